@@ -1,0 +1,7 @@
+/* Ctrl-C and SIGTERM ask long work to stop early, so that what has finished is kept. A second one kills. */
+#pragma once
+
+#include <stdbool.h>
+
+void sb_interrupt_install(void);
+bool sb_interrupted(void);

@@ -1,0 +1,46 @@
+# Each third-party library becomes a target named dep::NAME.
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+function(sb_import name package)
+    pkg_check_modules(${name} REQUIRED ${package})
+    add_library(dep::${name} INTERFACE IMPORTED)
+    target_include_directories(dep::${name} INTERFACE ${${name}_INCLUDE_DIRS})
+    if(NOT SAMEBITS_STATIC)
+        target_link_libraries(dep::${name} INTERFACE ${${name}_LINK_LIBRARIES})
+        return()
+    endif()
+    foreach(library IN LISTS ${name}_STATIC_LIBRARIES)
+        if(library MATCHES "^(m|dl|rt|pthread)$")
+            target_link_libraries(dep::${name} INTERFACE ${library})
+        else()
+            find_library(${library}_ARCHIVE lib${library}.a HINTS ${${name}_STATIC_LIBRARY_DIRS} REQUIRED)
+            target_link_libraries(dep::${name} INTERFACE ${${library}_ARCHIVE})
+        endif()
+    endforeach()
+endfunction()
+
+sb_import(glib glib-2.0>=2.68)
+sb_import(gsl gsl)
+sb_import(xxhash libxxhash>=0.8)
+sb_import(yaml yaml-0.1)
+sb_import(jansson jansson)
+if(SAMEBITS_STATIC)
+    # Jansson's archive is not position-independent.
+    add_link_options(-no-pie)
+endif()
+
+find_library(IBERTY_LIBRARY iberty REQUIRED)
+find_path(IBERTY_INCLUDE demangle.h PATH_SUFFIXES libiberty REQUIRED)
+add_library(dep::iberty INTERFACE IMPORTED)
+target_include_directories(dep::iberty INTERFACE ${IBERTY_INCLUDE})
+target_link_libraries(dep::iberty INTERFACE ${IBERTY_LIBRARY})
+
+# The toolkit is the one that nvcc belongs to. Only its headers are used here: its libraries are loaded at run time.
+find_program(SAMEBITS_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATH_SUFFIXES bin PATHS /usr/local/cuda REQUIRED)
+get_filename_component(SAMEBITS_CUDA_ROOT "${SAMEBITS_NVCC}/../.." ABSOLUTE)
+find_path(SAMEBITS_CUDA_INCLUDE cuda.h REQUIRED HINTS "${SAMEBITS_CUDA_ROOT}"
+          PATH_SUFFIXES include targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include targets/sbsa-linux/include)
+add_library(dep::cuda_headers INTERFACE IMPORTED)
+target_include_directories(dep::cuda_headers INTERFACE ${SAMEBITS_CUDA_INCLUDE})
+target_link_libraries(dep::cuda_headers INTERFACE ${CMAKE_DL_LIBS})

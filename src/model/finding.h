@@ -1,0 +1,76 @@
+/* Why bits differ, or why a kernel could not finish, and where in the source. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/pool.h"
+
+/* In the order of the verdicts that they lead to. */
+typedef enum {
+    SB_CAUSE_COMPILE,
+    SB_CAUSE_LAUNCH,
+    SB_CAUSE_ASSERT,
+    SB_CAUSE_ILLEGAL_ACCESS,
+    SB_CAUSE_TIMEOUT,
+    SB_CAUSE_DEADLOCK,
+    SB_CAUSE_UNSUPPORTED,
+    SB_CAUSE_DATA_RACE,
+    SB_CAUSE_BARRIER_DIVERGENCE,
+    SB_CAUSE_UNINITIALIZED_READ,
+    SB_CAUSE_UNWRITTEN_OUTPUT,
+    SB_CAUSE_FLOAT_ATOMIC_ORDER,
+    SB_CAUSE_ATOMIC_ORDER,
+    SB_CAUSE_UNEXPLAINED,
+    SB_CAUSE_BLOCK_SIZE,
+    SB_CAUSE_ARCHITECTURE,
+    SB_CAUSE_REFERENCE,
+    SB_CAUSE_COUNT,
+} SbCause;
+
+typedef enum {
+    SB_KIND_FAULT,    /* the kernel could not finish */
+    SB_KIND_DEFECT,   /* a bug, whatever its effect on the numbers */
+    SB_KIND_ORDERING, /* a reason for runs of one cell to differ */
+    SB_KIND_MATRIX,   /* a reason for cells to differ, from each other or from the reference */
+} SbCauseKind;
+
+extern const char *const sb_cause_names[SB_CAUSE_COUNT];
+SbCauseKind sb_cause_kind(SbCause cause);
+/* Ignores letter case. */
+bool sb_cause_parse(const char *name, SbCause *cause);
+
+typedef struct {
+    const char *file;
+    int line;
+    const char *role;   /* "write by thread (3,0,0) of block (0,0,0)"; may be NULL */
+    const char *source; /* the line's text; filled in when the result is drawn up */
+} SbSite;
+
+typedef struct {
+    SbCause cause;
+    bool note; /* worth knowing, but neither a defect nor a cause */
+    SbSite *sites;
+    size_t site_count;
+    const char *subject; /* the buffer or variable, without an index; may be NULL */
+    const char *message; /* what happened, to which element */
+    const char *why;     /* why it is wrong; may be NULL */
+    const char *repair;  /* may be NULL */
+    uint64_t count;      /* times seen */
+
+    /* Not set by a backend. */
+    const char *evidence; /* what found it */
+    uint32_t cell;        /* where it was first seen */
+    const char *replay;   /* a command that shows it again */
+    const char *waiver;   /* the reason of the waiver that covers it */
+} SbFinding;
+
+typedef struct {
+    SbFinding *items;
+    size_t count;
+} SbFindings;
+
+/* Copies `finding` into `pool`, unless one with its cause and sites (in any order; its subject, if it has no site) is
+ * listed, whose count then grows. A count of 0 stands for 1. Returns the listed one, valid until the next call. */
+SbFinding *sb_findings_add(SbPool *pool, SbFindings *findings, const SbFinding *finding);
+/* Ignores notes. */
+bool sb_findings_have(const SbFindings *findings, SbCauseKind kind);

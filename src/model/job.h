@@ -1,0 +1,110 @@
+/* One variant of an experiment, with every expression evaluated. It lives in a pool.
+ * `plan` makes it, `compile` adds the code and packs the arguments, and the backends only read it. */
+#pragma once
+
+#include "base/error.h"
+#include "base/types.h"
+#include "model/code.h"
+#include "model/policy.h"
+#include "model/tolerance.h"
+
+typedef enum { SB_FILL_POISON, SB_FILL_CONSTANT, SB_FILL_DATA } SbFill;
+
+typedef struct {
+    const char *name;
+    SbLocation at;
+    SbType type;
+    uint64_t count;     /* may be 0 */
+    const char *symbol; /* the module variable that it is (its first `count` elements), as the module spells it
+                           once compiled; or NULL */
+
+    SbFill fill;
+    uint64_t constant;             /* one element's bits */
+    GBytes *data;                  /* present only between sb_inputs_load and sb_inputs_release */
+    const struct SbRecipe *recipe; /* how `plan` makes `data` and `expected` */
+
+    uint64_t output_count; /* the leading elements that are compared; 0 for no output */
+    bool any_order;
+    bool has_tolerance; /* stated by the user, and applicable to this type */
+    SbTolerance tolerance;
+    GBytes *expected; /* from `reference.files`, output_count elements; loaded with `data` */
+} SbBuffer;
+
+static inline uint64_t sb_buffer_size(const SbBuffer *buffer)
+{
+    return buffer->count * sb_type_info(buffer->type)->size;
+}
+
+static inline uint64_t sb_output_size(const SbBuffer *buffer)
+{
+    return buffer->output_count * sb_type_info(buffer->type)->size;
+}
+
+/* Eight bytes of a parameter block that the backend fills with an address. */
+typedef struct {
+    uint32_t param_offset;
+    uint32_t buffer; /* index among the cell's */
+    int64_t byte_offset;
+} SbPointer;
+
+typedef struct {
+    SbLocation at;
+    const char *name; /* the kernel as the experiment spells it, with ${...} filled in */
+    SbDim grid, block;
+    uint32_t shared;
+    uint64_t repeat;
+    bool cooperative;
+    const struct SbArguments *arguments; /* evaluated by `plan`, for `compile` to pack */
+
+    uint32_t kernel; /* index among the code's */
+    GBytes *params;  /* the whole parameter block */
+    SbPointer *pointers;
+    size_t pointer_count;
+} SbLaunch;
+
+typedef struct {
+    SbDim block;
+    const char *arch;    /* "sm_90" */
+    const char *skipped; /* why it cannot or should not run; then nothing below is set */
+
+    const struct SbBuild *build; /* what `plan` asks `compile` for */
+    const SbCode *code;          /* cells with the same code share the pointer */
+    SbBuffer *buffers;           /* the same names, types and order in every cell of a job */
+    size_t buffer_count;
+    SbLaunch *setup; /* backends ignore these: their results arrive as SB_FILL_DATA */
+    size_t setup_count;
+    SbLaunch *launches;
+    size_t launch_count;
+} SbCell;
+
+typedef struct {
+    const char *name, *value;
+} SbSetting;
+
+/* Enough to tell why two results differ. */
+typedef struct {
+    const char *compiler; /* "nvcc 13.0.88"; NULL for code that came compiled */
+    const char **options;
+    size_t option_count;
+    SbSetting *params; /* as evaluated in the first cell that runs */
+    size_t param_count;
+    SbSetting *sources; /* path and digest of the experiment, the source, and the user's headers */
+    size_t source_count;
+} SbProvenance;
+
+typedef struct {
+    const char *experiment, *variant;
+    SbLocation at; /* of the variant, in the experiment's file */
+    uint64_t seed, runs;
+    double timeout; /* seconds for one run */
+    bool reduced;   /* the experiment's `sim` settings were applied */
+    SbPolicy policy;
+
+    SbCell *cells; /* by block size, then by architecture; at least one is not skipped */
+    size_t cell_count;
+    bool setup_per_cell; /* what `setup` computes depends on the cell's block, so one run cannot serve all */
+    SbCell *reference;   /* the first cell that runs, with the reference's launches and code; or NULL */
+
+    SbProvenance provenance;
+    SbFindings failures; /* compile errors, as the compiler gave them; a job with one does not run */
+} SbJob;

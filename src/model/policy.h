@@ -1,0 +1,27 @@
+/* What the user demands of a variant. */
+#pragma once
+
+#include "model/finding.h"
+
+typedef enum {
+    SB_CONTRACT_BITWISE,
+    SB_CONTRACT_SAME_ARCHITECTURE,
+    SB_CONTRACT_RUN_TO_RUN,
+    SB_CONTRACT_TOLERANCE,
+    SB_CONTRACT_COUNT,
+} SbContract;
+
+extern const char *const sb_contract_names[SB_CONTRACT_COUNT];
+
+typedef struct {
+    SbCause cause;
+    const char *file; /* matches the end of a site's path, at a slash; NULL for any */
+    int line;         /* 0 for any */
+    const char *reason;
+} SbWaiver;
+
+typedef struct {
+    bool required[SB_CONTRACT_COUNT]; /* all false for `contract: none` */
+    SbWaiver *waivers;
+    size_t waiver_count;
+} SbPolicy;

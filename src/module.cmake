@@ -1,0 +1,13 @@
+# sb_add_module(NAME LIBRARIES...) makes the library sb_NAME from every C file in and below the current folder.
+# Its headers are reachable only through a link that its dependents inherit, so an include against the arrows of
+# docs/architecture.md does not compile.
+function(sb_add_module name)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*.c")
+    add_library(sb_${name} STATIC ${sources})
+    set(headers "${PROJECT_BINARY_DIR}/include/sb_${name}")
+    file(MAKE_DIRECTORY "${headers}")
+    file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${headers}/${name}" SYMBOLIC)
+    target_include_directories(sb_${name} PUBLIC "${headers}")
+    target_link_libraries(sb_${name} PUBLIC ${ARGN})
+    set_property(GLOBAL APPEND PROPERTY SB_MODULES sb_${name})
+endfunction()

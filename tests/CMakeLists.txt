@@ -1,0 +1,34 @@
+# tests/FOLDER/test_NAME.c becomes the test FOLDER.NAME. The other C files of its folder, and of support/, are its
+# helpers. A test program that exits with 77 was skipped, for want of a GPU.
+get_property(modules GLOBAL PROPERTY SB_MODULES)
+
+add_library(test_settings INTERFACE)
+target_link_libraries(test_settings INTERFACE ${modules})
+target_include_directories(test_settings INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}")
+target_compile_definitions(test_settings INTERFACE SB_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                                   SB_BINARY_DIR="${PROJECT_BINARY_DIR}")
+
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support})
+target_link_libraries(test_support PUBLIC test_settings)
+
+file(GLOB tests CONFIGURE_DEPENDS */test_*.c)
+foreach(source IN LISTS tests)
+    get_filename_component(folder "${source}" DIRECTORY)
+    get_filename_component(group "${folder}" NAME)
+    get_filename_component(program "${source}" NAME_WE)
+    string(REGEX REPLACE "^test_" "${group}." name "${program}")
+
+    file(GLOB helpers CONFIGURE_DEPENDS "${folder}/*.c")
+    list(FILTER helpers EXCLUDE REGEX "/test_[^/]*$")
+    if(helpers AND NOT TARGET ${group}_helpers)
+        add_library(${group}_helpers STATIC ${helpers})
+        target_link_libraries(${group}_helpers PUBLIC test_support)
+    endif()
+
+    add_executable(${name} "${source}")
+    target_link_libraries(${name} PRIVATE $<TARGET_NAME_IF_EXISTS:${group}_helpers> test_support)
+    add_test(NAME ${name} COMMAND ${name})
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600
+                         ENVIRONMENT "G_SLICE=always-malloc;SAMEBITS_CACHE=${PROJECT_BINARY_DIR}/cache")
+endforeach()

@@ -1,0 +1,54 @@
+#include "support/files.h"
+
+#include <ftw.h>
+#include <stdio.h>
+
+struct Scratch {
+    char *folder;
+    GPtrArray *paths;
+};
+
+char *source_path(const char *relative)
+{
+    const char *moved = g_getenv("SAMEBITS_SOURCE_DIR");
+    return g_build_filename(moved ? moved : SB_SOURCE_DIR, relative, NULL);
+}
+
+Scratch *scratch_new(void)
+{
+    Scratch *scratch = g_new0(Scratch, 1);
+    scratch->folder = g_dir_make_tmp("samebits-test-XXXXXX", NULL);
+    g_assert_nonnull(scratch->folder);
+    scratch->paths = g_ptr_array_new_with_free_func(g_free);
+    return scratch;
+}
+
+const char *scratch_path(Scratch *scratch, const char *name)
+{
+    char *path = g_build_filename(scratch->folder, name, NULL);
+    g_ptr_array_add(scratch->paths, path);
+    return path;
+}
+
+const char *scratch_write(Scratch *scratch, const char *name, const void *contents, ssize_t size)
+{
+    const char *path = scratch_path(scratch, name);
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_assert_cmpint(g_mkdir_with_parents(folder, 0700), ==, 0);
+    g_assert_true(g_file_set_contents_full(path, contents, size, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+    return path;
+}
+
+static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status, G_GNUC_UNUSED int kind,
+                        G_GNUC_UNUSED struct FTW *position)
+{
+    return remove(path);
+}
+
+void scratch_free(Scratch *scratch)
+{
+    nftw(scratch->folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    g_ptr_array_unref(scratch->paths);
+    g_free(scratch->folder);
+    g_free(scratch);
+}
