@@ -1,0 +1,47 @@
+/* Matrix instructions, which a whole warp executes together: wmma, mma, ldmatrix, stmatrix and movmatrix.
+ * The machine makes the memory accesses; this says where each lane's fragment lies, and does the arithmetic. */
+#pragma once
+
+#include "sim/isa/isa.h"
+
+typedef enum {
+    SB_MATRIX_LOAD,    /* wmma.load {d}, [address], stride;  ldmatrix {d}, [address] */
+    SB_MATRIX_STORE,   /* wmma.store [address], {s}, stride;  stmatrix [address], {s} */
+    SB_MATRIX_COMPUTE, /* wmma.mma and mma {d}, {a}, {b}, {c};  movmatrix d, a */
+} SbMatrixKind;
+
+enum { SB_MOST_MATRIX_DESTINATIONS = 8, SB_MOST_MATRIX_SOURCES = 24 };
+
+/* One decoded mnemonic. Plain data, which threads may share. */
+typedef struct {
+    SbMatrixKind kind;
+    uint8_t register_bits; /* of every fragment register: 32, or 64 for f64 */
+    /* Fragment registers in the order written, braces flattened; an address and a stride are not counted. */
+    uint8_t destination_count, source_count;
+
+    /* Loads and stores. A lane's registers, laid end to end, are `piece_count` pieces of `piece_size` bytes. */
+    uint8_t piece_size, piece_count;
+    uint8_t alignment;       /* bytes, that the hardware needs of every address operand that a piece uses */
+    uint16_t default_stride; /* for a wmma that has no stride operand */
+
+    uint8_t details[12]; /* for the functions below alone */
+} SbMatrixOp;
+
+/* Ignores the mnemonic's state space. False if the form is not supported. */
+bool sb_matrix_decode(const char *mnemonic, SbMatrixOp *op);
+
+/* The piece lies at (the address operand of lane `address_lane`) + offset + stride_factor * (the stride operand). */
+typedef struct {
+    uint8_t address_lane;
+    uint16_t offset, stride_factor;
+} SbMatrixPiece;
+
+/* It depends on nothing but its arguments, so it may be tabulated once per instruction. */
+SbMatrixPiece sb_matrix_piece(const SbMatrixOp *op, unsigned lane, unsigned piece);
+
+/* Rows are as in isa.h, one per register. A destination may be the same row as a source. */
+void sb_matrix_compute(const SbMatrixOp *op, void *const *destinations, const void *const *sources);
+
+/* Runs sb_matrix_compute's data flow on masks of undefined bits: a result's element is all ones if any element that it
+ * depends on has a bit set, so garbage in a tile's unused rows or columns stays there. */
+void sb_matrix_flow(const SbMatrixOp *op, void *const *destinations, const void *const *sources);
