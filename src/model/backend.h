@@ -15,11 +15,12 @@ typedef struct {
 
 /* The caller zeroes it and sets `pool` and `digests`. */
 typedef struct {
-    SbPool *pool;        /* owns what the backend adds */
-    SbDigest *digests;   /* [run in the batch][buffer]; only the outputs' are set */
-    SbFindings findings; /* a fault among them ends the job, and voids the batch's digests */
-    double seconds;      /* one run's kernels on a GPU; 0 if not measured */
-    const char *printed; /* device printf, capped; NULL if none, or if it went to the process's stdout */
+    SbPool *pool;         /* owns what the backend adds */
+    SbDigest *digests;    /* [run in the batch][buffer]; only the outputs' are set */
+    SbFindings findings;  /* a fault among them ends the job, and voids the batch's digests */
+    double seconds;       /* one run's kernels on a GPU; 0 if not measured */
+    uint32_t batch_limit; /* replaces the one from `load`, unless 0 */
+    const char *printed;  /* device printf, capped; NULL if none, or if it went to the process's stdout */
 } SbOutcome;
 
 typedef enum {
@@ -38,6 +39,9 @@ typedef struct {
     bool (*run)(void *state, const SbBatch *batch, SbOutcome *outcome, GError **error);
     /* An output of the last batch's run `slot`, aligned to 16 bytes. Valid until the next `run`. */
     SbAddress (*output)(void *state, uint32_t slot, uint32_t buffer);
+    /* May be NULL. A backend may stop restoring a large input that the first run left alone. This tells whether a later
+     * run wrote one after all: the runs so far are then void, and it is restored from now on. */
+    bool (*check_inputs)(void *state, bool *intact, GError **error);
     void (*unload)(void *state);
 
     /* How to copy and compare what `output` points at; NULL for host memory. */

@@ -1,0 +1,96 @@
+#include "model/device.h"
+#include "model/job.h"
+#include "model/shapes.h"
+
+static const SbField location_fields[] = {SB_SCALAR(SbLocation, file), SB_SCALAR(SbLocation, line)};
+static const SbShape location = SB_STRUCT_SHAPE(SbLocation, location_fields);
+
+static const SbField param_fields[] = {SB_SCALAR(SbParam, offset), SB_SCALAR(SbParam, size)};
+static const SbShape param = SB_STRUCT_SHAPE(SbParam, param_fields);
+
+static const SbField kernel_fields[] = {SB_SCALAR(SbKernel, entry), SB_ARRAY(SbKernel, params, param_count, param)};
+static const SbShape kernel = SB_STRUCT_SHAPE(SbKernel, kernel_fields);
+
+static const SbField variable_fields[] = {
+    SB_SCALAR(SbVariable, symbol),
+    SB_SCALAR(SbVariable, size),
+    SB_SCALAR(SbVariable, constant),
+};
+static const SbShape variable = SB_STRUCT_SHAPE(SbVariable, variable_fields);
+
+static const SbField code_fields[] = {
+    SB_SCALAR(SbCode, image),
+    SB_SCALAR(SbCode, is_ptx),
+    SB_SCALAR(SbCode, path),
+    SB_SCALAR(SbCode, digest),
+    SB_ARRAY(SbCode, toolkit_folders, toolkit_folder_count, sb_shape_string),
+    SB_ARRAY(SbCode, kernels, kernel_count, kernel),
+    SB_ARRAY(SbCode, variables, variable_count, variable),
+};
+static const SbShape code = SB_STRUCT_SHAPE(SbCode, code_fields);
+
+static const SbField buffer_fields[] = {
+    SB_SCALAR(SbBuffer, name),
+    SB_VALUE(SbBuffer, at, location),
+    SB_VALUE(SbBuffer, type, sb_shape_type),
+    SB_SCALAR(SbBuffer, count),
+    SB_SCALAR(SbBuffer, symbol),
+    SB_VALUE(SbBuffer, fill, sb_shape_int),
+    SB_SCALAR(SbBuffer, constant),
+    SB_SCALAR(SbBuffer, data),
+    SB_SCALAR(SbBuffer, output_count),
+    SB_SCALAR(SbBuffer, any_order),
+    SB_SCALAR(SbBuffer, has_tolerance),
+    SB_VALUE(SbBuffer, tolerance, sb_shape_tolerance),
+    SB_SCALAR(SbBuffer, expected),
+};
+static const SbShape buffer = SB_STRUCT_SHAPE(SbBuffer, buffer_fields);
+
+static const SbField pointer_fields[] = {
+    SB_SCALAR(SbPointer, param_offset),
+    SB_SCALAR(SbPointer, buffer),
+    SB_SCALAR(SbPointer, byte_offset),
+};
+static const SbShape pointer = SB_STRUCT_SHAPE(SbPointer, pointer_fields);
+
+static const SbField launch_fields[] = {
+    SB_VALUE(SbLaunch, at, location),
+    SB_SCALAR(SbLaunch, name),
+    SB_VALUE(SbLaunch, grid, sb_shape_dim),
+    SB_VALUE(SbLaunch, block, sb_shape_dim),
+    SB_SCALAR(SbLaunch, shared),
+    SB_SCALAR(SbLaunch, repeat),
+    SB_SCALAR(SbLaunch, cooperative),
+    SB_SCALAR(SbLaunch, kernel),
+    SB_SCALAR(SbLaunch, params),
+    SB_ARRAY(SbLaunch, pointers, pointer_count, pointer),
+};
+static const SbShape launch = SB_STRUCT_SHAPE(SbLaunch, launch_fields);
+
+static const SbField cell_fields[] = {
+    SB_VALUE(SbCell, block, sb_shape_dim),
+    SB_SCALAR(SbCell, arch),
+    SB_SCALAR(SbCell, skipped),
+    SB_POINTER(SbCell, code, code),
+    SB_ARRAY(SbCell, buffers, buffer_count, buffer),
+    SB_ARRAY(SbCell, setup, setup_count, launch),
+    SB_ARRAY(SbCell, launches, launch_count, launch),
+};
+static const SbShape cell = SB_STRUCT_SHAPE(SbCell, cell_fields);
+
+static const SbField job_fields[] = {
+    SB_VALUE(SbJob, at, location),
+    SB_SCALAR(SbJob, seed),
+    SB_SCALAR(SbJob, runs),
+    SB_SCALAR(SbJob, timeout),
+    SB_ARRAY(SbJob, cells, cell_count, cell),
+    SB_SCALAR(SbJob, setup_per_cell),
+    SB_POINTER(SbJob, reference, cell),
+};
+const SbShape sb_shape_job = SB_STRUCT_SHAPE(SbJob, job_fields);
+
+static const SbField device_fields[] = {
+    SB_SCALAR(SbDevice, name),     SB_SCALAR(SbDevice, driver), SB_SCALAR(SbDevice, arch),
+    SB_SCALAR(SbDevice, sm_count), SB_SCALAR(SbDevice, memory), SB_SCALAR(SbDevice, shared_limit),
+};
+const SbShape sb_shape_device = SB_STRUCT_SHAPE(SbDevice, device_fields);

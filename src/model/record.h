@@ -1,0 +1,173 @@
+/* What is known of one variant: what the backends observed, and what the judge made of it. It lives in a pool, and is
+ * what a result stores. Fields marked "judged" follow from the others, and sb_judge sets them. */
+#pragma once
+
+#include "model/job.h"
+#include "model/tally.h"
+
+/* Of the elements that differ by a finite amount. */
+typedef struct {
+    double sum, squares, max;
+    uint32_t first_bin; /* see sb_bin_edge */
+    uint64_t *bins;
+    size_t bin_count;
+    double mean, deviation, median, p90, p99; /* judged */
+} SbDistribution;
+
+typedef struct {
+    uint64_t run, index;
+    const char *got, *want;
+} SbElement;
+
+/* How some runs differ from one array. The counts are SbSums', over all those runs. */
+typedef struct {
+    uint64_t compared, differing, outside, nans, infinities, unmeasurable, zero_signs, zero_wants;
+    SbDistribution absolute, relative, ulp;
+    SbElement *worst; /* NULL if none differs */
+} SbErrors;
+
+typedef struct {
+    SbDigest digest;
+    uint64_t runs, first_run;
+} SbFrequency;
+
+/* The elements that differed from the first run's in any run. */
+typedef struct {
+    uint64_t count, first, last;
+    uint64_t stretch; /* elements per entry of `map` */
+    uint64_t *map;    /* how many in each stretch */
+    size_t map_count;
+} SbVarying;
+
+/* A cell's first run against that of an earlier cell. */
+typedef struct {
+    uint32_t cell;
+    SbErrors errors;
+} SbNeighbour;
+
+typedef struct {
+    uint64_t distinct;
+    SbFrequency *digests; /* the first run's, then the most frequent others */
+    size_t digest_count;
+} SbSpread;
+
+typedef struct {
+    const char *name;
+    SbType type;
+    uint64_t count;
+    SbSpread spread;
+    uint64_t nans, infinities, negative_zeros; /* in the first run */
+    SbVarying *varying;                        /* NULL if none */
+    SbErrors *between_runs;                    /* against the cell's first run; NULL if all have its digest */
+    SbErrors *against_reference;               /* NULL without a reference of this size */
+    SbErrors *against_first_cell;              /* in place of a reference */
+    SbNeighbour *neighbours;                   /* only those whose digest differs */
+    size_t neighbour_count;
+} SbOutputRecord;
+
+/* Runs of one cell under the same conditions. */
+typedef struct {
+    uint64_t runs;
+    SbSpread spread; /* of all outputs together */
+    SbOutputRecord *outputs;
+    size_t output_count;
+    double rate_bound; /* judged: with 95% confidence, fewer runs than this share differ from the most frequent */
+} SbSeries;
+
+typedef struct {
+    const char *name;
+    SbType type;
+    uint64_t count;
+    const char *contents; /* a digest, "constant 0" or "poison" */
+} SbInputRecord;
+
+typedef struct {
+    SbDim block;
+    const char *arch, *device;
+    const char *skipped; /* why it has no runs */
+    SbDigest code;
+    SbInputRecord *inputs;
+    size_t input_count;
+    double seconds; /* median time of one run's kernels on a GPU; else 0 */
+    SbSeries plain;
+} SbCellRecord;
+
+typedef struct {
+    const char *output;
+    SbTolerance tolerance;
+    bool any_order;
+    const char *basis; /* "stated", "exact", or how it was derived */
+} SbToleranceRecord;
+
+typedef enum {
+    SB_VERDICT_ERROR,
+    SB_VERDICT_RACY,
+    SB_VERDICT_MISMATCH,
+    SB_VERDICT_WITHIN_TOLERANCE,
+    SB_VERDICT_BITWISE,
+    SB_VERDICT_COUNT,
+} SbVerdict;
+
+typedef enum { SB_CHECK_OFF, SB_CHECK_DONE, SB_CHECK_REDUCED, SB_CHECK_UNSUPPORTED, SB_CHECK_COUNT } SbCheck;
+
+typedef struct {
+    SbCheck races;
+    const char *races_detail; /* why it is not done */
+} SbChecks;
+
+typedef enum { SB_AXIS_RUNS, SB_AXIS_BLOCKS, SB_AXIS_ARCHS, SB_AXIS_COUNT } SbAxis;
+
+typedef enum {
+    SB_EFFECT_UNTESTED, /* the matrix has one value on this axis */
+    SB_EFFECT_SAME,
+    SB_EFFECT_HIDDEN, /* the bits differ from run to run anyway */
+    SB_EFFECT_CLOSE,
+    SB_EFFECT_FAR,
+    SB_EFFECT_COUNT,
+} SbEffect;
+
+extern const char *const sb_verdict_names[SB_VERDICT_COUNT], *const sb_check_names[SB_CHECK_COUNT];
+
+typedef struct {
+    const char *samebits, *driver;
+    const char *file; /* the experiment's */
+    const char *started;
+    uint64_t seed;
+    bool sim_sizes;
+    SbProvenance build;
+} SbOrigin;
+
+typedef struct {
+    const char *experiment, *variant, *backend;
+    SbPolicy policy;
+    SbOrigin provenance;
+
+    SbChecks checks;
+    SbFindings findings; /* sb_judge adds those that follow from the cells, and applies the waivers */
+    SbFindings notes;
+    SbToleranceRecord *tolerances;
+    size_t tolerance_count;
+    SbCellRecord *cells;
+    size_t cell_count;
+    const char *printed; /* the start of what the kernels printed */
+
+    /* Judged. */
+    SbVerdict verdict;
+    SbCause *causes; /* the verdict's own first */
+    size_t cause_count;
+    bool passed;
+    bool contracts[SB_CONTRACT_COUNT];
+    SbEffect effects[SB_AXIS_COUNT];
+} SbRecord;
+
+typedef struct {
+    SbRecord *kernels;
+    size_t kernel_count;
+    const char **problems; /* why parts of the job are missing */
+    size_t problem_count;
+} SbResult;
+
+/* Files a finding under `findings` or `notes`, as sb_findings_add does. */
+SbFinding *sb_record_add(SbPool *pool, SbRecord *record, const SbFinding *finding);
+/* "256" or "16x16". */
+const char *sb_block_text(SbPool *pool, SbDim block);

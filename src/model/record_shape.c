@@ -1,0 +1,244 @@
+#include "model/record.h"
+#include "model/shapes.h"
+
+static json_t *write_dim(G_GNUC_UNUSED const SbShape *shape, const void *value, G_GNUC_UNUSED SbCodec *codec)
+{
+    const SbDim *dim = value;
+    return json_pack("[III]", (json_int_t)dim->x, (json_int_t)dim->y, (json_int_t)dim->z);
+}
+
+static bool read_dim(G_GNUC_UNUSED const SbShape *shape, const json_t *json, void *value, SbCodec *codec,
+                     GError **error)
+{
+    SbDim *dim = value;
+    return sb_shape_read(&sb_shape_u32, json_array_get(json, 0), &dim->x, codec, error) &&
+           sb_shape_read(&sb_shape_u32, json_array_get(json, 1), &dim->y, codec, error) &&
+           sb_shape_read(&sb_shape_u32, json_array_get(json, 2), &dim->z, codec, error);
+}
+
+static json_t *write_type(G_GNUC_UNUSED const SbShape *shape, const void *value, G_GNUC_UNUSED SbCodec *codec)
+{
+    return json_string(sb_type_info(*(const SbType *)value)->name);
+}
+
+static bool read_type(G_GNUC_UNUSED const SbShape *shape, const json_t *json, void *value, G_GNUC_UNUSED SbCodec *codec,
+                      GError **error)
+{
+    return (json_is_string(json) && sb_type_parse(json_string_value(json), value)) ||
+           sb_fail(error, SB_NOWHERE, "expected a type, such as \"f32\"");
+}
+
+const SbShape sb_shape_dim = {.size = sizeof(SbDim), .write = write_dim, .read = read_dim};
+const SbShape sb_shape_type = {.size = sizeof(SbType), .write = write_type, .read = read_type};
+
+static const char *const effect_names[SB_EFFECT_COUNT] = {
+    [SB_EFFECT_UNTESTED] = "untested", [SB_EFFECT_SAME] = "same", [SB_EFFECT_HIDDEN] = "hidden",
+    [SB_EFFECT_CLOSE] = "close",       [SB_EFFECT_FAR] = "far",
+};
+static const SbShape cause = SB_ENUM_SHAPE(sb_cause_names), verdict = SB_ENUM_SHAPE(sb_verdict_names),
+                     check = SB_ENUM_SHAPE(sb_check_names), effect = SB_ENUM_SHAPE(effect_names),
+                     contracts = SB_FLAGS_SHAPE(sb_contract_names);
+
+static const SbField site_fields[] = {
+    SB_SCALAR(SbSite, file),
+    SB_SCALAR(SbSite, line),
+    SB_SCALAR(SbSite, role),
+    SB_SCALAR(SbSite, source),
+};
+static const SbShape site = SB_STRUCT_SHAPE(SbSite, site_fields);
+
+static const SbField finding_fields[] = {
+    SB_VALUE(SbFinding, cause, cause), SB_SCALAR(SbFinding, note),    SB_ARRAY(SbFinding, sites, site_count, site),
+    SB_SCALAR(SbFinding, subject),     SB_SCALAR(SbFinding, message), SB_SCALAR(SbFinding, why),
+    SB_SCALAR(SbFinding, repair),      SB_SCALAR(SbFinding, count),   SB_SCALAR(SbFinding, evidence),
+    SB_SCALAR(SbFinding, cell),        SB_SCALAR(SbFinding, replay),  SB_SCALAR(SbFinding, waiver),
+};
+static const SbShape finding = SB_STRUCT_SHAPE(SbFinding, finding_fields);
+
+static const SbField findings_fields[] = {SB_NAMED_ARRAY("findings", SbFindings, items, count, finding)};
+const SbShape sb_shape_findings = SB_STRUCT_SHAPE(SbFindings, findings_fields);
+
+static const SbField distribution_fields[] = {
+    SB_SCALAR(SbDistribution, mean),      SB_SCALAR(SbDistribution, deviation),
+    SB_SCALAR(SbDistribution, median),    SB_SCALAR(SbDistribution, p90),
+    SB_SCALAR(SbDistribution, p99),       SB_SCALAR(SbDistribution, max),
+    SB_SCALAR(SbDistribution, sum),       SB_SCALAR(SbDistribution, squares),
+    SB_SCALAR(SbDistribution, first_bin), SB_ARRAY(SbDistribution, bins, bin_count, sb_shape_u64),
+};
+static const SbShape distribution = SB_STRUCT_SHAPE(SbDistribution, distribution_fields);
+
+static const SbField element_fields[] = {
+    SB_SCALAR(SbElement, run),
+    SB_SCALAR(SbElement, index),
+    SB_SCALAR(SbElement, got),
+    SB_SCALAR(SbElement, want),
+};
+static const SbShape element = SB_STRUCT_SHAPE(SbElement, element_fields);
+
+static const SbField errors_fields[] = {
+    SB_SCALAR(SbErrors, compared),
+    SB_SCALAR(SbErrors, differing),
+    SB_SCALAR(SbErrors, outside),
+    SB_SCALAR(SbErrors, nans),
+    SB_SCALAR(SbErrors, infinities),
+    SB_SCALAR(SbErrors, unmeasurable),
+    SB_SCALAR(SbErrors, zero_signs),
+    SB_SCALAR(SbErrors, zero_wants),
+    SB_POINTER(SbErrors, worst, element),
+    SB_VALUE(SbErrors, absolute, distribution),
+    SB_VALUE(SbErrors, relative, distribution),
+    SB_VALUE(SbErrors, ulp, distribution),
+};
+static const SbShape errors = SB_STRUCT_SHAPE(SbErrors, errors_fields);
+
+static const SbField frequency_fields[] = {
+    SB_SCALAR(SbFrequency, digest),
+    SB_SCALAR(SbFrequency, runs),
+    SB_SCALAR(SbFrequency, first_run),
+};
+static const SbShape frequency = SB_STRUCT_SHAPE(SbFrequency, frequency_fields);
+
+static const SbField spread_fields[] = {
+    SB_SCALAR(SbSpread, distinct),
+    SB_ARRAY(SbSpread, digests, digest_count, frequency),
+};
+static const SbShape spread = SB_STRUCT_SHAPE(SbSpread, spread_fields);
+
+static const SbField varying_fields[] = {
+    SB_SCALAR(SbVarying, count),
+    SB_SCALAR(SbVarying, first),
+    SB_SCALAR(SbVarying, last),
+    SB_SCALAR(SbVarying, stretch),
+    SB_ARRAY(SbVarying, map, map_count, sb_shape_u64),
+};
+static const SbShape varying = SB_STRUCT_SHAPE(SbVarying, varying_fields);
+
+static const SbField neighbour_fields[] = {SB_SCALAR(SbNeighbour, cell), SB_INLINED(SbNeighbour, errors, errors)};
+static const SbShape neighbour = SB_STRUCT_SHAPE(SbNeighbour, neighbour_fields);
+
+static const SbField output_fields[] = {
+    SB_SCALAR(SbOutputRecord, name),
+    SB_VALUE(SbOutputRecord, type, sb_shape_type),
+    SB_SCALAR(SbOutputRecord, count),
+    SB_INLINED(SbOutputRecord, spread, spread),
+    SB_SCALAR(SbOutputRecord, nans),
+    SB_SCALAR(SbOutputRecord, infinities),
+    SB_SCALAR(SbOutputRecord, negative_zeros),
+    SB_POINTER(SbOutputRecord, varying, varying),
+    SB_POINTER(SbOutputRecord, between_runs, errors),
+    SB_POINTER(SbOutputRecord, against_reference, errors),
+    SB_POINTER(SbOutputRecord, against_first_cell, errors),
+    SB_ARRAY(SbOutputRecord, neighbours, neighbour_count, neighbour),
+};
+static const SbShape output = SB_STRUCT_SHAPE(SbOutputRecord, output_fields);
+
+static const SbField series_fields[] = {
+    SB_SCALAR(SbSeries, runs),
+    SB_INLINED(SbSeries, spread, spread),
+    SB_SCALAR(SbSeries, rate_bound),
+    SB_ARRAY(SbSeries, outputs, output_count, output),
+};
+static const SbShape series = SB_STRUCT_SHAPE(SbSeries, series_fields);
+
+static const SbField input_fields[] = {
+    SB_SCALAR(SbInputRecord, name),
+    SB_VALUE(SbInputRecord, type, sb_shape_type),
+    SB_SCALAR(SbInputRecord, count),
+    SB_SCALAR(SbInputRecord, contents),
+};
+static const SbShape input = SB_STRUCT_SHAPE(SbInputRecord, input_fields);
+
+static const SbField cell_fields[] = {
+    SB_VALUE(SbCellRecord, block, sb_shape_dim),
+    SB_SCALAR(SbCellRecord, arch),
+    SB_SCALAR(SbCellRecord, device),
+    SB_SCALAR(SbCellRecord, skipped),
+    SB_SCALAR(SbCellRecord, code),
+    SB_SCALAR(SbCellRecord, seconds),
+    SB_INLINED(SbCellRecord, plain, series),
+    SB_ARRAY(SbCellRecord, inputs, input_count, input),
+};
+static const SbShape cell = SB_STRUCT_SHAPE(SbCellRecord, cell_fields);
+
+static const SbField tolerance_fields[] = {
+    SB_SCALAR(SbTolerance, atol),
+    SB_SCALAR(SbTolerance, rtol),
+    SB_SCALAR(SbTolerance, ulp),
+};
+const SbShape sb_shape_tolerance = SB_STRUCT_SHAPE(SbTolerance, tolerance_fields);
+
+static const SbField used_tolerance_fields[] = {
+    SB_SCALAR(SbToleranceRecord, output),
+    SB_INLINED(SbToleranceRecord, tolerance, sb_shape_tolerance),
+    SB_SCALAR(SbToleranceRecord, any_order),
+    SB_SCALAR(SbToleranceRecord, basis),
+};
+static const SbShape used_tolerance = SB_STRUCT_SHAPE(SbToleranceRecord, used_tolerance_fields);
+
+static const SbField waiver_fields[] = {
+    SB_VALUE(SbWaiver, cause, cause),
+    SB_SCALAR(SbWaiver, file),
+    SB_SCALAR(SbWaiver, line),
+    SB_SCALAR(SbWaiver, reason),
+};
+static const SbShape waiver = SB_STRUCT_SHAPE(SbWaiver, waiver_fields);
+
+static const SbField policy_fields[] = {
+    SB_VALUE(SbPolicy, required, contracts),
+    SB_ARRAY(SbPolicy, waivers, waiver_count, waiver),
+};
+static const SbShape policy = SB_STRUCT_SHAPE(SbPolicy, policy_fields);
+
+static const SbField setting_fields[] = {SB_SCALAR(SbSetting, name), SB_SCALAR(SbSetting, value)};
+static const SbShape setting = SB_STRUCT_SHAPE(SbSetting, setting_fields);
+
+static const SbField build_fields[] = {
+    SB_SCALAR(SbProvenance, compiler),
+    SB_ARRAY(SbProvenance, options, option_count, sb_shape_string),
+    SB_ARRAY(SbProvenance, params, param_count, setting),
+    SB_ARRAY(SbProvenance, sources, source_count, setting),
+};
+static const SbShape build = SB_STRUCT_SHAPE(SbProvenance, build_fields);
+
+static const SbField origin_fields[] = {
+    SB_SCALAR(SbOrigin, samebits),      SB_SCALAR(SbOrigin, driver), SB_SCALAR(SbOrigin, file),
+    SB_SCALAR(SbOrigin, started),       SB_SCALAR(SbOrigin, seed),   SB_SCALAR(SbOrigin, sim_sizes),
+    SB_INLINED(SbOrigin, build, build),
+};
+static const SbShape origin = SB_STRUCT_SHAPE(SbOrigin, origin_fields);
+
+static const SbField checks_fields[] = {SB_VALUE(SbChecks, races, check), SB_SCALAR(SbChecks, races_detail)};
+static const SbShape checks = SB_STRUCT_SHAPE(SbChecks, checks_fields);
+
+static const SbField effects_fields[] = {
+    {.name = "runs", .shape = &effect, .offset = SB_AXIS_RUNS * sizeof(SbEffect)},
+    {.name = "blocks", .shape = &effect, .offset = SB_AXIS_BLOCKS * sizeof(SbEffect)},
+    {.name = "archs", .shape = &effect, .offset = SB_AXIS_ARCHS * sizeof(SbEffect)},
+};
+static const SbShape effects = SB_STRUCT_SHAPE(SbEffect[SB_AXIS_COUNT], effects_fields);
+
+static const SbField record_fields[] = {
+    SB_SCALAR(SbRecord, experiment),
+    SB_SCALAR(SbRecord, variant),
+    SB_SCALAR(SbRecord, backend),
+    SB_VALUE(SbRecord, verdict, verdict),
+    SB_ARRAY(SbRecord, causes, cause_count, cause),
+    SB_SCALAR(SbRecord, passed),
+    SB_VALUE(SbRecord, contracts, contracts),
+    SB_VALUE(SbRecord, effects, effects),
+    SB_VALUE(SbRecord, checks, checks),
+    SB_INLINED(SbRecord, findings, sb_shape_findings),
+    SB_NAMED_ARRAY("notes", SbRecord, notes.items, notes.count, finding),
+    SB_INLINED(SbRecord, policy, policy),
+    SB_ARRAY(SbRecord, tolerances, tolerance_count, used_tolerance),
+    SB_SCALAR(SbRecord, printed),
+    SB_VALUE(SbRecord, provenance, origin),
+    SB_ARRAY(SbRecord, cells, cell_count, cell),
+};
+const SbShape sb_shape_record = SB_STRUCT_SHAPE(SbRecord, record_fields);
+
+static const SbField result_fields[] = {
+    SB_ARRAY(SbResult, problems, problem_count, sb_shape_string),
+    SB_ARRAY(SbResult, kernels, kernel_count, sb_shape_record),
+};
+const SbShape sb_shape_result = SB_STRUCT_SHAPE(SbResult, result_fields);

@@ -1,0 +1,11 @@
+/* How the model's structs look in JSON. */
+#pragma once
+
+#include "base/shape.h"
+
+/* The stored format: a change to these is a change to docs/results.md, and must keep old results readable. */
+extern const SbShape sb_shape_result, sb_shape_record, sb_shape_findings;
+extern const SbShape sb_shape_dim, sb_shape_type, sb_shape_tolerance;
+
+/* As much of a job as a backend reads. It only travels to the worker, and is never stored. */
+extern const SbShape sb_shape_job, sb_shape_device;
