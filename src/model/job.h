@@ -108,3 +108,8 @@ typedef struct {
     SbProvenance provenance;
     SbFindings failures; /* compile errors, as the compiler gave them; a job with one does not run */
 } SbJob;
+
+/* The first that is not skipped. */
+const SbCell *sb_first_cell(const SbJob *job);
+/* Whether the cell's launches are passed the buffer, or have it as a module variable. */
+bool sb_cell_reaches(const SbCell *cell, uint32_t buffer);

@@ -1,0 +1,1 @@
+sb_add_module(observe sb_model dep::gsl)

@@ -1,0 +1,35 @@
+/* Runs a job's matrix on any backend, and writes down what happened. It draws no conclusion. */
+#pragma once
+
+#include "model/backend.h"
+#include "model/record.h"
+
+typedef struct {
+    const SbBackend *backend;
+    void *state;
+    /* May be NULL. Called between batches, with the runs that the cell has had. */
+    void (*progress)(void *context, const char *phase, uint32_t cell, uint64_t runs);
+    void *context;
+} SbRunner;
+
+/* A buffer as `setup` left it. */
+typedef struct {
+    uint32_t cell, buffer;
+    GBytes *data;
+} SbPrepared;
+
+typedef struct {
+    SbPrepared *buffers;
+    size_t buffer_count;
+    SbFindings faults;
+} SbPreparation;
+
+/* Runs the job's setup launches, if it has any. `preparation` lives in `pool`. */
+bool sb_observe_setup(SbPool *pool, const SbRunner *runner, const SbJob *job, SbPreparation *preparation,
+                      GError **error);
+/* The job then borrows the prepared data. */
+void sb_preparation_apply(const SbPreparation *preparation, SbJob *job);
+
+/* Adds cells (one per cell of the job), tolerances and findings to `record`, in `pool`.
+ * A kernel's fault is a finding, and ends the job; an error means that it could not be run. */
+bool sb_observe(SbPool *pool, const SbRunner *runner, const SbJob *job, SbRecord *record, GError **error);

@@ -1,0 +1,32 @@
+/* Follows one output through the runs of one cell. */
+#pragma once
+
+#include "observe/account.h"
+#include "observe/frequencies.h"
+
+/* What one output is held against, for the whole job. */
+typedef struct {
+    uint32_t buffer;
+    SbSnapshot *want; /* the reference, or else the job's first run, once there has been one */
+    bool is_reference;
+    SbToleranceRecord tolerance; /* chosen at that first run */
+} SbStandard;
+
+typedef struct {
+    SbObserver *observer;
+    SbStandard *standard; /* its `want` is used only if `meets_want` */
+    bool meets_want;
+    const SbBuffer *buffer;
+
+    SbSnapshot *first;
+    SbFrequencies *frequencies;
+    uint64_t runs, runs_like_first;
+    SbAccount between_runs, against_want;
+} SbWatch;
+
+SbWatch sb_watch(SbObserver *observer, SbStandard *standard, bool meets_want);
+void sb_watch_clear(SbWatch *watch);
+
+/* Takes in the batch that has just run. */
+bool sb_watch_batch(SbWatch *watch, SbBatch batch, GError **error);
+bool sb_watch_finish(SbWatch *watch, SbOutputRecord *record, GError **error);
