@@ -64,6 +64,13 @@ typedef struct SbForm SbForm;
 /* Computes all 32 lanes, whatever they hold, and never traps. A destination may be the same row as a source. */
 typedef void SbExecute(const SbForm *form, void *const *destinations, const void *const *sources);
 
+typedef struct {
+    const struct SbScalar *types[3]; /* in the order written */
+    uint32_t flags;
+    uint8_t rounding, choice, combination;
+    SbExecute *inner;
+} SbModifiers;
+
 /* One decoded mnemonic. Plain data, which threads may share. */
 struct SbForm {
     SbExecute *execute;
@@ -72,7 +79,7 @@ struct SbForm {
     bool reads_carry, writes_carry; /* the carry flag is then one more row of 0 and 1, after the counted ones */
     SbFlow flow;
     uint8_t control_sources; /* one bit per source */
-    uint32_t modifiers[4];   /* for `execute` alone */
+    SbModifiers modifiers;   /* for `execute` alone */
 };
 
 /* For SB_UNIT_COMPUTE. `source_count` tells apart forms that differ only in it. False if the form is not supported. */

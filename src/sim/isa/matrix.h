@@ -12,6 +12,13 @@ typedef enum {
 
 enum { SB_MOST_MATRIX_DESTINATIONS = 8, SB_MOST_MATRIX_SOURCES = 24 };
 
+/* See fragment.h. */
+typedef struct {
+    const struct SbScalar *type;
+    uint8_t lines, places, run, registers;
+    bool stacked; /* tiles come in pairs, one below the other */
+} SbFragment;
+
 /* One decoded mnemonic. Plain data, which threads may share. */
 typedef struct {
     SbMatrixKind kind;
@@ -24,7 +31,11 @@ typedef struct {
     uint8_t alignment;       /* bytes, that the hardware needs of every address operand that a piece uses */
     uint16_t default_stride; /* for a wmma that has no stride operand */
 
-    uint8_t details[12]; /* for the functions below alone */
+    /* For the functions below alone. A load or a store has only `d`. */
+    SbFragment a, b, c, d;
+    bool lane_addresses; /* ldmatrix and stmatrix: eight lanes give the addresses of a tile's rows */
+    bool transposes;     /* a fragment's lines cross those in memory, or a product is held transposed */
+    bool saturates;
 } SbMatrixOp;
 
 /* Ignores the mnemonic's state space. False if the form is not supported. */

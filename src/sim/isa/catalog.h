@@ -1,0 +1,14 @@
+/* Every supported form, spelled out, so that tests can hold each against the hardware. */
+#pragma once
+
+#include <glib.h>
+
+#include "sim/isa/isa.h"
+
+/* Each appends mnemonics for `mnemonics` to free, some of them more than once. */
+void sb_form_list(GPtrArray *mnemonics);
+void sb_atomic_list(GPtrArray *mnemonics); /* as atom, with no state space */
+void sb_matrix_list(GPtrArray *mnemonics); /* with no state space */
+
+/* As sb_form_decode, whatever the number of sources. Unless `accelerated`, gives the code for the plainest host. */
+bool sb_form_decode_for(const char *mnemonic, bool accelerated, SbForm *form);
