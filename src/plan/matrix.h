@@ -1,0 +1,15 @@
+/* The settings that hold for all cells, from the experiment, its `sim` and the command line. */
+#pragma once
+
+#include "plan/plan.h"
+#include "plan/scope.h"
+
+typedef struct {
+    SbDim *blocks;
+    size_t block_count;
+    SbArch *archs;
+    size_t arch_count;
+} SbMatrix;
+
+/* Gives `scope` its params; `job` its runs, seed and timeout; and `matrix` its axes. */
+bool sb_plan_matrix(SbCellScope *scope, const SbOverrides *overrides, SbJob *job, SbMatrix *matrix);

@@ -1,0 +1,1 @@
+sb_add_module(spec sb_model dep::yaml dep::gsl)
