@@ -1,0 +1,74 @@
+#include "ptx/describe.h"
+
+#include "ptx/ptx.h"
+
+enum { LARGEST_PARAMETER_BLOCK = 1 << 20 };
+
+static SbParamKind param_kind(const SbPtxVariable *param)
+{
+    if (param->is_array || param->vector > 1 || param->bits > 64)
+        return SB_PARAM_BYTES;
+    if (param->is_pointer)
+        return SB_PARAM_POINTER;
+    return param->is_float ? SB_PARAM_FLOAT : SB_PARAM_INTEGER;
+}
+
+static uint32_t static_shared(const SbPtxModule *module, const SbPtxFunction *kernel)
+{
+    g_auto(SbPtxReach) reach = sb_ptx_reach(module, kernel);
+    uint64_t size = 0;
+    for (size_t i = 0; i < module->variable_count && size < UINT32_MAX; i++) {
+        const SbPtxVariable *variable = module->variables[i];
+        if (reach.variables[i] && variable->space == SB_SPACE_SHARED && !variable->is_extern)
+            size = sb_align_up(size, variable->align) + variable->size;
+    }
+    return MIN(size, UINT32_MAX);
+}
+
+static bool describe_kernel(SbPool *pool, const SbPtxModule *module, const SbPtxFunction *function, SbKernel *kernel,
+                            GError **error)
+{
+    *kernel = (SbKernel){
+        .entry = sb_pool_strdup(pool, function->name),
+        .params = SB_NEW(pool, SbParam, function->param_count),
+        .param_count = function->param_count,
+        .static_shared = static_shared(module, function),
+        .max_threads = function->max_threads,
+        .required_block = function->required_block,
+    };
+    uint64_t end = 0;
+    for (size_t i = 0; i < function->param_count; i++) {
+        const SbPtxVariable *param = function->params[i];
+        uint64_t offset = sb_align_up(end, param->align);
+        end = offset + param->size;
+        if (end > LARGEST_PARAMETER_BLOCK)
+            return sb_fail(error, ((SbLocation){module->path, param->line}),
+                           "the parameters of %s take more than 1 MiB", function->name);
+        kernel->params[i] = (SbParam){param_kind(param), offset, param->size};
+    }
+    return true;
+}
+
+bool sb_ptx_describe(SbPool *pool, SbCode *code, const char *file, GError **error)
+{
+    g_autoptr(SbPool) scratch = sb_pool_new();
+    const SbPtxModule *module = sb_ptx_parse(scratch, code, file, error);
+    if (!module)
+        return false;
+    code->target = sb_pool_strdup(pool, module->target);
+    code->kernel_count = code->variable_count = 0;
+    for (size_t i = 0; i < module->function_count; i++) {
+        const SbPtxFunction *function = module->functions[i];
+        if (function->is_entry && function->has_body &&
+            !describe_kernel(pool, module, function, SB_APPEND(pool, code->kernels, code->kernel_count), error))
+            return false;
+    }
+    for (size_t i = 0; i < module->variable_count; i++) {
+        const SbPtxVariable *variable = module->variables[i];
+        bool constant = variable->space == SB_SPACE_CONST;
+        if (!variable->owner && !variable->is_extern && (constant || variable->space == SB_SPACE_GLOBAL))
+            *SB_APPEND(pool, code->variables, code->variable_count) =
+                (SbVariable){sb_pool_strdup(pool, variable->name), variable->size, constant};
+    }
+    return true;
+}

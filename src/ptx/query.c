@@ -1,0 +1,97 @@
+/* Questions about a parsed module. */
+#include "ptx/ptx.h"
+
+static const SbPtxFile *find_file(const SbPtxModule *module, uint32_t number)
+{
+    for (size_t i = 0; i < module->file_count; i++)
+        if (module->files[i].number == number)
+            return &module->files[i];
+    return NULL;
+}
+
+static bool find_line(const SbPtxModule *module, const SbPtxOrigin *origin, bool toolkit_too, SbLocation *site)
+{
+    for (; origin; origin = origin->inlined_at) {
+        const SbPtxFile *file = find_file(module, origin->file);
+        if (file && origin->line > 0 && (toolkit_too || !file->in_toolkit)) {
+            *site = (SbLocation){file->path, origin->line};
+            return true;
+        }
+    }
+    return false;
+}
+
+bool sb_ptx_site(const SbPtxModule *module, const SbPtxFunction *function, size_t instruction, SbLocation *site)
+{
+    /* The compiler gives line 0 to code that it merged or moved: the nearest line above is the best guess. */
+    for (size_t i = instruction + 1; i-- > 0 && function->instructions[i].origin;)
+        if (find_line(module, function->instructions[i].origin, false, site))
+            return true;
+    if (find_line(module, function->instructions[instruction].origin, true, site))
+        return false;
+    *site = (SbLocation){module->path, function->instructions[instruction].line};
+    /* Library routines, such as the slow path of sin(), come without lines even when the rest has them. */
+    return module->file_count == 0;
+}
+
+typedef struct {
+    SbPtxReach reach;
+    GPtrArray *pending; /* functions whose bodies are still to be read */
+} Search;
+
+static void reach_function(Search *search, const SbPtxFunction *function)
+{
+    if (!search->reach.functions[function->index])
+        g_ptr_array_add(search->pending, (void *)function);
+    search->reach.functions[function->index] = true;
+}
+
+static void reach_operands(Search *search, const SbPtxOperand *operands, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (operands[i].variable)
+            search->reach.variables[operands[i].variable->index] = true;
+        else if (operands[i].function && !operands[i].function->is_entry)
+            reach_function(search, operands[i].function);
+        else if (!operands[i].name)
+            reach_operands(search, operands[i].items, operands[i].item_count);
+    }
+}
+
+static bool calls_through_register(const SbPtxInstruction *instruction)
+{
+    if (!g_str_has_prefix(instruction->mnemonic, "call"))
+        return false;
+    for (size_t i = 0; i < instruction->operand_count; i++)
+        if (instruction->operands[i].kind == SB_PTX_VARIABLE)
+            return true;
+    return false;
+}
+
+SbPtxReach sb_ptx_reach(const SbPtxModule *module, const SbPtxFunction *kernel)
+{
+    g_autoptr(GPtrArray) pending = g_ptr_array_new();
+    Search search = {{g_new0(bool, module->function_count + 1), g_new0(bool, module->variable_count + 1)}, pending};
+    bool indirect = false;
+    reach_function(&search, kernel);
+    while (pending->len > 0) {
+        const SbPtxFunction *function = g_ptr_array_steal_index_fast(pending, pending->len - 1);
+        for (size_t i = 0; i < function->instruction_count; i++) {
+            const SbPtxInstruction *instruction = &function->instructions[i];
+            reach_operands(&search, instruction->operands, instruction->operand_count);
+            if (indirect || !calls_through_register(instruction))
+                continue;
+            indirect = true;
+            for (size_t j = 0; j < module->function_count; j++)
+                if (module->functions[j]->address_taken && !module->functions[j]->is_entry)
+                    reach_function(&search, module->functions[j]);
+        }
+    }
+    return search.reach;
+}
+
+void sb_ptx_reach_clear(SbPtxReach *reach)
+{
+    g_clear_pointer(&reach->functions, g_free);
+    g_clear_pointer(&reach->variables, g_free);
+}
