@@ -19,11 +19,12 @@ static uint32_t bf16_sum(uint32_t a, uint32_t b)
     return bf16_narrow(bf16_widen(a) + bf16_widen(b));
 }
 
-static uint64_t f64_sum(uint64_t old, uint64_t b)
+/* Passes on the first NaN, with the bits of `quiet` set. */
+static uint64_t f64_sum(uint64_t a, uint64_t b, uint64_t quiet)
 {
-    if (f64_is_nan(old) || f64_is_nan(b))
-        return (f64_is_nan(b) ? b : old) | SB_F64_QUIET;
-    uint64_t sum = f64_bits(as_f64(old) + as_f64(b));
+    if (f64_is_nan(a) || f64_is_nan(b))
+        return (f64_is_nan(a) ? a : b) | quiet;
+    uint64_t sum = f64_bits(as_f64(a) + as_f64(b));
     return f64_is_nan(sum) ? SB_F64_NAN : sum;
 }
 
@@ -52,7 +53,8 @@ OPERATION(cas32, uint32_t, old == b ? c : old)
 OPERATION(cas64, uint64_t, old == b ? c : old)
 OPERATION(add_f32, uint32_t, f32_result(as_f32(old) + as_f32(b)))
 OPERATION(add_f32_flushing, uint32_t, f32_flush(1, f32_result(as_f32(f32_flush(1, old)) + as_f32(f32_flush(1, b)))))
-OPERATION(add_f64, uint64_t, f64_sum(old, b))
+OPERATION(add_f64, uint64_t, f64_sum(old, b, SB_F64_QUIET))
+OPERATION(add_f64_global, uint64_t, f64_sum(b, old, 0))
 OPERATION(add_f16, uint16_t, f16_sum(old, b))
 OPERATION(add_bf16, uint16_t, bf16_sum(old, b))
 OPERATION(add_f16x2, uint32_t, pair(f16_sum(old, b), f16_sum(old >> 16, b >> 16)))
@@ -90,7 +92,7 @@ static const struct {
     {"atom cas b32", .apply = cas32},
     {"atom cas b64", .apply = cas64},
     {"atom add f32", add_f32, .apply_global = add_f32_flushing},
-    {"atom add f64", .apply = add_f64},
+    {"atom add f64", add_f64, .apply_global = add_f64_global},
     {"atom add noftz f16", .apply = add_f16},
     {"atom add noftz bf16", .apply = add_bf16},
     {"atom add noftz f16x2", .apply = add_f16x2},

@@ -83,10 +83,16 @@ SB_INLINE uint32_t extract_u32(uint32_t a, uint32_t start, uint32_t length)
 
 SB_TERNARY(bfe_u32, uint32_t, uint32_t, uint32_t, uint32_t, extract_u32(a, b & 0xff, c & 0xff));
 
+/* PTX allows positions and lengths up to 255. Only the 32-bit instructions ignore the bits above. */
+static uint64_t field_operand(const SbModifiers *modifiers, uint64_t value)
+{
+    return modifiers->types[0]->bits == 32 ? value & 0xff : value;
+}
+
 SB_SCALAR(bfe)
 {
     const SbScalar *type = modifiers->types[0];
-    uint64_t start = lane->b & 0xff, length = lane->c & 0xff;
+    uint64_t start = field_operand(modifiers, lane->b), length = field_operand(modifiers, lane->c);
     if (length == 0)
         return 0;
     uint64_t inside = start < type->bits ? low_bits(MIN(length, type->bits - start)) : 0;
@@ -96,7 +102,7 @@ SB_SCALAR(bfe)
 
 SB_SCALAR(bfi)
 {
-    uint64_t start = lane->c & 0xff, length = lane->d & 0xff;
+    uint64_t start = field_operand(modifiers, lane->c), length = field_operand(modifiers, lane->d);
     if (start >= 64)
         return lane->b;
     uint64_t field = low_bits(length) << start;
@@ -143,6 +149,8 @@ SB_SCALAR(brev)
 SB_SCALAR(fns)
 {
     int64_t offset = (int64_t)lane->c, step = offset < 0 ? -1 : 1;
+    if (offset == INT32_MIN) /* as the hardware has it */
+        return 0;
     if (offset == 0)
         return lane->b < 32 && lane->a >> lane->b & 1 ? lane->b : UINT32_MAX;
     for (int64_t position = (int64_t)lane->b; position >= 0 && position < 32; position += step) {

@@ -70,16 +70,25 @@ static double round_to_integer(double value, SbRounding rounding)
     }
 }
 
-/* .ftz concerns only single precision. */
-static uint64_t flush(const SbModifiers *modifiers, const SbScalar *type, uint64_t bits)
+/* .ftz concerns only single precision, and the hardware ignores it on the way to f16. */
+static uint64_t flush_source(const SbModifiers *modifiers, uint64_t bits)
 {
-    return type->bits == 32 ? f32_flush(has(modifiers, SB_FTZ), (uint32_t)bits) : bits;
+    bool applies = modifiers->types[1]->bits == 32 && modifiers->types[0]->exponent_bits != 5;
+    return applies && has(modifiers, SB_FTZ) ? f32_flush(1, f32_result(as_f32((uint32_t)bits))) : bits;
+}
+
+/* Doubling shows a result that would become normal only by being rounded as a subnormal. */
+static bool flushes_result(const SbModifiers *modifiers, double value)
+{
+    const SbScalar *to = modifiers->types[0];
+    return has(modifiers, SB_FTZ) && to->bits == 32 &&
+           sb_scalar_encode(to, 2 * value, modifiers->rounding) % to->sign < f32_bits(0x1p-125F);
 }
 
 static double float_source(const SbModifiers *modifiers, uint64_t bits)
 {
     const SbScalar *from = modifiers->types[1];
-    double value = sb_scalar_decode(from, flush(modifiers, from, bits));
+    double value = sb_scalar_decode(from, flush_source(modifiers, bits));
     return has(modifiers, SB_INTEGRAL) ? round_to_integer(value, modifiers->rounding) : value;
 }
 
@@ -121,10 +130,12 @@ static uint64_t convert_float(const SbModifiers *modifiers, uint64_t bits)
     if (has(modifiers, SB_SAT))
         value = value > 0 ? MIN(value, 1) : 0;
     if (isnan(value))
-        return convert_nan(to, modifiers->types[1], bits);
+        return convert_nan(to, modifiers->types[1], flush_source(modifiers, bits));
     if (has(modifiers, SB_RELU) && signbit(value))
         return 0;
-    uint64_t result = flush(modifiers, to, sb_scalar_encode(to, value, modifiers->rounding));
+    uint64_t result = sb_scalar_encode(to, value, modifiers->rounding);
+    if (flushes_result(modifiers, value))
+        return result & to->sign;
     if (has(modifiers, SB_SATFINITE) && (result & ~to->sign) > sb_scalar_largest(to))
         return (result & to->sign) | sb_scalar_largest(to);
     return result;
@@ -139,6 +150,15 @@ SB_SCALAR(tf32_from_f32)
 {
     return convert_float(modifiers, lane->a) << 13;
 }
+
+/* Done on the bits, as the hardware does it, which leaves some NaNs looking like other things. */
+SB_INLINE uint32_t tf32_away(const SbModifiers *modifiers, uint32_t bits)
+{
+    uint32_t rounded = (bits + pick32((bits & SB_F32_INFINITY) == SB_F32_INFINITY, 0, 0x1000)) & ~0x1fffU;
+    return rounded - pick32(has(modifiers, SB_SATFINITE) & ((rounded & SB_F32_INFINITY) == SB_F32_INFINITY), 0x2000, 0);
+}
+
+SB_UNARY(tf32_away_from_f32, uint32_t, uint32_t, tf32_away(modifiers, a));
 
 SB_SCALAR(pair_from_floats)
 {
@@ -161,6 +181,8 @@ const SbRule sb_convert_rules[] = {
     {"cvt s64|u64 " NARROW, "T = U", &wide_from_narrow, .flow = SB_FLOW_MOVES_BITS},
     {"cvt s64|u64 s64|u64", "T = U", &wide_from_wide, .flow = SB_FLOW_MOVES_BITS},
 
+    {"cvt f32 f32", "T = U", &narrow_from_narrow, .flow = SB_FLOW_MOVES_BITS},
+    {"cvt f64 f64", "T = U", &wide_from_wide, .flow = SB_FLOW_MOVES_BITS},
     {"cvt rn f32 s8|u8|s16|u16|s32", "T = U", .loop = &f32_from_small},
     {"cvt rn f32 u32", "T = U", .loop = &f32_from_u32},
     {"cvt rn f64 s32", "T = U", .loop = &f64_from_s32},
@@ -214,7 +236,7 @@ const SbRule sb_convert_rules[] = {
     {"cvt [" SB_ROUNDINGS "] f16 bf16", "T = U", .loop = &float_from_float},
     {"cvt rn|rz [relu] [satfinite] f16|bf16 f32", "T = U", .loop = &float_from_float},
     {"cvt rn|rz [relu] [satfinite] f16x2|bf16x2 f32", "T = U U", .loop = &pair_from_floats},
-    {"cvt rna [satfinite] tf32 f32", "b32 = U", .loop = &tf32_from_f32},
+    {"cvt rna [satfinite] tf32 f32", "b32 = U", .loop = &tf32_away_from_f32},
     {"cvt rn|rz [relu] tf32 f32", "b32 = U", .loop = &tf32_from_f32},
     {"cvt rn satfinite [relu] e4m3x2|e5m2x2 f32", "T = U U", .loop = &pair_from_floats},
     {"cvt rn satfinite [relu] e4m3x2|e5m2x2 f16x2", "T = U", .loop = &pair_from_pair},

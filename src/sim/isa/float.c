@@ -13,6 +13,29 @@ SB_INLINE uint32_t finish(const SbModifiers *modifiers, float value)
     return f32_saturate(has(modifiers, SB_SAT), f32_flush(has(modifiers, SB_FTZ), f32_result(value)));
 }
 
+/* .ftz also flushes a result that became normal only by being rounded as a subnormal. The same operation on doubled
+ * sources shows that. */
+SB_INLINE uint32_t finish_scaled(const SbModifiers *modifiers, float value, float doubled)
+{
+    uint32_t flushed = has(modifiers, SB_FTZ) & (fabsf(value) == 0x1p-126F) & (fabsf(doubled) < 0x1p-125F);
+    return finish(modifiers, as_f32(pick32(flushed, f32_bits(value) & SB_F32_SIGN, f32_bits(value))));
+}
+
+SB_INLINE uint32_t product(const SbModifiers *modifiers, float a, float b)
+{
+    return finish_scaled(modifiers, a * b, 2 * a * b);
+}
+
+SB_INLINE uint32_t quotient(const SbModifiers *modifiers, float a, float b)
+{
+    return finish_scaled(modifiers, a / b, 2 * a / b);
+}
+
+SB_INLINE uint32_t fused(const SbModifiers *modifiers, float a, float b, float c)
+{
+    return finish_scaled(modifiers, fmaf(a, b, c), fmaf(2 * a, b, 2 * c));
+}
+
 SB_BINARY(add_plain, uint32_t, uint32_t, uint32_t, f32_result(as_f32(a) + as_f32(b)));
 SB_BINARY(sub_plain, uint32_t, uint32_t, uint32_t, f32_result(as_f32(a) - as_f32(b)));
 SB_BINARY(mul_plain, uint32_t, uint32_t, uint32_t, f32_result(as_f32(a) * as_f32(b)));
@@ -20,11 +43,11 @@ SB_TERNARY(fma_plain, uint32_t, uint32_t, uint32_t, uint32_t, f32_result(fmaf(as
 
 SB_BINARY(add32, uint32_t, uint32_t, uint32_t, finish(modifiers, operand(modifiers, a) + operand(modifiers, b)));
 SB_BINARY(sub32, uint32_t, uint32_t, uint32_t, finish(modifiers, operand(modifiers, a) - operand(modifiers, b)));
-SB_BINARY(mul32, uint32_t, uint32_t, uint32_t, finish(modifiers, operand(modifiers, a) * operand(modifiers, b)));
-SB_BINARY(div32, uint32_t, uint32_t, uint32_t, finish(modifiers, operand(modifiers, a) / operand(modifiers, b)));
+SB_BINARY(mul32, uint32_t, uint32_t, uint32_t, product(modifiers, operand(modifiers, a), operand(modifiers, b)));
+SB_BINARY(div32, uint32_t, uint32_t, uint32_t, quotient(modifiers, operand(modifiers, a), operand(modifiers, b)));
 SB_TERNARY(fma32, uint32_t, uint32_t, uint32_t, uint32_t,
-           finish(modifiers, fmaf(operand(modifiers, a), operand(modifiers, b), operand(modifiers, c))));
-SB_UNARY(rcp32, uint32_t, uint32_t, finish(modifiers, 1 / operand(modifiers, a)));
+           fused(modifiers, operand(modifiers, a), operand(modifiers, b), operand(modifiers, c)));
+SB_UNARY(rcp32, uint32_t, uint32_t, quotient(modifiers, 1, operand(modifiers, a)));
 SB_UNARY(sqrt32, uint32_t, uint32_t, finish(modifiers, sqrtf(operand(modifiers, a))));
 SB_UNARY(neg32, uint32_t, uint32_t, finish(modifiers, as_f32(a ^ SB_F32_SIGN)));
 SB_UNARY(abs32, uint32_t, uint32_t, finish(modifiers, as_f32(a & ~SB_F32_SIGN)));

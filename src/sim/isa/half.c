@@ -18,8 +18,11 @@ SB_INLINE float operand(const SbModifiers *modifiers, const SbScalar *type, uint
 SB_INLINE uint32_t finish(const SbModifiers *modifiers, const SbScalar *type, float value)
 {
     uint32_t bits = f32_saturate(has(modifiers, SB_SAT), f32_result(value));
+    /* .ftz flushes whatever would stay below 2^-14 if rounded to a normal number's 11 bits. */
+    uint32_t flushed = has(modifiers, SB_FTZ) & (fabsf(value) < 0x1.ffep-15F);
+    bits = pick32(flushed, bits & SB_F32_SIGN, bits);
     value = as_f32(pick32(has(modifiers, SB_RELU) & bits >> 31, 0, bits));
-    return pick32(is_bf16(type), bf16_narrow(value), f16_flush(has(modifiers, SB_FTZ), f16_narrow(value)));
+    return pick32(is_bf16(type), bf16_narrow(value), f16_narrow(value));
 }
 
 /* A fused result has no such margin, so it is rounded to odd first: the last bit then tells that more bits follow. */
