@@ -25,6 +25,8 @@ sb_import(gsl gsl)
 sb_import(xxhash libxxhash>=0.8)
 sb_import(yaml yaml-0.1)
 sb_import(jansson jansson)
+sb_import(zstd libzstd)
+sb_import(lz4 liblz4)
 if(SAMEBITS_STATIC)
     # Jansson's archive is not position-independent.
     add_link_options(-no-pie)

@@ -1,0 +1,149 @@
+#include "compile/compile.h"
+
+#include "base/parallel.h"
+#include "compile/link.h"
+#include "compile/targets.h"
+
+typedef struct {
+    SbPool *pool;
+    SbTool tools[2];
+    GPtrArray *units;
+    GHashTable *by_key, *by_cell;
+} Batch;
+
+/* The cells that run, and then the reference; NULL after the last. Start with `*position` at 0. */
+static SbCell *next_cell(const SbJob *job, size_t *position)
+{
+    while (*position < job->cell_count && job->cells[*position].skipped)
+        ++*position;
+    size_t index = (*position)++;
+    return index < job->cell_count ? &job->cells[index] : index == job->cell_count ? job->reference : NULL;
+}
+
+static SbLaunch *launch_at(const SbCell *cell, size_t index)
+{
+    return index < cell->setup_count ? &cell->setup[index] : &cell->launches[index - cell->setup_count];
+}
+
+/* Only a template has to be named to the compiler, so variants that launch plain kernels share a build. */
+static void add_template(SbPool *pool, SbRequest *request, const char *name)
+{
+    if (!g_regex_match_simple("^[^(\\n]*<.*>\\s*$", name, G_REGEX_RAW, 0))
+        return;
+    for (size_t i = 0; i < request->template_count; i++)
+        if (strcmp(request->templates[i], name) == 0)
+            return;
+    *SB_APPEND(pool, request->templates, request->template_count) = name;
+}
+
+static bool check_options(const SbBuild *build, GError **error)
+{
+    for (size_t i = 0; i < build->option_count; i++)
+        if (g_regex_match_simple("^--?(arch|code|gencode|gpu-architecture|gpu-code|generate-code)(=|$)",
+                                 build->options[i], G_REGEX_RAW, 0))
+            return sb_fail(error, build->source.at, "leave %s out of options; archs chooses the targets",
+                           build->options[i]);
+    return true;
+}
+
+static bool request_cell(Batch *batch, const SbCell *cell, GError **error)
+{
+    SbPool *pool = batch->pool;
+    const SbBuild *build = cell->build;
+    SbRequest request = {.build = build,
+                         .source = sb_pool_own(pool, g_canonicalize_filename(build->source.path, NULL), g_free)};
+    const char *key = request.source;
+    if (build->kind == SB_SOURCE_CUDA) {
+        request.arch = cell->arch;
+        for (size_t i = 0; i < cell->setup_count + cell->launch_count; i++)
+            add_template(pool, &request, launch_at(cell, i)->name);
+        if (!check_options(build, error) || !sb_request_choose_tool(pool, &request, batch->tools, error))
+            return false;
+        key = sb_pool_own(pool, sb_cache_entry(&request), g_free);
+    }
+    SbUnit *unit = g_hash_table_lookup(batch->by_key, key);
+    if (!unit) {
+        unit = SB_NEW(pool, SbUnit, 1);
+        unit->request = request;
+        g_ptr_array_add(batch->units, unit);
+        g_hash_table_insert(batch->by_key, (void *)key, unit);
+    }
+    g_hash_table_insert(batch->by_cell, (void *)cell, unit);
+    return true;
+}
+
+static void build_unit(void *context, size_t index)
+{
+    const Batch *batch = context;
+    sb_unit_build(batch->pool, batch->units->pdata[index]);
+}
+
+static void record_provenance(SbPool *pool, const SbUnit *unit, SbProvenance *provenance)
+{
+    const SbRequest *request = &unit->request;
+    if (request->tool.path && !provenance->compiler) {
+        provenance->compiler = sb_pool_printf(pool, "%s %s", request->nvrtc ? "NVRTC" : "nvcc", request->tool.version);
+        provenance->options = request->build->options;
+        provenance->option_count = request->build->option_count;
+    }
+    for (size_t i = 0; i < unit->source_count; i++) {
+        bool listed = false;
+        for (size_t k = 0; k < provenance->source_count; k++)
+            listed |= strcmp(provenance->sources[k].name, unit->sources[i].name) == 0;
+        if (!listed)
+            *SB_APPEND(pool, provenance->sources, provenance->source_count) = unit->sources[i];
+    }
+}
+
+static bool take_outcome(const SbLinker *linker, const SbUnit *unit, const SbCell *cell, SbJob *job)
+{
+    record_provenance(linker->pool, unit, &job->provenance);
+    if (unit->error) {
+        g_propagate_error(linker->error, g_error_copy(unit->error));
+        return false;
+    }
+    for (size_t i = 0; unit->bad_template && i < cell->setup_count + cell->launch_count; i++)
+        if (strcmp(launch_at(cell, i)->name, unit->request.templates[unit->bad_template - 1]) == 0)
+            return sb_link_fail_template(linker, unit, launch_at(cell, i)->at);
+    if (unit->failure.message)
+        sb_findings_add(linker->pool, &job->failures, &unit->failure);
+    return true;
+}
+
+static bool finish_job(const Batch *batch, const SbLinker *linker, SbJob *job)
+{
+    const SbUnit *unit = NULL;
+    SbCell *cell;
+    for (size_t position = 0; (cell = next_cell(job, &position));) {
+        unit = g_hash_table_lookup(batch->by_cell, cell);
+        if (!take_outcome(linker, unit, cell, job))
+            return false;
+        if (cell->build->kind == SB_SOURCE_CUDA)
+            cell->code = unit->images.items;
+    }
+    if (unit && unit->request.build->kind != SB_SOURCE_CUDA &&
+        !sb_targets_assign(batch->pool, unit, linker->device, job, linker->error))
+        return false;
+    for (size_t position = 0; !job->failures.count && (cell = next_cell(job, &position));)
+        if (!sb_link_cell(linker, g_hash_table_lookup(batch->by_cell, cell), cell))
+            return false;
+    return true;
+}
+
+void sb_compile_jobs(SbPool *pool, SbJob *const *jobs, size_t count, const SbDevice *device, GError **errors)
+{
+    g_autoptr(GPtrArray) units = g_ptr_array_new();
+    g_autoptr(GHashTable) by_key = g_hash_table_new(g_str_hash, g_str_equal), by_cell = g_hash_table_new(NULL, NULL);
+    Batch batch = {.pool = pool, .units = units, .by_key = by_key, .by_cell = by_cell};
+    for (size_t i = 0; i < count; i++) {
+        const SbCell *cell;
+        for (size_t position = 0; !errors[i] && (cell = next_cell(jobs[i], &position));)
+            request_cell(&batch, cell, &errors[i]);
+    }
+    sb_parallel_for(units->len, build_unit, &batch);
+
+    g_autoptr(GHashTable) signatures = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < count; i++)
+        if (!errors[i])
+            finish_job(&batch, &(SbLinker){pool, device, signatures, &errors[i]}, jobs[i]);
+}

@@ -1,0 +1,124 @@
+/* nvcc compiles a small file that includes the user's. That file instantiates templates, and keeps the user's path
+ * away from the shell through which nvcc starts its stages. */
+#include <glib/gstdio.h>
+
+#include "compile/translate.h"
+
+#define PROBE "samebits_instance_"
+
+typedef struct {
+    char *folder, *wrapper, *ptx, *rule;
+} Workspace;
+
+static void workspace_clear(Workspace *workspace)
+{
+    char *paths[] = {workspace->wrapper, workspace->ptx, workspace->rule, workspace->folder};
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+        if (paths[i])
+            g_remove(paths[i]);
+        g_free(paths[i]);
+    }
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Workspace, workspace_clear)
+
+static bool prepare(const SbRequest *request, Workspace *workspace, GError **error)
+{
+    if (strpbrk(request->source, "\"\n\\"))
+        return sb_fail(error, request->build->source.at, "nvcc cannot take a path with \", \\ or a line break: %s",
+                       request->source);
+    workspace->folder = g_dir_make_tmp("samebits-XXXXXX", error);
+    if (!workspace->folder)
+        return false;
+    workspace->wrapper = g_build_filename(workspace->folder, "unit.cu", NULL);
+    workspace->ptx = g_build_filename(workspace->folder, "unit.ptx", NULL);
+    workspace->rule = g_build_filename(workspace->folder, "unit.d", NULL);
+
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "#include \"%s\"\n#line 1 \"" SB_TEMPLATE_FILE "\"\n", request->source);
+    for (size_t i = 0; i < request->template_count; i++)
+        g_string_append_printf(text, "__device__ const void *" PROBE "%zu = (const void *)(%s);\n", i,
+                               request->templates[i]);
+    return g_file_set_contents_full(workspace->wrapper, text->str, -1, G_FILE_SET_CONTENTS_NONE, 0600, error);
+}
+
+/* Include folders travel in CPATH, because nvcc splits the value of -I at commas and hands it to a shell. */
+static GStrv make_environment(const SbRequest *request, GError **error)
+{
+    const SbBuild *build = request->build;
+    g_autoptr(GString) folders = g_string_new(g_getenv("CPATH"));
+    for (size_t i = build->include_count; i-- > 0;) {
+        g_autofree char *folder = g_canonicalize_filename(build->include[i], NULL);
+        if (strchr(folder, ':')) {
+            sb_error_set(error, build->source.at, "nvcc cannot take an include folder with a colon: %s", folder);
+            return NULL;
+        }
+        g_string_prepend(g_string_prepend(folders, folders->len ? ":" : ""), folder);
+    }
+    GStrv environment = g_get_environ();
+    return folders->len ? g_environ_setenv(environment, "CPATH", folders->str, true) : environment;
+}
+
+static GStrv make_command(const SbRequest *request, const Workspace *workspace)
+{
+    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
+    const char *fixed[] = {request->tool.path, "-ptx", "-lineinfo",    "-arch",           request->arch, "-MD", "-MF",
+                           workspace->rule,    "-o",   workspace->ptx, workspace->wrapper};
+    for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)
+        g_strv_builder_add(command, fixed[i]);
+    for (size_t i = 0; i < request->build->option_count; i++)
+        g_strv_builder_add(command, request->build->options[i]);
+    return g_strv_builder_end(command);
+}
+
+/* A make rule, with one file on each line after the first. */
+static void read_rule(const SbRequest *request, const Workspace *workspace, SbTranslation *result)
+{
+    g_autofree char *rule = NULL, *folder = g_canonicalize_filename(request->build->folder, NULL);
+    result->untracked = !g_file_get_contents(workspace->rule, &rule, NULL, NULL);
+    g_auto(GStrv) lines = g_strsplit(rule ? rule : "", "\\\n", -1);
+    for (size_t i = 1; lines[0] && lines[i]; i++) {
+        g_autoptr(GString) path = g_string_new(g_strstrip(lines[i]));
+        g_string_replace(path, "\\ ", " ", 0);
+        g_ptr_array_add(result->files, g_canonicalize_filename(path->str, folder));
+    }
+}
+
+/* A probe's initialiser names the instance. The probe and the declaration that it needs then go, so that the module
+ * holds only the user's own variables. */
+static void replace_probes(const char *ptx, GString *result)
+{
+    g_autoptr(GRegex) probes = g_regex_new("^[^\\n]*\\b" PROBE "(\\d+) = ([\\w$]+);\\n|"
+                                           "^(?:\\.\\w+ )*\\.entry [\\w$]+\\s*\\([^(){};]*\\)[^{};]*;\\n",
+                                           G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+    g_autofree char *rest = g_regex_replace_literal(probes, ptx, -1, 0, "", 0, NULL);
+    g_string_assign(result, rest);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(probes, ptx, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        g_autofree char *instance = g_match_info_expand_references(match, SB_INSTANCE_MARK "\\1 \\2\n", NULL);
+        if (g_match_info_get_match_count(match) > 1)
+            g_string_append(result, instance);
+    }
+}
+
+bool sb_nvcc_translate(const SbRequest *request, SbTranslation *result, GError **error)
+{
+    g_auto(Workspace) workspace = {0};
+    g_auto(GStrv) environment = make_environment(request, error);
+    if (!environment || !prepare(request, &workspace, error))
+        return false;
+    g_auto(GStrv) command = make_command(request, &workspace);
+    g_autofree char *output = NULL, *complaints = NULL, *ptx = NULL;
+    int status;
+    if (!g_spawn_sync(request->build->folder, command, environment, 0, NULL, NULL, &output, &complaints, &status,
+                      error))
+        return false;
+    g_string_printf(result->log, "%s%s", output, complaints);
+    if (status != 0 || !g_file_get_contents(workspace.ptx, &ptx, NULL, NULL))
+        return true;
+    read_rule(request, &workspace, result);
+    if (request->template_count)
+        replace_probes(ptx, result->ptx);
+    else
+        g_string_assign(result->ptx, ptx);
+    return true;
+}

@@ -1,0 +1,42 @@
+/* CUDA source becomes PTX, through either compiler. */
+#pragma once
+
+#include "compile/toolkit.h"
+#include "plan/request.h"
+
+typedef struct {
+    const SbBuild *build;
+    const char *source;     /* absolute */
+    const char *arch;       /* "sm_90" */
+    const char **templates; /* kernels to instantiate, as the experiment spells them */
+    size_t template_count;
+    SbTool tool;
+    bool nvrtc;
+} SbRequest;
+
+typedef struct {
+    GString *ptx;     /* ends with a line SB_INSTANCE_MARK "N SYMBOL" for each template; empty if it did not compile */
+    GString *log;     /* the compiler's own words */
+    GPtrArray *files; /* all that was read, absolute */
+    bool untracked;   /* `files` may lack some, so the result must not be cached */
+} SbTranslation;
+
+#define SB_INSTANCE_MARK "\n// samebits instance "
+/* The file that a compiler blames for a template's name; the line is its index plus one. */
+#define SB_TEMPLATE_FILE "kernel name"
+
+/* These return false if the compiler could not be run. A source that it refuses only leaves `ptx` empty. */
+bool sb_nvcc_translate(const SbRequest *request, SbTranslation *result, GError **error);
+bool sb_nvrtc_translate(const SbRequest *request, SbTranslation *result, GError **error);
+
+/* Toolkits' folders to search, best first; absolute. The caller frees them. */
+GStrv sb_toolkit_roots(void);
+
+/* The cache never fails a job: an entry that cannot be read is a miss, and one that cannot be written is dropped.
+ * The caller frees the entry's path. */
+char *sb_cache_entry(const SbRequest *request);
+bool sb_cache_load(const char *entry, SbTranslation *result);
+/* `started` is g_get_real_time() from before the compiler ran. */
+void sb_cache_store(const char *entry, const SbTranslation *result, int64_t started);
+/* Empty text if it cannot be read. */
+SbDigestText sb_cache_file_digest(const char *path);
