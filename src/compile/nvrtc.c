@@ -143,8 +143,6 @@ bool sb_nvrtc_translate(const SbRequest *request, SbTranslation *result, GError 
         return false;
     if (nvrtc.include)
         g_ptr_array_add(result->files, g_build_filename(nvrtc.include, "cuda_runtime.h", NULL));
-    /* Name expressions are parsed after the source's last line. */
-    source = sb_pool_printf(pool, "%s\n#line 1 \"" SB_TEMPLATE_FILE "\"\n", source);
 
     nvrtcProgram program;
     nvrtcResult status =

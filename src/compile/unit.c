@@ -64,7 +64,10 @@ static void record_failure(SbPool *pool, SbUnit *unit, char *log)
     g_autofree char *file = g_match_info_fetch(match, 1), *number = g_match_info_fetch(match, 2);
     int line = (int)g_ascii_strtoll(number, NULL, 10);
     if (strcmp(file, SB_TEMPLATE_FILE) == 0 || strcmp(file, "__nv_name_map") == 0) {
-        unit->bad_template = MIN(line, (int)unit->request.template_count);
+        /* NVRTC's list of names starts on its second line. Later errors only follow from the first. */
+        unit->bad_template = CLAMP(line - unit->request.nvrtc, 1, (int)unit->request.template_count);
+        const char *first = strstr(message, file);
+        unit->failure.message = sb_pool_printf(pool, "%.*s", (int)strcspn(first, "\n"), first);
         return;
     }
     unit->failure.sites = SB_NEW(pool, SbSite, 1);
