@@ -23,6 +23,13 @@ static const char *const reserved_names[] = {
 };
 enum { INIT_NAME_COUNT = 3 };
 
+bool sb_name_is_reserved(const char *name)
+{
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    return g_strv_contains(reserved_names, name) ||
+           g_strv_contains((const char *[]){"nan", "inf", "true", "false", "null", NULL}, lower);
+}
+
 static bool read_named(const SbReader *reader, const SbNode *parent, const char *key, SbNamedExprs *named)
 {
     const SbNode *map = sb_node_get(parent, key);

@@ -114,5 +114,7 @@ SbDigest sb_experiment_digest(const SbExperiment *experiment);
 bool sb_arch_parse(SbPool *pool, const char *text, SbLocation at, SbArch *arch, GError **error);
 /* Takes 256, any other expression, and 16x16. */
 bool sb_dim_parse(SbPool *pool, const char *text, SbLocation at, SbDimSpec *dim, GError **error);
+/* Whether expressions give it a meaning of their own, so that no param can take it. */
+bool sb_name_is_reserved(const char *name);
 /* By its suffix. */
 bool sb_source_kind(const char *path, SbLocation at, SbSourceKind *kind, GError **error);
