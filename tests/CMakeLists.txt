@@ -32,3 +32,10 @@ foreach(source IN LISTS tests)
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600
                          ENVIRONMENT "G_SLICE=always-malloc;SAMEBITS_CACHE=${PROJECT_BINARY_DIR}/cache")
 endforeach()
+
+# Benchmarks and recorders, which are built with the tests but are not run by them.
+file(GLOB programs CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(program IN LISTS programs)
+    get_filename_component(folder "${program}" DIRECTORY)
+    add_subdirectory("${folder}")
+endforeach()

@@ -1,0 +1,4 @@
+// samebits' own kernels, as one module.
+#include "gpu/device/compare.cuh"
+#include "gpu/device/hash.cuh"
+#include "gpu/device/turnover.cuh"
