@@ -1,0 +1,1 @@
+sb_add_module(judge sb_model dep::gsl)

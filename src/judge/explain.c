@@ -1,0 +1,93 @@
+#include "judge/explain.h"
+
+#include <inttypes.h>
+
+static const char DERIVED[] = "comparison";
+
+static void drop_stale(SbFindings *findings, bool keep_ordering)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < findings->count; i++) {
+        const SbFinding *finding = &findings->items[i];
+        if (g_strcmp0(finding->evidence, DERIVED) != 0 && (keep_ordering || sb_cause_kind(finding->cause) != SB_KIND_ORDERING))
+            findings->items[kept++] = *finding;
+    }
+    findings->count = kept;
+}
+
+static const char *cell_text(SbPool *pool, const SbCellRecord *cell)
+{
+    return sb_pool_printf(pool, "block %s on %s", sb_block_text(pool, cell->block), cell->arch);
+}
+
+static void add(SbPool *pool, SbRecord *record, const SbDifference *difference, SbFinding finding)
+{
+    finding.subject = difference->output->name;
+    finding.cell = difference->cell;
+    finding.evidence = DERIVED;
+    sb_record_add(pool, record, &finding);
+}
+
+static void explain_cells(SbPool *pool, SbRecord *record, const SbDifference *difference, SbCause cause)
+{
+    if (difference->effect < SB_EFFECT_CLOSE)
+        return;
+    const char *name = difference->output->name, *here = cell_text(pool, &record->cells[difference->cell]);
+    const char *there = cell_text(pool, &record->cells[difference->other_cell]);
+    const SbElement *worst = difference->errors ? difference->errors->worst : NULL;
+    SbFinding finding = {
+        .cause = cause,
+        .message = worst ? sb_pool_printf(pool, "%s[%" PRIu64 "] is %s with %s, and %s with %s", name, worst->index,
+                                          worst->want, there, worst->got, here)
+                         : sb_pool_printf(pool, "%s has other bits with %s than with %s", name, here, there),
+    };
+    if (difference->effect == SB_EFFECT_FAR && difference->output->spread.distinct > 1)
+        finding.why = "The runs of one cell differ too, by less than the tolerance: this may be the same noise.";
+    else if (difference->effect == SB_EFFECT_FAR && cause == SB_CAUSE_BLOCK_SIZE)
+        finding.repair = "Look for an assumption about the block: a power of two, a multiple of 32, a fixed array size, "
+                         "or a tie that the first thread wins. `where` skips sizes that the kernel does not support.";
+    else if (difference->effect == SB_EFFECT_FAR)
+        finding.repair = "Compare the code paths that __CUDA_ARCH__ selects.";
+    add(pool, record, difference, finding);
+}
+
+static void explain_reference(SbPool *pool, SbRecord *record, const SbDifference *difference)
+{
+    if (difference->effect != SB_EFFECT_FAR)
+        return;
+    const SbElement *worst = difference->errors->worst;
+    add(pool, record, difference,
+        (SbFinding){.cause = SB_CAUSE_REFERENCE,
+                    .message = sb_pool_printf(pool, "%s[%" PRIu64 "] is %s with %s, but the reference has %s",
+                                              difference->output->name, worst->index, worst->got,
+                                              cell_text(pool, &record->cells[difference->cell]), worst->want)});
+}
+
+static void explain_runs(SbPool *pool, SbRecord *record, const SbDifference *difference)
+{
+    if (difference->effect < SB_EFFECT_CLOSE || sb_findings_have(&record->findings, SB_KIND_ORDERING) ||
+        sb_findings_have(&record->findings, SB_KIND_FAULT))
+        return;
+    for (const SbFinding *finding = record->findings.items; finding < record->findings.items + record->findings.count; finding++)
+        if (sb_cause_kind(finding->cause) == SB_KIND_DEFECT && !finding->waiver)
+            return;
+    add(pool, record, difference,
+        (SbFinding){.cause = SB_CAUSE_UNEXPLAINED,
+                    .message = sb_pool_printf(pool, "%s differs between runs with %s", difference->output->name,
+                                              cell_text(pool, &record->cells[difference->cell])),
+                    .why = sb_findings_have(&record->findings, SB_KIND_DEFECT)
+                               ? "A waived finding may be the reason."
+                               : "Nothing that was checked tells whether that is legal ordering or a bug."});
+}
+
+void sb_explain(SbPool *pool, SbRecord *record, const SbDifferences *differences)
+{
+    bool runs_differ = differences->axes[SB_AXIS_RUNS].effect >= SB_EFFECT_CLOSE;
+    drop_stale(&record->findings, runs_differ);
+    /* A note of ordering says that runs could differ, which is no news once they have. */
+    drop_stale(&record->notes, !runs_differ);
+    explain_runs(pool, record, &differences->axes[SB_AXIS_RUNS]);
+    explain_cells(pool, record, &differences->axes[SB_AXIS_BLOCKS], SB_CAUSE_BLOCK_SIZE);
+    explain_cells(pool, record, &differences->axes[SB_AXIS_ARCHS], SB_CAUSE_ARCHITECTURE);
+    explain_reference(pool, record, &differences->reference);
+}

@@ -1,0 +1,7 @@
+/* From observations and policy to a verdict. */
+#pragma once
+
+#include "model/record.h"
+
+/* Sets everything that record.h marks as judged, from the rest of `record` alone. Judging again changes nothing. */
+void sb_judge(SbPool *pool, SbRecord *record);

@@ -1,0 +1,1 @@
+sb_add_module(result sb_model)

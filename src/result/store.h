@@ -1,0 +1,11 @@
+/* The one stored format. */
+#pragma once
+
+#include "model/record.h"
+
+enum { SB_RESULT_FORMAT = 1 };
+
+/* Replaces `path` in one step, so a failure leaves an earlier result as it was. */
+bool sb_result_write(const SbResult *result, const char *path, GError **error);
+/* The result lives in `pool`. */
+SbResult *sb_result_read(SbPool *pool, const char *path, GError **error);

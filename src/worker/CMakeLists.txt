@@ -1,0 +1,1 @@
+sb_add_module(worker sb_gpu sb_observe)

@@ -1,0 +1,52 @@
+#include "worker/serve.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "gpu/gpu.h"
+#include "worker/channel.h"
+
+static void send_progress(void *context, const char *phase, uint32_t cell, uint64_t runs)
+{
+    enum { PERIOD_MICROSECONDS = 100000 };
+    int64_t *last = context, now = g_get_monotonic_time();
+    if (now - *last < PERIOD_MICROSECONDS)
+        return;
+    *last = now;
+    if (!sb_channel_send(STDIN_FILENO, &(SbMessage){.kind = SB_MESSAGE_PROGRESS, .phase = phase, .cell = cell, .runs = runs}))
+        _exit(1);
+}
+
+static bool answer(SbGpu *gpu)
+{
+    g_autoptr(SbPool) pool = sb_pool_new();
+    SbMessage request;
+    if (!sb_channel_receive(STDIN_FILENO, pool, &request))
+        return false;
+
+    int64_t last_progress = 0;
+    SbRunner runner = {&sb_backend_gpu, gpu, send_progress, &last_progress};
+    SbMessage reply = {.kind = SB_MESSAGE_DONE, .preparation = SB_NEW(pool, SbPreparation, 1), .record = SB_NEW(pool, SbRecord, 1)};
+    g_autoptr(GError) error = NULL;
+    bool done = request.kind == SB_MESSAGE_SETUP ? sb_observe_setup(pool, &runner, request.job, reply.preparation, &error)
+                                                 : sb_observe(pool, &runner, request.job, reply.record, &error);
+    reply.error = done ? NULL : error->message;
+    reply.lost = !done || sb_gpu_lost(gpu);
+    /* What the kernels printed must be in the pipe before the reply that it belongs to. */
+    fflush(NULL);
+    return sb_channel_send(STDIN_FILENO, &reply);
+}
+
+int sb_worker_serve(int ordinal)
+{
+    g_autoptr(GError) error = NULL;
+    SbMessage hello = {.kind = SB_MESSAGE_HELLO};
+    g_autoptr(SbGpu) gpu = sb_gpu_open(ordinal, &hello.absent, &error);
+    hello.device = gpu ? sb_gpu_device(gpu) : NULL;
+    hello.error = gpu ? NULL : error->message;
+    if (!sb_channel_send(STDIN_FILENO, &hello) || !gpu)
+        return 1;
+    while (answer(gpu))
+        continue;
+    return 0;
+}
