@@ -70,7 +70,7 @@ static GStrv make_command(const SbRequest *request, const Workspace *workspace)
     return g_strv_builder_end(command);
 }
 
-/* A make rule, with one file on each line after the first. */
+/* A make rule, with one file on each line after the first. It also lists what #line only names. */
 static void read_rule(const SbRequest *request, const Workspace *workspace, SbTranslation *result)
 {
     g_autofree char *rule = NULL, *folder = g_canonicalize_filename(request->build->folder, NULL);
@@ -79,7 +79,9 @@ static void read_rule(const SbRequest *request, const Workspace *workspace, SbTr
     for (size_t i = 1; lines[0] && lines[i]; i++) {
         g_autoptr(GString) path = g_string_new(g_strstrip(lines[i]));
         g_string_replace(path, "\\ ", " ", 0);
-        g_ptr_array_add(result->files, g_canonicalize_filename(path->str, folder));
+        g_autofree char *file = g_canonicalize_filename(path->str, folder);
+        if (g_file_test(file, G_FILE_TEST_EXISTS))
+            g_ptr_array_add(result->files, g_steal_pointer(&file));
     }
 }
 

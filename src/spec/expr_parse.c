@@ -257,7 +257,9 @@ static int parse_binary(Parser *parser, const Operator *infix, int left)
     if (right == SB_NO_TERM)
         return right;
     const Operator *chained = infix->level == COMPARISON ? accept_operator(parser, COMPARISON) : NULL;
-    if (chained && (rest = parse_binary(parser, chained, right)) == SB_NO_TERM)
+    if (chained)
+        rest = parse_binary(parser, chained, right);
+    if (chained && rest == SB_NO_TERM)
         return rest;
     return add_term(parser, (SbTerm){.op = infix->op, .outcomes = infix->outcomes}, left, right, rest);
 }

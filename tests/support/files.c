@@ -35,7 +35,7 @@ const char *scratch_write(Scratch *scratch, const char *name, const void *conten
     const char *path = scratch_path(scratch, name);
     g_autofree char *folder = g_path_get_dirname(path);
     g_assert_cmpint(g_mkdir_with_parents(folder, 0700), ==, 0);
-    g_assert_true(g_file_set_contents_full(path, contents, size, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+    g_assert_true(g_file_set_contents_full(path, contents, size, G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL));
     return path;
 }
 

@@ -1,0 +1,68 @@
+#include "draft/draft.h"
+#include "support/trial.h"
+
+static const char *draft(Trial *trial, const char *name, const char *source)
+{
+    g_autoptr(GError) error = NULL;
+    char *text = sb_draft_experiment(scratch_write(trial->scratch, name, source, -1), &error);
+    trial->message = error ? sb_pool_strdup(trial->pool, error->message) : "";
+    return sb_pool_own(trial->pool, text, g_free);
+}
+
+static void one_kernel_gives_inputs_outputs_and_sizes(void)
+{
+    g_autoptr(Trial) trial = trial_new();
+    const char *text =
+        trial_expect(trial, draft(trial, "a \"b\": #c.ptx",
+                                  ".version 8.0\n.target sm_80\n.address_size 64\n"
+                                  ".visible .entry _Z1kPKdPi(.param .u64 a, .param .u64 b) .reqntid 96 { ret; }\n"));
+    const SbCell *cell = &must_compile(trial, text)->cells[0];
+    g_assert_cmpuint(cell->block.x, ==, 96);
+    g_assert_true(cell->buffers[0].type == SB_F64 && cell->buffers[0].output_count == 0);
+    g_assert_true(cell->buffers[1].type == SB_I32 && cell->buffers[1].output_count > 0);
+}
+
+static void every_variant_compiles_as_printed(void)
+{
+    g_autoptr(Trial) trial = trial_new();
+    const char *text = trial_expect(
+        trial,
+        draft(trial, "k.cu",
+              "struct Pair { int a, b; };\n"
+              "// __global__ void retired(float *x) {}\n"
+              "extern \"C\" __global__ void saxpy(int n, float a, const float *x, float *y) { y[n] += a * x[n]; }\n"
+              "__global__ void odd(double2 *block, int i, Pair pair, bool, float3 v) { block[i] = block[0]; }\n"
+              "__global__ void odd(int *x, int rows, int cols) { extern __shared__ int s[]; x[threadIdx.y] = *s; }\n"
+              "namespace ns { template <typename T, int BLOCK, bool FAST = true>\n"
+              "__global__ void scale(const T *in, T *out, T by) { *out = *in * by; } }\n"));
+    assert_contains(text, "x: {type: f32, count: n, init: normal}");
+    assert_contains(text, "y: {type: f32, count: n, init: 0, output: true}");
+    assert_contains(text, "args: [n, a, x, y]");
+    assert_contains(text, "threads: [rows, cols], shared:");
+    assert_contains(text, "\"ns::scale<float, ${block}>\"");
+    g_assert_cmpuint(sb_experiment_variant_count(trial_expect(trial, trial_load(trial, text))), ==, 4);
+    trial->overrides.blocks = "64";
+    for (; trial->variant < 4; trial->variant++)
+        g_assert_cmpuint(must_compile(trial, text)->failures.count, ==, 0);
+}
+
+static void a_source_that_does_not_compile_is_still_drafted(void)
+{
+    g_autoptr(Trial) trial = trial_new();
+    const char *text =
+        trial_expect(trial, draft(trial, "k.cu", "#include \"absent.h\"\n__global__ void k(real *x, size_t n) {}\n"));
+    assert_contains(text, "absent.h");
+    g_assert_cmpstr(must_plan(trial, text)->cells[0].launches[0].name, ==, "k");
+    assert_refused(trial, draft(trial, "k.cu", "int main() {}\n"), "found no kernel");
+    assert_refused(trial, draft(trial, "k.py", ""), "is not a .cu");
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/draft/one-kernel-gives-inputs-outputs-and-sizes", one_kernel_gives_inputs_outputs_and_sizes);
+    g_test_add_func("/draft/every-variant-compiles-as-printed", every_variant_compiles_as_printed);
+    g_test_add_func("/draft/a-source-that-does-not-compile-is-still-drafted",
+                    a_source_that_does_not_compile_is_still_drafted);
+    return g_test_run();
+}
