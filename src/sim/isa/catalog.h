@@ -10,5 +10,5 @@ void sb_form_list(GPtrArray *mnemonics);
 void sb_atomic_list(GPtrArray *mnemonics); /* as atom, with no state space */
 void sb_matrix_list(GPtrArray *mnemonics); /* with no state space */
 
-/* As sb_form_decode, whatever the number of sources. Unless `accelerated`, gives the code for the plainest host. */
-bool sb_form_decode_for(const char *mnemonic, bool accelerated, SbForm *form);
+/* As sb_form_decode, but with the code for the plainest host. */
+bool sb_form_decode_portable(const char *mnemonic, size_t source_count, SbForm *form);

@@ -10,8 +10,8 @@ SB_INLINE uint32_t satisfies(const SbModifiers *modifiers, uint32_t less, uint32
 
 SB_INLINE uint32_t ordered(const SbModifiers *modifiers, uint32_t less, uint32_t equal)
 {
-    uint32_t wanted = modifiers->choice;
-    return pick32(less, wanted & 1, pick32(equal, wanted >> 1 & 1, wanted >> 2 & 1));
+    uint32_t wanted = modifiers->choice, if_greater = wanted >> 2 & 1;
+    return if_greater ^ (-less & ((wanted & 1) ^ if_greater)) ^ (-equal & ((wanted >> 1 & 1) ^ if_greater));
 }
 
 SB_INLINE uint32_t signed_holds(const SbModifiers *modifiers, uint32_t a, uint32_t b)

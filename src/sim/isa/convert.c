@@ -40,16 +40,27 @@ SB_INLINE uint32_t f32_modified(const SbModifiers *modifiers, uint32_t bits)
     return f32_saturate(has(modifiers, SB_SAT), f32_flush(has(modifiers, SB_FTZ), f32_result(as_f32(bits))));
 }
 
+/* To an integer: the nearest one, or its neighbour if that lies in the wrong direction. */
+SB_INLINE uint32_t f32_rounded(const SbModifiers *modifiers, uint32_t bits)
+{
+    float size = fabsf(as_f32(f32_flush(has(modifiers, SB_FTZ), bits))), nearest = rintf(size);
+    uint32_t rounding = modifiers->rounding, away = rounding == pick32(bits >> 31, SB_DOWNWARD, SB_UPWARD);
+    uint32_t toward_zero = (rounding != SB_NEAREST_EVEN) & ~away;
+    int32_t step = (int32_t)(away & (nearest < size)) - (int32_t)(toward_zero & (nearest > size));
+    return f32_bits(nearest + (float)step) | (bits & SB_F32_SIGN);
+}
+
 SB_UNARY(f32_from_small, uint32_t, uint32_t, f32_bits((float)(int32_t)extend32(second_type, a)));
 SB_UNARY(f32_from_u32, uint32_t, uint32_t, f32_bits((float)a));
 SB_UNARY(f64_from_s32, uint64_t, int32_t, f64_bits(a));
 SB_UNARY(s32_from_f32, uint32_t, uint32_t, truncate_to_s32(a));
-SB_UNARY(s32_nearest_f32, uint32_t, uint32_t, truncate_to_s32(f32_bits(rintf(as_f32(a)))));
+SB_UNARY(s32_from_rounded_f32, uint32_t, uint32_t, truncate_to_s32(f32_rounded(modifiers, a)));
 SB_UNARY(f32_from_f32, uint32_t, uint32_t, f32_modified(modifiers, a));
-SB_UNARY(f32_nearest_f32, uint32_t, uint32_t, f32_result(rintf(as_f32(a))));
+SB_UNARY(f32_integral, uint32_t, uint32_t, f32_modified(modifiers, f32_rounded(modifiers, a)));
 SB_UNARY(f32_from_f16, uint32_t, uint32_t, f32_result(f16_widen(a)));
 SB_UNARY(f32_from_bf16, uint32_t, uint32_t, a << 16);
 SB_UNARY(f64_from_f32, uint64_t, uint32_t, f64_bits(as_f32(a)));
+SB_UNARY(f64_from_modified_f32, uint64_t, uint32_t, f64_bits(as_f32(f32_modified(modifiers, a))));
 SB_UNARY(f32_from_f64, uint32_t, uint64_t, f32_bits((float)as_f64(a)));
 SB_UNARY(f16_from_f32, uint32_t, uint32_t, f16_narrow(as_f32(a)));
 SB_UNARY(bf16_from_f32, uint32_t, uint32_t, bf16_narrow(as_f32(a)));
@@ -187,12 +198,13 @@ const SbRule sb_convert_rules[] = {
     {"cvt rn f32 u32", "T = U", .loop = &f32_from_u32},
     {"cvt rn f64 s32", "T = U", .loop = &f64_from_s32},
     {"cvt rzi [ftz] s32 f32", "T = U", .loop = &s32_from_f32},
-    {"cvt rni [ftz] s32 f32", "T = U", .loop = &s32_nearest_f32},
-    {"cvt [ftz] sat f32 f32", "T = U", .loop = &f32_from_f32},
-    {"cvt rni [ftz] f32 f32", "T = U", .loop = &f32_nearest_f32},
+    {"cvt " TO_INTEGER " [ftz] s32 f32", "T = U", .loop = &s32_from_rounded_f32},
+    {"cvt [ftz] [sat] f32 f32", "T = U", .loop = &f32_from_f32},
+    {"cvt " TO_INTEGER " [ftz] [sat] f32 f32", "T = U", .loop = &f32_integral},
     {"cvt f32 f16", "T = U", .loop = &f32_from_f16},
     {"cvt f32 bf16", "T = U", .loop = &f32_from_bf16},
     {"cvt f64 f32", "T = U", .loop = &f64_from_f32},
+    {"cvt [ftz] [sat] f64 f32", "T = U", .loop = &f64_from_modified_f32},
     {"cvt rn f32 f64", "T = U", .loop = &f32_from_f64},
     {"cvt rn f16 f32", "T = U", .loop = &f16_from_f32},
     {"cvt rn bf16 f32", "T = U", .loop = &bf16_from_f32},
@@ -220,11 +232,11 @@ const SbRule sb_convert_rules[] = {
 
     {"cvt [" TO_INTEGER "] [sat] f16 f16", "T = U", .loop = &float_from_float},
     {"cvt [" TO_INTEGER "] bf16 bf16", "T = U", .loop = &float_from_float},
-    {"cvt [" TO_INTEGER "] [ftz] [sat] f32 f32", "T = U", .loop = &float_from_float},
+
     {"cvt [" TO_INTEGER "] [sat] f64 f64", "T = U", .loop = &float_from_float},
     {"cvt [ftz] [sat] f32 f16", "T = U", .loop = &float_from_float},
     {"cvt [ftz] f32 bf16", "T = U", .loop = &float_from_float},
-    {"cvt [ftz] [sat] f64 f32", "T = U", .loop = &float_from_float},
+
     {"cvt [sat] f64 f16", "T = U", .loop = &float_from_float},
     {"cvt f64 bf16", "T = U", .loop = &float_from_float},
     {"cvt " SB_ROUNDINGS " [ftz] [sat] f32 f64", "T = U", .loop = &float_from_float},
@@ -239,7 +251,7 @@ const SbRule sb_convert_rules[] = {
     {"cvt rna [satfinite] tf32 f32", "b32 = U", .loop = &tf32_away_from_f32},
     {"cvt rn|rz [relu] tf32 f32", "b32 = U", .loop = &tf32_from_f32},
     {"cvt rn satfinite [relu] e4m3x2|e5m2x2 f32", "T = U U", .loop = &pair_from_floats},
-    {"cvt rn satfinite [relu] e4m3x2|e5m2x2 f16x2", "T = U", .loop = &pair_from_pair},
+    {"cvt rn satfinite [relu] e4m3x2|e5m2x2 f16x2|bf16x2", "T = U", .loop = &pair_from_pair},
     {"cvt rn [relu] f16x2 e4m3x2|e5m2x2", "T = U", .loop = &pair_from_pair},
     {0},
 };

@@ -55,6 +55,22 @@ SB_BINARY(copysign32, uint32_t, uint32_t, uint32_t, (a & SB_F32_SIGN) | (b & ~SB
 SB_BINARY(min_max32, uint32_t, uint32_t, uint32_t,
           f32_extreme(modifiers, f32_bits(operand(modifiers, a)), f32_bits(operand(modifiers, b))));
 
+SB_TERNARY(min_max_of_three, uint32_t, uint32_t, uint32_t, uint32_t,
+           f32_extreme(modifiers,
+                       f32_extreme(modifiers, f32_bits(operand(modifiers, a)), f32_bits(operand(modifiers, b))),
+                       f32_bits(operand(modifiers, c))));
+
+/* A row of pairs is two rows of numbers, end to end. */
+static void on_pairs(const SbForm *form, void *const *destinations, const void *const *sources)
+{
+    for (size_t first = 0; first < 2 * SB_WARP_SIZE; first += SB_WARP_SIZE) {
+        const void *halves[SB_MOST_SOURCES];
+        for (unsigned i = 0; i < form->source_count; i++)
+            halves[i] = (const uint32_t *)sources[i] + first;
+        sb_with_rounding(form, (void *[]){(uint32_t *)destinations[0] + first}, halves);
+    }
+}
+
 SB_INLINE uint64_t pass_nan(uint64_t source, uint64_t otherwise)
 {
     return pick64(f64_is_nan(source), source | SB_F64_QUIET, otherwise);
@@ -122,7 +138,13 @@ const SbRule sb_float_rules[] = {
     {"abs [ftz] f32", "T = T", .loop = &abs32},
     {"min|max [ftz] [NaN] f32", "T = T T", .loop = &min_max32},
     {"min|max [ftz] [NaN] xorsign abs f32", "T = T T", .loop = &min_max32},
+    {"min|max [ftz] [NaN] f32", "T = T T T", .loop = &min_max_of_three},
     {"copysign f32", "T = T T", &copysign32, .flow = SB_FLOW_MOVES_BITS},
+
+    {"add [" SB_ROUNDINGS "] [ftz] f32x2", "T = T T", &add32, .wrapper = on_pairs},
+    {"sub [" SB_ROUNDINGS "] [ftz] f32x2", "T = T T", &sub32, .wrapper = on_pairs},
+    {"mul [" SB_ROUNDINGS "] [ftz] f32x2", "T = T T", &mul32, .wrapper = on_pairs},
+    {"fma " SB_ROUNDINGS " [ftz] f32x2", "T = T T T", &fma32, .wrapper = on_pairs},
 
     {"add [" SB_ROUNDINGS "] f64", "T = T T", &add64, ROUNDED},
     {"sub [" SB_ROUNDINGS "] f64", "T = T T", &sub64, ROUNDED},

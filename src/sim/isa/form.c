@@ -9,7 +9,7 @@ static const SbRule *const families[] = {
     sb_convert_rules, sb_half_rules, sb_approximate_rules, sb_video_rules,
 };
 
-bool sb_host_is_accelerated(void)
+static bool host_is_accelerated(void)
 {
 #ifdef __x86_64__
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
@@ -18,22 +18,13 @@ bool sb_host_is_accelerated(void)
 #endif
 }
 
-static const SbRule *find_rule(const SbMnemonic *mnemonic)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
-        for (const SbRule *rule = families[i]; rule->pattern; rule++)
-            if (sb_mnemonic_matches(mnemonic, rule->pattern))
-                return rule;
-    return NULL;
-}
-
 static SbOperandType operand_type(const SbModifiers *modifiers, const char *name, size_t length)
 {
     bool wide = *name == 'W';
     const SbScalar *type = length > 1 ? sb_scalar_find(name, length) : modifiers->types[wide ? 0 : *name - 'T'];
     return (SbOperandType){
         .bits = type->bits * type->count * (wide ? 2 : 1),
-        .is_float = sb_scalar_is_float(type) && type->bits >= 32,
+        .is_float = sb_scalar_is_float(type) && type->bits >= 32 && type->count == 1,
         .is_signed = type->is_signed && type->count == 1,
     };
 }
@@ -55,15 +46,11 @@ static void read_operands(const char *operands, SbForm *form)
         form->sources[form->source_count++] = (SbOperandType){.bits = 1};
 }
 
-bool sb_form_decode_for(const char *mnemonic, bool accelerated, SbForm *form)
+static SbForm make_form(const SbRule *rule, const SbMnemonic *mnemonic, bool accelerated)
 {
-    SbMnemonic parsed;
-    const SbRule *rule = sb_mnemonic_parse(mnemonic, "", &parsed) ? find_rule(&parsed) : NULL;
-    if (!rule)
-        return false;
-    SbModifiers modifiers = sb_mnemonic_modifiers(&parsed);
-    modifiers.inner = accelerated && sb_host_is_accelerated() ? rule->loop->accelerated : rule->loop->portable;
-    *form = (SbForm){
+    SbModifiers modifiers = sb_mnemonic_modifiers(mnemonic);
+    modifiers.inner = accelerated ? rule->loop->accelerated : rule->loop->portable;
+    SbForm form = {
         .execute = rule->wrapper ? rule->wrapper : modifiers.inner,
         .reads_carry = has(&modifiers, SB_READS_CARRY),
         .writes_carry = has(&modifiers, SB_WRITES_CARRY),
@@ -71,13 +58,35 @@ bool sb_form_decode_for(const char *mnemonic, bool accelerated, SbForm *form)
         .control_sources = rule->control_sources,
         .modifiers = modifiers,
     };
-    read_operands(rule->operands, form);
-    return true;
+    read_operands(rule->operands, &form);
+    return form;
+}
+
+static bool decode(const char *text, size_t source_count, bool accelerated, SbForm *form)
+{
+    SbMnemonic mnemonic;
+    if (!sb_mnemonic_parse(text, "", &mnemonic))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
+        for (const SbRule *rule = families[i]; rule->pattern; rule++) {
+            if (!sb_mnemonic_matches(&mnemonic, rule->pattern))
+                continue;
+            *form = make_form(rule, &mnemonic, accelerated);
+            if (form->source_count == source_count)
+                return true;
+        }
+    }
+    return false;
 }
 
 bool sb_form_decode(const char *mnemonic, size_t source_count, SbForm *form)
 {
-    return sb_form_decode_for(mnemonic, true, form) && form->source_count == source_count;
+    return decode(mnemonic, source_count, host_is_accelerated(), form);
+}
+
+bool sb_form_decode_portable(const char *mnemonic, size_t source_count, SbForm *form)
+{
+    return decode(mnemonic, source_count, false, form);
 }
 
 void sb_form_list(GPtrArray *mnemonics)

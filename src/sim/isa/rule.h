@@ -54,6 +54,15 @@ SB_INLINE uint32_t f32_extreme(const SbModifiers *modifiers, uint32_t a, uint32_
 #define SB_TERNARY(name, Result, A, B, C, expression) \
     SB_LOOP(name, Result, SB_SOURCE(A, a, 0) SB_SOURCE(B, b, 1) SB_SOURCE(C, c, 2), expression)
 
+/* memcpy would store in halves, which stalls the next instruction's full-width loads. */
+SB_INLINE void store_row(void *row, const void *results, size_t size)
+{
+    typedef uint32_t Chunk __attribute__((vector_size(32), aligned(4), may_alias));
+#pragma GCC unroll 8
+    for (size_t i = 0; i < size / sizeof(Chunk); i++)
+        ((Chunk *)row)[i] = ((const Chunk *)results)[i];
+}
+
 #define SB_SOURCE(Type, variable, index) const Type variable = ((const Type *)sources[index])[lane];
 
 #define SB_LOOP_FUNCTION(name, Result, loads, expression)                                            \
@@ -64,10 +73,11 @@ SB_INLINE uint32_t f32_extreme(const SbModifiers *modifiers, uint32_t a, uint32_
         G_GNUC_UNUSED const SbModifiers *modifiers = &modifiers_copy;                                \
         G_GNUC_UNUSED const SbScalar *type = &type_copy, *second_type = &second_copy;                \
         Result results[SB_WARP_SIZE];                                                                \
-        for (int lane = 0; lane < SB_WARP_SIZE; lane++) {                                            \
+        _Pragma("GCC unroll 4") for (int lane = 0; lane < SB_WARP_SIZE; lane++)                      \
+        {                                                                                            \
             loads results[lane] = (Result)(expression);                                              \
         }                                                                                            \
-        memcpy(destinations[0], results, sizeof results);                                            \
+        store_row(destinations[0], results, sizeof results);                                         \
     }
 
 #ifdef __x86_64__
@@ -75,8 +85,6 @@ SB_INLINE uint32_t f32_extreme(const SbModifiers *modifiers, uint32_t a, uint32_
 #else
 #define SB_ACCELERATED
 #endif
-
-bool sb_host_is_accelerated(void);
 
 #define SB_LOOP(name, Result, loads, expression)                       \
     SB_LOOP_FUNCTION(name##_portable, Result, loads, expression)       \

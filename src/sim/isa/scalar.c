@@ -40,6 +40,7 @@ static const SbScalar scalars[] = {
     {"bf16x2", FLOAT(8, 7, 2)},
     {"tf32", FLOAT(8, 10, 1)}, /* a register holds these 19 bits at its top */
     {"f32", FLOAT(8, 23, 1)},
+    {"f32x2", FLOAT(8, 23, 2)},
     {"f64", FLOAT(11, 52, 1)},
 };
 

@@ -108,11 +108,11 @@ VIDEO(vshr, 32, shifted_right)
 
 #define TYPES " s32|u32 s32|u32 s32|u32"
 
-/* With mixed signs, the hardware saturates whole words otherwise than PTX says, so those forms are left out. */
+/* The forms that saturate a whole word are left out where the hardware disagrees with PTX. */
 const SbRule sb_video_rules[] = {
     {"vadd" TYPES, "T = U V", .loop = &vadd},
     {"vadd s32 s32 s32 sat", "T = U V", .loop = &vadd},
-    {"vadd u32 u32 u32 sat", "T = U V", .loop = &vadd},
+
     {"vadd" TYPES " add", "T = U V T", .loop = &vadd},
     {"vadd2" TYPES " [sat|add]", "T = U V T", .loop = &vadd2},
     {"vadd4" TYPES " [sat|add]", "T = U V T", .loop = &vadd4},
