@@ -32,15 +32,15 @@ if(SAMEBITS_STATIC)
     add_link_options(-no-pie)
 endif()
 
-find_library(IBERTY_LIBRARY iberty REQUIRED)
-find_path(IBERTY_INCLUDE demangle.h PATH_SUFFIXES libiberty REQUIRED)
+# conda-forge keeps libiberty among the compiler's own files.
+find_library(IBERTY_LIBRARY iberty HINTS ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES} REQUIRED)
 add_library(dep::iberty INTERFACE IMPORTED)
-target_include_directories(dep::iberty INTERFACE ${IBERTY_INCLUDE})
 target_link_libraries(dep::iberty INTERFACE ${IBERTY_LIBRARY})
 
 # The toolkit is the one that nvcc belongs to. Only its headers are used here: its libraries are loaded at run time.
 find_program(SAMEBITS_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATH_SUFFIXES bin PATHS /usr/local/cuda REQUIRED)
-get_filename_component(SAMEBITS_CUDA_ROOT "${SAMEBITS_NVCC}/../.." ABSOLUTE)
+get_filename_component(SAMEBITS_CUDA_ROOT "${SAMEBITS_NVCC}" REALPATH)
+get_filename_component(SAMEBITS_CUDA_ROOT "${SAMEBITS_CUDA_ROOT}/../.." ABSOLUTE)
 find_path(SAMEBITS_CUDA_INCLUDE cuda.h REQUIRED HINTS "${SAMEBITS_CUDA_ROOT}"
           PATH_SUFFIXES include targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include targets/sbsa-linux/include)
 add_library(dep::cuda_headers INTERFACE IMPORTED)

@@ -1,8 +1,10 @@
 #include "compile/signature.h"
 
-#include <demangle.h>
-
 #include "compile/ptx_text.h"
+
+/* From libiberty, which conda-forge ships without its demangle.h. */
+char *cplus_demangle_v3(const char *mangled, int options);
+enum { DMGL_PARAMS = 1 << 0, DMGL_ANSI = 1 << 1, DMGL_RET_DROP = 1 << 6 };
 
 /* Plain char is left out, because it is how C points at bytes of any type. */
 static const struct {

@@ -83,11 +83,11 @@ static void toolkit_headers_are_told_from_the_users(const void *compiler)
     const SbJob *job = must_compile(
         trial, sb_pool_printf(trial->pool, "source: k.cu\ncompiler: %s\n" OUTPUT PLAIN, (const char *)compiler));
     const SbCode *code = job->cells[0].code;
-    bool covered = false;
-    for (size_t i = 0; i < code->toolkit_folder_count; i++)
-        covered |=
-            strstr(ptx_of(job), sb_pool_printf(trial->pool, "\"%s/cuda_fp16.h", code->toolkit_folders[i])) != NULL;
-    g_assert_true(covered);
+    const char *header = sb_pool_printf(trial->pool, "%s/cuda_fp16.h", code->toolkit_folders[0]);
+    g_assert_true(g_file_test(header, G_FILE_TEST_EXISTS));
+    /* NVRTC gives no lines for this header. */
+    if (strcmp(compiler, "nvcc") == 0)
+        assert_contains(ptx_of(job), header);
     g_assert_cmpuint(job->provenance.source_count, ==, 2);
 }
 
