@@ -7,7 +7,7 @@
 #define ENTRY_TYPE "(a(ayay)ay)"
 
 /* Raise it when the PTX for one request changes, as it does with the wrapper or a shim. */
-enum { FORMAT = 1 };
+enum { FORMAT = 2 };
 
 static const char *const compiler_variables[] = {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "CPATH",
                                                  "CPLUS_INCLUDE_PATH"};

@@ -102,6 +102,16 @@ static void replace_probes(const char *ptx, GString *result)
     }
 }
 
+/* The compiler's summary names the file that it was given, which the user has never seen. */
+static void hide_wrapper(const SbRequest *request, const Workspace *workspace, GString *log)
+{
+    g_autofree char *included = g_strdup_printf("In file included from %s:1:\n", workspace->wrapper);
+    g_autofree char *included_further = g_strdup_printf(",\n                 from %s:1", workspace->wrapper);
+    g_string_replace(log, included, "", 0);
+    g_string_replace(log, included_further, "", 0);
+    g_string_replace(log, workspace->wrapper, request->source, 0);
+}
+
 bool sb_nvcc_translate(const SbRequest *request, SbTranslation *result, GError **error)
 {
     g_auto(Workspace) workspace = {0};
@@ -115,6 +125,7 @@ bool sb_nvcc_translate(const SbRequest *request, SbTranslation *result, GError *
                       error))
         return false;
     g_string_printf(result->log, "%s%s", output, complaints);
+    hide_wrapper(request, &workspace, result->log);
     if (status != 0 || !g_file_get_contents(workspace.ptx, &ptx, NULL, NULL))
         return true;
     read_rule(request, &workspace, result);

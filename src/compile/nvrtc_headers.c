@@ -24,8 +24,9 @@ static const struct {
                      "namespace std { using ::abs; using ::fabs; using ::sqrt; using ::exp; using ::log; using ::pow; "
                      "using ::sin; using ::cos; using ::tanh; using ::floor; using ::ceil; using ::fma; using ::fmin; "
                      "using ::fmax; using ::isnan; using ::isinf; }\n"},
+    {"stdio.h cstdio", "struct FILE;\nnamespace std { using ::printf; }\n"},
     /* NVRTC has assert, printf, malloc and memcpy built in. The rest serves only host code. */
-    {"assert.h cassert stdio.h cstdio stdlib.h cstdlib string.h cstring stdbool.h time.h ctime unistd.h sys/time.h "
+    {"assert.h cassert stdlib.h cstdlib string.h strings.h cstring stdbool.h time.h ctime unistd.h sys/time.h "
      "algorithm chrono fstream iomanip iostream map memory numeric random sstream stdexcept string vector",
      "namespace std {}\n"},
 };
@@ -111,5 +112,7 @@ const char *sb_headers_gather(SbPool *pool, const SbRequest *request, SbHeaders 
         add_folder(&gatherer, request->build->include[i]);
     for (size_t i = 0; i < request->build->option_count; i++)
         result->untracked |= strstr(request->build->options[i], "-include") != NULL;
-    return gather_file(&gatherer, request->source, NULL, error);
+    const char *text = gather_file(&gatherer, request->source, NULL, error);
+    /* nvcc includes math.h unasked, and sources rely on it. */
+    return text ? sb_pool_printf(pool, "#include <math.h>\n#line 1\n%s", text) : NULL;
 }

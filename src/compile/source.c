@@ -169,11 +169,15 @@ static void blank_host_function(void *context, const char *mask, Definition defi
 {
     char *text = context;
     g_autofree char *head = g_strndup(mask + definition.start, definition.body - definition.start);
-    g_autofree char *specifiers = first_group("^([^(=]*\\w)\\s*\\(.*\\)[\\s#]*$", head);
+    g_autofree char *template_head = first_group("^([\\s#]*template\\s*<[^(]*?>)[\\s\\w]", head);
+    g_autofree char *specifiers =
+        first_group("^([^(=]*\\w)\\s*\\(.*\\)[\\s#]*$", head + (template_head ? strlen(template_head) : 0));
     if (!specifiers || strstr(head, "__device__") || strstr(head, "__global__") ||
         g_regex_match_simple("\\b(constexpr|struct|class|union|_*[A-Z][A-Z_]+)\\b", specifiers, G_REGEX_RAW, 0))
         return;
-    size_t start = definition.start + strspn(head, " \t\r\n");
+    /* A template keeps an empty body, for the sake of its explicit instantiations. */
+    size_t start = template_head ? definition.body + 1 : definition.start + strspn(head, " \t\r\n");
+    definition.end -= template_head != NULL;
     for (size_t at = start; at < definition.end;) {
         size_t length = MIN(strcspn(mask + at, "#"), definition.end - at);
         blank(text + at, text + at + length);

@@ -5,7 +5,7 @@
 #include "spec/files.h"
 #include "spec/suggest.h"
 
-enum { LARGEST_FILE = 1 << 20, MOST_VARIANTS = 1000 };
+enum { LARGEST_FILE = 1 << 20, MOST_VARIANTS = 1000, MOST_INHERITED = 1000000 };
 
 struct SbExperiment {
     SbPool *pool;
@@ -83,6 +83,8 @@ static bool read_variants(SbExperiment *experiment, const SbReader *reader, cons
     if (variants->count < 1 || variants->count > MOST_VARIANTS)
         return sb_fail(reader->error, variants->at, "there are %zu variants; give 1 to %d", variants->count,
                        MOST_VARIANTS);
+    if (variants->count * (root->weight - variants->weight) > MOST_INHERITED)
+        return sb_fail(reader->error, variants->at, "the variants inherit more than %d values in all", MOST_INHERITED);
     for (size_t i = 0; i < variants->count; i++) {
         const SbNode *name = variants->entries[i].key, *own = variants->entries[i].value, *map = root;
         if (!*name->text)

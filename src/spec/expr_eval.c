@@ -10,15 +10,19 @@ static const char too_large[] = "an integer needs more than 64 bits; write one o
 static const char by_zero[] = "division by zero";
 static const char not_integers[] = "& | ^ ~ << and >> take integers";
 
+/* Values are written field by field, and read through pointers: copying a whole one just after writing a part stalls
+ * the processor, once for every term of every element. */
 static const char *give_integer(SbInteger integer, SbValue *out)
 {
-    *out = sb_value_integer(integer);
+    out->integer = integer;
+    out->is_real = false;
     return integer < INT64_MIN || integer > UINT64_MAX ? too_large : NULL;
 }
 
 static const char *give_real(double real, SbValue *out)
 {
-    *out = sb_value_real(real);
+    out->real = real;
+    out->is_real = true;
     return NULL;
 }
 
@@ -134,20 +138,30 @@ static int compare(SbValue a, SbValue b)
     return compare(a.is_real ? sb_value_integer((SbInteger)x) : a, b.is_real ? sb_value_integer((SbInteger)y) : b);
 }
 
-static const char *binary(SbOp op, SbValue a, SbValue b, SbValue *out)
+/* The result replaces `*a`. */
+static const char *binary(SbOp op, SbValue *a, const SbValue *b)
 {
     if (op == SB_OP_MIN || op == SB_OP_MAX) {
-        *out = compare(b, a) == (op == SB_OP_MIN ? SB_LESS : SB_GREATER) ? b : a;
+        if (compare(*b, *a) == (op == SB_OP_MIN ? SB_LESS : SB_GREATER))
+            *a = *b;
         return NULL;
     }
-    if (a.is_real || b.is_real || op == SB_OP_DIVIDE || (op == SB_OP_POWER && b.integer < 0))
-        return real_binary(op, sb_value_double(a), sb_value_double(b), out);
-    return integer_binary(op, a.integer, b.integer, out);
+    if (a->is_real || b->is_real || op == SB_OP_DIVIDE || (op == SB_OP_POWER && b->integer < 0))
+        return real_binary(op, sb_value_double(*a), sb_value_double(*b), a);
+    return integer_binary(op, a->integer, b->integer, a);
 }
 
-static const char *unary(const SbTerm *term, SbValue a, SbValue *out)
+/* What no 64-bit integer holds stays a float. */
+static const char *give_rounded(double real, SbValue *out)
 {
     SbInteger whole;
+    return sb_value_whole(sb_value_real(real), &whole) ? give_integer(whole, out) : give_real(real, out);
+}
+
+/* The result replaces `*out`. */
+static const char *unary(const SbTerm *term, SbValue *out)
+{
+    const SbValue a = *out;
     switch (term->op) {
     case SB_OP_NEGATE:
         return a.is_real ? give_real(-a.real, out) : give_integer(-a.integer, out);
@@ -158,8 +172,7 @@ static const char *unary(const SbTerm *term, SbValue a, SbValue *out)
     case SB_OP_ABS:
         return a.is_real ? give_real(fabs(a.real), out) : give_integer(a.integer < 0 ? -a.integer : a.integer, out);
     case SB_OP_ROUNDING:
-        *out = a.is_real ? sb_value_real(term->function(a.real)) : a;
-        return sb_value_whole(*out, &whole) ? give_integer(whole, out) : NULL;
+        return a.is_real ? give_rounded(term->function(a.real), out) : NULL;
     default:
         return give_real(term->function(sb_value_double(a)), out);
     }
@@ -207,7 +220,7 @@ static const char *evaluate(const SbTerm *terms, int index, const SbElement *ele
     if (problem)
         return problem;
     if (term->operands[1] == SB_NO_TERM)
-        return unary(term, *out, out);
+        return unary(term, out);
     if (term->op == SB_OP_COMPARE)
         return evaluate_chain(terms, term, element, out);
     if (term->op == SB_OP_CHOOSE)
@@ -217,7 +230,7 @@ static const char *evaluate(const SbTerm *terms, int index, const SbElement *ele
                                                                 : evaluate(terms, term->operands[1], element, out);
     SbValue right;
     problem = evaluate(terms, term->operands[1], element, &right);
-    return problem ? problem : binary(term->op, *out, right, out);
+    return problem ? problem : binary(term->op, out, &right);
 }
 
 const char *sb_expr_eval_element(const SbExpr *bound, const SbElement *element, SbValue *value)

@@ -2,13 +2,11 @@
 
 #include <yaml.h>
 
-enum { DEEPEST = 32, MOST_NODES = 200000, MOST_KEYS = 2000 };
+enum { DEEPEST = 32, MOST_NODES = 200000, MOST_KEYS = 2000, CHARACTERS_PER_VALUE = 8 };
 
-/* What a node would amount to with its aliases written out. */
 typedef struct {
     const SbNode *node;
-    size_t size;
-    int height;
+    int height; /* levels below it */
 } Anchor;
 
 typedef struct {
@@ -114,7 +112,7 @@ static bool read_scalar(Reader *reader, SbNode *node, const SbNode *parent, cons
                        "'%s' has an unbalanced bracket; inside {...} and [...] a comma splits a value, so put the "
                        "whole value in quotes",
                        text);
-    return true;
+    return account(reader, strlen(text) / CHARACTERS_PER_VALUE, 0);
 }
 
 static bool add_key(Reader *reader, SbNode *map, SbEntry entry)
@@ -186,7 +184,7 @@ static const SbNode *read_alias(Reader *reader, int depth)
         sb_error_set(reader->error, here(reader), "*%s refers to no finished &%s above it", name, name);
         return NULL;
     }
-    return account(reader, anchor->size, depth + anchor->height) && advance(reader) ? anchor->node : NULL;
+    return account(reader, anchor->node->weight, depth + anchor->height) && advance(reader) ? anchor->node : NULL;
 }
 
 static bool read_contents(Reader *reader, SbNode *node, const SbNode *parent, const char *key, int depth)
@@ -224,9 +222,10 @@ static const SbNode *read_node(Reader *reader, const SbNode *parent, const char 
     reader->deepest = depth;
     if (!account(reader, 1, depth) || !read_contents(reader, node, parent, key, depth) || !advance(reader))
         return NULL;
+    node->weight = reader->size - size_before;
     if (name) {
         Anchor *anchor = SB_NEW(reader->pool, Anchor, 1);
-        *anchor = (Anchor){node, reader->size - size_before, reader->deepest - depth};
+        *anchor = (Anchor){node, reader->deepest - depth};
         g_hash_table_insert(reader->anchors, (void *)name, anchor);
     }
     reader->deepest = MAX(reader->deepest, deepest_before);

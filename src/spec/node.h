@@ -20,6 +20,7 @@ struct SbNode {
     bool flow;        /* a collection written with {} or [] */
     SbEntry *entries;
     size_t count;
+    size_t weight; /* its values with aliases written out; a long one counts as several */
 };
 
 /* The tree lives in `pool` and borrows `file`. */

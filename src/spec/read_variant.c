@@ -253,7 +253,9 @@ static bool read_contracts(const SbReader *reader, const SbNode *list, SbPolicy 
     const char *names[SB_CONTRACT_COUNT + 2] = {[SB_CONTRACT_COUNT] = "none"};
     memcpy(names, sb_contract_names, sizeof sb_contract_names);
     policy->required[SB_CONTRACT_TOLERANCE] = !list;
-    if (list && sb_item_count(list) == 0)
+    if (!list)
+        return true;
+    if (sb_item_count(list) == 0)
         return sb_fail(reader->error, list->at, "contract is empty; write none to only report");
     for (size_t i = 0; i < sb_item_count(list); i++) {
         int choice = 0;

@@ -41,8 +41,32 @@ static inline bool sb_value_is_true(SbValue value)
 }
 
 /* False if it has a fraction, or lies outside the 64-bit integers. */
-bool sb_value_whole(SbValue value, SbInteger *whole);
+static inline bool sb_value_whole(SbValue value, SbInteger *whole)
+{
+    if (!value.is_real) {
+        *whole = value.integer;
+        return true;
+    }
+    if (!(value.real >= -0x1p63 && value.real < 0x1p64))
+        return false;
+    *whole = value.real < 0 ? (SbInteger)(int64_t)value.real : (SbInteger)(uint64_t)value.real;
+    return sb_value_double(sb_value_integer(*whole)) == value.real;
+}
+
 /* A float type rounds. False if an integer type cannot hold the value exactly. */
-bool sb_value_bits(SbValue value, SbType type, uint64_t *bits);
+static inline bool sb_value_bits(SbValue value, SbType type, uint64_t *bits)
+{
+    const SbTypeInfo *info = sb_type_info(type);
+    if (info->fraction_bits) {
+        *bits = sb_float_bits(type, sb_value_double(value));
+        return true;
+    }
+    SbInteger whole, span = (SbInteger)1 << (8 * info->size), least = info->is_signed ? -span / 2 : 0;
+    if (!sb_value_whole(value, &whole) || whole < least || whole >= least + span)
+        return false;
+    *bits = (uint64_t)(whole & (span - 1));
+    return true;
+}
+
 /* Short decimal text that identifies it; a whole number has no point. */
 SbValueText sb_value_text(SbValue value);

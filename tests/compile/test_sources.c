@@ -11,6 +11,8 @@ static const char program[] =
     "template <class T, int B> __global__ void fill(T *x) { assert(x); *x = scale() * B; }\r\n"
     "} }\r\n"
     "static __global__ void plain(float *x) { *x = uint8_t(VALUE); }\r\n"
+    "template <class T> void start(T *x) { plain<<<1, 1>>>(x); }\r\n"
+    "template void start<float>(float *);\r\n"
     "int main()\r\n{\r\n#ifdef ANY\r\n    puts(\"}\");\r\n#endif\r\n"
     "    plain<<<1, 1>>>(0);\r\n    return cudaDeviceSynchronize();\r\n}\r\n";
 
@@ -72,6 +74,7 @@ static void mistakes_are_the_compilers_words(const void *compiler)
     const SbFinding *failure = &job->failures.items[0];
     g_assert_cmpint(failure->cause, ==, SB_CAUSE_COMPILE);
     assert_contains(failure->message, "identifier \"oops\" is undefined");
+    g_assert_null(strstr(failure->message, "unit.cu"));
     g_assert_true(g_str_has_suffix(failure->sites[0].file, "/scale.h") && failure->sites[0].line == 2);
 }
 

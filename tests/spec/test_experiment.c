@@ -127,6 +127,12 @@ static void absurd_files_are_refused(void)
     }
     assert_refused(trial, trial_load(trial, wide->str), "with aliases written out");
     assert_refused(trial, trial_load(trial, deep->str), "nested more than");
+
+    g_autoptr(GString) inherited = g_string_new(NULL);
+    g_string_printf(inherited, BASE "where: '%10000d'\nvariants:\n", 1);
+    for (int i = 0; i < 1000; i++)
+        g_string_append_printf(inherited, "  v%d:\n", i);
+    assert_refused(trial, trial_load(trial, inherited->str), "inherit more than");
 }
 
 static void a_folder_gives_its_experiments_in_order(void)
