@@ -4,6 +4,8 @@
  * (l % 4) * run. For A and B, a line runs along k. */
 #pragma once
 
+#include <glib.h>
+
 #include "sim/isa/matrix.h"
 #include "sim/isa/scalar.h"
 
@@ -19,8 +21,9 @@ typedef struct {
 /* Where lane 0's element `index` lies. wmma's f16 fragments are longer than they need be, and repeat themselves. */
 static inline SbPosition fragment_origin(const SbFragment *fragment, unsigned index)
 {
-    index %= fragment->lines * fragment->places / SB_WARP_SIZE;
+    index %= fragment->elements;
     unsigned run = fragment->run, tile = index / run, across = fragment->places / (4 * run);
+    g_assert(across > 0);
     unsigned stacked = fragment->stacked ? 2 : 1, stack = tile / stacked;
     return (SbPosition){8 * (stack / across * stacked + tile % stacked), stack % across * 4 * run + index % run};
 }

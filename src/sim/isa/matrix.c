@@ -46,7 +46,8 @@ static SbFragment make_fragment(Shape shape, Role role, const SbScalar *type, bo
     }
     fragment.stacked = fragment.lines >= 16 && role != (is_transposed(shape) ? ROLE_A : ROLE_B);
     bool repeats = is_wmma && role != ROLE_ACCUMULATOR && type == sb_scalar_named("f16");
-    fragment.registers = repeats ? 8 : fragment.lines * fragment.places * bits / (SB_WARP_SIZE * register_bits);
+    fragment.elements = fragment.lines * fragment.places / SB_WARP_SIZE;
+    fragment.registers = repeats ? 8 : fragment.elements * bits / register_bits;
     return fragment;
 }
 
@@ -75,7 +76,8 @@ static void decode_wmma_transfer(const SbMnemonic *mnemonic, SbMatrixOp *op)
 static void decode_tile_transfer(const SbMnemonic *mnemonic, SbMatrixOp *op)
 {
     unsigned tiles = sb_mnemonic_has(mnemonic, "x4") ? 4 : sb_mnemonic_has(mnemonic, "x2") ? 2 : 1;
-    op->d = (SbFragment){sb_scalar_named("b16"), .lines = 8 * tiles, .places = 8, .run = 2, .registers = tiles};
+    op->d = (SbFragment){sb_scalar_named("b16"), .lines = 8 * tiles,   .places = 8, .run = 2,
+                         .registers = tiles,     .elements = 2 * tiles};
     op->lane_addresses = true;
     op->transposes = sb_mnemonic_has(mnemonic, "trans");
     finish_transfer(op, sb_mnemonic_has(mnemonic, "ldmatrix"));

@@ -16,7 +16,8 @@ enum { SB_MOST_MATRIX_DESTINATIONS = 8, SB_MOST_MATRIX_SOURCES = 24 };
 typedef struct {
     const struct SbScalar *type;
     uint8_t lines, places, run, registers;
-    bool stacked; /* tiles come in pairs, one below the other */
+    uint8_t elements; /* distinct ones, in each lane */
+    bool stacked;     /* tiles come in pairs, one below the other */
 } SbFragment;
 
 /* One decoded mnemonic. Plain data, which threads may share. */

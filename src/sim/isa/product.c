@@ -56,7 +56,7 @@ static uint64_t write_mask(const SbMatrixOp *op, double value)
 static void gather(const SbFragment *fragment, const void *const *rows, Reader *read, Matrix matrix)
 {
     unsigned bits = fragment_element_bits(fragment), per_register = MAX(32 / bits, 1);
-    for (unsigned index = 0; index < fragment->lines * fragment->places / (unsigned)SB_WARP_SIZE; index++) {
+    for (unsigned index = 0; index < fragment->elements; index++) {
         double values[SB_WARP_SIZE];
         read(fragment->type, rows[index / per_register], index % per_register * bits, values);
         SbPosition origin = fragment_origin(fragment, index);
@@ -75,6 +75,7 @@ static void scatter(const SbMatrixOp *op, Matrix matrix, Writer *write, void *co
         void *row = rows[index / per_register];
         for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++) {
             SbPosition at = fragment_position(&op->d, origin, lane);
+            // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): no fragment is empty
             uint64_t element = write(op, matrix[at.line][at.place]);
             if (bits == 64)
                 ((uint64_t *)row)[lane] = element;
@@ -92,6 +93,7 @@ static void add_columns(const SbMatrixOp *op, Matrix left, Matrix right, unsigne
     double columns[MOST_PLACES][TILE];
     for (unsigned k = 0; k < op->a.places; k++)
         for (unsigned j = 0; j < TILE; j++)
+            // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): no fragment is empty
             columns[k][j] = right[first + j][k];
     for (unsigned i = 0; i < op->d.lines; i++) {
         double sum[TILE];
