@@ -8,7 +8,7 @@ static const char *write_npy(Trial *trial, int version, const char *descr, const
         g_strdup_printf("{'descr': %s, 'fortran_order': %s, 'shape': (%s), }  \n", descr, order, shape);
     uint32_t length = strlen(header);
     g_autoptr(GString) file = g_string_new("\x93NUMPY");
-    g_string_append_len(file, (char[]){(char)version, 0}, 2);
+    g_string_append_printf(file, "%c%c", version, 0);
     g_string_append_len(file, (const char *)&length, version == 1 ? 2 : 4);
     g_string_append_len(g_string_append(file, header), data, (gssize)size);
     return scratch_write(trial->scratch, "a.npy", file->str, (gssize)file->len);
