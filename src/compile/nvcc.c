@@ -41,6 +41,15 @@ static bool prepare(const SbRequest *request, Workspace *workspace, GError **err
     return g_file_set_contents_full(workspace->wrapper, text->str, -1, G_FILE_SET_CONTENTS_NONE, 0600, error);
 }
 
+/* A conda environment's nvcc asks the gcc on PATH for its version, but then runs the environment's own. */
+static GStrv activated_environment(const char *nvcc)
+{
+    g_autofree char *folder = g_path_get_dirname(nvcc), *mark = g_build_filename(folder, "..", "conda-meta", NULL);
+    g_autofree char *path = g_strjoin(":", folder, g_getenv("PATH"), NULL);
+    GStrv environment = g_get_environ();
+    return g_file_test(mark, G_FILE_TEST_IS_DIR) ? g_environ_setenv(environment, "PATH", path, true) : environment;
+}
+
 /* Include folders travel in CPATH, because nvcc splits the value of -I at commas and hands it to a shell. */
 static GStrv make_environment(const SbRequest *request, GError **error)
 {
@@ -54,7 +63,7 @@ static GStrv make_environment(const SbRequest *request, GError **error)
         }
         g_string_prepend(g_string_prepend(folders, folders->len ? ":" : ""), folder);
     }
-    GStrv environment = g_get_environ();
+    GStrv environment = activated_environment(request->tool.path);
     return folders->len ? g_environ_setenv(environment, "CPATH", folders->str, true) : environment;
 }
 
