@@ -1,4 +1,5 @@
 # A device assert that fails on purpose. It ends its own variant as an error, and the next one still runs.
+# No contract excuses a fault, so the exit status is 1.
 source: ../kernels/failing_assert.cu
 params: {n: 2 ** 20, vocabulary: 1000}
 blocks: [64, 256]
@@ -12,7 +13,6 @@ buffers:
 
 variants:
   broken:
-    contract: none
     launch:
       - {kernel: look_up, threads: n, args: [tokens, table, found, n, vocabulary]}
   repaired:

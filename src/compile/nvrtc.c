@@ -6,13 +6,14 @@
 #include "compile/nvrtc_headers.h"
 #include "compile/translate.h"
 
-#define NVRTC_FUNCTIONS(X)                                                                           \
-    X(nvrtcVersion)                                                                                  \
-    X(nvrtcGetErrorString)                                                                           \
-    X(nvrtcCreateProgram)                                                                            \
-    X(nvrtcDestroyProgram)                                                                           \
-    X(nvrtcAddNameExpression) X(nvrtcCompileProgram) X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) \
-        X(nvrtcGetPTXSize) X(nvrtcGetPTX) X(nvrtcGetLoweredName)
+#define NVRTC_FUNCTIONS(X)                                                                                   \
+    X(nvrtcVersion)                                                                                          \
+    X(nvrtcGetErrorString)                                                                                   \
+    X(nvrtcCreateProgram)                                                                                    \
+    X(nvrtcDestroyProgram)                                                                                   \
+    X(nvrtcAddNameExpression)                                                                                \
+    X(nvrtcCompileProgram) X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) X(nvrtcGetPTXSize) X(nvrtcGetPTX) \
+        X(nvrtcGetLoweredName)
 
 /* Written once, by `load`. The library stays loaded for the life of the process. */
 static struct {

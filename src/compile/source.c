@@ -35,6 +35,8 @@ static char *literal_end(char *c)
 static char *mask_text(const char *text)
 {
     char *mask = g_strdup(text);
+    for (char *c = mask; (c = strchr(c, '\r')); c++)
+        *c = c[1] == '\n' ? *c : '\n';
     for (char *c = mask; *c;) {
         char *end = NULL;
         if (c[0] == '/' && c[1] == '/')

@@ -2,6 +2,8 @@
 
 #include <yaml.h>
 
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 enum { DEEPEST = 32, MOST_NODES = 200000, MOST_KEYS = 2000, CHARACTERS_PER_VALUE = 8 };
 
 typedef struct {
@@ -35,8 +37,13 @@ const SbNode *sb_node_get(const SbNode *map, const char *key)
     return entry && entry->value->kind != SB_NODE_NULL ? entry->value : NULL;
 }
 
-static const char *syntax_advice(const char *line, const char *context)
+/* A value may run on to the next line, so the cause can lie on the line before the one that YAML blames. */
+static const char *syntax_advice(const char *before, const char *line, const char *context)
 {
+    if (strstr(before, NO_BREAK_SPACE) || strstr(line, NO_BREAK_SPACE))
+        return "; replace the no-break space on this line or the one before with a plain space";
+    if (g_str_has_prefix(line, "```"))
+        return "; take out the Markdown fence";
     if (line[strspn(line, " ")] == '\t')
         return "; indent with spaces, not tabs";
     if (strstr(line, "${"))
@@ -60,7 +67,8 @@ static bool fail_syntax(const Reader *reader)
                        "this is not UTF-8 text (%s); save the file as UTF-8", parser->problem);
 
     SbLocation at = {reader->file, (int)line + 1};
-    const char *advice = syntax_advice(line < line_count ? lines[line] : "", parser->context);
+    const char *advice = syntax_advice(line && line <= line_count ? lines[line - 1] : "",
+                                       line < line_count ? lines[line] : "", parser->context);
     if (!parser->context)
         return sb_fail(reader->error, at, "bad YAML: %s%s", parser->problem, advice);
     return sb_fail(reader->error, at, "bad YAML: %s, %s from line %zu%s", parser->problem, parser->context,

@@ -94,6 +94,7 @@ static void mistakes_get_file_line_and_cause(void)
         {BASE "setup: [{kernel: r, grid: 1, threads: 1}]\n", "not both"},
         {BASE "setup: [{kernel: r, grid: [1, 1, 1, 1]}]\n", "grid has 4 axes"},
         {BASE "setup: [{kernel: r, grid: 1, args: [{float: 1}]}]\n", "'float' is not one of the types"},
+        {BASE "params:\xc2\xa0{n: 5}\n", "no-break space"},
         {BASE "archs: [hopper]\n", "'hopper' is not an architecture"},
         {BASE "blocks: []\n", "blocks is empty"},
         {BASE "contract: [none, bitwise]\n", "cannot stand with another"},
