@@ -15,8 +15,8 @@ static char *parse_place(SbPtxParser *parser, SbPtxOrigin *origin)
 {
     origin->file = sb_ptx_parse_count(parser, UINT32_MAX);
     origin->line = (int)sb_ptx_parse_count(parser, INT_MAX);
-    uint32_t column = sb_ptx_parse_count(parser, UINT32_MAX);
-    return g_strdup_printf("%u %d %u", origin->file, origin->line, column);
+    origin->column = sb_ptx_parse_count(parser, UINT32_MAX);
+    return g_strdup_printf("%u %d %u", origin->file, origin->line, origin->column);
 }
 
 /* ".loc" place ("," "function_name" symbol "," "inlined_at" place)?

@@ -77,6 +77,7 @@ struct SbPtxOperand {
 typedef struct SbPtxOrigin {
     uint32_t file;
     int line;
+    uint32_t column;
     const struct SbPtxOrigin *inlined_at;
 } SbPtxOrigin;
 

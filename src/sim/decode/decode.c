@@ -1,0 +1,283 @@
+/* Lays out a kernel's variables and decodes every function that it can reach. */
+#include "sim/decode/decoder.h"
+
+enum { LARGEST_FRAME = 512 * 1024, FRAME_ALIGNMENT = 32, DYNAMIC_STACK = 8 * 1024, MOST_SHARED_VARIABLES = 4000 };
+
+static void emit_plain(SbDecoder *decoder, SbOpKind kind)
+{
+    SbDraft draft = sb_draft(decoder, kind);
+    sb_decoder_emit(decoder, &draft);
+}
+
+static void decode_return(SbDecoder *decoder)
+{
+    emit_plain(decoder, decoder->function->is_entry ? SB_OP_EXIT : SB_OP_RETURN);
+}
+
+static void decode_exit(SbDecoder *decoder)
+{
+    emit_plain(decoder, SB_OP_EXIT);
+}
+
+static void decode_trap(SbDecoder *decoder)
+{
+    emit_plain(decoder, SB_OP_TRAP);
+}
+
+/* The scheduler gives no meaning to time, so a sleep is a hint as well. */
+static void decode_hint(G_GNUC_UNUSED SbDecoder *decoder)
+{
+}
+
+static void (*const decoders[])(SbDecoder *) = {
+    [SB_UNIT_COMPUTE] = sb_decode_compute,
+    [SB_UNIT_MATRIX] = sb_decode_matrix,
+    [SB_UNIT_MOVE] = sb_decode_move,
+    [SB_UNIT_ADDRESS] = sb_decode_address,
+    [SB_UNIT_LOAD] = sb_decode_load,
+    [SB_UNIT_STORE] = sb_decode_store,
+    [SB_UNIT_ATOMIC] = sb_decode_atomic,
+    [SB_UNIT_COPY] = sb_decode_copy,
+    [SB_UNIT_FENCE] = sb_decode_fence,
+    [SB_UNIT_BARRIER] = sb_decode_barrier,
+    [SB_UNIT_MBARRIER] = sb_decode_mbarrier,
+    [SB_UNIT_SHUFFLE] = sb_decode_shuffle,
+    [SB_UNIT_VOTE] = sb_decode_vote,
+    [SB_UNIT_MATCH] = sb_decode_match,
+    [SB_UNIT_REDUX] = sb_decode_redux,
+    [SB_UNIT_BRANCH] = sb_decode_branch,
+    [SB_UNIT_CALL] = sb_decode_call,
+    [SB_UNIT_RETURN] = decode_return,
+    [SB_UNIT_EXIT] = decode_exit,
+    [SB_UNIT_TRAP] = decode_trap,
+    [SB_UNIT_STACK] = sb_decode_stack,
+    [SB_UNIT_SLEEP] = decode_hint,
+    [SB_UNIT_HINT] = decode_hint,
+};
+
+static uint32_t place_number(SbImage *image, SbLocation place)
+{
+    char *key = g_strdup_printf("%s:%d", place.file, place.line);
+    uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(image->place_numbers, key));
+    if (!number) {
+        number = image->place_count;
+        *SB_APPEND(image->pool, image->places, image->place_count) = place;
+    }
+    g_hash_table_insert(image->place_numbers, key, GUINT_TO_POINTER(number));
+    return number;
+}
+
+static void decode_instruction(SbDecoder *decoder, size_t index)
+{
+    const SbPtxInstruction *instruction = decoder->instruction = &decoder->function->instructions[index];
+    SbOp *blank = &decoder->blank;
+    SbLocation place;
+    if (index > 0 && instruction->origin && instruction->origin == instruction[-1].origin) {
+        *blank = (SbOp){.place = blank->place, .in_toolkit = blank->in_toolkit};
+    } else {
+        *blank = (SbOp){.in_toolkit = !sb_ptx_site(decoder->image->module, decoder->function, index, &place)};
+        blank->place = place_number(decoder->image, place);
+    }
+    blank->instruction = instruction;
+    decoder->failed = false;
+    if (instruction->guard) {
+        SbPtxOperand guard = *instruction->guard;
+        guard.negated = false;
+        blank->guard = sb_decoder_source(decoder, &guard, SB_PREDICATE);
+        blank->guard_negated = instruction->guard->negated;
+    }
+    size_t first = decoder->ops->len;
+    SbUnit unit;
+    if (sb_opcode_unit(instruction->mnemonic, &unit))
+        decoders[unit](decoder);
+    else
+        decoder->failed = true;
+    g_array_append_vals(decoder->ops, decoder->epilogue->data, decoder->epilogue->len);
+    g_array_set_size(decoder->epilogue, 0);
+    if (decoder->failed) {
+        g_array_set_size(decoder->ops, first);
+        blank->unsupported = blank->unsupported ? blank->unsupported : instruction->mnemonic;
+        emit_plain(decoder, SB_OP_UNSUPPORTED);
+    }
+}
+
+static void link_branches(SbOp *ops, uint32_t first, uint32_t end, const uint32_t *starts)
+{
+    for (SbOp *op = ops + first; op < ops + end; op++) {
+        if (op->kind == SB_OP_BRANCH)
+            op->target = starts[op->target];
+        for (uint32_t i = 0; op->kind == SB_OP_BRANCH_TABLE && i < op->target; i++)
+            ((uint32_t *)op->table)[i] = starts[op->table[i]];
+    }
+    for (uint32_t at = first; at < end; at++) {
+        if (ops[at].kind != SB_OP_BRANCH || ops[at].target <= at + 1)
+            continue;
+        const SbOp *last = &ops[ops[at].target - 1];
+        if (last->kind == SB_OP_BRANCH && !last->guard && last->target > ops[at].target)
+            ops[at].join = last->target;
+    }
+}
+
+static void decode_function(SbDecoder *decoder, const SbPtxFunction *function)
+{
+    SbRoutine *routine = decoder->routine = &decoder->program->routines[function->index];
+    decoder->function = function;
+    routine->present = true;
+    routine->entry = decoder->ops->len;
+    routine->signature = (SbSignature){sb_decoder_slots(decoder, function->params, function->param_count),
+                                       sb_decoder_slots(decoder, function->results, function->result_count),
+                                       function->param_count, function->result_count};
+    routine->frame = sb_decoder_temporary(decoder, true);
+    sb_decoder_virtual(decoder, routine->frame)->lasts = true;
+    g_autofree uint32_t *starts = g_new(uint32_t, function->instruction_count + 1);
+    for (size_t i = 0; i < function->instruction_count; i++) {
+        starts[i] = decoder->ops->len;
+        decode_instruction(decoder, i);
+    }
+    starts[function->instruction_count] = decoder->ops->len;
+    decoder->blank = (SbOp){.place = decoder->blank.place};
+    decode_return(decoder);
+    routine->end = decoder->ops->len;
+    link_branches((SbOp *)(void *)decoder->ops->data, routine->entry, decoder->ops->len, starts);
+    sb_recognise_idioms(decoder, routine->entry);
+}
+
+static void lay_out_shared(SbDecoder *decoder, const SbPtxVariable *variable)
+{
+    SbProgram *program = decoder->program;
+    if (variable->is_extern) {
+        program->shared[SB_SHARED_DYNAMIC].name = variable->name;
+        return;
+    }
+    decoder->offsets[variable->index] = program->shared_count;
+    *SB_APPEND(decoder->image->pool, program->shared, program->shared_count) =
+        (SbSharedVariable){variable->name, variable->size};
+}
+
+static bool lay_out(SbDecoder *decoder, const SbPtxFunction *kernel, const SbPtxReach *reach, GError **error)
+{
+    const SbPtxModule *module = decoder->image->module;
+    SbProgram *program = decoder->program;
+    SB_APPEND(decoder->image->pool, program->shared, program->shared_count)->name = "dynamic shared memory";
+    SB_APPEND(decoder->image->pool, program->shared, program->shared_count)->name = "reserved shared memory";
+    uint64_t params_end = 0;
+    for (size_t i = 0; i < module->variable_count; i++) {
+        const SbPtxVariable *variable = module->variables[i];
+        const SbPtxFunction *owner = variable->owner;
+        if (variable->space == SB_SPACE_SHARED && reach->variables[i])
+            lay_out_shared(decoder, variable);
+        if ((variable->space != SB_SPACE_LOCAL && variable->space != SB_SPACE_PARAM) || !owner || !owner->has_body ||
+            !reach->functions[owner->index])
+            continue;
+        bool in_block =
+            owner == kernel && kernel->param_count > 0 && i <= kernel->params[kernel->param_count - 1]->index;
+        uint32_t *frame_size = &program->routines[owner->index].frame_size;
+        uint64_t offset = sb_align_up(in_block ? params_end : *frame_size, variable->align);
+        if (offset + variable->size > LARGEST_FRAME)
+            return sb_fail(error, ((SbLocation){module->path, variable->line}),
+                           "%s needs more than 512 KiB of local memory", owner->name);
+        decoder->offsets[i] = offset;
+        if (in_block)
+            params_end = offset + variable->size;
+        else
+            *frame_size = offset + variable->size;
+    }
+    if (program->shared_count > MOST_SHARED_VARIABLES)
+        return sb_fail(error, ((SbLocation){module->path, kernel->line}), "%s has more than %d shared variables",
+                       kernel->name, MOST_SHARED_VARIABLES);
+    return true;
+}
+
+/* Room for every frame at once; and some to spare if a call may lead back to its caller, or alloca is used. */
+static uint32_t stack_size(const SbDecoder *decoder)
+{
+    const SbProgram *program = decoder->program;
+    uint64_t size = 0;
+    for (size_t i = 0; i < decoder->image->module->function_count; i++) {
+        program->routines[i].frame_size = sb_align_up(program->routines[i].frame_size, FRAME_ALIGNMENT);
+        size += program->routines[i].frame_size;
+    }
+    bool grows = false;
+    for (size_t at = 0; at < program->op_count; at++) {
+        const SbOp *op = &program->ops[at];
+        grows |= op->kind == SB_OP_ALLOCA;
+        if (op->kind != SB_OP_CALL)
+            continue;
+        const SbPtxOperand *operands = op->instruction->operands;
+        const SbPtxFunction *callee = operands[operands[0].kind == SB_PTX_LIST].function;
+        const SbRoutine *routine = callee ? &program->routines[callee->index] : NULL;
+        grows |= !routine || sb_op_source(op, 1) <= routine->frame;
+    }
+    return MIN(size + (grows ? DYNAMIC_STACK : 0), 2 * LARGEST_FRAME);
+}
+
+static SbRow lasting_row(SbDecoder *decoder, bool wide)
+{
+    SbRow row = sb_decoder_temporary(decoder, wide);
+    sb_decoder_virtual(decoder, row)->lasts = true;
+    return row;
+}
+
+static const SbProgram *decode_kernel(SbImage *image, const SbPtxFunction *kernel, GError **error)
+{
+    const SbPtxModule *module = image->module;
+    SbProgram *program = SB_NEW(image->pool, SbProgram, 1);
+    g_autoptr(GArray) virtuals = g_array_new(false, false, sizeof(SbVirtual));
+    g_autoptr(GArray) epilogue = g_array_new(false, false, sizeof(SbOp));
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autofree uint32_t *offsets = g_new0(uint32_t, module->variable_count + 1);
+    g_auto(SbPtxReach) reach = sb_ptx_reach(module, kernel);
+    SbDecoder decoder = {
+        image, program, .virtuals = virtuals, .known = known, .offsets = offsets, .epilogue = epilogue};
+    decoder.ops = sb_pool_own(image->pool, g_array_new(false, false, sizeof(SbOp)), (GDestroyNotify)g_array_unref);
+    program->routines = SB_NEW(image->pool, SbRoutine, module->function_count);
+    if (!lay_out(&decoder, kernel, &reach, error))
+        return NULL;
+    lasting_row(&decoder, true);
+    program->exchange = lasting_row(&decoder, true);
+    program->carry = lasting_row(&decoder, false);
+    /* Lanes with the lowest operation run first, so callees go before the kernel: they return before it goes on. */
+    for (size_t i = 0; i < module->function_count; i++)
+        if (reach.functions[i] && module->functions[i]->has_body && module->functions[i] != kernel)
+            decode_function(&decoder, module->functions[i]);
+    decode_function(&decoder, kernel);
+    program->kernel = &program->routines[kernel->index];
+    program->ops = (SbOp *)(void *)decoder.ops->data;
+    program->op_count = decoder.ops->len;
+    program->stack_size = stack_size(&decoder);
+    sb_allocate_rows(&decoder);
+    return program;
+}
+
+const SbProgram *sb_image_program(SbImage *image, const char *entry, GError **error)
+{
+    for (size_t i = 0; i < image->module->function_count; i++) {
+        const SbPtxFunction *function = image->module->functions[i];
+        if (!function->is_entry || !function->has_body || strcmp(function->name, entry) != 0)
+            continue;
+        if (!image->programs[i])
+            image->programs[i] = decode_kernel(image, function, error);
+        return image->programs[i];
+    }
+    sb_error_set(error, (SbLocation){image->module->path, 0}, "there is no kernel %s", entry);
+    return NULL;
+}
+
+SbImage *sb_image_new(SbPool *pool, const SbCode *code, GError **error)
+{
+    const SbPtxModule *module = sb_ptx_parse(pool, code, code->path, error);
+    if (!module)
+        return NULL;
+    SbImage *image = SB_NEW(pool, SbImage, 1);
+    *image = (SbImage){pool, module, SB_NEW(pool, uint32_t, module->variable_count), SB_WINDOW_VARIABLES,
+                       .programs = SB_NEW(pool, const SbProgram *, module->function_count)};
+    image->place_numbers = sb_pool_own(pool, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                                       (GDestroyNotify)g_hash_table_unref);
+    *SB_APPEND(pool, image->places, image->place_count) = (SbLocation){module->path, 0};
+    for (size_t i = 0; i < module->variable_count; i++) {
+        const SbPtxVariable *variable = module->variables[i];
+        if (!variable->is_extern && (variable->space == SB_SPACE_GLOBAL || variable->space == SB_SPACE_CONST))
+            image->windows[i] = image->window_count++;
+    }
+    return image;
+}

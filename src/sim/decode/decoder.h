@@ -1,0 +1,103 @@
+/* What the decoder's files share. Until allocate.c has run, a row is the number of a virtual register. */
+#pragma once
+
+#include "sim/decode/program.h"
+
+typedef struct {
+    bool wide;
+    bool lasts; /* it keeps a row of its own, even if it seems to be a temporary */
+} SbVirtual;
+
+typedef struct {
+    SbImage *image;
+    SbProgram *program;
+    GArray *ops, *virtuals;
+    GHashTable *known; /* registers, constants and special registers, to their rows */
+    uint32_t *offsets; /* by variable index: in the frame or the parameter block, or a shared variable's number */
+
+    const SbPtxFunction *function;
+    SbRoutine *routine;
+    const SbPtxInstruction *instruction;
+    SbOp blank;       /* an operation with the instruction's guard and place */
+    GArray *epilogue; /* operations that finish the instruction's results */
+    bool failed;      /* the instruction is not supported */
+} SbDecoder;
+
+/* An operation whose rows are still being listed, destinations first. */
+typedef struct {
+    SbOp op;
+    SbRow rows[SB_MOST_OPERANDS];
+} SbDraft;
+
+#define SB_PREDICATE ((SbOperandType){.bits = 1})
+#define SB_WORD ((SbOperandType){.bits = 32})
+#define SB_DOUBLE_WORD ((SbOperandType){.bits = 64})
+
+/* operands.c */
+
+/* Whether the mnemonic has the qualifier `word`, alone or before a "::". */
+bool sb_mnemonic_has(const char *mnemonic, const char *word);
+bool sb_decoder_has(const SbDecoder *decoder, const char *word);
+/* The index of the first of `words` that the mnemonic has; fails if it has none. */
+uint8_t sb_decoder_choice(SbDecoder *decoder, const char *const *words, size_t count);
+SbOperandType sb_decoder_type(SbDecoder *decoder);
+SbSpace sb_decoder_space(const SbDecoder *decoder);
+/* Fails, and yields a zero, if the instruction has too few. */
+const SbPtxOperand *sb_decoder_operand(SbDecoder *decoder, size_t index);
+/* Appends the operand's scalars to `list`, which has room for SB_MOST_OPERANDS. Returns the new count. */
+size_t sb_decoder_flatten(SbDecoder *decoder, const SbPtxOperand *operand, SbPtxOperand *list, size_t count);
+
+SbRow sb_decoder_temporary(SbDecoder *decoder, bool wide);
+SbRow sb_decoder_constant(SbDecoder *decoder, uint64_t value, bool wide);
+SbRow sb_decoder_source(SbDecoder *decoder, const SbPtxOperand *operand, SbOperandType type);
+/* NULL stands for a result that nobody wants. */
+SbRow sb_decoder_destination(SbDecoder *decoder, const SbPtxOperand *operand, SbOperandType type);
+/* The base of `[base + offset]`. A parameter of a function lies in local memory, which `space` then says. */
+SbRow sb_decoder_address(SbDecoder *decoder, const SbPtxOperand *operand, SbSpace *space, uint64_t *offset);
+
+SbDraft sb_draft(const SbDecoder *decoder, SbOpKind kind);
+void sb_draft_destination(SbDecoder *decoder, SbDraft *draft, SbRow row);
+void sb_draft_source(SbDecoder *decoder, SbDraft *draft, SbRow row);
+void sb_draft_operand(SbDecoder *decoder, SbDraft *draft, size_t index, SbOperandType type);
+/* The destination `d`, or `d|p`, of the instruction's first operand; there are always two rows. */
+void sb_draft_result_pair(SbDecoder *decoder, SbDraft *draft, SbOperandType type);
+void sb_decoder_emit(SbDecoder *decoder, const SbDraft *draft);
+/* Emits a computing instruction with one or two sources; `b` is ignored if it has one. */
+void sb_decoder_compute(SbDecoder *decoder, const char *mnemonic, size_t sources, SbRow result, SbRow a, SbRow b);
+
+/* move.c, memory.c, sync.c and control.c: one function per SbUnit. */
+
+void sb_decode_compute(SbDecoder *decoder);
+void sb_decode_move(SbDecoder *decoder);
+void sb_decode_address(SbDecoder *decoder);
+void sb_decode_load(SbDecoder *decoder);
+void sb_decode_store(SbDecoder *decoder);
+void sb_decode_atomic(SbDecoder *decoder);
+void sb_decode_fence(SbDecoder *decoder);
+void sb_decode_copy(SbDecoder *decoder);
+void sb_decode_mbarrier(SbDecoder *decoder);
+void sb_decode_matrix(SbDecoder *decoder);
+void sb_decode_barrier(SbDecoder *decoder);
+void sb_decode_shuffle(SbDecoder *decoder);
+void sb_decode_vote(SbDecoder *decoder);
+void sb_decode_match(SbDecoder *decoder);
+void sb_decode_redux(SbDecoder *decoder);
+void sb_decode_branch(SbDecoder *decoder);
+void sb_decode_call(SbDecoder *decoder);
+void sb_decode_stack(SbDecoder *decoder);
+
+/* Emits a copy of one row to another of the same width. */
+void sb_decoder_move(SbDecoder *decoder, SbRow to, SbRow from);
+/* Where the variables lie in their function's frame. */
+SbSlot *sb_decoder_slots(SbDecoder *decoder, SbPtxVariable *const *variables, size_t count);
+
+/* idioms.c: sets what SbMemoryUse says of idioms, in the operations from `first` on. */
+void sb_recognise_idioms(SbDecoder *decoder, uint32_t first);
+
+/* allocate.c: gives every virtual register its place in the register file. */
+void sb_allocate_rows(SbDecoder *decoder);
+
+static inline SbVirtual *sb_decoder_virtual(const SbDecoder *decoder, SbRow row)
+{
+    return &g_array_index(decoder->virtuals, SbVirtual, row);
+}

@@ -1,0 +1,213 @@
+/* Recognises what a memory access is for, where the rules or the scheduler depend on it: see SbMemoryUse.
+ * It follows values forward through the operations as they are laid out, which suits what compilers emit. */
+#include "sim/decode/decoder.h"
+
+/* Operations to look through after an access that lies in no loop, and the longest loop that counts as a wait. */
+enum { HORIZON = 96, LONGEST_WAIT = 1024 };
+
+typedef struct {
+    SbOp *ops;
+    uint32_t first, end;
+    uint32_t *marks; /* by virtual register: `search` if it derives from the access under study */
+    uint32_t search;
+} Study;
+
+typedef struct {
+    uint32_t head, tail;
+} Loop;
+
+static bool is_derived(const Study *study, SbRow row)
+{
+    return row != SB_ZERO_ROW && study->marks[row] == study->search;
+}
+
+static void mark_results(Study *study, const SbOp *op)
+{
+    for (unsigned i = 0; i < op->destination_count; i++)
+        study->marks[op->rows[i]] = study->search;
+}
+
+static bool reads_derived(const Study *study, const SbOp *op)
+{
+    for (unsigned i = 0; i < op->source_count; i++)
+        if (is_derived(study, sb_op_source(op, i)))
+            return true;
+    return false;
+}
+
+static void start(Study *study, const SbOp *access)
+{
+    study->search++;
+    mark_results(study, access);
+}
+
+static void follow(Study *study, const SbOp *op)
+{
+    if (op->kind != SB_OP_LOAD && op->kind != SB_OP_ATOMIC && reads_derived(study, op))
+        mark_results(study, op);
+}
+
+/* The innermost one; its tail is 0 if there is none. Several branches may lead back to its head. */
+static Loop enclosing_loop(const Study *study, uint32_t at)
+{
+    Loop loop = {0};
+    for (uint32_t i = at; i < MIN(study->end, at + LONGEST_WAIT); i++) {
+        const SbOp *op = &study->ops[i];
+        if (op->kind == SB_OP_BRANCH && op->target <= at && (!loop.tail || op->target >= loop.head))
+            loop = (Loop){op->target, i};
+    }
+    return at - loop.head < LONGEST_WAIT ? loop : (Loop){0};
+}
+
+static bool leaves_or_repeats(const Study *study, Loop loop, uint32_t at)
+{
+    const SbOp *op = &study->ops[at];
+    if (op->kind != SB_OP_BRANCH)
+        return op->kind == SB_OP_EXIT || op->kind == SB_OP_RETURN;
+    /* `@p bra stay; bra leave;` is the same test, turned round. */
+    const SbOp *next = op + 1;
+    return op->target <= loop.head || op->target > loop.tail ||
+           (next->kind == SB_OP_BRANCH && !next->guard && (next->target <= loop.head || next->target > loop.tail));
+}
+
+static bool polls(Study *study, uint32_t access)
+{
+    Loop loop = enclosing_loop(study, access);
+    bool decides = false;
+    start(study, &study->ops[access]);
+    for (int pass = 0; loop.tail && pass < 2; pass++)
+        for (uint32_t at = loop.head; at <= loop.tail; at++) {
+            const SbOp *op = &study->ops[at];
+            /* Lanes that pass values round through volatile shared memory are computing, not waiting. */
+            if (op->kind == SB_OP_STORE && op->memory.strength == SB_VOLATILE && op->memory.space == SB_SPACE_SHARED &&
+                study->ops[access].memory.strength == SB_VOLATILE && reads_derived(study, op))
+                return false;
+            follow(study, op);
+            decides |= is_derived(study, op->guard) && leaves_or_repeats(study, loop, at);
+        }
+    return decides;
+}
+
+static bool is_tested(Study *study, uint32_t access)
+{
+    start(study, &study->ops[access]);
+    for (uint32_t at = access + 1; at < MIN(study->end, access + HORIZON); at++) {
+        follow(study, &study->ops[at]);
+        if (is_derived(study, study->ops[at].guard))
+            return true;
+    }
+    return false;
+}
+
+static bool moves_bits(const SbOp *op)
+{
+    return op->kind == SB_OP_COMPUTE && op->form->flow != SB_FLOW_ALL;
+}
+
+/* A wrong first guess only costs a turn of the loop, so there has to be a loop. */
+static bool seeds_swap(Study *study, uint32_t access)
+{
+    start(study, &study->ops[access]);
+    for (uint32_t at = access + 1; at < MIN(study->end, access + HORIZON); at++) {
+        const SbOp *op = &study->ops[at];
+        if (op->kind == SB_OP_ATOMIC && op->memory.is_swap && is_derived(study, sb_op_source(op, 1)) &&
+            op->memory.polls)
+            return true;
+        if (moves_bits(op))
+            follow(study, op);
+    }
+    return false;
+}
+
+static bool rounds(const SbOp *op)
+{
+    static const char *const operations[] = {"add", "sub", "mul", "fma"};
+    static const char *const types[] = {"f16", "f16x2", "bf16", "bf16x2", "f32", "f64"};
+    bool arithmetic = false, floating = false;
+    for (size_t i = 0; op->kind == SB_OP_COMPUTE && i < G_N_ELEMENTS(operations); i++)
+        arithmetic |= sb_mnemonic_has(op->instruction->mnemonic, operations[i]);
+    for (size_t i = 0; arithmetic && i < G_N_ELEMENTS(types); i++)
+        floating |= sb_mnemonic_has(op->instruction->mnemonic, types[i]);
+    return floating;
+}
+
+/* Marks the store or the swap that writes back a rounded function of what was loaded. */
+static void find_accumulation(Study *study, uint32_t access)
+{
+    const SbOp *load = &study->ops[access];
+    bool rounded = false;
+    start(study, load);
+    for (uint32_t at = access + 1; at < MIN(study->end, access + HORIZON); at++) {
+        SbOp *op = &study->ops[at];
+        if (!reads_derived(study, op))
+            continue;
+        rounded = rounded || rounds(op);
+        follow(study, op);
+        bool writes_back = op->kind == SB_OP_STORE && sb_op_source(op, 0) == sb_op_source(load, 0) &&
+                           op->memory.offset == load->memory.offset;
+        op->memory.accumulates |= rounded && (writes_back || op->memory.is_swap);
+    }
+}
+
+static bool swap_accumulates(Study *study, uint32_t access)
+{
+    Loop loop = enclosing_loop(study, access);
+    start(study, &study->ops[access]);
+    for (int pass = 0; loop.tail && pass < 2; pass++)
+        for (uint32_t at = loop.head; at <= loop.tail; at++) {
+            if (reads_derived(study, &study->ops[at]) && rounds(&study->ops[at]))
+                return true;
+            follow(study, &study->ops[at]);
+        }
+    return false;
+}
+
+static bool reads_others(const SbOp *op)
+{
+    return (op->kind == SB_OP_LOAD || op->kind == SB_OP_ATOMIC) && op->memory.space <= SB_SPACE_SHARED;
+}
+
+/* A compiler peels and unrolls loops, so what holds for one copy of a source expression holds for them all. */
+static void share_polling(const Study *study, const SbOp *polling)
+{
+    const SbPtxOrigin *origin = polling->instruction->origin;
+    for (SbOp *op = study->ops + study->first; origin && op < study->ops + study->end; op++)
+        if (op->kind == polling->kind && op->place == polling->place && op->memory.is_tested &&
+            op->memory.strength == polling->memory.strength)
+            op->memory.polls = true;
+}
+
+static void find_used_results(Study *study)
+{
+    study->search++;
+    for (const SbOp *op = study->ops + study->first; op < study->ops + study->end; op++)
+        for (unsigned i = 0; i < op->source_count; i++)
+            study->marks[sb_op_source(op, i)] = study->search;
+    for (SbOp *op = study->ops + study->first; op < study->ops + study->end; op++)
+        op->memory.result_is_used = op->kind == SB_OP_ATOMIC && is_derived(study, op->rows[0]);
+}
+
+void sb_recognise_idioms(SbDecoder *decoder, uint32_t first)
+{
+    g_autofree uint32_t *marks = g_new0(uint32_t, decoder->virtuals->len);
+    Study study = {(SbOp *)(void *)decoder->ops->data, first, decoder->ops->len, marks, 0};
+    find_used_results(&study);
+    for (uint32_t at = first; at < study.end; at++)
+        if (reads_others(&study.ops[at]) && study.ops[at].memory.strength != SB_PLAIN)
+            study.ops[at].memory.is_tested = is_tested(&study, at);
+    for (uint32_t at = first; at < study.end; at++) {
+        SbOp *op = &study.ops[at];
+        if (!reads_others(op) || op->memory.strength == SB_PLAIN)
+            continue;
+        op->memory.accumulates = op->memory.is_swap && swap_accumulates(&study, at);
+        if (!op->memory.polls && polls(&study, at)) {
+            op->memory.polls = true;
+            share_polling(&study, op);
+        }
+    }
+    for (uint32_t at = first; at < study.end; at++)
+        if (reads_others(&study.ops[at]) && study.ops[at].kind == SB_OP_LOAD) {
+            study.ops[at].memory.seeds_swap = seeds_swap(&study, at);
+            find_accumulation(&study, at);
+        }
+}

@@ -1,0 +1,273 @@
+/* Instructions that touch memory. */
+#include "sim/decode/decoder.h"
+
+static SbMemoryUse memory_use(const SbDecoder *decoder)
+{
+    bool both = sb_decoder_has(decoder, "acq_rel");
+    SbMemoryUse use = {
+        .space = sb_decoder_space(decoder),
+        /* A cluster is one block here. */
+        .scope =
+            sb_decoder_has(decoder, "cta") || sb_decoder_has(decoder, "cluster") ? SB_SCOPE_BLOCK : SB_SCOPE_DEVICE,
+        .acquires = both || sb_decoder_has(decoder, "acquire"),
+        .releases = both || sb_decoder_has(decoder, "release"),
+        .element_count = 1,
+    };
+    if (use.acquires || use.releases || sb_decoder_has(decoder, "relaxed"))
+        use.strength = SB_ATOMIC;
+    else if (sb_decoder_has(decoder, "volatile"))
+        use.strength = SB_VOLATILE;
+    return use;
+}
+
+/* Lists the scalars of the operand that is loaded or stored. */
+static SbOperandType shape_access(SbDecoder *decoder, SbMemoryUse *use, size_t operand, SbPtxOperand *values)
+{
+    SbOperandType type = sb_decoder_type(decoder);
+    size_t count = sb_decoder_flatten(decoder, sb_decoder_operand(decoder, operand), values, 0);
+    size_t size = count * type.bits / 8;
+    decoder->failed |= size == 0 || size > SB_WIDEST_ACCESS || (size & (size - 1)) || type.bits == 1;
+    decoder->failed |= sb_decoder_has(decoder, "async") || sb_decoder_has(decoder, "bulk");
+    use->element_size = type.bits / 8;
+    use->element_count = count;
+    use->is_signed = type.is_signed;
+    return type;
+}
+
+static SbRow draft_address(SbDecoder *decoder, SbDraft *draft, size_t operand)
+{
+    SbMemoryUse *use = &draft->op.memory;
+    SbRow base = sb_decoder_address(decoder, sb_decoder_operand(decoder, operand), &use->space, &use->offset);
+    sb_draft_source(decoder, draft, base);
+    return base;
+}
+
+void sb_decode_load(SbDecoder *decoder)
+{
+    SbDraft draft = sb_draft(decoder, SB_OP_LOAD);
+    SbMemoryUse *use = &draft.op.memory;
+    SbPtxOperand values[SB_MOST_OPERANDS];
+    *use = memory_use(decoder);
+    SbOperandType type = shape_access(decoder, use, 0, values);
+    for (size_t i = 0; i < use->element_count; i++)
+        sb_draft_destination(decoder, &draft, sb_decoder_destination(decoder, &values[i], type));
+    if (draft_address(decoder, &draft, 1) == SB_ZERO_ROW && use->space == SB_SPACE_PARAM && use->element_count == 1 &&
+        use->element_size >= 4)
+        draft.op.kind = SB_OP_PARAMETER;
+    sb_decoder_emit(decoder, &draft);
+}
+
+void sb_decode_store(SbDecoder *decoder)
+{
+    SbDraft draft = sb_draft(decoder, SB_OP_STORE);
+    SbPtxOperand values[SB_MOST_OPERANDS];
+    draft.op.memory = memory_use(decoder);
+    SbOperandType type = shape_access(decoder, &draft.op.memory, 1, values);
+    draft_address(decoder, &draft, 0);
+    for (size_t i = 0; i < draft.op.memory.element_count; i++)
+        sb_draft_source(decoder, &draft, sb_decoder_source(decoder, &values[i], type));
+    sb_decoder_emit(decoder, &draft);
+}
+
+static const SbAtomicOp *atomic_arithmetic(SbDecoder *decoder, const char *mnemonic)
+{
+    SbAtomicOp *atomic = SB_NEW(decoder->image->pool, SbAtomicOp, 2);
+    decoder->failed |= !sb_atomic_decode(mnemonic, false, &atomic[0]) || !sb_atomic_decode(mnemonic, true, &atomic[1]);
+    return atomic;
+}
+
+/* A vector's elements are separate atomics. */
+void sb_decode_atomic(SbDecoder *decoder)
+{
+    SbMemoryUse use = memory_use(decoder);
+    use.strength = SB_ATOMIC;
+    use.is_reduction = sb_decoder_has(decoder, "red");
+    use.is_exchange = sb_decoder_has(decoder, "exch");
+    use.is_swap = sb_decoder_has(decoder, "cas");
+    size_t address = use.is_reduction ? 0 : 1;
+    SbPtxOperand values[SB_MOST_OPERANDS], results[SB_MOST_OPERANDS];
+    SbOperandType type = shape_access(decoder, &use, address + 1, values);
+    size_t count = use.element_count;
+    size_t result_count =
+        use.is_reduction ? 0 : sb_decoder_flatten(decoder, sb_decoder_operand(decoder, 0), results, 0);
+    const SbAtomicOp *atomic = atomic_arithmetic(decoder, decoder->instruction->mnemonic);
+    decoder->failed |= sb_decoder_has(decoder, "b128");
+    use.element_count = 1;
+    for (size_t i = 0; i < count; i++) {
+        SbDraft draft = sb_draft(decoder, SB_OP_ATOMIC);
+        draft.op.memory = use;
+        draft.op.atomic = atomic;
+        sb_draft_destination(decoder, &draft,
+                             sb_decoder_destination(decoder, i < result_count ? &results[i] : NULL, type));
+        draft_address(decoder, &draft, address);
+        draft.op.memory.offset += i * use.element_size;
+        sb_draft_source(decoder, &draft, sb_decoder_source(decoder, &values[i], type));
+        if (use.is_swap)
+            sb_draft_operand(decoder, &draft, address + 2, type);
+        sb_decoder_emit(decoder, &draft);
+    }
+}
+
+void sb_decode_fence(SbDecoder *decoder)
+{
+    /* There is one proxy here, so nothing is left for these to order. */
+    if (sb_decoder_has(decoder, "proxy") || sb_decoder_has(decoder, "mbarrier_init"))
+        return;
+    SbDraft draft = sb_draft(decoder, SB_OP_FENCE);
+    SbMemoryUse *use = &draft.op.memory;
+    *use = memory_use(decoder);
+    if (!use->acquires && !use->releases)
+        use->acquires = use->releases = true;
+    sb_decoder_emit(decoder, &draft);
+}
+
+static void emit_mbarrier(SbDecoder *decoder, SbMbarrierMode mode, SbRow result, size_t address, SbRow operand)
+{
+    SbDraft draft = sb_draft(decoder, SB_OP_MBARRIER);
+    bool tests = mode == SB_MBARRIER_TEST || mode == SB_MBARRIER_TEST_PARITY;
+    bool orders = !sb_decoder_has(decoder, "relaxed");
+    draft.op.mode = mode;
+    draft.op.memory = (SbMemoryUse){.space = sb_decoder_space(decoder),
+                                    .strength = mode <= SB_MBARRIER_INVALIDATE ? SB_PLAIN : SB_ATOMIC,
+                                    .acquires = tests && orders,
+                                    .releases = (mode == SB_MBARRIER_ARRIVE || mode == SB_MBARRIER_DROP) && orders,
+                                    .element_size = 8,
+                                    .element_count = 1,
+                                    .polls = tests};
+    sb_draft_destination(decoder, &draft, result);
+    draft_address(decoder, &draft, address);
+    sb_draft_source(decoder, &draft, operand);
+    sb_decoder_emit(decoder, &draft);
+}
+
+static SbRow word_or(SbDecoder *decoder, size_t index, uint32_t otherwise)
+{
+    if (index >= decoder->instruction->operand_count)
+        return sb_decoder_constant(decoder, otherwise, false);
+    return sb_decoder_source(decoder, sb_decoder_operand(decoder, index), SB_WORD);
+}
+
+void sb_decode_mbarrier(SbDecoder *decoder)
+{
+    static const char *const names[] = {"init",      "inval",       "arrive",    "arrive_drop",
+                                        "expect_tx", "complete_tx", "test_wait", "try_wait"};
+    SbMbarrierMode mode = sb_decoder_choice(decoder, names, G_N_ELEMENTS(names));
+    const SbPtxOperand *first = sb_decoder_operand(decoder, 0);
+    if (mode >= SB_MBARRIER_TEST) {
+        bool parity = sb_decoder_has(decoder, "parity");
+        SbRow phase = sb_decoder_source(decoder, sb_decoder_operand(decoder, 2), parity ? SB_WORD : SB_DOUBLE_WORD);
+        emit_mbarrier(decoder, parity ? SB_MBARRIER_TEST_PARITY : SB_MBARRIER_TEST,
+                      sb_decoder_destination(decoder, first, SB_PREDICATE), 1, phase);
+    } else if (mode == SB_MBARRIER_ARRIVE || mode == SB_MBARRIER_DROP) {
+        bool expects = sb_decoder_has(decoder, "expect_tx");
+        if (expects)
+            emit_mbarrier(decoder, SB_MBARRIER_EXPECT, sb_decoder_temporary(decoder, false), 1, word_or(decoder, 2, 0));
+        emit_mbarrier(decoder, mode, sb_decoder_destination(decoder, first, SB_DOUBLE_WORD), 1,
+                      word_or(decoder, expects ? SIZE_MAX : 2, 1));
+    } else {
+        emit_mbarrier(decoder, mode, sb_decoder_temporary(decoder, false), 0, word_or(decoder, 1, 0));
+    }
+}
+
+/* From global to shared memory; the two addresses are the operation's first sources. */
+static SbDraft draft_copy(SbDecoder *decoder, SbOpKind kind)
+{
+    SbDraft draft = sb_draft(decoder, kind);
+    SbSpace space = SB_SPACE_GLOBAL;
+    draft.op.memory = (SbMemoryUse){.space = SB_SPACE_SHARED, .element_size = 16, .element_count = 1};
+    draft_address(decoder, &draft, 0);
+    sb_draft_source(
+        decoder, &draft,
+        sb_decoder_address(decoder, sb_decoder_operand(decoder, 1), &space, &draft.op.memory.source_offset));
+    return draft;
+}
+
+static void decode_thread_copy(SbDecoder *decoder)
+{
+    SbDraft draft = draft_copy(decoder, SB_OP_COPY);
+    uint64_t size = sb_decoder_operand(decoder, 2)->value;
+    decoder->failed |= size != 4 && size != 8 && size != 16;
+    draft.op.memory.element_size = size;
+    /* The fourth operand is the bytes to read, a predicate that says to read none, or a 64-bit cache policy. */
+    const SbPtxOperand *fourth = decoder->instruction->operand_count > 3 ? sb_decoder_operand(decoder, 3) : NULL;
+    bool is_policy = decoder->instruction->operand_count == 4 && sb_decoder_has(decoder, "L2::cache_hint");
+    draft.op.mode = fourth && fourth->variable && fourth->variable->bits == 1;
+    if (draft.op.mode)
+        sb_draft_operand(decoder, &draft, 3, SB_PREDICATE);
+    else
+        sb_draft_source(decoder, &draft, word_or(decoder, is_policy ? SIZE_MAX : 3, size));
+    sb_decoder_emit(decoder, &draft);
+}
+
+/* Only the plain form from global to shared memory, which cuda::memcpy_async uses. */
+static void decode_bulk_copy(SbDecoder *decoder)
+{
+    const char *mnemonic = decoder->instruction->mnemonic;
+    decoder->failed |= !g_str_has_prefix(mnemonic, "cp.async.bulk.shared::") || !sb_decoder_has(decoder, "global") ||
+                       sb_decoder_has(decoder, "multicast") || sb_decoder_operand(decoder, 3)->item_count != 1;
+    if (decoder->failed)
+        return;
+    SbDraft draft = draft_copy(decoder, SB_OP_BULK_COPY);
+    sb_draft_operand(decoder, &draft, 2, SB_WORD);
+    sb_draft_source(decoder, &draft, sb_decoder_source(decoder, sb_decoder_operand(decoder, 3)->items, SB_WORD));
+    sb_decoder_emit(decoder, &draft);
+}
+
+static void emit_copy_control(SbDecoder *decoder, SbOpKind kind, uint64_t groups)
+{
+    SbDraft draft = sb_draft(decoder, kind);
+    draft.op.target = groups;
+    sb_decoder_emit(decoder, &draft);
+}
+
+void sb_decode_copy(SbDecoder *decoder)
+{
+    if (sb_decoder_has(decoder, "bulk")) {
+        decode_bulk_copy(decoder);
+    } else if (sb_decoder_has(decoder, "mbarrier")) {
+        emit_mbarrier(decoder, SB_MBARRIER_TRACK_COPIES, sb_decoder_temporary(decoder, false), 0,
+                      sb_decoder_constant(decoder, sb_decoder_has(decoder, "noinc"), false));
+    } else if (sb_decoder_has(decoder, "commit_group")) {
+        emit_copy_control(decoder, SB_OP_COPY_COMMIT, 0);
+    } else if (sb_decoder_has(decoder, "wait_group")) {
+        emit_copy_control(decoder, SB_OP_COPY_WAIT, sb_decoder_operand(decoder, 0)->value);
+    } else if (sb_decoder_has(decoder, "wait_all")) {
+        emit_copy_control(decoder, SB_OP_COPY_COMMIT, 0);
+        emit_copy_control(decoder, SB_OP_COPY_WAIT, 0);
+    } else {
+        decode_thread_copy(decoder);
+    }
+}
+
+void sb_decode_matrix(SbDecoder *decoder)
+{
+    SbMatrixOp *matrix = SB_NEW(decoder->image->pool, SbMatrixOp, 1);
+    if (!sb_matrix_decode(decoder->instruction->mnemonic, matrix)) {
+        decoder->failed = true;
+        return;
+    }
+    SbDraft draft = sb_draft(decoder, SB_OP_MATRIX);
+    SbOperandType type = {.bits = matrix->register_bits};
+    SbPtxOperand results[SB_MOST_OPERANDS], sources[SB_MOST_OPERANDS];
+    size_t result_count = 0, source_count = 0;
+    if (matrix->kind == SB_MATRIX_STORE)
+        source_count = sb_decoder_flatten(decoder, sb_decoder_operand(decoder, 1), sources, 0);
+    else
+        result_count = sb_decoder_flatten(decoder, sb_decoder_operand(decoder, 0), results, 0);
+    for (size_t i = 1; matrix->kind == SB_MATRIX_COMPUTE && i < decoder->instruction->operand_count; i++)
+        source_count = sb_decoder_flatten(decoder, sb_decoder_operand(decoder, i), sources, source_count);
+    decoder->failed |= result_count != matrix->destination_count || source_count != matrix->source_count;
+
+    draft.op.matrix = matrix;
+    for (size_t i = 0; i < result_count; i++)
+        sb_draft_destination(decoder, &draft, sb_decoder_destination(decoder, &results[i], type));
+    sb_draft_source(decoder, &draft, sb_decoder_constant(decoder, SB_ALL_LANES, false));
+    if (matrix->kind != SB_MATRIX_COMPUTE) {
+        draft.op.memory.space = sb_decoder_space(decoder);
+        draft_address(decoder, &draft, matrix->kind == SB_MATRIX_LOAD);
+        sb_draft_source(decoder, &draft, word_or(decoder, 2, matrix->default_stride));
+    }
+    for (size_t i = 0; i < source_count; i++)
+        sb_draft_source(decoder, &draft, sb_decoder_source(decoder, &sources[i], type));
+    sb_decoder_emit(decoder, &draft);
+}

@@ -1,0 +1,206 @@
+/* A kernel decoded for execution. Immutable once made, so the runs of a batch share it.
+ *
+ * One PTX instruction becomes one or more operations on rows (see isa.h). Literals, addresses and special registers
+ * are rows too, so an operation never asks what kind of operand it has. */
+#pragma once
+
+#include "ptx/ptx.h"
+#include "sim/isa/matrix.h"
+
+/* A bit per lane of a warp. */
+typedef uint32_t SbLanes;
+#define SB_ALL_LANES UINT32_MAX
+
+/* A row's place in a warp's register file, in units of SB_ROW_SIZE; a 64-bit row takes two. Row 0 holds zeros. */
+typedef uint32_t SbRow;
+enum { SB_ROW_SIZE = 4 * SB_WARP_SIZE, SB_ZERO_ROW = 0, SB_MOST_OPERANDS = 40, SB_WIDEST_ACCESS = 32 };
+
+/* Each buffer and variable lies in the middle of a vast window of its own, so a stray access never lands in another. */
+enum { SB_WINDOW_BITS = 48, SB_SHARED_WINDOW_BITS = 20 };
+enum { SB_WINDOW_SHARED = 1, SB_WINDOW_LOCAL, SB_WINDOW_PARAM, SB_WINDOW_CODE, SB_WINDOW_GRID, SB_WINDOW_VARIABLES };
+
+static inline uint64_t sb_window_base(uint64_t window)
+{
+    return window << SB_WINDOW_BITS | UINT64_C(1) << (SB_WINDOW_BITS - 1);
+}
+
+static inline uint64_t sb_shared_base(uint64_t variable)
+{
+    return variable << SB_SHARED_WINDOW_BITS | UINT64_C(1) << (SB_SHARED_WINDOW_BITS - 1);
+}
+
+typedef enum {
+    SB_OP_COMPUTE,
+    SB_OP_PARAMETER, /* a kernel's parameter at a known offset */
+    SB_OP_LOAD,      /* values <- address */
+    SB_OP_STORE,     /* <- address, values */
+    SB_OP_ATOMIC,    /* old values <- address, operands */
+    SB_OP_FENCE,
+    SB_OP_COPY,      /* <- destination, source, bytes to read */
+    SB_OP_BULK_COPY, /* <- destination, source, bytes, mbarrier */
+    SB_OP_COPY_COMMIT,
+    SB_OP_COPY_WAIT,
+    SB_OP_MBARRIER, /* result <- address, operand */
+    SB_OP_BARRIER,  /* result <- barrier, thread count, predicate */
+    SB_OP_SYNC_WARP,
+    SB_OP_SHUFFLE, /* like those that follow: results <- member mask, the exchange row, operands */
+    SB_OP_VOTE,
+    SB_OP_MATCH,
+    SB_OP_REDUX,
+    SB_OP_ELECT,
+    SB_OP_MATRIX, /* fragment <- member mask, (address, stride), fragments */
+    SB_OP_ACTIVE_MASK,
+    SB_OP_CLOCK,
+    SB_OP_BRANCH,
+    SB_OP_BRANCH_TABLE,
+    SB_OP_CALL,
+    SB_OP_RETURN,
+    SB_OP_ALLOCA,
+    SB_OP_PRINTF,
+    SB_OP_ASSERT,
+    SB_OP_EXIT,
+    SB_OP_TRAP,
+    SB_OP_UNSUPPORTED, /* a fault only if it is reached */
+} SbOpKind;
+
+typedef enum { SB_SHUFFLE_UP, SB_SHUFFLE_DOWN, SB_SHUFFLE_BUTTERFLY, SB_SHUFFLE_INDEX } SbShuffleMode;
+typedef enum { SB_VOTE_ALL, SB_VOTE_ANY, SB_VOTE_UNIFORM, SB_VOTE_BALLOT } SbVoteMode;
+typedef enum { SB_BARRIER_ALL, SB_BARRIER_ANY, SB_BARRIER_COUNT, SB_BARRIER_SYNC, SB_BARRIER_ARRIVE } SbBarrierMode;
+typedef enum {
+    SB_MBARRIER_INIT,
+    SB_MBARRIER_INVALIDATE,
+    SB_MBARRIER_ARRIVE,
+    SB_MBARRIER_DROP,
+    SB_MBARRIER_EXPECT,
+    SB_MBARRIER_COMPLETE,
+    SB_MBARRIER_TEST,
+    SB_MBARRIER_TEST_PARITY,
+    SB_MBARRIER_TRACK_COPIES,
+} SbMbarrierMode;
+
+typedef enum { SB_SCOPE_BLOCK, SB_SCOPE_DEVICE, SB_SCOPE_COUNT } SbScope;
+typedef enum { SB_PLAIN, SB_VOLATILE, SB_ATOMIC } SbStrength;
+
+/* How an operation touches memory; of a fence, only the scope and the order. */
+typedef struct {
+    SbSpace space;
+    SbStrength strength;
+    SbScope scope;
+    bool acquires, releases;
+    bool is_signed;
+    bool is_swap, is_exchange, is_reduction; /* cas; exch; red, which observes nothing */
+    uint8_t element_size, element_count;
+    uint64_t offset, source_offset;
+
+    /* What idioms.c recognised. */
+    bool result_is_used;
+    bool polls;       /* a loop waits for its value */
+    bool is_tested;   /* its value decides a branch */
+    bool seeds_swap;  /* its value is the first guess of a compare-and-swap loop */
+    bool accumulates; /* it stores a floating-point sum of what the location held */
+} SbMemoryUse;
+
+/* Bytes of a function's frame in local memory. */
+typedef struct {
+    uint32_t offset, size;
+} SbSlot;
+
+typedef struct {
+    SbSlot *params, *results;
+    size_t param_count, result_count;
+} SbSignature;
+
+typedef struct {
+    SbOpKind kind;
+    uint8_t destination_count, source_count;
+    uint8_t mode;
+    bool guard_negated;
+    SbRow guard;     /* SB_ZERO_ROW if there is none */
+    uint32_t target; /* a branch's operation; a count of groups or bytes; a table's length */
+    SbRow *rows;     /* destinations, then sources */
+    uint64_t wide;   /* a bit for each of `rows` that has 64 bits */
+    uint32_t join;   /* where the two arms of a branch meet again; 0 if it has one arm */
+    uint32_t place;  /* in the image's */
+    bool in_toolkit; /* the caller's place is the better one */
+    bool must_agree; /* a __syncthreads(), which the whole block has to reach */
+    bool is_packed;  /* it computes each half of its result from the same half of its sources */
+    const SbPtxInstruction *instruction;
+    union {
+        const SbForm *form;
+        const SbAtomicOp *atomic; /* for shared memory, then for global */
+        const SbMatrixOp *matrix;
+        const uint32_t *table;
+        const SbSignature *call;
+        const char *unsupported;
+    };
+    SbMemoryUse memory;
+} SbOp;
+
+static inline SbRow sb_op_source(const SbOp *op, unsigned index)
+{
+    return op->rows[op->destination_count + index];
+}
+
+static inline bool sb_op_is_wide(const SbOp *op, unsigned operand)
+{
+    return op->wide >> operand & 1;
+}
+
+typedef struct {
+    bool present;
+    uint32_t entry, end; /* operations */
+    SbRow frame;         /* holds the frame's local address */
+    uint32_t frame_size;
+    SbRow first_row, end_row;
+    SbSignature signature;
+} SbRoutine;
+
+/* A row that is set when a warp starts. */
+typedef struct {
+    SbRow row;
+    bool wide;
+    int special; /* see special.h; -1 for the constant `value` */
+    uint64_t value;
+} SbPreset;
+
+/* Before the declared ones come dynamic shared memory, and what the driver sets aside for cooperative groups. */
+enum { SB_SHARED_DYNAMIC, SB_SHARED_RESERVED };
+
+typedef struct {
+    const char *name;
+    uint64_t size;
+} SbSharedVariable;
+
+typedef struct {
+    SbOp *ops;
+    size_t op_count;
+    SbRoutine *routines; /* by the module's function index */
+    const SbRoutine *kernel;
+    SbPreset *presets;
+    size_t preset_count;
+    SbRow row_count;
+    bool *is_wide;  /* by row */
+    SbRow exchange; /* what each lane brings to a shuffle, a vote and the like */
+    SbRow carry;
+    uint32_t stack_size; /* bytes of local memory per thread */
+    bool syncs_grid;
+    SbSharedVariable *shared;
+    size_t shared_count;
+} SbProgram;
+
+/* What the kernels of one module have in common. */
+typedef struct {
+    SbPool *pool;
+    const SbPtxModule *module;
+    uint32_t *windows; /* by variable index, for those in global and constant memory */
+    uint32_t window_count;
+    SbLocation *places; /* the first is nowhere */
+    size_t place_count;
+    GHashTable *place_numbers;
+    const SbProgram **programs; /* by function index */
+} SbImage;
+
+/* Lives in `pool`. */
+SbImage *sb_image_new(SbPool *pool, const SbCode *code, GError **error);
+/* Decodes the kernel, unless that has been done. Not for use while the image runs. */
+const SbProgram *sb_image_program(SbImage *image, const char *entry, GError **error);

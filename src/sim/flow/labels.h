@@ -1,0 +1,46 @@
+/* What the tracer of influence has learnt. */
+#pragma once
+
+#include "sim/flow/influence.h"
+
+/* A bit per label. Sites beyond the number of bits share them. */
+typedef uint32_t SbLabels;
+enum { SB_LABEL_BITS = 32, SB_LABEL_WORD = 4 };
+
+typedef enum {
+    SB_LABEL_ARRIVAL,     /* who came first */
+    SB_LABEL_ROUNDING,    /* a floating-point atomic, or a sum by compare-and-swap */
+    SB_LABEL_GUARDED_SUM, /* a plain floating-point sum, in the order in which threads got a lock */
+} SbLabelKind;
+
+typedef struct {
+    SbLabelKind kind;
+    uint32_t place;
+    uint32_t store_place;                 /* where it last reached an output */
+    const char *role, *subject, *element; /* set once threads have contended */
+} SbLabel;
+
+/* Who last made an atomic or volatile write to a word. */
+typedef struct {
+    uint32_t block; /* numbered through the run, from 1 */
+    uint16_t phase, thread;
+} SbWriter;
+
+/* By word; each NULL until needed. */
+typedef struct {
+    SbLabels *labels;
+    SbWriter *writers;
+} SbWordLabels;
+
+typedef struct {
+    SbMachine *machine;
+    size_t slot;
+    GArray *labels;
+    SbLabels steered;             /* those that have decided a branch or an address */
+    uint32_t blocks, first_block; /* in the run, and the first of this launch */
+} SbInfluence;
+
+static inline SbLabels sb_label_bit(size_t index)
+{
+    return UINT32_C(1) << index % SB_LABEL_BITS;
+}

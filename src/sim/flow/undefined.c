@@ -1,0 +1,472 @@
+#include "sim/flow/undefined.h"
+
+#include <inttypes.h>
+
+#include "sim/flow/bits.h"
+
+/* After garbage has decided a branch, a loop may have billions of turns to go. */
+enum { STEPS_AFTER_DISTRUST = 1 << 24, WORD = 4 };
+
+/* The first origin stands for what skipped work would have written. */
+enum { UNKNOWN = 1 };
+
+/* A byte's undefined bits are `marks ^ base`, so that a fresh shadow costs nothing until it is touched. */
+typedef struct {
+    uint8_t *marks;
+    uint8_t base;
+    bool unknown;
+    SbOrigin *origins; /* by word; NULL until undefined bits are stored */
+} Shadow;
+
+typedef struct {
+    SbSite site;
+    const char *subject, *element;
+    bool is_shuffle;
+    uint32_t last_use; /* the place that was reported last, and its finding */
+    size_t finding;
+} Read;
+
+typedef struct {
+    SbMachine *machine;
+    size_t slot;
+    GArray *reads;       /* by origin */
+    GHashTable *origins; /* by place */
+} Detector;
+
+static void *allocate(Detector *detector, const SbRegion *region, uint64_t size)
+{
+    SbMachine *machine = detector->machine;
+    bool lasts = region->space != SB_SPACE_SHARED && region->space != SB_SPACE_LOCAL;
+    return sb_machine_allocate(machine, lasts ? machine->pool : machine->launch_pool, size);
+}
+
+/* NULL if all of the region is defined and `needed` is false, or if there is no room. */
+static Shadow *shadow_of(Detector *detector, SbRegion *region, bool needed)
+{
+    Shadow *shadow = region->shadows[detector->slot];
+    if (shadow || (!needed && !region->starts_undefined))
+        return shadow;
+    shadow = allocate(detector, region, sizeof(Shadow) + region->size);
+    if (shadow)
+        *shadow = (Shadow){.marks = (uint8_t *)(shadow + 1), .base = region->starts_undefined ? UINT8_MAX : 0};
+    return region->shadows[detector->slot] = shadow;
+}
+
+static size_t origins_size(const SbRegion *region)
+{
+    return (region->size / WORD + 1) * sizeof(SbOrigin);
+}
+
+static void set_origin(Detector *detector, SbRegion *region, uint64_t offset, uint64_t size, SbOrigin origin)
+{
+    Shadow *shadow = region->shadows[detector->slot];
+    if (!shadow->origins)
+        shadow->origins = allocate(detector, region, origins_size(region));
+    for (uint64_t word = offset / WORD; shadow->origins && word * WORD < offset + size; word++)
+        shadow->origins[word] = origin;
+}
+
+static SbUndefinedRows *rows_of(Detector *detector, SbWarp *warp)
+{
+    SbMachine *machine = detector->machine;
+    SbUndefinedRows *rows = warp->shadows[detector->slot];
+    if (!rows) {
+        rows = SB_NEW(machine->launch_pool, SbUndefinedRows, 1);
+        rows->doubts = SB_NEW(machine->launch_pool, SbDoubt, machine->program->row_count);
+        rows->bits =
+            sb_machine_allocate(machine, machine->launch_pool, (uint64_t)machine->program->row_count * SB_ROW_SIZE);
+        if (!rows->bits)
+            return NULL;
+    }
+    warp->traced = rows->in_use = true;
+    return warp->shadows[detector->slot] = rows;
+}
+
+static SbUndefinedRows *rows_in_use(const Detector *detector, const SbWarp *warp)
+{
+    SbUndefinedRows *rows = warp->shadows[detector->slot];
+    return rows && rows->in_use ? rows : NULL;
+}
+
+/* `region` is NULL for a shuffle from a lane that takes no part. */
+static SbOrigin origin_at(Detector *detector, const SbWarp *warp, unsigned lane, const SbOp *op, const SbRegion *region,
+                          uint64_t offset)
+{
+    const SbMachine *machine = detector->machine;
+    void *place = GUINT_TO_POINTER(2 * sb_place_of(warp, lane, op) + !region);
+    SbOrigin origin = GPOINTER_TO_UINT(g_hash_table_lookup(detector->origins, place));
+    if (origin)
+        return origin;
+    Read read = {.site = sb_site_of(warp, lane, op, region ? "read" : "shuffle"), .is_shuffle = !region};
+    if (region) {
+        read.subject = sb_region_name(machine, region);
+        read.element =
+            region->space == SB_SPACE_LOCAL ? "a local variable" : sb_element_name(machine, region, (int64_t)offset);
+    }
+    g_array_append_val(detector->reads, read);
+    g_hash_table_insert(detector->origins, place, GUINT_TO_POINTER(detector->reads->len - 1));
+    return detector->reads->len - 1;
+}
+
+/* For bytes of which at least one is undefined. Undefined bits that were stored keep the origin that they had. */
+static SbOrigin origin_of(Detector *detector, const SbWarp *warp, unsigned lane, const SbOp *op, const SbRegion *region,
+                          uint64_t offset)
+{
+    const Shadow *shadow = region->shadows[detector->slot];
+    while (shadow->marks[offset] == shadow->base)
+        offset++;
+    if (shadow->origins && shadow->origins[offset / WORD])
+        return shadow->origins[offset / WORD];
+    return shadow->unknown ? UNKNOWN : origin_at(detector, warp, lane, op, region, offset);
+}
+
+static size_t report(Detector *detector, SbOrigin origin, const SbSite *use, const char *what, uint64_t count)
+{
+    SbMachine *machine = detector->machine;
+    const Read *read = &g_array_index(detector->reads, Read, origin);
+    SbSite sites[] = {read->site, use ? *use : read->site};
+    SbFinding finding = {.cause = SB_CAUSE_UNINITIALIZED_READ,
+                         .sites = sites,
+                         .site_count = use ? 2 : 1,
+                         .subject = read->subject,
+                         .count = count};
+    if (read->is_shuffle) {
+        finding.message =
+            sb_pool_printf(machine->pool, "a shuffle reads a lane that takes no part, and the value reaches %s", what);
+        finding.why = "that lane has exited, lies beyond the block, or is not in the mask, so its value is undefined";
+        finding.repair = "keep every lane alive with a neutral value, or discard what comes from absent lanes";
+    } else {
+        finding.message = sb_pool_printf(
+            machine->pool, "%s is read before anything has written it, and the value reaches %s", read->element, what);
+        finding.why =
+            "memory that was never written holds whatever was there before; multiplying it by 0 does not remove a NaN";
+        finding.repair =
+            "write it first (for a buffer, perhaps with `init`), or leave the read out with a branch or a select";
+    }
+    return sb_machine_report(machine, &finding);
+}
+
+/* The machine's course now depends on garbage. */
+static void report_use(Detector *detector, SbOrigin origin, const SbWarp *warp, unsigned lane, const SbOp *op,
+                       const char *what)
+{
+    SbMachine *machine = detector->machine;
+    if (origin == UNKNOWN) {
+        machine->status = machine->status == SB_RUNNING ? SB_ABANDONED : machine->status;
+        return;
+    }
+    Read *read = &g_array_index(detector->reads, Read, origin);
+    if (read->last_use == op->place) {
+        machine->findings.items[read->finding].count++;
+        return;
+    }
+    SbSite use = sb_site_of(warp, lane, op, "use");
+    read->last_use = op->place;
+    read->finding = report(detector, origin, &use, what, 1);
+    machine->distrusted = true;
+    machine->step_limit = MIN(machine->step_limit, machine->steps + STEPS_AFTER_DISTRUST);
+}
+
+static void check_use(Detector *detector, SbWarp *warp, const SbOp *op, SbRow row, SbLanes lanes, const char *what)
+{
+    SbDoubt doubt = rows_in_use(detector, warp)->doubts[row];
+    if (doubt.lanes & lanes)
+        report_use(detector, doubt.origin, warp, sb_first_lane(doubt.lanes & lanes), op, what);
+}
+
+/* A bit for each source that says where to go or what to touch, as opposed to data that only moves. */
+static unsigned steering_sources(const SbOp *op)
+{
+    switch (op->kind) {
+    case SB_OP_STORE:
+    case SB_OP_VOTE:
+    case SB_OP_MATCH:
+    case SB_OP_REDUX:
+        return 1;
+    case SB_OP_ATOMIC:
+        return op->memory.is_swap ? 3 : 1;
+    case SB_OP_SHUFFLE:
+        return 13;
+    case SB_OP_MATRIX:
+        return op->matrix->kind == SB_MATRIX_COMPUTE ? 0 : 7;
+    default:
+        return UINT_MAX;
+    }
+}
+
+static void on_operation(void *state, SbWarp *warp, const SbOp *op, SbLanes lanes)
+{
+    Detector *detector = state;
+    SbUndefinedRows *rows = rows_in_use(detector, warp);
+    if (!rows)
+        return;
+    check_use(detector, warp, op, op->guard, warp->active, "a branch");
+    if (op->kind == SB_OP_COMPUTE) {
+        sb_bits_compute(rows, warp, op, lanes);
+        return;
+    }
+    for (unsigned i = 0, steering = steering_sources(op); i < op->source_count; i++)
+        if (steering >> i & 1)
+            check_use(detector, warp, op, sb_op_source(op, i), lanes,
+                      op->kind == SB_OP_BARRIER ? "a barrier" : "an address");
+    /* These may share a register between a source and the result, and set the result later. */
+    bool sets_later = op->kind == SB_OP_ATOMIC || (op->kind == SB_OP_MATRIX && op->matrix->kind == SB_MATRIX_COMPUTE);
+    for (unsigned i = 0; !sets_later && i < op->destination_count; i++)
+        sb_bits_define(rows, op->rows[i], sb_op_is_wide(op, i), lanes);
+}
+
+static void on_exchange(void *state, SbWarp *warp, const SbOp *op, SbLanes lanes, const SbLanes *givers)
+{
+    Detector *detector = state;
+    SbOrigin orphan = 0;
+    SB_EACH_LANE (lane, givers ? lanes : 0)
+        orphan = orphan || givers[lane] ? orphan : origin_at(detector, warp, lane, op, NULL, 0);
+    SbUndefinedRows *rows = orphan ? rows_of(detector, warp) : rows_in_use(detector, warp);
+    if (rows)
+        sb_bits_exchange(rows, op, lanes, givers, orphan);
+}
+
+static void invert(SbValues *values, uint32_t size, uint8_t base)
+{
+    for (uint32_t i = 0; base && i < size; i++)
+        for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
+            values->bytes[i * SB_WARP_SIZE + lane] ^= UINT8_MAX;
+}
+
+/* Returns the lanes that read any undefined bit, and sets `bits`. */
+static SbLanes read_bits(const SbAccess *access, const Shadow *shadow, SbValues *bits)
+{
+    uint8_t any = 0;
+    memset(bits, shadow->base, SB_WARP_SIZE * access->size);
+    sb_access_read(access, shadow->marks, bits->bytes);
+    invert(bits, access->size, shadow->base);
+    for (uint32_t i = 0; i < access->size; i++)
+        for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
+            any |= bits->bytes[i * SB_WARP_SIZE + lane];
+    SbLanes lanes = 0;
+    for (uint32_t i = 0; any && i < SB_WARP_SIZE * access->size; i++)
+        lanes |= bits->bytes[i] ? sb_lane_bit(i >> __builtin_ctz(access->size)) : 0;
+    return lanes;
+}
+
+static void on_read(Detector *detector, const SbAccess *access)
+{
+    const Shadow *shadow = shadow_of(detector, access->region, false);
+    SbValues bits;
+    SbLanes lanes = shadow && access->op->kind != SB_OP_COPY && access->op->kind != SB_OP_BULK_COPY
+                        ? read_bits(access, shadow, &bits)
+                        : 0;
+    if (!lanes)
+        return;
+    unsigned lane = sb_first_lane(lanes);
+    SbOrigin origin = origin_of(detector, access->warp, lane, access->op, access->region, access->offsets[lane]);
+    if (access->op->kind == SB_OP_MBARRIER) {
+        report_use(detector, origin, access->warp, lane, access->op, "a barrier");
+        return;
+    }
+    SbUndefinedRows *rows = rows_of(detector, access->warp);
+    if (!rows)
+        return;
+    sb_payload_scatter(access->payload, rows->bits, bits.bytes, lanes);
+    for (unsigned i = 0; i < access->payload.count; i++)
+        sb_bits_changed(rows, access->payload.rows[i], access->payload.size == 8, lanes, origin);
+}
+
+static void on_write(Detector *detector, const SbAccess *access)
+{
+    const SbUndefinedRows *rows = rows_in_use(detector, access->warp);
+    SbDoubt doubt = {0};
+    for (unsigned i = 0; rows && i < access->payload.count; i++) {
+        SbDoubt element = rows->doubts[access->payload.rows[i]];
+        if (element.lanes & access->lanes)
+            doubt = (SbDoubt){doubt.lanes | (element.lanes & access->lanes), element.origin};
+    }
+    Shadow *shadow = shadow_of(detector, access->region, doubt.lanes);
+    if (!shadow)
+        return;
+    SbValues bits;
+    if (doubt.lanes) {
+        sb_payload_gather(access->payload, rows->bits, bits.bytes);
+        invert(&bits, access->size, shadow->base);
+    } else {
+        memset(&bits, shadow->base, SB_WARP_SIZE * access->size);
+    }
+    sb_access_write(access, shadow->marks, bits.bytes);
+    SB_EACH_LANE (lane, doubt.lanes)
+        set_origin(detector, access->region, access->offsets[lane], access->size, doubt.origin);
+}
+
+static bool any_undefined(const Shadow *shadow, uint64_t offset, uint64_t size)
+{
+    uint8_t any = 0;
+    for (uint64_t i = 0; shadow && i < size; i++)
+        any |= shadow->marks[offset + i] ^ shadow->base;
+    return any;
+}
+
+static void update_lane(Detector *detector, const SbAccess *access, unsigned lane, SbDoubt operand)
+{
+    const SbOp *op = access->op;
+    uint64_t offset = access->offsets[lane];
+    Shadow *shadow = shadow_of(detector, access->region, operand.lanes);
+    SbOrigin old = any_undefined(shadow, offset, access->size)
+                       ? origin_of(detector, access->warp, lane, op, access->region, offset)
+                       : 0;
+    SbUndefinedRows *rows = old ? rows_of(detector, access->warp) : NULL;
+    if (rows) {
+        sb_lane_set(rows->bits, op, 0, lane, UINT64_MAX);
+        sb_bits_changed(rows, op->rows[0], sb_op_is_wide(op, 0), sb_lane_bit(lane), old);
+    }
+    SbOrigin result = old && !op->memory.is_exchange                      ? old
+                      : operand.lanes & access->wrote & sb_lane_bit(lane) ? operand.origin
+                                                                          : 0;
+    if (!shadow || (!old && !result))
+        return;
+    memset(shadow->marks + offset, result ? ~shadow->base : shadow->base, access->size);
+    set_origin(detector, access->region, offset, access->size, result);
+}
+
+static void on_update(Detector *detector, const SbAccess *access)
+{
+    const SbOp *op = access->op;
+    SbUndefinedRows *rows = rows_in_use(detector, access->warp);
+    SbDoubt operand = rows ? rows->doubts[sb_op_source(op, op->source_count - 1)] : (SbDoubt){0};
+    operand.lanes &= access->lanes;
+    if (rows)
+        sb_bits_define(rows, op->rows[0], sb_op_is_wide(op, 0), access->lanes);
+    if (!shadow_of(detector, access->region, operand.lanes))
+        return;
+    for (unsigned turn = 0; turn < SB_WARP_SIZE; turn++)
+        if (access->lanes >> sb_update_lane(access, turn) & 1)
+            update_lane(detector, access, sb_update_lane(access, turn), operand);
+}
+
+static void on_access(void *state, const SbAccess *access)
+{
+    if (access->kind == SB_ACCESS_READ)
+        on_read(state, access);
+    else if (access->kind == SB_ACCESS_WRITE)
+        on_write(state, access);
+    else if (access->kind == SB_ACCESS_UPDATE)
+        on_update(state, access);
+}
+
+static void on_transfer(void *state, const SbTransfer *transfer)
+{
+    Detector *detector = state;
+    const Shadow *from = transfer->from ? shadow_of(detector, transfer->from, false) : NULL;
+    Shadow *to = shadow_of(detector, transfer->to, true);
+    for (uint64_t done = 0, size; to && done < transfer->size; done += size) {
+        uint64_t source = transfer->from_offset + done, target = transfer->to_offset + done;
+        size = MIN(transfer->size - done, WORD - target % WORD);
+        bool undefined = any_undefined(from, source, size);
+        if (undefined)
+            set_origin(detector, transfer->to, target, size,
+                       origin_of(detector, transfer->warp, transfer->lane, transfer->op, transfer->from, source));
+        for (uint64_t i = 0; i < size; i++)
+            to->marks[target + i] = (undefined ? from->marks[source + i] ^ from->base : 0) ^ to->base;
+    }
+}
+
+static void reset(const Detector *detector, const SbRegion *region)
+{
+    const Shadow *shadow = region->shadows[detector->slot];
+    if (shadow)
+        memset(shadow->marks, 0, region->size);
+    if (shadow && shadow->origins)
+        memset(shadow->origins, 0, origins_size(region));
+}
+
+static void on_block_start(void *state, SbBlock *block)
+{
+    const Detector *detector = state;
+    const SbProgram *program = detector->machine->program;
+    for (size_t i = 0; i < program->shared_count; i++)
+        reset(detector, &block->shared[i]);
+    for (SbWarp *warp = block->warps; warp < block->warps + block->warp_count; warp++) {
+        SbUndefinedRows *rows = rows_in_use(detector, warp);
+        reset(detector, &warp->local);
+        for (SbRow row = 0; rows && row < program->row_count; row++)
+            sb_bits_define(rows, row, program->is_wide[row], SB_ALL_LANES);
+        if (rows)
+            rows->in_use = false;
+    }
+}
+
+static void report_unwritten(Detector *detector, const SbRegion *region, uint64_t first, uint64_t count)
+{
+    SbMachine *machine = detector->machine;
+    sb_machine_report(
+        machine,
+        &(SbFinding){
+            .cause = SB_CAUSE_UNWRITTEN_OUTPUT,
+            .subject = region->name,
+            .message = sb_pool_printf(
+                machine->pool, "%" PRIu64 " of %" PRIu64 " elements of %s are never written; the first is %s", count,
+                region->buffer->output_count, region->name, sb_element_name(machine, region, (int64_t)first)),
+            .why = "they keep whatever the memory held before",
+            .repair = "cover every element, the tail included, or give the buffer an `init`",
+        });
+}
+
+static void check_output(Detector *detector, SbRegion *region)
+{
+    const Shadow *shadow = shadow_of(detector, region, false);
+    uint64_t size = sb_type_info(region->buffer->type)->size, end = sb_output_size(region->buffer);
+    if (!any_undefined(shadow, 0, end))
+        return;
+    g_autofree struct Tally {
+        uint64_t first, count;
+    } *tallies = g_new0(struct Tally, detector->reads->len);
+    for (uint64_t offset = 0; offset < end; offset += size) {
+        uint64_t byte = offset;
+        while (byte < offset + size && shadow->marks[byte] == shadow->base)
+            byte++;
+        if (byte == offset + size)
+            continue;
+        struct Tally *tally = &tallies[shadow->origins ? shadow->origins[byte / WORD] : 0];
+        tally->first = tally->count++ ? tally->first : offset;
+    }
+    if (tallies[0].count > 0)
+        report_unwritten(detector, region, tallies[0].first, tallies[0].count);
+    for (SbOrigin origin = UNKNOWN + 1; origin < detector->reads->len; origin++)
+        if (tallies[origin].count > 0)
+            report(detector, origin, NULL,
+                   sb_pool_printf(detector->machine->pool, "the output %s",
+                                  sb_element_name(detector->machine, region, (int64_t)tallies[origin].first)),
+                   tallies[origin].count);
+}
+
+void sb_undefined_check_outputs(SbObserver observer)
+{
+    Detector *detector = observer.state;
+    for (size_t i = 0; i < detector->machine->cell->buffer_count; i++)
+        if (detector->machine->cell->buffers[i].output_count > 0)
+            check_output(detector, detector->machine->buffers[i]);
+}
+
+void sb_undefined_forget(SbObserver observer, SbRegion *region)
+{
+    Detector *detector = observer.state;
+    region->starts_undefined = true;
+    region->shadows[detector->slot] = NULL;
+    Shadow *shadow = shadow_of(detector, region, true);
+    if (shadow)
+        shadow->unknown = true;
+}
+
+SbObserver sb_undefined_detector(SbMachine *machine, size_t slot)
+{
+    static const SbHooks hooks = {.on_block_start = on_block_start,
+                                  .on_access = on_access,
+                                  .on_transfer = on_transfer,
+                                  .on_operation = on_operation,
+                                  .on_exchange = on_exchange};
+    Detector *detector = SB_NEW(machine->pool, Detector, 1);
+    *detector =
+        (Detector){machine, slot,
+                   sb_pool_own(machine->pool, g_array_new(false, true, sizeof(Read)), (GDestroyNotify)g_array_unref),
+                   sb_pool_own(machine->pool, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref)};
+    g_array_set_size(detector->reads, UNKNOWN + 1);
+    return (SbObserver){&hooks, detector};
+}

@@ -1,0 +1,304 @@
+/* Executes a warp. Its lanes are independent threads, but those at one operation run together.
+ *
+ * The lanes at the lowest operation go first, so they catch up with the others where branches meet again. Lanes that
+ * spin are deferred until the rest have had their turn, so a lock that a lane of the same warp holds is released. */
+#include "sim/machine/access.h"
+
+/* A loop that reads what others write is more likely to be a wait than one that only computes. */
+enum { PATIENCE_PER_POLL = SB_PATIENCE / 1024, NANOSECONDS_PER_STEP = 16 };
+
+static const SbLanes lane_bits[SB_WARP_SIZE] = {
+    1u << 0,  1u << 1,  1u << 2,  1u << 3,  1u << 4,  1u << 5,  1u << 6,  1u << 7,  1u << 8,  1u << 9,  1u << 10,
+    1u << 11, 1u << 12, 1u << 13, 1u << 14, 1u << 15, 1u << 16, 1u << 17, 1u << 18, 1u << 19, 1u << 20, 1u << 21,
+    1u << 22, 1u << 23, 1u << 24, 1u << 25, 1u << 26, 1u << 27, 1u << 28, 1u << 29, 1u << 30, 1u << 31,
+};
+
+SB_HOT SbLanes sb_row_lanes(const uint32_t *row)
+{
+    SbLanes lanes = 0;
+    for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
+        lanes |= lane_bits[lane] & -(uint32_t)(row[lane] != 0);
+    return lanes;
+}
+
+SB_HOT void sb_row_merge(void *restrict to, const void *restrict from, bool wide, SbLanes lanes)
+{
+    if (wide) {
+        uint64_t *old = to;
+        for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
+            old[lane] ^= (old[lane] ^ ((const uint64_t *)from)[lane]) & -(uint64_t)((lanes & lane_bits[lane]) != 0);
+    } else {
+        uint32_t *old = to;
+        for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
+            old[lane] ^= (old[lane] ^ ((const uint32_t *)from)[lane]) & -(uint32_t)((lanes & lane_bits[lane]) != 0);
+    }
+}
+
+SB_HOT void sb_warp_set_aside(SbWarp *warp, SbLanes lanes, uint32_t pc)
+{
+    for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
+        warp->pcs[lane] ^= (warp->pcs[lane] ^ pc) & -(uint32_t)((lanes & lane_bits[lane]) != 0);
+    warp->active &= ~lanes;
+    warp->horizon = 0;
+}
+
+void sb_warp_jump(SbWarp *warp, SbLanes lanes, uint32_t pc)
+{
+    sb_warp_set_aside(warp, lanes, pc);
+    warp->ready |= lanes;
+}
+
+SB_INLINE uint32_t lowest_pc(const SbWarp *warp, SbLanes lanes)
+{
+    uint32_t lowest = UINT32_MAX;
+    for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++) {
+        uint32_t pc = warp->pcs[lane] | -(uint32_t)((lanes & lane_bits[lane]) == 0);
+        lowest = MIN(lowest, pc);
+    }
+    return lowest;
+}
+
+/* False if no lane is due. */
+SB_HOT static bool choose_lanes(SbWarp *warp)
+{
+    if (warp->active)
+        sb_warp_jump(warp, warp->active, warp->pc);
+    SbLanes due = warp->ready & ~warp->deferred, lanes = 0;
+    if (!due)
+        return false;
+    uint32_t pc = lowest_pc(warp, due);
+    for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
+        lanes |= lane_bits[lane] & -(uint32_t)(warp->pcs[lane] == pc);
+    warp->pc = pc;
+    warp->active = lanes & due;
+    warp->ready &= ~warp->active;
+    warp->horizon = due & ~lanes ? lowest_pc(warp, due & ~lanes) : UINT32_MAX;
+    return true;
+}
+
+SB_INLINE void compute(SbWarp *warp, const SbOp *op, SbLanes lanes)
+{
+    void *results[SB_MOST_DESTINATIONS + 1] = {NULL};
+    const void *sources[SB_MOST_SOURCES + 1];
+    unsigned count = op->destination_count;
+    for (unsigned i = 0; i < op->source_count; i++)
+        sources[i] = sb_row(warp->rows, op->rows[count + i]);
+    if (lanes == warp->live) {
+        for (unsigned i = 0; i < count; i++)
+            results[i] = sb_row(warp->rows, op->rows[i]);
+        op->form->execute(op->form, results, sources);
+        return;
+    }
+    _Alignas(32) uint64_t scratch[SB_MOST_DESTINATIONS + 1][SB_WARP_SIZE];
+    for (unsigned i = 0; i < count; i++)
+        results[i] = scratch[i];
+    op->form->execute(op->form, results, sources);
+    for (unsigned i = 0; i < count; i++)
+        sb_row_merge(sb_row(warp->rows, op->rows[i]), scratch[i], sb_op_is_wide(op, i), lanes);
+}
+
+SB_HOT static void broadcast(SbWarp *warp, const SbOp *op, SbLanes lanes, uint64_t value)
+{
+    void *row = sb_row(warp->rows, op->rows[0]);
+    if (lanes != warp->live) {
+        SB_EACH_LANE (lane, lanes)
+            sb_lane_set(warp->rows, op, 0, lane, value);
+    } else if (sb_op_is_wide(op, 0)) {
+        for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
+            ((uint64_t *)row)[lane] = value;
+    } else {
+        for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
+            ((uint32_t *)row)[lane] = value;
+    }
+}
+
+static void load_parameter(SbWarp *warp, const SbOp *op, SbLanes lanes)
+{
+    const SbRegion *params = &warp->machine->regions[SB_WINDOW_PARAM];
+    const SbMemoryUse *use = &op->memory;
+    if (use->offset >= params->size || use->element_size > params->size - use->offset)
+        sb_load(warp, op, lanes);
+    else if (use->element_size == 8)
+        broadcast(warp, op, lanes, sb_element_get(SB_U64, params->data + use->offset, 0));
+    else
+        broadcast(warp, op, lanes, sb_element_get(SB_U32, params->data + use->offset, 0));
+}
+
+void sb_note_poll(SbWarp *warp, const SbOp *op)
+{
+    warp->machine->communicated = true;
+    warp->patience -= warp->patience > 0 ? PATIENCE_PER_POLL : 0;
+    if (op->memory.polls)
+        warp->waiting = op - warp->machine->program->ops + 1;
+}
+
+static bool spins(SbWarp *warp, const SbOp *op)
+{
+    if (warp->waiting <= op->target && --warp->patience > 0 && !warp->machine->watching)
+        return false;
+    warp->waiting = 0;
+    warp->patience = SB_PATIENCE;
+    return true;
+}
+
+/* `warp->pc` is already past the branch. */
+static void branch(SbWarp *warp, const SbOp *op, SbLanes lanes)
+{
+    if (op->target < warp->pc && spins(warp, op)) {
+        sb_warp_jump(warp, lanes, op->target);
+        warp->deferred |= lanes;
+    } else if (lanes == warp->active) {
+        warp->pc = op->target;
+    } else if (op->join && sb_machine_draw(warp->machine, 2)) {
+        sb_warp_jump(warp, warp->active & ~lanes, warp->pc);
+        warp->pc = op->target;
+        warp->horizon = op->join;
+    } else {
+        sb_warp_jump(warp, lanes, op->target);
+    }
+}
+
+static void fault(SbWarp *warp, const SbOp *op, SbLanes lanes, SbFinding finding)
+{
+    SbSite site = sb_site_of(warp, sb_first_lane(lanes), op, "reached");
+    finding.sites = &site;
+    finding.site_count = 1;
+    sb_machine_fault(warp->machine, &finding);
+}
+
+static void branch_by_table(SbWarp *warp, const SbOp *op, SbLanes lanes)
+{
+    SB_EACH_LANE (lane, lanes) {
+        uint64_t index = sb_lane_source(warp, op, 0, lane);
+        if (index < op->target)
+            sb_warp_jump(warp, sb_lane_bit(lane), op->table[index]);
+        else
+            fault(warp, op, sb_lane_bit(lane),
+                  (SbFinding){.cause = SB_CAUSE_ILLEGAL_ACCESS, .message = "a branch's index lies outside its table"});
+    }
+}
+
+static void leave(SbWarp *warp, SbLanes lanes)
+{
+    warp->live &= ~lanes;
+    warp->active &= ~lanes;
+    warp->horizon = 0;
+    warp->machine->progressed = true;
+    warp->machine->watching = false;
+    warp->block->live_warps -= !warp->live;
+    if (warp->meeting)
+        sb_meeting_settle(warp, false);
+    sb_barrier_after_exit(warp);
+}
+
+static void trap(SbWarp *warp, const SbOp *op, SbLanes lanes)
+{
+    const SbProgram *program = warp->machine->program;
+    bool lacks_grid = program->syncs_grid && !warp->machine->launch->cooperative;
+    fault(warp, op, lanes,
+          (SbFinding){.cause = SB_CAUSE_ASSERT,
+                      .message = "the kernel executed a trap",
+                      .repair = lacks_grid ? "grid.sync() traps unless the launch has `cooperative: true`" : NULL});
+}
+
+static void refuse(SbWarp *warp, const SbOp *op, SbLanes lanes)
+{
+    fault(warp, op, lanes,
+          (SbFinding){.cause = SB_CAUSE_UNSUPPORTED,
+                      .subject = op->unsupported,
+                      .message = sb_pool_printf(warp->machine->pool, "the simulator lacks %s", op->unsupported),
+                      .repair = "run this kernel on a GPU, with --backend gpu"});
+}
+
+static void execute(SbWarp *warp, const SbOp *op, SbLanes lanes)
+{
+    switch (op->kind) {
+    case SB_OP_COMPUTE:
+        return compute(warp, op, lanes);
+    case SB_OP_PARAMETER:
+        return load_parameter(warp, op, lanes);
+    case SB_OP_LOAD:
+        return sb_load(warp, op, lanes);
+    case SB_OP_STORE:
+        return sb_store(warp, op, lanes);
+    case SB_OP_ATOMIC:
+        return sb_update(warp, op, lanes);
+    case SB_OP_FENCE:
+        return sb_notify_sync(SB_SYNC_FENCE, warp, op, lanes, 0);
+    case SB_OP_COPY:
+        return sb_copy(warp, op, lanes);
+    case SB_OP_BULK_COPY:
+        return sb_bulk_copy(warp, op, lanes);
+    case SB_OP_COPY_COMMIT:
+        return sb_notify_sync(SB_SYNC_COMMIT_COPIES, warp, op, lanes, 0);
+    case SB_OP_COPY_WAIT:
+        return sb_notify_sync(SB_SYNC_AWAIT_COPIES, warp, op, lanes, op->target);
+    case SB_OP_MBARRIER:
+        return sb_mbarrier(warp, op, lanes);
+    case SB_OP_BARRIER:
+        return sb_barrier_arrive(warp, op, lanes);
+    case SB_OP_SYNC_WARP:
+    case SB_OP_SHUFFLE:
+    case SB_OP_VOTE:
+    case SB_OP_MATCH:
+    case SB_OP_REDUX:
+    case SB_OP_ELECT:
+    case SB_OP_MATRIX:
+        return sb_meeting_arrive(warp, op, lanes);
+    case SB_OP_ACTIVE_MASK:
+        return broadcast(warp, op, lanes, lanes);
+    case SB_OP_CLOCK:
+        return broadcast(warp, op, lanes, warp->machine->steps * NANOSECONDS_PER_STEP >> op->mode);
+    case SB_OP_BRANCH:
+        return branch(warp, op, lanes);
+    case SB_OP_BRANCH_TABLE:
+        return branch_by_table(warp, op, lanes);
+    case SB_OP_CALL:
+        return sb_call(warp, op, lanes);
+    case SB_OP_RETURN:
+        return sb_return(warp, lanes);
+    case SB_OP_ALLOCA:
+        return sb_alloca(warp, op, lanes);
+    case SB_OP_PRINTF:
+        return sb_print(warp, op, lanes);
+    case SB_OP_ASSERT:
+        return sb_fail_assertion(warp, op, lanes);
+    case SB_OP_EXIT:
+        return leave(warp, lanes);
+    case SB_OP_TRAP:
+        return trap(warp, op, lanes);
+    case SB_OP_UNSUPPORTED:
+        return refuse(warp, op, lanes);
+    }
+}
+
+SbYield sb_warp_run(SbWarp *warp, uint32_t budget)
+{
+    SbMachine *machine = warp->machine;
+    const SbOp *ops = machine->program->ops;
+    for (;; budget--) {
+        if (warp->pc >= warp->horizon && !choose_lanes(warp)) {
+            warp->deferred = warp->horizon = 0;
+            return warp->ready ? SB_YIELD_SPINNING : SB_YIELD_BLOCKED;
+        }
+        if (budget == 0 || machine->status != SB_RUNNING)
+            return SB_YIELD_PREEMPTED;
+        const SbOp *op = &ops[warp->pc++];
+        SbLanes lanes = warp->active;
+        machine->steps++;
+        if (op->guard)
+            lanes &= sb_row_lanes(sb_row(warp->rows, op->guard)) ^ -(SbLanes)op->guard_negated;
+        if (warp->traced)
+            SB_NOTIFY(machine, on_operation, warp, op, lanes);
+        if (!lanes)
+            continue;
+        if (op->kind == SB_OP_COMPUTE) {
+            compute(warp, op, lanes);
+            continue;
+        }
+        execute(warp, op, lanes);
+        /* What other threads can see between two of these matters most, so the turn often ends there. */
+        if (op->memory.strength != SB_PLAIN && sb_machine_draw(machine, 4) == 0)
+            budget = 1;
+    }
+}

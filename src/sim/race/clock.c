@@ -1,0 +1,112 @@
+/* A trie, whose leaves hold the times. */
+#include "sim/race/clock.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+enum { LEAF_BITS = 5, LEAF_SIZE = 1 << LEAF_BITS, BRANCH_BITS = 4, BRANCH_SIZE = 1 << BRANCH_BITS };
+
+struct SbClock {
+    uint32_t references;
+    uint32_t level; /* 0 for a leaf */
+    union {
+        uint32_t times[LEAF_SIZE];
+        SbClock *children[BRANCH_SIZE];
+    };
+};
+
+unsigned sb_clock_levels(uint64_t end)
+{
+    unsigned levels = 0;
+    for (uint64_t last = (end - 1) >> LEAF_BITS; last > 0; last >>= BRANCH_BITS)
+        levels++;
+    return levels;
+}
+
+static unsigned child_index(unsigned level, uint64_t key)
+{
+    return key >> (LEAF_BITS + BRANCH_BITS * (level - 1)) & (BRANCH_SIZE - 1);
+}
+
+uint32_t sb_clock_get(const SbClock *clock, uint64_t key)
+{
+    while (clock && clock->level > 0)
+        clock = clock->children[child_index(clock->level, key)];
+    return clock ? clock->times[key % LEAF_SIZE] : 0;
+}
+
+static void drop(SbClock *clock)
+{
+    if (!clock || --clock->references > 0)
+        return;
+    for (unsigned i = 0; clock->level > 0 && i < BRANCH_SIZE; i++)
+        drop(clock->children[i]);
+    g_free(clock);
+}
+
+void sb_clock_set(SbClock **clock, SbClock *other)
+{
+    if (other)
+        other->references++;
+    drop(*clock);
+    *clock = other;
+}
+
+/* Copies the node unless `*clock` is its only reference, so that it may be changed. */
+static SbClock *own(SbClock **clock, unsigned level)
+{
+    SbClock *shared = *clock;
+    if (shared && shared->references == 1)
+        return shared;
+    SbClock *copy = g_new(SbClock, 1);
+    *copy = shared ? *shared : (SbClock){.level = level};
+    copy->references = 1;
+    for (unsigned i = 0; level > 0 && i < BRANCH_SIZE; i++)
+        if (copy->children[i])
+            copy->children[i]->references++;
+    drop(shared);
+    return *clock = copy;
+}
+
+static bool covers(const SbClock *clock, const SbClock *other)
+{
+    if (clock == other || !other)
+        return true;
+    if (!clock)
+        return false;
+    bool behind = false;
+    for (unsigned i = 0; clock->level == 0 && i < LEAF_SIZE; i++)
+        behind |= clock->times[i] < other->times[i];
+    for (unsigned i = 0; clock->level > 0 && i < BRANCH_SIZE && !behind; i++)
+        behind = clock->children[i] != other->children[i] && !covers(clock->children[i], other->children[i]);
+    return !behind;
+}
+
+/* Where `other` has nothing less, its nodes are adopted, so that the next join of the two is immediate. */
+void sb_clock_join(SbClock **clock, SbClock *other)
+{
+    if (*clock == other || !other)
+        return;
+    if (covers(other, *clock)) {
+        sb_clock_set(clock, other);
+        return;
+    }
+    if (covers(*clock, other))
+        return;
+    SbClock *node = own(clock, other->level);
+    for (unsigned i = 0; node->level == 0 && i < LEAF_SIZE; i++)
+        node->times[i] = MAX(node->times[i], other->times[i]);
+    for (unsigned i = 0; node->level > 0 && i < BRANCH_SIZE; i++)
+        sb_clock_join(&node->children[i], other->children[i]);
+}
+
+void sb_clock_raise(SbClock **clock, unsigned levels, uint64_t first, uint32_t which, uint32_t time)
+{
+    if (which == 0 || (which == 1 && sb_clock_get(*clock, first) >= time))
+        return;
+    for (; levels > 0; levels--)
+        clock = &own(clock, levels)->children[child_index(levels, first)];
+    uint32_t *times = own(clock, 0)->times + first % LEAF_SIZE;
+    for (unsigned i = 0; which; i++, which >>= 1)
+        times[i] = which & 1 ? MAX(times[i], time) : times[i];
+}

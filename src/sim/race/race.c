@@ -1,0 +1,271 @@
+/* Checks each access against what its cells remember, and updates them. */
+#include "sim/race/race.h"
+
+#include "sim/race/detector.h"
+
+static uint16_t site_number(SbRaces *races, const SbAccess *access, SbAccessKind kind)
+{
+    SbMachine *machine = races->order.machine;
+    const SbOp *op = access->op;
+    size_t index = op - machine->program->ops;
+    uint32_t place = op->in_toolkit ? sb_place_of(access->warp, sb_first_lane(access->lanes), op) : op->place;
+    uint16_t *usual = &races->usual_sites[index];
+    const SbAccessSite *site = &g_array_index(races->sites, SbAccessSite, *usual);
+    if (site->op == op && site->place == place && site->kind == kind)
+        return *usual;
+    void *key = GSIZE_TO_POINTER(index << 34 | (size_t)place << 2 | kind);
+    *usual = GPOINTER_TO_UINT(g_hash_table_lookup(races->site_numbers, key));
+    if (*usual)
+        return *usual;
+    if (races->sites->len > UINT16_MAX) {
+        sb_machine_exhaust(machine, "numbers for memory instructions");
+        return 1;
+    }
+    *usual = races->sites->len;
+    g_array_append_val(races->sites, ((SbAccessSite){op, place, kind, false}));
+    g_hash_table_insert(races->site_numbers, key, GUINT_TO_POINTER(*usual));
+    return *usual;
+}
+
+static void conflict(const SbCheck *check, SbStamp earlier, SbHistory history)
+{
+    SbVerdict verdict = sb_judge_conflict(check, earlier, history);
+    if (verdict != SB_VERDICT_FINE)
+        sb_report_conflict(check, earlier, verdict);
+}
+
+SB_INLINE void compare(const SbCheck *check, SbHistory history)
+{
+    const SbStamp *stamps = check->page->stamps[history];
+    if (stamps && !sb_is_ordered(check, stamps[check->cell]))
+        conflict(check, stamps[check->cell], history);
+}
+
+SB_INLINE void remember(const SbCheck *check, SbHistory history, SbStamp stamp)
+{
+    SbStamp *stamps = check->page->stamps[history];
+    if (stamps || (stamps = sb_shadow_add_history(check->races, check->access->region, check->page, history)))
+        stamps[check->cell] = stamp;
+}
+
+SB_INLINE void forget(const SbCheck *check, SbHistory history)
+{
+    if (check->page->stamps[history])
+        check->page->stamps[history][check->cell] = (SbStamp){0};
+}
+
+SB_INLINE unsigned distance(const SbCheck *check, SbStamp a, SbStamp b)
+{
+    const SbOrder *order = &check->races->order;
+    if (!check->is_shared && sb_stamp_block(order, a) != sb_stamp_block(order, b))
+        return 3;
+    return a.thread / SB_WARP_SIZE != b.thread / SB_WARP_SIZE ? 2 : a.thread != b.thread;
+}
+
+SB_INLINE void remember_read(const SbCheck *check, SbHistory pair)
+{
+    const SbStamp *first = check->page->stamps[pair], *second = check->page->stamps[pair + 1];
+    size_t cell = check->cell;
+    if (!first || sb_is_ordered(check, first[cell]))
+        remember(check, pair, check->stamp);
+    else if (!second || sb_is_ordered(check, second[cell]) ||
+             distance(check, first[cell], check->stamp) >= distance(check, first[cell], second[cell]))
+        remember(check, pair + 1, check->stamp);
+}
+
+SB_INLINE void check_read(const SbCheck *check)
+{
+    compare(check, SB_LAST_WRITE);
+    remember_read(check, SB_READS);
+}
+
+static void check_flag_read(const SbCheck *check)
+{
+    compare(check, SB_LAST_WRITE);
+    remember_read(check, SB_FLAG_READS);
+}
+
+SB_INLINE void compare_reads(const SbCheck *check, SbHistory pair, bool then_forget)
+{
+    for (SbHistory history = pair; history < pair + 2 && check->page->stamps[history]; history++) {
+        compare(check, history);
+        if (then_forget)
+            forget(check, history);
+    }
+}
+
+SB_INLINE void check_write(const SbCheck *check)
+{
+    compare(check, SB_LAST_WRITE);
+    compare_reads(check, SB_READS, true);
+    compare_reads(check, SB_FLAG_READS, true);
+    forget(check, SB_DISPLACED);
+    remember(check, SB_LAST_WRITE, check->stamp);
+}
+
+/* Atomics do not conflict with each other, so one does not stand in for the plain accesses before it. */
+static void check_atomic_write(const SbCheck *check)
+{
+    compare(check, SB_LAST_WRITE);
+    compare(check, SB_DISPLACED);
+    compare_reads(check, SB_READS, false);
+    compare_reads(check, SB_FLAG_READS, true);
+    const SbStamp *writes = check->page->stamps[SB_LAST_WRITE];
+    if (writes && writes[check->cell].epoch >= check->floor) {
+        const SbMemoryUse *last = &sb_stamp_site(check->races, writes[check->cell])->op->memory;
+        if (last->strength != SB_ATOMIC || (!check->is_shared && last->scope < check->access->op->memory.scope))
+            remember(check, SB_DISPLACED, writes[check->cell]);
+    }
+    remember(check, SB_LAST_WRITE, check->stamp);
+}
+
+/* `page_start` is the offset of `check->page`. */
+SB_INLINE void check_lane(SbCheck *check, unsigned lane, uint64_t *page_start, void (*check_cell)(const SbCheck *))
+{
+    const SbAccess *access = check->access;
+    uint64_t offset = access->offsets[lane];
+    if (offset - *page_start >= SB_PAGE_SIZE) {
+        SbPage *page = sb_shadow_page(check->races, access->region, offset, access->size);
+        if (!page)
+            return;
+        check->page = page;
+        *page_start = offset - offset % SB_PAGE_SIZE;
+    }
+    unsigned shift = check->page->shift;
+    check->lane = lane;
+    check->stamp.thread = sb_thread_of(access->warp, lane);
+    check->cell = (offset - *page_start) >> shift;
+    for (size_t end = check->cell + (access->size >> shift); check->cell < end; check->cell++)
+        check_cell(check);
+}
+
+static const uint64_t no_page = UINT64_MAX / 2;
+
+static void check_plain(SbCheck check)
+{
+    const SbAccess *access = check.access;
+    uint64_t page_start = no_page;
+    if (access->kind == SB_ACCESS_READ) {
+        SB_EACH_LANE (lane, access->lanes)
+            check_lane(&check, lane, &page_start, check_read);
+    } else {
+        SB_EACH_LANE (lane, access->lanes)
+            check_lane(&check, lane, &page_start, check_write);
+    }
+}
+
+static void check_strong_lane(SbCheck *check, unsigned lane, uint64_t *page_start)
+{
+    SbRaces *races = check->races;
+    const SbAccess *access = check->access;
+    const SbMemoryUse *use = &access->op->memory;
+    bool writes = access->kind == SB_ACCESS_WRITE || (access->kind == SB_ACCESS_UPDATE && access->wrote >> lane & 1);
+    if (access->kind != SB_ACCESS_WRITE && !use->is_reduction)
+        sb_order_read_flag(&races->order, access, lane);
+    if (use->is_swap)
+        check->stamp.site = site_number(races, access, writes ? SB_ACCESS_UPDATE : SB_ACCESS_READ);
+    check->stamp.epoch = check->block->now;
+    if (use->strength == SB_ATOMIC)
+        check_lane(check, lane, page_start, writes ? check_atomic_write : check_flag_read);
+    else
+        check_lane(check, lane, page_start, writes ? check_write : use->polls ? check_flag_read : check_read);
+    if (!writes)
+        return;
+    g_array_index(races->sites, SbAccessSite, check->stamp.site).fenced |=
+        sb_order_has_fenced(&races->order, access->warp, lane);
+    sb_order_write_flag(&races->order, access, lane);
+}
+
+static void check_strong(SbCheck check)
+{
+    const SbAccess *access = check.access;
+    uint64_t page_start = no_page;
+    for (unsigned turn = 0; turn < SB_WARP_SIZE; turn++) {
+        unsigned lane = access->kind == SB_ACCESS_UPDATE ? sb_update_lane(access, turn) : turn;
+        if (access->lanes >> lane & 1)
+            check_strong_lane(&check, lane, &page_start);
+    }
+    if (!check.is_shared && access->kind != SB_ACCESS_WRITE && access->op->memory.is_tested)
+        sb_block_order(&check.races->order, access->warp->block)->flag_place =
+            sb_stamp_site(check.races, check.stamp)->place;
+}
+
+static void on_access(void *state, const SbAccess *access)
+{
+    SbRaces *races = state;
+    SbSpace space = access->region->space;
+    if (space != SB_SPACE_GLOBAL && space != SB_SPACE_SHARED)
+        return;
+    const SbBlockOrder *block = sb_block_order(&races->order, access->warp->block);
+    SbCheck check = {
+        .races = races,
+        .access = access,
+        .warp = sb_warp_order(&races->order, access->warp),
+        .block = block,
+        .floor = space == SB_SPACE_SHARED ? block->first : races->order.launch_first,
+        .is_shared = space == SB_SPACE_SHARED,
+        .stamp = {.epoch = block->now, .site = site_number(races, access, access->kind)},
+    };
+    if (access->kind == SB_ACCESS_ASYNC) {
+        check.stamp.channel = access->mbarrier ? sb_channel_of(access->mbarrier) : SB_CHANNEL_PENDING;
+        sb_copies_start(races, access);
+    }
+    if (access->op->memory.strength == SB_PLAIN)
+        check_plain(check);
+    else
+        check_strong(check);
+}
+
+static void on_sync(void *state, const SbSync *sync)
+{
+    SbRaces *races = state;
+    sb_copies_sync(races, sync);
+    sb_order_sync(&races->order, sync);
+}
+
+static void on_launch(void *state)
+{
+    SbRaces *races = state;
+    SbMachine *machine = races->order.machine;
+    sb_order_launch(&races->order);
+    g_array_set_size(races->sites, 1);
+    g_hash_table_remove_all(races->site_numbers);
+    g_hash_table_remove_all(races->reported);
+    races->usual_sites = SB_NEW(machine->launch_pool, uint16_t, machine->program->op_count);
+}
+
+static void on_block_start(void *state, SbBlock *block)
+{
+    sb_order_block_start(&((SbRaces *)state)->order, block);
+}
+
+static void on_block_end(void *state, SbBlock *block)
+{
+    sb_copies_forget(state, block);
+    sb_order_block_end(&((SbRaces *)state)->order, block);
+}
+
+static void free_races(void *state)
+{
+    SbRaces *races = state;
+    sb_order_clear(&races->order);
+    g_array_unref(races->sites);
+    g_hash_table_unref(races->site_numbers);
+    g_hash_table_unref(races->reported);
+    g_free(races);
+}
+
+SbObserver sb_race_detector(SbMachine *machine, size_t slot)
+{
+    static const SbHooks hooks = {.on_launch = on_launch,
+                                  .on_block_start = on_block_start,
+                                  .on_block_end = on_block_end,
+                                  .on_access = on_access,
+                                  .on_sync = on_sync};
+    SbRaces *races = sb_pool_own(machine->pool, g_new0(SbRaces, 1), free_races);
+    sb_order_init(&races->order, machine, slot);
+    races->sites = g_array_new(false, true, sizeof(SbAccessSite));
+    races->site_numbers = g_hash_table_new(NULL, NULL);
+    races->reported = g_hash_table_new(NULL, NULL);
+    return (SbObserver){&hooks, races};
+}
