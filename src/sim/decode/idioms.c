@@ -125,9 +125,9 @@ static bool rounds(const SbOp *op)
     static const char *const types[] = {"f16", "f16x2", "bf16", "bf16x2", "f32", "f64"};
     bool arithmetic = false, floating = false;
     for (size_t i = 0; op->kind == SB_OP_COMPUTE && i < G_N_ELEMENTS(operations); i++)
-        arithmetic |= sb_mnemonic_has(op->instruction->mnemonic, operations[i]);
+        arithmetic |= sb_has_qualifier(op->instruction->mnemonic, operations[i]);
     for (size_t i = 0; arithmetic && i < G_N_ELEMENTS(types); i++)
-        floating |= sb_mnemonic_has(op->instruction->mnemonic, types[i]);
+        floating |= sb_has_qualifier(op->instruction->mnemonic, types[i]);
     return floating;
 }
 

@@ -7,7 +7,7 @@
 
 enum { RESERVED_SHARED_SIZE = 1024 };
 
-bool sb_mnemonic_has(const char *mnemonic, const char *word)
+bool sb_has_qualifier(const char *mnemonic, const char *word)
 {
     size_t length = strlen(word);
     for (const char *at = mnemonic; at; at = strchr(at, '.')) {
@@ -20,7 +20,7 @@ bool sb_mnemonic_has(const char *mnemonic, const char *word)
 
 bool sb_decoder_has(const SbDecoder *decoder, const char *word)
 {
-    return sb_mnemonic_has(decoder->instruction->mnemonic, word);
+    return sb_has_qualifier(decoder->instruction->mnemonic, word);
 }
 
 uint8_t sb_decoder_choice(SbDecoder *decoder, const char *const *words, size_t count)
