@@ -127,6 +127,9 @@ typedef struct {
 /* Parses `code->image`. Errors, and the sites of code without `.loc`, name `file`. */
 const SbPtxModule *sb_ptx_parse(SbPool *pool, const SbCode *code, const char *file, GError **error);
 
+/* NULL if `origin` is, or if no .file has its number. */
+const SbPtxFile *sb_ptx_file(const SbPtxModule *module, const SbPtxOrigin *origin);
+
 /* The innermost line in the user's own files; without `.loc`, the line in the PTX. False if the instruction is toolkit
  * code throughout: `site` is then the toolkit's line, and the caller's site is the better one. */
 bool sb_ptx_site(const SbPtxModule *module, const SbPtxFunction *function, size_t instruction, SbLocation *site);

@@ -1,10 +1,10 @@
 /* Questions about a parsed module. */
 #include "ptx/ptx.h"
 
-static const SbPtxFile *find_file(const SbPtxModule *module, uint32_t number)
+const SbPtxFile *sb_ptx_file(const SbPtxModule *module, const SbPtxOrigin *origin)
 {
-    for (size_t i = 0; i < module->file_count; i++)
-        if (module->files[i].number == number)
+    for (size_t i = 0; origin && i < module->file_count; i++)
+        if (module->files[i].number == origin->file)
             return &module->files[i];
     return NULL;
 }
@@ -12,7 +12,7 @@ static const SbPtxFile *find_file(const SbPtxModule *module, uint32_t number)
 static bool find_line(const SbPtxModule *module, const SbPtxOrigin *origin, bool toolkit_too, SbLocation *site)
 {
     for (; origin; origin = origin->inlined_at) {
-        const SbPtxFile *file = find_file(module, origin->file);
+        const SbPtxFile *file = sb_ptx_file(module, origin);
         if (file && origin->line > 0 && (toolkit_too || !file->in_toolkit)) {
             *site = (SbLocation){file->path, origin->line};
             return true;

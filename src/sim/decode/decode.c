@@ -78,6 +78,8 @@ static void decode_instruction(SbDecoder *decoder, size_t index)
         *blank = (SbOp){.in_toolkit = !sb_ptx_site(decoder->image->module, decoder->function, index, &place)};
         blank->place = place_number(decoder->image, place);
     }
+    const SbPtxFile *file = sb_ptx_file(decoder->image->module, instruction->origin);
+    blank->is_library = file && file->in_toolkit;
     blank->instruction = instruction;
     decoder->failed = false;
     if (instruction->guard) {

@@ -82,7 +82,7 @@ void sb_decode_atomic(SbDecoder *decoder)
     SbMemoryUse use = memory_use(decoder);
     use.strength = SB_ATOMIC;
     use.is_reduction = sb_decoder_has(decoder, "red");
-    use.is_exchange = sb_decoder_has(decoder, "exch");
+    use.sets_bits = sb_decoder_has(decoder, "exch") || sb_decoder_has(decoder, "and") || sb_decoder_has(decoder, "or");
     use.is_swap = sb_decoder_has(decoder, "cas");
     size_t address = use.is_reduction ? 0 : 1;
     SbPtxOperand values[SB_MOST_OPERANDS], results[SB_MOST_OPERANDS];

@@ -88,7 +88,8 @@ typedef struct {
     SbScope scope;
     bool acquires, releases;
     bool is_signed;
-    bool is_swap, is_exchange, is_reduction; /* cas; exch; red, which observes nothing */
+    bool is_swap, is_reduction; /* cas; red, which observes nothing */
+    bool sets_bits;             /* exch, and, or: some bits of the result may not depend on the old ones */
     uint8_t element_size, element_count;
     uint64_t offset, source_offset;
 
@@ -115,15 +116,17 @@ typedef struct {
     uint8_t destination_count, source_count;
     uint8_t mode;
     bool guard_negated;
-    SbRow guard;     /* SB_ZERO_ROW if there is none */
-    uint32_t target; /* a branch's operation; a count of groups or bytes; a table's length */
-    SbRow *rows;     /* destinations, then sources */
-    uint64_t wide;   /* a bit for each of `rows` that has 64 bits */
-    uint32_t join;   /* where the two arms of a branch meet again; 0 if it has one arm */
-    uint32_t place;  /* in the image's */
-    bool in_toolkit; /* the caller's place is the better one */
-    bool must_agree; /* a __syncthreads(), which the whole block has to reach */
-    bool is_packed;  /* it computes each half of its result from the same half of its sources */
+    SbRow guard;       /* SB_ZERO_ROW if there is none */
+    uint32_t target;   /* a branch's operation; a count of groups or bytes; a table's length */
+    SbRow *rows;       /* destinations, then sources */
+    uint64_t wide;     /* a bit for each of `rows` that has 64 bits */
+    uint32_t join;     /* where the two arms of a branch meet again; 0 if it has one arm */
+    uint32_t place;    /* in the image's */
+    bool in_toolkit;   /* the caller's place is the better one */
+    bool is_library;   /* its own line is in the toolkit, wherever that was inlined */
+    bool must_agree;   /* a __syncthreads(), which the whole block has to reach */
+    bool orders_lanes; /* a meeting that orders memory, like __syncwarp() */
+    bool is_packed;    /* it computes each half of its result from the same half of its sources */
     const SbPtxInstruction *instruction;
     union {
         const SbForm *form;

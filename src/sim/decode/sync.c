@@ -14,13 +14,14 @@ static void draft_meeting(SbDecoder *decoder, SbDraft *draft, size_t value, SbOp
     decoder->failed |= !sb_decoder_has(decoder, "sync");
 }
 
-static bool comes_from_toolkit(const SbDecoder *decoder)
+/* The barrier of a cooperative group of several warps passes an acquire from lane to lane with a shuffle alone. */
+static bool is_in_group_barrier(const SbDecoder *decoder)
 {
-    const SbPtxModule *module = decoder->image->module;
-    const SbPtxOrigin *origin = decoder->instruction->origin;
-    for (size_t i = 0; origin && i < module->file_count; i++)
-        if (module->files[i].number == origin->file)
-            return module->files[i].in_toolkit;
+    for (const SbPtxOrigin *origin = decoder->instruction->origin; origin; origin = origin->inlined_at) {
+        const SbPtxFile *file = sb_ptx_file(decoder->image->module, origin);
+        if (file && file->in_toolkit && g_str_has_suffix(file->path, "cooperative_groups/details/sync.h"))
+            return true;
+    }
     return false;
 }
 
@@ -44,9 +45,8 @@ static void decode_block_barrier(SbDecoder *decoder)
 
     /* Threads may meet at different `barrier.sync`s of their own making, but not at a thread_block's sync(). */
     const SbPtxOperand *barrier = sb_decoder_operand(decoder, reduces);
-    draft.op.must_agree =
-        !counted && barrier->kind == SB_PTX_INTEGER && barrier->value == 0 &&
-        (sb_decoder_has(decoder, "bar") || sb_decoder_has(decoder, "aligned") || comes_from_toolkit(decoder));
+    draft.op.must_agree = !counted && barrier->kind == SB_PTX_INTEGER && barrier->value == 0 &&
+                          (sb_decoder_has(decoder, "bar") || sb_decoder_has(decoder, "aligned") || draft.op.is_library);
     sb_decoder_emit(decoder, &draft);
 }
 
@@ -56,6 +56,7 @@ void sb_decode_barrier(SbDecoder *decoder)
         decoder->failed = true;
     } else if (sb_decoder_has(decoder, "warp")) {
         SbDraft draft = sb_draft(decoder, SB_OP_SYNC_WARP);
+        draft.op.orders_lanes = true;
         sb_draft_operand(decoder, &draft, 0, SB_WORD);
         sb_decoder_emit(decoder, &draft);
     } else {
@@ -67,6 +68,7 @@ void sb_decode_shuffle(SbDecoder *decoder)
 {
     static const char *const names[] = {"up", "down", "bfly", "idx"};
     SbDraft draft = sb_draft(decoder, SB_OP_SHUFFLE);
+    draft.op.orders_lanes = is_in_group_barrier(decoder);
     draft.op.mode = sb_decoder_choice(decoder, names, G_N_ELEMENTS(names));
     sb_draft_result_pair(decoder, &draft, SB_WORD);
     draft_meeting(decoder, &draft, 1, SB_WORD);

@@ -304,26 +304,36 @@ static bool any_undefined(const Shadow *shadow, uint64_t offset, uint64_t size)
     return any;
 }
 
+/* The undefined bits that an atomic leaves, given those that it found. */
+static uint64_t undefined_after(const SbAccess *access, unsigned lane, uint64_t found)
+{
+    const SbOp *op = access->op;
+    if (!op->memory.sets_bits)
+        return found ? UINT64_MAX : 0;
+    uint64_t operand = sb_lane_source(access->warp, op, 1, lane);
+    return found & (op->atomic->apply(0, operand, 0) ^ op->atomic->apply(UINT64_MAX, operand, 0));
+}
+
 static void update_lane(Detector *detector, const SbAccess *access, unsigned lane, SbDoubt operand)
 {
     const SbOp *op = access->op;
-    uint64_t offset = access->offsets[lane];
-    Shadow *shadow = shadow_of(detector, access->region, operand.lanes);
-    SbOrigin old = any_undefined(shadow, offset, access->size)
-                       ? origin_of(detector, access->warp, lane, op, access->region, offset)
-                       : 0;
-    SbUndefinedRows *rows = old ? rows_of(detector, access->warp) : NULL;
-    if (rows) {
-        sb_lane_set(rows->bits, op, 0, lane, UINT64_MAX);
-        sb_bits_changed(rows, op->rows[0], sb_op_is_wide(op, 0), sb_lane_bit(lane), old);
-    }
-    SbOrigin result = old && !op->memory.is_exchange                      ? old
-                      : operand.lanes & access->wrote & sb_lane_bit(lane) ? operand.origin
-                                                                          : 0;
-    if (!shadow || (!old && !result))
+    const Shadow *shadow = access->region->shadows[detector->slot];
+    uint64_t offset = access->offsets[lane], found = 0;
+    for (uint32_t i = 0; i < access->size; i++)
+        found |= (uint64_t)(shadow->marks[offset + i] ^ shadow->base) << 8 * i;
+    bool adds_garbage = operand.lanes & access->wrote & sb_lane_bit(lane);
+    if (!found && !adds_garbage)
         return;
-    memset(shadow->marks + offset, result ? ~shadow->base : shadow->base, access->size);
-    set_origin(detector, access->region, offset, access->size, result);
+    SbOrigin origin = found ? origin_of(detector, access->warp, lane, op, access->region, offset) : operand.origin;
+    SbUndefinedRows *rows = found && op->memory.result_is_used ? rows_of(detector, access->warp) : NULL;
+    if (rows) {
+        sb_lane_set(rows->bits, op, 0, lane, found);
+        sb_bits_changed(rows, op->rows[0], sb_op_is_wide(op, 0), sb_lane_bit(lane), origin);
+    }
+    uint64_t left = adds_garbage ? UINT64_MAX : undefined_after(access, lane, found);
+    for (uint32_t i = 0; i < access->size; i++)
+        shadow->marks[offset + i] = (uint8_t)(left >> 8 * i) ^ shadow->base;
+    set_origin(detector, access->region, offset, access->size, origin);
 }
 
 static void on_update(Detector *detector, const SbAccess *access)

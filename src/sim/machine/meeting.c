@@ -141,7 +141,7 @@ static SbLanes companions(const SbWarp *warp, unsigned lane)
 
 static void hold_meeting(SbWarp *warp, SbLanes group)
 {
-    if (op_of(warp, sb_first_lane(group))->kind == SB_OP_SYNC_WARP)
+    if (op_of(warp, sb_first_lane(group))->orders_lanes)
         order_memory(warp, op_of(warp, sb_first_lane(group)), group);
     for (SbLanes rest = group; rest;) {
         const SbOp *op = op_of(warp, sb_first_lane(rest));
@@ -174,7 +174,7 @@ void sb_meeting_arrive(SbWarp *warp, const SbOp *op, SbLanes lanes)
     for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
         common &= masks[lane];
     if (lanes == warp->live && (common & lanes) == lanes) {
-        if (op->kind == SB_OP_SYNC_WARP)
+        if (op->orders_lanes)
             order_memory(warp, op, lanes);
         conclude(warp, op, lanes, lanes);
         return;

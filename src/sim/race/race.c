@@ -30,7 +30,9 @@ static uint16_t site_number(SbRaces *races, const SbAccess *access, SbAccessKind
 static void conflict(const SbCheck *check, SbStamp earlier, SbHistory history)
 {
     SbVerdict verdict = sb_judge_conflict(check, earlier, history);
-    if (verdict != SB_VERDICT_FINE)
+    /* A note on the toolkit's own code is of no use to the user. */
+    bool is_internal = check->access->op->is_library && sb_stamp_site(check->races, earlier)->op->is_library;
+    if (verdict == SB_VERDICT_RACE || (verdict != SB_VERDICT_FINE && !is_internal))
         sb_report_conflict(check, earlier, verdict);
 }
 

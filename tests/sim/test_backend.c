@@ -1,0 +1,124 @@
+#include "sim/simulate.h"
+
+static Simulation simulate_text(Trial *trial, const char *settings)
+{
+    return simulate(trial, prepare_job(trial, "backend.cu", settings), 4);
+}
+
+static void seed_alone_decides_the_result(void)
+{
+    g_autoptr(Trial) trial = trial_new();
+    SbJob *job = prepare_job(trial, "backend.cu", "runs: 9\nlaunch: [{kernel: adds_and_races, grid: 8, args: *data}]");
+    g_setenv("SAMEBITS_THREADS", "1", true);
+    Simulation serial = simulate(trial, job, 1);
+    g_setenv("SAMEBITS_THREADS", "4", true);
+    Simulation parallel = simulate(trial, job, 8);
+    g_assert_cmpuint(serial.distinct, ==, 9);
+    g_assert_true(sb_digest_equal(serial.digest, parallel.digest));
+    g_assert_cmpstr(findings_text(trial->pool, &serial.findings), ==, findings_text(trial->pool, &parallel.findings));
+    job->seed++;
+    g_assert_false(sb_digest_equal(serial.digest, simulate(trial, job, 8).digest));
+}
+
+static void printf_is_formatted_and_capped(void)
+{
+    g_autoptr(Trial) trial = trial_new();
+    Simulation one = simulate_text(trial, "runs: 2\nlaunch: [{kernel: prints, grid: 1, block: 1, args: *data}]");
+    g_assert_cmpstr(one.printed, ==, "-1  1.50|ab  |10000000000 z 7%   9\n");
+    Simulation many = simulate_text(trial, "runs: 2\nlaunch: [{kernel: prints, grid: 40, args: *data}]");
+    g_assert_cmpuint(strlen(many.printed), <, 70000);
+    assert_contains(many.printed, "cut off");
+}
+
+static void slow_kernel_is_a_timeout_not_a_deadlock(void)
+{
+    g_autoptr(Trial) trial = trial_new();
+    Simulation slow =
+        simulate_text(trial, "timeout: 0.2\nlaunch: [{kernel: counts_for_ever, grid: 1, block: 1, args: *data}]");
+    g_assert_cmpuint(slow.findings.count, ==, 1);
+    g_assert_cmpint(slow.findings.items[0].cause, ==, SB_CAUSE_TIMEOUT);
+    assert_contains(slow.findings.items[0].why, "does not show that the kernel is wrong");
+}
+
+static void unwritten_outputs_are_counted(void)
+{
+    g_autoptr(Trial) trial = trial_new();
+    Simulation tail =
+        simulate_text(trial, "runs: 2\nvariants: {v: {buffers: {raw: {output: {count: 1003}, type: i32, count: n}},"
+                             " launch: [{kernel: leaves_a_tail, grid: 4, args: *data}]}}");
+    g_assert_cmpint(tail.findings.items[0].cause, ==, SB_CAUSE_UNWRITTEN_OUTPUT);
+    assert_contains(tail.findings.items[0].message,
+                    "3 of 1003 elements of raw are never written; the first is raw[1000]");
+}
+
+static SbWitness witness(Trial *trial, const char *settings, double seconds)
+{
+    const SbJob *job = prepare_job(trial, "backend.cu", settings);
+    SbWitness result;
+    sb_sim_witness(trial->pool, job, sb_first_cell(job), seconds, &result);
+    return result;
+}
+
+static void witness_makes_a_few_whole_runs(void)
+{
+    g_autoptr(Trial) trial = trial_new();
+    SbWitness small = witness(trial, "launch: [{kernel: adds, grid: 8, args: *data}]", 100);
+    g_assert_true(small.coverage == SB_COVERAGE_DONE && small.varied && small.runs == 4);
+    g_assert_cmpuint(small.findings.count, ==, 1);
+    g_assert_cmpint(small.findings.items[0].cause, ==, SB_CAUSE_FLOAT_ATOMIC_ORDER);
+}
+
+static void witness_finds_a_race_in_a_launch_that_cannot_finish(void)
+{
+    g_autoptr(Trial) trial = trial_new();
+    SbWitness racy = witness(trial, "launch: [{kernel: long_and_racy, grid: 65536, block: 64, args: *data}]", 0.5);
+    g_assert_cmpint(racy.coverage, ==, SB_COVERAGE_REDUCED);
+    assert_contains(racy.detail, "of 65536 blocks of long_and_racy");
+    g_assert_true(sb_findings_have(&racy.findings, SB_KIND_DEFECT));
+    SbWitness right = witness(trial, "launch: [{kernel: long_and_right, grid: 65536, block: 64, args: *data}]", 0.5);
+    g_assert_true(right.coverage == SB_COVERAGE_REDUCED && right.findings.count == 0);
+}
+
+static void witness_blames_nothing_on_skipped_blocks(void)
+{
+    g_autoptr(Trial) trial = trial_new();
+    SbWitness reduced = witness(trial,
+                                "launch: [{kernel: numbers_places, grid: 2000000000, args: *data},"
+                                " {kernel: uses_places, grid: 1, args: *data}]",
+                                0.5);
+    g_assert_cmpint(reduced.coverage, ==, SB_COVERAGE_REDUCED);
+    g_assert_cmpstr(findings_text(trial->pool, &reduced.findings), ==, "");
+}
+
+static void witness_names_what_it_lacks(void)
+{
+    g_autoptr(Trial) trial = trial_new();
+    SbWitness texture = witness(trial, "launch: [{kernel: samples_a_texture, grid: 1, args: *data}]", 100);
+    g_assert_true(texture.coverage == SB_COVERAGE_UNSUPPORTED && texture.findings.count == 0);
+    assert_contains(texture.detail, "tex.1d.v4.s32.s32 at backend.cu:");
+}
+
+static void estimate_extrapolates_from_a_sample(void)
+{
+    g_autoptr(Trial) trial = trial_new();
+    const SbJob *small = prepare_job(trial, "backend.cu", "launch: [{kernel: adds, grid: 10, args: *data}]");
+    const SbJob *huge = prepare_job(trial, "backend.cu", "launch: [{kernel: adds, grid: 1000000000, args: *data}]");
+    g_assert_cmpfloat(sb_sim_estimate(huge, huge->cells).seconds, >,
+                      1000 * sb_sim_estimate(small, small->cells).seconds);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+#define ADD(name) g_test_add_func("/sim/" #name, name)
+    ADD(seed_alone_decides_the_result);
+    ADD(printf_is_formatted_and_capped);
+    ADD(slow_kernel_is_a_timeout_not_a_deadlock);
+    ADD(unwritten_outputs_are_counted);
+    ADD(witness_makes_a_few_whole_runs);
+    ADD(witness_finds_a_race_in_a_launch_that_cannot_finish);
+    ADD(witness_blames_nothing_on_skipped_blocks);
+    ADD(witness_names_what_it_lacks);
+    ADD(estimate_extrapolates_from_a_sample);
+    return g_test_run();
+}
