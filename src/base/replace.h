@@ -3,5 +3,6 @@
 
 #include "base/error.h"
 
-/* Replaces a regular file in one step. A link is followed, and a device or a pipe, such as /dev/stdout, is written to. */
+/* Replaces a regular file in one step. A link is followed, and a device or a pipe, such as /dev/stdout, is written to.
+ */
 bool sb_file_replace(const char *path, const void *data, size_t size, GError **error);

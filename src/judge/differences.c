@@ -2,7 +2,8 @@
 
 static void consider(SbDifference *strongest, SbDifference candidate)
 {
-    bool more_telling = candidate.errors && (!strongest->errors || candidate.errors->absolute.max > strongest->errors->absolute.max);
+    bool more_telling =
+        candidate.errors && (!strongest->errors || candidate.errors->absolute.max > strongest->errors->absolute.max);
     if (candidate.effect > strongest->effect || (candidate.effect == strongest->effect && more_telling))
         *strongest = candidate;
 }
@@ -81,7 +82,8 @@ SbDifferences sb_differences(const SbRecord *record)
         SbDifference direct = {0};
         consider_pair(&direct, record, first, later, true);
         if (direct.effect > strongest_across_cells(&differences))
-            differences.axes[sb_dim_equal(cells[first].block, cells[later].block) ? SB_AXIS_ARCHS : SB_AXIS_BLOCKS] = direct;
+            differences.axes[sb_dim_equal(cells[first].block, cells[later].block) ? SB_AXIS_ARCHS : SB_AXIS_BLOCKS] =
+                direct;
     }
     return differences;
 }

@@ -9,7 +9,8 @@ static void drop_stale(SbFindings *findings, bool keep_ordering)
     size_t kept = 0;
     for (size_t i = 0; i < findings->count; i++) {
         const SbFinding *finding = &findings->items[i];
-        if (g_strcmp0(finding->evidence, DERIVED) != 0 && (keep_ordering || sb_cause_kind(finding->cause) != SB_KIND_ORDERING))
+        if (g_strcmp0(finding->evidence, DERIVED) != 0 &&
+            (keep_ordering || sb_cause_kind(finding->cause) != SB_KIND_ORDERING))
             findings->items[kept++] = *finding;
     }
     findings->count = kept;
@@ -44,8 +45,9 @@ static void explain_cells(SbPool *pool, SbRecord *record, const SbDifference *di
     if (difference->effect == SB_EFFECT_FAR && difference->output->spread.distinct > 1)
         finding.why = "The runs of one cell differ too, by less than the tolerance: this may be the same noise.";
     else if (difference->effect == SB_EFFECT_FAR && cause == SB_CAUSE_BLOCK_SIZE)
-        finding.repair = "Look for an assumption about the block: a power of two, a multiple of 32, a fixed array size, "
-                         "or a tie that the first thread wins. `where` skips sizes that the kernel does not support.";
+        finding.repair =
+            "Look for an assumption about the block: a power of two, a multiple of 32, a fixed array size, "
+            "or a tie that the first thread wins. `where` skips sizes that the kernel does not support.";
     else if (difference->effect == SB_EFFECT_FAR)
         finding.repair = "Compare the code paths that __CUDA_ARCH__ selects.";
     add(pool, record, difference, finding);
@@ -68,7 +70,8 @@ static void explain_runs(SbPool *pool, SbRecord *record, const SbDifference *dif
     if (difference->effect < SB_EFFECT_CLOSE || sb_findings_have(&record->findings, SB_KIND_ORDERING) ||
         sb_findings_have(&record->findings, SB_KIND_FAULT))
         return;
-    for (const SbFinding *finding = record->findings.items; finding < record->findings.items + record->findings.count; finding++)
+    for (const SbFinding *finding = record->findings.items; finding < record->findings.items + record->findings.count;
+         finding++)
         if (sb_cause_kind(finding->cause) == SB_KIND_DEFECT && !finding->waiver)
             return;
     add(pool, record, difference,

@@ -14,14 +14,16 @@ static bool covers(const SbWaiver *waiver, const SbFinding *finding)
     if (waiver->cause != finding->cause || sb_cause_kind(finding->cause) == SB_KIND_FAULT)
         return false;
     for (const SbSite *site = finding->sites; site < finding->sites + finding->site_count; site++)
-        if ((!waiver->file || path_ends_with(site->file, waiver->file)) && (!waiver->line || waiver->line == site->line))
+        if ((!waiver->file || path_ends_with(site->file, waiver->file)) &&
+            (!waiver->line || waiver->line == site->line))
             return true;
     return !waiver->file && !waiver->line;
 }
 
 static void apply_waivers(SbRecord *record)
 {
-    for (SbFinding *finding = record->findings.items; finding < record->findings.items + record->findings.count; finding++) {
+    for (SbFinding *finding = record->findings.items; finding < record->findings.items + record->findings.count;
+         finding++) {
         finding->waiver = NULL;
         for (size_t i = 0; i < record->policy.waiver_count && !finding->waiver; i++) {
             const SbWaiver *waiver = &record->policy.waivers[i];

@@ -130,8 +130,8 @@ extern const char *const sb_verdict_names[SB_VERDICT_COUNT], *const sb_check_nam
 
 typedef struct {
     const char *samebits, *driver;
-    const char *file; /* the experiment's */
-    const char *started;
+    const char *file;     /* the experiment's */
+    const char *finished; /* UTC */
     uint64_t seed;
     bool sim_sizes;
     SbProvenance build;

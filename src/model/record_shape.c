@@ -202,7 +202,7 @@ static const SbShape build = SB_STRUCT_SHAPE(SbProvenance, build_fields);
 
 static const SbField origin_fields[] = {
     SB_SCALAR(SbOrigin, samebits),      SB_SCALAR(SbOrigin, driver), SB_SCALAR(SbOrigin, file),
-    SB_SCALAR(SbOrigin, started),       SB_SCALAR(SbOrigin, seed),   SB_SCALAR(SbOrigin, sim_sizes),
+    SB_SCALAR(SbOrigin, finished),      SB_SCALAR(SbOrigin, seed),   SB_SCALAR(SbOrigin, sim_sizes),
     SB_INLINED(SbOrigin, build, build),
 };
 static const SbShape origin = SB_STRUCT_SHAPE(SbOrigin, origin_fields);

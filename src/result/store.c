@@ -31,7 +31,8 @@ SbResult *sb_result_read(SbPool *pool, const char *path, GError **error)
     }
     json_int_t format = json_integer_value(json_object_get(json, "format"));
     if (format != SB_RESULT_FORMAT) {
-        sb_error_set(error, (SbLocation){path, 0}, format > 0 ? "was written by a newer samebits" : "is not a samebits result");
+        sb_error_set(error, (SbLocation){path, 0},
+                     format > 0 ? "was written by a newer samebits" : "is not a samebits result");
         return NULL;
     }
     SbResult *result = SB_NEW(pool, SbResult, 1);

@@ -7,8 +7,9 @@ static const char *group(SbPool *pool, const GMatchInfo *match, int number)
 
 void sb_asserts_describe(SbPool *pool, const char *printed, SbFindings *findings)
 {
-    g_autoptr(GRegex) line = g_regex_new(
-        "^(.+?):(\\d+): .*block: \\[([\\d,]+)\\], thread: \\[([\\d,]+)\\] Assertion `(.*)` failed", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) line =
+        g_regex_new("^(.+?):(\\d+): .*block: \\[([\\d,]+)\\], thread: \\[([\\d,]+)\\] Assertion `(.*)` failed",
+                    G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     if (!g_regex_match(line, printed, 0, &match))
         return;

@@ -7,20 +7,30 @@
 #include "model/shapes.h"
 
 static const SbField prepared_fields[] = {
-    SB_SCALAR(SbPrepared, cell), SB_SCALAR(SbPrepared, buffer), SB_SCALAR(SbPrepared, data),
+    SB_SCALAR(SbPrepared, cell),
+    SB_SCALAR(SbPrepared, buffer),
+    SB_SCALAR(SbPrepared, data),
 };
 static const SbShape prepared = SB_STRUCT_SHAPE(SbPrepared, prepared_fields);
 
 static const SbField preparation_fields[] = {
-    SB_ARRAY(SbPreparation, buffers, buffer_count, prepared), SB_VALUE(SbPreparation, faults, sb_shape_findings),
+    SB_ARRAY(SbPreparation, buffers, buffer_count, prepared),
+    SB_VALUE(SbPreparation, faults, sb_shape_findings),
 };
 static const SbShape preparation = SB_STRUCT_SHAPE(SbPreparation, preparation_fields);
 
 static const SbField message_fields[] = {
-    SB_SCALAR(SbMessage, kind), SB_SCALAR(SbMessage, error), SB_SCALAR(SbMessage, absent), SB_SCALAR(SbMessage, lost),
-    SB_SCALAR(SbMessage, phase), SB_SCALAR(SbMessage, cell), SB_SCALAR(SbMessage, runs),
-    SB_POINTER(SbMessage, device, sb_shape_device), SB_POINTER(SbMessage, job, sb_shape_job),
-    SB_POINTER(SbMessage, preparation, preparation), SB_POINTER(SbMessage, record, sb_shape_record),
+    SB_SCALAR(SbMessage, kind),
+    SB_SCALAR(SbMessage, error),
+    SB_SCALAR(SbMessage, absent),
+    SB_SCALAR(SbMessage, lost),
+    SB_SCALAR(SbMessage, phase),
+    SB_SCALAR(SbMessage, cell),
+    SB_SCALAR(SbMessage, runs),
+    SB_POINTER(SbMessage, device, sb_shape_device),
+    SB_POINTER(SbMessage, job, sb_shape_job),
+    SB_POINTER(SbMessage, preparation, preparation),
+    SB_POINTER(SbMessage, record, sb_shape_record),
 };
 static const SbShape message_shape = SB_STRUCT_SHAPE(SbMessage, message_fields);
 

@@ -4,7 +4,13 @@
 #include "model/device.h"
 #include "observe/observe.h"
 
-typedef enum { SB_MESSAGE_HELLO, SB_MESSAGE_SETUP, SB_MESSAGE_OBSERVE, SB_MESSAGE_PROGRESS, SB_MESSAGE_DONE } SbMessageKind;
+typedef enum {
+    SB_MESSAGE_HELLO,
+    SB_MESSAGE_SETUP,
+    SB_MESSAGE_OBSERVE,
+    SB_MESSAGE_PROGRESS,
+    SB_MESSAGE_DONE
+} SbMessageKind;
 
 typedef struct {
     int kind;

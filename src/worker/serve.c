@@ -13,7 +13,8 @@ static void send_progress(void *context, const char *phase, uint32_t cell, uint6
     if (now - *last < PERIOD_MICROSECONDS)
         return;
     *last = now;
-    if (!sb_channel_send(STDIN_FILENO, &(SbMessage){.kind = SB_MESSAGE_PROGRESS, .phase = phase, .cell = cell, .runs = runs}))
+    if (!sb_channel_send(STDIN_FILENO,
+                         &(SbMessage){.kind = SB_MESSAGE_PROGRESS, .phase = phase, .cell = cell, .runs = runs}))
         _exit(1);
 }
 
@@ -26,10 +27,12 @@ static bool answer(SbGpu *gpu)
 
     int64_t last_progress = 0;
     SbRunner runner = {&sb_backend_gpu, gpu, send_progress, &last_progress};
-    SbMessage reply = {.kind = SB_MESSAGE_DONE, .preparation = SB_NEW(pool, SbPreparation, 1), .record = SB_NEW(pool, SbRecord, 1)};
+    SbMessage reply = {
+        .kind = SB_MESSAGE_DONE, .preparation = SB_NEW(pool, SbPreparation, 1), .record = SB_NEW(pool, SbRecord, 1)};
     g_autoptr(GError) error = NULL;
-    bool done = request.kind == SB_MESSAGE_SETUP ? sb_observe_setup(pool, &runner, request.job, reply.preparation, &error)
-                                                 : sb_observe(pool, &runner, request.job, reply.record, &error);
+    bool done = request.kind == SB_MESSAGE_SETUP
+                    ? sb_observe_setup(pool, &runner, request.job, reply.preparation, &error)
+                    : sb_observe(pool, &runner, request.job, reply.record, &error);
     reply.error = done ? NULL : error->message;
     reply.lost = !done || sb_gpu_lost(gpu);
     /* What the kernels printed must be in the pipe before the reply that it belongs to. */

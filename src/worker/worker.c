@@ -69,7 +69,8 @@ static bool fail_for_death(SbWorker *worker, GError **error)
 static bool await(SbWorker *worker, SbPool *pool, const SbRunner *runner, SbMessage *message, GError **error)
 {
     for (;;) {
-        struct pollfd streams[] = {{worker->socket, POLLIN, 0}, {worker->out.fd, POLLIN, 0}, {worker->err.fd, POLLIN, 0}};
+        struct pollfd streams[] = {
+            {worker->socket, POLLIN, 0}, {worker->out.fd, POLLIN, 0}, {worker->err.fd, POLLIN, 0}};
         poll(streams, G_N_ELEMENTS(streams), POLL_MILLISECONDS);
         if (sb_interrupted()) {
             end_child(worker);
@@ -103,9 +104,9 @@ static bool start_child(SbWorker *worker, bool *absent, GError **error)
     int sockets[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
         return sb_fail(error, SB_NOWHERE, "cannot start the GPU worker: %s", g_strerror(errno));
-    bool started = g_spawn_async_with_pipes_and_fds(NULL, (const char *const *)worker->argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD,
-                                                    detach_child, NULL, sockets[1], -1, -1, NULL, NULL, 0, &worker->pid,
-                                                    NULL, &worker->out.fd, &worker->err.fd, error);
+    bool started = g_spawn_async_with_pipes_and_fds(
+        NULL, (const char *const *)worker->argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD, detach_child, NULL, sockets[1], -1,
+        -1, NULL, NULL, 0, &worker->pid, NULL, &worker->out.fd, &worker->err.fd, error);
     close(sockets[1]);
     if (!started) {
         close(sockets[0]);
@@ -172,8 +173,8 @@ static bool request(SbWorker *worker, SbPool *pool, const SbRunner *runner, SbMe
     return !message->error || sb_fail(error, SB_NOWHERE, "%s", message->error);
 }
 
-bool sb_worker_setup(SbWorker *worker, SbPool *pool, const SbRunner *runner, const SbJob *job, SbPreparation *preparation,
-                     GError **error)
+bool sb_worker_setup(SbWorker *worker, SbPool *pool, const SbRunner *runner, const SbJob *job,
+                     SbPreparation *preparation, GError **error)
 {
     SbMessage message = {.kind = SB_MESSAGE_SETUP, .job = job};
     if (!request(worker, pool, runner, &message, error))
@@ -193,7 +194,8 @@ bool sb_worker_observe(SbWorker *worker, SbPool *pool, const SbRunner *runner, c
     sb_asserts_describe(pool, worker->err.text->str, &record->findings);
     const Capture *out = &worker->out;
     if (out->total > out->limit)
-        record->printed = sb_pool_printf(pool, "%s\n[%" G_GUINT64_FORMAT " more bytes]\n", out->text->str, out->total - out->limit);
+        record->printed =
+            sb_pool_printf(pool, "%s\n[%" G_GUINT64_FORMAT " more bytes]\n", out->text->str, out->total - out->limit);
     else if (out->total > 0)
         record->printed = sb_pool_strdup(pool, out->text->str);
     return true;

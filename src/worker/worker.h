@@ -1,5 +1,6 @@
 /* Runs jobs on a GPU from a child process, which is replaced whenever a kernel has ruined its context. The child dies
- * with this process, however that ends. Use a worker from the thread that started it, and let that thread outlive it. */
+ * with this process, however that ends. Use a worker from the thread that started it, and let that thread outlive it.
+ */
 #pragma once
 
 #include "model/device.h"
@@ -16,7 +17,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SbWorker, sb_worker_stop)
 const SbDevice *sb_worker_device(const SbWorker *worker);
 
 /* As sb_observe_setup and sb_observe. Of `runner`, only the progress callback is used. */
-bool sb_worker_setup(SbWorker *worker, SbPool *pool, const SbRunner *runner, const SbJob *job, SbPreparation *preparation,
-                     GError **error);
+bool sb_worker_setup(SbWorker *worker, SbPool *pool, const SbRunner *runner, const SbJob *job,
+                     SbPreparation *preparation, GError **error);
 bool sb_worker_observe(SbWorker *worker, SbPool *pool, const SbRunner *runner, const SbJob *job, SbRecord *record,
                        GError **error);

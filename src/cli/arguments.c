@@ -1,0 +1,42 @@
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "commands.h"
+#include "console.h"
+
+char **sb_parse_arguments(char **arguments, SbUsage usage)
+{
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_help_enabled(context, false);
+    gboolean help = false;
+    g_auto(GStrv) operands = NULL;
+    const GOptionEntry common[] = {
+        {"help", 'h', 0, G_OPTION_ARG_NONE, &help, "show this", NULL},
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &operands, NULL, NULL},
+        {0},
+    };
+    if (usage.options)
+        g_option_context_add_main_entries(context, usage.options, NULL);
+    g_option_context_add_main_entries(context, common, NULL);
+
+    g_auto(GStrv) copy = g_strdupv(arguments);
+    g_autoptr(GError) error = NULL;
+    if (!g_option_context_parse_strv(context, &copy, &error)) {
+        sb_complain("%s; see `%s --help`", error->message, g_get_prgname());
+        return NULL;
+    }
+    if (help) {
+        /* GLib's own first lines have a character that not every locale can print. */
+        g_autofree char *text = g_option_context_get_help(context, true, NULL);
+        printf("Usage: %s [OPTION...] %s\n\n%s%sExamples:\n%s", g_get_prgname(), usage.operands, usage.summary,
+               strstr(text, "\n\n"), usage.examples);
+        exit(SB_EXIT_PASSED);
+    }
+    return operands ? g_steal_pointer(&operands) : g_new0(char *, 1);
+}
+
+bool sb_parse_count(const char *option, const char *text, uint64_t most, uint64_t *value, GError **error)
+{
+    return !text || g_ascii_string_to_unsigned(text, 10, 0, most, value, NULL) ||
+           sb_fail(error, SB_NOWHERE, "%s is \"%s\"; give a whole number from 0 to %" PRIu64, option, text, most);
+}

@@ -1,0 +1,39 @@
+#include "machine.h"
+
+#include "console.h"
+#include "sim/sim.h"
+
+SbWorker *sb_machine_start_worker(int ordinal, bool *absent, GError **error)
+{
+    g_autofree char *number = g_strdup_printf("%d", ordinal);
+    /* The link, not where it points: the program may be replaced on disk during a long job. */
+    const char *argv[] = {"/proc/self/exe", "--gpu-worker", number, NULL};
+    return sb_worker_start(argv, absent, error);
+}
+
+bool sb_machine_open(SbMachine *machine, const char *backend, int ordinal, GError **error)
+{
+    *machine = (SbMachine){.device = sb_sim_device()};
+    bool automatic = !backend || g_ascii_strcasecmp(backend, "auto") == 0;
+    if (!automatic && g_ascii_strcasecmp(backend, "sim") == 0)
+        return true;
+    if (!automatic && g_ascii_strcasecmp(backend, "gpu") != 0)
+        return sb_fail(error, SB_NOWHERE, "--backend is \"%s\"; give auto, gpu or sim", backend);
+
+    bool absent;
+    g_autoptr(GError) failure = NULL;
+    sb_progress("starting the GPU");
+    machine->worker = sb_machine_start_worker(ordinal, &absent, &failure);
+    if (machine->worker)
+        machine->device = *sb_worker_device(machine->worker);
+    else if (automatic && absent)
+        sb_complain("no GPU (%s), so the kernels run on the simulator", failure->message);
+    else
+        return sb_fail(error, SB_NOWHERE, "cannot use a GPU: %s; `--backend sim` needs none", failure->message);
+    return true;
+}
+
+void sb_machine_clear(SbMachine *machine)
+{
+    g_clear_pointer(&machine->worker, sb_worker_stop);
+}

@@ -1,0 +1,16 @@
+/* Chooses where jobs run. */
+#pragma once
+
+#include "worker/worker.h"
+
+typedef struct {
+    SbDevice device;
+    SbWorker *worker; /* NULL for the simulator */
+} SbMachine;
+
+/* `backend` is "auto", "gpu" or "sim"; NULL is "auto". */
+bool sb_machine_open(SbMachine *machine, const char *backend, int ordinal, GError **error);
+void sb_machine_clear(SbMachine *machine);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SbMachine, sb_machine_clear)
+
+SbWorker *sb_machine_start_worker(int ordinal, bool *absent, GError **error);

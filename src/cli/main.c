@@ -1,0 +1,68 @@
+#include <stdio.h>
+
+#include "base/interrupt.h"
+#include "commands.h"
+#include "console.h"
+#include "worker/serve.h"
+
+static const struct {
+    const char *name;
+    SbExit (*function)(char **arguments);
+    const char *summary;
+} commands[] = {
+    {"run", sb_command_run, "run experiments, and classify each variant"},
+    {"init", sb_command_init, "draft an experiment from a file's kernels"},
+    {"doctor", sb_command_doctor, "say what was found on this machine, and how to get the rest"},
+};
+
+static void print_help(FILE *stream)
+{
+    fputs("samebits tells whether CUDA kernels are bitwise-reproducible, within tolerance, or racy.\n\n"
+          "Usage: samebits COMMAND [OPTION...]\n\n",
+          stream);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(stream, "  %-8s %s\n", commands[i].name, commands[i].summary);
+    fputs(
+        "\nExamples:\n"
+        "  samebits init kernel.cu > kernel.yaml\n"
+        "  samebits run kernel.yaml\n"
+        "  samebits run --help\n\n"
+        "Exit status: 0 every contract holds; 1 one is broken, or a kernel faulted; 2 some of the job was not done.\n",
+        stream);
+}
+
+static SbExit dispatch(char **arguments)
+{
+    const char *name = arguments[0];
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        if (strcmp(name, commands[i].name) == 0) {
+            g_autofree char *program = g_strconcat("samebits ", name, NULL);
+            g_set_prgname(program);
+            return commands[i].function(arguments);
+        }
+    if (strcmp(name, "--version") == 0) {
+        puts("samebits " SB_VERSION);
+    } else if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+        print_help(stdout);
+    } else {
+        sb_complain("there is no command \"%s\"; `samebits --help` lists them", name);
+        return SB_EXIT_INCOMPLETE;
+    }
+    return SB_EXIT_PASSED;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_help(stderr);
+        return SB_EXIT_INCOMPLETE;
+    }
+    if (argc == 3 && strcmp(argv[1], "--gpu-worker") == 0)
+        return sb_worker_serve((int)g_ascii_strtoll(argv[2], NULL, 10));
+    sb_interrupt_install();
+    SbExit status = dispatch(argv + 1);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    sb_complain("the standard output could not be written");
+    return SB_EXIT_INCOMPLETE;
+}

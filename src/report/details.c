@@ -1,0 +1,122 @@
+/* What was found in one variant, and what to do about it. */
+#include <inttypes.h>
+
+#include "report/sections.h"
+#include "report/summary.h"
+
+enum { INDENT = 2, MOST_FINDINGS = 6, MOST_PRINTED_LINES = 12 };
+
+static void put_site(SbPage *page, const SbSite *site, bool brief)
+{
+    const char *role = brief ? NULL : site->role;
+    sb_page_line(page, INDENT + 2, SB_INK_PLAIN, "%s:%d%s%s", site->file, site->line, role ? ": " : "",
+                 role ? role : "");
+    if (site->source)
+        sb_page_line(page, INDENT + 2, SB_INK_BOLD, "%5d | %s", site->line, site->source);
+}
+
+/* `brief` is for what is legal and passes. */
+static void put_finding(SbPage *page, const SbRecord *record, const SbFinding *finding, bool brief)
+{
+    const char *name = sb_cause_names[finding->cause];
+    if (finding->cause == SB_CAUSE_COMPILE) {
+        sb_page_line(page, INDENT, SB_INK_PLAIN, "%s", finding->message);
+        return;
+    }
+    const char *nature = finding->note ? "note" : finding->waiver ? "waived" : sb_cause_nature(record, finding->cause);
+    sb_page_prose(page, INDENT, SB_INK_PLAIN, "%s (%s): %s",
+                  finding->note && sb_cause_kind(finding->cause) == SB_KIND_DEFECT ? "not a defect" : name, nature,
+                  finding->message);
+    for (size_t i = 0; i < finding->site_count; i++)
+        put_site(page, &finding->sites[i], brief);
+    if (finding->waiver)
+        sb_page_prose(page, INDENT + 2, SB_INK_PLAIN, "waiver: %s", finding->waiver);
+    if (finding->why && (!brief || finding->cause == SB_CAUSE_UNEXPLAINED))
+        sb_page_prose(page, INDENT + 2, SB_INK_PLAIN, "why: %s", finding->why);
+    if (brief)
+        return;
+    if (finding->repair)
+        sb_page_prose(page, INDENT + 2, SB_INK_NOTICE, "repair: %s", finding->repair);
+    if (finding->evidence)
+        sb_page_line(page, INDENT + 2, SB_INK_FAINT, "evidence: %s%s", finding->evidence,
+                     finding->count > 1 ? sb_pool_printf(page->pool, ", seen %" PRIu64 " times", finding->count) : "");
+    if (finding->replay)
+        sb_page_line(page, INDENT + 2, SB_INK_FAINT, "replay: %s", finding->replay);
+}
+
+static void put_findings(SbPage *page, const SbRecord *record, const SbFindings *findings, bool brief)
+{
+    size_t shown = 0, most = page->style.verbose ? SIZE_MAX : MOST_FINDINGS;
+    for (SbCause cause = 0; cause < SB_CAUSE_COUNT; cause++)
+        for (const SbFinding *finding = findings->items; finding < findings->items + findings->count; finding++)
+            if (finding->cause == cause && shown++ < most)
+                put_finding(page, record, finding, !page->style.verbose && (brief || finding->waiver));
+    if (shown > most)
+        sb_page_line(page, INDENT, SB_INK_FAINT, "and %zu more: --verbose shows them", shown - most);
+}
+
+static void put_alternative(SbPage *page, const SbResult *result, const SbRecord *record)
+{
+    if (record->cause_count == 0 ||
+        (record->causes[0] != SB_CAUSE_FLOAT_ATOMIC_ORDER && record->causes[0] != SB_CAUSE_ATOMIC_ORDER))
+        return;
+    const SbRecord *other = sb_deterministic_variant(result, record);
+    if (!other)
+        return;
+    double ours = sb_best_seconds(record), theirs = sb_best_seconds(other);
+    const char *cost = ours > 0 && theirs > 0 ? sb_pool_printf(page->pool, ": %s against %s, %.2f times as long",
+                                                               sb_seconds_text(page->pool, theirs),
+                                                               sb_seconds_text(page->pool, ours), theirs / ours)
+                                              : "";
+    sb_page_prose(page, INDENT, SB_INK_NOTICE, "For the same bits in every run, use variant %s%s.", other->variant,
+                  cost);
+}
+
+static void put_printed(SbPage *page, const char *printed)
+{
+    g_auto(GStrv) lines = g_strsplit(printed, "\n", page->style.verbose ? -1 : MOST_PRINTED_LINES + 1);
+    sb_page_line(page, INDENT, SB_INK_PLAIN, "the kernels printed:");
+    for (size_t i = 0; lines[i]; i++) {
+        bool rest = !page->style.verbose && i == MOST_PRINTED_LINES && *lines[i];
+        sb_page_line(page, INDENT + 2, SB_INK_FAINT, "%s", rest ? "[--verbose shows more]" : lines[i]);
+    }
+}
+
+static bool holds_non_finite(const SbRecord *record)
+{
+    for (const SbCellRecord *cell = record->cells; cell < record->cells + record->cell_count; cell++)
+        for (size_t i = 0; i < cell->plain.output_count; i++)
+            if (cell->plain.outputs[i].nans || cell->plain.outputs[i].infinities)
+                return true;
+    return false;
+}
+
+static void put_heading(SbPage *page, const SbRecord *record)
+{
+    g_autoptr(GString) broken = g_string_new(NULL);
+    for (SbContract contract = 0; contract < SB_CONTRACT_COUNT && record->verdict != SB_VERDICT_ERROR; contract++)
+        if (record->policy.required[contract] && !record->contracts[contract])
+            g_string_append_printf(broken, "%s%s", broken->len ? ", " : "; breaks contract ",
+                                   sb_contract_names[contract]);
+    sb_page_gap(page);
+    sb_page_line(page, 0, record->passed ? SB_INK_BOLD : SB_INK_BAD, "%s/%s: %s%s%s", record->experiment,
+                 record->variant, sb_verdict_names[record->verdict], broken->str,
+                 record->passed && broken->len ? " (waived)" : "");
+}
+
+void sb_section_details(SbPage *page, const SbResult *result, const SbRecord *record)
+{
+    bool troubled = !record->passed || record->verdict < SB_VERDICT_WITHIN_TOLERANCE;
+    if (!page->style.verbose && record->findings.count + record->notes.count == 0 && !record->printed &&
+        !holds_non_finite(record))
+        return;
+    put_heading(page, record);
+    put_findings(page, record, &record->findings, !troubled);
+    put_findings(page, record, &record->notes, true);
+    /* The numbers add little once a defect has been named. */
+    bool has_defect = record->cause_count > 0 && sb_cause_kind(record->causes[0]) <= SB_KIND_DEFECT;
+    sb_section_outputs(page, record, troubled && !has_defect);
+    put_alternative(page, result, record);
+    if (record->printed)
+        put_printed(page, record->printed);
+}

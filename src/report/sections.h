@@ -1,0 +1,13 @@
+/* The parts of the terminal report. */
+#pragma once
+
+#include "report/page.h"
+
+void sb_section_table(SbPage *page, const SbResult *result);
+/* Adds nothing for a variant that needs no attention. */
+void sb_section_details(SbPage *page, const SbResult *result, const SbRecord *record);
+/* `full` adds the distributions of the errors. */
+void sb_section_outputs(SbPage *page, const SbRecord *record, bool full);
+void sb_section_limits(SbPage *page, const SbResult *result);
+
+SbInk sb_verdict_ink(const SbRecord *record);
