@@ -28,13 +28,14 @@ foreach(source IN LISTS tests)
 
     add_executable(${name} "${source}")
     target_link_libraries(${name} PRIVATE $<TARGET_NAME_IF_EXISTS:${group}_helpers> test_support)
+    add_dependencies(${name} samebits)
     add_test(NAME ${name} COMMAND ${name})
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600
                          ENVIRONMENT "G_SLICE=always-malloc;SAMEBITS_CACHE=${PROJECT_BINARY_DIR}/cache")
 endforeach()
 
 # Benchmarks and recorders, which are built with the tests but are not run by them.
-file(GLOB programs CONFIGURE_DEPENDS */CMakeLists.txt)
+file(GLOB programs CONFIGURE_DEPENDS */CMakeLists.txt bench/*/CMakeLists.txt)
 foreach(program IN LISTS programs)
     get_filename_component(folder "${program}" DIRECTORY)
     add_subdirectory("${folder}")

@@ -1,6 +1,8 @@
 /* Each command gets the arguments from its own name on, and returns the exit status. */
 #pragma once
 
+#include <stdint.h>
+
 #include "base/error.h"
 
 typedef enum {

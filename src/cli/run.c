@@ -58,10 +58,10 @@ SbExit sb_command_run(char **arguments)
     examine_all(&session, jobs);
     sb_progress_clear();
 
-    /* The file first: a closed pipe on standard output ends the process. A run in which nothing ran, for a slip on the
-     * command line, leaves an earlier result alone. */
+    /* The file first, since a closed pipe on standard output ends the process; and even if nothing ran, so that an
+     * earlier result is not taken for this one. */
     g_autoptr(GError) error = NULL;
-    if (session.options.json && session.result.kernel_count > 0 &&
+    if (session.options.json &&
         !sb_result_write(&session.result, session.options.json, &error))
         sb_session_problem(&session, error);
     g_autofree char *text =

@@ -117,6 +117,9 @@ void sb_launch_report(SbGpu *gpu, const SbJob *job, const SbCell *cell, const Sb
         if (finding.cause == SB_CAUSE_ASSERT && result != CUDA_ERROR_ASSERT)
             finding.why = "That is how a kernel ends when it executes a trap.";
     }
+    /* The driver may still hold the text of a failed assert; the end of the context makes it print. */
+    if (result == CUDA_ERROR_ASSERT && !SB_GPU(gpu, NULL, cuDevicePrimaryCtxReset, gpu->handle))
+        finding.why = "The driver may not have printed which assert it was.";
     gpu->lost = true;
     sb_findings_add(pool, &outcome->findings, &finding);
 }

@@ -86,9 +86,9 @@ bool sb_tolerance_choose(const SbCell *cell, const SbBuffer *output, const SbSna
     if (outputs < FEW_ELEMENTS && inputs.largest)
         size = fmax(size, fmin(root_mean_square(inputs.largest) * sqrt(fan_in), MOST_CANCELLATION * size));
 
-    /* The sizes cannot tell a matrix product from an elementwise operation, so allow for the depth that a product would
-     * have. Products accumulate in f32 or better, which keeps that allowance small for the narrow types. */
-    double depth = sqrt(inputs.counts[0] * inputs.counts[1] / outputs);
+    /* The sizes cannot tell an elementwise operation from a matrix product or a normalisation of rows, so allow for the
+     * depth that those would have. They accumulate in f32 or better, which keeps this small for the narrow types. */
+    double depth = sqrt(inputs.counts[0] * fmax(1, inputs.counts[1] / outputs));
     double epsilon = ldexp(1, -(int)sb_type_info(output->type)->fraction_bits);
     double rtol = fmax(epsilon * (4 + 2 * sqrt(fan_in)), fmin(epsilon, FLT_EPSILON) * 2 * sqrt(depth));
     rtol = fmin(rtol, MOST_RTOL);

@@ -1,0 +1,207 @@
+#include "cli/behaviour.h"
+
+#include <signal.h>
+#include <sys/wait.h>
+
+#include "result/store.h"
+
+static const char *backend;
+
+const char *write_experiment(Scratch *scratch, const char *rest)
+{
+    g_autofree char *source = source_path("tests/cli/kernels.cu");
+    g_autofree char *yaml =
+        g_strdup_printf("source: '%s'\nruns: 12\nblocks: [64, 256]\narchs: [sm_80]\nparams: {n: 5000}\n"
+                        "buffers:\n  x: {type: f32, count: n, init: normal}\n"
+                        "  y: {type: f32, count: n, output: true}\n%s",
+                        source, rest);
+    return scratch_write(scratch, "an expériment.yaml", yaml, -1);
+}
+
+Command *run_kernels(const char *rest, const char *option)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    return command_run("run", write_experiment(scratch, rest), "--backend", backend, option, NULL);
+}
+
+static void a_fault_ends_only_its_own_variant(void)
+{
+    g_autoptr(Command) run = run_kernels("variants:\n"
+                                         "  asserts: {launch: [{kernel: positive, threads: n, args: [x, y, n]}]}\n"
+                                         "  strays: {launch: [{kernel: far_away, grid: 1, args: [y]}]}\n"
+                                         "  good: {launch: [{kernel: twice, threads: n, args: [x, y, n]}]}\n",
+                                         NULL);
+    assert_status(run, 1);
+    const SbFinding *failed = assert_finding(run, assert_verdict(run, "asserts", "error", "assert"), "assert", 10);
+    assert_contains(failed->message, "x[INDEX] > 0");
+    assert_contains(run->out, "thread (");
+    assert_verdict(run, "strays", "error", "illegal-access");
+    const SbRecord *good = assert_verdict(run, "good", "bitwise-reproducible", NULL);
+    g_assert_cmpuint(good->cells[1].plain.runs, ==, 12);
+    assert_contains(run->out, "0 differences in at least 12 runs per cell, a rate below 22%");
+}
+
+static void a_small_overrun_is_an_illegal_access(void)
+{
+    g_autoptr(Command) run = run_kernels(
+        "variants:\n"
+        "  after: {buffers: {x: {count: n + 1}}, launch: [{kernel: twice, threads: n + 1, args: [x, y, n + 1]}]}\n"
+        "  reads: {buffers: {x: {count: n - 1}}, launch: [{kernel: twice, threads: n, args: [x, y, n]}]}\n",
+        NULL);
+    assert_status(run, 1);
+    assert_finding(run, assert_verdict(run, "after", "error", "illegal-access"), "illegal-access", 0);
+    assert_contains(run->out, "y[5000]");
+    assert_verdict(run, "reads", "error", "illegal-access");
+}
+
+static void poison_finds_unwritten_and_uninitialized_memory(void)
+{
+    g_autoptr(Command) run =
+        run_kernels("variants:\n"
+                    "  short: {launch: [{kernel: twice, threads: n, args: [x, y, n - 3]}]}\n"
+                    "  adds: {launch: [{kernel: add_to, threads: n, args: [x, y, n]}]}\n"
+                    "  noisy: {buffers: {y: {count: 1}}, launch: [{kernel: sum, threads: n, args: [x, y, n]}]}\n"
+                    "  copies: {buffers: {x: {init: null}}, launch: [{kernel: twice, threads: n, args: [x, y, n]}]}\n"
+                    "  cleared: {buffers: {y: {init: 0}}, launch: [{kernel: add_to, threads: n, args: [x, y, n]}]}\n",
+                    NULL);
+    assert_status(run, 1);
+    const SbRecord *record = assert_verdict(run, "short", "racy", "unwritten-output");
+    assert_contains(assert_finding(run, record, "unwritten-output", 0)->message, "y[4997]");
+    assert_verdict(run, "adds", "racy", "uninitialized-read");
+    assert_verdict(run, "noisy", "racy", "uninitialized-read");
+    record = assert_verdict(run, "copies", "racy", "uninitialized-read");
+    g_assert_cmpstr(assert_finding(run, record, "uninitialized-read", 0)->subject, ==, "x");
+    assert_verdict(run, "cleared", "bitwise-reproducible", NULL);
+}
+
+static void the_derived_tolerance_passes_rounding_but_not_a_dropped_element(void)
+{
+    g_autoptr(Command) run = run_kernels(
+        "reference: {launch: [{kernel: sum, threads: n, args: [x, y, n]}]}\nvariants:\n"
+        "  whole: {buffers: {y: {count: 1, init: 0}}, launch: [{kernel: sum, threads: n, args: [x, y, n]}]}\n"
+        "  dropped: {buffers: {y: {count: 1, init: 0}}, launch: [{kernel: sum, threads: n, args: [x, y, n - 1]}]}\n",
+        "--runs=40");
+    const SbRecord *whole = assert_verdict(run, "whole", "within-tolerance", NULL);
+    assert_contains(whole->tolerances[0].basis, "5000 inputs per output");
+    const SbErrors *errors = whole->cells[0].plain.outputs[0].between_runs;
+    g_assert_cmpuint(errors->compared, ==, 39);
+    g_assert_cmpfloat(errors->ulp.median, >=, 1);
+    g_assert_cmpfloat(errors->absolute.mean, <=, errors->absolute.max);
+    assert_verdict(run, "dropped", "mismatch", "reference");
+    assert_contains(run->out, "smallest that passes: atol");
+}
+
+static void contracts_decide_the_exit_status(void)
+{
+    static const struct {
+        const char *settings, *verdict;
+        int status;
+    } rows[] = {
+        {"tolerance: {ulp: 192}\n", "within-tolerance", 0},
+        {"tolerance: {ulp: 191}\n", "mismatch", 1},
+        {"tolerance: {ulp: 192}\ncontract: same-architecture\n", "within-tolerance", 1},
+        {"tolerance: {ulp: 191}\ncontract: run-to-run\n", "mismatch", 0},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autofree char *rest =
+            g_strconcat(rows[i].settings, "launch: [{kernel: block_size, threads: n, args: [y, n]}]\n", NULL);
+        g_autoptr(Command) run = run_kernels(rest, NULL);
+        assert_status(run, rows[i].status);
+        const SbRecord *record = assert_verdict(run, "default", rows[i].verdict, "block-size");
+        g_assert_cmpfloat(record->cells[1].plain.outputs[0].neighbours[0].errors.ulp.mean, ==, 192);
+    }
+}
+
+static void every_run_starts_from_the_same_memory(void)
+{
+    g_autoptr(Command) run = run_kernels("variants:\n"
+                                         "  in_place: {launch: [{kernel: negate_input, threads: n, args: [x, y, n]}]}\n"
+                                         "  variables:\n"
+                                         "    buffers: {y: {count: 1}, scales: {type: f32, count: 4, init: i, symbol: "
+                                         "scales}, want: {type: f32, count: 1, init: 7}}\n"
+                                         "    launch: [{kernel: count_launches, grid: 1, repeat: 2, args: [y]}]\n"
+                                         "    reference: {launch: [{kernel: twice, grid: 1, args: [want, y, 1]}]}\n"
+                                         "  prepared:\n"
+                                         "    buffers: {half: {type: f32, count: n}}\n"
+                                         "    setup: [{kernel: twice, threads: n, args: [x, half, n]}]\n"
+                                         "    launch: [{kernel: negate_input, threads: n, args: [half, y, n]}]\n",
+                                         NULL);
+    assert_status(run, 0);
+    assert_verdict(run, "in_place", "bitwise-reproducible", NULL);
+    assert_verdict(run, "variables", "bitwise-reproducible", NULL);
+    const SbRecord *prepared = assert_verdict(run, "prepared", "bitwise-reproducible", NULL);
+    g_assert_cmpuint(strlen(prepared->cells[1].inputs[2].contents), ==, 32);
+}
+
+static void the_digest_is_that_of_the_outputs_bytes(void)
+{
+    g_autoptr(Command) run = run_kernels("launch: [{kernel: twice, threads: n, args: [x, y, n]}]\n"
+                                         "variants: {ramp: {buffers: {x: {init: i}}}}\n",
+                                         "--set=n=20000");
+    float want[20000];
+    for (size_t i = 0; i < G_N_ELEMENTS(want); i++)
+        want[i] = 2.0f * (float)i;
+    const SbRecord *record = assert_verdict(run, "ramp", "bitwise-reproducible", NULL);
+    g_assert_cmpstr(sb_digest_text(record->cells[0].plain.spread.digests[0].digest).text, ==,
+                    sb_digest_text(sb_digest(want, sizeof want)).text);
+}
+
+static void device_printf_is_capped_and_stays_text(void)
+{
+    g_autoptr(Command) run = run_kernels("launch: [{kernel: chatty, threads: n, args: [y, n]}]\n", NULL);
+    const SbRecord *record = assert_verdict(run, "default", "bitwise-reproducible", NULL);
+    assert_contains(run->out, "\\x1b[2Jthread ");
+    g_assert_null(strchr(run->out, '\033'));
+    g_assert_cmpuint(strlen(record->printed), <, 20000);
+}
+
+void check_interrupt(const char *slow_steps)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    g_autofree char *rest = g_strdup_printf(
+        "variants:\n  quick: {launch: [{kernel: twice, threads: n, args: [x, y, n]}]}\n"
+        "  slow: {runs: 100000, buffers: {y: {init: 0}}, launch: [{kernel: slow, grid: 1, block: 1, args: [y, %s]}]}\n",
+        slow_steps);
+    const char *experiment = write_experiment(scratch, rest), *json = scratch_path(scratch, "result.json");
+    const char *argv[] = {program_path(), "run", experiment, "--backend", backend, "--json", json, NULL};
+    g_autoptr(SbPool) pool = sb_pool_new();
+
+    /* Nothing tells from outside when the first variant is over, so wait longer until it was. */
+    for (unsigned seconds = 1; seconds <= 64; seconds *= 2) {
+        GPid pid;
+        g_assert_true(g_spawn_async(NULL, (char **)argv, NULL,
+                                    G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL,
+                                    NULL, NULL, &pid, NULL));
+        g_usleep(seconds * G_USEC_PER_SEC);
+        g_autofree char *list = g_strdup_printf("/proc/%d/task/%d/children", pid, pid), *children = NULL;
+        g_file_get_contents(list, &children, NULL, NULL);
+        int status;
+        kill(pid, SIGINT);
+        waitpid(pid, &status, 0);
+        g_assert_true(WIFEXITED(status) && WEXITSTATUS(status) == 2);
+        pid_t worker = children ? (pid_t)g_ascii_strtoll(children, NULL, 10) : 0;
+        g_assert_true(worker == 0 || kill(worker, 0) != 0);
+
+        const SbResult *result = sb_result_read(pool, json, NULL);
+        assert_contains(result->problems[0], "interrupted");
+        if (result->kernel_count > 0) {
+            g_assert_cmpuint(result->kernel_count, ==, 1);
+            g_assert_cmpint(result->kernels[0].verdict, ==, SB_VERDICT_BITWISE);
+            return;
+        }
+    }
+    g_error("the quick variant never finished");
+}
+
+void add_behaviour_tests(const char *name)
+{
+    backend = name;
+    ADD_TEST(a_fault_ends_only_its_own_variant);
+    ADD_TEST(a_small_overrun_is_an_illegal_access);
+    ADD_TEST(poison_finds_unwritten_and_uninitialized_memory);
+    ADD_TEST(the_derived_tolerance_passes_rounding_but_not_a_dropped_element);
+    ADD_TEST(contracts_decide_the_exit_status);
+    ADD_TEST(every_run_starts_from_the_same_memory);
+    ADD_TEST(the_digest_is_that_of_the_outputs_bytes);
+    ADD_TEST(device_printf_is_capped_and_stays_text);
+}
