@@ -155,6 +155,8 @@ static bool read_map(Reader *reader, SbNode *map, int depth)
             return false;
         if (!key->text)
             return sb_fail(reader->error, key->at, "a key must be a name, not a list or a mapping");
+        if (strstr(key->text, NO_BREAK_SPACE))
+            return sb_fail(reader->error, key->at, "replace the no-break space in '%s' with a plain space", key->text);
         const SbNode *value = read_node(reader, map, key->text, depth + 1);
         if (!value)
             return false;
