@@ -156,12 +156,17 @@ static const char *blocks_text(SbPool *pool, const SbSketch *sketch)
 static const char *extent_text(const Guess *guess)
 {
     const char *body = guess->sketch->body, *const *sides = guess->sides;
+    bool multiplied_by_only_size =
+        guess->side_count == 1 &&
+        matches(sb_pool_printf(guess->pool, "\\* ?%s\\b|\\b%s ?\\*", sides[0], sides[0]), body);
+    if (guess->side_count > 1 && matches("(block|thread)Idx\\.y", body))
+        return sb_pool_printf(guess->pool, "threads: [%s, %s]", sides[0], sides[1]);
+    /* A kernel that never multiplies the block's index by its size gives each block one row. */
+    if (matches("blockIdx\\.x", body) &&
+        !matches("(?i)blockIdx\\.x\\)? ?\\*[ (\\d*]*(block|thread|\\d)|(block|thread)[\\w.]* ?\\* ?blockIdx\\.x", body))
+        return sb_pool_printf(guess->pool, "grid: %s", multiplied_by_only_size ? "1" : sides[0]);
     if (guess->side_count == 1)
         return sb_pool_printf(guess->pool, "threads: %s", sides[0]);
-    if (matches("(block|thread)Idx\\.y", body))
-        return sb_pool_printf(guess->pool, "threads: [%s, %s]", sides[0], sides[1]);
-    if (matches("= ?blockIdx\\.x ?[;,]", body))
-        return sb_pool_printf(guess->pool, "grid: %s", sides[0]);
     return sb_pool_printf(guess->pool, "threads: %s * %s", sides[0], sides[1]);
 }
 

@@ -1,4 +1,5 @@
 #include "draft/draft.h"
+#include "support/command.h"
 #include "support/trial.h"
 
 static const char *draft(Trial *trial, const char *name, const char *source)
@@ -46,6 +47,22 @@ static void every_variant_compiles_as_printed(void)
         g_assert_cmpuint(must_compile(trial, text)->failures.count, ==, 0);
 }
 
+static void simple_kernels_run_as_printed(void)
+{
+    g_autoptr(Trial) trial = trial_new();
+    const char *text =
+        trial_expect(trial, draft(trial, "k.cu",
+                                  "__global__ void add(float *a, float *b, float *c, int n)\n"
+                                  "{ int i = blockDim.x * blockIdx.x + threadIdx.x; if (i < n) c[i] = a[i] + b[i]; }\n"
+                                  "__global__ void rows(const int *x, int *sums, int width)\n"
+                                  "{ for (int i = threadIdx.x; i < width; i += blockDim.x)\n"
+                                  "      atomicAdd(&sums[blockIdx.x], x[blockIdx.x * width + i]); }\n"));
+    g_autoptr(Command) command =
+        command_run("run", scratch_write(trial->scratch, "e.yaml", text, -1), "--backend", "sim", "--runs", "2", NULL);
+    assert_verdict(command, "add", "bitwise-reproducible", NULL);
+    assert_verdict(command, "rows", "bitwise-reproducible", NULL);
+}
+
 static void a_source_that_does_not_compile_is_still_drafted(void)
 {
     g_autoptr(Trial) trial = trial_new();
@@ -64,5 +81,6 @@ int main(int argc, char **argv)
     g_test_add_func("/draft/every-variant-compiles-as-printed", every_variant_compiles_as_printed);
     g_test_add_func("/draft/a-source-that-does-not-compile-is-still-drafted",
                     a_source_that_does_not_compile_is_still_drafted);
+    g_test_add_func("/draft/simple-kernels-run-as-printed", simple_kernels_run_as_printed);
     return g_test_run();
 }
