@@ -87,7 +87,7 @@ void sb_run_collect(SbPool *pool, const SbMachine *machine, SbFindings *findings
 {
     for (size_t i = 0; i < machine->findings.count; i++) {
         const SbFinding *finding = &machine->findings.items[i];
-        if (!finding->note || !is_also_a_race(&machine->findings, finding))
+        if (!finding->note || finding->cause != SB_CAUSE_DATA_RACE || !is_also_a_race(&machine->findings, finding))
             sb_findings_add(pool, findings, finding);
     }
 }

@@ -55,7 +55,8 @@ static void forget_skipped_writes(SbMachine *machine)
 static void resume(SbMachine *machine)
 {
     bool out_of_time = machine->status == SB_EXHAUSTED && strcmp(machine->exhaustion, "time") == 0;
-    if ((out_of_time && !sb_interrupted()) || (machine->status == SB_ABANDONED && !machine->distrusted))
+    if ((out_of_time && !sb_interrupted()) ||
+        (machine->status == SB_ABANDONED && !machine->distrusted && !machine->fault))
         machine->status = SB_RUNNING;
 }
 
@@ -102,7 +103,7 @@ static bool collect(SbPool *pool, const SbMachine *machine, SbWitness *witness)
         witness->coverage = SB_COVERAGE_UNSUPPORTED;
         witness->detail = sb_pool_printf(pool, "%s at %s:%d", finding->subject, file, finding->sites[0].line);
     }
-    return machine->status != SB_FAULTED && !machine->distrusted && !sb_interrupted();
+    return !machine->fault && !machine->distrusted && !sb_interrupted();
 }
 
 static bool outputs_differ(const SbMachine *machine, const void *const *others)

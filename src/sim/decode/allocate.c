@@ -114,6 +114,8 @@ void sb_allocate_rows(SbDecoder *decoder)
     for (size_t i = 0; i < decoder->image->module->function_count; i++)
         if (program->routines[i].present)
             place_routine(&allocator, &program->routines[i]);
+    for (size_t i = 0; i < program->unset_count; i++)
+        program->unset[i].row = lives[program->unset[i].row].row;
     program->is_wide = SB_NEW(decoder->image->pool, bool, program->row_count);
     for (SbRow virtual = 0; virtual < decoder->virtuals->len; virtual ++)
         if (lives[virtual].placed)

@@ -120,6 +120,19 @@ static void link_branches(SbOp *ops, uint32_t first, uint32_t end, const uint32_
     }
 }
 
+static void refuse_foreign_kernel(SbDecoder *decoder)
+{
+    const SbPtxFunction *function = decoder->function;
+    if (!function->is_entry || (!function->uses_clusters && decoder->image->module->address_bits == 64))
+        return;
+    SbLocation place = {decoder->image->module->path, function->line};
+    if (function->instruction_count > 0)
+        sb_ptx_site(decoder->image->module, function, 0, &place);
+    decoder->blank = (SbOp){.place = place_number(decoder->image, place),
+                            .unsupported = function->uses_clusters ? "clusters of blocks" : "32-bit addresses"};
+    emit_plain(decoder, SB_OP_UNSUPPORTED);
+}
+
 static void decode_function(SbDecoder *decoder, const SbPtxFunction *function)
 {
     SbRoutine *routine = decoder->routine = &decoder->program->routines[function->index];
@@ -131,6 +144,7 @@ static void decode_function(SbDecoder *decoder, const SbPtxFunction *function)
                                        function->param_count, function->result_count};
     routine->frame = sb_decoder_temporary(decoder, true);
     sb_decoder_virtual(decoder, routine->frame)->lasts = true;
+    refuse_foreign_kernel(decoder);
     g_autofree uint32_t *starts = g_new(uint32_t, function->instruction_count + 1);
     for (size_t i = 0; i < function->instruction_count; i++) {
         starts[i] = decoder->ops->len;
@@ -247,6 +261,7 @@ static const SbProgram *decode_kernel(SbImage *image, const SbPtxFunction *kerne
     program->ops = (SbOp *)(void *)decoder.ops->data;
     program->op_count = decoder.ops->len;
     program->stack_size = stack_size(&decoder);
+    sb_find_unset_rows(&decoder);
     sb_allocate_rows(&decoder);
     return program;
 }

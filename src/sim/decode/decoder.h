@@ -94,6 +94,9 @@ SbSlot *sb_decoder_slots(SbDecoder *decoder, SbPtxVariable *const *variables, si
 /* idioms.c: sets what SbMemoryUse says of idioms, in the operations from `first` on. */
 void sb_recognise_idioms(SbDecoder *decoder, uint32_t first);
 
+/* unset.c: lists the program's `unset`. */
+void sb_find_unset_rows(SbDecoder *decoder);
+
 /* allocate.c: gives every virtual register its place in the register file. */
 void sb_allocate_rows(SbDecoder *decoder);
 

@@ -104,15 +104,19 @@ static bool moves_bits(const SbOp *op)
     return op->kind == SB_OP_COMPUTE && op->form->flow != SB_FLOW_ALL;
 }
 
-/* A wrong first guess only costs a turn of the loop, so there has to be a loop. */
+/* A wrong first guess only costs a turn of the loop, so there has to be a loop, whose first turn may stand before it.
+ */
 static bool seeds_swap(Study *study, uint32_t access)
 {
+    bool seeded = false;
     start(study, &study->ops[access]);
     for (uint32_t at = access + 1; at < MIN(study->end, access + HORIZON); at++) {
         const SbOp *op = &study->ops[at];
-        if (op->kind == SB_OP_ATOMIC && op->memory.is_swap && is_derived(study, sb_op_source(op, 1)) &&
-            op->memory.polls)
-            return true;
+        if (op->kind == SB_OP_ATOMIC && op->memory.is_swap) {
+            seeded |= op->memory.result_is_used && is_derived(study, sb_op_source(op, 1));
+            if (seeded && op->memory.polls)
+                return true;
+        }
         if (moves_bits(op))
             follow(study, op);
     }
@@ -187,11 +191,23 @@ static void find_used_results(Study *study)
         op->memory.result_is_used = op->kind == SB_OP_ATOMIC && is_derived(study, op->rows[0]);
 }
 
+static void find_indirect_accesses(Study *study)
+{
+    study->search++;
+    for (int pass = 0; pass < 2; pass++)
+        for (SbOp *op = study->ops + study->first; op < study->ops + study->end; op++) {
+            op->memory.is_indirect = op->source_count > 0 && is_derived(study, sb_op_source(op, 0));
+            if (reads_others(op) || reads_derived(study, op))
+                mark_results(study, op);
+        }
+}
+
 void sb_recognise_idioms(SbDecoder *decoder, uint32_t first)
 {
     g_autofree uint32_t *marks = g_new0(uint32_t, decoder->virtuals->len);
     Study study = {(SbOp *)(void *)decoder->ops->data, first, decoder->ops->len, marks, 0};
     find_used_results(&study);
+    find_indirect_accesses(&study);
     for (uint32_t at = first; at < study.end; at++)
         if (reads_others(&study.ops[at]) && study.ops[at].memory.strength != SB_PLAIN)
             study.ops[at].memory.is_tested = is_tested(&study, at);

@@ -94,6 +94,7 @@ typedef struct {
     uint64_t offset, source_offset;
 
     /* What idioms.c recognised. */
+    bool is_indirect; /* its address derives from something that was loaded */
     bool result_is_used;
     bool polls;       /* a loop waits for its value */
     bool is_tested;   /* its value decides a branch */
@@ -174,6 +175,12 @@ typedef struct {
     uint64_t size;
 } SbSharedVariable;
 
+/* A register that the kernel can read before it has set it. */
+typedef struct {
+    SbRow row;
+    uint32_t reader; /* the first operation that does */
+} SbUnsetRow;
+
 typedef struct {
     SbOp *ops;
     size_t op_count;
@@ -181,6 +188,8 @@ typedef struct {
     const SbRoutine *kernel;
     SbPreset *presets;
     size_t preset_count;
+    SbUnsetRow *unset;
+    size_t unset_count;
     SbRow row_count;
     bool *is_wide;  /* by row */
     SbRow exchange; /* what each lane brings to a shuffle, a vote and the like */

@@ -18,10 +18,12 @@ typedef struct {
     SbOrigin *origins; /* by word; NULL until undefined bits are stored */
 } Shadow;
 
+typedef enum { FROM_MEMORY, FROM_ABSENT_LANE, FROM_REGISTER, SOURCE_COUNT } Source;
+
 typedef struct {
     SbSite site;
     const char *subject, *element;
-    bool is_shuffle;
+    Source source;
     uint32_t last_use; /* the place that was reported last, and its finding */
     size_t finding;
 } Read;
@@ -88,16 +90,18 @@ static SbUndefinedRows *rows_in_use(const Detector *detector, const SbWarp *warp
     return rows && rows->in_use ? rows : NULL;
 }
 
-/* `region` is NULL for a shuffle from a lane that takes no part. */
-static SbOrigin origin_at(Detector *detector, const SbWarp *warp, unsigned lane, const SbOp *op, const SbRegion *region,
-                          uint64_t offset)
+/* `region` is NULL unless the source is memory. */
+static SbOrigin origin_at(Detector *detector, Source source, const SbWarp *warp, unsigned lane, const SbOp *op,
+                          const SbRegion *region, uint64_t offset)
 {
     const SbMachine *machine = detector->machine;
-    void *place = GUINT_TO_POINTER(2 * sb_place_of(warp, lane, op) + !region);
+    void *place = GUINT_TO_POINTER(SOURCE_COUNT * sb_place_of(warp, lane, op) + source);
     SbOrigin origin = GPOINTER_TO_UINT(g_hash_table_lookup(detector->origins, place));
     if (origin)
         return origin;
-    Read read = {.site = sb_site_of(warp, lane, op, region ? "read" : "shuffle"), .is_shuffle = !region};
+    Read read = {.site = sb_site_of(warp, lane, op, source == FROM_ABSENT_LANE ? "shuffle" : "read"),
+                 .source = source,
+                 .element = "a variable"};
     if (region) {
         read.subject = sb_region_name(machine, region);
         read.element =
@@ -117,7 +121,7 @@ static SbOrigin origin_of(Detector *detector, const SbWarp *warp, unsigned lane,
         offset++;
     if (shadow->origins && shadow->origins[offset / WORD])
         return shadow->origins[offset / WORD];
-    return shadow->unknown ? UNKNOWN : origin_at(detector, warp, lane, op, region, offset);
+    return shadow->unknown ? UNKNOWN : origin_at(detector, FROM_MEMORY, warp, lane, op, region, offset);
 }
 
 static size_t report(Detector *detector, SbOrigin origin, const SbSite *use, const char *what, uint64_t count)
@@ -130,7 +134,7 @@ static size_t report(Detector *detector, SbOrigin origin, const SbSite *use, con
                          .site_count = use ? 2 : 1,
                          .subject = read->subject,
                          .count = count};
-    if (read->is_shuffle) {
+    if (read->source == FROM_ABSENT_LANE) {
         finding.message =
             sb_pool_printf(machine->pool, "a shuffle reads a lane that takes no part, and the value reaches %s", what);
         finding.why = "that lane has exited, lies beyond the block, or is not in the mask, so its value is undefined";
@@ -139,7 +143,7 @@ static size_t report(Detector *detector, SbOrigin origin, const SbSite *use, con
         finding.message = sb_pool_printf(
             machine->pool, "%s is read before anything has written it, and the value reaches %s", read->element, what);
         finding.why =
-            "memory that was never written holds whatever was there before; multiplying it by 0 does not remove a NaN";
+            "what was never written holds whatever was there before; multiplying it by 0 does not remove a NaN";
         finding.repair =
             "write it first (for a buffer, perhaps with `init`), or leave the read out with a branch or a select";
     }
@@ -156,6 +160,9 @@ static void report_use(Detector *detector, SbOrigin origin, const SbWarp *warp, 
         return;
     }
     Read *read = &g_array_index(detector->reads, Read, origin);
+    /* Compilers and libraries compute freely with variables that they will discard, so only an output counts. */
+    if (read->source == FROM_REGISTER)
+        return;
     if (read->last_use == op->place) {
         machine->findings.items[read->finding].count++;
         return;
@@ -220,31 +227,33 @@ static void on_exchange(void *state, SbWarp *warp, const SbOp *op, SbLanes lanes
     Detector *detector = state;
     SbOrigin orphan = 0;
     SB_EACH_LANE (lane, givers ? lanes : 0)
-        orphan = orphan || givers[lane] ? orphan : origin_at(detector, warp, lane, op, NULL, 0);
+        orphan = orphan || givers[lane] ? orphan : origin_at(detector, FROM_ABSENT_LANE, warp, lane, op, NULL, 0);
     SbUndefinedRows *rows = orphan ? rows_of(detector, warp) : rows_in_use(detector, warp);
     if (rows)
         sb_bits_exchange(rows, op, lanes, givers, orphan);
 }
 
-static void invert(SbValues *values, uint32_t size, uint8_t base)
+/* Turns marks into undefined bits, or back. Returns whether any bit of the result is set. */
+SB_HOT static bool invert(SbValues *values, uint32_t size, uint8_t base)
 {
-    for (uint32_t i = 0; base && i < size; i++)
-        for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
-            values->bytes[i * SB_WARP_SIZE + lane] ^= UINT8_MAX;
+    uint8_t any[SB_WARP_SIZE] = {0};
+    for (uint8_t *bytes = values->bytes; size > 0; size--, bytes += SB_WARP_SIZE)
+        for (unsigned i = 0; i < SB_WARP_SIZE; i++)
+            any[i] |= bytes[i] ^= base;
+    static const uint8_t none[SB_WARP_SIZE];
+    return memcmp(any, none, sizeof any) != 0;
 }
 
 /* Returns the lanes that read any undefined bit, and sets `bits`. */
 static SbLanes read_bits(const SbAccess *access, const Shadow *shadow, SbValues *bits)
 {
-    uint8_t any = 0;
-    memset(bits, shadow->base, SB_WARP_SIZE * access->size);
+    if (access->lanes != SB_ALL_LANES)
+        memset(bits, shadow->base, SB_WARP_SIZE * access->size);
     sb_access_read(access, shadow->marks, bits->bytes);
-    invert(bits, access->size, shadow->base);
-    for (uint32_t i = 0; i < access->size; i++)
-        for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
-            any |= bits->bytes[i * SB_WARP_SIZE + lane];
+    if (!invert(bits, access->size, shadow->base))
+        return 0;
     SbLanes lanes = 0;
-    for (uint32_t i = 0; any && i < SB_WARP_SIZE * access->size; i++)
+    for (uint32_t i = 0; i < SB_WARP_SIZE * access->size; i++)
         lanes |= bits->bytes[i] ? sb_lane_bit(i >> __builtin_ctz(access->size)) : 0;
     return lanes;
 }
@@ -387,9 +396,21 @@ static void reset(const Detector *detector, const SbRegion *region)
         memset(shadow->origins, 0, origins_size(region));
 }
 
+static void mark_unset_rows(Detector *detector, SbWarp *warp)
+{
+    const SbProgram *program = detector->machine->program;
+    SbUndefinedRows *rows = program->unset_count > 0 ? rows_of(detector, warp) : NULL;
+    for (const SbUnsetRow *unset = program->unset; rows && unset < program->unset + program->unset_count; unset++) {
+        bool wide = program->is_wide[unset->row];
+        memset(sb_row(rows->bits, unset->row), UINT8_MAX, wide ? 2 * SB_ROW_SIZE : SB_ROW_SIZE);
+        sb_bits_changed(rows, unset->row, wide, SB_ALL_LANES,
+                        origin_at(detector, FROM_REGISTER, warp, 0, &program->ops[unset->reader], NULL, 0));
+    }
+}
+
 static void on_block_start(void *state, SbBlock *block)
 {
-    const Detector *detector = state;
+    Detector *detector = state;
     const SbProgram *program = detector->machine->program;
     for (size_t i = 0; i < program->shared_count; i++)
         reset(detector, &block->shared[i]);
@@ -400,6 +421,7 @@ static void on_block_start(void *state, SbBlock *block)
             sb_bits_define(rows, row, program->is_wide[row], SB_ALL_LANES);
         if (rows)
             rows->in_use = false;
+        mark_unset_rows(detector, warp);
     }
 }
 

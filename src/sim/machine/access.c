@@ -90,6 +90,7 @@ static void report_illegal(const SbAccess *access, unsigned lane, Window window,
         problem = sb_pool_printf(machine->pool, "goes to %s, which is read-only", sb_region_name(machine, region));
         repair = NULL;
     }
+    bool is_first = !machine->fault;
     SbSite site = sb_site_of(access->warp, lane, access->op, action);
     sb_machine_fault(machine,
                      &(SbFinding){
@@ -100,6 +101,7 @@ static void report_illegal(const SbAccess *access, unsigned lane, Window window,
                          .message = sb_pool_printf(machine->pool, "a %u-byte %s %s", access->size, action, problem),
                          .repair = repair,
                      });
+    machine->fault_is_certain |= is_first && !access->op->memory.is_indirect;
 }
 
 /* Sets the offsets of all lanes, and returns those whose access lies wholly in the window. */
@@ -117,6 +119,14 @@ SB_HOT static SbLanes lanes_within(Window window, uint32_t size, const uint64_t 
     return sb_row_lanes(inside);
 }
 
+SB_HOT static bool is_run(const uint64_t *offsets, uint64_t size)
+{
+    uint64_t gaps = 0;
+    for (unsigned lane = 0; lane < SB_WARP_SIZE / 2; lane++)
+        gaps |= (offsets[lane + 1] - offsets[lane] - size) | (offsets[lane + 16] - offsets[lane + 15] - size);
+    return gaps == 0;
+}
+
 bool sb_access_next(SbAccess *access, SbTargets *targets)
 {
     SbMachine *machine = access->warp->machine;
@@ -132,6 +142,7 @@ bool sb_access_next(SbAccess *access, SbTargets *targets)
         report_illegal(access, first, window, targets->addresses[first], access->size);
         return false;
     }
+    access->is_run = access->lanes == SB_ALL_LANES && is_run(access->offsets, access->size);
     targets->rest &= ~access->lanes;
     region->was_read |= !writes;
     return !writes || sb_region_prepare_write(machine, region);
@@ -154,13 +165,17 @@ bool sb_access_next(SbAccess *access, SbTargets *targets)
             function(__VA_ARGS__, 32);          \
     } while (0)
 
-SB_INLINE void read_lanes(const SbAccess *access, const uint8_t *memory, uint8_t *values, size_t size)
+SB_INLINE void read_lanes(const SbAccess *access, const uint8_t *memory, uint8_t *restrict values, size_t size)
 {
-    SB_EACH_LANE (lane, access->lanes)
-        memcpy(values + lane * size, memory + access->offsets[lane], size);
+    if (access->lanes == SB_ALL_LANES)
+        for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
+            memcpy(values + lane * size, memory + access->offsets[lane], size);
+    else
+        SB_EACH_LANE (lane, access->lanes)
+            memcpy(values + lane * size, memory + access->offsets[lane], size);
 }
 
-SB_INLINE void write_lanes(const SbAccess *access, uint8_t *memory, const uint8_t *values, size_t size)
+SB_INLINE void write_lanes(const SbAccess *access, uint8_t *restrict memory, const uint8_t *values, size_t size)
 {
     SB_EACH_LANE (lane, access->lanes)
         memcpy(memory + access->offsets[lane], values + lane * size, size);
@@ -168,12 +183,18 @@ SB_INLINE void write_lanes(const SbAccess *access, uint8_t *memory, const uint8_
 
 void sb_access_read(const SbAccess *access, const uint8_t *memory, uint8_t *values)
 {
-    WITH_CONSTANT_SIZE(access->size, read_lanes, access, memory, values);
+    if (access->is_run)
+        memcpy(values, memory + access->offsets[0], SB_WARP_SIZE * access->size);
+    else
+        WITH_CONSTANT_SIZE(access->size, read_lanes, access, memory, values);
 }
 
 void sb_access_write(const SbAccess *access, uint8_t *memory, const uint8_t *values)
 {
-    WITH_CONSTANT_SIZE(access->size, write_lanes, access, memory, values);
+    if (access->is_run)
+        memcpy(memory + access->offsets[0], values, SB_WARP_SIZE * access->size);
+    else
+        WITH_CONSTANT_SIZE(access->size, write_lanes, access, memory, values);
 }
 
 SB_INLINE void gather_element(const uint8_t *row, uint8_t *values, size_t stride, size_t size)
@@ -201,7 +222,7 @@ void sb_payload_gather(SbPayload payload, const uint8_t *rows, uint8_t *values)
     }
 }
 
-void sb_payload_scatter(SbPayload payload, uint8_t *rows, const uint8_t *values, SbLanes lanes)
+SB_HOT void sb_payload_scatter(SbPayload payload, uint8_t *rows, const uint8_t *values, SbLanes lanes)
 {
     size_t stride = (size_t)payload.count * payload.size;
     if (payload.count == 1 && payload.size >= 4) {

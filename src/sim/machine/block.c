@@ -58,7 +58,7 @@ static void soil(const SbMachine *machine, SbRegion *region)
         memset(region->data, machine->garbage, region->size);
 }
 
-/* Registers keep what the last block left: a compiler reads one that it never set only for a value that it discards. */
+/* Registers keep what the last block left, as on hardware. */
 static void start_warp(SbWarp *warp, uint32_t threads)
 {
     const SbProgram *program = warp->machine->program;

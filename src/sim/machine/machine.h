@@ -129,6 +129,7 @@ struct SbMachine {
 
     SbStatus status;
     bool distrusted;            /* an undefined value has reached an address or a branch */
+    bool has_raced;             /* some read has raced, so values may be ones that hardware would never give */
     bool watching;              /* for a deadlock; any change to memory ends it */
     bool progressed;            /* a write or an exit, since the scheduler last looked */
     bool communicated;          /* a volatile or atomic read, since the last watch */
@@ -138,6 +139,8 @@ struct SbMachine {
     uint64_t memory, launch_memory, memory_limit; /* bytes */
     const char *exhaustion;                       /* what ran out: "time", "memory" */
     SbFindings findings;
+    size_t fault;          /* one more than its index among them; 0 if there is none */
+    bool fault_is_certain; /* no race can have caused it */
     GString *printed;
 };
 
@@ -224,7 +227,7 @@ SbSite sb_site_at(const SbMachine *machine, uint32_t place, const char *role);
 SbSite sb_site_of(const SbWarp *warp, unsigned lane, const SbOp *op, const char *action);
 /* Returns the finding's index among the machine's. */
 size_t sb_machine_report(SbMachine *machine, const SbFinding *finding);
-/* Ends the run. */
+/* Ends the run. Only the first fault is reported. */
 void sb_machine_fault(SbMachine *machine, const SbFinding *finding);
 
 /* schedule.c */

@@ -28,6 +28,7 @@ typedef struct {
     SbAccessKind kind;
     SbLanes lanes;
     uint32_t size; /* a power of two that divides each offset */
+    bool is_run;   /* all 32 lanes take part, each just after the one before */
     SbPayload payload;
     const uint8_t *values; /* a write's, `size` bytes for each lane */
     SbLanes wrote;         /* an update's lanes, less those whose comparison failed */

@@ -14,6 +14,7 @@ enum {
     MOST_USUAL_WARPS = 256,
     PARKED_SHARE = 16,
     STEPS_PER_CLOCK_CHECK = 1 << 14,
+    STEPS_AFTER_FAULT = 1 << 20,
 };
 
 typedef struct SbSchedule {
@@ -35,7 +36,7 @@ static void make_runnable(Schedule *schedule, SbWarp *warp)
     g_ptr_array_add(schedule->runnable, warp);
 }
 
-void sb_warp_release(SbWarp *warp, SbLanes lanes)
+SB_HOT void sb_warp_release(SbWarp *warp, SbLanes lanes)
 {
     for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
         warp->pcs[lane] += lanes >> lane & 1;
@@ -165,10 +166,10 @@ static void take_turn(Schedule *schedule)
     }
     SbWarp *warp = runnable->pdata[pick];
     SbYield yield = sb_warp_run(warp, 1 + sb_machine_draw(machine, schedule->longest_turn));
+    if (yield != SB_YIELD_PREEMPTED || machine->status != SB_RUNNING)
+        g_ptr_array_steal_index_fast(runnable, pick);
     if (machine->status != SB_RUNNING)
         return;
-    if (yield != SB_YIELD_PREEMPTED)
-        g_ptr_array_steal_index_fast(runnable, pick);
     if (yield == SB_YIELD_SPINNING) {
         warp->state = SB_WARP_PARKED;
         g_queue_push_tail(&schedule->parked, warp);
@@ -183,6 +184,26 @@ static void take_turn(Schedule *schedule)
         watch_for_deadlock(schedule, warp, yield);
     if (machine->steps >= schedule->next_clock_check)
         check_limits(schedule);
+}
+
+/* A read that came too early may have caused the fault, before the write that it races with was seen. So the other
+ * warps go on for a while. If there is such a race, it is the defect, and the fault only a note. */
+static void look_into_fault(Schedule *schedule)
+{
+    SbMachine *machine = schedule->machine;
+    uint64_t end = machine->steps + STEPS_AFTER_FAULT;
+    while (!machine->has_raced && machine->status <= SB_FAULTED && schedule->runnable->len > 0 &&
+           machine->steps < end) {
+        machine->status = SB_RUNNING;
+        take_turn(schedule);
+    }
+    machine->status = machine->has_raced ? SB_ABANDONED : SB_FAULTED;
+    SbFinding *fault = &machine->findings.items[machine->fault - 1];
+    fault->note = machine->has_raced;
+    if (fault->note) {
+        fault->why = "this may follow from the data race, which has to be repaired first";
+        fault->repair = NULL;
+    }
 }
 
 void sb_schedule_launch(SbMachine *machine)
@@ -208,6 +229,8 @@ void sb_schedule_launch(SbMachine *machine)
     admit_blocks(&schedule);
     while (schedule.resident > 0 && machine->status == SB_RUNNING)
         take_turn(&schedule);
+    if (machine->status == SB_FAULTED && !machine->fault_is_certain)
+        look_into_fault(&schedule);
     for (size_t i = 0; i < blocks->len; i++)
         sb_block_end(blocks->pdata[i]);
     g_queue_clear(&schedule.parked);

@@ -64,6 +64,8 @@ void sb_machine_fault(SbMachine *machine, const SbFinding *finding)
     if (machine->status != SB_RUNNING)
         return;
     machine->status = machine->distrusted ? SB_ABANDONED : SB_FAULTED;
-    if (!machine->distrusted)
-        sb_machine_report(machine, finding);
+    if (machine->distrusted || machine->fault)
+        return;
+    machine->fault = sb_machine_report(machine, finding) + 1;
+    machine->fault_is_certain = finding->cause == SB_CAUSE_UNSUPPORTED;
 }

@@ -9,6 +9,8 @@ enum { LEAF_BITS = 5, LEAF_SIZE = 1 << LEAF_BITS, BRANCH_BITS = 4, BRANCH_SIZE =
 struct SbClock {
     uint32_t references;
     uint32_t level; /* 0 for a leaf */
+    uint64_t identity;
+    uint64_t covered_by; /* the identity of a node that was found to cover it: lanes often ask the same in turn */
     union {
         uint32_t times[LEAF_SIZE];
         SbClock *children[BRANCH_SIZE];
@@ -55,12 +57,17 @@ void sb_clock_set(SbClock **clock, SbClock *other)
 /* Copies the node unless `*clock` is its only reference, so that it may be changed. */
 static SbClock *own(SbClock **clock, unsigned level)
 {
+    static _Thread_local uint64_t identities;
     SbClock *shared = *clock;
-    if (shared && shared->references == 1)
+    if (shared && shared->references == 1) {
+        shared->covered_by = 0;
         return shared;
+    }
     SbClock *copy = g_new(SbClock, 1);
     *copy = shared ? *shared : (SbClock){.level = level};
     copy->references = 1;
+    copy->identity = ++identities;
+    copy->covered_by = 0;
     for (unsigned i = 0; level > 0 && i < BRANCH_SIZE; i++)
         if (copy->children[i])
             copy->children[i]->references++;
@@ -68,17 +75,20 @@ static SbClock *own(SbClock **clock, unsigned level)
     return *clock = copy;
 }
 
-static bool covers(const SbClock *clock, const SbClock *other)
+static bool covers(const SbClock *clock, SbClock *other)
 {
     if (clock == other || !other)
         return true;
     if (!clock)
         return false;
+    if (other->covered_by == clock->identity)
+        return true;
     bool behind = false;
     for (unsigned i = 0; clock->level == 0 && i < LEAF_SIZE; i++)
         behind |= clock->times[i] < other->times[i];
     for (unsigned i = 0; clock->level > 0 && i < BRANCH_SIZE && !behind; i++)
         behind = clock->children[i] != other->children[i] && !covers(clock->children[i], other->children[i]);
+    other->covered_by = behind ? other->covered_by : clock->identity;
     return !behind;
 }
 

@@ -10,7 +10,8 @@
 
 typedef enum {
     SB_LAST_WRITE,
-    SB_READS,                         /* two */
+    SB_UNSEEN_UPDATE, /* an atomic before the last write, which that one did not look at; the farthest from it */
+    SB_READS,         /* two */
     SB_FLAG_READS = SB_READS + 2,     /* two atomic or polling reads, since the last write */
     SB_DISPLACED = SB_FLAG_READS + 2, /* the plain or block-scoped write that atomics have overwritten */
     SB_HISTORY,

@@ -13,10 +13,13 @@
 enum { SB_CHANNEL_NONE = 0, SB_CHANNEL_PENDING = 63, SB_EPOCHS_PER_GRANT = 16 };
 
 /* One access, as shadow memory keeps it. Epoch 0 is before everything. */
-typedef struct {
-    uint32_t epoch;
-    uint16_t site;
-    uint16_t thread : 10, channel : 6;
+typedef union {
+    struct {
+        uint32_t epoch;
+        uint16_t site;
+        uint16_t thread : 10, channel : 6;
+    };
+    uint64_t bits; /* for vector code, which cannot work on bit fields */
 } SbStamp;
 
 /* What a thread knows; what it would know after a fence, by scope; and what its fences have made it ready to release.

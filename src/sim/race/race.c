@@ -78,6 +78,7 @@ SB_INLINE void remember_read(const SbCheck *check, SbHistory pair)
 SB_INLINE void check_read(const SbCheck *check)
 {
     compare(check, SB_LAST_WRITE);
+    compare(check, SB_UNSEEN_UPDATE);
     remember_read(check, SB_READS);
 }
 
@@ -99,13 +100,25 @@ SB_INLINE void compare_reads(const SbCheck *check, SbHistory pair, bool then_for
 SB_INLINE void check_write(const SbCheck *check)
 {
     compare(check, SB_LAST_WRITE);
+    compare(check, SB_UNSEEN_UPDATE);
     compare_reads(check, SB_READS, true);
     compare_reads(check, SB_FLAG_READS, true);
+    forget(check, SB_UNSEEN_UPDATE);
     forget(check, SB_DISPLACED);
     remember(check, SB_LAST_WRITE, check->stamp);
 }
 
-/* Atomics do not conflict with each other, so one does not stand in for the plain accesses before it. */
+static void keep_unseen_update(const SbCheck *check, SbStamp last)
+{
+    const SbStamp *kept = check->page->stamps[SB_UNSEEN_UPDATE];
+    if (!sb_is_ordered(check, last) &&
+        (!kept || sb_is_ordered(check, kept[check->cell]) ||
+         distance(check, check->stamp, last) >= distance(check, check->stamp, kept[check->cell])))
+        remember(check, SB_UNSEEN_UPDATE, last);
+}
+
+/* Atomics do not conflict with each other, so one does not stand in for the accesses before it. Only if its result
+ * is used has it observed the atomics among them, which then happen before whatever follows it. */
 static void check_atomic_write(const SbCheck *check)
 {
     compare(check, SB_LAST_WRITE);
@@ -117,6 +130,10 @@ static void check_atomic_write(const SbCheck *check)
         const SbMemoryUse *last = &sb_stamp_site(check->races, writes[check->cell])->op->memory;
         if (last->strength != SB_ATOMIC || (!check->is_shared && last->scope < check->access->op->memory.scope))
             remember(check, SB_DISPLACED, writes[check->cell]);
+        if (check->access->op->memory.result_is_used)
+            forget(check, SB_UNSEEN_UPDATE);
+        else if (last->strength == SB_ATOMIC)
+            keep_unseen_update(check, writes[check->cell]);
     }
     remember(check, SB_LAST_WRITE, check->stamp);
 }
@@ -143,12 +160,77 @@ SB_INLINE void check_lane(SbCheck *check, unsigned lane, uint64_t *page_start, v
 
 static const uint64_t no_page = UINT64_MAX / 2;
 
+/* Whether 32 stamps, one for each lane, are plainly in its past. A false answer only costs the full check. */
+SB_HOT static bool are_past(const SbCheck *check, const SbStamp *stamps, SbStamp first_lane)
+{
+    const int64_t epoch_bits = (int64_t)(SbStamp){.epoch = UINT32_MAX}.bits;
+    const uint64_t channel_bits = (SbStamp){.channel = SB_CHANNEL_PENDING}.bits;
+    const uint64_t who_bits = ~(SbStamp){.epoch = UINT32_MAX, .site = UINT16_MAX}.bits,
+                   next = (SbStamp){.thread = 1}.bits;
+    /* Shared memory has only this block's epochs; in global memory, its latest grant is known without a look-up. */
+    int64_t floor = check->floor, synced = check->block->synced, now = check->block->now;
+    int64_t own = check->is_shared ? floor : now - now % SB_EPOCHS_PER_GRANT;
+    uint64_t who = first_lane.bits & who_bits & ~channel_bits;
+    int64_t all = 1;
+    for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++, who += next) {
+        uint64_t bits = stamps[lane].bits;
+        int64_t epoch = (int64_t)bits & epoch_bits;
+        all &= (epoch < floor) | ((epoch >= own) & (epoch <= now) &
+                                  (((bits & who_bits) == who) | ((epoch < synced) & ((bits & channel_bits) == 0))));
+    }
+    return all;
+}
+
+SB_HOT static void stamp_run(SbStamp *stamps, SbStamp first_lane)
+{
+    uint64_t bits = first_lane.bits;
+    for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++, bits += (SbStamp){.thread = 1}.bits)
+        stamps[lane].bits = bits;
+}
+
+/* The usual access, a cell for each lane and no conflict, all at once. False if it is not that. */
+static bool check_run(const SbCheck *check)
+{
+    const SbAccess *access = check->access;
+    uint64_t within = access->offsets[0] % SB_PAGE_SIZE;
+    if (!access->is_run || within + SB_WARP_SIZE * access->size > SB_PAGE_SIZE)
+        return false;
+    SbPage *page = sb_shadow_page(check->races, access->region, access->offsets[0], access->size);
+    if (!page || access->size != 1u << page->shift)
+        return false;
+    size_t cell = within >> page->shift;
+    SbStamp stamp = check->stamp;
+    stamp.thread = sb_thread_of(access->warp, 0);
+    SbHistory own = access->kind == SB_ACCESS_READ ? SB_READS : SB_LAST_WRITE;
+    for (SbHistory history = 0; history < (own == SB_READS ? SB_READS + 1 : SB_HISTORY); history++)
+        if (page->stamps[history] && !are_past(check, page->stamps[history] + cell, stamp))
+            return false;
+    for (SbHistory history = SB_LAST_WRITE + 1; own == SB_LAST_WRITE && history < SB_HISTORY; history++)
+        if (page->stamps[history])
+            memset(page->stamps[history] + cell, 0, SB_WARP_SIZE * sizeof(SbStamp));
+    if (page->stamps[own] || sb_shadow_add_history(check->races, access->region, page, own))
+        stamp_run(page->stamps[own] + cell, stamp);
+    return true;
+}
+
+/* When lanes that know the same read one place, the first and the last stand for those between. */
+static SbLanes telling_readers(const SbCheck *check)
+{
+    const SbAccess *access = check->access;
+    if (access->is_run || access->lanes != SB_ALL_LANES || check->warp->informed)
+        return access->lanes;
+    SbLanes repeats = 0;
+    for (unsigned lane = 1; lane < SB_WARP_SIZE; lane++)
+        repeats |= (SbLanes)(access->offsets[lane] == access->offsets[lane - 1]) << lane;
+    return ~(repeats & repeats >> 1);
+}
+
 static void check_plain(SbCheck check)
 {
     const SbAccess *access = check.access;
     uint64_t page_start = no_page;
     if (access->kind == SB_ACCESS_READ) {
-        SB_EACH_LANE (lane, access->lanes)
+        SB_EACH_LANE (lane, telling_readers(&check))
             check_lane(&check, lane, &page_start, check_read);
     } else {
         SB_EACH_LANE (lane, access->lanes)
@@ -212,10 +294,10 @@ static void on_access(void *state, const SbAccess *access)
         check.stamp.channel = access->mbarrier ? sb_channel_of(access->mbarrier) : SB_CHANNEL_PENDING;
         sb_copies_start(races, access);
     }
-    if (access->op->memory.strength == SB_PLAIN)
-        check_plain(check);
-    else
+    if (access->op->memory.strength != SB_PLAIN)
         check_strong(check);
+    else if (!check_run(&check))
+        check_plain(check);
 }
 
 static void on_sync(void *state, const SbSync *sync)

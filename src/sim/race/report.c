@@ -28,6 +28,11 @@ static const char *action_of(const SbAccessSite *site)
     return actions[site->kind][site->op->memory.strength];
 }
 
+static bool reads(const SbAccessSite *site)
+{
+    return site->kind == SB_ACCESS_READ || site->kind == SB_ACCESS_UPDATE;
+}
+
 static Advice advise_across_blocks(const SbCheck *check, bool one_is_atomic)
 {
     const SbOrder *order = &check->races->order;
@@ -109,6 +114,7 @@ static size_t add_finding(const SbCheck *check, SbStamp earlier, SbVerdict verdi
     };
     uint64_t offset = access->offsets[check->lane];
     offset += (check->cell << check->page->shift) - offset % SB_PAGE_SIZE;
+    machine->has_raced |= verdict == SB_VERDICT_RACE && (reads(first) || reads(second));
     Advice advice = verdict == SB_VERDICT_RACE ? advise(check, earlier) : notes[verdict];
     return sb_machine_report(
         machine,

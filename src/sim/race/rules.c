@@ -68,7 +68,7 @@ SbVerdict sb_judge_conflict(const SbCheck *check, SbStamp earlier, SbHistory his
     bool strong = morally_strong(check, earlier, first_use, use);
     if (strong && first_use->strength == SB_ATOMIC && use->strength == SB_ATOMIC)
         return SB_VERDICT_FINE;
-    if (history == SB_LAST_WRITE && first_use->strength != SB_PLAIN && was_observed(check, earlier))
+    if (history < SB_READS && first_use->strength != SB_PLAIN && was_observed(check, earlier))
         return SB_VERDICT_FINE;
     if (history == SB_DISPLACED && is_seen(check, earlier))
         return SB_VERDICT_FINE;

@@ -135,3 +135,12 @@ CASE(sum_under_a_lock, "float-atomic-order+", "grid: 30, block: 32")
     if (T == 0)
         atomicExch(zero, 0);
 }
+
+CASE(accumulator_is_never_cleared, "uninitialized-read: a variable", "grid: 1, block: 32")
+{
+    float total;
+#pragma unroll 1
+    for (int k = 0; k <= in[3]; k++)
+        total += x[k]; // here
+    sum[T] = total;
+}

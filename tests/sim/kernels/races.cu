@@ -289,3 +289,34 @@ template <bool SYNC> __device__ void multiply_tiles(float *sum)
 }
 CASE(ldmatrix_after_syncwarp, "clean", "grid: 1, block: 32") { multiply_tiles<true>(sum); }
 CASE(ldmatrix_is_no_barrier, "data-race", "grid: 1, block: 32") { multiply_tiles<false>(sum); }
+
+CASE(fault_that_follows_from_a_race, "data-race: may follow from the data race", "grid: 1, block: 256")
+{
+    __shared__ int place;
+    if (T == 0)
+        place = 1 << 30;
+    __syncthreads();
+    if (T == 255)
+        place = in[in[in[0]]]; // here
+    out[place + T] = 1;
+}
+
+CASE(fault_beside_a_race, "illegal-access+", "grid: 40, block: 32")
+{
+    sum[B * 30 + T] += 1; // here
+}
+
+template <int FENCES> __device__ void last_block_reads_sums(int *zero, int *out)
+{
+    atomicAdd(zero + 1, 1); // here
+    if (FENCES & BEFORE)
+        __threadfence();
+    if (atomicAdd(zero, 1) != gridDim.x - 1)
+        return;
+    atomicAdd(zero + 1, 1);
+    if (FENCES & AFTER)
+        __threadfence();
+    out[0] = zero[1];
+}
+CASE(own_last_atomic_orders_no_others, "data-race", "grid: 4, block: 1") { last_block_reads_sums<NONE>(zero, out); }
+CASE(atomics_are_released_like_writes, "clean", "grid: 4, block: 1") { last_block_reads_sums<BOTH>(zero, out); }
