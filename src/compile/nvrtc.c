@@ -6,19 +6,23 @@
 #include "compile/nvrtc_headers.h"
 #include "compile/translate.h"
 
-#define NVRTC_FUNCTIONS(X)                                                                                   \
-    X(nvrtcVersion)                                                                                          \
-    X(nvrtcGetErrorString)                                                                                   \
-    X(nvrtcCreateProgram)                                                                                    \
-    X(nvrtcDestroyProgram)                                                                                   \
-    X(nvrtcAddNameExpression)                                                                                \
-    X(nvrtcCompileProgram) X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) X(nvrtcGetPTXSize) X(nvrtcGetPTX) \
-        X(nvrtcGetLoweredName)
+#define NVRTC_FUNCTIONS(X)     \
+    X(nvrtcVersion);           \
+    X(nvrtcGetErrorString);    \
+    X(nvrtcCreateProgram);     \
+    X(nvrtcDestroyProgram);    \
+    X(nvrtcAddNameExpression); \
+    X(nvrtcCompileProgram);    \
+    X(nvrtcGetProgramLogSize); \
+    X(nvrtcGetProgramLog);     \
+    X(nvrtcGetPTXSize);        \
+    X(nvrtcGetPTX);            \
+    X(nvrtcGetLoweredName)
 
 /* Written once, by `load`. The library stays loaded for the life of the process. */
 static struct {
-#define DECLARE(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)
-    NVRTC_FUNCTIONS(DECLARE)
+#define DECLARE(name) __typeof__(name) *name // NOLINT(bugprone-macro-parentheses)
+    NVRTC_FUNCTIONS(DECLARE);
     char *path, *include;
 } nvrtc;
 
@@ -29,8 +33,8 @@ static bool open_library(const char *path)
 {
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     bool complete = library != NULL;
-#define LOOK_UP(name) complete = complete && (nvrtc.name = (__typeof__(nvrtc.name))dlsym(library, #name)) != NULL;
-    NVRTC_FUNCTIONS(LOOK_UP)
+#define LOOK_UP(name) complete = complete && (nvrtc.name = (__typeof__(nvrtc.name))dlsym(library, #name)) != NULL
+    NVRTC_FUNCTIONS(LOOK_UP);
     Dl_info place;
     if (complete && dladdr((void *)nvrtc.nvrtcVersion, &place))
         nvrtc.path = g_canonicalize_filename(place.dli_fname, NULL);

@@ -41,9 +41,8 @@ SbDigest sb_ptx_text_digest(const char *ptx)
 
 GStrv sb_ptx_text_library_folders(const char *ptx)
 {
-    g_autoptr(GRegex) files =
-        line_regex("^[ \\t]*\\.file\\s+\\d+\\s+\"(/[^\"\\n]*/(?:targets/[\\w-]+/include|cuda[-.\\d]*/(?:bin/\\.\\./)?"
-                   "include|(?:site|dist)-packages/triton))/");
+    g_autoptr(GRegex) files = line_regex("^[ \\t]*\\.file\\s+\\d+\\s+\"(/usr/local/cuda[-.\\d]*|/opt/cuda[-.\\d]*|"
+                                         "/[^\"\\n]*/(?:targets/\\w+-linux/include|(?:site|dist)-packages/triton))/");
     g_autoptr(GStrvBuilder) folders = g_strv_builder_new();
     g_autoptr(GMatchInfo) match = NULL;
     for (g_regex_match(files, ptx, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {

@@ -13,7 +13,8 @@ static const char generated[] =
     "  .param .u64 .ptr .global .align 1 k_param_3, .param .u64 .ptr .global .align 1 k_param_4)\r\n"
     ".reqntid 128\r\n{\r\n.reg .b32 %r<4>;\r\n.reg .b64 %rd<2>;\r\nld.param.b64 %rd1, [k_param_0];\r\n"
     "ld.param.b32 %r1, [k_param_1];\r\nld.param.b32 %r2, [k_param_2];\r\nmul.f32 %r3, %r2, %r2;\r\n"
-    "st.global.b32 [%rd1], %r3;\r\nret;\r\n}\r\n";
+    "st.global.b32 [%rd1], %r3;\r\nret;\r\n}\r\n"
+    ".file 1 \"/home/me/cuda/include/k.h\"\r\n.file 2 \"/env/site-packages/triton/language/standard.py\"\r\n";
 
 static const char *experiment(Trial *trial, const char *file, const char *args, const char *more)
 {
@@ -67,6 +68,8 @@ static void generated_ptx_brings_its_block_target_and_hidden_parameters(void)
     g_assert_cmpstr(job->cells[0].arch, ==, "sm_80");
     g_assert_cmpuint(g_bytes_get_size(job->cells[0].launches[0].params), ==, 32);
     g_assert_null(job->provenance.compiler);
+    g_assert_cmpuint(job->cells[0].code->toolkit_folder_count, ==, 2);
+    g_assert_cmpstr(job->cells[0].code->toolkit_folders[1], ==, "/env/site-packages/triton");
     assert_packs(&job->cells[0]);
 
     job = must_compile(trial, experiment(trial, "k.ptx", "x, 3, 2", "archs: [sm_75, sm_80]\n"));
