@@ -1,7 +1,7 @@
 /* Runs batches of a cell. The first few runs go one at a time, to be timed; later ones go as many at once as the slots
  * and a tenth of a second allow, replayed from a graph, because for a small kernel the launches are most of the cost.
  */
-#include "gpu/launches.h"
+#include "gpu/disturbance.h"
 
 enum { TIMED_RUNS = 6, MOST_QUEUED_LAUNCHES = 512 };
 static const double BATCH_SECONDS = 0.1;
@@ -21,11 +21,13 @@ typedef struct SbLoadedCell {
     double run_seconds; /* of the latest timed run */
     uint32_t batch_limit;
     CUgraphExec full_batch;
+    SbStress stress;
 } Loaded;
 
 /* How a batch is getting on. A kernel's fault is no error of ours, so it travels here. */
 typedef struct {
     SbGpu *gpu;
+    const SbDisturbance *disturbance;
     int64_t deadline;
     CUresult fault;
     const SbBoundLaunch *refused;
@@ -39,9 +41,12 @@ static bool load(void *state, const SbJob *job, const SbCell *cell, SbRole role,
     *batch_limit = 1;
     for (size_t i = 0; i < cell->launch_count; i++)
         loaded->launches_per_run += cell->launches[i].repeat;
-    if (!sb_gpu_load_module(gpu, g_bytes_get_data(cell->code->image, NULL), 0, &loaded->module, &loaded->refusal))
+    if (cell->original
+            ? !sb_disturbed_load(gpu, cell, &loaded->module, &loaded->refusal)
+            : !sb_gpu_load_module(gpu, g_bytes_get_data(cell->code->image, NULL), 0, &loaded->module, &loaded->refusal))
         return true;
-    loaded->buffers = sb_buffers_new(gpu, cell, loaded->module, role == SB_ROLE_HELPER ? 1 : job->runs, error);
+    loaded->buffers =
+        sb_buffers_new(gpu, cell, loaded->module, role == SB_ROLE_SUBJECT ? job->runs : 1, role == SB_ROLE_BARE, error);
     if (loaded->buffers)
         loaded->launches = sb_launches_bind(loaded->pool, gpu, cell, loaded->module, loaded->buffers, error);
     return loaded->launches && SB_GPU(gpu, error, cuEventCreate, &loaded->start, CU_EVENT_DEFAULT) &&
@@ -53,6 +58,7 @@ static void unload(void *state)
     SbGpu *gpu = state;
     g_autofree Loaded *loaded = g_steal_pointer(&gpu->cell);
     g_clear_pointer(&loaded->buffers, sb_buffers_free);
+    sb_stress_clear(gpu, &loaded->stress);
     SB_GPU_RELEASE(gpu, cuGraphExecDestroy, loaded->full_batch);
     SB_GPU_RELEASE(gpu, cuEventDestroy, loaded->start);
     SB_GPU_RELEASE(gpu, cuEventDestroy, loaded->end);
@@ -93,6 +99,8 @@ static bool enqueue_batch(Attempt *attempt, uint32_t count, bool timed, GError *
         return false;
     for (uint32_t slot = 0; slot < count; slot++)
         if (!sb_buffers_turn(loaded->buffers, slot, count, error) ||
+            (attempt->disturbance &&
+             !sb_disturbance_enqueue(gpu, &loaded->stress, loaded->module, attempt->disturbance, error)) ||
             (timed && !SB_GPU(gpu, error, cuEventRecord, loaded->start, gpu->stream)) || !enqueue_run(attempt) ||
             (timed && !SB_GPU(gpu, error, cuEventRecord, loaded->end, gpu->stream)))
             return false;
@@ -118,7 +126,7 @@ static bool submit(Attempt *attempt, const SbBatch *batch, bool timed, GError **
     Loaded *loaded = gpu->cell;
     sb_buffers_choose_poisons(loaded->buffers, batch);
     bool repays_capture = loaded->job->runs > 4 * (uint64_t)batch->count || loaded->runs > loaded->job->runs;
-    if (timed || batch->count != loaded->batch_limit || !repays_capture ||
+    if (timed || batch->disturbance || batch->count != loaded->batch_limit || !repays_capture ||
         loaded->launches_per_run >= MOST_QUEUED_LAUNCHES)
         return enqueue_batch(attempt, batch->count, timed, error);
     return (loaded->full_batch || capture_full_batch(attempt, error)) &&
@@ -157,7 +165,9 @@ static bool run(void *state, const SbBatch *batch, SbOutcome *outcome, GError **
     }
     bool timed = loaded->runs < TIMED_RUNS;
     double allowance = fmin(loaded->job->timeout + 2 * (batch->count - 1) * loaded->run_seconds, 1e9);
-    Attempt attempt = {.gpu = gpu, .deadline = g_get_monotonic_time() + (int64_t)(allowance * G_USEC_PER_SEC)};
+    Attempt attempt = {.gpu = gpu,
+                       .disturbance = batch->disturbance,
+                       .deadline = g_get_monotonic_time() + (int64_t)(allowance * G_USEC_PER_SEC)};
 
     /* A kernel that has faulted makes our own next call fail, so the stream is asked first what went wrong. */
     g_autoptr(GError) failure = NULL;
@@ -178,7 +188,8 @@ static bool run(void *state, const SbBatch *batch, SbOutcome *outcome, GError **
 
     bool first = loaded->runs == 0, intact;
     loaded->runs += batch->count;
-    return sb_buffers_collect(loaded->buffers, batch->count, outcome, error) &&
+    return sb_disturbance_finish(gpu, &loaded->stress, error) &&
+           sb_buffers_collect(loaded->buffers, batch->count, outcome, error) &&
            (!timed || take_time(gpu, outcome, error)) && (!first || check_inputs(gpu, &intact, error));
 }
 

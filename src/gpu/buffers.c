@@ -16,6 +16,7 @@ struct SbBuffers {
     const SbCell *cell;
     CUmodule module;
     uint32_t slots;
+    bool bare;
     Placed *placed;
     GArray *regions, *allocations;
     uint64_t longest_region;
@@ -66,6 +67,12 @@ static bool find_room(SbBuffers *buffers, uint32_t index, GError **error)
         *address = variable;
         return found;
     }
+    /* A tool that watches knows where an allocation ends, and which of its bytes nothing has written. */
+    if (buffers->bare) {
+        bool reserved = sb_gpu_reserve(buffers->gpu, MAX(sb_buffer_size(buffer), 1), address, error);
+        g_array_append_val(buffers->allocations, *address);
+        return reserved;
+    }
     if (!allocate(buffers, sb_buffer_size(buffer) + 2 * SB_GUARD_SIZE, address, error))
         return false;
     *address += SB_GUARD_SIZE;
@@ -106,6 +113,8 @@ static bool place(SbBuffers *buffers, uint32_t index, GError **error)
     g_array_append_val(buffers->regions, region);
 
     uint64_t size = sb_buffer_size(buffer);
+    if (buffers->bare && buffer->fill == SB_FILL_POISON)
+        return true;
     if (is_presumed_read_only(buffer))
         return sb_gpu_memory.upload(buffers->gpu, placed->address, g_bytes_get_data(buffer->data, NULL), size, error) &&
                sb_gpu_digest(buffers->gpu, placed->address, size, &placed->pristine, error);
@@ -161,7 +170,8 @@ static uint32_t count_slots(const SbCell *cell, uint64_t most_runs)
     return size > LARGEST_STASHED ? 1 : (uint32_t)MIN(MIN(SLOTS_SIZE / size, most_runs), SB_MOST_COMPARED);
 }
 
-SbBuffers *sb_buffers_new(SbGpu *gpu, const SbCell *cell, CUmodule module, uint64_t most_runs, GError **error)
+SbBuffers *sb_buffers_new(SbGpu *gpu, const SbCell *cell, CUmodule module, uint64_t most_runs, bool bare,
+                          GError **error)
 {
     g_autoptr(SbBuffers) buffers = g_new(SbBuffers, 1);
     *buffers = (SbBuffers){
@@ -169,6 +179,7 @@ SbBuffers *sb_buffers_new(SbGpu *gpu, const SbCell *cell, CUmodule module, uint6
         .cell = cell,
         .module = module,
         .slots = count_slots(cell, most_runs),
+        .bare = bare,
         .placed = g_new0(Placed, cell->buffer_count),
         .regions = g_array_new(false, false, sizeof(SbRegion)),
         .allocations = g_array_new(false, false, sizeof(SbAddress)),

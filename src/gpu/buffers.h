@@ -9,8 +9,9 @@
 
 typedef struct SbBuffers SbBuffers;
 
-/* Borrows `cell`. `most_runs` caps the slots. */
-SbBuffers *sb_buffers_new(SbGpu *gpu, const SbCell *cell, CUmodule module, uint64_t most_runs, GError **error);
+/* Borrows `cell`. `most_runs` caps the slots. `bare` is for SB_ROLE_BARE, whose cell has no outputs. */
+SbBuffers *sb_buffers_new(SbGpu *gpu, const SbCell *cell, CUmodule module, uint64_t most_runs, bool bare,
+                          GError **error);
 void sb_buffers_free(SbBuffers *buffers);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SbBuffers, sb_buffers_free)
 

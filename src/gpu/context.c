@@ -49,6 +49,8 @@ static bool load_own_code(SbGpu *gpu, GError **error)
 {
     if (!sb_gpu_load_module(gpu, sb_device_ptx, 0, &gpu->own_code, error) ||
         !SB_GPU(gpu, error, cuModuleGetFunction, &gpu->hash, gpu->own_code, "sb_hash_chunks") ||
+        !SB_GPU(gpu, error, cuModuleGetFunction, &gpu->stress, gpu->own_code, "sb_stress") ||
+        !SB_GPU(gpu, error, cuModuleGetFunction, &gpu->poison_shared, gpu->own_code, "sb_poison_shared") ||
         !SB_GPU(gpu, error, cuModuleGetFunction, &gpu->turnover, gpu->own_code, "sb_turnover"))
         return false;
     for (SbType type = 0; type < SB_TYPE_COUNT; type++) {

@@ -14,7 +14,7 @@ struct SbGpu {
     CUcontext context;
     CUstream stream;
     CUmodule own_code;
-    CUfunction hash, turnover, compare[SB_TYPE_COUNT];
+    CUfunction hash, turnover, stress, poison_shared, compare[SB_TYPE_COUNT];
     bool lost;
     struct SbLoadedCell *cell;
 };
@@ -30,6 +30,9 @@ struct SbGpu {
     } while (0)
 
 extern const SbMemory sb_gpu_memory;
+
+/* Like `allocate` of sb_gpu_memory, but leaves it as it is. */
+bool sb_gpu_reserve(SbGpu *gpu, uint64_t size, SbAddress *address, GError **error);
 
 /* `registers` caps those of a thread, unless 0. The error holds the driver's compiler log. */
 bool sb_gpu_load_module(SbGpu *gpu, const void *image, int registers, CUmodule *module, GError **error);

@@ -9,7 +9,8 @@
 #define SB_DRIVER_FUNCTIONS(ROW)                                                                                       \
     ROW(cuInit)                                                                                                        \
     ROW(cuDriverGetVersion)                                                                                            \
-    ROW(cuGetErrorString) ROW(cuDeviceGetCount) ROW(cuDeviceGet) ROW(cuDeviceGetName) ROW(cuDeviceGetAttribute)        \
+    ROW(cuGetErrorString)                                                                                              \
+    ROW(cuDeviceGetCount) ROW(cuDeviceGet) ROW(cuDeviceGetName) ROW(cuDeviceGetAttribute)                              \
         ROW(cuDevicePrimaryCtxRetain) ROW(cuDevicePrimaryCtxRelease) ROW(cuDevicePrimaryCtxReset) ROW(cuCtxSetCurrent) \
             ROW(cuMemGetInfo) ROW(cuMemAlloc) ROW(cuMemFree) ROW(cuMemHostAlloc) ROW(cuMemFreeHost)                    \
                 ROW(cuMemcpyHtoDAsync) ROW(cuMemcpyDtoHAsync) ROW(cuMemcpyDtoDAsync) ROW(cuMemsetD8Async)              \

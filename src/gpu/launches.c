@@ -28,6 +28,16 @@ static bool allow_shared(SbGpu *gpu, CUfunction function, uint32_t size, GError 
                                            CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)size));
 }
 
+bool sb_launch_function(SbGpu *gpu, const SbCell *cell, const SbLaunch *launch, CUmodule module, CUfunction *function,
+                        GError **error)
+{
+    if (SB_GPU(gpu, error, cuModuleGetFunction, function, module, cell->code->kernels[launch->kernel].entry) &&
+        allow_shared(gpu, *function, launch->shared, error))
+        return true;
+    g_prefix_error(error, "%s:%d: %s: ", launch->at.file, launch->at.line, launch->name);
+    return false;
+}
+
 SbBoundLaunch *sb_launches_bind(SbPool *pool, SbGpu *gpu, const SbCell *cell, CUmodule module, const SbBuffers *buffers,
                                 GError **error)
 {
@@ -36,11 +46,8 @@ SbBoundLaunch *sb_launches_bind(SbPool *pool, SbGpu *gpu, const SbCell *cell, CU
         const SbLaunch *launch = &cell->launches[i];
         const SbKernel *kernel = &cell->code->kernels[launch->kernel];
         bound[i] = (SbBoundLaunch){launch, NULL, point_at_parameters(pool, launch, kernel, buffers)};
-        if (!SB_GPU(gpu, error, cuModuleGetFunction, &bound[i].function, module, kernel->entry) ||
-            !allow_shared(gpu, bound[i].function, launch->shared, error)) {
-            g_prefix_error(error, "%s:%d: %s: ", launch->at.file, launch->at.line, launch->name);
+        if (!sb_launch_function(gpu, cell, launch, module, &bound[i].function, error))
             return NULL;
-        }
     }
     return bound;
 }

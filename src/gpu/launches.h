@@ -9,6 +9,9 @@ typedef struct {
     void **parameters;
 } SbBoundLaunch;
 
+/* The launch's kernel in `module`, allowed the shared memory that it asks for. */
+bool sb_launch_function(SbGpu *gpu, const SbCell *cell, const SbLaunch *launch, CUmodule module, CUfunction *function,
+                        GError **error);
 /* One per launch of `cell`, in `pool`. */
 SbBoundLaunch *sb_launches_bind(SbPool *pool, SbGpu *gpu, const SbCell *cell, CUmodule module, const SbBuffers *buffers,
                                 GError **error);

@@ -1,12 +1,10 @@
 /* SbMemory on the device. */
 #include "gpu/context.h"
 
-static bool allocate(void *state, uint64_t size, SbAddress *address, GError **error)
+bool sb_gpu_reserve(SbGpu *gpu, uint64_t size, SbAddress *address, GError **error)
 {
-    SbGpu *gpu = state;
-    uint64_t padded = size / 16 * 16 + 16;
     CUdeviceptr pointer;
-    CUresult result = gpu->driver.cuMemAlloc(&pointer, padded);
+    CUresult result = gpu->driver.cuMemAlloc(&pointer, size);
     if (result == CUDA_ERROR_OUT_OF_MEMORY) {
         g_autofree char *amount = g_format_size_full(size, G_FORMAT_SIZE_IEC_UNITS);
         return sb_fail(error, SB_NOWHERE,
@@ -17,7 +15,15 @@ static bool allocate(void *state, uint64_t size, SbAddress *address, GError **er
     if (!sb_driver_check(&gpu->driver, result, "cuMemAlloc", error))
         return false;
     *address = pointer;
-    return SB_GPU(gpu, error, cuMemsetD8Async, pointer, 0, padded, gpu->stream);
+    return true;
+}
+
+static bool allocate(void *state, uint64_t size, SbAddress *address, GError **error)
+{
+    SbGpu *gpu = state;
+    uint64_t padded = size / 16 * 16 + 16;
+    return sb_gpu_reserve(gpu, padded, address, error) &&
+           SB_GPU(gpu, error, cuMemsetD8Async, *address, 0, padded, gpu->stream);
 }
 
 static void release(void *state, SbAddress address)

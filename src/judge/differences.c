@@ -48,7 +48,7 @@ static SbEffect effect_between(const SbOutputRecord *a, const SbOutputRecord *b,
 
 static void consider_pair(SbDifference *axis, const SbRecord *record, uint32_t earlier, uint32_t later, bool first_cell)
 {
-    const SbSeries *a = &record->cells[earlier].plain, *b = &record->cells[later].plain;
+    const SbSeries *a = sb_leading_series(&record->cells[earlier]), *b = sb_leading_series(&record->cells[later]);
     for (size_t i = 0; i < MIN(a->output_count, b->output_count); i++) {
         const SbOutputRecord *output = &b->outputs[i];
         const SbErrors *errors = first_cell ? output->against_first_cell : errors_against(output, earlier);
@@ -67,6 +67,7 @@ SbDifferences sb_differences(const SbRecord *record)
     const SbCellRecord *cells = record->cells;
     for (uint32_t later = 0; later < record->cell_count; later++) {
         consider_runs(&differences, later, &cells[later].plain);
+        consider_runs(&differences, later, &cells[later].disturbed);
         for (uint32_t earlier = 0; earlier < later; earlier++)
             if (g_strcmp0(cells[earlier].arch, cells[later].arch) == 0)
                 consider_pair(&differences.axes[SB_AXIS_BLOCKS], record, earlier, later, false);
@@ -76,7 +77,7 @@ SbDifferences sb_differences(const SbRecord *record)
 
     /* Two steps that are each close can add up to too much, and `where` can leave cells with no neighbour. */
     uint32_t first = 0;
-    while (first < record->cell_count && cells[first].plain.runs == 0)
+    while (first < record->cell_count && sb_leading_series(&cells[first])->runs == 0)
         first++;
     for (uint32_t later = first + 1; later < record->cell_count; later++) {
         SbDifference direct = {0};

@@ -78,8 +78,10 @@ static void weigh(const SbFinding *finding, const SbDifferences *differences, Sb
 
 void sb_judge(SbPool *pool, SbRecord *record)
 {
-    for (size_t i = 0; i < record->cell_count; i++)
+    for (size_t i = 0; i < record->cell_count; i++) {
         sb_statistics_complete(&record->cells[i].plain);
+        sb_statistics_complete(&record->cells[i].disturbed);
+    }
     SbDifferences differences = sb_differences(record);
     for (SbAxis axis = 0; axis < SB_AXIS_COUNT; axis++)
         record->effects[axis] = differences.axes[axis].effect;

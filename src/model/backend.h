@@ -6,11 +6,22 @@
 /* Where a backend's outputs lie: a host pointer, or a device address. */
 typedef uint64_t SbAddress;
 
+/* What one run undergoes. */
+typedef struct {
+    const char *symbol; /* the rewritten code's variable that gets `control`; NULL if the code is not rewritten */
+    const void *control;
+    size_t control_size;
+    uint32_t shared_poison; /* for code that is not rewritten */
+    double stress_seconds;  /* for how long another stream keeps memory busy */
+    uint32_t seed;
+} SbDisturbance;
+
 /* Consecutive runs of the loaded cell. Each starts from restored buffers and module variables. */
 typedef struct {
     uint64_t first; /* with the job's seed, a run's number decides its schedule */
     uint32_t count;
-    const uint64_t *poisons; /* one per buffer, for every run of the batch; NULL: the run's number */
+    const uint64_t *poisons;          /* one per buffer, for every run of the batch; NULL: the run's number */
+    const SbDisturbance *disturbance; /* only for a batch of one, on a GPU; else NULL */
 } SbBatch;
 
 /* The caller zeroes it and sets `pool` and `digests`. */
@@ -26,6 +37,7 @@ typedef struct {
 typedef enum {
     SB_ROLE_SUBJECT, /* the code under test */
     SB_ROLE_HELPER,  /* setup or reference: run once, and only faults are of interest */
+    SB_ROLE_BARE,    /* run once for a tool that watches: memory without an initial value is not even poisoned */
 } SbRole;
 
 typedef struct {

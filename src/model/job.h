@@ -75,6 +75,10 @@ typedef struct {
     size_t setup_count;
     SbLaunch *launches;
     size_t launch_count;
+
+    /* Only in the copy of a cell that has rewritten code. */
+    const SbCode *original;
+    bool needs_residency; /* its blocks may wait for each other */
 } SbCell;
 
 typedef struct {
@@ -92,6 +96,13 @@ typedef struct {
     size_t source_count;
 } SbProvenance;
 
+/* Which runs to make on a GPU. */
+typedef struct {
+    bool skips_plain, disturbs;
+    double until_seconds; /* how long to go on, over all cells, while nothing new shows */
+    bool keeps_worst;
+} SbMethod;
+
 typedef struct {
     const char *experiment, *variant;
     SbLocation at; /* of the variant, in the experiment's file */
@@ -99,6 +110,7 @@ typedef struct {
     double timeout; /* seconds for one run */
     bool reduced;   /* the experiment's `sim` settings were applied */
     SbPolicy policy;
+    SbMethod method; /* from the command line */
 
     SbCell *cells; /* by block size, then by architecture; at least one is not skipped */
     size_t cell_count;

@@ -78,14 +78,18 @@ static const SbField cell_fields[] = {
 };
 static const SbShape cell = SB_STRUCT_SHAPE(SbCell, cell_fields);
 
+static const SbField method_fields[] = {
+    SB_SCALAR(SbMethod, skips_plain),
+    SB_SCALAR(SbMethod, disturbs),
+    SB_SCALAR(SbMethod, until_seconds),
+    SB_SCALAR(SbMethod, keeps_worst),
+};
+static const SbShape method = SB_STRUCT_SHAPE(SbMethod, method_fields);
+
 static const SbField job_fields[] = {
-    SB_VALUE(SbJob, at, location),
-    SB_SCALAR(SbJob, seed),
-    SB_SCALAR(SbJob, runs),
-    SB_SCALAR(SbJob, timeout),
-    SB_ARRAY(SbJob, cells, cell_count, cell),
-    SB_SCALAR(SbJob, setup_per_cell),
-    SB_POINTER(SbJob, reference, cell),
+    SB_VALUE(SbJob, method, method),  SB_VALUE(SbJob, at, location),      SB_SCALAR(SbJob, seed),
+    SB_SCALAR(SbJob, runs),           SB_SCALAR(SbJob, timeout),          SB_ARRAY(SbJob, cells, cell_count, cell),
+    SB_SCALAR(SbJob, setup_per_cell), SB_POINTER(SbJob, reference, cell),
 };
 const SbShape sb_shape_job = SB_STRUCT_SHAPE(SbJob, job_fields);
 

@@ -26,3 +26,8 @@ const char *sb_block_text(SbPool *pool, SbDim block)
         return sb_pool_printf(pool, "%ux%ux%u", block.x, block.y, block.z);
     return block.y > 1 ? sb_pool_printf(pool, "%ux%u", block.x, block.y) : sb_pool_printf(pool, "%u", block.x);
 }
+
+const SbSeries *sb_leading_series(const SbCellRecord *cell)
+{
+    return cell->plain.runs > 0 ? &cell->plain : &cell->disturbed;
+}

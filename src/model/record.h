@@ -63,6 +63,7 @@ typedef struct {
     SbErrors *against_first_cell;              /* in place of a reference */
     SbNeighbour *neighbours;                   /* only those whose digest differs */
     size_t neighbour_count;
+    GBytes *worst_run, *wanted; /* if the method keeps them, and they differ; never stored */
 } SbOutputRecord;
 
 /* Runs of one cell under the same conditions. */
@@ -90,6 +91,7 @@ typedef struct {
     size_t input_count;
     double seconds; /* median time of one run's kernels on a GPU; else 0 */
     SbSeries plain;
+    SbSeries disturbed; /* no runs, if there were none; run 0 is the rewritten code left in peace */
 } SbCellRecord;
 
 typedef struct {
@@ -113,6 +115,8 @@ typedef enum { SB_CHECK_OFF, SB_CHECK_DONE, SB_CHECK_REDUCED, SB_CHECK_UNSUPPORT
 typedef struct {
     SbCheck races;
     const char *races_detail; /* why it is not done */
+    SbCheck plain, disturbance, sanitizer;
+    const char *disturbance_detail, *sanitizer_detail;
 } SbChecks;
 
 typedef enum { SB_AXIS_RUNS, SB_AXIS_BLOCKS, SB_AXIS_ARCHS, SB_AXIS_COUNT } SbAxis;
@@ -169,5 +173,7 @@ typedef struct {
 
 /* Files a finding under `findings` or `notes`, as sb_findings_add does. */
 SbFinding *sb_record_add(SbPool *pool, SbRecord *record, const SbFinding *finding);
+/* The runs that stand for the cell among the others: the plain ones, unless they were turned off. */
+const SbSeries *sb_leading_series(const SbCellRecord *cell);
 /* "256" or "16x16". */
 const char *sb_block_text(SbPool *pool, SbDim block);

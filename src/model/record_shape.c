@@ -129,6 +129,8 @@ static const SbField output_fields[] = {
     SB_POINTER(SbOutputRecord, against_reference, errors),
     SB_POINTER(SbOutputRecord, against_first_cell, errors),
     SB_ARRAY(SbOutputRecord, neighbours, neighbour_count, neighbour),
+    SB_SCALAR(SbOutputRecord, worst_run),
+    SB_SCALAR(SbOutputRecord, wanted),
 };
 static const SbShape output = SB_STRUCT_SHAPE(SbOutputRecord, output_fields);
 
@@ -156,6 +158,7 @@ static const SbField cell_fields[] = {
     SB_SCALAR(SbCellRecord, code),
     SB_SCALAR(SbCellRecord, seconds),
     SB_INLINED(SbCellRecord, plain, series),
+    SB_VALUE(SbCellRecord, disturbed, series),
     SB_ARRAY(SbCellRecord, inputs, input_count, input),
 };
 static const SbShape cell = SB_STRUCT_SHAPE(SbCellRecord, cell_fields);
@@ -207,7 +210,12 @@ static const SbField origin_fields[] = {
 };
 static const SbShape origin = SB_STRUCT_SHAPE(SbOrigin, origin_fields);
 
-static const SbField checks_fields[] = {SB_VALUE(SbChecks, races, check), SB_SCALAR(SbChecks, races_detail)};
+static const SbField checks_fields[] = {
+    SB_VALUE(SbChecks, races, check),        SB_SCALAR(SbChecks, races_detail),
+    SB_VALUE(SbChecks, plain, check),        SB_VALUE(SbChecks, disturbance, check),
+    SB_SCALAR(SbChecks, disturbance_detail), SB_VALUE(SbChecks, sanitizer, check),
+    SB_SCALAR(SbChecks, sanitizer_detail),
+};
 static const SbShape checks = SB_STRUCT_SHAPE(SbChecks, checks_fields);
 
 static const SbField effects_fields[] = {

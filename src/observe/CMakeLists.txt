@@ -1,1 +1,1 @@
-sb_add_module(observe sb_model dep::gsl)
+sb_add_module(observe sb_disturb dep::gsl)

@@ -31,7 +31,7 @@ static GBytes *run_and_fetch(const Probe *probe, uint32_t buffer, uint64_t poiso
     g_autofree uint64_t *poisons = g_new(uint64_t, observer->cell->buffer_count);
     for (uint32_t i = 0; i < observer->cell->buffer_count; i++)
         poisons[i] = buffer == EVERY_BUFFER || buffer == i ? poison : 0;
-    if (!sb_observer_run(observer, (SbBatch){observer->job->runs, 1, poisons}, error))
+    if (!sb_observer_run(observer, (SbBatch){.first = observer->job->runs, .count = 1, .poisons = poisons}, error))
         return NULL;
     unsigned size = sb_type_info(observer->cell->buffers[probe->output].type)->size;
     return sb_observer_fetch(observer, sb_observer_output(observer, 0, probe->output) + probe->start * size,

@@ -33,3 +33,6 @@ void sb_preparation_apply(const SbPreparation *preparation, SbJob *job);
 /* Adds cells (one per cell of the job), tolerances and findings to `record`, in `pool`.
  * A kernel's fault is a finding, and ends the job; an error means that it could not be run. */
 bool sb_observe(SbPool *pool, const SbRunner *runner, const SbJob *job, SbRecord *record, GError **error);
+
+/* Runs each cell once in SB_ROLE_BARE, for a tool that watches this process. `record` gets only faults. */
+bool sb_observe_bare(SbPool *pool, const SbRunner *runner, const SbJob *job, SbRecord *record, GError **error);

@@ -35,14 +35,17 @@ static void count_results(SbRunning *running, SbBatch batch)
     }
 }
 
-bool sb_running_advance(SbRunning *running, uint64_t runs, GError **error)
+bool sb_running_advance(SbRunning *running, uint64_t runs, int64_t deadline, GError **error)
 {
     SbObserver *observer = running->observer;
     const SbRunner *runner = observer->runner;
-    while (running->runs < runs) {
+    while (running->runs < runs && g_get_monotonic_time() < deadline) {
         if (runner->progress)
             runner->progress(runner->context, observer->evidence, observer->cell_index, running->runs);
         SbBatch batch = {.first = running->runs, .count = MIN(observer->batch_limit, runs - running->runs)};
+        if (running->disturber)
+            batch = sb_disturber_batch(
+                running->disturber, (SbDisturbRequest){.run = batch.first, .kinds = batch.first ? SB_DISTURB_ALL : 0});
         if (!sb_observer_run(observer, batch, error))
             return false;
         for (size_t i = 0; i < running->watch_count; i++)
@@ -55,6 +58,24 @@ bool sb_running_advance(SbRunning *running, uint64_t runs, GError **error)
         running->runs += batch.count;
     }
     return true;
+}
+
+bool sb_running_await_news(SbRunning *running, double seconds, bool *news, GError **error)
+{
+    enum { LOOK_EVERY_MICROSECONDS = 50000 };
+    int64_t deadline = g_get_monotonic_time() + (int64_t)(seconds * G_USEC_PER_SEC);
+    bool was_steady = g_hash_table_size(running->frequencies) == 1;
+    for (;;) {
+        *news = was_steady && g_hash_table_size(running->frequencies) > 1;
+        for (size_t i = 0; i < running->watch_count && !*news; i++)
+            if (!sb_watch_is_far(&running->watches[i], news, error))
+                return false;
+        int64_t now = g_get_monotonic_time();
+        if (*news || now >= deadline)
+            return true;
+        if (!sb_running_advance(running, UINT64_MAX, MIN(now + LOOK_EVERY_MICROSECONDS, deadline), error))
+            return false;
+    }
 }
 
 bool sb_running_finish(SbRunning *running, SbSeries *series, GError **error)

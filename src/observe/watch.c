@@ -19,6 +19,7 @@ void sb_watch_clear(SbWatch *watch)
     sb_account_clear(&watch->between_runs);
     sb_account_clear(&watch->against_want);
     g_clear_pointer(&watch->first, sb_snapshot_unref);
+    g_clear_pointer(&watch->worst, sb_snapshot_unref);
     g_clear_pointer(&watch->frequencies, g_hash_table_unref);
 }
 
@@ -66,6 +67,35 @@ static bool add_differing(SbWatch *watch, uint32_t slot, uint64_t run, GError **
            (!sorted || flush(watch, error));
 }
 
+static bool read_sums(SbWatch *watch, SbSums *sums, GError **error)
+{
+    g_autofree SbTotals *totals = g_new0(SbTotals, 1);
+    bool read = sb_account_read(&watch->between_runs, 1, totals, error);
+    *sums = totals->sums;
+    return read;
+}
+
+bool sb_watch_is_far(SbWatch *watch, bool *far, GError **error)
+{
+    SbSums sums;
+    bool read = read_sums(watch, &sums, error);
+    *far = sums.outside > 0;
+    return read;
+}
+
+/* A run on a GPU cannot be made again, so the worst has to be caught while it is still there. */
+static bool keep_worst(SbWatch *watch, SbBatch batch, GError **error)
+{
+    SbSums sums;
+    if (!read_sums(watch, &sums, error))
+        return false;
+    if (sums.differing == 0 || sums.worst.run < batch.first)
+        return true;
+    g_clear_pointer(&watch->worst, sb_snapshot_unref);
+    watch->worst = sb_snapshot_take(watch->observer, sums.worst.run - batch.first, watch->standard->buffer, error);
+    return watch->worst;
+}
+
 bool sb_watch_batch(SbWatch *watch, SbBatch batch, GError **error)
 {
     if (!watch->first && !keep_first(watch, error))
@@ -79,7 +109,7 @@ bool sb_watch_batch(SbWatch *watch, SbBatch batch, GError **error)
         else if (!add_differing(watch, slot, batch.first + slot, error))
             return false;
     }
-    return flush(watch, error);
+    return flush(watch, error) && (!watch->observer->job->method.keeps_worst || keep_worst(watch, batch, error));
 }
 
 static bool take_census(const SbWatch *watch, SbOutputRecord *record, GError **error)
@@ -112,6 +142,23 @@ static bool finish_against_want(SbWatch *watch, SbOutputRecord *record, GError *
     return true;
 }
 
+static bool fetch_runs(const SbWatch *watch, SbOutputRecord *record, GError **error)
+{
+    /* Where only the cells differ, or only the reference, the cell's one result is its worst. */
+    const SbSnapshot *runs[] = {watch->worst ? watch->worst : watch->first,
+                                watch->worst ? watch->first : watch->standard->want};
+    GBytes **fetched[] = {&record->worst_run, &record->wanted};
+    if (!watch->worst && (!watch->meets_want || sb_digest_equal(runs[0]->digest, runs[1]->digest)))
+        return true;
+    for (size_t i = 0; i < G_N_ELEMENTS(runs); i++) {
+        *fetched[i] = sb_pool_own_bytes(watch->observer->pool, sb_observer_fetch(watch->observer, runs[i]->address,
+                                                                                 sb_output_size(watch->buffer), error));
+        if (!*fetched[i])
+            return false;
+    }
+    return true;
+}
+
 bool sb_watch_finish(SbWatch *watch, SbOutputRecord *record, GError **error)
 {
     SbPool *pool = watch->observer->pool;
@@ -128,5 +175,7 @@ bool sb_watch_finish(SbWatch *watch, SbOutputRecord *record, GError **error)
             return false;
         record->between_runs = sb_totals_errors(pool, totals, watch->buffer, watch->runs - 1);
     }
-    return take_census(watch, record, error) && (!watch->meets_want || finish_against_want(watch, record, error));
+    return take_census(watch, record, error) &&
+           (!watch->observer->job->method.keeps_worst || fetch_runs(watch, record, error)) &&
+           (!watch->meets_want || finish_against_want(watch, record, error));
 }

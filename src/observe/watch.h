@@ -19,6 +19,7 @@ typedef struct {
     const SbBuffer *buffer;
 
     SbSnapshot *first;
+    SbSnapshot *worst; /* if the method keeps it */
     SbFrequencies *frequencies;
     uint64_t runs, runs_like_first;
     SbAccount between_runs, against_want;
@@ -29,4 +30,6 @@ void sb_watch_clear(SbWatch *watch);
 
 /* Takes in the batch that has just run. */
 bool sb_watch_batch(SbWatch *watch, SbBatch batch, GError **error);
+/* Whether any run so far has differed from the first by more than the tolerance. */
+bool sb_watch_is_far(SbWatch *watch, bool *far, GError **error);
 bool sb_watch_finish(SbWatch *watch, SbOutputRecord *record, GError **error);

@@ -29,17 +29,25 @@ static void state(Limits *limits, const SbRecord *record, const char *text)
         *SB_APPEND(limits->pool, limit->records, limit->count) = record;
 }
 
+static void state_check(Limits *limits, const SbRecord *record, const char *name, SbCheck check, const char *detail)
+{
+    if (check != SB_CHECK_DONE && record->verdict != SB_VERDICT_ERROR)
+        state(limits, record,
+              sb_pool_printf(limits->pool, "%s %s%s%s", name, sb_check_names[check], detail ? ": " : "",
+                             detail ? detail : ""));
+}
+
 static void gather(Limits *limits, const SbRecord *record)
 {
     SbPool *pool = limits->pool;
-    if (record->provenance.sim_sizes)
-        state(limits, record, "Run at the experiment's `sim:` sizes, not at full size");
     const SbChecks *checks = &record->checks;
-    if (checks->races != SB_CHECK_DONE && record->verdict != SB_VERDICT_ERROR &&
-        !(record->provenance.sim_sizes && !checks->races_detail))
-        state(limits, record,
-              sb_pool_printf(pool, "Race check %s%s%s", sb_check_names[checks->races], checks->races_detail ? ": " : "",
-                             checks->races_detail ? checks->races_detail : ""));
+    state_check(limits, record, "Race check", checks->races, checks->races_detail);
+    if (strcmp(record->backend, "gpu") == 0) {
+        state_check(limits, record, "Plain runs", checks->plain, NULL);
+        state_check(limits, record, "Disturbed runs", checks->disturbance, checks->disturbance_detail);
+    }
+    if (checks->sanitizer != SB_CHECK_OFF)
+        state_check(limits, record, "compute-sanitizer", checks->sanitizer, checks->sanitizer_detail);
     for (const SbCellRecord *cell = record->cells; cell < record->cells + record->cell_count; cell++)
         if (cell->skipped && record->verdict != SB_VERDICT_ERROR)
             state(limits, record,

@@ -109,8 +109,9 @@ static void put_place(SbPage *page, Place place, bool full)
                              most_frequent)
             : sb_pool_printf(page->pool, "digest %.12s in all", sb_digest_text(spread->digests[0].digest).text);
     if (full || spread->distinct > 1)
-        sb_page_line(page, INDENT, SB_INK_PLAIN, "%s, block %s on %s: %s of %" PRIu64 " runs", output->name,
-                     sb_block_text(page->pool, place.cell->block), place.cell->arch, results, place.series->runs);
+        sb_page_line(page, INDENT, SB_INK_PLAIN, "%s, block %s on %s: %s of %" PRIu64 " %sruns", output->name,
+                     sb_block_text(page->pool, place.cell->block), place.cell->arch, results, place.series->runs,
+                     place.series == &place.cell->disturbed ? "disturbed " : "");
     if (output->nans || output->infinities || (full && output->negative_zeros))
         sb_page_line(
             page, INDENT + (full ? 2 : 0), SB_INK_NOTICE, "%s holds %s", output->name,
@@ -136,7 +137,7 @@ static double trouble(const SbOutputRecord *output)
 
 static void visit(SbPage *page, const SbCellRecord *cell, const SbSeries *series, size_t output, Place *worst)
 {
-    if (!series || output >= series->output_count)
+    if (output >= series->output_count)
         return;
     Place place = {cell, series, &series->outputs[output]};
     if (page->style.verbose)
@@ -149,8 +150,10 @@ void sb_section_outputs(SbPage *page, const SbRecord *record, bool full)
 {
     for (size_t output = 0; output < record->tolerance_count; output++) {
         Place worst = {0};
-        for (const SbCellRecord *cell = record->cells; cell < record->cells + record->cell_count; cell++)
+        for (const SbCellRecord *cell = record->cells; cell < record->cells + record->cell_count; cell++) {
             visit(page, cell, &cell->plain, output, &worst);
+            visit(page, cell, &cell->disturbed, output, &worst);
+        }
         if (worst.output)
             put_place(page, worst, full);
         else if (!page->style.verbose)

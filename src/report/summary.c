@@ -33,8 +33,10 @@ static void include_series(SbExtremes *extremes, const SbSeries *series, const c
 SbExtremes sb_extremes(const SbRecord *record, const char *output, unsigned against)
 {
     SbExtremes extremes = {0};
-    for (size_t i = 0; i < record->cell_count; i++)
+    for (size_t i = 0; i < record->cell_count; i++) {
         include_series(&extremes, &record->cells[i].plain, output, against);
+        include_series(&extremes, &record->cells[i].disturbed, output, against);
+    }
     return extremes;
 }
 

@@ -12,6 +12,7 @@ enum {
     SB_COMPARE_THREADS = 256,
     SB_TURNOVER_THREADS = 256,
     SB_GUARD_SIZE = 4096,
+    SB_STRESS_SIZE = 1 << 20,
 };
 
 /* sb_hash_chunks: one warp per chunk along x, one array along y. */
@@ -43,6 +44,15 @@ typedef struct {
     uint64_t damage; /* a uint32_t per region: SB_GUARD_SIZE less the distance of the nearest changed guard byte */
     uint64_t alarm;  /* a uint32_t that the host can read, set with any damage */
 } SbTurnoverArguments;
+
+typedef struct {
+    uint64_t scratch, cycles;
+    uint32_t first_line, lines;
+} SbStressArguments;
+
+typedef struct {
+    uint32_t word, size;
+} SbPoisonSharedArguments;
 
 #ifndef __CUDACC__
 extern const char sb_device_ptx[];

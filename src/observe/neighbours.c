@@ -1,0 +1,68 @@
+/* A cell is held against the first that differs from it in the block size alone, and in the architecture alone. */
+#include "observe/matrix.h"
+
+static bool share_line(const SbCell *a, const SbCell *b, SbAxis varied)
+{
+    if (a->skipped || b->skipped)
+        return false;
+    return varied == SB_AXIS_BLOCKS ? strcmp(a->arch, b->arch) == 0 : sb_dim_equal(a->block, b->block);
+}
+
+/* The first cell that differs from `cell` on one axis alone; the cell itself if none comes before it. */
+static uint32_t anchor_of(const SbJob *job, uint32_t cell, SbAxis varied)
+{
+    uint32_t anchor = 0;
+    while (anchor < cell && !share_line(&job->cells[anchor], &job->cells[cell], varied))
+        anchor++;
+    return anchor;
+}
+
+static bool is_anchor_after(const SbJob *job, uint32_t anchor, uint32_t finished)
+{
+    for (uint32_t later = finished + 1; later < job->cell_count; later++)
+        if (anchor_of(job, later, SB_AXIS_BLOCKS) == anchor || anchor_of(job, later, SB_AXIS_ARCHS) == anchor)
+            return true;
+    return false;
+}
+
+static bool meet_neighbours(SbMatrix *matrix, size_t output, const SbWatch *watch, SbOutputRecord *record,
+                            GError **error)
+{
+    const SbObserver *observer = &matrix->observer;
+    for (SbAxis axis = SB_AXIS_BLOCKS; axis <= SB_AXIS_ARCHS; axis++) {
+        uint32_t cell = anchor_of(observer->job, observer->cell_index, axis);
+        const SbSnapshot *anchor = matrix->anchors[cell * matrix->output_count + output];
+        if (!anchor || anchor->count != record->count || sb_digest_equal(anchor->digest, watch->first->digest))
+            continue;
+        g_autofree SbTotals *totals = g_new0(SbTotals, 1);
+        if (!sb_compare_snapshots(watch->buffer, watch->standard->tolerance.tolerance, watch->first, anchor, 1, totals,
+                                  error))
+            return false;
+        *SB_APPEND(observer->pool, record->neighbours, record->neighbour_count) =
+            (SbNeighbour){cell, *sb_totals_errors(observer->pool, totals, watch->buffer, 1)};
+    }
+    return true;
+}
+
+/* Outputs can be most of the device's memory, so each is dropped as soon as no later cell needs it. */
+static void update_anchors(SbMatrix *matrix, const SbRunning *running)
+{
+    uint32_t current = matrix->observer.cell_index;
+    for (size_t i = 0; i < matrix->output_count; i++)
+        matrix->anchors[current * matrix->output_count + i] = sb_snapshot_ref(running->watches[i].first);
+    for (uint32_t cell = 0; cell <= current; cell++) {
+        SbSnapshot **anchors = &matrix->anchors[cell * matrix->output_count];
+        if (anchors[0] && !is_anchor_after(matrix->observer.job, cell, current))
+            for (size_t i = 0; i < matrix->output_count; i++)
+                g_clear_pointer(&anchors[i], sb_snapshot_unref);
+    }
+}
+
+bool sb_matrix_meet_neighbours(SbMatrix *matrix, const SbRunning *running, SbSeries *series, GError **error)
+{
+    for (size_t i = 0; i < matrix->output_count; i++)
+        if (!meet_neighbours(matrix, i, &running->watches[i], &series->outputs[i], error))
+            return false;
+    update_anchors(matrix, running);
+    return true;
+}

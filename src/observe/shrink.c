@@ -1,0 +1,169 @@
+/* A setting's score is how many elements it spoils in a few runs. It matters if that is well above the score of runs
+ * left in peace, so a kernel that is noisy, or already fails now and then, can still be narrowed down. */
+#include "observe/shrink.h"
+
+enum { TRIALS = 8, PAIRS = 24, MARGIN = 4, TRIED_ALONE = 16, MOST_NAMED = 4, BUDGET_MICROSECONDS = 5 * G_USEC_PER_SEC };
+
+typedef struct {
+    SbDisturber *disturber;
+    const SbWatch *watch;
+    uint64_t run;    /* the worst, whose style the trials keep */
+    bool counts_far; /* only elements beyond the tolerance are spoiled */
+    int64_t deadline;
+    uint64_t peace; /* the score without disturbance */
+    bool going;
+    GError **error;
+} Search;
+
+static uint64_t score_of_trial(Search *search, unsigned kinds, const bool *sites, uint64_t trial)
+{
+    const SbWatch *watch = search->watch;
+    uint32_t buffer = watch->standard->buffer;
+    SbDisturbRequest request = {.run = search->run, .trial = trial, .kinds = kinds, .sites = sites};
+    search->going = search->going &&
+                    sb_observer_run(watch->observer, sb_disturber_batch(search->disturber, request), search->error);
+    if (!search->going || sb_digest_equal(sb_observer_digest(watch->observer, 0, buffer), watch->first->digest))
+        return 0;
+    g_autoptr(SbSnapshot) got = sb_snapshot_take(watch->observer, 0, buffer, search->error);
+    g_autofree SbTotals *totals = g_new0(SbTotals, 1);
+    search->going = got && sb_compare_snapshots(watch->buffer, watch->standard->tolerance.tolerance, got, watch->first,
+                                                1, totals, search->error);
+    return search->counts_far ? totals->sums.outside : totals->sums.differing;
+}
+
+static uint64_t score(Search *search, unsigned kinds, const bool *sites)
+{
+    uint64_t total = 0;
+    for (uint64_t trial = 0; trial < TRIALS; trial++)
+        total += score_of_trial(search, kinds, sites, trial);
+    return total;
+}
+
+/* This is called a bug, so noise must not pass for it: the poisoned run has to lose every one of many pairs. */
+static bool shared_poison_matters(Search *search)
+{
+    for (int pair = 0; pair < PAIRS; pair++) {
+        uint64_t poisoned = score_of_trial(search, SB_DISTURB_SHARED, NULL, 0);
+        if (poisoned <= MARGIN * score_of_trial(search, 0, NULL, 0))
+            return false;
+    }
+    return search->going;
+}
+
+/* The score, if it matters and there was time to find out; else 0. */
+static uint64_t effect(Search *search, unsigned kinds, const bool *sites)
+{
+    uint64_t found = g_get_monotonic_time() < search->deadline ? score(search, kinds, sites) : 0;
+    return found > MARGIN * search->peace ? found : 0;
+}
+
+static uint64_t effect_of_sites(Search *search, size_t first, size_t end)
+{
+    bool sites[SB_MOST_SITES] = {0};
+    memset(sites + first, true, end - first);
+    return effect(search, SB_DISTURB_DELAYS, sites);
+}
+
+/* Halves the sites while one half is enough, then tries those that remain one by one. Strongest first. */
+static size_t find_sites(Search *search, SbSite *named)
+{
+    const SbSurvey *survey = &search->disturber->survey;
+    size_t first = 0, end = survey->site_count;
+    while (end - first > TRIED_ALONE) {
+        size_t middle = (first + end) / 2;
+        uint64_t early = effect_of_sites(search, first, middle), late = effect_of_sites(search, middle, end);
+        if (!early && !late)
+            break;
+        *(early >= late ? &end : &first) = middle;
+    }
+    uint64_t effects[SB_MOST_SITES] = {0};
+    for (size_t i = first; i < end; i++)
+        effects[i] = effect_of_sites(search, i, i + 1);
+    size_t count = 0;
+    for (; count < MOST_NAMED; count++) {
+        size_t best = first;
+        for (size_t i = first; i < end; i++)
+            best = effects[i] > effects[best] ? i : best;
+        if (!effects[best])
+            break;
+        effects[best] = 0;
+        named[count] = (SbSite){survey->sites[best].file, survey->sites[best].line, "a delay here is enough", NULL};
+    }
+    return count;
+}
+
+static void report_shared(const Search *search)
+{
+    g_autofree char *message =
+        g_strdup_printf("%s depends on what shared memory holds when a block starts", search->watch->buffer->name);
+    sb_observer_report(
+        search->watch->observer,
+        (SbFinding){.cause = SB_CAUSE_UNINITIALIZED_READ,
+                    .subject = "shared memory",
+                    .message = message,
+                    .why = "It changes with the poison there, so something is read before it is written.",
+                    .repair = "Write every element that is read, with a barrier in between. Multiplying by zero does "
+                              "not discard a NaN."});
+}
+
+/* With no legal way to learn who came first, a dependence on timing can only be a race. */
+static void report_timing(const Search *search, const char *trigger, SbSite *sites, size_t site_count)
+{
+    const SbSurvey *survey = &search->disturber->survey;
+    g_autofree char *message = g_strdup_printf("%s changes %s", search->watch->buffer->name, trigger);
+    SbFinding finding = {SB_CAUSE_UNEXPLAINED, .sites = sites, .site_count = site_count,
+                         .subject = search->watch->buffer->name, .message = message};
+    if (!survey->module) {
+        finding.why = "Without PTX that can be rewritten, nothing tells whether that is legal ordering or a bug.";
+    } else if (!survey->sees_order) {
+        finding.cause = SB_CAUSE_DATA_RACE;
+        finding.why = "The kernels have no atomic, polling or clock, so no legal ordering can change their result.";
+        finding.repair =
+            "Find the data that threads share here, and order the write and the other access: __syncwarp() "
+            "within a warp, __syncthreads() within a block, an atomic or another launch across blocks.";
+    } else {
+        finding.why = "The kernels can legally depend on who comes first, so this alone does not prove a bug.";
+    }
+    size_t suspects = survey->float_atomic_count ? survey->float_atomic_count : survey->atomic_count;
+    for (size_t i = 0; site_count == 0 && i < MIN(suspects, MOST_NAMED); i++)
+        sites[finding.site_count++] =
+            (SbSite){survey->atomics[i].file, survey->atomics[i].line, "an atomic, suspected but not proven", NULL};
+    sb_observer_report(search->watch->observer, finding);
+}
+
+/* Says in words what sets the output off. */
+static const char *find_trigger(Search *search, SbSite *sites, size_t *site_count)
+{
+    search->peace = score(search, 0, NULL);
+    if (effect_of_sites(search, 0, search->disturber->survey.site_count)) {
+        *site_count = find_sites(search, sites);
+        return "when threads are delayed";
+    }
+    if (search->peace > 0)
+        return "from run to run";
+    if (effect(search, SB_DISTURB_SHUFFLE, NULL))
+        return "when blocks run in another order";
+    return effect(search, SB_DISTURB_STRESS, NULL) ? "when the memory system is busy" : "in disturbed runs";
+}
+
+bool sb_shrink(SbDisturber *disturber, const SbWatch *watch, const SbErrors *errors, GError **error)
+{
+    /* An output whose order is free has no worst element if only its order changed. */
+    Search search = {disturber,
+                     watch,
+                     errors->worst ? errors->worst->run : 1,
+                     errors->outside > 0,
+                     g_get_monotonic_time() + BUDGET_MICROSECONDS,
+                     .going = true,
+                     .error = error};
+    if (errors->worst && shared_poison_matters(&search)) {
+        report_shared(&search);
+        return true;
+    }
+    SbSite sites[MOST_NAMED];
+    size_t site_count = 0;
+    const char *trigger = errors->worst ? find_trigger(&search, sites, &site_count) : "its order from run to run";
+    if (search.going)
+        report_timing(&search, trigger, sites, site_count);
+    return search.going;
+}
