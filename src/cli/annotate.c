@@ -46,14 +46,16 @@ static void add_word(GString *command, const char *option, const char *word)
 static const char *replay(const SbSession *session, const SbJob *job, const SbRecord *record, const SbFinding *finding)
 {
     const SbRunOptions *options = &session->options;
+    const char *evidence = finding->evidence ? finding->evidence : "";
     g_autoptr(GString) command = g_string_new("samebits run");
     add_word(command, job->at.file[0] == '-' ? "./" : "", job->at.file);
     add_word(command, "--variant ", job->variant);
-    add_word(command, "--backend ", record->backend);
+    bool at_sim_sizes = strstr(evidence, "`sim:`");
+    add_word(command, "--backend ", at_sim_sizes ? "sim" : record->backend);
 
     /* A difference between cells needs them all. The reference and the setup are those of the first cell, so when it is
      * one of them that faulted, that is the cell. */
-    bool one_cell = sb_cause_kind(finding->cause) != SB_KIND_MATRIX;
+    bool one_cell = sb_cause_kind(finding->cause) != SB_KIND_MATRIX && !strstr(evidence, "compute-sanitizer");
     const SbCell *cell = &job->cells[finding->cell];
     const char *const narrowed[][2] = {
         {"--blocks ", one_cell ? sb_block_text(session->pool, cell->block) : options->blocks},
@@ -61,10 +63,14 @@ static const char *replay(const SbSession *session, const SbJob *job, const SbRe
         {"--seed ", options->seed},
         {"--runs ", options->runs},
         {"--device ", options->device},
+        {"--until-diff ", options->until_diff},
+        {"--sim-budget ", options->sim_budget},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(narrowed); i++)
         if (narrowed[i][1])
             add_word(command, narrowed[i][0], narrowed[i][1]);
+    if (strstr(evidence, "compute-sanitizer"))
+        g_string_append(command, " --sanitize");
     for (char **setting = options->set; setting && *setting; setting++)
         for (size_t i = 0; i < job->provenance.param_count; i++) {
             g_autofree char *name = g_strstrip(g_strndup(*setting, strcspn(*setting, "=")));

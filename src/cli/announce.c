@@ -3,7 +3,6 @@
 #include "base/parallel.h"
 #include "console.h"
 #include "session.h"
-#include "sim/sim.h"
 
 enum { LONG_SECONDS = 60, FITTING_SECONDS = 10, FITTING_RUNS = 10 };
 
@@ -21,12 +20,12 @@ static const SbSetting *largest_param(const SbProvenance *provenance, double *va
     return largest;
 }
 
-void sb_announce_simulation(const SbJob *job)
+void sb_announce_simulation(const SbJob *job, double per_run)
 {
     size_t cells = 0;
     for (size_t i = 0; i < job->cell_count; i++)
         cells += !job->cells[i].skipped;
-    double threads = (double)sb_thread_count(), per_run = sb_sim_estimate(job, sb_first_cell(job)).seconds;
+    double threads = (double)sb_thread_count();
     double seconds = per_run * (double)cells * ceil((double)job->runs / threads);
     if (seconds < LONG_SECONDS && per_run < job->timeout)
         return;

@@ -25,7 +25,7 @@ static void describe_cell(const SbSession *session, GHashTable *digests, const S
     record->arch = cell->arch;
     record->device = session->machine.device.name;
     record->skipped = cell->skipped;
-    if (record->plain.runs == 0 && !record->skipped)
+    if (sb_leading_series(record)->runs == 0 && !record->skipped)
         record->skipped = "the variant ended in an error";
     if (cell->code)
         record->code = cell->code->digest;

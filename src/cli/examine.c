@@ -1,99 +1,151 @@
+/* Gathers all the evidence on one job, and has it judged. */
 #include <inttypes.h>
 
+#include "base/interrupt.h"
+#include "base/parallel.h"
 #include "console.h"
+#include "judge/combine.h"
 #include "judge/judge.h"
+#include "opinion.h"
 #include "plan/inputs.h"
+#include "sanitize/sanitize.h"
 #include "session.h"
 #include "sim/sim.h"
 
 typedef struct {
-    const SbJob *job;
+    SbSession *session;
+    const SbTask *task;
     const char *place;
-} Progress;
+    SbPool *scratch; /* for as long as the inputs are loaded */
+    SbRunner runner;
+} Examination;
 
 static void show_progress(void *context, const char *phase, uint32_t cell, uint64_t runs)
 {
-    const Progress *progress = context;
-    const SbJob *job = progress->job;
-    sb_progress("[%s] %s/%s: %s, cell %u of %zu, %" PRIu64 " of %" PRIu64, progress->place, job->experiment,
-                job->variant, phase, cell + 1, job->cell_count, runs, job->runs);
+    const Examination *examination = context;
+    const SbJob *job = examination->task->job;
+    sb_progress("[%s] %s/%s: %s, cell %u of %zu, run %" PRIu64, examination->place, job->experiment, job->variant,
+                phase, cell + 1, job->cell_count, runs + 1);
 }
 
-static bool has_setup(const SbJob *job)
+static void *new_simulator(SbPool *pool)
 {
-    return sb_first_cell(job)->setup_count > 0;
+    return sb_pool_own(pool, sb_sim_new(), (GDestroyNotify)sb_sim_free);
 }
 
-/* The job's own buffers hold references that `plan` releases, so what `setup` makes goes into a copy. */
-static SbJob copy_with_own_buffers(SbPool *pool, const SbJob *job)
+static bool simulate(Examination *examination, const SbJob *job, SbRecord *record, GError **error)
 {
-    SbJob copy = *job;
-    copy.cells = SB_NEW(pool, SbCell, job->cell_count + 1);
-    memcpy(copy.cells, job->cells, job->cell_count * sizeof *job->cells);
-    if (job->reference) {
-        copy.reference = &copy.cells[job->cell_count];
-        *copy.reference = *job->reference;
-    }
-    for (SbCell *cell = copy.cells; cell <= copy.cells + job->cell_count; cell++)
-        cell->buffers = sb_pool_own(pool, g_memdup2(cell->buffers, cell->buffer_count * sizeof *cell->buffers), g_free);
-    return copy;
-}
+    SbSimCost cost = sb_sim_estimate(job, sb_first_cell(job));
+    sb_announce_simulation(job, cost.seconds);
+    /* Each cell that is under way may have a run on every core. */
+    SbRunner *runner = &examination->runner;
+    uint64_t threads = sb_thread_count(),
+             room = examination->session->machine.device.memory / MAX(cost.memory * threads, 1);
+    while (runner->spare_count + 1 < MIN(MIN(threads, room), job->cell_count))
+        *SB_APPEND(examination->scratch, runner->spare_states, runner->spare_count) =
+            new_simulator(examination->scratch);
 
-static bool observe(SbSession *session, const SbJob *job, const SbRunner *runner, SbRecord *record, GError **error)
-{
-    SbWorker *worker = session->machine.worker;
-    if (worker)
-        return sb_worker_observe(worker, session->pool, runner, job, record, error);
-    sb_announce_simulation(job);
-    if (!sb_observe(session->pool, runner, job, record, error))
+    if (!sb_observe(examination->session->pool, runner, job, record, error))
         return false;
     record->checks.races = job->reduced ? SB_CHECK_REDUCED : SB_CHECK_DONE;
+    record->checks.races_detail = job->reduced ? "everything ran at the experiment's `sim:` sizes" : NULL;
     return true;
 }
 
-static bool set_up_and_observe(SbSession *session, const SbJob *planned, const char *place, SbRecord *record,
-                               GError **error)
+static bool add_sanitizer(const Examination *examination, const SbJob *job, SbRecord *record, GError **error)
 {
-    g_autoptr(SbPool) scratch = sb_pool_new();
-    SbJob job = copy_with_own_buffers(scratch, planned);
-    SbWorker *worker = session->machine.worker;
-    g_autoptr(SbSim) sim = worker ? NULL : sb_sim_new();
-    SbRunner runner = {&sb_backend_sim, sim, show_progress, &(Progress){planned, place}};
-
-    SbPreparation preparation = {0};
-    if (has_setup(&job) && !(worker ? sb_worker_setup(worker, scratch, &runner, &job, &preparation, error)
-                                    : sb_observe_setup(scratch, &runner, &job, &preparation, error)))
+    const SbSession *session = examination->session;
+    /* A kernel that hangs would only hang for longer. */
+    for (size_t i = 0; i < record->findings.count; i++)
+        if (sb_cause_kind(record->findings.items[i].cause) == SB_KIND_FAULT &&
+            record->findings.items[i].cause != SB_CAUSE_ILLEGAL_ACCESS)
+            return true;
+    g_auto(GStrv) argv = sb_machine_worker_argv((int)session->options.ordinal);
+    SbRecord sanitized = {0};
+    if (!sb_sanitize(session->pool, session->options.sanitizer, (const char *const *)argv, &examination->runner, job,
+                     &sanitized, error))
         return false;
-    sb_preparation_apply(&preparation, &job);
-    for (size_t i = 0; i < preparation.faults.count; i++)
-        sb_record_add(session->pool, record, &preparation.faults.items[i]);
-    if (!sb_findings_have(&record->findings, SB_KIND_FAULT) && !observe(session, &job, &runner, record, error))
-        return false;
-    sb_session_describe(session, &job, record);
+    sb_session_quote_sources(session, &sanitized);
+    sb_combine(session->pool, record, &sanitized);
+    record->checks.sanitizer = sanitized.checks.sanitizer;
+    record->checks.sanitizer_detail = sanitized.checks.sanitizer_detail;
     return true;
+}
+
+static bool run_on_gpu(const Examination *examination, const SbJob *job, SbRecord *record, GError **error)
+{
+    SbSession *session = examination->session;
+    const SbRunOptions *options = &session->options;
+    SbOrigination origination = {examination->task->experiment, examination->task->variant, sb_run_overrides(options),
+                                 session->machine.device};
+    SbOpinion *opinion = options->no_sim ? NULL : sb_opinion_start(job, origination, options->sim_seconds);
+    bool done = sb_worker_observe(session->machine.worker, session->pool, &examination->runner, job, record, error);
+    sb_session_quote_sources(session, record);
+    done = done && (!options->sanitizer || add_sanitizer(examination, job, record, error));
+    if (!opinion)
+        return done;
+
+    sb_progress("[%s] %s/%s: waiting for the simulator", examination->place, job->experiment, job->variant);
+    SbRecord simulated = {0};
+    sb_opinion_finish(opinion, session->pool, &simulated);
+    sb_session_quote_sources(session, &simulated);
+    sb_combine(session->pool, record, &simulated);
+    record->checks.races = simulated.checks.races;
+    record->checks.races_detail = simulated.checks.races_detail;
+    return done;
+}
+
+static bool set_up_and_observe(Examination *examination, SbRecord *record, GError **error)
+{
+    SbSession *session = examination->session;
+    SbWorker *worker = session->machine.worker;
+    const SbJob *planned = examination->task->job;
+    SbPreparation preparation = {0};
+    if (sb_first_cell(planned)->setup_count > 0 &&
+        !(worker ? sb_worker_setup(worker, examination->scratch, &examination->runner, planned, &preparation, error)
+                 : sb_observe_setup(examination->scratch, &examination->runner, planned, &preparation, error)))
+        return false;
+    const SbJob *job = sb_preparation_apply(examination->scratch, &preparation, planned);
+    if (sb_findings_have(&preparation.faults, SB_KIND_FAULT))
+        sb_record_absorb(session->pool, record, &(SbRecord){.findings = preparation.faults});
+    else if (!(worker ? run_on_gpu(examination, job, record, error) : simulate(examination, job, record, error)))
+        return false;
+    sb_session_describe(session, job, record);
+    /* An interrupt cuts the simulator and the sanitizer short without an error. */
+    return !sb_interrupted() || sb_fail(error, SB_NOWHERE, "interrupted");
 }
 
 /* The simulator's check of a job that stopped early covers only the part that ran. */
 static void qualify_checks(SbRecord *record)
 {
-    if (record->verdict != SB_VERDICT_ERROR || record->checks.races == SB_CHECK_UNSUPPORTED)
+    SbChecks *checks = &record->checks;
+    if (record->verdict != SB_VERDICT_ERROR || checks->races == SB_CHECK_UNSUPPORTED)
         return;
-    if (record->causes[0] == SB_CAUSE_UNSUPPORTED)
-        record->checks = (SbChecks){SB_CHECK_UNSUPPORTED, "the simulator cannot run it"};
-    else if (record->checks.races == SB_CHECK_DONE)
-        record->checks = (SbChecks){SB_CHECK_REDUCED, "a kernel did not finish"};
+    if (record->causes[0] == SB_CAUSE_UNSUPPORTED) {
+        checks->races = SB_CHECK_UNSUPPORTED;
+        checks->races_detail = "the simulator cannot run it";
+    } else if (checks->races == SB_CHECK_DONE) {
+        checks->races = SB_CHECK_REDUCED;
+        checks->races_detail = "a kernel did not finish";
+    }
 }
 
-bool sb_session_examine(SbSession *session, SbJob *job, const char *place, SbRecord *record, GError **error)
+bool sb_session_examine(SbSession *session, const SbTask *task, const char *place, SbRecord *record, GError **error)
 {
+    SbJob *job = task->job;
     *record = (SbRecord){0};
     if (job->failures.count > 0) {
-        for (size_t i = 0; i < job->failures.count; i++)
-            sb_record_add(session->pool, record, &job->failures.items[i]);
+        sb_record_absorb(session->pool, record, &(SbRecord){.findings = job->failures});
         sb_session_describe(session, job, record);
     } else {
         sb_progress("[%s] %s/%s: making the inputs", place, job->experiment, job->variant);
-        bool observed = sb_inputs_load(job, error) && set_up_and_observe(session, job, place, record, error);
+        g_autoptr(SbPool) scratch = sb_pool_new();
+        Examination examination = {session,
+                                   task,
+                                   place,
+                                   scratch,
+                                   {&sb_backend_sim, new_simulator(scratch), show_progress, &examination, NULL, 0}};
+        bool observed = sb_inputs_load(job, error) && set_up_and_observe(&examination, record, error);
         sb_inputs_release(job);
         if (!observed)
             return false;

@@ -1,14 +1,24 @@
 #include "machine.h"
 
+#include <unistd.h>
+
 #include "console.h"
 #include "sim/sim.h"
 
+char **sb_machine_worker_argv(int ordinal)
+{
+    char **argv = g_new0(char *, 4);
+    /* The link, not where it points: the program may be replaced on disk during a long job. */
+    argv[0] = g_strdup_printf("/proc/%d/exe", getpid());
+    argv[1] = g_strdup("--gpu-worker");
+    argv[2] = g_strdup_printf("%d", ordinal);
+    return argv;
+}
+
 SbWorker *sb_machine_start_worker(int ordinal, bool *absent, GError **error)
 {
-    g_autofree char *number = g_strdup_printf("%d", ordinal);
-    /* The link, not where it points: the program may be replaced on disk during a long job. */
-    const char *argv[] = {"/proc/self/exe", "--gpu-worker", number, NULL};
-    return sb_worker_start(argv, absent, error);
+    g_auto(GStrv) argv = sb_machine_worker_argv(ordinal);
+    return sb_worker_start((const char *const *)argv, absent, error);
 }
 
 bool sb_machine_open(SbMachine *machine, const char *backend, int ordinal, GError **error)

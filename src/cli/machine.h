@@ -13,4 +13,6 @@ bool sb_machine_open(SbMachine *machine, const char *backend, int ordinal, GErro
 void sb_machine_clear(SbMachine *machine);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SbMachine, sb_machine_clear)
 
+/* For g_strfreev. */
+char **sb_machine_worker_argv(int ordinal);
 SbWorker *sb_machine_start_worker(int ordinal, bool *absent, GError **error);

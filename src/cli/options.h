@@ -6,10 +6,13 @@
 typedef struct {
     char **paths;
     char *backend, *device, *runs, *seed, *blocks, *archs, *json;
+    char *sim_budget, *until_diff, *save;
     char **set, **variants;
-    gboolean verbose;
+    gboolean no_plain, no_disturb, no_sim, sanitize, verbose;
 
     uint64_t ordinal;
+    double sim_seconds, until_seconds;
+    char *sanitizer; /* its path, if it is wanted */
 } SbRunOptions;
 
 /* Prints what was wrong. */

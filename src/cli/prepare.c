@@ -76,7 +76,7 @@ static bool check_names(const SbRunOptions *options, const GPtrArray *experiment
     return true;
 }
 
-static void plan_variants(SbSession *session, const SbExperiment *experiment, GPtrArray *jobs)
+static void plan_variants(SbSession *session, const SbExperiment *experiment, GArray *tasks)
 {
     SbOverrides overrides = sb_run_overrides(&session->options);
     const char *const *chosen = (const char *const *)session->options.variants;
@@ -86,32 +86,56 @@ static void plan_variants(SbSession *session, const SbExperiment *experiment, GP
         GError *error = NULL;
         SbJob *job = sb_plan(session->pool, experiment, i, &overrides, &session->machine.device, &error);
         take_problem(session, &error);
-        if (job)
-            g_ptr_array_add(jobs, job);
+        if (!job)
+            continue;
+        const SbRunOptions *options = &session->options;
+        job->method = (SbMethod){options->no_plain, session->machine.worker && !options->no_disturb,
+                                 options->until_seconds, options->save};
+        SbTask task = {experiment, i, job};
+        g_array_append_val(tasks, task);
     }
 }
 
-GPtrArray *sb_session_prepare(SbSession *session)
+static bool open_machine(SbSession *session, GError **error)
 {
     const SbRunOptions *options = &session->options;
-    g_autoptr(GPtrArray) experiments = load_experiments(session), jobs = g_ptr_array_new();
-    GError *error = NULL;
-    if (experiments->len > 0 && check_names(options, experiments, &error) &&
-        sb_machine_open(&session->machine, options->backend, (int)options->ordinal, &error))
-        for (unsigned i = 0; i < experiments->len; i++)
-            plan_variants(session, experiments->pdata[i], jobs);
-    take_problem(session, &error);
+    if (!sb_machine_open(&session->machine, options->backend, (int)options->ordinal, error))
+        return false;
+    const char *needy = options->sanitize   ? "--sanitize"
+                        : options->no_sim   ? "--no-sim"
+                        : options->no_plain ? "--no-plain"
+                                            : NULL;
+    return session->machine.worker || !needy || sb_fail(error, SB_NOWHERE, "%s needs a GPU", needy);
+}
 
+static GArray *compile_tasks(SbSession *session, const GArray *tasks)
+{
+    g_autofree SbJob **jobs = g_new(SbJob *, tasks->len);
+    g_autofree GError **errors = g_new0(GError *, tasks->len);
+    for (unsigned i = 0; i < tasks->len; i++)
+        jobs[i] = g_array_index(tasks, SbTask, i).job;
     sb_progress("compiling");
-    g_autofree GError **errors = g_new0(GError *, jobs->len);
-    sb_compile_jobs(session->pool, (SbJob *const *)jobs->pdata, jobs->len, &session->machine.device, errors);
-    GPtrArray *ready = g_ptr_array_new();
-    for (unsigned i = 0; i < jobs->len; i++) {
+    sb_compile_jobs(session->pool, jobs, tasks->len, &session->machine.device, errors);
+
+    GArray *ready = g_array_new(false, false, sizeof(SbTask));
+    for (unsigned i = 0; i < tasks->len; i++) {
         if (!errors[i])
-            g_ptr_array_add(ready, jobs->pdata[i]);
+            g_array_append_val(ready, g_array_index(tasks, SbTask, i));
         if (sb_interrupted())
             g_clear_error(&errors[i]);
         take_problem(session, &errors[i]);
     }
     return ready;
+}
+
+GArray *sb_session_prepare(SbSession *session)
+{
+    g_autoptr(GPtrArray) experiments = load_experiments(session);
+    g_autoptr(GArray) tasks = g_array_new(false, false, sizeof(SbTask));
+    GError *error = NULL;
+    if (experiments->len > 0 && check_names(&session->options, experiments, &error) && open_machine(session, &error))
+        for (unsigned i = 0; i < experiments->len; i++)
+            plan_variants(session, experiments->pdata[i], tasks);
+    take_problem(session, &error);
+    return compile_tasks(session, tasks);
 }

@@ -46,6 +46,11 @@ typedef struct {
     const char *source; /* the line's text; filled in when the result is drawn up */
 } SbSite;
 
+#define SB_EVIDENCE_PLAIN "plain runs"
+#define SB_EVIDENCE_POISON "poison"
+#define SB_EVIDENCE_DISTURBED "disturbed runs"
+#define SB_EVIDENCE_SIMULATOR "simulator"
+
 typedef struct {
     SbCause cause;
     bool note; /* worth knowing, but neither a defect nor a cause */

@@ -31,3 +31,11 @@ const SbSeries *sb_leading_series(const SbCellRecord *cell)
 {
     return cell->plain.runs > 0 ? &cell->plain : &cell->disturbed;
 }
+
+void sb_record_absorb(SbPool *pool, SbRecord *record, const SbRecord *other)
+{
+    for (size_t i = 0; i < other->findings.count; i++)
+        sb_record_add(pool, record, &other->findings.items[i]);
+    for (size_t i = 0; i < other->notes.count; i++)
+        sb_record_add(pool, record, &other->notes.items[i]);
+}

@@ -63,7 +63,6 @@ typedef struct {
     SbErrors *against_first_cell;              /* in place of a reference */
     SbNeighbour *neighbours;                   /* only those whose digest differs */
     size_t neighbour_count;
-    GBytes *worst_run, *wanted; /* if the method keeps them, and they differ; never stored */
 } SbOutputRecord;
 
 /* Runs of one cell under the same conditions. */
@@ -100,6 +99,13 @@ typedef struct {
     bool any_order;
     const char *basis; /* "stated", "exact", or how it was derived */
 } SbToleranceRecord;
+
+/* An output's worst run, and what it was compared with. The data is never stored in a result. */
+typedef struct {
+    const char *output;
+    SbType type;
+    GBytes *got, *want;
+} SbKept;
 
 typedef enum {
     SB_VERDICT_ERROR,
@@ -153,6 +159,8 @@ typedef struct {
     size_t tolerance_count;
     SbCellRecord *cells;
     size_t cell_count;
+    SbKept *kept; /* if the method keeps worst runs */
+    size_t kept_count;
     const char *printed; /* the start of what the kernels printed */
 
     /* Judged. */
@@ -173,6 +181,8 @@ typedef struct {
 
 /* Files a finding under `findings` or `notes`, as sb_findings_add does. */
 SbFinding *sb_record_add(SbPool *pool, SbRecord *record, const SbFinding *finding);
+/* The same for all the findings and notes of `other`. */
+void sb_record_absorb(SbPool *pool, SbRecord *record, const SbRecord *other);
 /* The runs that stand for the cell among the others: the plain ones, unless they were turned off. */
 const SbSeries *sb_leading_series(const SbCellRecord *cell);
 /* "256" or "16x16". */

@@ -129,8 +129,7 @@ static const SbField output_fields[] = {
     SB_POINTER(SbOutputRecord, against_reference, errors),
     SB_POINTER(SbOutputRecord, against_first_cell, errors),
     SB_ARRAY(SbOutputRecord, neighbours, neighbour_count, neighbour),
-    SB_SCALAR(SbOutputRecord, worst_run),
-    SB_SCALAR(SbOutputRecord, wanted),
+
 };
 static const SbShape output = SB_STRUCT_SHAPE(SbOutputRecord, output_fields);
 

@@ -47,8 +47,9 @@ static bool run_disturbed(Pass *pass, SbDisturber *disturber, SbSeries *series, 
         g_auto(SbRunning) running = sb_running(observer, matrix->standards, matrix->output_count, leads);
         running.disturber = disturber;
         going = sb_matrix_run_series(matrix, &running, SECONDS_PER_CELL, series, error) &&
-                (series->runs == 0 || ((!leads || sb_matrix_meet_neighbours(matrix, &running, series, error)) &&
-                                       explain(pass, &running, series, error)));
+                (series->runs == 0 ||
+                 ((!leads || sb_matrix_meet_neighbours(matrix, &running, series, error)) &&
+                  sb_matrix_keep_worst(&running, series, error) && explain(pass, &running, series, error)));
     }
     sb_observer_unload(observer);
     return going;
@@ -115,7 +116,7 @@ bool sb_matrix_disturb(SbMatrix *matrix, GError **error)
     /* What poison has explained would only be found again. */
     pass.explained = pass.explained_far = sb_findings_have(&pass.record->findings, SB_KIND_DEFECT);
     pass.record->checks.disturbance = SB_CHECK_DONE;
-    observer->evidence = "disturbed runs";
+    observer->evidence = SB_EVIDENCE_DISTURBED;
     CellEnd end = CELL_DONE;
     for (uint32_t i = 0; end == CELL_DONE && i < observer->job->cell_count; i++) {
         if (!observer->job->cells[i].skipped)

@@ -18,5 +18,9 @@ bool sb_matrix_run_series(SbMatrix *matrix, SbRunning *running, double seconds, 
 
 bool sb_matrix_meet_neighbours(SbMatrix *matrix, const SbRunning *running, SbSeries *series, GError **error);
 
-/* The disturbed runs of every cell. Sets the record's `checks.disturbance`. */
+/* Fetches the runs of a finished series that are worse than any before, if the method keeps them. */
+bool sb_matrix_keep_worst(const SbRunning *running, const SbSeries *series, GError **error);
+
+/* Every cell's runs of one kind. Each sets its entry in the record's `checks`. */
+bool sb_matrix_run_plain(SbMatrix *matrix, GError **error);
 bool sb_matrix_disturb(SbMatrix *matrix, GError **error);

@@ -1,11 +1,14 @@
 /* A job from start to end: the reference, every cell's plain runs, then every cell's disturbed runs. */
-#include "observe/diagnosis.h"
+
 #include "observe/matrix.h"
 
 static void matrix_clear(SbMatrix *matrix)
 {
-    for (size_t i = 0; i < matrix->output_count; i++)
+    for (size_t i = 0; i < matrix->output_count; i++) {
         g_clear_pointer(&matrix->standards[i].want, sb_snapshot_unref);
+        g_clear_pointer(&matrix->standards[i].worst_got, g_bytes_unref);
+        g_clear_pointer(&matrix->standards[i].worst_want, g_bytes_unref);
+    }
     for (size_t i = 0; i < matrix->observer.job->cell_count * matrix->output_count; i++)
         g_clear_pointer(&matrix->anchors[i], sb_snapshot_unref);
 }
@@ -35,18 +38,6 @@ static bool take_references(SbMatrix *matrix, GError **error)
     return going;
 }
 
-static bool diagnose(SbMatrix *matrix, const SbSeries *series, GError **error)
-{
-    SbObserver *observer = &matrix->observer;
-    if (observer->runner->backend->finds_uninitialized || sb_findings_have(&observer->record->findings, SB_KIND_DEFECT))
-        return true;
-    observer->evidence = "poison";
-    for (size_t i = 0; i < matrix->output_count; i++)
-        if (!sb_diagnose_poison(observer, matrix->standards[i].buffer, &series->outputs[i], error))
-            return false;
-    return true;
-}
-
 bool sb_matrix_run_series(SbMatrix *matrix, SbRunning *running, double seconds, SbSeries *series, GError **error)
 {
     enum { FEWEST_RUNS = 12 };
@@ -62,24 +53,6 @@ bool sb_matrix_run_series(SbMatrix *matrix, SbRunning *running, double seconds, 
         return false;
     matrix->has_news &= intact;
     return !intact || sb_running_finish(running, series, error);
-}
-
-static bool run_plain(SbMatrix *matrix, uint32_t index, GError **error)
-{
-    SbObserver *observer = &matrix->observer;
-    SbCellRecord *record = &observer->record->cells[index];
-    observer->cell_index = index;
-    observer->evidence = observer->runner->backend->finds_uninitialized ? "simulator" : "plain runs";
-    bool going = sb_observer_load(observer, &observer->job->cells[index], SB_ROLE_SUBJECT, error);
-    while (going && record->plain.runs == 0) {
-        g_auto(SbRunning) running = sb_running(observer, matrix->standards, matrix->output_count, true);
-        going = sb_matrix_run_series(matrix, &running, 0, &record->plain, error) &&
-                (record->plain.runs == 0 || sb_matrix_meet_neighbours(matrix, &running, &record->plain, error));
-        record->seconds = sb_running_seconds(&running);
-    }
-    going = going && diagnose(matrix, &record->plain, error);
-    sb_observer_unload(observer);
-    return going;
 }
 
 static double overtime_per_series(const SbJob *job)
@@ -105,15 +78,19 @@ bool sb_observe(SbPool *pool, const SbRunner *runner, const SbJob *job, SbRecord
 
     g_autoptr(GError) failure = NULL;
     bool going = take_references(&matrix, &failure);
-    for (uint32_t i = 0; going && !job->method.skips_plain && i < job->cell_count; i++)
-        going = job->cells[i].skipped || run_plain(&matrix, i, &failure);
-    record->checks.plain = job->method.skips_plain ? SB_CHECK_OFF : going ? SB_CHECK_DONE : SB_CHECK_REDUCED;
+    going = going && (job->method.skips_plain || sb_matrix_run_plain(&matrix, &failure));
     if (going && job->method.disturbs)
         sb_matrix_disturb(&matrix, &failure);
 
-    for (size_t i = 0; i < matrix.output_count; i++)
-        if (matrix.standards[i].tolerance.output)
-            *SB_APPEND(pool, record->tolerances, record->tolerance_count) = matrix.standards[i].tolerance;
+    for (SbStandard *standard = matrix.standards; standard < matrix.standards + matrix.output_count; standard++) {
+        if (standard->tolerance.output)
+            *SB_APPEND(pool, record->tolerances, record->tolerance_count) = standard->tolerance;
+        if (standard->worst_want)
+            *SB_APPEND(pool, record->kept, record->kept_count) =
+                (SbKept){standard->tolerance.output, first->buffers[standard->buffer].type,
+                         sb_pool_own_bytes(pool, g_steal_pointer(&standard->worst_got)),
+                         sb_pool_own_bytes(pool, g_steal_pointer(&standard->worst_want))};
+    }
     if (!failure)
         return true;
     g_propagate_error(error, g_steal_pointer(&failure));

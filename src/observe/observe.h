@@ -10,6 +10,9 @@ typedef struct {
     /* May be NULL. Called between batches, with the runs that the cell has had. */
     void (*progress)(void *context, const char *phase, uint32_t cell, uint64_t runs);
     void *context;
+    /* Further states, each of which lets one more cell run at a time, on a thread of its own. */
+    void **spare_states;
+    size_t spare_count;
 } SbRunner;
 
 /* A buffer as `setup` left it. */
@@ -27,8 +30,8 @@ typedef struct {
 /* Runs the job's setup launches, if it has any. `preparation` lives in `pool`. */
 bool sb_observe_setup(SbPool *pool, const SbRunner *runner, const SbJob *job, SbPreparation *preparation,
                       GError **error);
-/* The job then borrows the prepared data. */
-void sb_preparation_apply(const SbPreparation *preparation, SbJob *job);
+/* A copy of the job, in `pool`, that borrows the prepared data. */
+const SbJob *sb_preparation_apply(SbPool *pool, const SbPreparation *preparation, const SbJob *job);
 
 /* Adds cells (one per cell of the job), tolerances and findings to `record`, in `pool`.
  * A kernel's fault is a finding, and ends the job; an error means that it could not be run. */

@@ -18,11 +18,14 @@ SbRunning sb_running(SbObserver *observer, SbStandard *standards, size_t count, 
 
 void sb_running_clear(SbRunning *running)
 {
+    if (!running->observer)
+        return;
     for (size_t i = 0; i < running->watch_count; i++)
         sb_watch_clear(&running->watches[i]);
     g_free(running->watches);
     g_hash_table_unref(running->frequencies);
     g_array_unref(running->times);
+    *running = (SbRunning){0};
 }
 
 static void count_results(SbRunning *running, SbBatch batch)

@@ -71,8 +71,24 @@ bool sb_observe_setup(SbPool *pool, const SbRunner *runner, const SbJob *job, Sb
     return going || sb_findings_have(&record.findings, SB_KIND_FAULT);
 }
 
-void sb_preparation_apply(const SbPreparation *preparation, SbJob *job)
+static SbJob *copy_with_own_buffers(SbPool *pool, const SbJob *job)
 {
+    SbJob *copy = SB_NEW(pool, SbJob, 1);
+    *copy = *job;
+    copy->cells = SB_NEW(pool, SbCell, job->cell_count + 1);
+    memcpy(copy->cells, job->cells, job->cell_count * sizeof *job->cells);
+    if (job->reference) {
+        copy->reference = &copy->cells[job->cell_count];
+        *copy->reference = *job->reference;
+    }
+    for (SbCell *cell = copy->cells; cell <= copy->cells + job->cell_count; cell++)
+        cell->buffers = sb_pool_own(pool, g_memdup2(cell->buffers, cell->buffer_count * sizeof *cell->buffers), g_free);
+    return copy;
+}
+
+const SbJob *sb_preparation_apply(SbPool *pool, const SbPreparation *preparation, const SbJob *original)
+{
+    SbJob *job = copy_with_own_buffers(pool, original);
     for (const SbPrepared *prepared = preparation->buffers; prepared < preparation->buffers + preparation->buffer_count;
          prepared++) {
         SbCell *cell = &job->cells[prepared->cell];
@@ -82,4 +98,5 @@ void sb_preparation_apply(const SbPreparation *preparation, SbJob *job)
             receivers[i]->buffers[prepared->buffer].data = prepared->data;
         }
     }
+    return job;
 }

@@ -43,7 +43,7 @@ static bool sort_in_place(const SbObserver *observer, const SbBuffer *buffer, Sb
 static SbSnapshot *make(const SbObserver *observer, const SbBuffer *buffer, SbDigest digest, SbAddress source,
                         const void *data, GError **error)
 {
-    g_autoptr(SbSnapshot) snapshot = g_rc_box_new0(SbSnapshot);
+    g_autoptr(SbSnapshot) snapshot = g_atomic_rc_box_new0(SbSnapshot);
     *snapshot = (SbSnapshot){.observer = observer, .count = buffer->output_count, .digest = digest};
     const SbMemory *memory = observer->memory;
     void *state = observer->runner->state;
@@ -69,7 +69,7 @@ SbSnapshot *sb_snapshot_upload(const SbObserver *observer, const SbBuffer *buffe
 
 SbSnapshot *sb_snapshot_ref(SbSnapshot *snapshot)
 {
-    return g_rc_box_acquire(snapshot);
+    return g_atomic_rc_box_acquire(snapshot);
 }
 
 static void clear(void *object)
@@ -81,5 +81,5 @@ static void clear(void *object)
 
 void sb_snapshot_unref(SbSnapshot *snapshot)
 {
-    g_rc_box_release_full(snapshot, clear);
+    g_atomic_rc_box_release_full(snapshot, clear);
 }

@@ -142,23 +142,6 @@ static bool finish_against_want(SbWatch *watch, SbOutputRecord *record, GError *
     return true;
 }
 
-static bool fetch_runs(const SbWatch *watch, SbOutputRecord *record, GError **error)
-{
-    /* Where only the cells differ, or only the reference, the cell's one result is its worst. */
-    const SbSnapshot *runs[] = {watch->worst ? watch->worst : watch->first,
-                                watch->worst ? watch->first : watch->standard->want};
-    GBytes **fetched[] = {&record->worst_run, &record->wanted};
-    if (!watch->worst && (!watch->meets_want || sb_digest_equal(runs[0]->digest, runs[1]->digest)))
-        return true;
-    for (size_t i = 0; i < G_N_ELEMENTS(runs); i++) {
-        *fetched[i] = sb_pool_own_bytes(watch->observer->pool, sb_observer_fetch(watch->observer, runs[i]->address,
-                                                                                 sb_output_size(watch->buffer), error));
-        if (!*fetched[i])
-            return false;
-    }
-    return true;
-}
-
 bool sb_watch_finish(SbWatch *watch, SbOutputRecord *record, GError **error)
 {
     SbPool *pool = watch->observer->pool;
@@ -176,6 +159,6 @@ bool sb_watch_finish(SbWatch *watch, SbOutputRecord *record, GError **error)
         record->between_runs = sb_totals_errors(pool, totals, watch->buffer, watch->runs - 1);
     }
     return take_census(watch, record, error) &&
-           (!watch->observer->job->method.keeps_worst || fetch_runs(watch, record, error)) &&
+
            (!watch->meets_want || finish_against_want(watch, record, error));
 }

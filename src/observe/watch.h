@@ -10,6 +10,10 @@ typedef struct {
     SbSnapshot *want; /* the reference, or else the job's first run, once there has been one */
     bool is_reference;
     SbToleranceRecord tolerance; /* chosen at that first run */
+
+    /* The job's worst run so far, if the method keeps it. */
+    SbWorst worst;
+    GBytes *worst_got, *worst_want;
 } SbStandard;
 
 typedef struct {

@@ -40,7 +40,7 @@ static void put_finding(SbPage *page, const SbRecord *record, const SbFinding *f
     if (finding->evidence)
         sb_page_line(page, INDENT + 2, SB_INK_FAINT, "evidence: %s%s", finding->evidence,
                      finding->count > 1 ? sb_pool_printf(page->pool, ", seen %" PRIu64 " times", finding->count) : "");
-    if (finding->replay)
+    if (finding->replay && sb_cause_kind(finding->cause) != SB_KIND_MATRIX)
         sb_page_line(page, INDENT + 2, SB_INK_FAINT, "replay: %s", finding->replay);
 }
 

@@ -19,6 +19,20 @@ static const SbField preparation_fields[] = {
 };
 static const SbShape preparation = SB_STRUCT_SHAPE(SbPreparation, preparation_fields);
 
+static const SbField kept_fields[] = {
+    SB_SCALAR(SbKept, output),
+    SB_VALUE(SbKept, type, sb_shape_type),
+    SB_SCALAR(SbKept, got),
+    SB_SCALAR(SbKept, want),
+};
+static const SbShape kept = SB_STRUCT_SHAPE(SbKept, kept_fields);
+
+static const SbField record_fields[] = {
+    {.name = "stored", .shape = &sb_shape_record, .kind = SB_FIELD_INLINE},
+    SB_ARRAY(SbRecord, kept, kept_count, kept),
+};
+static const SbShape record = SB_STRUCT_SHAPE(SbRecord, record_fields);
+
 static const SbField message_fields[] = {
     SB_SCALAR(SbMessage, kind),
     SB_SCALAR(SbMessage, error),
@@ -30,7 +44,7 @@ static const SbField message_fields[] = {
     SB_POINTER(SbMessage, device, sb_shape_device),
     SB_POINTER(SbMessage, job, sb_shape_job),
     SB_POINTER(SbMessage, preparation, preparation),
-    SB_POINTER(SbMessage, record, sb_shape_record),
+    SB_POINTER(SbMessage, record, record),
 };
 static const SbShape message_shape = SB_STRUCT_SHAPE(SbMessage, message_fields);
 

@@ -26,13 +26,17 @@ static bool answer(SbGpu *gpu)
         return false;
 
     int64_t last_progress = 0;
-    SbRunner runner = {&sb_backend_gpu, gpu, send_progress, &last_progress};
+    SbRunner runner = {&sb_backend_gpu, gpu, send_progress, &last_progress, NULL, 0};
     SbMessage reply = {
         .kind = SB_MESSAGE_DONE, .preparation = SB_NEW(pool, SbPreparation, 1), .record = SB_NEW(pool, SbRecord, 1)};
     g_autoptr(GError) error = NULL;
-    bool done = request.kind == SB_MESSAGE_SETUP
-                    ? sb_observe_setup(pool, &runner, request.job, reply.preparation, &error)
-                    : sb_observe(pool, &runner, request.job, reply.record, &error);
+    bool done;
+    if (request.kind == SB_MESSAGE_SETUP)
+        done = sb_observe_setup(pool, &runner, request.job, reply.preparation, &error);
+    else if (request.kind == SB_MESSAGE_OBSERVE_BARE)
+        done = sb_observe_bare(pool, &runner, request.job, reply.record, &error);
+    else
+        done = sb_observe(pool, &runner, request.job, reply.record, &error);
     reply.error = done ? NULL : error->message;
     reply.lost = !done || sb_gpu_lost(gpu);
     /* What the kernels printed must be in the pipe before the reply that it belongs to. */

@@ -156,9 +156,24 @@ const SbDevice *sb_worker_device(const SbWorker *worker)
     return worker->device;
 }
 
+/* A tool that runs the child writes its log when the child has ended by itself. */
+static void let_child_end(SbWorker *worker)
+{
+    enum { PATIENCE_MILLISECONDS = 20000, NAP_MILLISECONDS = 10 };
+    shutdown(worker->socket, SHUT_WR);
+    siginfo_t state = {0};
+    for (int waited = 0; waited < PATIENCE_MILLISECONDS && !state.si_pid && !sb_interrupted();
+         waited += NAP_MILLISECONDS) {
+        g_usleep(NAP_MILLISECONDS * 1000);
+        drain(&worker->out);
+        drain(&worker->err);
+        waitid(P_PID, worker->pid, &state, WEXITED | WNOHANG | WNOWAIT);
+    }
+}
+
 static bool request(SbWorker *worker, SbPool *pool, const SbRunner *runner, SbMessage *message, GError **error)
 {
-    bool absent;
+    bool absent, last = message->kind == SB_MESSAGE_OBSERVE_BARE;
     if (!worker->pid && !start_child(worker, &absent, error))
         return false;
     g_string_truncate(worker->out.text, 0);
@@ -168,7 +183,9 @@ static bool request(SbWorker *worker, SbPool *pool, const SbRunner *runner, SbMe
         return fail_for_death(worker, error);
     if (!await(worker, pool, runner, message, error))
         return false;
-    if (message->lost)
+    if (last)
+        let_child_end(worker);
+    if (message->lost || last)
         end_child(worker);
     return !message->error || sb_fail(error, SB_NOWHERE, "%s", message->error);
 }
@@ -198,5 +215,15 @@ bool sb_worker_observe(SbWorker *worker, SbPool *pool, const SbRunner *runner, c
             sb_pool_printf(pool, "%s\n[%" G_GUINT64_FORMAT " more bytes]\n", out->text->str, out->total - out->limit);
     else if (out->total > 0)
         record->printed = sb_pool_strdup(pool, out->text->str);
+    return true;
+}
+
+bool sb_worker_observe_bare(SbWorker *worker, SbPool *pool, const SbRunner *runner, const SbJob *job, SbRecord *record,
+                            GError **error)
+{
+    SbMessage message = {.kind = SB_MESSAGE_OBSERVE_BARE, .job = job};
+    if (!request(worker, pool, runner, &message, error))
+        return false;
+    *record = *message.record;
     return true;
 }

@@ -21,3 +21,6 @@ bool sb_worker_setup(SbWorker *worker, SbPool *pool, const SbRunner *runner, con
                      SbPreparation *preparation, GError **error);
 bool sb_worker_observe(SbWorker *worker, SbPool *pool, const SbRunner *runner, const SbJob *job, SbRecord *record,
                        GError **error);
+/* As sb_observe_bare. The child then ends in good order, so that a tool that watches it can finish. */
+bool sb_worker_observe_bare(SbWorker *worker, SbPool *pool, const SbRunner *runner, const SbJob *job, SbRecord *record,
+                            GError **error);

@@ -57,14 +57,14 @@ static double further_run(SbJob *job, uint64_t runs, uint64_t distinct)
     SbRecord record = {0};
     job->runs = runs;
     g_autoptr(GError) error = NULL;
-    sb_observe(pool, &(SbRunner){&sb_backend_gpu, gpu, on_progress, &stopwatch}, job, &record, &error);
+    sb_observe(pool, &(SbRunner){&sb_backend_gpu, gpu, on_progress, &stopwatch, NULL, 0}, job, &record, &error);
     g_assert_no_error(error);
     g_assert_cmpuint(record.cells[0].plain.spread.distinct, ==, distinct);
     return (stopwatch.times[1] - stopwatch.times[0]) / (double)(stopwatch.runs[1] - stopwatch.runs[0]);
 }
 
 /* Launch, copy to pinned memory, XXH3 on the host. */
-static double users_loop(const SbJob *job, const char *kernel, uint64_t size, uint64_t runs)
+static double users_loop(const SbJob *job, const char *kernel, uint64_t size, uint64_t runs, double *hashing)
 {
     CUmodule module;
     CUfunction function;
@@ -81,7 +81,9 @@ static double users_loop(const SbJob *job, const char *kernel, uint64_t size, ui
         MUST(SB_GPU(gpu, NULL, cuLaunchKernel, function, size / 16 / BLOCK, 1, 1, BLOCK, 1, 1, 0, gpu->stream,
                     parameters, NULL) &&
              sb_gpu_memory.download(gpu, host, y, size, NULL));
+        double copied = now();
         hash = XXH3_64bits(host, size);
+        *hashing = run ? *hashing + (now() - copied) / (double)runs : 0;
     }
     (void)hash;
     double seconds = (now() - start) / (double)runs;
@@ -96,15 +98,16 @@ static void compare_loops(const char *kernel, uint64_t size, uint64_t runs, int 
 {
     g_autoptr(Trial) trial = trial_new();
     SbJob *job = make_job(trial, kernel, size);
-    double ours[REPEATS], theirs[REPEATS];
+    double ours[REPEATS], theirs[REPEATS], hashing[REPEATS];
     for (int i = 0; i < REPEATS; i++) {
         ours[i] = further_run(job, runs, strcmp(kernel, "steady") == 0 ? 1 : runs);
-        theirs[i] = users_loop(job, kernel, size, runs / 20);
+        theirs[i] = users_loop(job, kernel, size, runs / 20, &hashing[i]);
     }
     sb_inputs_release(job);
     double our_median = gsl_stats_median(ours, 1, REPEATS), their_median = gsl_stats_median(theirs, 1, REPEATS);
-    printf("%-9s %7" PRIu64 " KiB  samebits %8.1f us  user's loop %9.1f us  %6.1fx (target %dx)\n", kernel, size >> 10,
-           1e6 * our_median, 1e6 * their_median, their_median / our_median, target);
+    printf("%-9s %7" PRIu64 " KiB  samebits %8.1f us  user's loop %9.1f us (%2.0f%% hashing)  %6.1fx (target %dx)\n",
+           kernel, size >> 10, 1e6 * our_median, 1e6 * their_median,
+           100 * gsl_stats_median(hashing, 1, REPEATS) / their_median, their_median / our_median, target);
 }
 
 static void compare_bandwidths(void)

@@ -1,0 +1,58 @@
+#include "judge/combine.h"
+
+static bool shares_line(const SbFinding *a, const SbFinding *b)
+{
+    for (size_t i = 0; i < a->site_count; i++)
+        for (size_t j = 0; j < b->site_count; j++)
+            if (a->sites[i].line == b->sites[j].line && strcmp(a->sites[i].file, b->sites[j].file) == 0)
+                return true;
+    return false;
+}
+
+static bool explains(const SbFinding *exact, const SbFinding *vague)
+{
+    if (exact->cause == vague->cause && (vague->site_count == 0 || shares_line(exact, vague)))
+        return true;
+    /* Disturbed runs see that the output changed, and can only guess at the kind of defect. */
+    SbCauseKind kind = sb_cause_kind(exact->cause);
+    if (vague->cause == SB_CAUSE_UNEXPLAINED)
+        return kind == SB_KIND_DEFECT || kind == SB_KIND_ORDERING;
+    bool guessed =
+        g_strcmp0(vague->evidence, SB_EVIDENCE_DISTURBED) == 0 || g_strcmp0(vague->evidence, SB_EVIDENCE_POISON) == 0;
+    return guessed && sb_cause_kind(vague->cause) == SB_KIND_DEFECT &&
+           (kind == SB_KIND_DEFECT || exact->cause == SB_CAUSE_ILLEGAL_ACCESS);
+}
+
+static SbFinding *best_explanation(const SbFindings *findings, const SbFinding *vague)
+{
+    SbFinding *best = NULL;
+    for (SbFinding *exact = findings->items; exact < findings->items + findings->count; exact++)
+        if (explains(exact, vague) &&
+            (!best || (shares_line(exact, vague) && !shares_line(best, vague)) || exact->cause < best->cause))
+            best = exact;
+    return best;
+}
+
+static void credit(SbPool *pool, SbFinding *finding, const char *evidence)
+{
+    if (evidence && !strstr(finding->evidence, evidence))
+        finding->evidence = sb_pool_printf(pool, "%s, %s", finding->evidence, evidence);
+}
+
+void sb_combine(SbPool *pool, SbRecord *record, const SbRecord *other)
+{
+    SbRecord combined = {0};
+    sb_record_absorb(pool, &combined, other);
+    SbFindings unexplained = {0};
+    for (const SbFinding *finding = record->findings.items; finding < record->findings.items + record->findings.count;
+         finding++) {
+        SbFinding *better = best_explanation(&combined.findings, finding);
+        if (better)
+            credit(pool, better, finding->evidence);
+        else
+            sb_findings_add(pool, &unexplained, finding);
+    }
+    sb_record_absorb(pool, &combined, &(SbRecord){.findings = unexplained, .notes = record->notes});
+    record->findings = combined.findings;
+    record->notes = combined.notes;
+}

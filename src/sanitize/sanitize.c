@@ -1,0 +1,86 @@
+#include "sanitize/sanitize.h"
+
+#include <glib/gstdio.h>
+
+#include "sanitize/log.h"
+
+/* The tools slow a kernel down by up to some hundred times. */
+static const double TIMEOUT_FACTOR = 10;
+
+char *sb_sanitizer_find(GError **error)
+{
+    char *path = g_find_program_in_path("compute-sanitizer");
+    if (!path)
+        sb_error_set(error, SB_NOWHERE,
+                     "--sanitize needs compute-sanitizer on the PATH; it comes with the CUDA Toolkit, and in "
+                     "conda-forge's cuda-sanitizer-api");
+    return path;
+}
+
+/* A kernel's fault under a tool is no error: the log tells of it. */
+static bool run_tool(SbPool *pool, const char *const *argv, const SbRunner *runner, const SbJob *job, SbRecord *faults,
+                     GError **error)
+{
+    bool absent;
+    g_autoptr(SbWorker) worker = sb_worker_start(argv, &absent, error);
+    return worker && sb_worker_observe_bare(worker, pool, runner, job, faults, error);
+}
+
+static bool check_with(SbPool *pool, const char *sanitizer, const char *tool, const char *const *worker_argv,
+                       const SbRunner *runner, const SbJob *job, SbRecord *record, GError **error)
+{
+    g_autofree char *path = NULL, *log = NULL;
+    int fd = g_file_open_tmp("samebits-sanitizer-XXXXXX", &path, error);
+    if (fd < 0 || !g_close(fd, error))
+        return false;
+    const char *const options[] = {
+        sanitizer, "--tool",           tool,     "--log-file",          path, "--strip-paths",
+        "no",      "--show-backtrace", "device", "--report-api-errors", "no", NULL};
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_addv(builder, (const char **)options);
+    g_strv_builder_addv(builder, (const char **)worker_argv);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+
+    SbRecord faults = {0};
+    g_autoptr(GError) failure = NULL;
+    run_tool(pool, (const char *const *)argv, runner, job, &faults, &failure);
+    bool read = g_file_get_contents(path, &log, NULL, error);
+    g_unlink(path);
+    if (!read)
+        return false;
+
+    const char *complaint;
+    size_t known = record->findings.count;
+    bool whole = sb_sanitizer_read(pool, log, tool, sb_first_cell(job)->code, record, &complaint);
+    if (!complaint && failure)
+        complaint = failure->message;
+    if (!complaint && faults.findings.count > 0 && record->findings.count == known)
+        complaint = faults.findings.items[0].message;
+    if (complaint || !whole) {
+        record->checks.sanitizer = SB_CHECK_UNSUPPORTED;
+        record->checks.sanitizer_detail =
+            sb_pool_printf(pool, "%s: %s", tool, complaint ? complaint : "its log is cut short");
+    }
+    return true;
+}
+
+bool sb_sanitize(SbPool *pool, const char *sanitizer, const char *const *worker_argv, const SbRunner *runner,
+                 const SbJob *job, SbRecord *record, GError **error)
+{
+    static const char *const tools[] = {"memcheck", "racecheck", "initcheck", "synccheck"};
+    SbJob patient = *job;
+    patient.timeout *= TIMEOUT_FACTOR;
+    record->checks.sanitizer = SB_CHECK_DONE;
+    for (size_t i = 0; i < G_N_ELEMENTS(tools) && record->checks.sanitizer == SB_CHECK_DONE; i++) {
+        if (runner->progress)
+            runner->progress(runner->context, tools[i], 0, 0);
+        if (!check_with(pool, sanitizer, tools[i], worker_argv, runner, &patient, record, error))
+            return false;
+        /* The other tools assume that every access is valid. */
+        if (sb_findings_have(&record->findings, SB_KIND_FAULT)) {
+            record->checks.sanitizer = SB_CHECK_REDUCED;
+            record->checks.sanitizer_detail = "only memcheck, which found an error";
+        }
+    }
+    return true;
+}
