@@ -6,7 +6,7 @@ SbJob *prepare_job(Trial *trial, const char *file, const char *settings)
 {
     g_autofree char *folder = source_path("tests/sim/kernels");
     g_autofree char *yaml = g_strdup_printf("source: '%s/%s'\n"
-                                            "archs: [sm_90]\n"
+
                                             "params: {n: 16384}\n"
                                             "buffers:\n"
                                             "  in:   {type: i32, count: n, init: 1 + i %% 1000}\n"

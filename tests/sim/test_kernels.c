@@ -2,7 +2,9 @@
  *
  * "clean" wants no finding and one result; "note" wants notes alone; anything else is a cause. A finding of that cause
  * must name a line that ends in `// here`, and no finding may have another cause unless the expectation has a `+`.
- * Text after a colon must occur in the findings. Kernels check their own results with assert. */
+ * Text after a colon must occur in the findings. Kernels check their own results with assert.
+ *
+ * SAMEBITS_TEST_SETTINGS adds a line to each experiment, such as `seed: 7` or `archs: [sm_80]`. */
 #include "sim/simulate.h"
 
 typedef struct {
@@ -39,9 +41,9 @@ static void run_case(const void *data)
 {
     const Case *test = data;
     g_autoptr(Trial) trial = trial_new();
-    const char *seed = g_getenv("SAMEBITS_TEST_SEED");
-    g_autofree char *settings = g_strdup_printf("runs: 5\nseed: %s\nlaunch: [{kernel: %s, %s, args: *data}]\n",
-                                                seed ? seed : "0", test->kernel, test->launch);
+    const char *extra = g_getenv("SAMEBITS_TEST_SETTINGS");
+    g_autofree char *settings = g_strdup_printf("runs: 5\n%s\nlaunch: [{kernel: %s, %s, args: *data}]\n",
+                                                extra ? extra : "", test->kernel, test->launch);
     Simulation simulation = simulate(trial, prepare_job(trial, test->file, settings), 4);
     const char *text = findings_text(trial->pool, &simulation.findings), *problem = problem_with(test, &simulation);
     g_test_message("%s", text);

@@ -162,10 +162,15 @@ static bool contends(SbInfluence *influence, const SbAccess *access, unsigned la
 static void note_output(SbInfluence *influence, const SbAccess *access, SbLabels labels)
 {
     const SbBuffer *buffer = access->region->buffer;
-    for (size_t i = 0; labels && buffer && buffer->output_count > 0 && i < influence->labels->len; i++)
-        if (labels & sb_label_bit(i))
-            g_array_index(influence->labels, SbLabel, i).store_place =
-                sb_place_of(access->warp, sb_first_lane(access->lanes), access->op);
+    if (!labels || !buffer || buffer->output_count == 0)
+        return;
+    SbLabels direct = source_labels(influence, access->warp, access->op, access->lanes);
+    for (size_t i = 0; i < influence->labels->len; i++) {
+        SbLabel *label = &g_array_index(influence->labels, SbLabel, i);
+        if ((label->stores_directly ? direct : labels) & sb_label_bit(i))
+            label->store_place = sb_place_of(access->warp, sb_first_lane(access->lanes), access->op);
+        label->stores_directly |= (direct & sb_label_bit(i)) != 0;
+    }
 }
 
 static void on_read(SbInfluence *influence, const SbAccess *access)

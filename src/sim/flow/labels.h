@@ -16,7 +16,8 @@ typedef enum {
 typedef struct {
     SbLabelKind kind;
     uint32_t place;
-    uint32_t store_place;                 /* where it last reached an output */
+    uint32_t store_place; /* where it last reached an output, by a value or an address if it ever did */
+    bool stores_directly;
     const char *role, *subject, *element; /* set once threads have contended */
 } SbLabel;
 
