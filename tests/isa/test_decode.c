@@ -80,6 +80,27 @@ static void garbage_in_one_row_of_a_factor_stays_in_that_row(void)
             g_assert_cmphex(results[index][lane], ==, index >= 2 && lane / 4 == 3 ? UINT32_MAX : 0);
 }
 
+static void garbage_reaches_only_the_parts_that_depend_on_it(void)
+{
+    static const struct {
+        const char *mnemonic;
+        uint32_t first, second, want;
+    } cases[] = {
+        {"add.f16x2", 0x10000, 0, 0xffff0000},   {"max.s16x2", 0, 0x8000, 0xffff},
+        {"cvt.rn.bf16x2.f32", 1, 0, 0xffff0000}, {"cvt.rn.satfinite.e4m3x2.f32", 0, 1 << 20, 0xff},
+        {"set.lt.u32.f16x2", 1, 0, 0xffff},      {"add.u32", 0x400, 0x10000, 0xfffffc00},
+        {"mul.lo.u16", 0xffff0000, 0, 0},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        SbForm form;
+        g_assert_true(sb_form_decode(cases[i].mnemonic, 2, &form));
+        _Alignas(32) uint32_t first[SB_WARP_SIZE] = {cases[i].first}, second[SB_WARP_SIZE] = {cases[i].second};
+        form.spread(&form, (void *[]){first}, (const void *[]){first, second});
+        g_assert_cmphex(first[0], ==, cases[i].want);
+        g_assert_cmphex(first[1], ==, 0);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -87,6 +108,7 @@ int main(int argc, char **argv)
     g_test_add_func("/decode/order", modifiers_may_come_in_any_order_but_types_may_not);
     g_test_add_func("/decode/unknown", an_unknown_form_is_refused_rather_than_guessed);
     g_test_add_func("/decode/atomic-qualifiers", qualifiers_do_not_change_an_atomic);
+    g_test_add_func("/decode/spread", garbage_reaches_only_the_parts_that_depend_on_it);
     g_test_add_func("/decode/matrix-flow", garbage_in_one_row_of_a_factor_stays_in_that_row);
     return g_test_run();
 }

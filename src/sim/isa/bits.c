@@ -176,7 +176,7 @@ const SbRule sb_bit_rules[] = {
     {"not pred|b16|b32", "T = T", &not32, .flow = SB_FLOW_XOR},
     {"not b64", "T = T", &not64, .flow = SB_FLOW_XOR},
     {"cnot b16|b32|b64", "T = T", .loop = &cnot},
-    {"lop3 b32", "T = T T T u32", .loop = &lop3},
+    {"lop3 b32", "T = T T T u32", &lop3, .spread = sb_spread_in_place},
 
     {"shl b16|b32", "T = T u32", &shl32, MOVES_BITS(SECOND)},
     {"shl b64", "T = T u32", &shl64, MOVES_BITS(SECOND)},

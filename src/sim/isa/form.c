@@ -59,6 +59,9 @@ static SbForm make_form(const SbRule *rule, const SbMnemonic *mnemonic, bool acc
         .modifiers = modifiers,
     };
     read_operands(rule->operands, &form);
+    bool is_packed = form.destination_count == 1 && !modifiers.combination &&
+                     (modifiers.types[0]->count == 2 || modifiers.types[1]->count == 2);
+    form.spread = is_packed ? sb_spread_within_halves : rule->spread;
     return form;
 }
 

@@ -79,7 +79,9 @@ struct SbForm {
     bool reads_carry, writes_carry; /* the carry flag is then one more row of 0 and 1, after the counted ones */
     SbFlow flow;
     uint8_t control_sources; /* one bit per source */
-    SbModifiers modifiers;   /* for `execute` alone */
+    /* If set, it is finer than `flow`: run on the sources' masks of undefined bits, it gives the result's. */
+    SbExecute *spread;
+    SbModifiers modifiers; /* for `execute` alone */
 };
 
 /* For SB_UNIT_COMPUTE. `source_count` tells apart forms that differ only in it. False if the form is not supported. */

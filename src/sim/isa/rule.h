@@ -16,6 +16,7 @@ typedef struct {
     SbExecute *wrapper; /* if set, runs in the loop's place, and finds it in `modifiers.inner` */
     SbFlow flow;
     uint8_t control_sources;
+    SbExecute *spread; /* forms on packed pairs get theirs unasked */
 } SbRule;
 
 /* Each ends with an empty rule. The first that matches applies, so a fast special case precedes the general one. */
@@ -26,6 +27,10 @@ extern const SbRule sb_integer_rules[], sb_bit_rules[], sb_float_rules[], sb_hal
 
 /* A wrapper that puts the host in the form's rounding mode. */
 SbExecute sb_with_rounding;
+
+/* For SbForm.spread. An undefined bit reaches the same bit of the result; also those above it; or its half of a pair.
+ */
+SbExecute sb_spread_in_place, sb_spread_upward, sb_spread_within_halves;
 
 SB_INLINE uint32_t has(const SbModifiers *modifiers, uint32_t flag)
 {
