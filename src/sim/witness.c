@@ -10,7 +10,7 @@
 #include "sim/run.h"
 #include "sim/sim.h"
 
-enum { MOST_WHOLE_RUNS = 4, SAMPLED_REPEATS = 2, MOST_MEMORY = 1 << 30, SHADOW_PER_BYTE = 8 };
+enum { MOST_WHOLE_RUNS = 4, SAMPLED_REPEATS = 2, ESTIMATE_BLOCKS = 128, MOST_MEMORY = 1 << 30, SHADOW_PER_BYTE = 8 };
 
 static const double estimate_seconds = 0.2;
 
@@ -189,6 +189,7 @@ SbSimCost sb_sim_estimate(const SbJob *job, const SbCell *cell)
         return cost;
     g_autoptr(SbMachine) machine = start(subject, 0, CLOCK_THREAD_CPUTIME_ID);
     machine->samples = true;
+    machine->enough_blocks = ESTIMATE_BLOCKS;
     uint64_t buffers = 0, shadows = 0;
     for (size_t i = 0; i < cell->buffer_count; i++)
         buffers += sb_buffer_size(&cell->buffers[i]);

@@ -125,7 +125,8 @@ struct SbMachine {
     const SbProgram *program;
     struct SbSchedule *schedule;
     uint64_t blocks_started, blocks_finished;
-    bool samples; /* the launch may be cut short, so a few blocks, from both ends, should get far */
+    uint64_t enough_blocks; /* a launch runs out of time once so many have finished; 0 for no limit */
+    bool samples;           /* the launch may be cut short, so a few blocks, from both ends, should get far */
 
     SbStatus status;
     bool distrusted;            /* an undefined value has reached an address or a branch */

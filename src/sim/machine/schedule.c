@@ -110,7 +110,8 @@ static void retire_warp(Schedule *schedule, SbWarp *warp)
     }
     sb_block_end(block);
     g_ptr_array_add(schedule->spare_blocks, block);
-    schedule->machine->blocks_finished++;
+    if (++schedule->machine->blocks_finished == schedule->machine->enough_blocks)
+        sb_machine_exhaust(schedule->machine, "time");
     schedule->resident--;
     admit_blocks(schedule);
 }
