@@ -1,5 +1,7 @@
 #include "judge/combine.h"
 
+#include "judge/differences.h"
+
 static bool shares_line(const SbFinding *a, const SbFinding *b)
 {
     for (size_t i = 0; i < a->site_count; i++)
@@ -9,25 +11,25 @@ static bool shares_line(const SbFinding *a, const SbFinding *b)
     return false;
 }
 
-static bool explains(const SbFinding *exact, const SbFinding *vague)
+static bool explains(const SbFinding *exact, const SbFinding *vague, bool order_suffices)
 {
     if (exact->cause == vague->cause && (vague->site_count == 0 || shares_line(exact, vague)))
         return true;
     /* Disturbed runs see that the output changed, and can only guess at the kind of defect. */
     SbCauseKind kind = sb_cause_kind(exact->cause);
     if (vague->cause == SB_CAUSE_UNEXPLAINED)
-        return kind == SB_KIND_DEFECT || kind == SB_KIND_ORDERING;
+        return kind == SB_KIND_DEFECT || (kind == SB_KIND_ORDERING && order_suffices);
     bool guessed =
         g_strcmp0(vague->evidence, SB_EVIDENCE_DISTURBED) == 0 || g_strcmp0(vague->evidence, SB_EVIDENCE_POISON) == 0;
     return guessed && sb_cause_kind(vague->cause) == SB_KIND_DEFECT &&
            (kind == SB_KIND_DEFECT || exact->cause == SB_CAUSE_ILLEGAL_ACCESS);
 }
 
-static SbFinding *best_explanation(const SbFindings *findings, const SbFinding *vague)
+static SbFinding *best_explanation(const SbFindings *findings, const SbFinding *vague, bool order_suffices)
 {
     SbFinding *best = NULL;
     for (SbFinding *exact = findings->items; exact < findings->items + findings->count; exact++)
-        if (explains(exact, vague) &&
+        if (explains(exact, vague, order_suffices) &&
             (!best || (shares_line(exact, vague) && !shares_line(best, vague)) || exact->cause < best->cause))
             best = exact;
     return best;
@@ -41,12 +43,15 @@ static void credit(SbPool *pool, SbFinding *finding, const char *evidence)
 
 void sb_combine(SbPool *pool, SbRecord *record, const SbRecord *other)
 {
+    /* Legal ordering in the part that was checked does not clear the rest of a variation beyond the tolerance. */
+    bool order_suffices =
+        other->checks.races == SB_CHECK_DONE || sb_differences(record).axes[SB_AXIS_RUNS].effect != SB_EFFECT_FAR;
     SbRecord combined = {0};
     sb_record_absorb(pool, &combined, other);
     SbFindings unexplained = {0};
     for (const SbFinding *finding = record->findings.items; finding < record->findings.items + record->findings.count;
          finding++) {
-        SbFinding *better = best_explanation(&combined.findings, finding);
+        SbFinding *better = best_explanation(&combined.findings, finding, order_suffices);
         if (better)
             credit(pool, better, finding->evidence);
         else

@@ -17,6 +17,7 @@ SbObserver sb_observer(SbPool *pool, const SbRunner *runner, const SbJob *job, S
 bool sb_observer_load(SbObserver *observer, const SbCell *cell, SbRole role, GError **error)
 {
     observer->cell = cell;
+    observer->is_helper = role == SB_ROLE_HELPER;
     const SbRunner *runner = observer->runner;
     return runner->backend->load(runner->state, observer->job, cell, role, &observer->batch_limit, error);
 }
@@ -32,6 +33,8 @@ void sb_observer_report(SbObserver *observer, SbFinding finding)
 {
     finding.cell = observer->cell_index;
     finding.evidence = observer->evidence;
+    if (observer->is_helper)
+        finding.message = sb_pool_printf(observer->pool, "in the %s: %s", observer->evidence, finding.message);
     sb_record_add(observer->pool, observer->record, &finding);
 }
 

@@ -13,6 +13,7 @@ typedef struct {
 
     const SbCell *cell; /* the one that is loaded */
     uint32_t cell_index;
+    bool is_helper; /* it is the setup or the reference, as `evidence` says */
     const char *evidence;
     uint32_t batch_limit;
     SbDigest *digests; /* of the last batch: [slot][buffer] */

@@ -125,7 +125,7 @@ static void report_timing(const Search *search, const char *trigger, SbSite *sit
         finding.why = "The kernels can legally depend on who comes first, so this alone does not prove a bug.";
     }
     size_t suspects = survey->float_atomic_count ? survey->float_atomic_count : survey->atomic_count;
-    for (size_t i = 0; site_count == 0 && i < MIN(suspects, MOST_NAMED); i++)
+    for (size_t i = 0; site_count == 0 && search->peace > 0 && i < MIN(suspects, MOST_NAMED); i++)
         sites[finding.site_count++] =
             (SbSite){survey->atomics[i].file, survey->atomics[i].line, "an atomic, suspected but not proven", NULL};
     sb_observer_report(search->watch->observer, finding);
@@ -154,6 +154,7 @@ bool sb_shrink(SbDisturber *disturber, const SbWatch *watch, const SbErrors *err
                      errors->worst ? errors->worst->run : 1,
                      errors->outside > 0,
                      g_get_monotonic_time() + BUDGET_MICROSECONDS,
+                     .peace = !errors->worst,
                      .going = true,
                      .error = error};
     if (errors->worst && shared_poison_matters(&search)) {

@@ -5,8 +5,9 @@
 #include "observe/account.h"
 
 enum {
-    FEW_ELEMENTS = 32, /* below this, the outputs say little of their own typical size */
-    MOST_CANCELLATION = 32,
+    FEW_ELEMENTS = 32,      /* below this, the outputs say little of their own typical size */
+    MOST_CANCELLATION = 32, /* how much larger than a result its partial sums are taken to be, at most */
+    USUAL_CANCELLATION = 8,
     INPUT_SAMPLES = 4096,
 };
 static const double MOST_RTOL = 0.25, SENTINEL = 0x1p100;
@@ -83,8 +84,12 @@ bool sb_tolerance_choose(const SbCell *cell, const SbBuffer *output, const SbSna
     Inputs inputs = find_inputs(cell);
     double outputs = (double)output->output_count, size = typical_size(census);
     double fan_in = ceil(fmax(1, inputs.counts[0] / outputs) * inputs.repeat);
-    if (outputs < FEW_ELEMENTS && inputs.largest)
-        size = fmax(size, fmin(root_mean_square(inputs.largest) * sqrt(fan_in), MOST_CANCELLATION * size));
+    /* The narrow types have no precision to spare for that. */
+    double cancellation = outputs < FEW_ELEMENTS        ? MOST_CANCELLATION
+                          : sb_width(output->type) > 16 ? USUAL_CANCELLATION
+                                                        : 1;
+    if (inputs.largest)
+        size = fmax(size, fmin(root_mean_square(inputs.largest) * sqrt(fan_in), cancellation * size));
 
     /* The sizes cannot tell an elementwise operation from a matrix product or a normalisation of rows, so allow for the
      * depth that those would have. They accumulate in f32 or better, which keeps this small for the narrow types. */

@@ -28,7 +28,7 @@ static void put_finding(SbPage *page, const SbRecord *record, const SbFinding *f
                   finding->note && sb_cause_kind(finding->cause) == SB_KIND_DEFECT ? "not a defect" : name, nature,
                   finding->message);
     for (size_t i = 0; i < finding->site_count; i++)
-        put_site(page, &finding->sites[i], brief);
+        put_site(page, &finding->sites[i], brief && finding->cause != SB_CAUSE_UNEXPLAINED);
     if (finding->waiver)
         sb_page_prose(page, INDENT + 2, SB_INK_PLAIN, "waiver: %s", finding->waiver);
     if (finding->why && (!brief || finding->cause == SB_CAUSE_UNEXPLAINED))

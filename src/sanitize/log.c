@@ -1,6 +1,8 @@
 /* A report is a heading, then indented lines; every line starts with the prefix. */
 #include "sanitize/log.h"
 
+#include "disturb/survey.h"
+
 #define PREFIX "========="
 
 enum { MOST_SITES = 4 };
@@ -21,6 +23,7 @@ static const struct {
 typedef struct {
     SbPool *pool;
     const SbCode *code;
+    SbSurvey survey; /* empty without PTX */
     GRegex *place;
     SbFinding finding; /* without a message between reports */
     SbSite sites[MOST_SITES];
@@ -33,6 +36,45 @@ static bool in_toolkit(const SbCode *code, const char *file)
         if (g_str_has_prefix(file, code->toolkit_folders[i]))
             return true;
     return false;
+}
+
+static void add_site(Reader *reader, SbLocation at, const char *role)
+{
+    SbFinding *finding = &reader->finding;
+    for (const SbSite *site = reader->sites; site < reader->sites + finding->site_count; site++)
+        if (site->line == at.line && site->role == role && strcmp(site->file, at.file) == 0)
+            return;
+    if (finding->site_count < MOST_SITES)
+        reader->sites[finding->site_count++] = (SbSite){sb_pool_strdup(reader->pool, at.file), at.line, role, NULL};
+}
+
+static bool comes_from(const SbPtxModule *module, const SbPtxOrigin *origin, SbLocation at)
+{
+    for (size_t i = 0; origin && origin->line == at.line && i < module->file_count; i++)
+        if (module->files[i].number == origin->file)
+            return strcmp(module->files[i].path, at.file) == 0;
+    return false;
+}
+
+/* racecheck names only the innermost line. The PTX knows which of the user's lines that was inlined into; where there
+ * are several, any may be the one. */
+static void add_callers(Reader *reader, SbLocation at, const char *role)
+{
+    size_t before = reader->finding.site_count;
+    const SbPtxModule *module = reader->survey.module;
+    bool found = false;
+    for (size_t i = 0; module && i < module->function_count; i++)
+        for (size_t j = 0; j < module->functions[i]->instruction_count; j++) {
+            SbLocation caller;
+            if (reader->finding.site_count < before + MOST_SITES / 2 &&
+                comes_from(module, module->functions[i]->instructions[j].origin, at) && reader->survey.reached[i] &&
+                sb_ptx_site(module, module->functions[i], j, &caller)) {
+                add_site(reader, caller, role);
+                found = true;
+            }
+        }
+    if (!found)
+        add_site(reader, at, role);
 }
 
 static void read_line(Reader *reader, const char *line)
@@ -50,10 +92,12 @@ static void read_line(Reader *reader, const char *line)
         !g_regex_match(reader->place, line, 0, &match))
         return;
     g_autofree char *file = g_match_info_fetch(match, 1), *number = g_match_info_fetch(match, 2);
-    if (race || !in_toolkit(reader->code, file))
-        reader->sites[finding->site_count++] =
-            (SbSite){sb_pool_strdup(reader->pool, file), (int)g_ascii_strtoll(number, NULL, 10),
-                     race ? (read ? "read" : "write") : NULL, NULL};
+    SbLocation at = {file, (int)g_ascii_strtoll(number, NULL, 10)};
+    const char *role = race ? (read ? "read" : "write") : NULL;
+    if (!in_toolkit(reader->code, file))
+        add_site(reader, at, role);
+    else if (race)
+        add_callers(reader, at, role);
 }
 
 static void end_report(Reader *reader, SbRecord *record)
@@ -90,11 +134,14 @@ static bool begin_report(Reader *reader, const char *heading, const char *eviden
     return false;
 }
 
-bool sb_sanitizer_read(SbPool *pool, const char *log, const char *tool, const SbCode *code, SbRecord *record,
+bool sb_sanitizer_read(SbPool *pool, const char *log, const char *tool, const SbCell *cell, SbRecord *record,
                        const char **complaint)
 {
     g_autoptr(GRegex) place = g_regex_new(".* in (.+):(\\d+)(?: \\[\\d+ hazards\\])?$", G_REGEX_RAW, 0, NULL);
-    Reader reader = {.pool = pool, .code = code, .place = place};
+    Reader reader = {.pool = pool, .code = cell->code, .place = place};
+    g_autoptr(SbPool) scratch = sb_pool_new();
+    if (cell->code->is_ptx)
+        sb_survey(scratch, cell, &reader.survey, NULL);
     const char *evidence = sb_pool_printf(pool, "compute-sanitizer %s", tool);
     g_auto(GStrv) lines = g_strsplit(log, "\n", -1);
     bool summarised = false;

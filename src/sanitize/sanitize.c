@@ -51,7 +51,7 @@ static bool check_with(SbPool *pool, const char *sanitizer, const char *tool, co
 
     const char *complaint;
     size_t known = record->findings.count;
-    bool whole = sb_sanitizer_read(pool, log, tool, sb_first_cell(job)->code, record, &complaint);
+    bool whole = sb_sanitizer_read(pool, log, tool, sb_first_cell(job), record, &complaint);
     if (!complaint && failure)
         complaint = failure->message;
     if (!complaint && faults.findings.count > 0 && record->findings.count == known)

@@ -16,7 +16,10 @@ void sb_asserts_describe(SbPool *pool, const char *printed, SbFindings *findings
     for (SbFinding *finding = findings->items; finding < findings->items + findings->count; finding++) {
         if (finding->cause != SB_CAUSE_ASSERT)
             continue;
-        finding->message = sb_pool_printf(pool, "assertion `%s` failed", group(pool, match, 5));
+        bool of_helper = g_str_has_prefix(finding->message, "in the ");
+        finding->message =
+            sb_pool_printf(pool, "%.*sassertion `%s` failed", of_helper ? (int)strcspn(finding->message, ":") + 2 : 0,
+                           finding->message, group(pool, match, 5));
         finding->why = NULL;
         *SB_APPEND(pool, finding->sites, finding->site_count) = (SbSite){
             .file = group(pool, match, 1),
