@@ -6,6 +6,7 @@
 #include "console.h"
 #include "judge/combine.h"
 #include "judge/judge.h"
+#include "model/sample.h"
 #include "opinion.h"
 #include "plan/inputs.h"
 #include "sanitize/sanitize.h"
@@ -151,6 +152,7 @@ bool sb_session_examine(SbSession *session, const SbTask *task, const char *plac
             return false;
     }
     sb_session_quote_sources(session, record);
+    sb_samples_compact(record);
     sb_judge(session->pool, record);
     qualify_checks(record);
     sb_session_add_replays(session, job, record);

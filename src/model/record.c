@@ -39,3 +39,11 @@ void sb_record_absorb(SbPool *pool, SbRecord *record, const SbRecord *other)
     for (size_t i = 0; i < other->notes.count; i++)
         sb_record_add(pool, record, &other->notes.items[i]);
 }
+
+const SbNight *sb_first_change(const SbRecord *record)
+{
+    for (size_t i = 0; i < record->night_count; i++)
+        if (record->history[i].changed)
+            return &record->history[i];
+    return NULL;
+}

@@ -39,7 +39,7 @@ typedef struct {
     size_t map_count;
 } SbVarying;
 
-/* A cell's first run against that of an earlier cell. */
+/* A cell's first run against that of an earlier cell. Across devices `errors.compared` may count only a sample. */
 typedef struct {
     uint32_t cell;
     SbErrors errors;
@@ -63,6 +63,7 @@ typedef struct {
     SbErrors *against_first_cell;              /* in place of a reference */
     SbNeighbour *neighbours;                   /* only those whose digest differs */
     size_t neighbour_count;
+    const char *sample; /* of the first run, see model/sample.h; NULL where an earlier cell has the same digest */
 } SbOutputRecord;
 
 /* Runs of one cell under the same conditions. */
@@ -125,7 +126,7 @@ typedef struct {
     const char *disturbance_detail, *sanitizer_detail;
 } SbChecks;
 
-typedef enum { SB_AXIS_RUNS, SB_AXIS_BLOCKS, SB_AXIS_ARCHS, SB_AXIS_COUNT } SbAxis;
+typedef enum { SB_AXIS_RUNS, SB_AXIS_BLOCKS, SB_AXIS_ARCHS, SB_AXIS_DEVICES, SB_AXIS_COUNT } SbAxis;
 
 typedef enum {
     SB_EFFECT_UNTESTED, /* the matrix has one value on this axis */
@@ -147,6 +148,26 @@ typedef struct {
     SbProvenance build;
 } SbOrigin;
 
+/* One device's part in a record that pools several. */
+typedef struct {
+    const char *name;
+    SbOrigin provenance;
+    SbChecks checks;
+} SbDeviceRecord;
+
+/* One earlier or present result of a variant on one device. */
+typedef struct {
+    const char *when; /* UTC */
+    const char *device;
+    SbVerdict verdict;
+    bool passed;
+    SbDigest bits;        /* of the outputs that were stable; zero if none was */
+    bool changed;         /* its verdict, findings, coverage or stable bits, since that device's night before */
+    bool regressed;       /* so that `diff` fails */
+    const char **changes; /* in words, with what could explain them */
+    size_t change_count;
+} SbNight;
+
 typedef struct {
     const char *experiment, *variant, *backend;
     SbPolicy policy;
@@ -163,6 +184,12 @@ typedef struct {
     size_t kept_count;
     const char *printed; /* the start of what the kernels printed */
 
+    /* Only in a merged result. */
+    SbDeviceRecord *devices; /* if the cells come from several; `checks` then has the weakest of each */
+    size_t device_count;
+    SbNight *history; /* oldest first, the present among them; empty if there is but one night */
+    size_t night_count;
+
     /* Judged. */
     SbVerdict verdict;
     SbCause *causes; /* the verdict's own first */
@@ -173,10 +200,18 @@ typedef struct {
 } SbRecord;
 
 typedef struct {
+    uint32_t index, count;
+    SbDigest job; /* of the experiments and options, which all shards of one job share */
+} SbShard;
+
+typedef struct {
     SbRecord *kernels;
     size_t kernel_count;
     const char **problems; /* why parts of the job are missing */
     size_t problem_count;
+    SbShard *shard;                /* NULL for a whole job, and once merged */
+    const char **required_devices; /* that an audit asked for; one that is missing is among the problems */
+    size_t required_device_count;
 } SbResult;
 
 /* Files a finding under `findings` or `notes`, as sb_findings_add does. */
@@ -187,3 +222,5 @@ void sb_record_absorb(SbPool *pool, SbRecord *record, const SbRecord *other);
 const SbSeries *sb_leading_series(const SbCellRecord *cell);
 /* "256" or "16x16". */
 const char *sb_block_text(SbPool *pool, SbDim block);
+/* The first night that changed; NULL if none did. */
+const SbNight *sb_first_change(const SbRecord *record);

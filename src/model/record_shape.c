@@ -129,7 +129,7 @@ static const SbField output_fields[] = {
     SB_POINTER(SbOutputRecord, against_reference, errors),
     SB_POINTER(SbOutputRecord, against_first_cell, errors),
     SB_ARRAY(SbOutputRecord, neighbours, neighbour_count, neighbour),
-
+    SB_SCALAR(SbOutputRecord, sample),
 };
 static const SbShape output = SB_STRUCT_SHAPE(SbOutputRecord, output_fields);
 
@@ -221,8 +221,28 @@ static const SbField effects_fields[] = {
     {.name = "runs", .shape = &effect, .offset = SB_AXIS_RUNS * sizeof(SbEffect)},
     {.name = "blocks", .shape = &effect, .offset = SB_AXIS_BLOCKS * sizeof(SbEffect)},
     {.name = "archs", .shape = &effect, .offset = SB_AXIS_ARCHS * sizeof(SbEffect)},
+    {.name = "devices", .shape = &effect, .offset = SB_AXIS_DEVICES * sizeof(SbEffect)},
 };
 static const SbShape effects = SB_STRUCT_SHAPE(SbEffect[SB_AXIS_COUNT], effects_fields);
+
+static const SbField device_fields[] = {
+    SB_SCALAR(SbDeviceRecord, name),
+    SB_VALUE(SbDeviceRecord, provenance, origin),
+    SB_VALUE(SbDeviceRecord, checks, checks),
+};
+static const SbShape device = SB_STRUCT_SHAPE(SbDeviceRecord, device_fields);
+
+static const SbField night_fields[] = {
+    SB_SCALAR(SbNight, when),
+    SB_SCALAR(SbNight, device),
+    SB_VALUE(SbNight, verdict, verdict),
+    SB_SCALAR(SbNight, passed),
+    SB_SCALAR(SbNight, bits),
+    SB_SCALAR(SbNight, changed),
+    SB_SCALAR(SbNight, regressed),
+    SB_ARRAY(SbNight, changes, change_count, sb_shape_string),
+};
+static const SbShape night = SB_STRUCT_SHAPE(SbNight, night_fields);
 
 static const SbField record_fields[] = {
     SB_SCALAR(SbRecord, experiment),
@@ -240,11 +260,18 @@ static const SbField record_fields[] = {
     SB_ARRAY(SbRecord, tolerances, tolerance_count, used_tolerance),
     SB_SCALAR(SbRecord, printed),
     SB_VALUE(SbRecord, provenance, origin),
+    SB_ARRAY(SbRecord, devices, device_count, device),
+    SB_ARRAY(SbRecord, history, night_count, night),
     SB_ARRAY(SbRecord, cells, cell_count, cell),
 };
 const SbShape sb_shape_record = SB_STRUCT_SHAPE(SbRecord, record_fields);
 
+static const SbField shard_fields[] = {SB_SCALAR(SbShard, index), SB_SCALAR(SbShard, count), SB_SCALAR(SbShard, job)};
+static const SbShape shard = SB_STRUCT_SHAPE(SbShard, shard_fields);
+
 static const SbField result_fields[] = {
+    SB_POINTER(SbResult, shard, shard),
+    SB_ARRAY(SbResult, required_devices, required_device_count, sb_shape_string),
     SB_ARRAY(SbResult, problems, problem_count, sb_shape_string),
     SB_ARRAY(SbResult, kernels, kernel_count, sb_shape_record),
 };

@@ -1,5 +1,6 @@
 #include "observe/watch.h"
 
+#include "model/sample.h"
 #include "observe/tolerance.h"
 
 SbWatch sb_watch(SbObserver *observer, SbStandard *standard, bool meets_want)
@@ -125,6 +126,21 @@ static bool take_census(const SbWatch *watch, SbOutputRecord *record, GError **e
     return true;
 }
 
+static bool take_sample(const SbWatch *watch, SbOutputRecord *record, GError **error)
+{
+    const SbObserver *observer = watch->observer;
+    SbSampling sampling = sb_sampling(record->type, record->count);
+    size_t element = sb_type_info(record->type)->size, size = sampling.length * element;
+    unsigned char sample[SB_LARGEST_SAMPLE];
+    for (uint64_t i = 0; i < sampling.stretches; i++)
+        if (!observer->memory->download(
+                observer->runner->state, sample + i * size,
+                watch->first->address + sb_sample_index(sampling, i * sampling.length) * element, size, error))
+            return false;
+    record->sample = sb_pool_own(observer->pool, g_base64_encode(sample, sampling.stretches * size), g_free);
+    return true;
+}
+
 static bool finish_against_want(SbWatch *watch, SbOutputRecord *record, GError **error)
 {
     const SbStandard *standard = watch->standard;
@@ -158,7 +174,6 @@ bool sb_watch_finish(SbWatch *watch, SbOutputRecord *record, GError **error)
             return false;
         record->between_runs = sb_totals_errors(pool, totals, watch->buffer, watch->runs - 1);
     }
-    return take_census(watch, record, error) &&
-
+    return take_census(watch, record, error) && take_sample(watch, record, error) &&
            (!watch->meets_want || finish_against_want(watch, record, error));
 }
