@@ -14,27 +14,27 @@ static unsigned slot_of(const Step *step, unsigned thread)
     return thread / step->group * step->group + (thread * step->factor + step->addend) % step->group;
 }
 
-/* The weakest barrier that orders every conflict between two steps. */
-static Sync sync_between(const Program *program, const Step *first, const Step *second)
+/* The smallest barrier that orders every conflict between two steps. */
+static unsigned sync_between(const Program *program, const Step *first, const Step *second)
 {
     bool overlap = first->offset < second->offset + second->size && second->offset < first->offset + first->size;
     bool compatible = first->access == second->access && first->access != ACCESS_WRITE;
-    Sync needed = SYNC_NONE;
+    unsigned needed = 1;
     if (first->shared != second->shared || !overlap || compatible)
         return needed;
     for (unsigned a = 0; a < program->threads; a++)
         for (unsigned b = 0; b < program->threads; b++)
             if (a != b && !(a & first->idle_mask) && !(b & second->idle_mask) &&
                 slot_of(first, a) == slot_of(second, b))
-                needed = MAX(needed, a / 32 == b / 32 ? SYNC_WARP : SYNC_BLOCK);
+                needed = MAX(needed, 1U << g_bit_storage(a ^ b));
     return needed;
 }
 
 static void append_step(Program *program, Step step)
 {
-    Sync passed = SYNC_NONE;
-    for (unsigned i = program->step_count; i-- > 0 && passed < SYNC_BLOCK;) {
-        Sync needed = sync_between(program, &program->steps[i], &step);
+    unsigned passed = step.sync = 1;
+    for (unsigned i = program->step_count; i-- > 0 && passed < program->threads;) {
+        unsigned needed = sync_between(program, &program->steps[i], &step);
         if (needed > passed)
             step.sync = MAX(step.sync, needed);
         passed = MAX(passed, program->steps[i].sync);
@@ -44,7 +44,7 @@ static void append_step(Program *program, Step step)
 
 static Step random_step(GRand *random, unsigned threads)
 {
-    const unsigned groups[] = {1, 32, 32, threads};
+    const unsigned groups[] = {1, 2, 8, 16, 32, 32, MIN(64, threads), threads, threads};
     Step step = {.access = below(random, 5) / 2};
     step.shared = below(random, 2);
     step.generic = below(random, 4) == 0;
@@ -70,16 +70,21 @@ Program program_generate(uint32_t seed)
     return program;
 }
 
-static void write_sync(GString *ptx, const Step *step)
+static void write_sync(GString *ptx, const Step *step, unsigned threads)
 {
     static const char *const barriers[] = {"bar.sync 0", "barrier.sync 1", "bar.red.popc.u32 %word, 0, %idle"};
     /* Neither a lone fence nor a shuffle orders anything, so they must not hide a missing barrier. */
     static const char *const decoys[] = {"", "", "membar.gl;\n", "shfl.sync.bfly.b32 %word, %thread, 1, 31, -1;\n"};
     g_string_append(ptx, decoys[step->spelling % G_N_ELEMENTS(decoys)]);
-    if (step->sync == SYNC_BLOCK)
+    if (step->sync == threads && (threads > 32 || step->spelling % 2))
         g_string_append_printf(ptx, "%s;\n", barriers[step->spelling % G_N_ELEMENTS(barriers)]);
-    else if (step->sync == SYNC_WARP)
-        g_string_append(ptx, "bar.warp.sync -1;\n");
+    else if (step->sync > 32)
+        g_string_append_printf(ptx, "div.u32 %%word, %%thread, %u;\nadd.u32 %%word, %%word, 2;\nbar.sync %%word, %u;\n",
+                               step->sync, step->sync);
+    else if (step->sync > 1)
+        g_string_append_printf(ptx,
+                               "and.b32 %%word, %%thread, %u;\nshl.b32 %%word, %u, %%word;\nbar.warp.sync %%word;\n",
+                               32 - step->sync, UINT32_MAX >> (32 - step->sync));
 }
 
 static void write_access(GString *ptx, const Step *step, const char *space)
@@ -97,15 +102,16 @@ static void write_access(GString *ptx, const Step *step, const char *space)
         g_string_append_printf(ptx, "cvt.u32.u64 %%word, %%sum;\nred%s.add.u32 [%%address], %%word;\n", space);
 }
 
-static void write_step(GString *ptx, const Step *step, unsigned index)
+static void write_step(GString *ptx, const Program *program, unsigned index)
 {
+    const Step *step = &program->steps[index];
     const char *space = step->shared ? ".shared" : ".global";
     g_string_append_printf(
         ptx,
         "mul.lo.u64 %%sum, %%sum, %" PRIu64 ";\nshr.u64 %%low, %%sum, 29;\n"
         "xor.b64 %%sum, %%sum, %%low;\nand.b32 %%word, %%thread, %u;\nsetp.ne.u32 %%idle, %%word, 0;\n",
         MULTIPLIER, step->idle_mask);
-    write_sync(ptx, step);
+    write_sync(ptx, step, program->threads);
     g_string_append_printf(ptx,
                            "@%%idle bra SKIP%u;\nmad.lo.u32 %%slot, %%thread, %u, %u;\nand.b32 %%slot, %%slot, %u;\n"
                            "and.b32 %%word, %%thread, %u;\nor.b32 %%slot, %%slot, %%word;\n"
@@ -133,7 +139,7 @@ char *program_ptx(const Program *program)
                     "cvta.to.global.u64 %%address, %%address;\nmad.wide.u32 %%global_base, %%first, %d, %%address;\n",
                     program->threads * SLOT_SIZE, program->threads, SLOT_SIZE);
     for (unsigned i = 0; i < program->step_count; i++)
-        write_step(ptx, &program->steps[i], i);
+        write_step(ptx, program, i);
     g_string_append(ptx, "ld.param.u64 %address, [checksums];\nmad.wide.u32 %address, %id, 8, %address;\n"
                          "st.u64 [%address], %sum;\nret;\n}\n");
     return g_string_free(ptx, false);

@@ -8,16 +8,15 @@
 
 enum { SLOT_SIZE = 16, MOST_STEPS = 16 };
 
-typedef enum { SYNC_NONE, SYNC_WARP, SYNC_BLOCK } Sync;
 typedef enum { ACCESS_READ, ACCESS_WRITE, ACCESS_ATOMIC } Access;
 
 /* Each thread touches `size` bytes, at `offset` in the slot that a permutation gives it. */
 typedef struct {
-    Sync sync; /* before the access */
+    unsigned sync; /* before the access, aligned groups of this many threads meet at a barrier; 1 for none */
     Access access;
     bool shared, generic;
     unsigned size, offset;
-    unsigned group;          /* threads trade slots within groups of this many: 1, a warp, or the block */
+    unsigned group;          /* threads trade slots within groups of this many */
     unsigned factor, addend; /* the permutation */
     unsigned idle_mask;      /* threads whose number has one of these bits skip the access */
     unsigned spelling;       /* picks among equivalent instructions */

@@ -4,7 +4,7 @@
 
 static uint32_t program_count(void)
 {
-    return g_test_thorough() ? 5000 : 150;
+    return g_test_thorough() ? 3000 : 100;
 }
 
 /* Returns the checksums, for the caller to free. */
@@ -33,44 +33,39 @@ static void race_free_programs_raise_nothing_and_compute_the_right_values(void)
     }
 }
 
-static void weaken_each(Sync from, Sync to)
+/* Divides the size of one barrier at a time. */
+static void weaken_each(unsigned divisor)
 {
     unsigned weakened = 0;
     for (uint32_t seed = 0; seed < program_count(); seed++) {
-        Program program = program_generate(seed);
-        for (Step *step = program.steps; step < program.steps + program.step_count; step++) {
-            if (step->sync != from)
+        const Program whole = program_generate(seed);
+        for (unsigned i = 0; i < whole.step_count; i++) {
+            if (whole.steps[i].sync == 1)
                 continue;
-            step->sync = to;
+            Program program = whole;
+            program.steps[i].sync = MAX(whole.steps[i].sync / divisor, 1);
             g_free(run(&program, seed, assert_data_race));
-            step->sync = from;
             weakened++;
         }
     }
-    g_assert_cmpuint(weakened, >, program_count() / 2);
+    g_assert_cmpuint(weakened, >, program_count());
 }
 
-static void removing_a_block_barrier_raises_a_race(void)
+static void removing_a_barrier_raises_a_race(void)
 {
-    weaken_each(SYNC_BLOCK, SYNC_NONE);
+    weaken_each(UINT_MAX);
 }
 
-static void a_warp_barrier_does_not_replace_a_block_barrier(void)
+static void splitting_a_barrier_in_two_raises_a_race(void)
 {
-    weaken_each(SYNC_BLOCK, SYNC_WARP);
-}
-
-static void removing_a_warp_barrier_raises_a_race(void)
-{
-    weaken_each(SYNC_WARP, SYNC_NONE);
+    weaken_each(2);
 }
 
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/barriers/race-free", race_free_programs_raise_nothing_and_compute_the_right_values);
-    g_test_add_func("/barriers/block-removed", removing_a_block_barrier_raises_a_race);
-    g_test_add_func("/barriers/block-weakened", a_warp_barrier_does_not_replace_a_block_barrier);
-    g_test_add_func("/barriers/warp-removed", removing_a_warp_barrier_raises_a_race);
+    g_test_add_func("/barriers/removed", removing_a_barrier_raises_a_race);
+    g_test_add_func("/barriers/split", splitting_a_barrier_in_two_raises_a_race);
     return g_test_run();
 }

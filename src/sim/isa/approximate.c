@@ -62,11 +62,6 @@ SB_INLINE double hyperbolic_tangent(float x)
     return copysign(grown / (grown + 2), x);
 }
 
-SB_INLINE float operand(const SbModifiers *modifiers, uint32_t bits)
-{
-    return as_f32(f32_flush(has(modifiers, SB_FTZ), bits));
-}
-
 SB_INLINE uint32_t finish(const SbModifiers *modifiers, double value)
 {
     return f32_flush(has(modifiers, SB_FTZ), f32_result((float)value));
@@ -80,13 +75,13 @@ SB_INLINE float quotient(float a, float b)
 }
 
 SB_UNARY(ex2, uint32_t, uint32_t, finish(modifiers, power_of_two(as_f32(a))));
-SB_UNARY(lg2, uint32_t, uint32_t, finish(modifiers, logarithm(operand(modifiers, a))));
+SB_UNARY(lg2, uint32_t, uint32_t, finish(modifiers, logarithm(f32_operand(modifiers, a))));
 SB_UNARY(sin32, uint32_t, uint32_t, finish(modifiers, sine(as_f32(f32_flush(1, a)), 0)));
 SB_UNARY(cos32, uint32_t, uint32_t, finish(modifiers, sine(as_f32(a), 0.25)));
 SB_UNARY(tanh32, uint32_t, uint32_t, finish(modifiers, hyperbolic_tangent(as_f32(a))));
-SB_UNARY(rsqrt32, uint32_t, uint32_t, finish(modifiers, 1 / sqrt((double)operand(modifiers, a))));
+SB_UNARY(rsqrt32, uint32_t, uint32_t, finish(modifiers, 1 / sqrt((double)f32_operand(modifiers, a))));
 SB_BINARY(div32, uint32_t, uint32_t, uint32_t,
-          finish(modifiers, quotient(operand(modifiers, a), operand(modifiers, b))));
+          finish(modifiers, quotient(f32_operand(modifiers, a), f32_operand(modifiers, b))));
 
 static uint64_t on_halves(const SbModifiers *modifiers, uint64_t bits, double (*function)(float))
 {

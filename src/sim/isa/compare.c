@@ -35,11 +35,6 @@ SB_INLINE uint32_t bf16_holds(const SbModifiers *modifiers, uint32_t a, uint32_t
     return float_holds(modifiers, bf16_widen(a), bf16_widen(b));
 }
 
-SB_INLINE float f32_operand(const SbModifiers *modifiers, uint32_t bits)
-{
-    return as_f32(f32_flush(has(modifiers, SB_FTZ), bits));
-}
-
 /* The sources' type is the last: `second_type` for set, and for setp too, where it repeats the first. */
 SB_BINARY(compare16, uint32_t, uint32_t, uint32_t,
           signed_holds(modifiers, extend32(second_type, a), extend32(second_type, b)));

@@ -3,11 +3,6 @@
 
 #include "sim/isa/rule.h"
 
-SB_INLINE float operand(const SbModifiers *modifiers, uint32_t bits)
-{
-    return as_f32(f32_flush(has(modifiers, SB_FTZ), bits));
-}
-
 SB_INLINE uint32_t finish(const SbModifiers *modifiers, float value)
 {
     return f32_saturate(has(modifiers, SB_SAT), f32_flush(has(modifiers, SB_FTZ), f32_result(value)));
@@ -41,24 +36,28 @@ SB_BINARY(sub_plain, uint32_t, uint32_t, uint32_t, f32_result(as_f32(a) - as_f32
 SB_BINARY(mul_plain, uint32_t, uint32_t, uint32_t, f32_result(as_f32(a) * as_f32(b)));
 SB_TERNARY(fma_plain, uint32_t, uint32_t, uint32_t, uint32_t, f32_result(fmaf(as_f32(a), as_f32(b), as_f32(c))));
 
-SB_BINARY(add32, uint32_t, uint32_t, uint32_t, finish(modifiers, operand(modifiers, a) + operand(modifiers, b)));
-SB_BINARY(sub32, uint32_t, uint32_t, uint32_t, finish(modifiers, operand(modifiers, a) - operand(modifiers, b)));
-SB_BINARY(mul32, uint32_t, uint32_t, uint32_t, product(modifiers, operand(modifiers, a), operand(modifiers, b)));
-SB_BINARY(div32, uint32_t, uint32_t, uint32_t, quotient(modifiers, operand(modifiers, a), operand(modifiers, b)));
+SB_BINARY(add32, uint32_t, uint32_t, uint32_t,
+          finish(modifiers, f32_operand(modifiers, a) + f32_operand(modifiers, b)));
+SB_BINARY(sub32, uint32_t, uint32_t, uint32_t,
+          finish(modifiers, f32_operand(modifiers, a) - f32_operand(modifiers, b)));
+SB_BINARY(mul32, uint32_t, uint32_t, uint32_t,
+          product(modifiers, f32_operand(modifiers, a), f32_operand(modifiers, b)));
+SB_BINARY(div32, uint32_t, uint32_t, uint32_t,
+          quotient(modifiers, f32_operand(modifiers, a), f32_operand(modifiers, b)));
 SB_TERNARY(fma32, uint32_t, uint32_t, uint32_t, uint32_t,
-           fused(modifiers, operand(modifiers, a), operand(modifiers, b), operand(modifiers, c)));
-SB_UNARY(rcp32, uint32_t, uint32_t, quotient(modifiers, 1, operand(modifiers, a)));
-SB_UNARY(sqrt32, uint32_t, uint32_t, finish(modifiers, sqrtf(operand(modifiers, a))));
+           fused(modifiers, f32_operand(modifiers, a), f32_operand(modifiers, b), f32_operand(modifiers, c)));
+SB_UNARY(rcp32, uint32_t, uint32_t, quotient(modifiers, 1, f32_operand(modifiers, a)));
+SB_UNARY(sqrt32, uint32_t, uint32_t, finish(modifiers, sqrtf(f32_operand(modifiers, a))));
 SB_UNARY(neg32, uint32_t, uint32_t, finish(modifiers, as_f32(a ^ SB_F32_SIGN)));
 SB_UNARY(abs32, uint32_t, uint32_t, finish(modifiers, as_f32(a & ~SB_F32_SIGN)));
 SB_BINARY(copysign32, uint32_t, uint32_t, uint32_t, (a & SB_F32_SIGN) | (b & ~SB_F32_SIGN));
 SB_BINARY(min_max32, uint32_t, uint32_t, uint32_t,
-          f32_extreme(modifiers, f32_bits(operand(modifiers, a)), f32_bits(operand(modifiers, b))));
+          f32_extreme(modifiers, f32_bits(f32_operand(modifiers, a)), f32_bits(f32_operand(modifiers, b))));
 
 SB_TERNARY(min_max_of_three, uint32_t, uint32_t, uint32_t, uint32_t,
            f32_extreme(modifiers,
-                       f32_extreme(modifiers, f32_bits(operand(modifiers, a)), f32_bits(operand(modifiers, b))),
-                       f32_bits(operand(modifiers, c))));
+                       f32_extreme(modifiers, f32_bits(f32_operand(modifiers, a)), f32_bits(f32_operand(modifiers, b))),
+                       f32_bits(f32_operand(modifiers, c))));
 
 /* A row of pairs is two rows of numbers, end to end. */
 static void on_pairs(const SbForm *form, void *const *destinations, const void *const *sources)

@@ -37,6 +37,11 @@ SB_INLINE uint32_t has(const SbModifiers *modifiers, uint32_t flag)
     return (modifiers->flags & flag) != 0;
 }
 
+SB_INLINE float f32_operand(const SbModifiers *modifiers, uint32_t bits)
+{
+    return as_f32(f32_flush(has(modifiers, SB_FTZ), bits));
+}
+
 /* min or max, with .NaN and .xorsign.abs. A number wins over a NaN, and -0 is below +0. */
 SB_INLINE uint32_t f32_extreme(const SbModifiers *modifiers, uint32_t a, uint32_t b)
 {
