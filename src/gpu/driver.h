@@ -6,22 +6,19 @@
 #include "base/error.h"
 
 /* cuda.h turns some of these names into versioned ones, such as cuMemAlloc_v2: the members and symbols follow it. */
-#define SB_DRIVER_FUNCTIONS(ROW)                                                                                       \
-    ROW(cuInit)                                                                                                        \
-    ROW(cuDriverGetVersion)                                                                                            \
-    ROW(cuGetErrorString)                                                                                              \
-    ROW(cuDeviceGetCount)                                                                                              \
-    ROW(cuDeviceGet) ROW(cuDeviceGetName) ROW(cuDeviceGetAttribute) ROW(cuDevicePrimaryCtxRetain)                      \
-        ROW(cuDevicePrimaryCtxRelease) ROW(cuDevicePrimaryCtxReset) ROW(cuCtxSetCurrent) ROW(cuMemGetInfo)             \
-            ROW(cuMemAlloc) ROW(cuMemFree) ROW(cuMemHostAlloc) ROW(cuMemFreeHost) ROW(cuMemcpyHtoDAsync)               \
-                ROW(cuMemcpyDtoHAsync) ROW(cuMemcpyDtoDAsync) ROW(cuMemsetD8Async) ROW(cuModuleLoadDataEx)             \
-                    ROW(cuModuleUnload) ROW(cuModuleGetFunction) ROW(cuModuleGetGlobal) ROW(cuFuncSetAttribute)        \
-                        ROW(cuFuncGetAttribute) ROW(cuOccupancyMaxActiveBlocksPerMultiprocessor) ROW(cuLaunchKernel)   \
-                            ROW(cuLaunchCooperativeKernel) ROW(cuStreamCreate) ROW(cuStreamDestroy) ROW(cuStreamQuery) \
-                                ROW(cuStreamSynchronize) ROW(cuStreamBeginCapture) ROW(cuStreamEndCapture)             \
-                                    ROW(cuGraphInstantiateWithFlags) ROW(cuGraphLaunch) ROW(cuGraphDestroy)            \
-                                        ROW(cuGraphExecDestroy) ROW(cuEventCreate) ROW(cuEventDestroy)                 \
-                                            ROW(cuEventRecord)
+/* clang-format off */
+#define SB_DRIVER_FUNCTIONS(ROW) \
+    ROW(cuInit) ROW(cuDriverGetVersion) ROW(cuGetErrorString) ROW(cuDeviceGetCount) ROW(cuDeviceGet) \
+    ROW(cuDeviceGetName) ROW(cuDeviceGetAttribute) ROW(cuDevicePrimaryCtxRetain) ROW(cuDevicePrimaryCtxRelease) \
+    ROW(cuDevicePrimaryCtxReset) ROW(cuCtxSetCurrent) ROW(cuMemGetInfo) ROW(cuMemAlloc) ROW(cuMemFree) \
+    ROW(cuMemHostAlloc) ROW(cuMemFreeHost) ROW(cuMemcpyHtoDAsync) ROW(cuMemcpyDtoHAsync) ROW(cuMemcpyDtoDAsync) \
+    ROW(cuMemsetD8Async) ROW(cuModuleLoadDataEx) ROW(cuModuleUnload) ROW(cuModuleGetFunction) ROW(cuModuleGetGlobal) \
+    ROW(cuFuncSetAttribute) ROW(cuFuncGetAttribute) ROW(cuOccupancyMaxActiveBlocksPerMultiprocessor) \
+    ROW(cuLaunchKernel) ROW(cuLaunchCooperativeKernel) ROW(cuStreamCreate) ROW(cuStreamDestroy) ROW(cuStreamQuery) \
+    ROW(cuStreamSynchronize) ROW(cuStreamBeginCapture) ROW(cuStreamEndCapture) ROW(cuGraphInstantiateWithFlags) \
+    ROW(cuGraphLaunch) ROW(cuGraphDestroy) ROW(cuGraphExecDestroy) ROW(cuEventCreate) ROW(cuEventDestroy) \
+    ROW(cuEventRecord)
+/* clang-format on */
 
 typedef struct {
 #define SB_DRIVER_MEMBER(name) __typeof__(name) *(name);

@@ -48,7 +48,9 @@ typedef struct {
     uint32_t got_count;
     uint64_t count;
     SbTolerance tolerance;
-    uint64_t want;    /* 0 stands for an array of +0 */
+    /* 0 asks for a census of floats: against +0, of which only the absolute bins and maximum and the counts of NaNs,
+     * infinities and zero signs need be set. */
+    uint64_t want;
     uint64_t tally;   /* an SbTally to add to */
     uint64_t varying; /* a bit per element, set where one differs; or 0 */
     uint64_t got[SB_MOST_COMPARED], run[SB_MOST_COMPARED];

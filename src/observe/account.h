@@ -10,7 +10,7 @@ typedef struct {
     bool maps_varying;
 } SbAccount;
 
-/* Borrows `want`; NULL stands for zeros, which makes the errors a census of the values themselves. */
+/* Borrows `want`; NULL asks for a census (see SbComparison). */
 SbAccount sb_account(const SbObserver *observer, const SbBuffer *buffer, SbTolerance tolerance, const SbSnapshot *want);
 void sb_account_clear(SbAccount *account);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SbAccount, sb_account_clear)

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "result/store.h"
+#include "spec/array.h"
 
 static const char *backend;
 
@@ -155,6 +156,34 @@ static void device_printf_is_capped_and_stays_text(void)
     g_assert_cmpuint(strlen(record->printed), <, 20000);
 }
 
+static void the_worst_run_is_saved_as_npy(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    g_autofree char *option = g_strconcat("--save=", scratch_path(scratch, "worst"), NULL);
+    g_autoptr(Command) run = run_kernels("name: e\nlaunch: [{kernel: block_size, threads: n, args: [y, n]}]\n", option);
+    const char *names[] = {"worst/e.default.y.got.npy", "worst/e.default.y.want.npy"};
+    const float values[] = {1 + 256 * 0x1p-23f, 1 + 64 * 0x1p-23f};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        SbArrayFile file;
+        float elements[5000];
+        g_assert_true(sb_array_open(&file, scratch_path(scratch, names[i]), NULL, SB_NOWHERE, NULL));
+        g_assert_true(file.type == SB_F32 && file.count == G_N_ELEMENTS(elements) &&
+                      sb_array_read(&file, elements, NULL));
+        g_assert_cmpfloat(elements[4999], ==, values[i]);
+    }
+}
+
+static void until_diff_goes_on_until_a_run_differs(void)
+{
+    g_autoptr(Command) run =
+        run_kernels("variants:\n"
+                    "  rare:\n    runs: 2\n    buffers: {y: {count: 1}, poison: {type: u32, count: 1}}\n"
+                    "    launch: [{kernel: shows_zero_poison, grid: 1, block: 1, args: [y, poison]}]\n",
+                    "--until-diff=600");
+    const SbSeries *series = &assert_verdict(run, "rare", "racy", "uninitialized-read")->cells[0].plain;
+    g_assert_cmpuint(series->spread.digests[1].first_run, ==, 3);
+}
+
 void check_interrupt(const char *slow_steps)
 {
     g_autoptr(Scratch) scratch = scratch_new();
@@ -204,4 +233,6 @@ void add_behaviour_tests(const char *name)
     ADD_TEST(every_run_starts_from_the_same_memory);
     ADD_TEST(the_digest_is_that_of_the_outputs_bytes);
     ADD_TEST(device_printf_is_capped_and_stays_text);
+    ADD_TEST(the_worst_run_is_saved_as_npy);
+    ADD_TEST(until_diff_goes_on_until_a_run_differs);
 }

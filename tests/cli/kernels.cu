@@ -34,3 +34,29 @@ __global__ void rarely_writes_input(float *x, float *y, const unsigned *poison)
     if (poison[0] == 0)
         x[0] += 1;
 }
+
+__global__ void shows_zero_poison(float *y, const unsigned *poison) { y[0] = poison[0] == 0; }
+
+// Each block waits until all have arrived, or gives up.
+__global__ void all_resident(float *y, unsigned *arrived)
+{
+    if (threadIdx.x != 0)
+        return;
+    atomicAdd(arrived, 1);
+    int tries = 0;
+    while (*(volatile unsigned *)arrived < gridDim.x && tries < 1 << 22)
+        tries++;
+    y[blockIdx.x] = tries < 1 << 22;
+}
+
+// Each block waits for the one before it, or gives up.
+__global__ void in_order(float *y, unsigned *turn)
+{
+    if (threadIdx.x != 0)
+        return;
+    int tries = 0;
+    while (*(volatile unsigned *)turn != blockIdx.x && tries < 1 << 20)
+        tries++;
+    y[blockIdx.x] = tries < 1 << 20;
+    atomicAdd(turn, 1);
+}

@@ -1,4 +1,5 @@
 #include "cli/behaviour.h"
+#include "cli/cases.h"
 
 static void a_kernel_that_overstays_is_a_timeout(void)
 {
@@ -58,6 +59,92 @@ static void an_output_past_4_gib_is_compared_to_its_last_byte(void)
     g_assert_cmpuint(errors->worst->index, ==, (UINT64_C(1) << 32) + 70000);
 }
 
+static Command *run_case(const char *name, const char *option, const char *other_option)
+{
+    g_autofree char *relative = g_strconcat("tests/", name, NULL), *path = source_path(relative);
+    return command_run("run", path, "--backend=gpu", option, other_option, NULL);
+}
+
+static void delays_alone_find_a_race_and_its_line(void)
+{
+    g_autoptr(Command) run = run_case("cases/layernorm-two-sums", "--no-sim", "--runs=100");
+    const SbRecord *before = assert_verdict(run, "before", "racy", "data-race");
+    g_assert_cmpstr(assert_finding(run, before, "data-race", 8)->evidence, ==, SB_EVIDENCE_DISTURBED);
+    g_assert_cmpint(before->checks.races, ==, SB_CHECK_OFF);
+    const SbCellRecord *cell = assert_verdict(run, "after", "within-tolerance", "block-size")->cells;
+    g_assert_cmpuint(cell->disturbed.runs, ==, 100);
+    g_assert_cmpuint(cell->disturbed.spread.distinct, ==, 1);
+    g_assert_true(sb_digest_equal(cell->disturbed.spread.digests[0].digest, cell->plain.spread.digests[0].digest));
+}
+
+static void disturbed_runs_can_stand_alone(void)
+{
+    g_autoptr(Command) run = run_case("cases/moving-average", "--no-sim", "--no-plain");
+    assert_verdict(run, "before", "racy", "uninitialized-read");
+    g_assert_cmpuint(assert_verdict(run, "after", "bitwise-reproducible", NULL)->cells[0].plain.runs, ==, 0);
+    assert_contains(run->out, "Plain runs off");
+}
+
+static void kernels_that_wait_for_other_blocks_are_not_made_to_hang(void)
+{
+    g_autoptr(Command) run = run_kernels(
+        "variants:\n"
+        "  resident:\n    blocks: [1024]\n    buffers: {y: {count: 2 * sm_count}, count: {type: u32, count: 1, init: "
+        "0}}\n"
+        "    launch: [{kernel: all_resident, grid: 2 * sm_count, args: [y, count]}]\n"
+        "  ordered:\n    blocks: [1024]\n    buffers: {y: {count: 1000}, count: {type: u32, count: 1, init: 0}}\n"
+        "    launch: [{kernel: in_order, grid: 1000, args: [y, count]}]\n",
+        NULL);
+    const char *variants[] = {"resident", "ordered"};
+    for (size_t i = 0; i < G_N_ELEMENTS(variants); i++)
+        g_assert_cmpuint(assert_verdict(run, variants[i], "bitwise-reproducible", NULL)->cells[0].disturbed.runs, ==,
+                         12);
+}
+
+static void a_cubin_gets_what_needs_no_rewriting(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    g_autofree char *source = source_path("tests/cases/ragged-rows-three-tap/kernel.cu");
+    const char *argv[] = {"nvcc", "-cubin", "-arch=native", source, "-o", scratch_path(scratch, "k.cubin"), NULL};
+    g_assert_true(g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, NULL, NULL));
+    const char *yaml = "source: k.cubin\nblocks: [64]\n"
+                       "buffers: {x: {type: f32, count: 6400, init: uniform}, lengths: {type: i32, count: 100, init: "
+                       "9}, out: {type: f32, count: 6400, output: true}}\n"
+                       "variants:\n  select: {launch: [{kernel: filter_select, grid: 100, args: [x, lengths, out]}]}\n"
+                       "  weight: {launch: [{kernel: filter_weight, grid: 100, args: [x, lengths, out]}]}\n";
+    g_autoptr(Command) run = command_run("run", scratch_write(scratch, "e.yaml", yaml, -1), "--backend=gpu", NULL);
+    const SbRecord *select = assert_verdict(run, "select", "bitwise-reproducible", NULL);
+    g_assert_cmpint(select->checks.races, ==, SB_CHECK_UNSUPPORTED);
+    g_assert_cmpint(select->checks.disturbance, ==, SB_CHECK_REDUCED);
+    assert_verdict(run, "weight", "racy", "uninitialized-read");
+}
+
+static void the_sanitizer_adds_its_lines(void)
+{
+    g_autofree char *sanitizer = g_find_program_in_path("compute-sanitizer");
+    if (!sanitizer) {
+        g_test_skip("compute-sanitizer is not installed");
+        return;
+    }
+    g_autoptr(Command) run = run_case("cases/row-moments-cub", "--sanitize", "--no-sim");
+    assert_contains(
+        assert_finding(run, assert_verdict(run, "back_to_back", "racy", "data-race"), "data-race", 31)->evidence,
+        "racecheck");
+    g_assert_cmpint(assert_verdict(run, "staged", "bitwise-reproducible", NULL)->checks.sanitizer, ==, SB_CHECK_DONE);
+}
+
+static void a_missing_barrier_is_found_in_a_large_product(void)
+{
+    g_autoptr(Command) run = run_case("large/product.yaml", NULL, NULL);
+    assert_finding(run, assert_verdict(run, "broken", "racy", "data-race"), "data-race", 14);
+    g_assert_cmpint(assert_verdict(run, "repaired", "bitwise-reproducible", NULL)->checks.races, ==, SB_CHECK_REDUCED);
+}
+
+static void the_cases_get_their_labels(void)
+{
+    check_cases("gpu");
+}
+
 static void ctrl_c_keeps_what_has_finished_and_ends_the_worker(void)
 {
     check_interrupt("1e7");
@@ -73,6 +160,13 @@ int main(int argc, char **argv)
     ADD_TEST(a_large_input_is_restored_once_it_is_seen_written);
     ADD_TEST(long_series_are_replayed_from_a_graph);
     ADD_TEST(an_output_past_4_gib_is_compared_to_its_last_byte);
+    ADD_TEST(delays_alone_find_a_race_and_its_line);
+    ADD_TEST(disturbed_runs_can_stand_alone);
+    ADD_TEST(kernels_that_wait_for_other_blocks_are_not_made_to_hang);
+    ADD_TEST(a_cubin_gets_what_needs_no_rewriting);
+    ADD_TEST(the_sanitizer_adds_its_lines);
+    ADD_TEST(a_missing_barrier_is_found_in_a_large_product);
+    ADD_TEST(the_cases_get_their_labels);
     ADD_TEST(ctrl_c_keeps_what_has_finished_and_ends_the_worker);
     return g_test_run();
 }
