@@ -20,25 +20,32 @@ static void copy_to(Rewriter *rewriter, size_t offset)
     rewriter->copied = offset;
 }
 
+/* Makes a register into an argument of the same name, in a format string. */
+#define PASS(name) ".param .b32 samebits_" #name "; st.param.b32 [samebits_" #name "], %%samebits_" #name "; "
+
 /* Each instruction of a line gets its own key, so that a thread can stop between the load and the store of `x += y`. */
 static void add_pause(Rewriter *rewriter, int site)
 {
+    uint32_t number = ++rewriter->pauses;
     g_string_append_printf(rewriter->text,
-                           "{ .reg .b32 %%samebits_key; .reg .pred %%samebits_on; "
-                           "ld.const.u32 %%samebits_key, [" SB_CONTROL_SYMBOL
-                           "+%zu]; setp.ne.u32 %%samebits_on, %%samebits_key, 0; "
-                           "add.u32 %%samebits_key, %%samebits_key, %" PRIu32 "; "
-                           "@%%samebits_on call __samebits_pause, (%%samebits_key); } ",
-                           offsetof(SbControl, keys) + site * sizeof(uint32_t), ++rewriter->pauses * 0x632be5abu);
+                           "{ .reg .b32 %%samebits_key; .reg .pred %%samebits_off; "
+                           "ld.const.u32 %%samebits_key, [" SB_CONTROL_SYMBOL "+%zu]; "
+                           "setp.eq.u32 %%samebits_off, %%samebits_key, 0; @%%samebits_off bra.uni $samebits_%" PRIu32
+                           "; "
+                           "add.u32 %%samebits_key, %%samebits_key, %" PRIu32
+                           "; " PASS(key) "call __samebits_pause, (samebits_key); $samebits_%" PRIu32 ": } ",
+                           offsetof(SbControl, keys) + site * sizeof(uint32_t), number, number * 0x632be5abu, number);
 }
 
 static void redirect_block_id(Rewriter *rewriter, const SbPtxInstruction *instruction, const SbPtxOperand *operand)
 {
     char axis = sb_block_id_axis(operand);
     g_string_append_printf(rewriter->text,
-                           "{ .reg .b32 %%samebits_id, %%samebits_real, %%samebits_count; "
-                           "mov.u32 %%samebits_real, %%ctaid.%c; mov.u32 %%samebits_count, %%nctaid.%c; "
-                           "call (%%samebits_id), __samebits_shuffle, (%%samebits_real, %%samebits_count); ",
+                           "{ .reg .b32 %%samebits_id, %%samebits_count; "
+                           "mov.u32 %%samebits_id, %%ctaid.%c; mov.u32 %%samebits_count, %%nctaid.%c; " PASS(id)
+                               PASS(count) ".param .b32 samebits_new; "
+                                           "call (samebits_new), __samebits_shuffle, (samebits_id, samebits_count); "
+                                           "ld.param.b32 %%samebits_id, [samebits_new]; ",
                            axis, axis);
     copy_to(rewriter, operand->begin);
     g_string_append(rewriter->text, "%samebits_id");
@@ -58,8 +65,8 @@ static GString *poison_calls(const SbPtxModule *module, const SbPtxFunction *ker
         g_autofree char *size =
             variable->size ? g_strdup_printf("%" PRIu64, variable->size) : g_strdup("%dynamic_smem_size");
         g_string_append_printf(calls,
-                               "mov.u32 %%samebits_address, %s; mov.u32 %%samebits_size, %s; "
-                               "call __samebits_poison, (%%samebits_address, %%samebits_size);\n",
+                               "{ mov.u32 %%samebits_address, %s; mov.u32 %%samebits_size, %s; " PASS(address)
+                                   PASS(size) "call __samebits_poison, (samebits_address, samebits_size); }\n",
                                variable->name, size);
     }
     return calls;

@@ -14,8 +14,9 @@ static_assert(offsetof(SbControl, visit_mask) == 12 && offsetof(SbControl, adden
 /* The wait ends by the clock, whatever other threads do. Its volatile load makes ptxas treat it as a spin loop, in
  * which lanes yield: the other lanes of the warp then go ahead instead of waiting for them to reconverge. */
 static const char pause_start[] =
-    ".func __samebits_pause(.reg .b32 %key)\n{\n"
-    "  .reg .b32 %thread, %hash, %start, %a, %b;\n  .reg .pred %p;\n"
+    ".func __samebits_pause(.param .b32 key)\n{\n"
+    "  .reg .b32 %key, %thread, %hash, %start, %a, %b;\n  .reg .pred %p;\n"
+    "  ld.param.b32 %key, [key];\n"
     "  mov.u32 %start, %clock; mul.lo.u32 %a, %start, 0x9e3779b1; shr.u32 %a, %a, 16;\n"
     "  ld.const.u32 %b, [" SB_CONTROL_SYMBOL "+12]; and.b32 %a, %a, %b; setp.ne.u32 %p, %a, 0;\n"
     "  @%p bra $done;\n" THREAD_IN_BLOCK "  ld.const.u32 %a, [" SB_CONTROL_SYMBOL "]; shr.u32 %hash, %thread, %a;\n"
@@ -36,16 +37,19 @@ static const char pause_end[] =
     "$done:\n  ret;\n}\n";
 
 static const char shuffle[] =
-    ".func (.reg .b32 %shuffled) __samebits_shuffle(.reg .b32 %id, .reg .b32 %count)\n{\n"
-    "  .reg .b32 %a;\n  .reg .b64 %wide, %other;\n"
+    ".func (.param .b32 shuffled) __samebits_shuffle(.param .b32 id, .param .b32 count)\n{\n"
+    "  .reg .b32 %id, %count, %a;\n  .reg .b64 %wide, %other;\n"
+    "  ld.param.b32 %id, [id]; ld.param.b32 %count, [count];\n"
     "  ld.const.u32 %a, [" SB_CONTROL_SYMBOL "+20]; mul.wide.u32 %wide, %id, %a;\n"
     "  ld.const.u32 %a, [" SB_CONTROL_SYMBOL "+24]; cvt.u64.u32 %other, %a; add.u64 %wide, %wide, %other;\n"
-    "  cvt.u64.u32 %other, %count; rem.u64 %wide, %wide, %other; cvt.u32.u64 %shuffled, %wide;\n"
+    "  cvt.u64.u32 %other, %count; rem.u64 %wide, %wide, %other; cvt.u32.u64 %id, %wide;\n"
+    "  st.param.b32 [shuffled], %id;\n"
     "  ret;\n}\n";
 
 static const char poison[] =
-    ".func __samebits_poison(.reg .b32 %address, .reg .b32 %size)\n{\n"
-    "  .reg .b32 %thread, %threads, %word, %a, %b;\n  .reg .pred %p;\n" THREAD_IN_BLOCK
+    ".func __samebits_poison(.param .b32 address, .param .b32 size)\n{\n"
+    "  .reg .b32 %address, %size, %thread, %threads, %word, %a, %b;\n  .reg .pred %p;\n"
+    "  ld.param.b32 %address, [address]; ld.param.b32 %size, [size];\n" THREAD_IN_BLOCK
     "  mov.u32 %b, %ntid.y; mul.lo.u32 %threads, %a, %b; mov.u32 %b, %ntid.z; mul.lo.u32 %threads, %threads, %b;\n"
     "  ld.const.u32 %word, [" SB_CONTROL_SYMBOL "+16];\n"
     "$next:\n"

@@ -31,7 +31,7 @@ typedef struct {
 bool sb_observe_setup(SbPool *pool, const SbRunner *runner, const SbJob *job, SbPreparation *preparation,
                       GError **error);
 /* A copy of the job, in `pool`, that borrows the prepared data. */
-const SbJob *sb_preparation_apply(SbPool *pool, const SbPreparation *preparation, const SbJob *job);
+const SbJob *sb_preparation_apply(SbPool *pool, const SbPreparation *preparation, const SbJob *original);
 
 /* Adds cells (one per cell of the job), tolerances and findings to `record`, in `pool`.
  * A kernel's fault is a finding, and ends the job; an error means that it could not be run. */

@@ -149,11 +149,11 @@ static void the_digest_is_that_of_the_outputs_bytes(void)
 
 static void device_printf_is_capped_and_stays_text(void)
 {
-    g_autoptr(Command) run = run_kernels("launch: [{kernel: chatty, threads: n, args: [y, n]}]\n", NULL);
+    g_autoptr(Command) run = run_kernels("launch: [{kernel: chatty, threads: n, args: [y, n]}]\n", "--set=n=10000");
     const SbRecord *record = assert_verdict(run, "default", "bitwise-reproducible", NULL);
     assert_contains(run->out, "\\x1b[2Jthread ");
     g_assert_null(strchr(run->out, '\033'));
-    g_assert_cmpuint(strlen(record->printed), <, 20000);
+    g_assert_cmpuint(strlen(record->printed), <, 70000);
 }
 
 static void the_worst_run_is_saved_as_npy(void)

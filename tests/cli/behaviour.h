@@ -3,8 +3,8 @@
 
 #include "support/command.h"
 
-/* Registers the tests, which then use `backend`. */
-void add_behaviour_tests(const char *backend);
+/* Registers the tests, which then use the backend of that name. */
+void add_behaviour_tests(const char *name);
 
 /* Runs an experiment on kernels.cu that has the param n, an input x and an output y, and then `rest`.
  * `option` may be NULL. */

@@ -10,6 +10,13 @@ constexpr unsigned WARPS = SB_COMPARE_THREADS / 32;
 
 using Bins = uint32_t[SB_METRIC_COUNT][SB_BIN_COUNT];
 
+__device__ uint32_t load_relaxed(const uint32_t *word)
+{
+    uint32_t value;
+    asm volatile("ld.relaxed.gpu.u32 %0, [%1];" : "=r"(value) : "l"(word));
+    return value;
+}
+
 // Returns a bit for each of the vector's elements that differs.
 template <SbType TYPE>
 __device__ __forceinline__ uint32_t tally_vector(const SbComparison &c, ulonglong2 got, ulonglong2 want, uint64_t run,
@@ -89,7 +96,7 @@ template <SbType TYPE> __device__ void tally(const SbComparison &c)
                 continue;
             uint64_t first = i * per_vector;
             // Bits are only ever set, so a stale word costs no more than a needless atomic.
-            uint32_t known = varying ? *(volatile uint32_t *)&varying[first / 32] : ~0u;
+            uint32_t known = varying ? load_relaxed(&varying[first / 32]) : ~0u;
             uint32_t bits = tally_vector<TYPE>(c, got, want, c.run[slot], first, sums, histograms) << first % 32;
             if (bits & ~known)
                 atomicOr(&varying[first / 32], bits);

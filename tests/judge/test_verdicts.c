@@ -1,0 +1,172 @@
+#include "judge/combine.h"
+#include "judge/judge.h"
+#include "judge/statistics.h"
+#include "support/command.h"
+
+static SbElement worst = {.got = "1", .want = "2"};
+static SbErrors close_by = {.differing = 1, .worst = &worst}, far_off = {.differing = 1, .outside = 1, .worst = &worst};
+
+/* A cell with one output, whose first run has `digest`; its runs differ by `between_runs`, if that is not NULL. */
+static SbOutputRecord *add_cell(SbPool *pool, SbRecord *record, uint32_t block, const char *arch, uint64_t digest,
+                                SbErrors *between_runs)
+{
+    SbCellRecord *cell = SB_APPEND(pool, record->cells, record->cell_count);
+    *cell = (SbCellRecord){.block = {block, 1, 1}, .arch = arch, .device = "GPU", .plain = {.runs = 100}};
+    SbSpread *spread = &cell->plain.spread;
+    *SB_APPEND(pool, spread->digests, spread->digest_count) = (SbFrequency){{1, digest}, between_runs ? 50 : 100, 0};
+    spread->distinct = between_runs ? 2 : 1;
+    SbOutputRecord *output = SB_APPEND(pool, cell->plain.outputs, cell->plain.output_count);
+    *output = (SbOutputRecord){"y", SB_F32, 1, *spread, .between_runs = between_runs};
+    return output;
+}
+
+static void add_finding(SbPool *pool, SbRecord *record, SbCause cause, int line, const char *evidence)
+{
+    SbSite site = {.file = "src/k.cu", .line = line};
+    sb_record_add(
+        pool, record,
+        &(SbFinding){cause, .sites = &site, .site_count = line > 0, .message = "found", .evidence = evidence});
+}
+
+/* "verdict cause... | contracts that hold", after judging twice. */
+static const char *judged(SbPool *pool, SbRecord *record)
+{
+    sb_judge(pool, record);
+    sb_judge(pool, record);
+    GString *text = g_string_new(sb_verdict_names[record->verdict]);
+    for (size_t i = 0; i < record->cause_count; i++)
+        g_string_append_printf(text, " %s", sb_cause_names[record->causes[i]]);
+    g_string_append(text, " |");
+    for (SbContract contract = 0; contract < SB_CONTRACT_COUNT; contract++)
+        if (record->contracts[contract])
+            g_string_append_printf(text, " %s", sb_contract_names[contract]);
+    return sb_pool_own(pool, g_string_free(text, false), g_free);
+}
+
+static void each_axis_breaks_its_own_contracts(void)
+{
+    g_autoptr(SbPool) pool = sb_pool_new();
+    SbRecord record = {0};
+    add_cell(pool, &record, 64, "sm_80", 1, NULL);
+    add_cell(pool, &record, 128, "sm_80", 1, NULL);
+    g_assert_cmpstr(judged(pool, &record), ==, "bitwise-reproducible | bitwise same-architecture run-to-run tolerance");
+    add_cell(pool, &record, 64, "sm_90", 2, NULL);
+    g_assert_cmpstr(judged(pool, &record), ==,
+                    "within-tolerance architecture | same-architecture run-to-run tolerance");
+    SbOutputRecord *output = add_cell(pool, &record, 128, "sm_90", 3, NULL);
+    *SB_APPEND(pool, output->neighbours, output->neighbour_count) = (SbNeighbour){2, far_off};
+    g_assert_cmpstr(judged(pool, &record), ==, "mismatch block-size architecture | run-to-run");
+}
+
+static void noise_is_not_blamed_on_the_block_size(void)
+{
+    g_autoptr(SbPool) pool = sb_pool_new();
+    SbRecord record = {0};
+    add_cell(pool, &record, 64, "sm_80", 1, &close_by);
+    add_cell(pool, &record, 128, "sm_80", 2, &close_by);
+    g_assert_cmpstr(judged(pool, &record), ==, "within-tolerance unexplained | tolerance");
+    add_finding(pool, &record, SB_CAUSE_FLOAT_ATOMIC_ORDER, 9, SB_EVIDENCE_SIMULATOR);
+    g_assert_cmpstr(judged(pool, &record), ==, "within-tolerance float-atomic-order | tolerance");
+    add_cell(pool, &record, 256, "sm_80", 3, &far_off);
+    g_assert_cmpstr(judged(pool, &record), ==, "racy float-atomic-order |");
+}
+
+static void an_atomic_is_no_cause_of_a_variation_that_did_not_occur(void)
+{
+    g_autoptr(SbPool) pool = sb_pool_new();
+    SbRecord record = {0};
+    add_cell(pool, &record, 64, "sm_80", 1, NULL);
+    add_finding(pool, &record, SB_CAUSE_ATOMIC_ORDER, 9, SB_EVIDENCE_SIMULATOR);
+    g_assert_true(g_str_has_prefix(judged(pool, &record), "bitwise-reproducible |"));
+}
+
+static void stable_bits_do_not_excuse_a_defect_but_a_waiver_does(void)
+{
+    g_autoptr(SbPool) pool = sb_pool_new();
+    SbWaiver waiver = {SB_CAUSE_DATA_RACE, "c/k.cu", 7, "benign"};
+    SbRecord record = {.policy = {.required[SB_CONTRACT_TOLERANCE] = true, .waivers = &waiver, .waiver_count = 1}};
+    add_cell(pool, &record, 64, "sm_80", 1, NULL);
+    add_finding(pool, &record, SB_CAUSE_DATA_RACE, 7, SB_EVIDENCE_SIMULATOR);
+    g_assert_cmpstr(judged(pool, &record), ==, "racy data-race |");
+    g_assert_false(record.passed);
+    waiver.file = "k.cu";
+    g_assert_true(g_str_has_prefix(judged(pool, &record), "bitwise-reproducible |"));
+    g_assert_true(record.passed);
+    g_assert_cmpstr(record.findings.items[0].waiver, ==, "benign");
+}
+
+static void a_fault_fails_whatever_the_policy(void)
+{
+    g_autoptr(SbPool) pool = sb_pool_new();
+    SbWaiver waiver = {.cause = SB_CAUSE_ASSERT, .reason = "known"};
+    SbRecord record = {.policy = {.waivers = &waiver, .waiver_count = 1}};
+    add_finding(pool, &record, SB_CAUSE_ASSERT, 3, SB_EVIDENCE_PLAIN);
+    g_assert_cmpstr(judged(pool, &record), ==, "error assert |");
+    g_assert_false(record.passed);
+}
+
+static void an_exact_finding_replaces_a_vague_one(void)
+{
+    g_autoptr(SbPool) pool = sb_pool_new();
+    SbRecord record = {0}, simulated = {0};
+    add_cell(pool, &record, 64, "sm_80", 1, &far_off);
+    add_finding(pool, &record, SB_CAUSE_UNINITIALIZED_READ, 0, SB_EVIDENCE_DISTURBED);
+    add_finding(pool, &simulated, SB_CAUSE_DATA_RACE, 7, SB_EVIDENCE_SIMULATOR);
+    sb_combine(pool, &record, &simulated);
+    g_assert_cmpstr(judged(pool, &record), ==, "racy data-race |");
+    g_assert_cmpstr(record.findings.items[0].evidence, ==, "simulator, disturbed runs");
+}
+
+static void a_partial_check_does_not_make_a_large_variation_legal(void)
+{
+    const char *wanted[] = {
+        [SB_CHECK_DONE] = "racy atomic-order |", [SB_CHECK_REDUCED] = "racy atomic-order unexplained |"};
+    for (SbCheck check = SB_CHECK_DONE; check <= SB_CHECK_REDUCED; check++) {
+        g_autoptr(SbPool) pool = sb_pool_new();
+        SbRecord record = {0}, simulated = {.checks.races = check};
+        add_cell(pool, &record, 64, "sm_80", 1, &far_off);
+        add_finding(pool, &record, SB_CAUSE_UNEXPLAINED, 5, SB_EVIDENCE_DISTURBED);
+        add_finding(pool, &simulated, SB_CAUSE_ATOMIC_ORDER, 7, SB_EVIDENCE_SIMULATOR);
+        sb_combine(pool, &record, &simulated);
+        g_assert_cmpstr(judged(pool, &record), ==, wanted[check]);
+    }
+}
+
+static void rate_bounds_are_clopper_pearsons(void)
+{
+    g_assert_cmpfloat_with_epsilon(sb_rate_bound(0, 100), 0.029513, 1e-6);
+    g_assert_cmpfloat_with_epsilon(sb_rate_bound(1, 100), 0.046560, 1e-6);
+    g_assert_cmpfloat_with_epsilon(sb_rate_bound(50000000, 100000000), 0.50008, 1e-5);
+    g_assert_cmpfloat(sb_rate_bound(9, 9), ==, 1);
+}
+
+static void quantiles_come_from_the_histogram(void)
+{
+    /* 90 errors of 1 ulp and 10 of 4. */
+    uint64_t bins[] = {90, 0, 0, 0, 0, 0, 0, 0, 10};
+    SbErrors errors = {.ulp = {.sum = 130,
+                               .squares = 250,
+                               .max = 4,
+                               .first_bin = sb_bin(1),
+                               .bins = bins,
+                               .bin_count = G_N_ELEMENTS(bins)}};
+    sb_statistics_complete(&(SbSeries){.outputs = &(SbOutputRecord){.between_runs = &errors}, .output_count = 1});
+    g_assert_true(errors.ulp.median == 1 && errors.ulp.p99 == 4);
+    g_assert_cmpfloat_with_epsilon(errors.ulp.mean, 1.3, 1e-12);
+    g_assert_cmpfloat_with_epsilon(errors.ulp.deviation, 0.9, 1e-12);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    ADD_TEST(each_axis_breaks_its_own_contracts);
+    ADD_TEST(noise_is_not_blamed_on_the_block_size);
+    ADD_TEST(an_atomic_is_no_cause_of_a_variation_that_did_not_occur);
+    ADD_TEST(stable_bits_do_not_excuse_a_defect_but_a_waiver_does);
+    ADD_TEST(a_fault_fails_whatever_the_policy);
+    ADD_TEST(an_exact_finding_replaces_a_vague_one);
+    ADD_TEST(a_partial_check_does_not_make_a_large_variation_legal);
+    ADD_TEST(rate_bounds_are_clopper_pearsons);
+    ADD_TEST(quantiles_come_from_the_histogram);
+    return g_test_run();
+}

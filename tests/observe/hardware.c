@@ -1,0 +1,87 @@
+#include "observe/hardware.h"
+
+#include "judge/judge.h"
+#include "observe/observe.h"
+#include "plan/inputs.h"
+#include "sim/sim.h"
+
+typedef struct {
+    SbSim *sim;
+    SbPool *pool;
+    const SbJob *job;
+    SbCell cell;
+    size_t own_buffers;
+} Hardware;
+
+static bool load(void *state, const SbJob *job, const SbCell *cell, G_GNUC_UNUSED SbRole role, uint32_t *batch_limit,
+                 G_GNUC_UNUSED GError **error)
+{
+    Hardware *hardware = state;
+    hardware->job = job;
+    hardware->cell = *cell;
+    hardware->own_buffers = cell->buffer_count;
+    hardware->cell.buffers = SB_NEW(hardware->pool, SbBuffer, cell->buffer_count + 1);
+    memcpy(hardware->cell.buffers, cell->buffers, cell->buffer_count * sizeof *cell->buffers);
+    *batch_limit = 1;
+    return true;
+}
+
+/* The control block becomes one more buffer, so the cell is loaded anew for each run. */
+static bool run(void *state, const SbBatch *batch, SbOutcome *outcome, GError **error)
+{
+    Hardware *hardware = state;
+    size_t count = hardware->own_buffers;
+    const SbDisturbance *disturbance = batch->disturbance;
+    hardware->cell.buffer_count = count + (disturbance != NULL);
+    if (disturbance)
+        hardware->cell.buffers[count] = (SbBuffer){
+            .name = "control",
+            .type = SB_U8,
+            .count = disturbance->control_size,
+            .symbol = disturbance->symbol,
+            .fill = SB_FILL_DATA,
+            .data = sb_pool_own_bytes(hardware->pool, g_bytes_new(disturbance->control, disturbance->control_size))};
+    uint64_t *poisons = SB_NEW(outcome->pool, uint64_t, count + 1);
+    for (size_t i = 0; i < count; i++)
+        poisons[i] = batch->poisons ? batch->poisons[i] : batch->first;
+
+    /* One schedule for all, as a quiet GPU tends to have. */
+    SbOutcome inner = {.pool = outcome->pool, .digests = SB_NEW(outcome->pool, SbDigest, count + 1)};
+    uint32_t limit;
+    sb_backend_sim.unload(hardware->sim);
+    if (!sb_backend_sim.load(hardware->sim, hardware->job, &hardware->cell, SB_ROLE_HELPER, &limit, error) ||
+        !sb_backend_sim.run(hardware->sim, &(SbBatch){.count = 1, .poisons = poisons}, &inner, error))
+        return false;
+    memcpy(outcome->digests, inner.digests, count * sizeof *inner.digests);
+    outcome->findings = inner.findings;
+    return true;
+}
+
+static SbAddress output(void *state, uint32_t slot, uint32_t buffer)
+{
+    return sb_backend_sim.output(((Hardware *)state)->sim, slot, buffer);
+}
+
+static void unload(void *state)
+{
+    sb_backend_sim.unload(((Hardware *)state)->sim);
+}
+
+const SbRecord *observe_like_a_gpu(Trial *trial, const char *source, const char *yaml, SbMethod method)
+{
+    static const SbBackend backend = {.name = "gpu", .load = load, .run = run, .output = output, .unload = unload};
+    g_autofree char *path = source_path(source),
+                    *whole = g_strdup_printf("source: '%s'\narchs: [sm_80]\n%s", path, yaml);
+    SbJob *job = must_compile(trial, whole);
+    job->method = method;
+    g_autoptr(SbSim) sim = sb_sim_new();
+    g_autoptr(GError) error = NULL;
+    SbRecord *record = SB_NEW(trial->pool, SbRecord, 1);
+    if (sb_inputs_load(job, &error))
+        sb_observe(trial->pool, &(SbRunner){.backend = &backend, .state = &(Hardware){.sim = sim, .pool = trial->pool}},
+                   job, record, &error);
+    sb_inputs_release(job);
+    g_assert_no_error(error);
+    sb_judge(trial->pool, record);
+    return record;
+}

@@ -1,0 +1,9 @@
+/* The simulator, made to behave like a GPU: it reports nothing but faults, and it can be disturbed. So the runner's own
+ * ways of finding defects are tested without a GPU. */
+#pragma once
+
+#include "support/command.h"
+#include "support/trial.h"
+
+/* The judged record of the first variant, in the trial's pool. `yaml` gets a first line that names `source`. */
+const SbRecord *observe_like_a_gpu(Trial *trial, const char *source, const char *yaml, SbMethod method);
