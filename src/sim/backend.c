@@ -150,8 +150,10 @@ static void run_one(void *state, size_t slot)
         sb_machine_exhaust(machine, "memory");
     if (machine->status == SB_EXHAUSTED)
         report_exhaustion(sim, machine);
+    /* A defect in either run is a better explanation of their difference. */
     if (machine->status == SB_RUNNING && sim->role == SB_ROLE_SUBJECT && sim->first.outputs &&
-        !sb_findings_have(&machine->findings, SB_KIND_DEFECT))
+        !sb_findings_have(&machine->findings, SB_KIND_DEFECT) &&
+        !sb_findings_have(&sim->first.findings, SB_KIND_DEFECT))
         sb_influence_report(machine->observers[SB_DETECT_INFLUENCE], sim->first.outputs);
     sb_run_collect(result->pool, machine, &result->findings);
     for (size_t i = 0; result->outputs && i < cell->buffer_count; i++)

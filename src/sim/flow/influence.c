@@ -142,6 +142,22 @@ static void note_contention(SbInfluence *influence, const SbAccess *access, unsi
     label->element = sb_element_name(influence->machine, access->region, (int64_t)access->offsets[lane]);
 }
 
+static unsigned arithmetic_number(SbInfluence *influence, const SbAtomicOp *atomic)
+{
+    unsigned number = 1;
+    while (number < SB_ARITHMETICS - 1 && influence->arithmetics[number] &&
+           influence->arithmetics[number]->apply != atomic->apply)
+        number++;
+    influence->arithmetics[number] = atomic;
+    return number;
+}
+
+static SbWriter *last_writer(const SbInfluence *influence, const SbAccess *access, unsigned lane)
+{
+    const SbWordLabels *words = access->region->shadows[influence->slot];
+    return &words->writers[access->offsets[lane] / SB_LABEL_WORD];
+}
+
 /* Whether another thread has written the word in this launch, with no barrier of this block since. */
 static bool contends(SbInfluence *influence, const SbAccess *access, unsigned lane, bool writes)
 {
@@ -149,8 +165,8 @@ static bool contends(SbInfluence *influence, const SbAccess *access, unsigned la
     if (!words || !words->writers)
         return false;
     const BlockLabels *block = block_labels(influence, access->warp);
-    SbWriter *last = &words->writers[access->offsets[lane] / SB_LABEL_WORD];
-    SbWriter self = {block->number, block->phase, sb_thread_of(access->warp, lane)};
+    SbWriter *last = last_writer(influence, access, lane);
+    SbWriter self = {block->number, block->phase, sb_thread_of(access->warp, lane), 0};
     bool contended = last->block == self.block
                          ? last->phase == self.phase && last->thread != self.thread
                          : access->region->space == SB_SPACE_GLOBAL && last->block >= influence->first_block;
@@ -226,13 +242,19 @@ static void on_update(SbInfluence *influence, const SbAccess *access)
     bool rounds = op->atomic->is_float || op->memory.accumulates;
     size_t index = label_for(influence, access, rounds ? SB_LABEL_ROUNDING : SB_LABEL_ARRIVAL);
     SbLabels causes = write_causes(influence, access), found = sb_label_bit(index);
+    unsigned arithmetic = arithmetic_number(influence, op->atomic);
+    if (!words_of(influence, access->region, false, true))
+        return;
     SB_EACH_LANE (lane, access->lanes) {
+        SbWriter *last = last_writer(influence, access, lane);
+        bool commutes = op->atomic->commutes && last->arithmetic == arithmetic;
         bool contended = contends(influence, access, lane, true);
+        last->arithmetic = arithmetic;
         if (contended)
             note_contention(influence, access, lane, index);
         found |= read_labels(influence, access->region, access->offsets[lane], access->size);
         write_labels(influence, access->region, access->offsets[lane], access->size,
-                     causes | (contended && !op->atomic->commutes ? sb_label_bit(index) : 0), true);
+                     causes | (contended && !commutes ? sb_label_bit(index) : 0), true);
     }
     note_output(influence, access, causes);
     /* Whether a sum's swap has to be tried again changes nothing but the sum. */

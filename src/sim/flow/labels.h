@@ -5,7 +5,7 @@
 
 /* A bit per label. Sites beyond the number of bits share them. */
 typedef uint32_t SbLabels;
-enum { SB_LABEL_BITS = 32, SB_LABEL_WORD = 4 };
+enum { SB_LABEL_BITS = 32, SB_LABEL_WORD = 4, SB_ARITHMETICS = 64 };
 
 typedef enum {
     SB_LABEL_ARRIVAL,     /* who came first */
@@ -24,7 +24,9 @@ typedef struct {
 /* Who last made an atomic or volatile write to a word. */
 typedef struct {
     uint32_t block; /* numbered through the run, from 1 */
-    uint16_t phase, thread;
+    uint16_t phase;
+    uint16_t thread : 10;
+    uint16_t arithmetic : 6; /* see SbInfluence */
 } SbWriter;
 
 /* By word; each NULL until needed. */
@@ -37,8 +39,10 @@ typedef struct {
     SbMachine *machine;
     size_t slot;
     GArray *labels;
-    SbLabels steered;             /* those that have decided a branch or an address */
-    uint32_t blocks, first_block; /* in the run, and the first of this launch */
+    const SbAtomicOp *arithmetics[SB_ARITHMETICS]; /* the different ones seen, from 1; two that each commute need not
+                                                      commute together */
+    SbLabels steered;                              /* those that have decided a branch or an address */
+    uint32_t blocks, first_block;                  /* in the run, and the first of this launch */
 } SbInfluence;
 
 static inline SbLabels sb_label_bit(size_t index)

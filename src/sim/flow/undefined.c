@@ -1,41 +1,11 @@
 #include "sim/flow/undefined.h"
 
-#include <inttypes.h>
-
-#include "sim/flow/bits.h"
+#include "sim/flow/garbage.h"
 
 /* After garbage has decided a branch, a loop may have billions of turns to go. */
-enum { STEPS_AFTER_DISTRUST = 1 << 24, WORD = 4 };
+enum { STEPS_AFTER_DISTRUST = 1 << 24 };
 
-/* The first origin stands for what skipped work would have written. */
-enum { UNKNOWN = 1 };
-
-/* A byte's undefined bits are `marks ^ base`, so that a fresh shadow costs nothing until it is touched. */
-typedef struct {
-    uint8_t *marks;
-    uint8_t base;
-    bool unknown;
-    SbOrigin *origins; /* by word; NULL until undefined bits are stored */
-} Shadow;
-
-typedef enum { FROM_MEMORY, FROM_ABSENT_LANE, FROM_REGISTER, SOURCE_COUNT } Source;
-
-typedef struct {
-    SbSite site;
-    const char *subject, *element;
-    Source source;
-    uint32_t last_use; /* the place that was reported last, and its finding */
-    size_t finding;
-} Read;
-
-typedef struct {
-    SbMachine *machine;
-    size_t slot;
-    GArray *reads;       /* by origin */
-    GHashTable *origins; /* by place */
-} Detector;
-
-static void *allocate(Detector *detector, const SbRegion *region, uint64_t size)
+static void *allocate(SbUndefined *detector, const SbRegion *region, uint64_t size)
 {
     SbMachine *machine = detector->machine;
     bool lasts = region->space != SB_SPACE_SHARED && region->space != SB_SPACE_LOCAL;
@@ -43,32 +13,32 @@ static void *allocate(Detector *detector, const SbRegion *region, uint64_t size)
 }
 
 /* NULL if all of the region is defined and `needed` is false, or if there is no room. */
-static Shadow *shadow_of(Detector *detector, SbRegion *region, bool needed)
+static SbMarks *shadow_of(SbUndefined *detector, SbRegion *region, bool needed)
 {
-    Shadow *shadow = region->shadows[detector->slot];
+    SbMarks *shadow = region->shadows[detector->slot];
     if (shadow || (!needed && !region->starts_undefined))
         return shadow;
-    shadow = allocate(detector, region, sizeof(Shadow) + region->size);
+    shadow = allocate(detector, region, sizeof(SbMarks) + region->size);
     if (shadow)
-        *shadow = (Shadow){.marks = (uint8_t *)(shadow + 1), .base = region->starts_undefined ? UINT8_MAX : 0};
+        *shadow = (SbMarks){.marks = (uint8_t *)(shadow + 1), .base = region->starts_undefined ? UINT8_MAX : 0};
     return region->shadows[detector->slot] = shadow;
 }
 
 static size_t origins_size(const SbRegion *region)
 {
-    return (region->size / WORD + 1) * sizeof(SbOrigin);
+    return (region->size / SB_ORIGIN_WORD + 1) * sizeof(SbOrigin);
 }
 
-static void set_origin(Detector *detector, SbRegion *region, uint64_t offset, uint64_t size, SbOrigin origin)
+static void set_origin(SbUndefined *detector, SbRegion *region, uint64_t offset, uint64_t size, SbOrigin origin)
 {
-    Shadow *shadow = region->shadows[detector->slot];
+    SbMarks *shadow = region->shadows[detector->slot];
     if (!shadow->origins)
         shadow->origins = allocate(detector, region, origins_size(region));
-    for (uint64_t word = offset / WORD; shadow->origins && word * WORD < offset + size; word++)
+    for (uint64_t word = offset / SB_ORIGIN_WORD; shadow->origins && word * SB_ORIGIN_WORD < offset + size; word++)
         shadow->origins[word] = origin;
 }
 
-static SbUndefinedRows *rows_of(Detector *detector, SbWarp *warp)
+static SbUndefinedRows *rows_of(SbUndefined *detector, SbWarp *warp)
 {
     SbMachine *machine = detector->machine;
     SbUndefinedRows *rows = warp->shadows[detector->slot];
@@ -84,24 +54,24 @@ static SbUndefinedRows *rows_of(Detector *detector, SbWarp *warp)
     return warp->shadows[detector->slot] = rows;
 }
 
-static SbUndefinedRows *rows_in_use(const Detector *detector, const SbWarp *warp)
+static SbUndefinedRows *rows_in_use(const SbUndefined *detector, const SbWarp *warp)
 {
     SbUndefinedRows *rows = warp->shadows[detector->slot];
     return rows && rows->in_use ? rows : NULL;
 }
 
 /* `region` is NULL unless the source is memory. */
-static SbOrigin origin_at(Detector *detector, Source source, const SbWarp *warp, unsigned lane, const SbOp *op,
-                          const SbRegion *region, uint64_t offset)
+static SbOrigin origin_at(SbUndefined *detector, SbGarbageSource source, const SbWarp *warp, unsigned lane,
+                          const SbOp *op, const SbRegion *region, uint64_t offset)
 {
     const SbMachine *machine = detector->machine;
-    void *place = GUINT_TO_POINTER(SOURCE_COUNT * sb_place_of(warp, lane, op) + source);
+    void *place = GUINT_TO_POINTER(SB_GARBAGE_SOURCES * sb_place_of(warp, lane, op) + source);
     SbOrigin origin = GPOINTER_TO_UINT(g_hash_table_lookup(detector->origins, place));
     if (origin)
         return origin;
-    Read read = {.site = sb_site_of(warp, lane, op, source == FROM_ABSENT_LANE ? "shuffle" : "read"),
-                 .source = source,
-                 .element = "a variable"};
+    SbFirstRead read = {.site = sb_site_of(warp, lane, op, source == SB_FROM_ABSENT_LANE ? "shuffle" : "read"),
+                        .source = source,
+                        .element = "a variable"};
     if (region) {
         read.subject = sb_region_name(machine, region);
         read.element =
@@ -113,55 +83,30 @@ static SbOrigin origin_at(Detector *detector, Source source, const SbWarp *warp,
 }
 
 /* For bytes of which at least one is undefined. Undefined bits that were stored keep the origin that they had. */
-static SbOrigin origin_of(Detector *detector, const SbWarp *warp, unsigned lane, const SbOp *op, const SbRegion *region,
-                          uint64_t offset)
+static SbOrigin origin_of(SbUndefined *detector, const SbWarp *warp, unsigned lane, const SbOp *op,
+                          const SbRegion *region, uint64_t offset)
 {
-    const Shadow *shadow = region->shadows[detector->slot];
+    g_assert(region);
+    const SbMarks *shadow = region->shadows[detector->slot];
     while (shadow->marks[offset] == shadow->base)
         offset++;
-    if (shadow->origins && shadow->origins[offset / WORD])
-        return shadow->origins[offset / WORD];
-    return shadow->unknown ? UNKNOWN : origin_at(detector, FROM_MEMORY, warp, lane, op, region, offset);
-}
-
-static size_t report(Detector *detector, SbOrigin origin, const SbSite *use, const char *what, uint64_t count)
-{
-    SbMachine *machine = detector->machine;
-    const Read *read = &g_array_index(detector->reads, Read, origin);
-    SbSite sites[] = {read->site, use ? *use : read->site};
-    SbFinding finding = {.cause = SB_CAUSE_UNINITIALIZED_READ,
-                         .sites = sites,
-                         .site_count = use ? 2 : 1,
-                         .subject = read->subject,
-                         .count = count};
-    if (read->source == FROM_ABSENT_LANE) {
-        finding.message =
-            sb_pool_printf(machine->pool, "a shuffle reads a lane that takes no part, and the value reaches %s", what);
-        finding.why = "that lane has exited, lies beyond the block, or is not in the mask, so its value is undefined";
-        finding.repair = "keep every lane alive with a neutral value, or discard what comes from absent lanes";
-    } else {
-        finding.message = sb_pool_printf(
-            machine->pool, "%s is read before anything has written it, and the value reaches %s", read->element, what);
-        finding.why =
-            "what was never written holds whatever was there before; multiplying it by 0 does not remove a NaN";
-        finding.repair =
-            "write it first (for a buffer, perhaps with `init`), or leave the read out with a branch or a select";
-    }
-    return sb_machine_report(machine, &finding);
+    if (shadow->origins && shadow->origins[offset / SB_ORIGIN_WORD])
+        return shadow->origins[offset / SB_ORIGIN_WORD];
+    return shadow->unknown ? SB_ORIGIN_UNKNOWN : origin_at(detector, SB_FROM_MEMORY, warp, lane, op, region, offset);
 }
 
 /* The machine's course now depends on garbage. */
-static void report_use(Detector *detector, SbOrigin origin, const SbWarp *warp, unsigned lane, const SbOp *op,
+static void report_use(SbUndefined *detector, SbOrigin origin, const SbWarp *warp, unsigned lane, const SbOp *op,
                        const char *what)
 {
     SbMachine *machine = detector->machine;
-    if (origin == UNKNOWN) {
+    if (origin == SB_ORIGIN_UNKNOWN) {
         machine->status = machine->status == SB_RUNNING ? SB_ABANDONED : machine->status;
         return;
     }
-    Read *read = &g_array_index(detector->reads, Read, origin);
+    SbFirstRead *read = &g_array_index(detector->reads, SbFirstRead, origin);
     /* Compilers and libraries compute freely with variables that they will discard, so only an output counts. */
-    if (read->source == FROM_REGISTER)
+    if (read->source == SB_FROM_REGISTER)
         return;
     if (read->last_use == op->place) {
         machine->findings.items[read->finding].count++;
@@ -169,12 +114,12 @@ static void report_use(Detector *detector, SbOrigin origin, const SbWarp *warp, 
     }
     SbSite use = sb_site_of(warp, lane, op, "use");
     read->last_use = op->place;
-    read->finding = report(detector, origin, &use, what, 1);
+    read->finding = sb_report_garbage(detector, origin, &use, what, 1);
     machine->distrusted = true;
     machine->step_limit = MIN(machine->step_limit, machine->steps + STEPS_AFTER_DISTRUST);
 }
 
-static void check_use(Detector *detector, SbWarp *warp, const SbOp *op, SbRow row, SbLanes lanes, const char *what)
+static void check_use(SbUndefined *detector, SbWarp *warp, const SbOp *op, SbRow row, SbLanes lanes, const char *what)
 {
     SbDoubt doubt = rows_in_use(detector, warp)->doubts[row];
     if (doubt.lanes & lanes)
@@ -203,7 +148,7 @@ static unsigned steering_sources(const SbOp *op)
 
 static void on_operation(void *state, SbWarp *warp, const SbOp *op, SbLanes lanes)
 {
-    Detector *detector = state;
+    SbUndefined *detector = state;
     SbUndefinedRows *rows = rows_in_use(detector, warp);
     if (!rows)
         return;
@@ -224,10 +169,10 @@ static void on_operation(void *state, SbWarp *warp, const SbOp *op, SbLanes lane
 
 static void on_exchange(void *state, SbWarp *warp, const SbOp *op, SbLanes lanes, const SbLanes *givers)
 {
-    Detector *detector = state;
+    SbUndefined *detector = state;
     SbOrigin orphan = 0;
     SB_EACH_LANE (lane, givers ? lanes : 0)
-        orphan = orphan || givers[lane] ? orphan : origin_at(detector, FROM_ABSENT_LANE, warp, lane, op, NULL, 0);
+        orphan = orphan || givers[lane] ? orphan : origin_at(detector, SB_FROM_ABSENT_LANE, warp, lane, op, NULL, 0);
     SbUndefinedRows *rows = orphan ? rows_of(detector, warp) : rows_in_use(detector, warp);
     if (rows)
         sb_bits_exchange(rows, op, lanes, givers, orphan);
@@ -245,7 +190,7 @@ SB_HOT static bool invert(SbValues *values, uint32_t size, uint8_t base)
 }
 
 /* Returns the lanes that read any undefined bit, and sets `bits`. */
-static SbLanes read_bits(const SbAccess *access, const Shadow *shadow, SbValues *bits)
+static SbLanes read_bits(const SbAccess *access, const SbMarks *shadow, SbValues *bits)
 {
     if (access->lanes != SB_ALL_LANES)
         memset(bits, shadow->base, SB_WARP_SIZE * access->size);
@@ -258,9 +203,9 @@ static SbLanes read_bits(const SbAccess *access, const Shadow *shadow, SbValues 
     return lanes;
 }
 
-static void on_read(Detector *detector, const SbAccess *access)
+static void on_read(SbUndefined *detector, const SbAccess *access)
 {
-    const Shadow *shadow = shadow_of(detector, access->region, false);
+    const SbMarks *shadow = shadow_of(detector, access->region, false);
     SbValues bits;
     SbLanes lanes = shadow && access->op->kind != SB_OP_COPY && access->op->kind != SB_OP_BULK_COPY
                         ? read_bits(access, shadow, &bits)
@@ -281,7 +226,7 @@ static void on_read(Detector *detector, const SbAccess *access)
         sb_bits_changed(rows, access->payload.rows[i], access->payload.size == 8, lanes, origin);
 }
 
-static void on_write(Detector *detector, const SbAccess *access)
+static void on_write(SbUndefined *detector, const SbAccess *access)
 {
     const SbUndefinedRows *rows = rows_in_use(detector, access->warp);
     SbDoubt doubt = {0};
@@ -290,7 +235,7 @@ static void on_write(Detector *detector, const SbAccess *access)
         if (element.lanes & access->lanes)
             doubt = (SbDoubt){doubt.lanes | (element.lanes & access->lanes), element.origin};
     }
-    Shadow *shadow = shadow_of(detector, access->region, doubt.lanes);
+    SbMarks *shadow = shadow_of(detector, access->region, doubt.lanes);
     if (!shadow)
         return;
     SbValues bits;
@@ -305,14 +250,6 @@ static void on_write(Detector *detector, const SbAccess *access)
         set_origin(detector, access->region, access->offsets[lane], access->size, doubt.origin);
 }
 
-static bool any_undefined(const Shadow *shadow, uint64_t offset, uint64_t size)
-{
-    uint8_t any = 0;
-    for (uint64_t i = 0; shadow && i < size; i++)
-        any |= shadow->marks[offset + i] ^ shadow->base;
-    return any;
-}
-
 /* The undefined bits that an atomic leaves, given those that it found. */
 static uint64_t undefined_after(const SbAccess *access, unsigned lane, uint64_t found)
 {
@@ -323,10 +260,10 @@ static uint64_t undefined_after(const SbAccess *access, unsigned lane, uint64_t 
     return found & (op->atomic->apply(0, operand, 0) ^ op->atomic->apply(UINT64_MAX, operand, 0));
 }
 
-static void update_lane(Detector *detector, const SbAccess *access, unsigned lane, SbDoubt operand)
+static void update_lane(SbUndefined *detector, const SbAccess *access, unsigned lane, SbDoubt operand)
 {
     const SbOp *op = access->op;
-    const Shadow *shadow = access->region->shadows[detector->slot];
+    const SbMarks *shadow = access->region->shadows[detector->slot];
     uint64_t offset = access->offsets[lane], found = 0;
     for (uint32_t i = 0; i < access->size; i++)
         found |= (uint64_t)(shadow->marks[offset + i] ^ shadow->base) << 8 * i;
@@ -345,7 +282,7 @@ static void update_lane(Detector *detector, const SbAccess *access, unsigned lan
     set_origin(detector, access->region, offset, access->size, origin);
 }
 
-static void on_update(Detector *detector, const SbAccess *access)
+static void on_update(SbUndefined *detector, const SbAccess *access)
 {
     const SbOp *op = access->op;
     SbUndefinedRows *rows = rows_in_use(detector, access->warp);
@@ -372,13 +309,13 @@ static void on_access(void *state, const SbAccess *access)
 
 static void on_transfer(void *state, const SbTransfer *transfer)
 {
-    Detector *detector = state;
-    const Shadow *from = transfer->from ? shadow_of(detector, transfer->from, false) : NULL;
-    Shadow *to = shadow_of(detector, transfer->to, true);
+    SbUndefined *detector = state;
+    const SbMarks *from = transfer->from ? shadow_of(detector, transfer->from, false) : NULL;
+    SbMarks *to = shadow_of(detector, transfer->to, true);
     for (uint64_t done = 0, size; to && done < transfer->size; done += size) {
         uint64_t source = transfer->from_offset + done, target = transfer->to_offset + done;
-        size = MIN(transfer->size - done, WORD - target % WORD);
-        bool undefined = any_undefined(from, source, size);
+        size = MIN(transfer->size - done, SB_ORIGIN_WORD - target % SB_ORIGIN_WORD);
+        bool undefined = from && sb_any_undefined(from, source, size);
         if (undefined)
             set_origin(detector, transfer->to, target, size,
                        origin_of(detector, transfer->warp, transfer->lane, transfer->op, transfer->from, source));
@@ -387,16 +324,16 @@ static void on_transfer(void *state, const SbTransfer *transfer)
     }
 }
 
-static void reset(const Detector *detector, const SbRegion *region)
+static void reset(const SbUndefined *detector, const SbRegion *region)
 {
-    const Shadow *shadow = region->shadows[detector->slot];
+    const SbMarks *shadow = region->shadows[detector->slot];
     if (shadow)
         memset(shadow->marks, 0, region->size);
     if (shadow && shadow->origins)
         memset(shadow->origins, 0, origins_size(region));
 }
 
-static void mark_unset_rows(Detector *detector, SbWarp *warp)
+static void mark_unset_rows(SbUndefined *detector, SbWarp *warp)
 {
     const SbProgram *program = detector->machine->program;
     SbUndefinedRows *rows = program->unset_count > 0 ? rows_of(detector, warp) : NULL;
@@ -404,13 +341,13 @@ static void mark_unset_rows(Detector *detector, SbWarp *warp)
         bool wide = program->is_wide[unset->row];
         memset(sb_row(rows->bits, unset->row), UINT8_MAX, wide ? 2 * SB_ROW_SIZE : SB_ROW_SIZE);
         sb_bits_changed(rows, unset->row, wide, SB_ALL_LANES,
-                        origin_at(detector, FROM_REGISTER, warp, 0, &program->ops[unset->reader], NULL, 0));
+                        origin_at(detector, SB_FROM_REGISTER, warp, 0, &program->ops[unset->reader], NULL, 0));
     }
 }
 
 static void on_block_start(void *state, SbBlock *block)
 {
-    Detector *detector = state;
+    SbUndefined *detector = state;
     const SbProgram *program = detector->machine->program;
     for (size_t i = 0; i < program->shared_count; i++)
         reset(detector, &block->shared[i]);
@@ -425,64 +362,21 @@ static void on_block_start(void *state, SbBlock *block)
     }
 }
 
-static void report_unwritten(Detector *detector, const SbRegion *region, uint64_t first, uint64_t count)
-{
-    SbMachine *machine = detector->machine;
-    sb_machine_report(
-        machine,
-        &(SbFinding){
-            .cause = SB_CAUSE_UNWRITTEN_OUTPUT,
-            .subject = region->name,
-            .message = sb_pool_printf(
-                machine->pool, "%" PRIu64 " of %" PRIu64 " elements of %s are never written; the first is %s", count,
-                region->buffer->output_count, region->name, sb_element_name(machine, region, (int64_t)first)),
-            .why = "they keep whatever the memory held before",
-            .repair = "cover every element, the tail included, or give the buffer an `init`",
-        });
-}
-
-static void check_output(Detector *detector, SbRegion *region)
-{
-    const Shadow *shadow = shadow_of(detector, region, false);
-    uint64_t size = sb_type_info(region->buffer->type)->size, end = sb_output_size(region->buffer);
-    if (!any_undefined(shadow, 0, end))
-        return;
-    g_autofree struct Tally {
-        uint64_t first, count;
-    } *tallies = g_new0(struct Tally, detector->reads->len);
-    for (uint64_t offset = 0; offset < end; offset += size) {
-        uint64_t byte = offset;
-        while (byte < offset + size && shadow->marks[byte] == shadow->base)
-            byte++;
-        if (byte == offset + size)
-            continue;
-        struct Tally *tally = &tallies[shadow->origins ? shadow->origins[byte / WORD] : 0];
-        tally->first = tally->count++ ? tally->first : offset;
-    }
-    if (tallies[0].count > 0)
-        report_unwritten(detector, region, tallies[0].first, tallies[0].count);
-    for (SbOrigin origin = UNKNOWN + 1; origin < detector->reads->len; origin++)
-        if (tallies[origin].count > 0)
-            report(detector, origin, NULL,
-                   sb_pool_printf(detector->machine->pool, "the output %s",
-                                  sb_element_name(detector->machine, region, (int64_t)tallies[origin].first)),
-                   tallies[origin].count);
-}
-
 void sb_undefined_check_outputs(SbObserver observer)
 {
-    Detector *detector = observer.state;
+    SbUndefined *detector = observer.state;
     for (size_t i = 0; i < detector->machine->cell->buffer_count; i++)
         if (detector->machine->cell->buffers[i].output_count > 0)
-            check_output(detector, detector->machine->buffers[i]);
+            sb_report_garbage_output(detector, detector->machine->buffers[i],
+                                     shadow_of(detector, detector->machine->buffers[i], false));
 }
 
 void sb_undefined_forget(SbObserver observer, SbRegion *region)
 {
-    Detector *detector = observer.state;
+    SbUndefined *detector = observer.state;
     region->starts_undefined = true;
     region->shadows[detector->slot] = NULL;
-    Shadow *shadow = shadow_of(detector, region, true);
+    SbMarks *shadow = shadow_of(detector, region, true);
     if (shadow)
         shadow->unknown = true;
 }
@@ -494,11 +388,11 @@ SbObserver sb_undefined_detector(SbMachine *machine, size_t slot)
                                   .on_transfer = on_transfer,
                                   .on_operation = on_operation,
                                   .on_exchange = on_exchange};
-    Detector *detector = SB_NEW(machine->pool, Detector, 1);
-    *detector =
-        (Detector){machine, slot,
-                   sb_pool_own(machine->pool, g_array_new(false, true, sizeof(Read)), (GDestroyNotify)g_array_unref),
-                   sb_pool_own(machine->pool, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref)};
-    g_array_set_size(detector->reads, UNKNOWN + 1);
+    SbUndefined *detector = SB_NEW(machine->pool, SbUndefined, 1);
+    *detector = (SbUndefined){
+        machine, slot,
+        sb_pool_own(machine->pool, g_array_new(false, true, sizeof(SbFirstRead)), (GDestroyNotify)g_array_unref),
+        sb_pool_own(machine->pool, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref)};
+    g_array_set_size(detector->reads, SB_ORIGIN_UNKNOWN + 1);
     return (SbObserver){&hooks, detector};
 }

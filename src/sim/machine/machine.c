@@ -79,7 +79,7 @@ static SbRegion *region_of(SbMachine *machine, const SbBuffer *buffer)
             return &machine->regions[window];
     SbRegion *region = &machine->regions[machine->region_count++];
     *region = (SbRegion){.space = SB_SPACE_GLOBAL, .size = sb_buffer_size(buffer)};
-    region->borrowed = buffer->fill == SB_FILL_DATA && region->size > 0 && buffer->output_count == 0;
+    region->borrowed = buffer->fill == SB_FILL_DATA && region->size > 0;
     region->data = region->borrowed ? (uint8_t *)g_bytes_get_data(buffer->data, NULL)
                                     : sb_machine_allocate(machine, machine->pool, region->size);
     return region;

@@ -1,6 +1,6 @@
 /* Decides, by the seed alone, which blocks are in flight and which warp runs next.
  *
- * Blocks start in a shuffled order, but only within windows smaller than a device holds, since kernels may count on
+ * Blocks start in a shuffled order, but only within windows that a device can hold, since kernels may count on
  * lower blocks starting first. A few dozen are in flight, which keeps their registers in the cache. A warp that spins
  * is parked and runs only now and then. When all spin, what they wait for may be a block that has not started, so more
  * are admitted, up to what a device holds. */
@@ -8,7 +8,8 @@
 #include "sim/machine/deadlock.h"
 
 enum {
-    WINDOW = 128,
+    SMALL_WINDOW = 128,
+    LARGE_WINDOW = 2048,
     BLOCKS_PER_SM = 32,
     FEWEST_BLOCKS = 3,
     MOST_USUAL_WARPS = 256,
@@ -21,7 +22,8 @@ typedef struct SbSchedule {
     SbMachine *machine;
     GPtrArray *runnable, *blocks, *spare_blocks;
     GQueue parked;
-    uint64_t block_count, window[WINDOW];
+    uint64_t block_count, window[LARGE_WINDOW];
+    uint32_t window_size;
     bool last_first; /* the grid's last block, where the edge cases are, goes into the first window */
     uint32_t resident, wanted, capacity;
     uint32_t longest_turn;
@@ -56,7 +58,8 @@ static uint64_t next_block(Schedule *schedule)
     if (schedule->last_first && started == 0)
         return schedule->block_count - 1;
     started -= schedule->last_first;
-    uint32_t at = started % WINDOW, size = MIN(WINDOW, schedule->block_count - schedule->last_first - (started - at));
+    uint32_t at = started % schedule->window_size,
+             size = MIN(schedule->window_size, schedule->block_count - schedule->last_first - (started - at));
     for (uint32_t i = 0; at == 0 && i < size; i++)
         schedule->window[i] = started + i;
     /* A sample keeps to the order of the grid, since neighbours are the likeliest to conflict. */
@@ -223,6 +226,7 @@ void sb_schedule_launch(SbMachine *machine)
         .next_clock_check = machine->steps,
     };
     schedule.wanted = FEWEST_BLOCKS + (machine->samples ? 0 : sb_machine_draw(machine, MOST_USUAL_WARPS / warps));
+    schedule.window_size = sb_machine_draw(machine, 2) ? SMALL_WINDOW : MIN(LARGE_WINDOW, schedule.capacity);
     schedule.longest_turn = 32 << sb_machine_draw(machine, 4);
     schedule.last_first = machine->samples && schedule.block_count > 1;
     machine->schedule = &schedule;

@@ -143,7 +143,7 @@ SB_INLINE void check_lane(SbCheck *check, unsigned lane, uint64_t *page_start, v
 {
     const SbAccess *access = check->access;
     uint64_t offset = access->offsets[lane];
-    if (offset - *page_start >= SB_PAGE_SIZE) {
+    if (!check->page || offset - *page_start >= SB_PAGE_SIZE) {
         SbPage *page = sb_shadow_page(check->races, access->region, offset, access->size);
         if (!page)
             return;
@@ -157,8 +157,6 @@ SB_INLINE void check_lane(SbCheck *check, unsigned lane, uint64_t *page_start, v
     for (size_t end = check->cell + (access->size >> shift); check->cell < end; check->cell++)
         check_cell(check);
 }
-
-static const uint64_t no_page = UINT64_MAX / 2;
 
 /* Whether 32 stamps, one for each lane, are plainly in its past. A false answer only costs the full check. */
 SB_HOT static bool are_past(const SbCheck *check, const SbStamp *stamps, SbStamp first_lane)
@@ -228,7 +226,7 @@ static SbLanes telling_readers(const SbCheck *check)
 static void check_plain(SbCheck check)
 {
     const SbAccess *access = check.access;
-    uint64_t page_start = no_page;
+    uint64_t page_start = 0;
     if (access->kind == SB_ACCESS_READ) {
         SB_EACH_LANE (lane, telling_readers(&check))
             check_lane(&check, lane, &page_start, check_read);
@@ -263,7 +261,7 @@ static void check_strong_lane(SbCheck *check, unsigned lane, uint64_t *page_star
 static void check_strong(SbCheck check)
 {
     const SbAccess *access = check.access;
-    uint64_t page_start = no_page;
+    uint64_t page_start = 0;
     for (unsigned turn = 0; turn < SB_WARP_SIZE; turn++) {
         unsigned lane = access->kind == SB_ACCESS_UPDATE ? sb_update_lane(access, turn) : turn;
         if (access->lanes >> lane & 1)

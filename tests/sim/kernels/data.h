@@ -1,5 +1,5 @@
-// What every test kernel is given. in[i] is 1 + i % 1000, x is random, raw is uninitialised, and the rest start at zero.
-// out and sum are the outputs.
+// What every test kernel is given. in[i] is 1 + i % 1000, x is random, raw is uninitialised, and the rest start at
+// zero. out and sum are the outputs.
 #pragma once
 
 #include <assert.h>

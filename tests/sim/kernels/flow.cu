@@ -144,3 +144,14 @@ CASE(accumulator_is_never_cleared, "uninitialized-read: a variable", "grid: 1, b
         total += x[k]; // here
     sum[T] = total;
 }
+
+CASE(far_blocks_tie, "atomic-order", "grid: 600, block: 32")
+{
+    if (T == 0 && B % 140 == 0)
+        atomicExch(out, B); // here
+}
+
+CASE(atomics_that_do_not_commute_together, "atomic-order", "grid: 8, block: 32")
+{
+    T % 2 ? atomicAdd(out, 3) : atomicMax(out, I); // here
+}
