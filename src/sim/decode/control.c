@@ -39,7 +39,8 @@ static void list_arguments(SbDecoder *decoder, const SbPtxOperand *list, SbSlot 
     g_autofree SbPtxVariable **variables = g_new(SbPtxVariable *, list->item_count);
     for (size_t i = 0; i < list->item_count; i++) {
         variables[i] = (SbPtxVariable *)list->items[i].variable;
-        if (!variables[i] || variables[i]->space != SB_SPACE_PARAM) {
+        if (!variables[i] || variables[i]->space != SB_SPACE_PARAM || !variables[i]->owner ||
+            sb_is_kernel_param(variables[i])) {
             decoder->failed = true;
             return;
         }

@@ -185,8 +185,7 @@ static bool lay_out(SbDecoder *decoder, const SbPtxFunction *kernel, const SbPtx
         if ((variable->space != SB_SPACE_LOCAL && variable->space != SB_SPACE_PARAM) || !owner || !owner->has_body ||
             !reach->functions[owner->index])
             continue;
-        bool in_block =
-            owner == kernel && kernel->param_count > 0 && i <= kernel->params[kernel->param_count - 1]->index;
+        bool in_block = sb_is_kernel_param(variable);
         uint32_t *frame_size = &program->routines[owner->index].frame_size;
         uint64_t offset = sb_align_up(in_block ? params_end : *frame_size, variable->align);
         if (offset + variable->size > LARGEST_FRAME)

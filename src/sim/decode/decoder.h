@@ -47,6 +47,8 @@ const SbPtxOperand *sb_decoder_operand(SbDecoder *decoder, size_t index);
 /* Appends the operand's scalars to `list`, which has room for SB_MOST_OPERANDS. Returns the new count. */
 size_t sb_decoder_flatten(SbDecoder *decoder, const SbPtxOperand *operand, SbPtxOperand *list, size_t count);
 
+bool sb_is_kernel_param(const SbPtxVariable *variable);
+
 SbRow sb_decoder_temporary(SbDecoder *decoder, bool wide);
 SbRow sb_decoder_constant(SbDecoder *decoder, uint64_t value, bool wide);
 SbRow sb_decoder_source(SbDecoder *decoder, const SbPtxOperand *operand, SbOperandType type);

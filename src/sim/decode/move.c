@@ -15,8 +15,6 @@ void sb_decode_compute(SbDecoder *decoder)
     }
     SbDraft draft = sb_draft(decoder, SB_OP_COMPUTE);
     draft.op.form = form;
-    draft.op.is_packed = (sb_decoder_has(decoder, "f16x2") || sb_decoder_has(decoder, "bf16x2")) &&
-                         !sb_decoder_has(decoder, "cvt") && !sb_decoder_has(decoder, "setp");
     for (size_t i = 0; i < (form->writes_carry ? form->destination_count : result_count); i++)
         sb_draft_destination(
             decoder, &draft,
@@ -124,7 +122,8 @@ void sb_decode_move(SbDecoder *decoder)
     size_t to_count = sb_decoder_flatten(decoder, sb_decoder_operand(decoder, 0), to, 0);
     size_t from_count = sb_decoder_flatten(decoder, sb_decoder_operand(decoder, 1), from, 0);
     size_t wholes = MIN(to_count, from_count), parts = wholes ? MAX(to_count, from_count) / wholes : 0;
-    if ((parts != 1 && parts != 2 && parts != 4) || wholes * parts != MAX(to_count, from_count)) {
+    if ((parts != 1 && parts != 2 && parts != 4) || wholes * parts != MAX(to_count, from_count) ||
+        (parts > 1 && type.bits < 8 * parts)) {
         decoder->failed = true;
         return;
     }

@@ -156,7 +156,7 @@ static SbRow special_row(SbDecoder *decoder, const char *name, bool wide)
     return known_row(decoder, g_strdup_printf("%s %d", name, wide), wide, &preset);
 }
 
-static bool is_kernel_param(const SbPtxVariable *variable)
+bool sb_is_kernel_param(const SbPtxVariable *variable)
 {
     const SbPtxFunction *owner = variable->owner;
     return owner && owner->is_entry && owner->param_count > 0 &&
@@ -173,7 +173,7 @@ static SbRow variable_base(SbDecoder *decoder, const SbPtxVariable *variable, Sb
         *offset += sb_window_base(decoder->image->windows[variable->index]);
     } else if (variable->owner && (variable->space == SB_SPACE_LOCAL || variable->space == SB_SPACE_PARAM)) {
         *offset += decoder->offsets[variable->index];
-        if (is_kernel_param(variable))
+        if (sb_is_kernel_param(variable))
             return SB_ZERO_ROW;
         *space = SB_SPACE_LOCAL;
         return decoder->routine->frame;

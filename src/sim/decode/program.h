@@ -127,7 +127,6 @@ typedef struct {
     bool is_library;   /* its own line is in the toolkit, wherever that was inlined */
     bool must_agree;   /* a __syncthreads(), which the whole block has to reach */
     bool orders_lanes; /* a meeting that orders memory, like __syncwarp() */
-    bool is_packed;    /* it computes each half of its result from the same half of its sources */
     const SbPtxInstruction *instruction;
     union {
         const SbForm *form;

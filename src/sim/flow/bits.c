@@ -80,12 +80,8 @@ static uint64_t flow(const SbUndefinedRows *rows, const SbWarp *warp, const SbOp
     case SB_FLOW_MOVES_BITS:
         return controls ? UINT64_MAX : moved;
     default:
-        break;
+        return form->spread ? moved : any ? UINT64_MAX : 0;
     }
-    /* The halves of a packed pair do not mix. */
-    if (op->is_packed)
-        return (any & 0xffff ? 0xffff : 0) | (any >> 16 ? 0xffff0000 : 0);
-    return any ? UINT64_MAX : 0;
 }
 
 static void move_masks(const SbUndefinedRows *rows, const SbWarp *warp, const SbOp *op, Row *moved)
@@ -93,7 +89,8 @@ static void move_masks(const SbUndefinedRows *rows, const SbWarp *warp, const Sb
     const void *sources[SB_MOST_SOURCES + 1];
     for (unsigned i = 0; i < op->source_count; i++)
         sources[i] = sb_row(op->form->control_sources >> i & 1 ? warp->rows : rows->bits, sb_op_source(op, i));
-    op->form->execute(op->form, (void * [SB_MOST_DESTINATIONS + 1]){moved}, sources);
+    SbExecute *move = op->form->spread ? op->form->spread : op->form->execute;
+    move(op->form, (void * [SB_MOST_DESTINATIONS + 1]){moved}, sources);
 }
 
 void sb_bits_compute(SbUndefinedRows *rows, const SbWarp *warp, const SbOp *op, SbLanes lanes)
@@ -104,7 +101,7 @@ void sb_bits_compute(SbUndefinedRows *rows, const SbWarp *warp, const SbOp *op, 
     Row moved;
     uint64_t results[SB_WARP_SIZE];
     SbOrigin origin = 0;
-    bool moves = op->form->flow == SB_FLOW_MOVES_BITS;
+    bool moves = op->form->flow == SB_FLOW_MOVES_BITS || op->form->spread;
     if (doubtful && moves)
         move_masks(rows, warp, op, &moved);
     SB_EACH_LANE (lane, doubtful) {

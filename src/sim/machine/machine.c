@@ -26,10 +26,13 @@ void sb_machine_exhaust(SbMachine *machine, const char *resource)
     machine->exhaustion = resource;
 }
 
-/* A large block costs nothing until it is touched, so it does not count against the limit. */
+/* A large buffer or shadow costs nothing until it is touched, so it does not count against the limit. */
 void *sb_machine_allocate(SbMachine *machine, SbPool *pool, uint64_t size)
 {
-    *(pool == machine->launch_pool ? &machine->launch_memory : &machine->memory) += size < MAPPED_FROM ? size : 0;
+    if (pool == machine->launch_pool)
+        machine->launch_memory += size;
+    else if (size < MAPPED_FROM)
+        machine->memory += size;
     uint8_t *memory = sb_pool_own(pool, g_try_malloc0(size + ALIGNMENT), g_free);
     if (!memory || machine->memory + machine->launch_memory > machine->memory_limit)
         sb_machine_exhaust(machine, "memory");

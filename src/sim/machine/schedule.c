@@ -13,6 +13,7 @@ enum {
     BLOCKS_PER_SM = 32,
     FEWEST_BLOCKS = 3,
     MOST_USUAL_WARPS = 256,
+    MOST_USUAL_BYTES = 32 << 20,
     PARKED_SHARE = 16,
     STEPS_PER_CLOCK_CHECK = 1 << 14,
     STEPS_AFTER_FAULT = 1 << 20,
@@ -210,6 +211,12 @@ static void look_into_fault(Schedule *schedule)
     }
 }
 
+static uint32_t usual_warps(const SbProgram *program)
+{
+    uint64_t bytes = (uint64_t)program->row_count * SB_ROW_SIZE + (uint64_t)program->stack_size * SB_WARP_SIZE;
+    return MIN(MOST_USUAL_WARPS, MOST_USUAL_BYTES / bytes);
+}
+
 void sb_schedule_launch(SbMachine *machine)
 {
     g_autoptr(GPtrArray) runnable = g_ptr_array_new();
@@ -225,7 +232,8 @@ void sb_schedule_launch(SbMachine *machine)
         .capacity = SB_SM_COUNT * MIN(BLOCKS_PER_SM, SB_THREADS_PER_SM / SB_WARP_SIZE / warps),
         .next_clock_check = machine->steps,
     };
-    schedule.wanted = FEWEST_BLOCKS + (machine->samples ? 0 : sb_machine_draw(machine, MOST_USUAL_WARPS / warps));
+    schedule.wanted =
+        FEWEST_BLOCKS + (machine->samples ? 0 : sb_machine_draw(machine, usual_warps(machine->program) / warps));
     schedule.window_size = sb_machine_draw(machine, 2) ? SMALL_WINDOW : MIN(LARGE_WINDOW, schedule.capacity);
     schedule.longest_turn = 32 << sb_machine_draw(machine, 4);
     schedule.last_first = machine->samples && schedule.block_count > 1;

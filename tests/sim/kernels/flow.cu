@@ -155,3 +155,13 @@ CASE(atomics_that_do_not_commute_together, "atomic-order", "grid: 8, block: 32")
 {
     T % 2 ? atomicAdd(out, 3) : atomicMax(out, I); // here
 }
+
+template <int SHIFT> __device__ void convert_pair(const float *x, const int *raw, int *out)
+{
+    float garbage = __int_as_float(raw[T]); // here
+    unsigned pair;
+    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(garbage), "f"(x[T]));
+    out[T] = pair >> SHIFT & 0xffff;
+}
+CASE(garbage_half_of_a_pair_is_dropped, "clean", "grid: 1, block: 32") { convert_pair<0>(x, raw, out); }
+CASE(garbage_half_of_a_pair_is_kept, "uninitialized-read", "grid: 1, block: 32") { convert_pair<16>(x, raw, out); }
