@@ -1,7 +1,3 @@
-/* Defines sb_device_ptx. */
-__asm__(".pushsection .rodata\n"
-        ".global sb_device_ptx\n"
-        "sb_device_ptx:\n"
-        ".incbin \"" SB_DEVICE_PTX "\"\n"
-        ".byte 0\n"
-        ".popsection\n");
+#include "base/embed.h"
+
+SB_EMBED(sb_device_ptx, SB_DEVICE_PTX);

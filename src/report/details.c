@@ -1,8 +1,6 @@
 /* What was found in one variant, and what to do about it. */
-#include <inttypes.h>
-
+#include "report/phrases.h"
 #include "report/sections.h"
-#include "report/summary.h"
 
 enum { INDENT = 2, MOST_FINDINGS = 6, MOST_PRINTED_LINES = 12 };
 
@@ -18,28 +16,26 @@ static void put_site(SbPage *page, const SbSite *site, bool brief)
 /* `brief` is for what is legal and passes. */
 static void put_finding(SbPage *page, const SbRecord *record, const SbFinding *finding, bool brief)
 {
-    const char *name = sb_cause_names[finding->cause];
     if (finding->cause == SB_CAUSE_COMPILE) {
         sb_page_line(page, INDENT, SB_INK_PLAIN, "%s", finding->message);
         return;
     }
-    const char *nature = finding->note ? "note" : finding->waiver ? "waived" : sb_cause_nature(record, finding->cause);
-    sb_page_prose(page, INDENT, SB_INK_PLAIN, "%s (%s): %s",
-                  finding->note && sb_cause_kind(finding->cause) == SB_KIND_DEFECT ? "not a defect" : name, nature,
-                  finding->message);
+    sb_page_prose(page, INDENT, SB_INK_PLAIN, "%s (%s): %s", sb_finding_name(finding),
+                  sb_finding_nature(record, finding), finding->message);
     for (size_t i = 0; i < finding->site_count; i++)
         put_site(page, &finding->sites[i], brief && finding->cause != SB_CAUSE_UNEXPLAINED);
     if (finding->waiver)
         sb_page_prose(page, INDENT + 2, SB_INK_PLAIN, "waiver: %s", finding->waiver);
-    if (finding->why && (!brief || finding->cause == SB_CAUSE_UNEXPLAINED))
+    /* Across devices, it says how much of the output the size of the difference rests on. */
+    bool across_devices = finding->cause == SB_CAUSE_ARCHITECTURE && record->device_count > 0;
+    if (finding->why && (!brief || finding->cause == SB_CAUSE_UNEXPLAINED || across_devices))
         sb_page_prose(page, INDENT + 2, SB_INK_PLAIN, "why: %s", finding->why);
     if (brief)
         return;
     if (finding->repair)
         sb_page_prose(page, INDENT + 2, SB_INK_NOTICE, "repair: %s", finding->repair);
     if (finding->evidence)
-        sb_page_line(page, INDENT + 2, SB_INK_FAINT, "evidence: %s%s", finding->evidence,
-                     finding->count > 1 ? sb_pool_printf(page->pool, ", seen %" PRIu64 " times", finding->count) : "");
+        sb_page_line(page, INDENT + 2, SB_INK_FAINT, "evidence: %s", sb_evidence_text(page->pool, finding));
     if (finding->replay && sb_cause_kind(finding->cause) != SB_KIND_MATRIX)
         sb_page_line(page, INDENT + 2, SB_INK_FAINT, "replay: %s", finding->replay);
 }
@@ -53,23 +49,6 @@ static void put_findings(SbPage *page, const SbRecord *record, const SbFindings 
                 put_finding(page, record, finding, !page->style.verbose && (brief || finding->waiver));
     if (shown > most)
         sb_page_line(page, INDENT, SB_INK_FAINT, "and %zu more: --verbose shows them", shown - most);
-}
-
-static void put_alternative(SbPage *page, const SbResult *result, const SbRecord *record)
-{
-    if (record->cause_count == 0 ||
-        (record->causes[0] != SB_CAUSE_FLOAT_ATOMIC_ORDER && record->causes[0] != SB_CAUSE_ATOMIC_ORDER))
-        return;
-    const SbRecord *other = sb_deterministic_variant(result, record);
-    if (!other)
-        return;
-    double ours = sb_best_seconds(record), theirs = sb_best_seconds(other);
-    const char *cost = ours > 0 && theirs > 0 ? sb_pool_printf(page->pool, ": %s against %s, %.2f times as long",
-                                                               sb_seconds_text(page->pool, theirs),
-                                                               sb_seconds_text(page->pool, ours), theirs / ours)
-                                              : "";
-    sb_page_prose(page, INDENT, SB_INK_NOTICE, "For the same bits in every run, use variant %s%s.", other->variant,
-                  cost);
 }
 
 static void put_printed(SbPage *page, const char *printed)
@@ -93,22 +72,16 @@ static bool holds_non_finite(const SbRecord *record)
 
 static void put_heading(SbPage *page, const SbRecord *record)
 {
-    g_autoptr(GString) broken = g_string_new(NULL);
-    for (SbContract contract = 0; contract < SB_CONTRACT_COUNT && record->verdict != SB_VERDICT_ERROR; contract++)
-        if (record->policy.required[contract] && !record->contracts[contract])
-            g_string_append_printf(broken, "%s%s", broken->len ? ", " : "; breaks contract ",
-                                   sb_contract_names[contract]);
     sb_page_gap(page);
-    sb_page_line(page, 0, record->passed ? SB_INK_BOLD : SB_INK_BAD, "%s/%s: %s%s%s", record->experiment,
-                 record->variant, sb_verdict_names[record->verdict], broken->str,
-                 record->passed && broken->len ? " (waived)" : "");
+    sb_page_line(page, 0, record->passed ? SB_INK_BOLD : SB_INK_BAD, "%s: %s%s", sb_variant_text(page->pool, record),
+                 sb_verdict_names[record->verdict], sb_broken_contracts_text(page->pool, record));
 }
 
 void sb_section_details(SbPage *page, const SbResult *result, const SbRecord *record)
 {
     bool troubled = !record->passed || record->verdict < SB_VERDICT_WITHIN_TOLERANCE;
     if (!page->style.verbose && record->findings.count + record->notes.count == 0 && !record->printed &&
-        !holds_non_finite(record))
+        !holds_non_finite(record) && !sb_first_change(record))
         return;
     put_heading(page, record);
     put_findings(page, record, &record->findings, !troubled);
@@ -116,7 +89,12 @@ void sb_section_details(SbPage *page, const SbResult *result, const SbRecord *re
     /* The numbers add little once a defect has been named. */
     bool has_defect = record->cause_count > 0 && sb_cause_kind(record->causes[0]) <= SB_KIND_DEFECT;
     sb_section_outputs(page, record, troubled && !has_defect);
-    put_alternative(page, result, record);
+    const char *alternative = sb_alternative_text(page->pool, result, record);
+    if (alternative)
+        sb_page_prose(page, INDENT, SB_INK_NOTICE, "%s", alternative);
+    if (sb_first_change(record))
+        sb_page_prose(page, INDENT, SB_INK_NOTICE, "first changed %s",
+                      sb_change_text(page->pool, sb_first_change(record)));
     if (record->printed)
         put_printed(page, record->printed);
 }

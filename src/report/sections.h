@@ -8,6 +8,5 @@ void sb_section_table(SbPage *page, const SbResult *result);
 void sb_section_details(SbPage *page, const SbResult *result, const SbRecord *record);
 /* `full` adds the distributions of the errors. */
 void sb_section_outputs(SbPage *page, const SbRecord *record, bool full);
-void sb_section_limits(SbPage *page, const SbResult *result);
 
 SbInk sb_verdict_ink(const SbRecord *record);

@@ -1,7 +1,5 @@
 #include "report/summary.h"
 
-#include <inttypes.h>
-
 static void include(SbExtremes *extremes, const SbErrors *errors)
 {
     if (!errors)
@@ -49,32 +47,6 @@ double sb_best_seconds(const SbRecord *record)
     return best;
 }
 
-const char *sb_cause_nature(const SbRecord *record, SbCause cause)
-{
-    switch (cause) {
-    case SB_CAUSE_COMPILE:
-    case SB_CAUSE_LAUNCH:
-    case SB_CAUSE_UNSUPPORTED:
-        return "not run";
-    case SB_CAUSE_TIMEOUT:
-        return "slow or hung";
-    case SB_CAUSE_UNEXPLAINED:
-        return "bug or legal";
-    case SB_CAUSE_FLOAT_ATOMIC_ORDER:
-    case SB_CAUSE_ATOMIC_ORDER:
-        return "legal";
-    case SB_CAUSE_BLOCK_SIZE:
-    case SB_CAUSE_ARCHITECTURE:
-        return record->effects[cause == SB_CAUSE_BLOCK_SIZE ? SB_AXIS_BLOCKS : SB_AXIS_ARCHS] == SB_EFFECT_FAR
-                   ? "too far"
-                   : "legal";
-    case SB_CAUSE_REFERENCE:
-        return "too far";
-    default:
-        return "bug";
-    }
-}
-
 const SbRecord *sb_deterministic_variant(const SbResult *result, const SbRecord *record)
 {
     const SbRecord *best = NULL;
@@ -86,39 +58,56 @@ const SbRecord *sb_deterministic_variant(const SbResult *result, const SbRecord 
     return best;
 }
 
-const char *sb_seconds_text(SbPool *pool, double seconds)
+static bool same_experiment(const SbRecord *a, const SbRecord *b)
 {
-    if (seconds < 999.5e-6)
-        return sb_pool_printf(pool, "%.3g us", seconds * 1e6);
-    return seconds < 0.9995 ? sb_pool_printf(pool, "%.3g ms", seconds * 1e3) : sb_pool_printf(pool, "%.3g s", seconds);
+    return g_strcmp0(a->experiment, b->experiment) == 0 && g_strcmp0(a->provenance.file, b->provenance.file) == 0;
 }
 
-const char *sb_tolerance_text(SbPool *pool, SbTolerance tolerance)
+bool sb_next_group(const SbResult *result, SbGroup *group)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
-    if (tolerance.atol > 0)
-        g_string_append_printf(text, ", atol %.3g", tolerance.atol);
-    if (tolerance.rtol > 0)
-        g_string_append_printf(text, ", rtol %.3g", tolerance.rtol);
-    if (tolerance.ulp > 0)
-        g_string_append_printf(text, ", ulp %" PRIu64, tolerance.ulp);
-    return sb_pool_strdup(pool, text->len ? text->str + 2 : "0");
+    size_t next = group->end ? (size_t)(group->end - result->kernels) : 0;
+    if (next == result->kernel_count)
+        return false;
+    const SbRecord *first = &result->kernels[next];
+    *group = (SbGroup){.first = first};
+    for (; next < result->kernel_count && same_experiment(first, &result->kernels[next]); next++) {
+        double seconds = sb_best_seconds(&result->kernels[next]);
+        if (seconds > 0 && (group->fastest == 0 || seconds < group->fastest))
+            group->fastest = seconds;
+    }
+    group->end = result->kernels + next;
+    return true;
 }
 
-/* Rounded up, so that the figure passes when it is copied into an experiment. */
-static double two_digits_above(double value)
+size_t sb_passed_count(const SbResult *result)
 {
-    double unit = pow(10, floor(log10(value)) - 1);
-    return value > 0 ? (floor(value / unit * (1 + 1e-12)) + 1) * unit : 0;
+    size_t passed = 0;
+    for (size_t i = 0; i < result->kernel_count; i++)
+        passed += result->kernels[i].passed;
+    return passed;
 }
 
-const char *sb_passing_tolerance_text(SbPool *pool, SbExtremes extremes)
+/* Larger for more trouble; 0 for none. */
+static double trouble(const SbOutputRecord *output)
 {
-    if (extremes.unmeasurable)
-        return "none, because of a NaN or an infinity";
-    if (extremes.absolute == 0)
-        return "0";
-    const char *relative =
-        extremes.zero_want ? "" : sb_pool_printf(pool, ", rtol %.2g", two_digits_above(extremes.relative));
-    return sb_pool_printf(pool, "atol %.2g%s or ulp %.0f", two_digits_above(extremes.absolute), relative, extremes.ulp);
+    const SbErrors *all[] = {output->between_runs, output->against_reference, output->against_first_cell};
+    double outside = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
+        outside += all[i] ? (double)all[i]->outside : 0;
+    bool differs = output->against_first_cell || output->neighbour_count || output->nans || output->infinities;
+    return 4 * outside + (output->spread.distinct > 1 ? 3 - 1 / (double)output->spread.distinct : differs);
+}
+
+SbPlace sb_worst_place(const SbRecord *record, size_t output)
+{
+    SbPlace worst = {0};
+    for (size_t i = 0; i < record->cell_count; i++) {
+        const SbCellRecord *cell = &record->cells[i];
+        const SbSeries *both[] = {&cell->plain, &cell->disturbed};
+        for (size_t j = 0; j < G_N_ELEMENTS(both); j++)
+            if (output < both[j]->output_count &&
+                trouble(&both[j]->outputs[output]) > (worst.output ? trouble(worst.output) : 0))
+                worst = (SbPlace){cell, both[j], &both[j]->outputs[output]};
+    }
+    return worst;
 }

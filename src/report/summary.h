@@ -1,4 +1,4 @@
-/* Figures and phrases that sum up a record, for any report. Text lives in `pool`. */
+/* Figures that sum up a result, for any report. */
 #pragma once
 
 #include "model/record.h"
@@ -18,12 +18,25 @@ SbExtremes sb_extremes(const SbRecord *record, const char *output, unsigned agai
 
 /* The fastest cell's kernel time; 0 if none was timed. */
 double sb_best_seconds(const SbRecord *record);
-/* A word or two on whether it is a "bug", "legal" ordering or rounding, or neither. */
-const char *sb_cause_nature(const SbRecord *record, SbCause cause);
 /* The fastest variant of the same experiment that gives the same bits in every run; or NULL. */
 const SbRecord *sb_deterministic_variant(const SbResult *result, const SbRecord *record);
 
-const char *sb_seconds_text(SbPool *pool, double seconds);
-const char *sb_tolerance_text(SbPool *pool, SbTolerance tolerance);
-/* Each of these alone would pass: "atol 0.032, rtol 3.1e-05 or ulp 512". */
-const char *sb_passing_tolerance_text(SbPool *pool, SbExtremes extremes);
+/* The variants of one experiment. */
+typedef struct {
+    const SbRecord *first, *end;
+    double fastest; /* the least sb_best_seconds; 0 if none was timed */
+} SbGroup;
+
+/* Start with a zeroed group. Returns false after the last. */
+bool sb_next_group(const SbResult *result, SbGroup *group);
+size_t sb_passed_count(const SbResult *result);
+
+/* One output in one series of runs. */
+typedef struct {
+    const SbCellRecord *cell;
+    const SbSeries *series;
+    const SbOutputRecord *output;
+} SbPlace;
+
+/* Where an output varied most; zeros if there is nothing to say of it. */
+SbPlace sb_worst_place(const SbRecord *record, size_t output);

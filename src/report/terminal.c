@@ -1,24 +1,19 @@
+#include "report/limits.h"
+#include "report/phrases.h"
 #include "report/sections.h"
 
-static void put_machine(SbPage *page, const SbRecord *record)
+static void put_limits(SbPage *page, const SbResult *result)
 {
-    const char *device = record->cell_count ? record->cells[0].device : record->backend,
-               *driver = record->provenance.driver;
-    if (driver)
-        sb_page_line(page, 0, SB_INK_BOLD, "On %s (driver %s)", device, driver);
-    else
-        sb_page_line(page, 0, SB_INK_BOLD, "On the %s", device);
-    sb_page_gap(page);
-}
-
-static void put_totals(SbPage *page, const SbResult *result)
-{
-    size_t passed = 0, problems = result->problem_count;
-    for (size_t i = 0; i < result->kernel_count; i++)
-        passed += result->kernels[i].passed;
-    sb_page_line(page, 0, passed == result->kernel_count && !problems ? SB_INK_GOOD : SB_INK_BAD,
-                 "%zu of %zu variant%s passed%s.", passed, result->kernel_count, result->kernel_count == 1 ? "" : "s",
-                 problems ? ", but some of the job could not be done" : "");
+    const char *bound = sb_bound_text(page->pool, result);
+    if (bound)
+        sb_page_prose(page, 0, SB_INK_PLAIN, "%s", bound);
+    size_t most_named = page->style.verbose ? SIZE_MAX : SB_FEW_NAMED;
+    for (const char *const *limit = sb_limits(page->pool, result->kernels, result->kernel_count, most_named); *limit;
+         limit++)
+        sb_page_prose(page, 0, SB_INK_NOTICE, "%s", *limit);
+    for (size_t i = 0; i < result->problem_count; i++)
+        sb_page_prose(page, 0, SB_INK_BAD, "Not done: %.*s", (int)strcspn(result->problems[i], "\n"),
+                      result->problems[i]);
 }
 
 char *sb_report_terminal(const SbResult *result, SbTerminalStyle style)
@@ -26,13 +21,23 @@ char *sb_report_terminal(const SbResult *result, SbTerminalStyle style)
     g_autoptr(SbPool) pool = sb_pool_new();
     SbPage page = {pool, g_string_new(NULL), style};
     if (result->kernel_count > 0) {
-        put_machine(&page, &result->kernels[0]);
+        sb_page_prose(&page, 0, SB_INK_BOLD, "%s", sb_scope_text(pool, result));
+        sb_page_gap(&page);
         sb_section_table(&page, result);
         for (size_t i = 0; i < result->kernel_count; i++)
             sb_section_details(&page, result, &result->kernels[i]);
         sb_page_gap(&page);
-        sb_section_limits(&page, result);
-        put_totals(&page, result);
+        put_limits(&page, result);
+        bool good = sb_passed_count(result) == result->kernel_count && !result->problem_count;
+        sb_page_line(&page, 0, good ? SB_INK_GOOD : SB_INK_BAD, "%s.", sb_totals_text(pool, result));
     }
+    return g_string_free(page.text, false);
+}
+
+char *sb_report_variant(const SbResult *result, const SbRecord *record)
+{
+    g_autoptr(SbPool) pool = sb_pool_new();
+    SbPage page = {.pool = pool, .text = g_string_new(NULL)};
+    sb_section_details(&page, result, record);
     return g_string_free(page.text, false);
 }

@@ -1,0 +1,127 @@
+/* By how much each output differed, and where, in the cell where it differed most. */
+#include <inttypes.h>
+
+#include "report/html/parts.h"
+
+enum { FEWEST_COLUMNS = 16, MOST_COLUMNS = 40, HEIGHT = 100, LEAST_HEIGHT = 4 };
+
+/* One path for all the columns keeps a page of many charts small. A column that is not empty is never too low to see.
+ */
+static void put_columns(SbMarkup *html, const uint64_t *counts, size_t count, uint64_t most, const char *label)
+{
+    sb_markup(html,
+              "<svg viewBox=\"0 0 %zu %d\" preserveAspectRatio=\"none\" role=\"img\" aria-label=\"%s\"><path d=\"",
+              10 * count, HEIGHT, label);
+    for (size_t i = 0; i < count; i++)
+        if (counts[i] > 0)
+            sb_markup(html, "M%zu %dv-%.0fh9V%dz", 10 * i, HEIGHT,
+                      fmax(LEAST_HEIGHT, HEIGHT * (double)counts[i] / (double)MAX(most, counts[i])), HEIGHT);
+    sb_markup(html, "\"/></svg>");
+}
+
+static void put_histogram(SbMarkup *html, const char *name, const SbDistribution *distribution)
+{
+    if (distribution->bin_count == 0)
+        return;
+    size_t per_column = (distribution->bin_count + MOST_COLUMNS - 1) / MOST_COLUMNS;
+    size_t count = MAX(FEWEST_COLUMNS, (distribution->bin_count + per_column - 1) / per_column);
+    uint64_t columns[MOST_COLUMNS] = {0}, most = 0;
+    for (size_t i = 0; i < distribution->bin_count; i++) {
+        columns[i / per_column] += distribution->bins[i];
+        most = MAX(most, columns[i / per_column]);
+    }
+    int first = (int)MIN(distribution->first_bin, SB_BIN_COUNT);
+    sb_markup(html, "<figure>");
+    put_columns(html, columns, count, most, "histogram");
+    sb_markup(html,
+              "<p class=\"axis\"><span>%.2g</span><b>%s</b><span>%.2g</span></p>"
+              "<figcaption>median %.3g &middot; 99%% %.3g &middot; max %.3g</figcaption></figure>",
+              sb_bin_edge(first), name, sb_bin_edge(first + (int)(count * per_column)), distribution->median,
+              distribution->p99, distribution->max);
+}
+
+static void put_errors(SbMarkup *html, const char *against, const SbOutputRecord *output, const SbErrors *errors)
+{
+    if (!errors || !errors->worst)
+        return;
+    const char *specials = sb_special_errors_text(html->pool, errors);
+    sb_markup(html, "<div class=\"chart%s\"><p><b>Against %s:</b> %s%s%s</p><div class=\"histograms\">",
+              errors->outside ? " outside" : "", against, sb_errors_text(html->pool, output, errors),
+              specials ? "; among them: " : "", specials ? specials : "");
+    put_histogram(html, "absolute", &errors->absolute);
+    put_histogram(html, "relative", &errors->relative);
+    put_histogram(html, "ulp", &errors->ulp);
+    sb_markup(html, "</div></div>");
+}
+
+static void put_map(SbMarkup *html, const SbOutputRecord *output)
+{
+    const SbVarying *varying = output->varying;
+    if (!varying || output->count < 2)
+        return;
+    sb_markup(html, "<div class=\"chart\"><p><b>Where:</b> %s</p><figure class=\"map\">",
+              sb_varying_text(html->pool, output));
+    put_columns(html, varying->map, varying->map_count, varying->stretch, "share of the elements that vary");
+    sb_markup(html,
+              "<p class=\"axis\"><span>[0]</span><b>share that varies, by index</b><span>[%" PRIu64
+              "]</span></p></figure></div>",
+              output->count - 1);
+}
+
+static void put_neighbour(SbMarkup *html, const SbRecord *record, const SbOutputRecord *output)
+{
+    const SbNeighbour *furthest = NULL;
+    for (size_t i = 0; i < output->neighbour_count; i++)
+        if (output->neighbours[i].cell < record->cell_count &&
+            (!furthest || output->neighbours[i].errors.absolute.max > furthest->errors.absolute.max))
+            furthest = &output->neighbours[i];
+    if (!furthest)
+        return;
+    const SbCellRecord *cell = &record->cells[furthest->cell];
+    put_errors(html,
+               sb_pool_printf(html->pool, "block %s on %s", sb_block_text(html->pool, cell->block),
+                              sb_target_text(html->pool, record, cell)),
+               output, &furthest->errors);
+}
+
+static void put_place(SbMarkup *html, const SbRecord *record, SbPlace place)
+{
+    const SbOutputRecord *output = place.output;
+    sb_markup(html, "<p>%s</p>", sb_place_text(html->pool, record, place));
+    if (output->nans || output->infinities || output->negative_zeros)
+        sb_markup(html, "<p class=\"close\">%s</p>", sb_special_values_text(html->pool, output));
+    put_map(html, output);
+    put_errors(html, "the first run", output, output->between_runs);
+    if (output->spread.distinct == 1)
+        put_neighbour(html, record, output);
+    if (output->spread.distinct > 1 || output->neighbour_count == 0)
+        put_errors(html, "the first cell", output, output->against_first_cell);
+    put_errors(html, "the reference", output, output->against_reference);
+}
+
+/* Its bits are the same everywhere, but may not be the reference's. */
+static SbPlace first_place(const SbRecord *record, size_t output)
+{
+    for (size_t i = 0; i < record->cell_count; i++) {
+        const SbSeries *series = sb_leading_series(&record->cells[i]);
+        if (output < series->output_count)
+            return (SbPlace){&record->cells[i], series, &series->outputs[output]};
+    }
+    return (SbPlace){0};
+}
+
+void sb_html_outputs(SbMarkup *html, const SbRecord *record)
+{
+    sb_markup(html, "<div class=\"outputs\">");
+    for (size_t i = 0; i < record->tolerance_count; i++) {
+        SbPlace place = sb_worst_place(record, i);
+        place = place.output ? place : first_place(record, i);
+        if (!place.output)
+            continue;
+        sb_markup(html, "<h4>Output <code>%s: %s[%" PRIu64 "]</code></h4>", place.output->name,
+                  sb_type_info(place.output->type)->name, place.output->count);
+        put_place(html, record, place);
+        sb_markup(html, "<p class=\"legend\">%s</p>", sb_tolerance_text(html->pool, record, &record->tolerances[i]));
+    }
+    sb_markup(html, "</div>");
+}

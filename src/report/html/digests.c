@@ -1,0 +1,143 @@
+/* Where the bits were the same: across the matrix, and across nights. Each digest gets a letter and a colour. */
+#include <inttypes.h>
+
+#include "report/html/parts.h"
+
+enum { COLOUR_COUNT = 8 };
+
+/* Distinct texts, in the order in which they were first seen. */
+typedef struct {
+    const char **items;
+    size_t count;
+} Names;
+
+static size_t index_of(SbPool *pool, Names *names, const char *name)
+{
+    for (size_t i = 0; i < names->count; i++)
+        if (g_strcmp0(names->items[i], name) == 0)
+            return i;
+    *SB_APPEND(pool, names->items, names->count) = sb_pool_strdup(pool, name);
+    return names->count - 1;
+}
+
+/* A to Z, then A2 to Z2, and so on. */
+static void put_digest(SbMarkup *html, Names *digests, SbDigest digest)
+{
+    SbDigestText text = sb_digest_text(digest);
+    size_t index = index_of(html->pool, digests, text.text);
+    sb_markup(html, "<div class=\"cell d%zu\" title=\"%s\"><b>%c%.0zu</b><code>%.6s</code></div>", index % COLOUR_COUNT,
+              text.text, (int)('A' + index % 26), index < 26 ? 0 : index / 26 + 1, text.text);
+}
+
+static void put_cell(SbMarkup *html, Names *digests, const SbCellRecord *cell)
+{
+    const SbSeries *series = sb_leading_series(cell);
+    const SbSpread *spread = &series->spread;
+    if (cell->skipped || series->runs == 0)
+        sb_markup(html, "<div class=\"cell empty\">%s</div>", cell->skipped ? "skipped" : "no runs");
+    else if (spread->distinct == 1 && spread->digest_count > 0)
+        put_digest(html, digests, spread->digests[0].digest);
+    else
+        sb_markup(html, "<div class=\"cell varies\"><b>%" PRIu64 "</b>in %" PRIu64 " runs</div>", spread->distinct,
+                  series->runs);
+    if (series != &cell->disturbed && spread->distinct == 1 && cell->disturbed.spread.distinct > 1)
+        sb_markup(html, "<div class=\"cell varies\"><b>%" PRIu64 "</b>disturbed</div>",
+                  cell->disturbed.spread.distinct);
+}
+
+static void put_grid_legend(SbMarkup *html, const SbRecord *record)
+{
+    uint64_t plain = 0, disturbed = 0;
+    bool varies = false;
+    for (const SbCellRecord *cell = record->cells; cell < record->cells + record->cell_count; cell++) {
+        plain += cell->plain.runs;
+        disturbed += cell->disturbed.runs;
+        varies |= cell->plain.spread.distinct > 1 || cell->disturbed.spread.distinct > 1;
+    }
+    sb_markup(html, "<p class=\"legend\">%" PRIu64 " runs", plain);
+    if (disturbed > 0)
+        sb_markup(html, " and %" PRIu64 " disturbed ones", disturbed);
+    sb_markup(html, ". %s</p>", varies ? "A hatched cell counts its distinct results." : "One letter, the same bits.");
+}
+
+void sb_html_grid(SbMarkup *html, const SbRecord *record)
+{
+    if (record->cell_count == 0)
+        return;
+    SbPool *pool = html->pool;
+    Names blocks = {0}, targets = {0}, digests = {0};
+    size_t *rows = SB_NEW(pool, size_t, record->cell_count), *columns = SB_NEW(pool, size_t, record->cell_count);
+    for (size_t i = 0; i < record->cell_count; i++) {
+        rows[i] = index_of(pool, &blocks, sb_block_text(pool, record->cells[i].block));
+        columns[i] = index_of(pool, &targets, sb_target_text(pool, record, &record->cells[i]));
+    }
+    sb_markup(html, "<div class=\"matrix\"><h4>Bits by block size and architecture</h4><table class=\"grid\"><tr><td>");
+    for (size_t column = 0; column < targets.count; column++)
+        sb_markup(html, "<th scope=\"col\">%s", targets.items[column]);
+    for (size_t row = 0; row < blocks.count; row++) {
+        sb_markup(html, "<tr><th scope=\"row\">%s", blocks.items[row]);
+        for (size_t column = 0; column < targets.count; column++) {
+            sb_markup(html, "<td>");
+            for (size_t i = 0; i < record->cell_count; i++)
+                if (rows[i] == row && columns[i] == column)
+                    put_cell(html, &digests, &record->cells[i]);
+        }
+    }
+    sb_markup(html, "</table>");
+    put_grid_legend(html, record);
+    sb_markup(html, "</div>");
+}
+
+static void put_nights(SbMarkup *html, Names *digests, const SbRecord *record, const SbNight *night,
+                       const SbNight *last, size_t count)
+{
+    sb_markup(html, "<tr><th>%s", night->when);
+    if (count > 1)
+        sb_markup(html, "<br><small>%zu nights, to %s</small>", count, last->when);
+    sb_markup(html, "<td>%s<td>", night->device);
+    sb_html_outcome(html, night->passed);
+    sb_markup(html, "<td>");
+    sb_html_badge(html, night->verdict);
+    sb_markup(html, "<td>");
+    if (sb_digest_equal(night->bits, (SbDigest){0}))
+        sb_markup(html, "<div class=\"cell empty\">none</div>");
+    else
+        put_digest(html, digests, night->bits);
+    sb_markup(html, "<td>");
+    if (night->changed)
+        sb_markup(html, "<b class=\"%s\">%s%s</b>", night->regressed ? "far" : "close",
+                  night == sb_first_change(record) ? "first change" : "change",
+                  night->regressed ? ", a regression" : "");
+    for (size_t i = 0; i < night->change_count; i++)
+        sb_markup(html, "<p>%s</p>", night->changes[i]);
+}
+
+/* Device by device. A night in which nothing changed shares the row of the one before. */
+void sb_html_history(SbMarkup *html, const SbRecord *record)
+{
+    if (record->night_count == 0)
+        return;
+    Names devices = {0}, digests = {0};
+    const SbNight *end = record->history + record->night_count;
+    for (const SbNight *night = record->history; night < end; night++)
+        index_of(html->pool, &devices, night->device);
+    sb_markup(html, "<h4>History</h4><table class=\"history\"><thead><tr><th>night<th>device<th>result<th>verdict"
+                    "<th>stable bits<th>what changed<tbody>");
+    for (size_t device = 0; device < devices.count; device++) {
+        const SbNight *first = NULL, *last = NULL;
+        size_t count = 0;
+        for (const SbNight *night = record->history; night < end; night++) {
+            if (g_strcmp0(night->device, devices.items[device]) != 0)
+                continue;
+            if (first && (night->changed || night->change_count > 0)) {
+                put_nights(html, &digests, record, first, last, count);
+                count = 0;
+            }
+            first = count++ ? first : night;
+            last = night;
+        }
+        if (first)
+            put_nights(html, &digests, record, first, last, count);
+    }
+    sb_markup(html, "</table>\n");
+}

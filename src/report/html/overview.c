@@ -1,0 +1,133 @@
+/* The tables that set variants side by side. */
+#include "report/html/parts.h"
+#include "report/limits.h"
+
+void sb_html_badge(SbMarkup *html, SbVerdict verdict)
+{
+    sb_markup(html, "<span class=\"badge %s\">%s</span>", sb_verdict_names[verdict], sb_verdict_names[verdict]);
+}
+
+void sb_html_outcome(SbMarkup *html, bool passed)
+{
+    sb_markup(html, "<span class=\"outcome %s\">%s</span>", passed ? "pass" : "fail", passed ? "pass" : "FAIL");
+}
+
+const char *sb_html_state(const SbRecord *first, const SbRecord *end)
+{
+    for (const SbRecord *record = first; record < end; record++)
+        if (!record->passed)
+            return "failed";
+    return "passed";
+}
+
+static bool was_measured(const SbRecord *record)
+{
+    return record->effects[SB_AXIS_RUNS] != SB_EFFECT_UNTESTED;
+}
+
+static const char *error_text(SbPool *pool, const SbRecord *record, SbAgainst against)
+{
+    SbExtremes extremes = sb_extremes(record, NULL, against);
+    bool known = against == SB_AGAINST_REFERENCE ? extremes.compared : was_measured(record);
+    return known ? sb_error_text(pool, extremes) : "";
+}
+
+static const char *time_text(SbPool *pool, const SbRecord *record)
+{
+    return sb_best_seconds(record) > 0 ? sb_seconds_text(pool, sb_best_seconds(record)) : "";
+}
+
+static void put_row(SbMarkup *html, const SbResult *result, const SbRecord *record, SbAxis axis_count)
+{
+    static const char *const effect_classes[SB_EFFECT_COUNT] = {
+        [SB_EFFECT_UNTESTED] = "faint", [SB_EFFECT_SAME] = "same", [SB_EFFECT_HIDDEN] = "faint",
+        [SB_EFFECT_CLOSE] = "close",    [SB_EFFECT_FAR] = "far",
+    };
+    sb_markup(html, "<tr class=\"%s\"><th><a href=\"#v%td\"><span>%s/</span>%s</a>%s<td>",
+              sb_html_state(record, record + 1), record - result->kernels, record->experiment, record->variant,
+              sb_first_change(record) ? " (changed)" : "");
+    sb_html_outcome(html, record->passed);
+    sb_markup(html, "<td>");
+    sb_html_badge(html, record->verdict);
+    sb_markup(html, "<td>%s", sb_cause_text(html->pool, record));
+    for (SbAxis axis = 0; axis < axis_count; axis++)
+        sb_markup(html, "<td class=\"%s\">%s", effect_classes[record->effects[axis]],
+                  sb_effect_words[record->effects[axis]]);
+    sb_markup(html, "<td class=\"%s\">%s<td class=\"number\">%s<td class=\"number\">%s\n",
+              record->checks.races == SB_CHECK_DONE ? "same" : "close", sb_check_names[record->checks.races],
+              error_text(html->pool, record, SB_AGAINST_EACH_OTHER), time_text(html->pool, record));
+}
+
+void sb_html_verdicts(SbMarkup *html, const SbResult *result)
+{
+    SbAxis axis_count = SB_AXIS_DEVICES;
+    for (size_t i = 0; i < result->kernel_count; i++)
+        if (result->kernels[i].device_count > 0)
+            axis_count = SB_AXIS_COUNT;
+    if (sb_passed_count(result) < result->kernel_count)
+        sb_markup(html, "<input type=\"checkbox\" id=\"filter\"><label for=\"filter\">Only failures</label>");
+    sb_markup(html,
+              "<section><h2>Verdicts</h2><div class=\"panel\"><table class=\"verdicts\"><thead><tr><th>variant<th>"
+              "result<th>verdict<th>cause");
+    for (SbAxis axis = 0; axis < axis_count; axis++)
+        sb_markup(html, "<th>%s", sb_axis_words[axis]);
+    sb_markup(html, "<th>race check<th class=\"number\">worst<th class=\"number\">time</thead>\n");
+    for (SbGroup group = {0}; sb_next_group(result, &group);) {
+        sb_markup(html, "<tbody class=\"%s\">", sb_html_state(group.first, group.end));
+        for (const SbRecord *record = group.first; record < group.end; record++)
+            put_row(html, result, record, axis_count);
+    }
+    const char *bound = sb_bound_text(html->pool, result);
+    sb_markup(html, "</table></div><p class=\"legend\">%s %s</p></section>\n", sb_effects_legend, bound ? bound : "");
+}
+
+/* What variants are compared by. */
+enum { SPREAD, OFF_REFERENCE, TIME, MEASURE_COUNT };
+
+static double measure(const SbRecord *record, int which)
+{
+    if (which == TIME)
+        return sb_best_seconds(record);
+    return sb_extremes(record, NULL, which == SPREAD ? SB_AGAINST_EACH_OTHER : SB_AGAINST_REFERENCE).absolute;
+}
+
+static void put_bars(SbMarkup *html, SbGroup group, const SbRecord *record, const double *most)
+{
+    const char *texts[] = {[SPREAD] = error_text(html->pool, record, SB_AGAINST_EACH_OTHER),
+                           [OFF_REFERENCE] = error_text(html->pool, record, SB_AGAINST_REFERENCE),
+                           [TIME] = time_text(html->pool, record)};
+    for (int which = 0; which < MEASURE_COUNT; which++) {
+        if (most[which] == 0)
+            continue;
+        double share = fmin(measure(record, which) / most[which], 1);
+        sb_markup(html, "<td><div class=\"bar\">");
+        if (share > 0)
+            sb_markup(html, "<i style=\"width:%.1f%%\"></i>", 55 * share);
+        sb_markup(html, "%s <small>%s</small></div>", texts[which],
+                  which == TIME ? sb_slowdown_text(html->pool, sb_best_seconds(record), group.fastest) : "");
+    }
+}
+
+void sb_html_comparison(SbMarkup *html, const SbResult *result, SbGroup group)
+{
+    static const char *const headings[] = {[SPREAD] = "worst difference",
+                                           [OFF_REFERENCE] = "worst error against the reference",
+                                           [TIME] = "time, in the fastest cell"};
+    double most[MEASURE_COUNT] = {0};
+    for (const SbRecord *record = group.first; record < group.end; record++)
+        for (int which = 0; which < MEASURE_COUNT; which++)
+            most[which] = fmax(most[which], measure(record, which));
+    if (group.end - group.first < 2 || most[SPREAD] + most[OFF_REFERENCE] + most[TIME] == 0)
+        return;
+    sb_markup(html, "<div class=\"panel\"><table class=\"comparison\"><thead><tr><th>variant<th>verdict");
+    for (int which = 0; which < MEASURE_COUNT; which++)
+        if (most[which] > 0)
+            sb_markup(html, "<th>%s", headings[which]);
+    sb_markup(html, "<tbody>");
+    for (const SbRecord *record = group.first; record < group.end; record++) {
+        sb_markup(html, "<tr><th><a href=\"#v%td\">%s</a><td>", record - result->kernels, record->variant);
+        sb_html_badge(html, record->verdict);
+        put_bars(html, group, record, most);
+    }
+    sb_markup(html, "</table></div>\n");
+}

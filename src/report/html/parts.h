@@ -1,0 +1,29 @@
+/* The parts of the HTML report. It has no script, and nothing in it is told by colour alone. */
+#pragma once
+
+#include "report/markup.h"
+#include "report/phrases.h"
+
+extern const char sb_html_style[];
+
+/* overview.c */
+void sb_html_verdicts(SbMarkup *html, const SbResult *result);
+/* Adds nothing for an experiment with one variant. */
+void sb_html_comparison(SbMarkup *html, const SbResult *result, SbGroup group);
+void sb_html_badge(SbMarkup *html, SbVerdict verdict);
+void sb_html_outcome(SbMarkup *html, bool passed);
+/* "passed" or "failed", a class that the filter looks at. A group has failed if any variant has. */
+const char *sb_html_state(const SbRecord *first, const SbRecord *end);
+
+/* variant.c: a card whose id is "v" and the record's index. */
+void sb_html_variant(SbMarkup *html, const SbResult *result, const SbRecord *record);
+
+/* digests.c */
+void sb_html_grid(SbMarkup *html, const SbRecord *record);
+void sb_html_history(SbMarkup *html, const SbRecord *record);
+
+/* charts.c */
+void sb_html_outputs(SbMarkup *html, const SbRecord *record);
+
+/* provenance.c */
+void sb_html_provenance(SbMarkup *html, const SbRecord *record);

@@ -1,0 +1,111 @@
+/* JUnit XML, in the subset that both Apache Ant's schema and Jenkins' accept. Ant's allows no output inside a test, so
+ * what there is to say of a variant that passed goes into its suite's. */
+#include "report/formats.h"
+#include "report/limits.h"
+#include "report/markup.h"
+#include "report/phrases.h"
+#include "report/terminal.h"
+
+typedef struct {
+    const char *name, *finished;
+    size_t id, tests, failures, errors;
+    double seconds;
+} Suite;
+
+static void open_suite(SbMarkup *xml, Suite suite)
+{
+    g_autoptr(GDateTime) finished = suite.finished ? g_date_time_new_from_iso8601(suite.finished, NULL) : NULL;
+    g_autofree char *timestamp = finished ? g_date_time_format(finished, "%FT%T") : g_strdup("1970-01-01T00:00:00");
+    sb_markup(xml,
+              "  <testsuite id=\"%zu\" package=\"samebits\" name=\"%s\" hostname=\"localhost\" timestamp=\"%s\" "
+              "tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" time=\"%.3f\">\n    <properties>\n",
+              suite.id, suite.name, timestamp, suite.tests, suite.failures, suite.errors, suite.seconds);
+}
+
+/* The time that its kernels took on a GPU, in all the plain runs. */
+static double kernel_seconds(const SbRecord *record)
+{
+    double seconds = 0;
+    for (size_t i = 0; i < record->cell_count; i++)
+        seconds += record->cells[i].seconds * (double)record->cells[i].plain.runs;
+    return seconds;
+}
+
+static void put_account(SbMarkup *xml, const SbResult *result, const SbRecord *record)
+{
+    g_autofree char *details = sb_report_variant(result, record);
+    if (*details)
+        sb_markup(xml, "%s", details);
+    else
+        sb_markup(xml, "%s: %s\n", sb_variant_text(xml->pool, record), sb_verdict_text(xml->pool, record));
+    for (const char *const *limit = sb_limits(xml->pool, record, 1, 0); *limit; limit++)
+        sb_markup(xml, "  %s\n", *limit);
+}
+
+static void put_test(SbMarkup *xml, const SbResult *result, const SbRecord *record)
+{
+    sb_markup(xml, "    <testcase classname=\"%s\" name=\"%s\" time=\"%.3f\">", record->experiment, record->variant,
+              kernel_seconds(record));
+    if (!record->passed) {
+        const char *element = record->verdict == SB_VERDICT_ERROR ? "error" : "failure";
+        sb_markup(xml, "<%s type=\"%s\" message=\"%s\">", element, sb_verdict_names[record->verdict],
+                  sb_verdict_text(xml->pool, record));
+        put_account(xml, result, record);
+        sb_markup(xml, "</%s>", element);
+    }
+    sb_markup(xml, "</testcase>\n");
+}
+
+static void put_suite(SbMarkup *xml, const SbResult *result, SbGroup group, size_t id)
+{
+    Suite suite = {.name = group.first->experiment, .finished = group.first->provenance.finished, .id = id};
+    for (const SbRecord *record = group.first; record < group.end; record++) {
+        suite.tests++;
+        suite.seconds += kernel_seconds(record);
+        *(record->verdict == SB_VERDICT_ERROR ? &suite.errors : &suite.failures) += !record->passed;
+    }
+    open_suite(xml, suite);
+    for (const SbRecord *record = group.first; record < group.end; record++)
+        sb_markup(
+            xml,
+            "      <property name=\"%s.verdict\" value=\"%s\"/>\n      <property name=\"%s.races\" value=\"%s\"/>\n",
+            record->variant, sb_verdict_text(xml->pool, record), record->variant, sb_check_names[record->checks.races]);
+    sb_markup(xml, "    </properties>\n");
+    for (const SbRecord *record = group.first; record < group.end; record++)
+        put_test(xml, result, record);
+    sb_markup(xml, "    <system-out>");
+    for (const SbRecord *record = group.first; record < group.end; record++)
+        if (record->passed)
+            put_account(xml, result, record);
+    sb_markup(xml, "</system-out>\n    <system-err/>\n  </testsuite>\n");
+}
+
+/* As tests in error, so that a job that was not all done is never shown as green. */
+static void put_problems(SbMarkup *xml, const SbResult *result, size_t id)
+{
+    open_suite(xml, (Suite){.name = "samebits",
+                            .finished = result->kernel_count ? result->kernels[0].provenance.finished : NULL,
+                            .id = id,
+                            .tests = result->problem_count,
+                            .errors = result->problem_count});
+    sb_markup(xml, "    </properties>\n");
+    for (size_t i = 0; i < result->problem_count; i++)
+        sb_markup(xml,
+                  "    <testcase classname=\"samebits\" name=\"not done %zu\" time=\"0\">"
+                  "<error type=\"incomplete\" message=\"%s\">%s</error></testcase>\n",
+                  i + 1, result->problems[i], result->problems[i]);
+    sb_markup(xml, "    <system-out/>\n    <system-err/>\n  </testsuite>\n");
+}
+
+char *sb_report_junit(const SbResult *result)
+{
+    g_autoptr(SbPool) pool = sb_pool_new();
+    SbMarkup xml = {pool, g_string_new("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n")};
+    size_t id = 0;
+    for (SbGroup group = {0}; sb_next_group(result, &group);)
+        put_suite(&xml, result, group, id++);
+    if (result->problem_count > 0)
+        put_problems(&xml, result, id);
+    sb_markup(&xml, "</testsuites>\n");
+    return sb_markup_finish(&xml);
+}

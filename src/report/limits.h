@@ -1,0 +1,15 @@
+/* What the verdicts do not show: the bound behind "same", and everything that was skipped or reduced.
+ * Text lives in `pool`. */
+#pragma once
+
+#include "model/record.h"
+
+enum { SB_FEW_NAMED = 4 };
+
+/* A sentence for each thing that was not checked, then NULL. One that is not true of all `records` ends with the names
+ * of up to `most_named` of those that it is true of. */
+const char *const *sb_limits(SbPool *pool, const SbRecord *records, size_t count, size_t most_named);
+/* How rare a difference could be and still have been missed; NULL if no variant's runs were the same. */
+const char *sb_bound_text(SbPool *pool, const SbResult *result);
+/* A sentence for each finding that a waiver covers, then NULL. */
+const char *const *sb_waivers(SbPool *pool, const SbResult *result);

@@ -1,0 +1,279 @@
+#include "report/phrases.h"
+
+#include <inttypes.h>
+
+const char *const sb_effect_words[SB_EFFECT_COUNT] = {
+    [SB_EFFECT_UNTESTED] = "-",  [SB_EFFECT_SAME] = "same", [SB_EFFECT_HIDDEN] = "?",
+    [SB_EFFECT_CLOSE] = "close", [SB_EFFECT_FAR] = "FAR",
+};
+
+const char *const sb_axis_words[SB_AXIS_COUNT] = {
+    [SB_AXIS_RUNS] = "runs", [SB_AXIS_BLOCKS] = "blocks", [SB_AXIS_ARCHS] = "archs", [SB_AXIS_DEVICES] = "devices"};
+
+const char sb_effects_legend[] =
+    "Across runs, blocks and archs the bits are the same, close (within the tolerance) or FAR; ? is hidden by "
+    "the runs' own noise, and - was not varied. Errors are absolute.";
+
+const char *sb_cause_nature(const SbRecord *record, SbCause cause)
+{
+    switch (cause) {
+    case SB_CAUSE_COMPILE:
+    case SB_CAUSE_LAUNCH:
+    case SB_CAUSE_UNSUPPORTED:
+        return "not run";
+    case SB_CAUSE_TIMEOUT:
+        return "slow or hung";
+    case SB_CAUSE_UNEXPLAINED:
+        return "bug or legal";
+    case SB_CAUSE_FLOAT_ATOMIC_ORDER:
+    case SB_CAUSE_ATOMIC_ORDER:
+        return "legal";
+    case SB_CAUSE_BLOCK_SIZE:
+        return record->effects[SB_AXIS_BLOCKS] == SB_EFFECT_FAR ? "too far" : "legal";
+    case SB_CAUSE_ARCHITECTURE:
+        return MAX(record->effects[SB_AXIS_ARCHS], record->effects[SB_AXIS_DEVICES]) == SB_EFFECT_FAR ? "too far"
+                                                                                                      : "legal";
+    case SB_CAUSE_REFERENCE:
+        return "too far";
+    default:
+        return "bug";
+    }
+}
+
+const char *sb_finding_nature(const SbRecord *record, const SbFinding *finding)
+{
+    return finding->note ? "note" : finding->waiver ? "waived" : sb_cause_nature(record, finding->cause);
+}
+
+const char *sb_finding_name(const SbFinding *finding)
+{
+    bool harmless = finding->note && sb_cause_kind(finding->cause) == SB_KIND_DEFECT;
+    return harmless ? "not a defect" : sb_cause_names[finding->cause];
+}
+
+const char *sb_evidence_text(SbPool *pool, const SbFinding *finding)
+{
+    if (!finding->evidence || finding->count < 2)
+        return finding->evidence;
+    return sb_pool_printf(pool, "%s, seen %" PRIu64 " times", finding->evidence, finding->count);
+}
+
+const char *sb_variant_text(SbPool *pool, const SbRecord *record)
+{
+    return sb_pool_printf(pool, "%s/%s", record->experiment, record->variant);
+}
+
+const char *sb_cause_text(SbPool *pool, const SbRecord *record)
+{
+    if (record->cause_count == 0)
+        return "";
+    SbCause cause = record->causes[0];
+    return sb_pool_printf(pool, "%s (%s)", sb_cause_names[cause], sb_cause_nature(record, cause));
+}
+
+const char *sb_broken_contracts_text(SbPool *pool, const SbRecord *record)
+{
+    g_autoptr(GString) broken = g_string_new(NULL);
+    for (SbContract contract = 0; contract < SB_CONTRACT_COUNT && record->verdict != SB_VERDICT_ERROR; contract++)
+        if (record->policy.required[contract] && !record->contracts[contract])
+            g_string_append_printf(broken, "%s%s", broken->len ? ", " : "; breaks contract ",
+                                   sb_contract_names[contract]);
+    return sb_pool_printf(pool, "%s%s", broken->str, record->passed && broken->len ? " (waived)" : "");
+}
+
+const char *sb_verdict_text(SbPool *pool, const SbRecord *record)
+{
+    return sb_pool_printf(pool, "%s%s%s%s", sb_verdict_names[record->verdict], record->cause_count ? ": " : "",
+                          sb_cause_text(pool, record), sb_broken_contracts_text(pool, record));
+}
+
+const char *sb_alternative_text(SbPool *pool, const SbResult *result, const SbRecord *record)
+{
+    if (record->cause_count == 0 ||
+        (record->causes[0] != SB_CAUSE_FLOAT_ATOMIC_ORDER && record->causes[0] != SB_CAUSE_ATOMIC_ORDER))
+        return NULL;
+    const SbRecord *other = sb_deterministic_variant(result, record);
+    if (!other)
+        return NULL;
+    double ours = sb_best_seconds(record), theirs = sb_best_seconds(other);
+    const char *cost = ours > 0 && theirs > 0
+                           ? sb_pool_printf(pool, ": %s against %s, %.2f times as long", sb_seconds_text(pool, theirs),
+                                            sb_seconds_text(pool, ours), theirs / ours)
+                           : "";
+    return sb_pool_printf(pool, "For the same bits in every run, use variant %s%s.", other->variant, cost);
+}
+
+static void add_device(SbPool *pool, GPtrArray *names, const SbRecord *record, const char *device)
+{
+    const char *driver = record->provenance.driver;
+    for (size_t i = 0; i < record->device_count; i++)
+        if (g_strcmp0(record->devices[i].name, device) == 0)
+            driver = record->devices[i].provenance.driver;
+    const char *name = driver                                   ? sb_pool_printf(pool, "%s (driver %s)", device, driver)
+                       : g_strcmp0(record->backend, "sim") == 0 ? sb_pool_printf(pool, "the %s", device)
+                                                                : device;
+    if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+        g_ptr_array_add(names, (char *)name);
+}
+
+static const char *devices_text(SbPool *pool, const SbResult *result)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (size_t i = 0; i < result->kernel_count; i++)
+        for (size_t j = 0; j < result->kernels[i].cell_count; j++)
+            if (result->kernels[i].cells[j].device)
+                add_device(pool, names, &result->kernels[i], result->kernels[i].cells[j].device);
+    g_autoptr(GString) text = g_string_new(names->len ? "" : "no device");
+    for (unsigned i = 0; i < names->len; i++)
+        g_string_append_printf(text, "%s%s",
+                               i == 0               ? ""
+                               : i + 1 < names->len ? ", "
+                                                    : " and ",
+                               (const char *)names->pdata[i]);
+    return sb_pool_strdup(pool, text->str);
+}
+
+const char *sb_totals_text(SbPool *pool, const SbResult *result)
+{
+    return sb_pool_printf(pool, "%zu of %zu variant%s passed%s", sb_passed_count(result), result->kernel_count,
+                          result->kernel_count == 1 ? "" : "s",
+                          result->problem_count ? ", but some of the job could not be done" : "");
+}
+
+const char *sb_target_text(SbPool *pool, const SbRecord *record, const SbCellRecord *cell)
+{
+    return record->device_count > 0 ? sb_pool_printf(pool, "%s (%s)", cell->arch, cell->device) : cell->arch;
+}
+
+const char *sb_change_text(SbPool *pool, const SbNight *night)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%s on %s", night->when, night->device);
+    for (size_t i = 0; i < night->change_count; i++)
+        g_string_append_printf(text, "%s%s", i ? "; " : ": ", night->changes[i]);
+    return sb_pool_strdup(pool, text->str);
+}
+
+const char *sb_scope_text(SbPool *pool, const SbResult *result)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "On %s", devices_text(pool, result));
+    if (result->shard)
+        g_string_append_printf(text, "; only shard %u/%u of the job", result->shard->index, result->shard->count);
+    for (size_t i = 0; i < result->required_device_count; i++)
+        g_string_append_printf(text, "%s%s", i ? ", " : "; required: ", result->required_devices[i]);
+    return sb_pool_strdup(pool, text->str);
+}
+
+const char *sb_place_text(SbPool *pool, const SbRecord *record, SbPlace place)
+{
+    const SbSpread *spread = &place.output->spread;
+    uint64_t most_frequent = 0;
+    for (size_t i = 0; i < spread->digest_count; i++)
+        most_frequent = MAX(most_frequent, spread->digests[i].runs);
+    const char *results =
+        spread->distinct == 1 && spread->digest_count > 0
+            ? sb_pool_printf(pool, "digest %.12s in all", sb_digest_text(spread->digests[0].digest).text)
+            : sb_pool_printf(pool, "%" PRIu64 " distinct results, the commonest in %" PRIu64, spread->distinct,
+                             most_frequent);
+    return sb_pool_printf(pool, "%s, block %s on %s: %s of %" PRIu64 " %sruns", place.output->name,
+                          sb_block_text(pool, place.cell->block), sb_target_text(pool, record, place.cell), results,
+                          place.series->runs, place.series == &place.cell->disturbed ? "disturbed " : "");
+}
+
+const char *sb_errors_text(SbPool *pool, const SbOutputRecord *output, const SbErrors *errors)
+{
+    const SbElement *worst = errors->worst;
+    return sb_pool_printf(pool,
+                          "%" PRIu64 " of %" PRIu64 " values differ, %" PRIu64
+                          " beyond the tolerance; worst %s[%" PRIu64 "] = %s in run %" PRIu64 ", not %s",
+                          errors->differing, errors->compared, errors->outside, output->name, worst->index, worst->got,
+                          worst->run, worst->want);
+}
+
+static const char *specials_text(SbPool *pool, uint64_t nans, uint64_t infinities, uint64_t zeros,
+                                 const char *zeros_name)
+{
+    return sb_pool_printf(pool, "%" PRIu64 " NaN, %" PRIu64 " infinite, %" PRIu64 " %s", nans, infinities, zeros,
+                          zeros_name);
+}
+
+const char *sb_special_errors_text(SbPool *pool, const SbErrors *errors)
+{
+    if (!errors->nans && !errors->infinities && !errors->zero_signs)
+        return NULL;
+    return specials_text(pool, errors->nans, errors->infinities, errors->zero_signs, "in the sign of zero");
+}
+
+const char *sb_special_values_text(SbPool *pool, const SbOutputRecord *output)
+{
+    return sb_pool_printf(
+        pool, "%s holds %s", output->name,
+        specials_text(pool, output->nans, output->infinities, output->negative_zeros, "negative zero"));
+}
+
+const char *sb_varying_text(SbPool *pool, const SbOutputRecord *output)
+{
+    const SbVarying *varying = output->varying;
+    return sb_pool_printf(
+        pool, "%" PRIu64 " of %" PRIu64 " elements vary (%.3g%%), from [%" PRIu64 "] to [%" PRIu64 "]", varying->count,
+        output->count, 100.0 * (double)varying->count / (double)output->count, varying->first, varying->last);
+}
+
+const char *sb_error_text(SbPool *pool, SbExtremes extremes)
+{
+    return extremes.unmeasurable ? "NaN/inf" : sb_pool_printf(pool, "%.2g", extremes.absolute);
+}
+
+const char *sb_slowdown_text(SbPool *pool, double seconds, double fastest)
+{
+    if (fastest == 0 || seconds < 1.05 * fastest)
+        return "";
+    return sb_pool_printf(pool, "%.*fx", seconds < 10 * fastest, seconds / fastest);
+}
+
+const char *sb_seconds_text(SbPool *pool, double seconds)
+{
+    if (seconds < 999.5e-6)
+        return sb_pool_printf(pool, "%.3g us", seconds * 1e6);
+    return seconds < 0.9995 ? sb_pool_printf(pool, "%.3g ms", seconds * 1e3) : sb_pool_printf(pool, "%.3g s", seconds);
+}
+
+static const char *bounds_text(SbPool *pool, SbTolerance tolerance)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (tolerance.atol > 0)
+        g_string_append_printf(text, ", atol %.3g", tolerance.atol);
+    if (tolerance.rtol > 0)
+        g_string_append_printf(text, ", rtol %.3g", tolerance.rtol);
+    if (tolerance.ulp > 0)
+        g_string_append_printf(text, ", ulp %" PRIu64, tolerance.ulp);
+    return sb_pool_strdup(pool, text->len ? text->str + 2 : "0");
+}
+
+/* Rounded up, so that the figure passes when it is copied into an experiment. */
+static double two_digits_above(double value)
+{
+    double unit = pow(10, floor(log10(value)) - 1);
+    return value > 0 ? (floor(value / unit * (1 + 1e-12)) + 1) * unit : 0;
+}
+
+/* Each of these alone would pass: "atol 0.032, rtol 3.1e-05 or ulp 512". */
+static const char *passing_text(SbPool *pool, SbExtremes extremes)
+{
+    if (extremes.unmeasurable)
+        return "none, because of a NaN or an infinity";
+    if (extremes.absolute == 0)
+        return "0";
+    const char *relative =
+        extremes.zero_want ? "" : sb_pool_printf(pool, ", rtol %.2g", two_digits_above(extremes.relative));
+    return sb_pool_printf(pool, "atol %.2g%s or ulp %.0f", two_digits_above(extremes.absolute), relative, extremes.ulp);
+}
+
+const char *sb_tolerance_text(SbPool *pool, const SbRecord *record, const SbToleranceRecord *used)
+{
+    SbExtremes extremes = sb_extremes(record, used->output, SB_AGAINST_EACH_OTHER | SB_AGAINST_REFERENCE);
+    return sb_pool_printf(pool, "tolerance for %s%s: %s (%s); smallest that passes: %s", used->output,
+                          used->any_order ? ", sorted" : "", bounds_text(pool, used->tolerance), used->basis,
+                          passing_text(pool, extremes));
+}

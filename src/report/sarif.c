@@ -1,0 +1,204 @@
+/* SARIF 2.1.0: a rule per cause, a result per finding, and a notification per thing that was not done or checked. */
+#include <jansson.h>
+
+#include "report/formats.h"
+#include "report/limits.h"
+#include "report/phrases.h"
+#include "report/terminal.h"
+
+static const char SCHEMA[] =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+
+static const char *const cause_descriptions[SB_CAUSE_COUNT] = {
+    [SB_CAUSE_COMPILE] = "The source does not compile.",
+    [SB_CAUSE_LAUNCH] = "The kernel could not be launched.",
+    [SB_CAUSE_ASSERT] = "An assertion in the kernel failed.",
+    [SB_CAUSE_ILLEGAL_ACCESS] = "The kernel accessed memory that is not its own.",
+    [SB_CAUSE_TIMEOUT] = "A run did not finish in time.",
+    [SB_CAUSE_DEADLOCK] = "Threads wait for something that cannot happen.",
+    [SB_CAUSE_UNSUPPORTED] = "The kernel needs something that the backend lacks.",
+    [SB_CAUSE_DATA_RACE] = "Two threads access one byte, one of them writing, in no defined order.",
+    [SB_CAUSE_BARRIER_DIVERGENCE] = "Threads of one block wait at different barriers.",
+    [SB_CAUSE_UNINITIALIZED_READ] = "A value that was never set can reach an output, an address or a branch.",
+    [SB_CAUSE_UNWRITTEN_OUTPUT] = "Part of an output is never written.",
+    [SB_CAUSE_FLOAT_ATOMIC_ORDER] = "Rounding depends on the order of floating-point atomics, which is legal.",
+    [SB_CAUSE_ATOMIC_ORDER] = "The result depends on which thread came first, which is legal.",
+    [SB_CAUSE_UNEXPLAINED] = "Runs differ, and nothing that was checked tells whether that is legal or a bug.",
+    [SB_CAUSE_BLOCK_SIZE] = "The result depends on the block size.",
+    [SB_CAUSE_ARCHITECTURE] = "The result depends on the architecture.",
+    [SB_CAUSE_REFERENCE] = "The result is further from the reference than the tolerance allows.",
+};
+
+/* NULL for NULL, which json_pack's `*` then leaves out. */
+static json_t *string(const char *text)
+{
+    g_autofree char *safe = text ? sb_terminal_safe(text) : NULL;
+    return json_string(safe);
+}
+
+/* In a message, {0} would be a placeholder and [a](b) a link (sections 3.11.5 and 3.11.6). */
+static json_t *message(const char *text)
+{
+    if (!text)
+        return NULL;
+    g_autoptr(GString) plain = g_string_new(text);
+    g_string_replace(plain, "{", "{{", 0);
+    g_string_replace(plain, "}", "}}", 0);
+    g_string_replace(plain, "](", "] (", 0);
+    return json_pack("{so}", "text", string(plain->str));
+}
+
+static json_t *rules(void)
+{
+    static const char *const levels[] = {
+        [SB_KIND_FAULT] = "error", [SB_KIND_DEFECT] = "error", [SB_KIND_ORDERING] = "note", [SB_KIND_MATRIX] = "note"};
+    json_t *list = json_array();
+    for (SbCause cause = 0; cause < SB_CAUSE_COUNT; cause++) {
+        json_t *text = message(cause_descriptions[cause]);
+        json_array_append_new(list, json_pack("{ss sO sO so s{ss}}", "id", sb_cause_names[cause], "shortDescription",
+                                              text, "fullDescription", text, "help", text, "defaultConfiguration",
+                                              "level", levels[sb_cause_kind(cause)]));
+    }
+    return list;
+}
+
+static json_t *artifact(const char *path)
+{
+    g_autofree char *escaped = g_uri_escape_string(path, "/", false);
+    if (g_path_is_absolute(path))
+        return json_pack("{ss+}", "uri", "file://", escaped);
+    return json_pack("{ssss}", "uri", escaped, "uriBaseId", "SRCROOT");
+}
+
+static json_t *location(const SbSite *site)
+{
+    if (!site->file)
+        return json_object();
+    json_t *snippet = site->source ? json_pack("{so}", "text", string(site->source)) : NULL;
+    return json_pack("{s{so s{si so*}} so*}", "physicalLocation", "artifactLocation", artifact(site->file), "region",
+                     "startLine", MAX(site->line, 1), "snippet", snippet, "message", message(site->role));
+}
+
+/* A finding without a site is shown at its experiment. */
+static json_t *main_location(SbPool *pool, const SbRecord *record, const SbFinding *finding)
+{
+    json_t *json = location(finding->site_count ? finding->sites : &(SbSite){.file = record->provenance.file});
+    json_object_set_new(json, "logicalLocations",
+                        json_pack("[{so* so}]", "name", string(record->variant), "fullyQualifiedName",
+                                  string(sb_variant_text(pool, record))));
+    return json;
+}
+
+static json_t *related_locations(const SbFinding *finding)
+{
+    json_t *list = finding->site_count > 1 ? json_array() : NULL;
+    for (size_t i = 1; i < finding->site_count; i++) {
+        json_t *json = location(&finding->sites[i]);
+        json_object_set_new(json, "id", json_integer((json_int_t)i));
+        json_array_append_new(list, json);
+    }
+    return list;
+}
+
+/* "error" for what fails its variant, "note" for what is legal and does not, and "warning" for the rest. */
+static const char *level(const SbRecord *record, const SbFinding *finding)
+{
+    bool legal = strcmp(sb_cause_nature(record, finding->cause), "legal") == 0;
+    bool decisive = record->cause_count > 0 && record->causes[0] == finding->cause;
+    if (finding->note)
+        return "note";
+    if (!record->passed && !finding->waiver && (decisive || sb_cause_kind(finding->cause) <= SB_KIND_DEFECT))
+        return "error";
+    return legal ? "note" : "warning";
+}
+
+/* It depends on the text of the lines, but not on their numbers or on which access came first, so that a finding keeps
+ * its identity from night to night. `seen` numbers those that are alike in all that. */
+static const char *fingerprint(SbPool *pool, GHashTable *seen, const SbRecord *record, const SbFinding *finding)
+{
+    uint64_t sites = 0;
+    for (size_t i = 0; i < finding->site_count; i++) {
+        const SbSite *site = &finding->sites[i];
+        g_autofree char *file = g_path_get_basename(site->file ? site->file : ""),
+                        *key = g_strjoin("\n", file, site->source, NULL);
+        sites += sb_digest(key, strlen(key)).low;
+    }
+    g_autofree char *key = g_strdup_printf("%s\n%s\n%d\n%" G_GUINT64_FORMAT "\n%s", sb_variant_text(pool, record),
+                                           sb_cause_names[finding->cause], finding->note, sites,
+                                           finding->site_count || !finding->subject ? "" : finding->subject);
+    const char *digest = sb_pool_strdup(pool, sb_digest_text(sb_digest(key, strlen(key))).text);
+    for (int number = 1;; number++) {
+        const char *numbered = sb_pool_printf(pool, "%s:%d", digest, number);
+        if (g_hash_table_add(seen, (char *)numbered))
+            return numbered;
+    }
+}
+
+static json_t *account(SbPool *pool, const SbRecord *record, const SbFinding *finding)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%s: %s (%s)", sb_variant_text(pool, record), sb_finding_name(finding),
+                    sb_finding_nature(record, finding));
+    const char *const parts[][2] = {
+        {": ", finding->message}, {"\nWhy: ", finding->why}, {"\nRepair: ", finding->repair}};
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        if (parts[i][1])
+            g_string_append_printf(text, "%s%s", parts[i][0], parts[i][1]);
+    return message(text->str);
+}
+
+static json_t *result_of(SbPool *pool, GHashTable *seen, const SbRecord *record, const SbFinding *finding)
+{
+    json_t *suppressions = json_array();
+    if (finding->waiver)
+        json_array_append_new(suppressions, json_pack("{ss ss so}", "kind", "external", "status", "accepted",
+                                                      "justification", string(finding->waiver)));
+    json_t *properties = json_pack("{ss ss sb ss so* so*}", "verdict", sb_verdict_names[record->verdict], "nature",
+                                   sb_finding_nature(record, finding), "passed", record->passed, "races",
+                                   sb_check_names[record->checks.races], "evidence",
+                                   string(sb_evidence_text(pool, finding)), "replay", string(finding->replay));
+    return json_pack("{ss si ss so s[o] so* s{ss} so so}", "ruleId", sb_cause_names[finding->cause], "ruleIndex",
+                     (int)finding->cause, "level", level(record, finding), "message", account(pool, record, finding),
+                     "locations", main_location(pool, record, finding), "relatedLocations", related_locations(finding),
+                     "partialFingerprints", "samebits/v1", fingerprint(pool, seen, record, finding), "suppressions",
+                     suppressions, "properties", properties);
+}
+
+static json_t *results(SbPool *pool, const SbResult *result)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    json_t *list = json_array();
+    for (size_t i = 0; i < result->kernel_count; i++) {
+        const SbRecord *record = &result->kernels[i];
+        for (size_t j = 0; j < record->findings.count; j++)
+            json_array_append_new(list, result_of(pool, seen, record, &record->findings.items[j]));
+        for (size_t j = 0; j < record->notes.count; j++)
+            json_array_append_new(list, result_of(pool, seen, record, &record->notes.items[j]));
+    }
+    return list;
+}
+
+static json_t *invocation(SbPool *pool, const SbResult *result)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < result->problem_count; i++)
+        json_array_append_new(list, json_pack("{ssso}", "level", "error", "message", message(result->problems[i])));
+    for (const char *const *limit = sb_limits(pool, result->kernels, result->kernel_count, SIZE_MAX); *limit; limit++)
+        json_array_append_new(list, json_pack("{ssso}", "level", "warning", "message", message(*limit)));
+    return json_pack("{sbso}", "executionSuccessful", result->problem_count == 0, "toolExecutionNotifications", list);
+}
+
+char *sb_report_sarif(const SbResult *result)
+{
+    g_autoptr(SbPool) pool = sb_pool_new();
+    json_t *driver =
+        json_pack("{ss so* so}", "name", "samebits", "version",
+                  string(result->kernel_count ? result->kernels[0].provenance.samebits : NULL), "rules", rules());
+    json_t *run = json_pack("{s{so} s{s{so}} s[o] so}", "tool", "driver", driver, "originalUriBaseIds", "SRCROOT",
+                            "description", message("The folder in which samebits ran."), "invocations",
+                            invocation(pool, result), "results", results(pool, result));
+    json_t *log = json_pack("{ss ss s[o]}", "$schema", SCHEMA, "version", "2.1.0", "runs", run);
+    char *text = json_dumps(log, JSON_INDENT(2));
+    json_decref(log);
+    return text;
+}
