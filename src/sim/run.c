@@ -32,6 +32,7 @@ const SbSubject *sb_subject_new(SbImage *image, const SbJob *job, const SbCell *
 SbMachine *sb_run_start(const SbSubject *subject, uint64_t number, const uint64_t *poisons, bool detect)
 {
     SbMachine *machine = sb_machine_new(subject->image, subject->cell, subject->job->seed, number, poisons);
+    machine->has_waivers = subject->job->policy.waiver_count > 0;
     if (!detect)
         return machine;
     SbObserver *observers = SB_NEW(machine->pool, SbObserver, SB_MOST_OBSERVERS);

@@ -51,6 +51,16 @@ static void unwritten_outputs_are_counted(void)
                     "3 of 1003 elements of raw are never written; the first is raw[1000]");
 }
 
+static void waived_race_does_not_hide_a_fault(void)
+{
+    g_autoptr(Trial) trial = trial_new();
+    const SbJob *job = prepare_job(trial, "races.cu",
+                                   "runs: 9\nallow: [{cause: data-race, reason: harmless}]\n"
+                                   "launch: [{kernel: fault_that_follows_from_a_race, grid: 1, args: *data}]");
+    Simulation waived = simulate(trial, job, 4);
+    g_assert_true(sb_findings_have(&waived.findings, SB_KIND_FAULT));
+}
+
 static SbWitness witness(Trial *trial, const char *settings, double seconds)
 {
     const SbJob *job = prepare_job(trial, "backend.cu", settings);
@@ -115,6 +125,7 @@ int main(int argc, char **argv)
     ADD(printf_is_formatted_and_capped);
     ADD(slow_kernel_is_a_timeout_not_a_deadlock);
     ADD(unwritten_outputs_are_counted);
+    ADD(waived_race_does_not_hide_a_fault);
     ADD(witness_makes_a_few_whole_runs);
     ADD(witness_finds_a_race_in_a_launch_that_cannot_finish);
     ADD(witness_blames_nothing_on_skipped_blocks);

@@ -115,6 +115,8 @@ static void report_use(SbUndefined *detector, SbOrigin origin, const SbWarp *war
     SbSite use = sb_site_of(warp, lane, op, "use");
     read->last_use = op->place;
     read->finding = sb_report_garbage(detector, origin, &use, what, 1);
+    if (machine->has_waivers)
+        return;
     machine->distrusted = true;
     machine->step_limit = MIN(machine->step_limit, machine->steps + STEPS_AFTER_DISTRUST);
 }

@@ -129,6 +129,7 @@ struct SbMachine {
     bool samples;           /* the launch may be cut short, so a few blocks, from both ends, should get far */
 
     SbStatus status;
+    bool has_waivers;           /* a defect may not count, so it must not hide a fault: the next two stay false */
     bool distrusted;            /* an undefined value has reached an address or a branch */
     bool has_raced;             /* some read has raced, so values may be ones that hardware would never give */
     bool watching;              /* for a deadlock; any change to memory ends it */

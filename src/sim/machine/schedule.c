@@ -138,8 +138,9 @@ static void watch_for_deadlock(Schedule *schedule, SbWarp *warp, SbYield yield)
     SbMachine *machine = schedule->machine;
     SbWatchVerdict verdict = sb_watch_turn(&schedule->watch, warp, yield);
     if (verdict == SB_WATCH_BUSY) {
-        if (machine->communicated)
-            admit_more(schedule);
+        /* After a lost update, a wait with a bound may have millions of turns to go, for no new finding. */
+        if (machine->communicated && !admit_more(schedule) && machine->has_raced && machine->status == SB_RUNNING)
+            machine->status = SB_ABANDONED;
         sb_watch_close(&schedule->watch, machine);
     } else if (verdict == SB_WATCH_STUCK && yield == SB_YIELD_SPINNING && has_seen_all(schedule) &&
                !admit_more(schedule)) {

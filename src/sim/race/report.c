@@ -114,7 +114,7 @@ static size_t add_finding(const SbCheck *check, SbStamp earlier, SbVerdict verdi
     };
     uint64_t offset = access->offsets[check->lane];
     offset += (check->cell << check->page->shift) - offset % SB_PAGE_SIZE;
-    machine->has_raced |= verdict == SB_VERDICT_RACE && (reads(first) || reads(second));
+    machine->has_raced |= !machine->has_waivers && verdict == SB_VERDICT_RACE && (reads(first) || reads(second));
     Advice advice = verdict == SB_VERDICT_RACE ? advise(check, earlier) : notes[verdict];
     return sb_machine_report(
         machine,

@@ -320,3 +320,10 @@ template <int FENCES> __device__ void last_block_reads_sums(int *zero, int *out)
 }
 CASE(own_last_atomic_orders_no_others, "data-race", "grid: 4, block: 1") { last_block_reads_sums<NONE>(zero, out); }
 CASE(atomics_are_released_like_writes, "clean", "grid: 4, block: 1") { last_block_reads_sums<BOTH>(zero, out); }
+
+CASE(lost_update_leaves_a_long_wait, "data-race", "grid: 4, block: 2")
+{
+    zero[0] += 1; // here
+    for (int tries = 0; tries < 1 << 30 && atomicAdd(zero, 0) < 8; tries++)
+        ;
+}
