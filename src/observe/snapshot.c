@@ -1,30 +1,41 @@
 #include "observe/snapshot.h"
 
 /* NaNs go last whatever their sign, so that they pair up with each other. */
-static uint64_t sort_key(SbType type, uint64_t bits)
+SB_INLINE uint64_t sort_key(SbType type, uint64_t bits)
 {
-    bool nan = sb_type_is_float(type) && (bits & ~sb_sign_bit(type)) > sb_infinity_bits(type);
+    bool nan = type <= SB_F64 && (bits & ~sb_sign_bit(type)) > sb_infinity_bits(type);
     return nan ? UINT64_MAX : sb_rank(type, bits);
 }
 
 /* A radix sort, because it runs once per run. Returns whichever of the two arrays ends up holding the result. */
-static void *sort(SbType type, void *elements, void *spare, uint64_t count)
+SB_INLINE char *radix_sort(SbType type, char *elements, char *spare, uint64_t count)
 {
-    for (unsigned shift = 0; shift < sb_width(type); shift += 8) {
-        uint64_t starts[257] = {0};
-        for (uint64_t i = 0; i < count; i++)
-            starts[1 + (uint8_t)(sort_key(type, sb_element_get(type, elements, i)) >> shift)]++;
+    size_t size = sb_width(type) / 8;
+    for (unsigned shift = 0; shift < 8 * size; shift += 8) {
+        uint64_t starts[257] = {0}, bits = 0;
+        for (uint64_t i = 0; i < count; i++) {
+            memcpy(&bits, elements + i * size, size);
+            starts[1 + (uint8_t)(sort_key(type, bits) >> shift)]++;
+        }
         for (int digit = 1; digit < 256; digit++)
             starts[digit] += starts[digit - 1];
         for (uint64_t i = 0; i < count; i++) {
-            uint64_t bits = sb_element_get(type, elements, i);
-            sb_element_set(type, spare, starts[(uint8_t)(sort_key(type, bits) >> shift)]++, bits);
+            memcpy(&bits, elements + i * size, size);
+            memcpy(spare + starts[(uint8_t)(sort_key(type, bits) >> shift)]++ * size, &bits, size);
         }
-        void *sorted = spare;
+        char *sorted = spare;
         spare = elements;
         elements = sorted;
     }
     return elements;
+}
+
+/* Queues mostly hold 32-bit indices, so those get loops of their own. */
+static char *sort(SbType type, char *elements, char *spare, uint64_t count)
+{
+    if (type == SB_I32)
+        return radix_sort(SB_I32, elements, spare, count);
+    return type == SB_U32 ? radix_sort(SB_U32, elements, spare, count) : radix_sort(type, elements, spare, count);
 }
 
 static bool sort_in_place(const SbObserver *observer, const SbBuffer *buffer, SbAddress address, GError **error)

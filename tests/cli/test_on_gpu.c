@@ -128,7 +128,7 @@ static void the_sanitizer_adds_its_lines(void)
     }
     g_autoptr(Command) run = run_case("cases/row-moments-cub", "--sanitize", "--no-sim");
     assert_contains(
-        assert_finding(run, assert_verdict(run, "back_to_back", "racy", "data-race"), "data-race", 31)->evidence,
+        assert_finding(run, assert_verdict(run, "back_to_back", "racy", "data-race"), "data-race", 32)->evidence,
         "racecheck");
     g_assert_cmpint(assert_verdict(run, "staged", "bitwise-reproducible", NULL)->checks.sanitizer, ==, SB_CHECK_DONE);
 }

@@ -11,7 +11,8 @@ extern "C" __global__ void sb_stress(SbStressArguments a)
     volatile uint32_t *scratch = (volatile uint32_t *)a.scratch;
     uint32_t thread = blockIdx.x * blockDim.x + threadIdx.x;
     volatile uint32_t *word = scratch + (thread % a.lines * 37 + a.first_line) % LINES * WORDS_PER_LINE;
-    for (long long start = clock64(); clock64() - start < (long long)a.cycles;) {
+    // Unsigned, because a block that is preempted may resume on a multiprocessor whose clock is behind.
+    for (uint64_t start = clock64(); clock64() - start < a.cycles;) {
         *word = thread;
         *word = *word + 1;
     }
