@@ -85,7 +85,7 @@ static bool plan_launch(SbCellScope *scope, const SbLaunchSpec *spec, const SbCe
     SbArguments *arguments = SB_NEW(scope->pool, SbArguments, 1);
     *launch = (SbLaunch){
         .at = spec->at,
-        .name = sb_scope_text(scope, &spec->kernel),
+        .name = sb_scope_fill_in(scope, &spec->kernel),
         .block = cell->block,
         .repeat = 1,
         .cooperative = spec->cooperative,

@@ -53,7 +53,7 @@ static const SbBuild *plan_build(SbCellScope *scope)
     };
     for (size_t i = 0; i < variant->option_count + variant->defines.count; i++) {
         const char *option = i < variant->option_count
-                                 ? sb_scope_text(scope, &variant->options[i])
+                                 ? sb_scope_fill_in(scope, &variant->options[i])
                                  : define_option(scope, &variant->defines.items[i - variant->option_count]);
         if (!option)
             return NULL;

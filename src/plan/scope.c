@@ -178,7 +178,7 @@ bool sb_scope_block(SbCellScope *scope, const SbDimSpec *spec, SbDim *block)
                    block->x, block->y, block->z, x * y * z, MOST_THREADS);
 }
 
-const char *sb_scope_text(SbCellScope *scope, const SbTemplate *text)
+const char *sb_scope_fill_in(SbCellScope *scope, const SbTemplate *text)
 {
     g_autoptr(GString) result = g_string_new(NULL);
     for (size_t i = 0; i < text->piece_count; i++) {

@@ -36,7 +36,7 @@ bool sb_scope_count(SbCellScope *scope, const SbExpr *expr, const char *what, ui
 bool sb_scope_amount(SbCellScope *scope, const SbExpr *expr, const char *what, double *amount);
 
 bool sb_scope_block(SbCellScope *scope, const SbDimSpec *spec, SbDim *block);
-const char *sb_scope_text(SbCellScope *scope, const SbTemplate *text);
+const char *sb_scope_fill_in(SbCellScope *scope, const SbTemplate *text);
 /* Its index among the variant's, or -1. */
 int sb_scope_buffer(const SbCellScope *scope, const char *name);
 
