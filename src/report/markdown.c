@@ -95,7 +95,7 @@ char *sb_report_markdown(const SbResult *result)
     g_autoptr(SbPool) pool = sb_pool_new();
     GString *page = g_string_new(NULL);
     g_string_printf(page, "## samebits: %s\n\n%s.\n", sb_totals_text(pool, result),
-                    escaped(pool, sb_scope_text(pool, result)));
+                    escaped(pool, sb_ran_on_text(pool, result)));
     put_list(pool, page, "Not done", result->problems, result->problem_count);
     if (result->kernel_count == 0)
         return g_string_free(page, false);

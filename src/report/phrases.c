@@ -154,7 +154,7 @@ const char *sb_change_text(SbPool *pool, const SbNight *night)
     return sb_pool_strdup(pool, text->str);
 }
 
-const char *sb_scope_text(SbPool *pool, const SbResult *result)
+const char *sb_ran_on_text(SbPool *pool, const SbResult *result)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "On %s", devices_text(pool, result));

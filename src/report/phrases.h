@@ -25,7 +25,7 @@ const char *sb_alternative_text(SbPool *pool, const SbResult *result, const SbRe
 /* "2026-03-01T02:00:00Z on NVIDIA H100: ...", with all that changed in that night. */
 const char *sb_change_text(SbPool *pool, const SbNight *night);
 /* "On NVIDIA H100 (driver 580.65) and the simulator", then the shard and the required devices, if there are any. */
-const char *sb_scope_text(SbPool *pool, const SbResult *result);
+const char *sb_ran_on_text(SbPool *pool, const SbResult *result);
 /* "17 of 19 variants passed". */
 const char *sb_totals_text(SbPool *pool, const SbResult *result);
 

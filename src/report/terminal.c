@@ -21,7 +21,7 @@ char *sb_report_terminal(const SbResult *result, SbTerminalStyle style)
     g_autoptr(SbPool) pool = sb_pool_new();
     SbPage page = {pool, g_string_new(NULL), style};
     if (result->kernel_count > 0) {
-        sb_page_prose(&page, 0, SB_INK_BOLD, "%s", sb_scope_text(pool, result));
+        sb_page_prose(&page, 0, SB_INK_BOLD, "%s", sb_ran_on_text(pool, result));
         sb_page_gap(&page);
         sb_section_table(&page, result);
         for (size_t i = 0; i < result->kernel_count; i++)

@@ -49,7 +49,7 @@ static void put_header(SbMarkup *html, const SbResult *result)
     if (latest)
         sb_markup(html, "<span>%s &middot; version %s</span>", latest->finished, latest->samebits);
     sb_markup(html, "</p>\n<h1>%s</h1>\n<p class=\"scope\">%s</p>\n", sb_totals_text(html->pool, result),
-              sb_scope_text(html->pool, result));
+              sb_ran_on_text(html->pool, result));
     put_tiles(html, result);
     sb_markup(html, "</header>\n");
 }
