@@ -62,7 +62,7 @@ static const char *replay(const SbSession *session, const SbJob *job, const SbRe
         {"--archs ", one_cell ? cell->arch : options->archs},
         {"--seed ", options->seed},
         {"--runs ", options->runs},
-        {"--device ", options->device},
+        {"--device ", session->ordinal ? sb_pool_printf(session->pool, "%d", session->ordinal) : NULL},
         {"--until-diff ", options->until_diff},
         {"--sim-budget ", options->sim_budget},
     };

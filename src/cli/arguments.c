@@ -35,6 +35,21 @@ char **sb_parse_arguments(char **arguments, SbUsage usage)
     return operands ? g_steal_pointer(&operands) : g_new0(char *, 1);
 }
 
+GArray *sb_entries_new(void)
+{
+    return g_array_new(true, true, sizeof(GOptionEntry));
+}
+
+char **sb_parse_options(SbPool *pool, char **arguments, const GArray *entries, SbUsage usage)
+{
+    usage.options = (const GOptionEntry *)(void *)entries->data;
+    char **operands = sb_parse_arguments(arguments, usage);
+    for (const GOptionEntry *entry = usage.options; entry->long_name; entry++)
+        if (entry->arg != SB_FLAG)
+            sb_pool_own(pool, *(void **)entry->arg_data, entry->arg == SB_TEXT ? g_free : (GDestroyNotify)g_strfreev);
+    return sb_pool_own(pool, operands, (GDestroyNotify)g_strfreev);
+}
+
 bool sb_parse_count(const char *option, const char *text, uint64_t most, uint64_t *value, GError **error)
 {
     return !text || g_ascii_string_to_unsigned(text, 10, 0, most, value, NULL) ||

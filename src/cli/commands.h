@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "base/pool.h"
 
 typedef enum {
     SB_EXIT_PASSED,
@@ -12,6 +13,9 @@ typedef enum {
 } SbExit;
 
 SbExit sb_command_run(char **arguments);
+SbExit sb_command_diff(char **arguments);
+SbExit sb_command_report(char **arguments);
+SbExit sb_command_submit(char **arguments);
 SbExit sb_command_init(char **arguments);
 SbExit sb_command_doctor(char **arguments);
 
@@ -22,5 +26,15 @@ typedef struct {
 
 /* Returns the operands, for g_strfreev; NULL after printing what was wrong. Exits after --help. */
 char **sb_parse_arguments(char **arguments, SbUsage usage);
+
+#define SB_TEXT G_OPTION_ARG_FILENAME
+#define SB_TEXTS G_OPTION_ARG_FILENAME_ARRAY
+#define SB_FLAG G_OPTION_ARG_NONE
+
+/* For a list of GOptionEntry that is put together from several. */
+GArray *sb_entries_new(void);
+/* As sb_parse_arguments, but `pool` owns the operands and the options' values. */
+char **sb_parse_options(SbPool *pool, char **arguments, const GArray *entries, SbUsage usage);
+
 /* `text` may be NULL, which leaves `value` alone. */
 bool sb_parse_count(const char *option, const char *text, uint64_t most, uint64_t *value, GError **error);

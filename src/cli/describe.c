@@ -23,7 +23,7 @@ static void describe_cell(const SbSession *session, GHashTable *digests, const S
     SbPool *pool = session->pool;
     record->block = cell->block;
     record->arch = cell->arch;
-    record->device = session->machine.device.name;
+    record->device = sb_pool_strdup(pool, session->machine.device.name);
     record->skipped = cell->skipped;
     if (sb_leading_series(record)->runs == 0 && !record->skipped)
         record->skipped = "the variant ended in an error";
@@ -44,7 +44,7 @@ void sb_session_describe(const SbSession *session, const SbJob *job, SbRecord *r
     record->policy = job->policy;
     record->provenance = (SbOrigin){
         .samebits = SB_VERSION,
-        .driver = session->machine.device.driver,
+        .driver = sb_pool_strdup(pool, session->machine.device.driver),
         .file = job->at.file,
         .finished = sb_pool_own(pool, g_date_time_format(now, "%Y-%m-%dT%H:%M:%SZ"), g_free),
         .seed = job->seed,

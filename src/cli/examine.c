@@ -4,6 +4,7 @@
 #include "base/interrupt.h"
 #include "base/parallel.h"
 #include "console.h"
+#include "journal.h"
 #include "judge/combine.h"
 #include "judge/judge.h"
 #include "model/sample.h"
@@ -12,6 +13,7 @@
 #include "sanitize/sanitize.h"
 #include "session.h"
 #include "sim/sim.h"
+#include "spec/variant.h"
 
 typedef struct {
     SbSession *session;
@@ -34,6 +36,15 @@ static void *new_simulator(SbPool *pool)
     return sb_pool_own(pool, sb_sim_new(), (GDestroyNotify)sb_sim_free);
 }
 
+static const char *reduction_text(const SbTask *task)
+{
+    const SbVariant *variant = sb_experiment_variant(task->experiment, task->variant);
+    for (size_t i = 0; i < variant->buffer_count; i++)
+        if (variant->buffers[i].expected.path)
+            return "everything ran at the experiment's `sim:` sizes, where the reference's files do not apply";
+    return "everything ran at the experiment's `sim:` sizes";
+}
+
 static bool simulate(Examination *examination, const SbJob *job, SbRecord *record, GError **error)
 {
     SbSimCost cost = sb_sim_estimate(job, sb_first_cell(job));
@@ -49,7 +60,7 @@ static bool simulate(Examination *examination, const SbJob *job, SbRecord *recor
     if (!sb_observe(examination->session->pool, runner, job, record, error))
         return false;
     record->checks.races = job->reduced ? SB_CHECK_REDUCED : SB_CHECK_DONE;
-    record->checks.races_detail = job->reduced ? "everything ran at the experiment's `sim:` sizes" : NULL;
+    record->checks.races_detail = job->reduced ? reduction_text(examination->task) : NULL;
     return true;
 }
 
@@ -61,7 +72,7 @@ static bool add_sanitizer(const Examination *examination, const SbJob *job, SbRe
         if (sb_cause_kind(record->findings.items[i].cause) == SB_KIND_FAULT &&
             record->findings.items[i].cause != SB_CAUSE_ILLEGAL_ACCESS)
             return true;
-    g_auto(GStrv) argv = sb_machine_worker_argv((int)session->options.ordinal);
+    g_auto(GStrv) argv = sb_machine_worker_argv(session->ordinal);
     SbRecord sanitized = {0};
     if (!sb_sanitize(session->pool, session->options.sanitizer, (const char *const *)argv, &examination->runner, job,
                      &sanitized, error))
@@ -131,30 +142,64 @@ static void qualify_checks(SbRecord *record)
     }
 }
 
-bool sb_session_examine(SbSession *session, const SbTask *task, const char *place, SbRecord *record, GError **error)
+static bool observe(SbSession *session, const SbTask *task, const char *place, SbRecord *record, GError **error)
+{
+    g_autoptr(SbPool) scratch = sb_pool_new();
+    Examination examination = {
+        session, task, place, scratch, {&sb_backend_sim, new_simulator(scratch), show_progress, &examination, NULL, 0}};
+    return set_up_and_observe(&examination, record, error);
+}
+
+static void conclude(const SbSession *session, const SbJob *job, SbRecord *record)
+{
+    sb_session_quote_sources(session, record);
+    sb_samples_compact(record);
+    sb_judge(session->pool, record);
+    qualify_checks(record);
+    sb_session_add_replays(session, job, record);
+}
+
+/* The run goes on without it: the final result may yet fit. */
+static void keep_in_journal(SbSession *session, const char *entry, SbRecord *record)
+{
+    g_autoptr(GError) error = NULL;
+    if (sb_journal_write(entry, record, &error))
+        return;
+    sb_complain("this run cannot be resumed from here on: %s", error->message);
+    session->journal = NULL;
+}
+
+static bool examine_loaded(SbSession *session, const SbTask *task, const char *place, SbRecord *record, bool *resumed,
+                           GError **error)
+{
+    const SbRunOptions *options = &session->options;
+    const char *entry = session->journal ? sb_journal_entry(session->pool, session->journal, options,
+                                                            &session->machine.device, task->job)
+                                         : NULL;
+    *resumed = entry && sb_journal_read(session->pool, entry, record);
+    if (*resumed)
+        return true;
+    if (!observe(session, task, place, record, error))
+        return false;
+    conclude(session, task->job, record);
+    if ((!options->save || sb_save_worst(options->save, record, error)) && entry)
+        keep_in_journal(session, entry, record);
+    return true;
+}
+
+bool sb_session_examine(SbSession *session, const SbTask *task, const char *place, SbRecord *record, bool *resumed,
+                        GError **error)
 {
     SbJob *job = task->job;
     *record = (SbRecord){0};
     if (job->failures.count > 0) {
         sb_record_absorb(session->pool, record, &(SbRecord){.findings = job->failures});
         sb_session_describe(session, job, record);
-    } else {
-        sb_progress("[%s] %s/%s: making the inputs", place, job->experiment, job->variant);
-        g_autoptr(SbPool) scratch = sb_pool_new();
-        Examination examination = {session,
-                                   task,
-                                   place,
-                                   scratch,
-                                   {&sb_backend_sim, new_simulator(scratch), show_progress, &examination, NULL, 0}};
-        bool observed = sb_inputs_load(job, error) && set_up_and_observe(&examination, record, error);
-        sb_inputs_release(job);
-        if (!observed)
-            return false;
+        conclude(session, job, record);
+        return true;
     }
-    sb_session_quote_sources(session, record);
-    sb_samples_compact(record);
-    sb_judge(session->pool, record);
-    qualify_checks(record);
-    sb_session_add_replays(session, job, record);
-    return true;
+    sb_progress("[%s] %s/%s: making the inputs", place, job->experiment, job->variant);
+    bool done = sb_inputs_load(job, error) && examine_loaded(session, task, place, record, resumed, error);
+    sb_inputs_release(job);
+    return done;
 }

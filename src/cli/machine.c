@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "console.h"
+#include "gpu/driver.h"
 #include "sim/sim.h"
 
 char **sb_machine_worker_argv(int ordinal)
@@ -41,6 +42,16 @@ bool sb_machine_open(SbMachine *machine, const char *backend, int ordinal, GErro
     else
         return sb_fail(error, SB_NOWHERE, "cannot use a GPU: %s; `--backend sim` needs none", failure->message);
     return true;
+}
+
+size_t sb_machine_count(const char *backend)
+{
+    SbDriver driver = {0};
+    bool absent;
+    int count = 0;
+    bool counted = !(backend && g_ascii_strcasecmp(backend, "sim") == 0) && sb_driver_load(&driver, &absent, NULL) &&
+                   SB_CUDA(&driver, NULL, cuDeviceGetCount, &count);
+    return counted && count > 0 ? (size_t)count : 1;
 }
 
 void sb_machine_clear(SbMachine *machine)

@@ -13,6 +13,9 @@ bool sb_machine_open(SbMachine *machine, const char *backend, int ordinal, GErro
 void sb_machine_clear(SbMachine *machine);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SbMachine, sb_machine_clear)
 
+/* How many GPUs `backend` can use; 1 if none, so that sb_machine_open gets to say why. */
+size_t sb_machine_count(const char *backend);
+
 /* For g_strfreev. */
 char **sb_machine_worker_argv(int ordinal);
 SbWorker *sb_machine_start_worker(int ordinal, bool *absent, GError **error);

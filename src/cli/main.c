@@ -1,3 +1,4 @@
+#include <signal.h>
 #include <stdio.h>
 
 #include "base/interrupt.h"
@@ -11,6 +12,9 @@ static const struct {
     const char *summary;
 } commands[] = {
     {"run", sb_command_run, "run experiments, and classify each variant"},
+    {"diff", sb_command_diff, "say what changed between two results"},
+    {"report", sb_command_report, "merge shards, devices and nights, and write reports"},
+    {"submit", sb_command_submit, "spread the work over a Slurm cluster"},
     {"init", sb_command_init, "draft an experiment from a file's kernels"},
     {"doctor", sb_command_doctor, "say what was found on this machine, and how to get the rest"},
 };
@@ -60,6 +64,8 @@ int main(int argc, char **argv)
     if (argc == 3 && strcmp(argv[1], "--gpu-worker") == 0)
         return sb_worker_serve((int)g_ascii_strtoll(argv[2], NULL, 10));
     sb_interrupt_install();
+    /* A limit on the size of files is then an error like a full disk. */
+    signal(SIGXFSZ, SIG_IGN);
     SbExit status = dispatch(argv + 1);
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;

@@ -1,23 +1,7 @@
 #include "options.h"
 
-#include <errno.h>
-#include <unistd.h>
-
-#include "commands.h"
 #include "console.h"
 #include "sanitize/sanitize.h"
-
-/* Found out now, not after a night's work. */
-static bool can_be_written(const char *path, GError **error)
-{
-    if (!path)
-        return true;
-    if (g_file_test(path, G_FILE_TEST_IS_DIR))
-        return sb_fail(error, (SbLocation){path, 0}, "is a folder; give the name of a file");
-    g_autofree char *folder = g_path_get_dirname(path);
-    return access(g_file_test(path, G_FILE_TEST_EXISTS) ? path : folder, W_OK) == 0 ||
-           sb_fail(error, (SbLocation){path, 0}, "cannot be written: %s", g_strerror(errno));
-}
 
 /* A number of seconds, or one with the unit s, m or h. */
 static bool parse_duration(const char *option, const char *text, double *seconds, GError **error)
@@ -41,73 +25,133 @@ static bool check_evidence(SbRunOptions *options, GError **error)
             "--no-plain and --no-disturb leave nothing to run on the GPU; --backend sim uses the simulator alone");
     options->sim_seconds = SIM_SECONDS;
     return parse_duration("--sim-budget", options->sim_budget, &options->sim_seconds, error) &&
-           parse_duration("--until-diff", options->until_diff, &options->until_seconds, error) &&
-           (!options->sanitize || (options->sanitizer = sb_sanitizer_find(error)));
+           parse_duration("--until-diff", options->until_diff, &options->until_seconds, error);
 }
 
-static bool check(SbRunOptions *options, GError **error)
+static bool check_shared(SbRunOptions *options, SbPool *pool, GError **error)
 {
     if (!options->paths[0])
         return sb_fail(error, SB_NOWHERE,
-                       "run needs an experiment, or a folder of them; `samebits init KERNEL.cu` drafts one");
+                       "%s needs an experiment, or a folder of them; `samebits init KERNEL.cu` drafts one",
+                       g_get_prgname() + strlen("samebits "));
     for (char **setting = options->set; setting && *setting; setting++)
         if (!strchr(*setting, '='))
             return sb_fail(error, SB_NOWHERE, "--set is \"%s\"; give a name and a value, as in --set n=4096", *setting);
-    return sb_parse_count("--device", options->device, INT16_MAX, &options->ordinal, error) &&
-           can_be_written(options->json, error) && check_evidence(options, error);
+    return sb_publishing_prepare(&options->publishing, pool, error) && check_evidence(options, error);
 }
 
-bool sb_run_options_parse(SbRunOptions *options, char **arguments)
+static bool parse_devices(SbRunOptions *options, SbPool *pool, GError **error)
 {
-    const GOptionArg text = G_OPTION_ARG_FILENAME, texts = G_OPTION_ARG_FILENAME_ARRAY, flag = G_OPTION_ARG_NONE;
-    const GOptionEntry entries[] = {
-        {"backend", 0, 0, text, &options->backend, "auto (the GPU if there is one), gpu or sim", "NAME"},
-        {"device", 0, 0, text, &options->device, "the GPU to use (default 0)", "N"},
-        {"runs", 0, 0, text, &options->runs, "runs per cell", "N"},
-        {"seed", 0, 0, text, &options->seed, "seed of the inputs and the schedules", "S"},
-        {"blocks", 0, 0, text, &options->blocks, "block sizes, such as 64,256 or 16x16,32x8", "LIST"},
-        {"archs", 0, 0, text, &options->archs, "architectures, such as sm_80,sm_90", "LIST"},
-        {"set", 0, 0, texts, &options->set, "replace a param; may be repeated", "NAME=VALUE"},
-        {"variant", 0, 0, texts, &options->variants, "run only this variant; may be repeated", "NAME"},
-        {"until-diff", 0, 0, text, &options->until_diff, "go on for up to this long a variant, until a run differs",
+    enum { MOST_LANES = 256 };
+    if (options->device && g_ascii_strcasecmp(options->device, "all") == 0)
+        return true;
+    g_auto(GStrv) items = g_strsplit(options->device ? options->device : "0", ",", MOST_LANES);
+    bool valid = items[0];
+    for (char **item = items; *item && valid; item++) {
+        uint64_t ordinal = 0;
+        valid = sb_parse_count("--device", g_strstrip(*item), INT16_MAX, &ordinal, NULL);
+        *SB_APPEND(pool, options->ordinals, options->ordinal_count) = (int)ordinal;
+    }
+    return valid ||
+           sb_fail(error, SB_NOWHERE, "--device is \"%s\"; give a whole number from 0, a list such as 0,1, or all",
+                   options->device);
+}
+
+static bool parse_shard(SbRunOptions *options, GError **error)
+{
+    if (!options->shard)
+        return true;
+    g_auto(GStrv) halves = g_strsplit(options->shard, "/", 2);
+    uint64_t index, count;
+    if (g_strv_length(halves) != 2 || !sb_parse_count("", g_strstrip(halves[0]), SB_MOST_SHARDS, &index, NULL) ||
+        !sb_parse_count("", g_strstrip(halves[1]), SB_MOST_SHARDS, &count, NULL) || index >= count)
+        return sb_fail(error, SB_NOWHERE, "--shard is \"%s\"; give I/N, with I from 0 to N - 1 and N up to %d",
+                       options->shard, SB_MOST_SHARDS);
+    options->part = (SbShard){.index = index, .count = count};
+    return true;
+}
+
+static void add_work_options(SbRunOptions *options, GArray *entries)
+{
+    const GOptionEntry work[] = {
+        {"runs", 0, 0, SB_TEXT, &options->runs, "runs per cell", "N"},
+        {"seed", 0, 0, SB_TEXT, &options->seed, "seed of the inputs and the schedules", "S"},
+        {"blocks", 0, 0, SB_TEXT, &options->blocks, "block sizes, such as 64,256 or 16x16,32x8", "LIST"},
+        {"archs", 0, 0, SB_TEXT, &options->archs, "architectures, such as sm_80,sm_90", "LIST"},
+        {"set", 0, 0, SB_TEXTS, &options->set, "replace a param; may be repeated", "NAME=VALUE"},
+        {"variant", 0, 0, SB_TEXTS, &options->variants, "run only this variant; may be repeated", "NAME"},
+        {"until-diff", 0, 0, SB_TEXT, &options->until_diff, "go on for up to this long a variant, until a run differs",
          "TIME"},
-        {"no-plain", 0, 0, flag, &options->no_plain, "on a GPU, leave out the runs of the untouched code", NULL},
-        {"no-disturb", 0, 0, flag, &options->no_disturb, "on a GPU, leave out the disturbed runs", NULL},
-        {"no-sim", 0, 0, flag, &options->no_sim, "on a GPU, leave out the simulator's race check", NULL},
-        {"sim-budget", 0, 0, text, &options->sim_budget, "the time for that check, a variant (default 10s)", "TIME"},
-        {"sanitize", 0, 0, flag, &options->sanitize, "also run NVIDIA's compute-sanitizer", NULL},
-        {"save", 0, 0, text, &options->save, "write each output's worst run as .npy", "FOLDER"},
-        {"json", 0, 0, text, &options->json, "write the result", "FILE"},
-        {"verbose", 'v', 0, flag, &options->verbose, "show every finding, and every cell's statistics", NULL},
-        {0},
+        {"no-plain", 0, 0, SB_FLAG, &options->no_plain, "on a GPU, leave out the runs of the untouched code", NULL},
+        {"no-disturb", 0, 0, SB_FLAG, &options->no_disturb, "on a GPU, leave out the disturbed runs", NULL},
+        {"no-sim", 0, 0, SB_FLAG, &options->no_sim, "on a GPU, leave out the simulator's race check", NULL},
+        {"sim-budget", 0, 0, SB_TEXT, &options->sim_budget, "the time for that check, a variant (default 10s)", "TIME"},
+        {"sanitize", 0, 0, SB_FLAG, &options->sanitize, "also run NVIDIA's compute-sanitizer", NULL},
     };
-    options->paths = sb_parse_arguments(
-        arguments,
-        (SbUsage){
-            .operands = "EXPERIMENT.yaml|FOLDER...",
-            .summary = "Runs each variant many times for every block size and architecture, and gives it a verdict.",
-            .examples = "  samebits run experiments/sum.yaml\n"
-                        "  samebits run flaky.yaml --until-diff 10m --save worst\n"
-                        "  samebits run experiments --json nightly.json\n"
-                        "  samebits run experiments/sum.yaml --variant atomic --runs 1000 --set n=4096 --verbose\n",
-            .options = entries,
-        });
+    g_array_append_vals(entries, work, G_N_ELEMENTS(work));
+}
+
+char **sb_work_words(const SbRunOptions *options)
+{
+    SbRunOptions copy = *options;
+    g_autoptr(GArray) entries = sb_entries_new();
+    add_work_options(&copy, entries);
+    GPtrArray *words = g_ptr_array_new();
+    for (const GOptionEntry *entry = (void *)entries->data; entry->long_name; entry++) {
+        if (entry->arg == SB_FLAG && *(gboolean *)entry->arg_data)
+            g_ptr_array_add(words, g_strconcat("--", entry->long_name, NULL));
+        char *one[] = {entry->arg == SB_TEXT ? *(char **)entry->arg_data : NULL, NULL};
+        for (char **value = entry->arg == SB_TEXTS ? *(char ***)entry->arg_data : one; value && *value; value++)
+            g_ptr_array_add(words, g_strconcat("--", entry->long_name, "=", *value, NULL));
+    }
+    g_ptr_array_add(words, NULL);
+    return (char **)g_ptr_array_free(words, false);
+}
+
+bool sb_shared_options_parse(SbRunOptions *options, SbPool *pool, char **arguments, const GOptionEntry *entries,
+                             SbUsage usage)
+{
+    g_autoptr(GArray) all = sb_entries_new();
+    for (; entries->long_name; entries++)
+        g_array_append_vals(all, entries, 1);
+    add_work_options(options, all);
+    const GOptionEntry others[] = {
+        {"save", 0, 0, SB_TEXT, &options->save, "write each output's worst run as .npy", "FOLDER"},
+        {"fresh", 0, 0, SB_FLAG, &options->fresh, "do not resume where an unfinished attempt stopped", NULL},
+    };
+    g_array_append_vals(all, others, G_N_ELEMENTS(others));
+    sb_publishing_add_options(&options->publishing, all);
+    options->paths = sb_parse_options(pool, arguments, all, usage);
     g_autoptr(GError) error = NULL;
-    if (options->paths && !check(options, &error))
+    if (options->paths && !check_shared(options, pool, &error))
         sb_complain("%s", error->message);
     return options->paths && !error;
 }
 
-void sb_run_options_clear(SbRunOptions *options)
+bool sb_run_options_parse(SbRunOptions *options, SbPool *pool, char **arguments)
 {
-    char *texts[] = {options->backend,    options->device, options->runs,     options->seed,
-                     options->blocks,     options->archs,  options->json,     options->sim_budget,
-                     options->until_diff, options->save,   options->sanitizer};
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        g_free(texts[i]);
-    g_strfreev(options->paths);
-    g_strfreev(options->set);
-    g_strfreev(options->variants);
+    const GOptionEntry entries[] = {
+        {"backend", 0, 0, SB_TEXT, &options->backend, "auto (the GPU if there is one), gpu or sim", "NAME"},
+        {"device", 0, 0, SB_TEXT, &options->device, "the GPU to use (default 0), a list such as 0,1, or all", "N"},
+        {"shard", 0, 0, SB_TEXT, &options->shard, "run only part I of N, counted from 0", "I/N"},
+        {0},
+    };
+    SbUsage usage = {
+        .operands = "EXPERIMENT.yaml|FOLDER...",
+        .summary = "Runs each variant many times for every block size and architecture, and gives it a verdict.",
+        .examples = "  samebits run experiments/sum.yaml\n"
+                    "  samebits run flaky.yaml --until-diff 10m --save worst\n"
+                    "  samebits run experiments --device all --baseline last-night.json --json tonight.json\n"
+                    "  samebits run experiments/sum.yaml --variant atomic --runs 1000 --set n=4096 --verbose\n",
+    };
+    if (!sb_shared_options_parse(options, pool, arguments, entries, usage))
+        return false;
+    g_autoptr(GError) error = NULL;
+    if (parse_devices(options, pool, &error) && parse_shard(options, &error) && options->sanitize)
+        options->sanitizer = sb_pool_own(pool, sb_sanitizer_find(&error), g_free);
+    if (error)
+        sb_complain("%s", error->message);
+    return !error;
 }
 
 SbOverrides sb_run_overrides(const SbRunOptions *options)

@@ -1,17 +1,19 @@
+#include <pthread.h>
+
 #include "base/interrupt.h"
 #include "compile/compile.h"
 #include "console.h"
 #include "session.h"
+#include "spec/variant.h"
 
-void sb_session_problem(SbSession *session, const GError *error)
+void sb_session_problem(const SbSession *session, const GError *error)
 {
-    SbResult *result = &session->result;
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
     /* A mistake at the top of an experiment comes up once for each variant. */
-    for (size_t i = 0; i < result->problem_count; i++)
-        if (strcmp(result->problems[i], error->message) == 0)
-            return;
-    sb_complain("%s", error->message);
-    *SB_APPEND(session->pool, result->problems, result->problem_count) = sb_pool_strdup(session->pool, error->message);
+    if (sb_result_problem(session->pool, session->result, "%s", error->message))
+        sb_complain("%s", error->message);
+    pthread_mutex_unlock(&lock);
 }
 
 static void take_problem(SbSession *session, GError **error)
@@ -76,12 +78,52 @@ static bool check_names(const SbRunOptions *options, const GPtrArray *experiment
     return true;
 }
 
+static int by_bits(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(SbDigest));
+}
+
+SbDigest sb_session_digest(const SbSession *session)
+{
+    g_autoptr(GArray) digests = g_array_new(false, false, sizeof(SbDigest));
+    for (size_t i = 0; i < session->experiment_count; i++)
+        g_array_append_vals(digests, (SbDigest[]){sb_experiment_digest(session->experiments[i])}, 1);
+    g_auto(GStrv) words = sb_work_words(&session->options);
+    for (char **word = words; *word; word++)
+        g_array_append_vals(digests, (SbDigest[]){sb_digest(*word, strlen(*word))}, 1);
+    g_array_sort(digests, by_bits);
+    return sb_digest(digests->data, digests->len * sizeof(SbDigest));
+}
+
+void sb_session_load(SbSession *session)
+{
+    g_autoptr(GPtrArray) experiments = load_experiments(session);
+    GError *error = NULL;
+    if (experiments->len > 0 && check_names(&session->options, experiments, &error))
+        for (unsigned i = 0; i < experiments->len; i++)
+            *SB_APPEND(session->pool, session->experiments, session->experiment_count) = experiments->pdata[i];
+    take_problem(session, &error);
+    if (session->options.part.count > 0) {
+        session->options.part.job = sb_session_digest(session);
+        session->result->shard = &session->options.part;
+    }
+}
+
+/* An experiment's variants are dealt out in turn, from a shard that its name alone decides. So a variant stays in its
+ * shard when experiments come and go, and whatever the order of the arguments. */
+bool sb_session_wants(const SbSession *session, SbShard part, const SbExperiment *experiment, size_t variant)
+{
+    const char *const *chosen = (const char *const *)session->options.variants;
+    const char *name = sb_experiment_name(experiment);
+    return (!chosen || g_strv_contains(chosen, sb_experiment_variant_name(experiment, variant))) &&
+           (part.count == 0 || (sb_digest(name, strlen(name)).low % part.count + variant) % part.count == part.index);
+}
+
 static void plan_variants(SbSession *session, const SbExperiment *experiment, GArray *tasks)
 {
     SbOverrides overrides = sb_run_overrides(&session->options);
-    const char *const *chosen = (const char *const *)session->options.variants;
     for (size_t i = 0; i < sb_experiment_variant_count(experiment); i++) {
-        if (chosen && !g_strv_contains(chosen, sb_experiment_variant_name(experiment, i)))
+        if (!sb_session_wants(session, session->options.part, experiment, i))
             continue;
         GError *error = NULL;
         SbJob *job = sb_plan(session->pool, experiment, i, &overrides, &session->machine.device, &error);
@@ -99,7 +141,7 @@ static void plan_variants(SbSession *session, const SbExperiment *experiment, GA
 static bool open_machine(SbSession *session, GError **error)
 {
     const SbRunOptions *options = &session->options;
-    if (!sb_machine_open(&session->machine, options->backend, (int)options->ordinal, error))
+    if (!sb_machine_open(&session->machine, options->backend, session->ordinal, error))
         return false;
     const char *needy = options->sanitize   ? "--sanitize"
                         : options->no_sim   ? "--no-sim"
@@ -130,12 +172,11 @@ static GArray *compile_tasks(SbSession *session, const GArray *tasks)
 
 GArray *sb_session_prepare(SbSession *session)
 {
-    g_autoptr(GPtrArray) experiments = load_experiments(session);
     g_autoptr(GArray) tasks = g_array_new(false, false, sizeof(SbTask));
     GError *error = NULL;
-    if (experiments->len > 0 && check_names(&session->options, experiments, &error) && open_machine(session, &error))
-        for (unsigned i = 0; i < experiments->len; i++)
-            plan_variants(session, experiments->pdata[i], tasks);
+    if (open_machine(session, &error))
+        for (size_t i = 0; i < session->experiment_count; i++)
+            plan_variants(session, session->experiments[i], tasks);
     take_problem(session, &error);
     return compile_tasks(session, tasks);
 }

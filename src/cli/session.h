@@ -1,4 +1,4 @@
-/* One `samebits run`, from its options to its result. */
+/* One `samebits run` on one device, from its options to its result. */
 #pragma once
 
 #include "machine.h"
@@ -7,8 +7,13 @@
 typedef struct {
     SbPool *pool;
     SbRunOptions options;
+    SbResult *result; /* shared with the sessions on other devices */
+    const SbExperiment **experiments;
+    size_t experiment_count;
+    const char *journal; /* its folder; may be NULL */
+
+    int ordinal;
     SbMachine machine;
-    SbResult result;
 } SbSession;
 
 typedef struct {
@@ -18,14 +23,23 @@ typedef struct {
 } SbTask;
 
 /* Tells the user now, and the result's readers later, why a part of the job is missing. */
-void sb_session_problem(SbSession *session, const GError *error);
+void sb_session_problem(const SbSession *session, const GError *error);
 
-/* Loads, plans and compiles everything, so that every mistake is reported before anything runs. Opens the machine.
+/* Loads the experiments; none, if the options name something that they lack. */
+void sb_session_load(SbSession *session);
+/* Of the experiments and the options that say what to check; the same on every machine. */
+SbDigest sb_session_digest(const SbSession *session);
+/* Whether --variant and `part` leave it in. */
+bool sb_session_wants(const SbSession *session, SbShard part, const SbExperiment *experiment, size_t variant);
+
+/* Plans and compiles everything, so that every mistake is reported before anything runs. Opens the machine.
  * Returns the tasks that can go ahead; the caller owns the array. */
 GArray *sb_session_prepare(SbSession *session);
 
-/* Runs one job, and gives its judged record. `place` is such as "3/12", for the progress line. */
-bool sb_session_examine(SbSession *session, const SbTask *task, const char *place, SbRecord *record, GError **error);
+/* Runs one job, unless the journal has it, and gives its judged record. `place` is such as "3/12", for the progress
+ * line. If only --save failed, it returns true and sets `error`. */
+bool sb_session_examine(SbSession *session, const SbTask *task, const char *place, SbRecord *record, bool *resumed,
+                        GError **error);
 
 /* Adds what the backends do not know: provenance, policy, and each cell's name and inputs. */
 void sb_session_describe(const SbSession *session, const SbJob *job, SbRecord *record);

@@ -56,9 +56,57 @@ static void consider_pair(SbDifference *axis, const SbRecord *record, uint32_t e
     }
 }
 
-static SbEffect strongest_across_cells(const SbDifferences *differences)
+static bool same_device(const SbCellRecord *a, const SbCellRecord *b)
 {
-    return MAX(differences->axes[SB_AXIS_BLOCKS].effect, differences->axes[SB_AXIS_ARCHS].effect);
+    return g_strcmp0(a->device, b->device) == 0;
+}
+
+static bool ran_same_block(const SbCellRecord *a, const SbCellRecord *b)
+{
+    return sb_dim_equal(a->block, b->block) && sb_leading_series(a)->runs > 0 && sb_leading_series(b)->runs > 0;
+}
+
+bool sb_cells_correspond(const SbRecord *record, const SbCellRecord *a, const SbCellRecord *b)
+{
+    if (same_device(a, b) || !ran_same_block(a, b))
+        return false;
+    if (g_strcmp0(a->arch, b->arch) == 0)
+        return true;
+    const SbCellRecord *end = record->cells + record->cell_count;
+    for (const SbCellRecord *x = record->cells; x < end; x++)
+        for (const SbCellRecord *y = record->cells; same_device(x, a) && y < end; y++)
+            if (same_device(y, b) && ran_same_block(x, y) && g_strcmp0(x->arch, y->arch) == 0)
+                return false;
+    return true;
+}
+
+static void consider_devices(SbDifferences *differences, const SbRecord *record, uint32_t earlier, uint32_t later)
+{
+    consider_pair(&differences->axes[SB_AXIS_DEVICES], record, earlier, later, false);
+    const SbSeries *a = sb_leading_series(&record->cells[earlier]), *b = sb_leading_series(&record->cells[later]);
+    for (size_t i = 0; i < MIN(a->output_count, b->output_count); i++) {
+        const SbOutputRecord *output = &b->outputs[i];
+        const SbErrors *errors = errors_against(output, earlier);
+        bool measured = sb_digest_equal(a->outputs[i].spread.digests[0].digest, output->spread.digests[0].digest) ||
+                        (errors && errors->compared == output->count);
+        if (!measured && (!differences->unmeasured.output || !errors || !errors->worst))
+            differences->unmeasured = (SbDifference){SB_EFFECT_CLOSE, later, earlier, output, errors};
+    }
+}
+
+/* Two steps that are each close can add up to too much, and `where` can leave cells with no neighbour. */
+static void consider_first_cell(SbDifferences *differences, const SbRecord *record, uint32_t later)
+{
+    const SbCellRecord *cells = record->cells;
+    uint32_t first = 0;
+    while (first < later && (sb_leading_series(&cells[first])->runs == 0 || !same_device(&cells[first], &cells[later])))
+        first++;
+    if (first == later)
+        return;
+    SbDifference direct = {0}, *blocks = &differences->axes[SB_AXIS_BLOCKS], *archs = &differences->axes[SB_AXIS_ARCHS];
+    consider_pair(&direct, record, first, later, true);
+    if (direct.effect > MAX(blocks->effect, archs->effect))
+        *(sb_dim_equal(cells[first].block, cells[later].block) ? archs : blocks) = direct;
 }
 
 SbDifferences sb_differences(const SbRecord *record)
@@ -68,23 +116,17 @@ SbDifferences sb_differences(const SbRecord *record)
     for (uint32_t later = 0; later < record->cell_count; later++) {
         consider_runs(&differences, later, &cells[later].plain);
         consider_runs(&differences, later, &cells[later].disturbed);
-        for (uint32_t earlier = 0; earlier < later; earlier++)
-            if (g_strcmp0(cells[earlier].arch, cells[later].arch) == 0)
+        for (uint32_t earlier = 0; earlier < later; earlier++) {
+            bool together = same_device(&cells[earlier], &cells[later]);
+            if (together && g_strcmp0(cells[earlier].arch, cells[later].arch) == 0)
                 consider_pair(&differences.axes[SB_AXIS_BLOCKS], record, earlier, later, false);
-            else if (sb_dim_equal(cells[earlier].block, cells[later].block))
+            else if (together && sb_dim_equal(cells[earlier].block, cells[later].block))
                 consider_pair(&differences.axes[SB_AXIS_ARCHS], record, earlier, later, false);
+            else if (sb_cells_correspond(record, &cells[earlier], &cells[later]))
+                consider_devices(&differences, record, earlier, later);
+        }
     }
-
-    /* Two steps that are each close can add up to too much, and `where` can leave cells with no neighbour. */
-    uint32_t first = 0;
-    while (first < record->cell_count && sb_leading_series(&cells[first])->runs == 0)
-        first++;
-    for (uint32_t later = first + 1; later < record->cell_count; later++) {
-        SbDifference direct = {0};
-        consider_pair(&direct, record, first, later, true);
-        if (direct.effect > strongest_across_cells(&differences))
-            differences.axes[sb_dim_equal(cells[first].block, cells[later].block) ? SB_AXIS_ARCHS : SB_AXIS_BLOCKS] =
-                direct;
-    }
+    for (uint32_t later = 1; later < record->cell_count; later++)
+        consider_first_cell(&differences, record, later);
     return differences;
 }

@@ -13,7 +13,12 @@ typedef struct {
 
 typedef struct {
     SbDifference axes[SB_AXIS_COUNT];
-    SbDifference reference; /* untested, same (close enough) or far */
+    SbDifference reference;  /* untested, same (close enough) or far */
+    SbDifference unmeasured; /* a difference between devices of which the fewest elements were compared, if not all */
 } SbDifferences;
 
 SbDifferences sb_differences(const SbRecord *record);
+
+/* Whether two cells of different devices are held against each other: both ran with one block size, and with one
+ * architecture unless the devices have none in common. */
+bool sb_cells_correspond(const SbRecord *record, const SbCellRecord *a, const SbCellRecord *b);

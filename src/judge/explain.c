@@ -16,9 +16,9 @@ static void drop_stale(SbFindings *findings, bool keep_ordering)
     findings->count = kept;
 }
 
-static const char *cell_text(SbPool *pool, const SbCellRecord *cell)
+static const char *cell_text(SbPool *pool, const SbRecord *record, uint32_t cell)
 {
-    return sb_pool_printf(pool, "block %s on %s", sb_block_text(pool, cell->block), cell->arch);
+    return sb_cell_text(pool, &record->cells[cell], record->device_count > 1);
 }
 
 static void add(SbPool *pool, SbRecord *record, const SbDifference *difference, SbFinding finding)
@@ -33,8 +33,8 @@ static void explain_cells(SbPool *pool, SbRecord *record, const SbDifference *di
 {
     if (difference->effect < SB_EFFECT_CLOSE)
         return;
-    const char *name = difference->output->name, *here = cell_text(pool, &record->cells[difference->cell]);
-    const char *there = cell_text(pool, &record->cells[difference->other_cell]);
+    const char *name = difference->output->name, *here = cell_text(pool, record, difference->cell);
+    const char *there = cell_text(pool, record, difference->other_cell);
     const SbElement *worst = difference->errors ? difference->errors->worst : NULL;
     SbFinding finding = {
         .cause = cause,
@@ -48,9 +48,34 @@ static void explain_cells(SbPool *pool, SbRecord *record, const SbDifference *di
         finding.repair =
             "Look for an assumption about the block: a power of two, a multiple of 32, a fixed array size, "
             "or a tie that the first thread wins. `where` skips sizes that the kernel does not support.";
+    else if (difference->effect == SB_EFFECT_FAR &&
+             g_strcmp0(record->cells[difference->cell].device, record->cells[difference->other_cell].device) != 0)
+        finding.repair = "Look for what depends on the GPU: a grid sized by sm_count, an approximate or tensor-core "
+                         "instruction, or the code paths that __CUDA_ARCH__ selects.";
     else if (difference->effect == SB_EFFECT_FAR)
         finding.repair = "Compare the code paths that __CUDA_ARCH__ selects.";
     add(pool, record, difference, finding);
+}
+
+static void explain_unmeasured(SbPool *pool, SbRecord *record, const SbDifference *difference)
+{
+    if (!difference->output)
+        return;
+    const SbErrors *errors = difference->errors;
+    const char *extent = !errors
+                             ? "by how much is unknown, because the results do not hold its values"
+                             : sb_pool_printf(pool,
+                                              errors->worst ? "the size is from a sample of %" PRIu64 " of its %" PRIu64
+                                                              " elements, and is unknown for the rest"
+                                                            : "by how much is unknown, because the sample of %" PRIu64
+                                                              " of its %" PRIu64 " elements is the same",
+                                              errors->compared, difference->output->count);
+    add(pool, record, difference,
+        (SbFinding){.cause = SB_CAUSE_ARCHITECTURE,
+                    .note = true,
+                    .message = sb_pool_printf(pool, "%s differs between %s and %s; %s", difference->output->name,
+                                              record->cells[difference->other_cell].device,
+                                              record->cells[difference->cell].device, extent)});
 }
 
 static void explain_reference(SbPool *pool, SbRecord *record, const SbDifference *difference)
@@ -62,7 +87,7 @@ static void explain_reference(SbPool *pool, SbRecord *record, const SbDifference
         (SbFinding){.cause = SB_CAUSE_REFERENCE,
                     .message = sb_pool_printf(pool, "%s[%" PRIu64 "] is %s with %s, but the reference has %s",
                                               difference->output->name, worst->index, worst->got,
-                                              cell_text(pool, &record->cells[difference->cell]), worst->want)});
+                                              cell_text(pool, record, difference->cell), worst->want)});
 }
 
 static void explain_runs(SbPool *pool, SbRecord *record, const SbDifference *difference)
@@ -77,7 +102,7 @@ static void explain_runs(SbPool *pool, SbRecord *record, const SbDifference *dif
     add(pool, record, difference,
         (SbFinding){.cause = SB_CAUSE_UNEXPLAINED,
                     .message = sb_pool_printf(pool, "%s differs between runs with %s", difference->output->name,
-                                              cell_text(pool, &record->cells[difference->cell])),
+                                              cell_text(pool, record, difference->cell)),
                     .why = sb_findings_have(&record->findings, SB_KIND_DEFECT)
                                ? "A waived finding may be the reason."
                                : "Nothing that was checked tells whether that is legal ordering or a bug."});
@@ -91,6 +116,10 @@ void sb_explain(SbPool *pool, SbRecord *record, const SbDifferences *differences
     drop_stale(&record->notes, !runs_differ);
     explain_runs(pool, record, &differences->axes[SB_AXIS_RUNS]);
     explain_cells(pool, record, &differences->axes[SB_AXIS_BLOCKS], SB_CAUSE_BLOCK_SIZE);
-    explain_cells(pool, record, &differences->axes[SB_AXIS_ARCHS], SB_CAUSE_ARCHITECTURE);
+    /* Of two findings on one output only the first is kept. */
+    const SbDifference *archs = &differences->axes[SB_AXIS_ARCHS], *devices = &differences->axes[SB_AXIS_DEVICES];
+    explain_cells(pool, record, archs->effect > devices->effect ? archs : devices, SB_CAUSE_ARCHITECTURE);
+    explain_cells(pool, record, archs->effect > devices->effect ? devices : archs, SB_CAUSE_ARCHITECTURE);
+    explain_unmeasured(pool, record, &differences->unmeasured);
     explain_reference(pool, record, &differences->reference);
 }

@@ -46,8 +46,10 @@ static SbVerdict verdict_of(SbCause cause, const SbDifferences *differences)
     default:
         break;
     }
-    SbAxis axis = cause == SB_CAUSE_BLOCK_SIZE ? SB_AXIS_BLOCKS : SB_AXIS_ARCHS;
-    bool far = cause == SB_CAUSE_REFERENCE || differences->axes[axis].effect == SB_EFFECT_FAR;
+    const SbDifference *axes = differences->axes;
+    SbEffect effect = cause == SB_CAUSE_BLOCK_SIZE ? axes[SB_AXIS_BLOCKS].effect
+                                                   : MAX(axes[SB_AXIS_ARCHS].effect, axes[SB_AXIS_DEVICES].effect);
+    bool far = cause == SB_CAUSE_REFERENCE || effect == SB_EFFECT_FAR;
     return far ? SB_VERDICT_MISMATCH : SB_VERDICT_WITHIN_TOLERANCE;
 }
 

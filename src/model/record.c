@@ -27,6 +27,12 @@ const char *sb_block_text(SbPool *pool, SbDim block)
     return block.y > 1 ? sb_pool_printf(pool, "%ux%u", block.x, block.y) : sb_pool_printf(pool, "%u", block.x);
 }
 
+const char *sb_cell_text(SbPool *pool, const SbCellRecord *cell, bool with_device)
+{
+    const char *text = sb_pool_printf(pool, "block %s on %s", sb_block_text(pool, cell->block), cell->arch);
+    return with_device ? sb_pool_printf(pool, "%s (%s)", text, cell->device) : text;
+}
+
 const SbSeries *sb_leading_series(const SbCellRecord *cell)
 {
     return cell->plain.runs > 0 ? &cell->plain : &cell->disturbed;
@@ -46,4 +52,27 @@ const SbNight *sb_first_change(const SbRecord *record)
         if (record->history[i].changed)
             return &record->history[i];
     return NULL;
+}
+
+static bool add_once(SbPool *pool, const char ***texts, size_t *count, const char *text)
+{
+    for (size_t i = 0; i < *count; i++)
+        if (strcmp((*texts)[i], text) == 0)
+            return false;
+    *SB_APPEND(pool, *texts, *count) = sb_pool_strdup(pool, text);
+    return true;
+}
+
+bool sb_result_problem(SbPool *pool, SbResult *result, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return add_once(pool, &result->problems, &result->problem_count, text);
+}
+
+void sb_result_require(SbPool *pool, SbResult *result, const char *device)
+{
+    add_once(pool, &result->required_devices, &result->required_device_count, device);
 }

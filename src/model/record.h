@@ -199,6 +199,8 @@ typedef struct {
     SbEffect effects[SB_AXIS_COUNT];
 } SbRecord;
 
+enum { SB_MOST_SHARDS = 10000 };
+
 typedef struct {
     uint32_t index, count;
     SbDigest job; /* of the experiments and options, which all shards of one job share */
@@ -222,5 +224,11 @@ void sb_record_absorb(SbPool *pool, SbRecord *record, const SbRecord *other);
 const SbSeries *sb_leading_series(const SbCellRecord *cell);
 /* "256" or "16x16". */
 const char *sb_block_text(SbPool *pool, SbDim block);
+/* "block 256 on sm_90", or "block 256 on sm_90 (NVIDIA H100)". */
+const char *sb_cell_text(SbPool *pool, const SbCellRecord *cell, bool with_device);
 /* The first night that changed; NULL if none did. */
 const SbNight *sb_first_change(const SbRecord *record);
+
+/* Both add the text unless it is there, and the first says whether it did. */
+bool sb_result_problem(SbPool *pool, SbResult *result, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void sb_result_require(SbPool *pool, SbResult *result, const char *device);

@@ -55,7 +55,7 @@ static bool plan_contents(SbCellScope *scope, const SbBufferSpec *spec, SbBuffer
     recipe->key = sb_pool_printf(scope->pool, "%s %" PRIu64 " %s", spec->name, buffer->count, contents ? contents : "");
     if (recipe->init && !sb_expr_varies(recipe->init)) {
         buffer->fill = SB_FILL_CONSTANT;
-        return sb_recipe_element(recipe->init, &(SbElement){0}, spec->name, buffer->type, &buffer->constant,
+        return sb_recipe_element(recipe->init, &(SbInitScope){0}, spec->name, buffer->type, &buffer->constant,
                                  scope->error);
     }
     buffer->fill = recipe->init || recipe->file ? SB_FILL_DATA : SB_FILL_POISON;

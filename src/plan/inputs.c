@@ -20,7 +20,7 @@ typedef struct {
     atomic_size_t failed_from; /* chunks after one that failed need not be filled */
 } Filling;
 
-bool sb_recipe_element(const SbExpr *init, const SbElement *element, const char *buffer, SbType type, uint64_t *bits,
+bool sb_recipe_element(const SbExpr *init, const SbInitScope *element, const char *buffer, SbType type, uint64_t *bits,
                        GError **error)
 {
     SbValue value;
@@ -41,7 +41,7 @@ static bool fill_elements(const Filling *filling, size_t chunk, gsl_rng *generat
     const SbBuffer *buffer = filling->buffer;
     uint64_t end = MIN(buffer->count, (chunk + 1) * CHUNK_ELEMENTS), bits;
     gsl_rng_set(generator, (uint32_t)(filling->seed + chunk));
-    for (SbElement element = {chunk * CHUNK_ELEMENTS, generator}; element.index < end; element.index++) {
+    for (SbInitScope element = {chunk * CHUNK_ELEMENTS, generator}; element.index < end; element.index++) {
         if (!sb_recipe_element(buffer->recipe->init, &element, buffer->name, buffer->type, &bits, error))
             return false;
         sb_element_set(buffer->type, filling->elements, element.index, bits);

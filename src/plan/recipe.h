@@ -12,5 +12,5 @@ typedef struct SbRecipe {
 } SbRecipe;
 
 /* One element of an `init`, as bits of `type`. */
-bool sb_recipe_element(const SbExpr *init, const SbElement *element, const char *buffer, SbType type, uint64_t *bits,
+bool sb_recipe_element(const SbExpr *init, const SbInitScope *element, const char *buffer, SbType type, uint64_t *bits,
                        GError **error);

@@ -1,1 +1,1 @@
-sb_add_module(result sb_model)
+sb_add_module(result sb_judge)

@@ -23,7 +23,7 @@ typedef struct SbScope {
 typedef struct {
     uint64_t index;
     gsl_rng *generator;
-} SbElement;
+} SbInitScope;
 
 /* The result lives in `pool`. Copies `text`; borrows `at.file`. */
 const SbExpr *sb_expr_parse(SbPool *pool, const char *text, SbLocation at, GError **error);
@@ -32,7 +32,7 @@ bool sb_expr_eval(const SbExpr *expr, SbScope *scope, SbValue *value, GError **e
 /* A copy for sb_expr_eval_element, with every other name looked up and what is constant worked out. */
 const SbExpr *sb_expr_bind(SbPool *pool, const SbExpr *expr, SbScope *scope, GError **error);
 /* Returns NULL, or what is wrong, such as "division by zero". */
-const char *sb_expr_eval_element(const SbExpr *bound, const SbElement *element, SbValue *value);
+const char *sb_expr_eval_element(const SbExpr *bound, const SbInitScope *element, SbValue *value);
 /* Whether elements can differ. */
 bool sb_expr_varies(const SbExpr *bound);
 /* Two bound expressions with one key give the same elements from the same draws. The caller frees it. */

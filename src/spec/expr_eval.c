@@ -184,10 +184,10 @@ static double draw_uniform(gsl_rng *generator)
     return (double)(high << 26 | low) * 0x1p-53;
 }
 
-static const char *evaluate(const SbTerm *terms, int index, const SbElement *element, SbValue *out);
+static const char *evaluate(const SbTerm *terms, int index, const SbInitScope *element, SbValue *out);
 
 /* `*out` holds the left side. Each later side is evaluated once, so `0.2 < uniform < 0.8` makes one draw. */
-static const char *evaluate_chain(const SbTerm *terms, const SbTerm *term, const SbElement *element, SbValue *out)
+static const char *evaluate_chain(const SbTerm *terms, const SbTerm *term, const SbInitScope *element, SbValue *out)
 {
     for (;; term = &terms[term->operands[2]]) {
         SbValue left = *out;
@@ -200,7 +200,7 @@ static const char *evaluate_chain(const SbTerm *terms, const SbTerm *term, const
     }
 }
 
-static const char *evaluate(const SbTerm *terms, int index, const SbElement *element, SbValue *out)
+static const char *evaluate(const SbTerm *terms, int index, const SbInitScope *element, SbValue *out)
 {
     const SbTerm *term = &terms[index];
     switch (term->op) {
@@ -233,7 +233,7 @@ static const char *evaluate(const SbTerm *terms, int index, const SbElement *ele
     return problem ? problem : binary(term->op, out, &right);
 }
 
-const char *sb_expr_eval_element(const SbExpr *bound, const SbElement *element, SbValue *value)
+const char *sb_expr_eval_element(const SbExpr *bound, const SbInitScope *element, SbValue *value)
 {
     return evaluate(bound->terms, (int)bound->term_count - 1, element, value);
 }
@@ -266,7 +266,7 @@ bool sb_expr_eval(const SbExpr *expr, SbScope *scope, SbValue *value, GError **e
     g_autofree SbTerm *terms = g_new(SbTerm, expr->term_count);
     if (!look_up_names(expr, terms, scope, false, error))
         return false;
-    const char *problem = evaluate(terms, (int)expr->term_count - 1, &(SbElement){0}, value);
+    const char *problem = evaluate(terms, (int)expr->term_count - 1, &(SbInitScope){0}, value);
     return !problem || sb_fail(error, expr->at, "in '%s': %s", expr->text, problem);
 }
 
@@ -280,7 +280,7 @@ static void fold_constant(SbTerm *terms, int index)
         if (term->operands[i] != SB_NO_TERM && terms[term->operands[i]].op != SB_OP_NUMBER)
             return;
     SbValue number;
-    if (!evaluate(terms, index, &(SbElement){0}, &number)) {
+    if (!evaluate(terms, index, &(SbInitScope){0}, &number)) {
         term->op = SB_OP_NUMBER;
         term->number = number;
     }

@@ -1,0 +1,90 @@
+/* The commands that only read results: `diff` and `report`. */
+#include "console.h"
+#include "merge/merge.h"
+#include "publish.h"
+#include "result/store.h"
+
+SbExit sb_command_diff(char **arguments)
+{
+    gboolean verbose = false;
+    const GOptionEntry options[] = {{"verbose", 'v', 0, SB_FLAG, &verbose, "show every change", NULL}, {0}};
+    g_auto(GStrv) paths = sb_parse_arguments(
+        arguments,
+        (SbUsage){
+            .operands = "OLD.json NEW.json",
+            .summary = "Says what changed between two results. The exit status is 1 for a contract that no "
+                       "longer holds, a new\nfinding, lost coverage, or changed bits in a cell that was stable.",
+            .examples = "  samebits diff last-night.json tonight.json\n",
+            .options = options,
+        });
+    if (!paths)
+        return SB_EXIT_INCOMPLETE;
+    if (g_strv_length(paths) != 2) {
+        sb_complain("diff needs two results, the old and the new; `samebits run --json FILE` writes one");
+        return SB_EXIT_INCOMPLETE;
+    }
+    g_autoptr(SbPool) pool = sb_pool_new();
+    g_autoptr(GError) error = NULL;
+    const SbResult *old = sb_read_baseline(pool, paths[0], &error);
+    const SbResult *new = old ? sb_result_read(pool, paths[1], &error) : NULL;
+    if (!new) {
+        sb_complain("%s", error->message);
+        return SB_EXIT_INCOMPLETE;
+    }
+    for (size_t i = 0; i < new->problem_count; i++)
+        sb_complain("%s is incomplete: %s", paths[1], new->problems[i]);
+    return sb_print_diff(pool, old, new, verbose);
+}
+
+static SbResult merge_files(SbPool *pool, char **paths, size_t *read_count)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) results = g_ptr_array_new();
+    SbResult unread = {0};
+    for (char **path = paths; *path; path++) {
+        if (!g_hash_table_add(seen, g_canonicalize_filename(*path, NULL)))
+            continue;
+        g_autoptr(GError) error = NULL;
+        SbResult *result = sb_result_read(pool, *path, &error);
+        if (result)
+            g_ptr_array_add(results, result);
+        else
+            sb_result_problem(pool, &unread, "%s", error->message);
+    }
+    *read_count = results->len;
+    if (unread.problem_count > 0)
+        g_ptr_array_add(results, &unread);
+    return sb_merge(pool, (const SbResult *const *)results->pdata, results->len);
+}
+
+SbExit sb_command_report(char **arguments)
+{
+    SbPublishing publishing = {0};
+    g_autoptr(SbPool) pool = sb_pool_new();
+    g_autoptr(GArray) entries = sb_entries_new();
+    sb_publishing_add_options(&publishing, entries);
+    char **paths = sb_parse_options(
+        pool, arguments, entries,
+        (SbUsage){
+            .operands = "RESULT.json...",
+            .summary = "Merges the results of shards, devices and nights, judges them again, and writes reports.",
+            .examples = "  samebits report shard-*.json --json tonight.json --junit tonight.xml\n"
+                        "  samebits report nights/*.json --html history.html\n"
+                        "  samebits report a100.json h100.json --require-device A100 --require-device H100\n",
+        });
+    if (!paths)
+        return SB_EXIT_INCOMPLETE;
+    g_autoptr(GError) error = NULL;
+    if (!paths[0] || !sb_publishing_prepare(&publishing, pool, &error)) {
+        sb_complain("%s", error ? error->message : "report needs a result; `samebits run --json FILE` writes one");
+        return SB_EXIT_INCOMPLETE;
+    }
+    size_t read_count;
+    SbResult merged = merge_files(pool, paths, &read_count);
+    for (size_t i = 0; i < merged.problem_count; i++)
+        sb_complain("%s", merged.problems[i]);
+    if (merged.kernel_count + merged.problem_count == 0)
+        sb_complain("the results hold no variant");
+    /* A slip in a name must not replace a report with an empty one. */
+    return read_count > 0 ? sb_publish(pool, &publishing, &merged, NULL) : SB_EXIT_INCOMPLETE;
+}

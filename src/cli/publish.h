@@ -1,0 +1,28 @@
+/* How `run`, `report` and `submit` end: the reports, the baseline, and the exit status. */
+#pragma once
+
+#include "commands.h"
+#include "model/record.h"
+
+enum { SB_FILE_JSON, SB_FILE_HTML, SB_FILE_JUNIT, SB_FILE_SARIF, SB_FILE_MARKDOWN, SB_FILE_COUNT };
+
+typedef struct {
+    char *files[SB_FILE_COUNT];
+    char *baseline_path;
+    char **required_devices;
+    gboolean verbose;
+
+    const SbResult *baseline;
+} SbPublishing;
+
+/* Appends the GOptionEntry of each option. */
+void sb_publishing_add_options(SbPublishing *publishing, GArray *entries);
+/* Finds out now, not after a night's work, what cannot be written. Reads the baseline, which --json may replace. */
+bool sb_publishing_prepare(SbPublishing *publishing, SbPool *pool, GError **error);
+
+/* `written` says whether every file was, and may be NULL. */
+SbExit sb_publish(SbPool *pool, const SbPublishing *publishing, SbResult *result, bool *written);
+
+/* For a result that others are held against: one without kernels is an error. */
+const SbResult *sb_read_baseline(SbPool *pool, const char *path, GError **error);
+SbExit sb_print_diff(SbPool *pool, const SbResult *old, const SbResult *new, bool verbose);

@@ -1,0 +1,45 @@
+#include "diff/shift.h"
+
+#include <gsl/gsl_cdf.h>
+
+/* More would add time, and no power that matters. */
+enum { MOST_RUNS = 10000 };
+
+SbErrorSample sb_errors_between_runs(const SbSeries *series, const SbOutputRecord *output)
+{
+    return (SbErrorSample){output->between_runs, series->runs - output->spread.digests[0].runs};
+}
+
+SbErrorSample sb_errors_against_reference(const SbSeries *series, const SbOutputRecord *output)
+{
+    /* Runs that match the reference add nothing to its histogram, and which those were is not stored. */
+    const SbErrors *errors = output->against_reference;
+    uint64_t fewest = errors ? errors->differing / MAX(output->count, 1) : 0;
+    return (SbErrorSample){errors, MIN(series->runs, MAX(fewest, output->spread.distinct - 1))};
+}
+
+/* Of the bins that lie wholly above `bound`. */
+static double share_above(const SbDistribution *distribution, double bound)
+{
+    double above = 0, all = 0;
+    for (size_t i = 0; i < distribution->bin_count; i++) {
+        all += (double)distribution->bins[i];
+        if (sb_bin_edge((int)(distribution->first_bin + i)) > bound)
+            above += (double)distribution->bins[i];
+    }
+    return all > 0 ? above / all : 0;
+}
+
+double sb_shift_chance(SbErrorSample old, SbErrorSample new, double margin)
+{
+    if (!old.errors || !new.errors || old.runs == 0 || old.errors->absolute.bin_count == 0)
+        return 1;
+    /* A first run in a rare, distant cluster makes every error large, but not the largest any larger. */
+    const SbDistribution *was = &old.errors->absolute, *is = &new.errors->absolute;
+    if (!(is->max > margin * was->max))
+        return 1;
+    unsigned old_runs = MIN(old.runs, MOST_RUNS), new_runs = MIN(new.runs, MOST_RUNS);
+    unsigned old_above = (old_runs + 9) / 10, new_above = (unsigned)(share_above(is, margin * was->p90) * new_runs);
+    unsigned above = old_above + new_above;
+    return new_above ? gsl_cdf_hypergeometric_Q(new_above - 1, above, old_runs + new_runs - above, new_runs) : 1;
+}

@@ -1,0 +1,19 @@
+/* The steps of sb_merge. A part is a record of one device, from sb_record_parts. */
+#pragma once
+
+#include "model/record.h"
+
+/* The starts of the problems that follow from the records, which a later merge works out anew. */
+#define SB_NOT_POOLED "not pooled: "
+#define SB_DEVICE_MISSING "required device: "
+
+void sb_check_shards(SbPool *pool, const SbResult *const *results, size_t count, SbResult *merged);
+
+/* The last of one device's `nights`, oldest first, with the history of them all. */
+SbRecord sb_latest_night(SbPool *pool, const SbRecord *const *nights, size_t count, size_t test_count);
+/* Oldest first; nights of one time keep their order. */
+void sb_history_sort(SbRecord *record);
+
+/* Why two parts cannot be pooled; NULL if they can. */
+const char *sb_pooling_obstacle(SbPool *pool, const SbRecord *a, const SbRecord *b);
+SbRecord sb_pool_devices(SbPool *pool, const SbRecord *const *parts, size_t count);

@@ -1,0 +1,18 @@
+/* Takes results apart, for those who compare or merge them. */
+#pragma once
+
+#include "model/record.h"
+
+/* What each device saw, as judged records of one device each, in `pool`. Every output has its own sample. Which device
+ * made a finding is not stored, so each part gets them all. */
+SbRecord *sb_record_parts(SbPool *pool, const SbRecord *record, size_t *count);
+/* A copy whose cells can be changed, with the outputs of their leading series. It shares the rest. */
+SbCellRecord sb_cell_copy(SbPool *pool, const SbCellRecord *cell);
+/* NULL if there is none. */
+const SbOutputRecord *sb_output_named(const SbSeries *series, const char *name);
+
+/* Names that identify a variant across results: "sum/atomic". Paths differ from one machine to the next, so the file is
+ * added only where one job has two experiments of one name. */
+typedef struct SbNames SbNames;
+SbNames *sb_names_new(SbPool *pool, const SbResult *const *results, size_t count);
+const char *sb_names_get(const SbNames *names, const SbRecord *record);
