@@ -1,8 +1,13 @@
-/* A setting's score is how many elements it spoils in a few runs. It matters if that is well above the score of runs
- * left in peace, so a kernel that is noisy, or already fails now and then, can still be narrowed down. */
+/* A setting's harm is how many elements it spoils in a few runs, and by how much. It matters if either is well above
+ * that of runs left in peace, so a kernel that is noisy, or already fails without help, can still be narrowed down. */
 #include "observe/shrink.h"
 
 enum { TRIALS = 8, PAIRS = 24, MARGIN = 4, TRIED_ALONE = 16, MOST_NAMED = 4, BUDGET_MICROSECONDS = 5 * G_USEC_PER_SEC };
+
+typedef struct {
+    uint64_t spoiled;
+    double squared_error;
+} Harm;
 
 typedef struct {
     SbDisturber *disturber;
@@ -10,12 +15,12 @@ typedef struct {
     uint64_t run;    /* the worst, whose style the trials keep */
     bool counts_far; /* only elements beyond the tolerance are spoiled */
     int64_t deadline;
-    uint64_t peace; /* the score without disturbance */
+    Harm peace;
     bool going;
     GError **error;
 } Search;
 
-static uint64_t score_of_trial(Search *search, unsigned kinds, const bool *sites, uint64_t trial)
+static Harm harm_of_trial(Search *search, unsigned kinds, const bool *sites, uint64_t trial)
 {
     const SbWatch *watch = search->watch;
     uint32_t buffer = watch->standard->buffer;
@@ -23,19 +28,22 @@ static uint64_t score_of_trial(Search *search, unsigned kinds, const bool *sites
     search->going = search->going &&
                     sb_observer_run(watch->observer, sb_disturber_batch(search->disturber, request), search->error);
     if (!search->going || sb_digest_equal(sb_observer_digest(watch->observer, 0, buffer), watch->first->digest))
-        return 0;
+        return (Harm){0};
     g_autoptr(SbSnapshot) got = sb_snapshot_take(watch->observer, 0, buffer, search->error);
     g_autofree SbTotals *totals = g_new0(SbTotals, 1);
     search->going = got && sb_compare_snapshots(watch->buffer, watch->standard->tolerance.tolerance, got, watch->first,
                                                 1, totals, search->error);
-    return search->counts_far ? totals->sums.outside : totals->sums.differing;
+    const SbSums *sums = &totals->sums;
+    return search->counts_far ? (Harm){sums->outside, sums->squares[SB_ABSOLUTE]} : (Harm){sums->differing, 0};
 }
 
-static uint64_t score(Search *search, unsigned kinds, const bool *sites)
+static Harm harm(Search *search, unsigned kinds, const bool *sites)
 {
-    uint64_t total = 0;
-    for (uint64_t trial = 0; trial < TRIALS; trial++)
-        total += score_of_trial(search, kinds, sites, trial);
+    Harm total = {0};
+    for (uint64_t trial = 0; trial < TRIALS; trial++) {
+        Harm one = harm_of_trial(search, kinds, sites, trial);
+        total = (Harm){total.spoiled + one.spoiled, total.squared_error + one.squared_error};
+    }
     return total;
 }
 
@@ -43,21 +51,26 @@ static uint64_t score(Search *search, unsigned kinds, const bool *sites)
 static bool shared_poison_matters(Search *search)
 {
     for (int pair = 0; pair < PAIRS; pair++) {
-        uint64_t poisoned = score_of_trial(search, SB_DISTURB_SHARED, NULL, 0);
-        if (poisoned <= MARGIN * score_of_trial(search, 0, NULL, 0))
+        uint64_t poisoned = harm_of_trial(search, SB_DISTURB_SHARED, NULL, 0).spoiled;
+        if (poisoned <= MARGIN * harm_of_trial(search, 0, NULL, 0).spoiled)
             return false;
     }
     return search->going;
 }
 
-/* The score, if it matters and there was time to find out; else 0. */
-static uint64_t effect(Search *search, unsigned kinds, const bool *sites)
+/* Larger for a stronger effect; 0 if the setting does not matter, or there was no time to find out. */
+static double effect(Search *search, unsigned kinds, const bool *sites)
 {
-    uint64_t found = g_get_monotonic_time() < search->deadline ? score(search, kinds, sites) : 0;
-    return found > MARGIN * search->peace ? found : 0;
+    Harm found = g_get_monotonic_time() < search->deadline ? harm(search, kinds, sites) : (Harm){0};
+    Harm peace = search->peace;
+    if (peace.spoiled == 0)
+        return (double)found.spoiled;
+    double ratio = fmax((double)found.spoiled / (double)peace.spoiled,
+                        peace.squared_error > 0 ? found.squared_error / peace.squared_error : 0);
+    return ratio > MARGIN ? ratio : 0;
 }
 
-static uint64_t effect_of_sites(Search *search, size_t first, size_t end)
+static double effect_of_sites(Search *search, size_t first, size_t end)
 {
     bool sites[SB_MOST_SITES] = {0};
     memset(sites + first, true, end - first);
@@ -71,12 +84,12 @@ static size_t find_sites(Search *search, SbSite *named)
     size_t first = 0, end = survey->site_count;
     while (end - first > TRIED_ALONE) {
         size_t middle = (first + end) / 2;
-        uint64_t early = effect_of_sites(search, first, middle), late = effect_of_sites(search, middle, end);
-        if (!early && !late)
+        double early = effect_of_sites(search, first, middle), late = effect_of_sites(search, middle, end);
+        if (early == 0 && late == 0)
             break;
         *(early >= late ? &end : &first) = middle;
     }
-    uint64_t effects[SB_MOST_SITES] = {0};
+    double effects[SB_MOST_SITES] = {0};
     for (size_t i = first; i < end; i++)
         effects[i] = effect_of_sites(search, i, i + 1);
     size_t count = 0;
@@ -84,7 +97,7 @@ static size_t find_sites(Search *search, SbSite *named)
         size_t best = first;
         for (size_t i = first; i < end; i++)
             best = effects[i] > effects[best] ? i : best;
-        if (!effects[best])
+        if (effects[best] == 0)
             break;
         effects[best] = 0;
         named[count] = (SbSite){survey->sites[best].file, survey->sites[best].line, "a delay here is enough", NULL};
@@ -125,7 +138,7 @@ static void report_timing(const Search *search, const char *trigger, SbSite *sit
         finding.why = "The kernels can legally depend on who comes first, so this alone does not prove a bug.";
     }
     size_t suspects = survey->float_atomic_count ? survey->float_atomic_count : survey->atomic_count;
-    for (size_t i = 0; site_count == 0 && search->peace > 0 && i < MIN(suspects, MOST_NAMED); i++)
+    for (size_t i = 0; site_count == 0 && search->peace.spoiled > 0 && i < MIN(suspects, MOST_NAMED); i++)
         sites[finding.site_count++] =
             (SbSite){survey->atomics[i].file, survey->atomics[i].line, "an atomic, suspected but not proven", NULL};
     sb_observer_report(search->watch->observer, finding);
@@ -134,16 +147,16 @@ static void report_timing(const Search *search, const char *trigger, SbSite *sit
 /* Says in words what sets the output off. */
 static const char *find_trigger(Search *search, SbSite *sites, size_t *site_count)
 {
-    search->peace = score(search, 0, NULL);
-    if (effect_of_sites(search, 0, search->disturber->survey.site_count)) {
+    search->peace = harm(search, 0, NULL);
+    if (effect_of_sites(search, 0, search->disturber->survey.site_count) > 0) {
         *site_count = find_sites(search, sites);
         return "when threads are delayed";
     }
-    if (search->peace > 0)
+    if (search->peace.spoiled > 0)
         return "from run to run";
-    if (effect(search, SB_DISTURB_SHUFFLE, NULL))
+    if (effect(search, SB_DISTURB_SHUFFLE, NULL) > 0)
         return "when blocks run in another order";
-    return effect(search, SB_DISTURB_STRESS, NULL) ? "when the memory system is busy" : "in disturbed runs";
+    return effect(search, SB_DISTURB_STRESS, NULL) > 0 ? "when the memory system is busy" : "in disturbed runs";
 }
 
 bool sb_shrink(SbDisturber *disturber, const SbWatch *watch, const SbErrors *errors, GError **error)
@@ -154,7 +167,7 @@ bool sb_shrink(SbDisturber *disturber, const SbWatch *watch, const SbErrors *err
                      errors->worst ? errors->worst->run : 1,
                      errors->outside > 0,
                      g_get_monotonic_time() + BUDGET_MICROSECONDS,
-                     .peace = !errors->worst,
+                     .peace.spoiled = !errors->worst,
                      .going = true,
                      .error = error};
     if (errors->worst && shared_poison_matters(&search)) {
