@@ -121,6 +121,7 @@ static void survey_instruction(SbPool *pool, SbSurvey *survey, const SbPtxFuncti
     for (size_t i = 0; i < instruction->operand_count; i++)
         survey_operand(survey, instruction, &instruction->operands[i]);
     survey->sees_order |= is_atomic(instruction) || HAS_ANY(instruction, "activemask.", ".relaxed", ".acquire");
+    survey->keeps_warps |= has(instruction, "activemask.");
     if (!is_delayed(instruction))
         return;
 

@@ -20,6 +20,7 @@ typedef struct {
     bool waits;           /* it may poll memory, so its blocks may depend on running in order, or all at once */
     bool sees_order;      /* it has a legal way to learn who came first: an atomic, a poll, a clock */
     bool keeps_block_ids; /* it reads them in a way that cannot be redirected */
+    bool keeps_warps;     /* it reads `activemask`, whose value ptxas takes to be the same for lanes that meet again */
 } SbSurvey;
 
 /* The survey lives in `pool`. */

@@ -2,7 +2,18 @@
  * that of runs left in peace, so a kernel that is noisy, or already fails without help, can still be narrowed down. */
 #include "observe/shrink.h"
 
-enum { TRIALS = 8, PAIRS = 24, MARGIN = 4, TRIED_ALONE = 16, MOST_NAMED = 4, BUDGET_MICROSECONDS = 5 * G_USEC_PER_SEC };
+enum {
+    TRIALS = 8,
+    FEW_TRIALS = 2,
+    PAIRS = 24,
+    MARGIN = 4,
+    LEAST_RATIO = 2,
+    TRIED_ALONE = 16,
+    MOST_NAMED = 4,
+    BUDGET_MICROSECONDS = 5 * G_USEC_PER_SEC
+};
+
+static const double LONG_SECONDS = 2e-3;
 
 typedef struct {
     uint64_t spoiled;
@@ -40,7 +51,9 @@ static Harm harm_of_trial(Search *search, unsigned kinds, const bool *sites, uin
 static Harm harm(Search *search, unsigned kinds, const bool *sites)
 {
     Harm total = {0};
-    for (uint64_t trial = 0; trial < TRIALS; trial++) {
+    /* A long kernel has so many chances to go wrong in one run that few are needed. */
+    uint64_t trials = search->disturber->plain_seconds > LONG_SECONDS ? FEW_TRIALS : TRIALS;
+    for (uint64_t trial = 0; trial < trials; trial++) {
         Harm one = harm_of_trial(search, kinds, sites, trial);
         total = (Harm){total.spoiled + one.spoiled, total.squared_error + one.squared_error};
     }
@@ -67,7 +80,7 @@ static double effect(Search *search, unsigned kinds, const bool *sites)
         return (double)found.spoiled;
     double ratio = fmax((double)found.spoiled / (double)peace.spoiled,
                         peace.squared_error > 0 ? found.squared_error / peace.squared_error : 0);
-    return ratio > MARGIN ? ratio : 0;
+    return ratio > LEAST_RATIO ? ratio : 0;
 }
 
 static double effect_of_sites(Search *search, size_t first, size_t end)

@@ -101,6 +101,13 @@ static void kernels_that_wait_for_other_blocks_are_not_made_to_hang(void)
                          12);
 }
 
+static void correct_warp_level_code_is_left_as_it_is(void)
+{
+    g_autoptr(Command) run = run_case("disturb/warps.yaml", "--no-sim", NULL);
+    assert_status(run, 0);
+    g_assert_cmpuint(run->result->kernel_count, ==, 7);
+}
+
 static void a_cubin_gets_what_needs_no_rewriting(void)
 {
     g_autoptr(Scratch) scratch = scratch_new();
@@ -163,6 +170,7 @@ int main(int argc, char **argv)
     ADD_TEST(delays_alone_find_a_race_and_its_line);
     ADD_TEST(disturbed_runs_can_stand_alone);
     ADD_TEST(kernels_that_wait_for_other_blocks_are_not_made_to_hang);
+    ADD_TEST(correct_warp_level_code_is_left_as_it_is);
     ADD_TEST(a_cubin_gets_what_needs_no_rewriting);
     ADD_TEST(the_sanitizer_adds_its_lines);
     ADD_TEST(a_missing_barrier_is_found_in_a_large_product);
