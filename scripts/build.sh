@@ -14,9 +14,8 @@ debian_packages=(build-essential cmake pkg-config libglib2.0-dev libgsl-dev libx
     libiberty-dev libzstd-dev liblz4-dev)
 conda_packages=(cuda-nvcc cuda-nvrtc-dev gcc gxx cmake make pkg-config glib gsl xxhash yaml jansson zstd lz4-c)
 
-have() {
-    command -v "$1" >/dev/null
-}
+# shellcheck source=scripts/debian.sh
+source scripts/debian.sh
 
 have_toolkit() {
     have nvcc || [[ -x ${CUDA_HOME:-${CUDA_PATH:-/usr/local/cuda}}/bin/nvcc ]]
@@ -26,20 +25,6 @@ have_libraries() {
     have cc && have c++ && have make && have cmake && have pkg-config &&
         pkg-config --exists 'glib-2.0 >= 2.68' gsl 'libxxhash >= 0.8' yaml-0.1 jansson libzstd liblz4 &&
         [[ -f $(cc -print-file-name=libiberty.a) ]]
-}
-
-install_from_debian() {
-    local as_root=()
-    have apt-get || return 1
-    if ((EUID != 0)); then
-        have sudo || return 1
-        as_root=(sudo)
-    fi
-    echo "Installing with apt-get: ${debian_packages[*]}" >&2
-    # One unreachable repository should not stop the packages of the others.
-    "${as_root[@]}" apt-get update -qq || true
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends \
-        "${debian_packages[@]}" && have_libraries
 }
 
 # A driver cannot load the PTX of a newer toolkit than itself.
@@ -70,7 +55,7 @@ install_from_conda() {
 
 settings=()
 if [[ ${SAMEBITS_DEPS:-} == conda || -e .deps/installed ]] || ! have_toolkit ||
-    ! { have_libraries || install_from_debian; }; then
+    ! { have_libraries || { apt_install "${debian_packages[@]}" && have_libraries; }; }; then
     [[ $(cat .deps/installed 2>/dev/null) == "${conda_packages[*]}" ]] || install_from_conda
     export PATH=$conda_prefix/bin:$PATH
     settings=(-DCMAKE_C_COMPILER="$conda_prefix/bin/gcc" -DCMAKE_PREFIX_PATH="$conda_prefix"

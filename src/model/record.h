@@ -214,6 +214,8 @@ typedef struct {
     SbShard *shard;                /* NULL for a whole job, and once merged */
     const char **required_devices; /* that an audit asked for; one that is missing is among the problems */
     size_t required_device_count;
+    const char **regressions; /* against --baseline, each starting with its variant's name */
+    size_t regression_count;
 } SbResult;
 
 /* Files a finding under `findings` or `notes`, as sb_findings_add does. */

@@ -273,6 +273,7 @@ static const SbField result_fields[] = {
     SB_POINTER(SbResult, shard, shard),
     SB_ARRAY(SbResult, required_devices, required_device_count, sb_shape_string),
     SB_ARRAY(SbResult, problems, problem_count, sb_shape_string),
+    SB_ARRAY(SbResult, regressions, regression_count, sb_shape_string),
     SB_ARRAY(SbResult, kernels, kernel_count, sb_shape_record),
 };
 const SbShape sb_shape_result = SB_STRUCT_SHAPE(SbResult, result_fields);

@@ -80,20 +80,27 @@ static void put_suite(SbMarkup *xml, const SbResult *result, SbGroup group, size
     sb_markup(xml, "</system-out>\n    <system-err/>\n  </testsuite>\n");
 }
 
-/* As tests in error, so that a job that was not all done is never shown as green. */
-static void put_problems(SbMarkup *xml, const SbResult *result, size_t id)
+static void put_job_tests(SbMarkup *xml, const char *element, const char *type, const char *const *texts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        sb_markup(xml,
+                  "    <testcase classname=\"samebits\" name=\"%s %zu\" time=\"0\">"
+                  "<%s type=\"%s\" message=\"%s\">%s</%s></testcase>\n",
+                  type, i + 1, element, type, texts[i], texts[i], element);
+}
+
+/* So that a job that fails as a whole is never shown as green. */
+static void put_job_suite(SbMarkup *xml, const SbResult *result, size_t id)
 {
     open_suite(xml, (Suite){.name = "samebits",
                             .finished = result->kernel_count ? result->kernels[0].provenance.finished : NULL,
                             .id = id,
-                            .tests = result->problem_count,
+                            .tests = result->problem_count + result->regression_count,
+                            .failures = result->regression_count,
                             .errors = result->problem_count});
     sb_markup(xml, "    </properties>\n");
-    for (size_t i = 0; i < result->problem_count; i++)
-        sb_markup(xml,
-                  "    <testcase classname=\"samebits\" name=\"not done %zu\" time=\"0\">"
-                  "<error type=\"incomplete\" message=\"%s\">%s</error></testcase>\n",
-                  i + 1, result->problems[i], result->problems[i]);
+    put_job_tests(xml, "error", "incomplete", result->problems, result->problem_count);
+    put_job_tests(xml, "failure", "regression", result->regressions, result->regression_count);
     sb_markup(xml, "    <system-out/>\n    <system-err/>\n  </testsuite>\n");
 }
 
@@ -104,8 +111,8 @@ char *sb_report_junit(const SbResult *result)
     size_t id = 0;
     for (SbGroup group = {0}; sb_next_group(result, &group);)
         put_suite(&xml, result, group, id++);
-    if (result->problem_count > 0)
-        put_problems(&xml, result, id);
+    if (result->problem_count + result->regression_count > 0)
+        put_job_suite(&xml, result, id);
     sb_markup(&xml, "</testsuites>\n");
     return sb_markup_finish(&xml);
 }

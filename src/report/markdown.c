@@ -18,7 +18,7 @@ static const char *escaped(SbPool *pool, const char *text)
 {
     g_autofree char *line = g_strdelimit(safe_start(text, LONGEST_TEXT), "\n\t", ' ');
     g_autoptr(GRegex) special =
-        g_regex_new("[\\\\`*\\[\\]<>|&~#$@]|(?<![[:alnum:]])_|_(?![[:alnum:]])|:(?=[^ 0-9])|(?<=www)\\.", 0, 0, NULL);
+        g_regex_new("[\\\\`*\\[\\]<>|&~#$@]|(?<![[:alnum:]])_|_(?![[:alnum:]])|:(?=[/a-z])|(?<=www)\\.", 0, 0, NULL);
     return sb_pool_own(pool, g_regex_replace(special, line, -1, 0, "\\\\\\0", 0, NULL), g_free);
 }
 
@@ -97,6 +97,7 @@ char *sb_report_markdown(const SbResult *result)
     g_string_printf(page, "## samebits: %s\n\n%s.\n", sb_totals_text(pool, result),
                     escaped(pool, sb_ran_on_text(pool, result)));
     put_list(pool, page, "Not done", result->problems, result->problem_count);
+    put_list(pool, page, "Worse than the baseline", result->regressions, result->regression_count);
     if (result->kernel_count == 0)
         return g_string_free(page, false);
     put_table(pool, page, result);

@@ -97,8 +97,9 @@ const char *sb_alternative_text(SbPool *pool, const SbResult *result, const SbRe
         return NULL;
     double ours = sb_best_seconds(record), theirs = sb_best_seconds(other);
     const char *cost = ours > 0 && theirs > 0
-                           ? sb_pool_printf(pool, ": %s against %s, %.2f times as long", sb_seconds_text(pool, theirs),
-                                            sb_seconds_text(pool, ours), theirs / ours)
+                           ? sb_pool_printf(pool, ": %s against %s, %.3g times as %s", sb_seconds_text(pool, theirs),
+                                            sb_seconds_text(pool, ours), fmax(theirs / ours, ours / theirs),
+                                            theirs < ours ? "fast" : "long")
                            : "";
     return sb_pool_printf(pool, "For the same bits in every run, use variant %s%s.", other->variant, cost);
 }
@@ -135,9 +136,11 @@ static const char *devices_text(SbPool *pool, const SbResult *result)
 
 const char *sb_totals_text(SbPool *pool, const SbResult *result)
 {
+    const char *reservation = result->problem_count      ? ", but some of the job could not be done"
+                              : result->regression_count ? ", but some got worse since the baseline"
+                                                         : "";
     return sb_pool_printf(pool, "%zu of %zu variant%s passed%s", sb_passed_count(result), result->kernel_count,
-                          result->kernel_count == 1 ? "" : "s",
-                          result->problem_count ? ", but some of the job could not be done" : "");
+                          result->kernel_count == 1 ? "" : "s", reservation);
 }
 
 const char *sb_target_text(SbPool *pool, const SbRecord *record, const SbCellRecord *cell)

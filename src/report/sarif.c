@@ -178,13 +178,20 @@ static json_t *results(SbPool *pool, const SbResult *result)
     return list;
 }
 
+static void notify(json_t *list, const char *grade, const char *text)
+{
+    json_array_append_new(list, json_pack("{ssso}", "level", grade, "message", message(text)));
+}
+
 static json_t *invocation(SbPool *pool, const SbResult *result)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < result->problem_count; i++)
-        json_array_append_new(list, json_pack("{ssso}", "level", "error", "message", message(result->problems[i])));
+        notify(list, "error", result->problems[i]);
+    for (size_t i = 0; i < result->regression_count; i++)
+        notify(list, "warning", sb_pool_printf(pool, "Worse than the baseline: %s", result->regressions[i]));
     for (const char *const *limit = sb_limits(pool, result->kernels, result->kernel_count, SIZE_MAX); *limit; limit++)
-        json_array_append_new(list, json_pack("{ssso}", "level", "warning", "message", message(*limit)));
+        notify(list, "warning", *limit);
     return json_pack("{sbso}", "executionSuccessful", result->problem_count == 0, "toolExecutionNotifications", list);
 }
 

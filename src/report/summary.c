@@ -87,27 +87,35 @@ size_t sb_passed_count(const SbResult *result)
     return passed;
 }
 
-/* Larger for more trouble; 0 for none. */
-static double trouble(const SbOutputRecord *output)
+/* Larger for more trouble; 0 for none. Where both kinds of run vary harmlessly, the plain ones are the user's own. */
+static double trouble(const SbOutputRecord *output, bool disturbed)
 {
     const SbErrors *all[] = {output->between_runs, output->against_reference, output->against_first_cell};
     double outside = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
         outside += all[i] ? (double)all[i]->outside : 0;
-    bool differs = output->against_first_cell || output->neighbour_count || output->nans || output->infinities;
-    return 4 * outside + (output->spread.distinct > 1 ? 3 - 1 / (double)output->spread.distinct : differs);
+    for (size_t i = 0; i < output->neighbour_count; i++)
+        outside += (double)output->neighbours[i].errors.outside;
+    if (output->spread.distinct > 1)
+        return 4 * outside + (disturbed ? 2 : 3) - 1 / (double)output->spread.distinct;
+    return 4 * outside + (output->against_first_cell || output->neighbour_count || output->nans || output->infinities);
 }
 
 SbPlace sb_worst_place(const SbRecord *record, size_t output)
 {
     SbPlace worst = {0};
+    double most = 0;
     for (size_t i = 0; i < record->cell_count; i++) {
         const SbCellRecord *cell = &record->cells[i];
         const SbSeries *both[] = {&cell->plain, &cell->disturbed};
-        for (size_t j = 0; j < G_N_ELEMENTS(both); j++)
-            if (output < both[j]->output_count &&
-                trouble(&both[j]->outputs[output]) > (worst.output ? trouble(worst.output) : 0))
+        for (size_t j = 0; j < G_N_ELEMENTS(both); j++) {
+            double here =
+                output < both[j]->output_count ? trouble(&both[j]->outputs[output], both[j] == &cell->disturbed) : 0;
+            if (here > most) {
+                most = here;
                 worst = (SbPlace){cell, both[j], &both[j]->outputs[output]};
+            }
+        }
     }
     return worst;
 }

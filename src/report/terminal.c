@@ -28,7 +28,8 @@ char *sb_report_terminal(const SbResult *result, SbTerminalStyle style)
             sb_section_details(&page, result, &result->kernels[i]);
         sb_page_gap(&page);
         put_limits(&page, result);
-        bool good = sb_passed_count(result) == result->kernel_count && !result->problem_count;
+        bool good =
+            sb_passed_count(result) == result->kernel_count && !result->problem_count && !result->regression_count;
         sb_page_line(&page, 0, good ? SB_INK_GOOD : SB_INK_BAD, "%s.", sb_totals_text(pool, result));
     }
     return g_string_free(page.text, false);

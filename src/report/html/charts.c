@@ -19,6 +19,11 @@ static void put_columns(SbMarkup *html, const uint64_t *counts, size_t count, ui
     sb_markup(html, "\"/></svg>");
 }
 
+static const char *figure_text(SbPool *pool, double value)
+{
+    return value >= 10 && value < 1e5 ? sb_pool_printf(pool, "%.0f", value) : sb_pool_printf(pool, "%.2g", value);
+}
+
 static void put_histogram(SbMarkup *html, const char *name, const SbDistribution *distribution)
 {
     if (distribution->bin_count == 0)
@@ -30,14 +35,17 @@ static void put_histogram(SbMarkup *html, const char *name, const SbDistribution
         columns[i / per_column] += distribution->bins[i];
         most = MAX(most, columns[i / per_column]);
     }
+    SbPool *pool = html->pool;
     int first = (int)MIN(distribution->first_bin, SB_BIN_COUNT);
     sb_markup(html, "<figure>");
-    put_columns(html, columns, count, most, "histogram");
+    put_columns(html, columns, count, most, sb_pool_printf(pool, "histogram of the %s error", name));
     sb_markup(html,
-              "<p class=\"axis\"><span>%.2g</span><b>%s</b><span>%.2g</span></p>"
-              "<figcaption>median %.3g &middot; 99%% %.3g &middot; max %.3g</figcaption></figure>",
-              sb_bin_edge(first), name, sb_bin_edge(first + (int)(count * per_column)), distribution->median,
-              distribution->p99, distribution->max);
+              "<p class=\"axis\"><span>%s</span><b>%s <small>(log)</small></b><span>%s</span></p>"
+              "<figcaption>median %s &middot; p99&nbsp;%s &middot; max&nbsp;%s</figcaption></figure>",
+              figure_text(pool, sb_bin_edge(first)), name,
+              figure_text(pool, sb_bin_edge(first + (int)(count * per_column))),
+              figure_text(pool, distribution->median), figure_text(pool, distribution->p99),
+              figure_text(pool, distribution->max));
 }
 
 static void put_errors(SbMarkup *html, const char *against, const SbOutputRecord *output, const SbErrors *errors)
@@ -45,9 +53,16 @@ static void put_errors(SbMarkup *html, const char *against, const SbOutputRecord
     if (!errors || !errors->worst)
         return;
     const char *specials = sb_special_errors_text(html->pool, errors);
-    sb_markup(html, "<div class=\"chart%s\"><p><b>Against %s:</b> %s%s%s</p><div class=\"histograms\">",
-              errors->outside ? " outside" : "", against, sb_errors_text(html->pool, output, errors),
-              specials ? "; among them: " : "", specials ? specials : "");
+    sb_markup(html, "<div class=\"chart%s\"><p><b>Against %s:</b> %s%s%s</p>", errors->outside ? " outside" : "",
+              against, sb_errors_text(html->pool, output, errors), specials ? "; among them: " : "",
+              specials ? specials : "");
+    if (errors->absolute.bin_count == 1 && errors->relative.bin_count <= 1) {
+        /* A histogram of one column would say less than its figure. */
+        sb_markup(html, "<p class=\"faint\">at most %s, or %s ulp</p></div>",
+                  figure_text(html->pool, errors->absolute.max), figure_text(html->pool, errors->ulp.max));
+        return;
+    }
+    sb_markup(html, "<div class=\"histograms\">");
     put_histogram(html, "absolute", &errors->absolute);
     put_histogram(html, "relative", &errors->relative);
     put_histogram(html, "ulp", &errors->ulp);
@@ -75,7 +90,8 @@ static void put_neighbour(SbMarkup *html, const SbRecord *record, const SbOutput
         if (output->neighbours[i].cell < record->cell_count &&
             (!furthest || output->neighbours[i].errors.absolute.max > furthest->errors.absolute.max))
             furthest = &output->neighbours[i];
-    if (!furthest)
+    /* Between cells whose own runs vary, a difference within the tolerance is only more of that noise. */
+    if (!furthest || (output->spread.distinct > 1 && furthest->errors.outside == 0))
         return;
     const SbCellRecord *cell = &record->cells[furthest->cell];
     put_errors(html,
@@ -92,8 +108,7 @@ static void put_place(SbMarkup *html, const SbRecord *record, SbPlace place)
         sb_markup(html, "<p class=\"close\">%s</p>", sb_special_values_text(html->pool, output));
     put_map(html, output);
     put_errors(html, "the first run", output, output->between_runs);
-    if (output->spread.distinct == 1)
-        put_neighbour(html, record, output);
+    put_neighbour(html, record, output);
     if (output->spread.distinct > 1 || output->neighbour_count == 0)
         put_errors(html, "the first cell", output, output->against_first_cell);
     put_errors(html, "the reference", output, output->against_reference);

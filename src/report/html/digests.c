@@ -60,16 +60,24 @@ static void put_grid_legend(SbMarkup *html, const SbRecord *record)
     sb_markup(html, ". %s</p>", varies ? "A hatched cell counts its distinct results." : "One letter, the same bits.");
 }
 
+static const char *column_name(SbPool *pool, const SbRecord *record, const SbCellRecord *cell)
+{
+    return record->device_count > 0 ? sb_pool_printf(pool, "%s\n%s", cell->device, cell->arch) : cell->arch;
+}
+
 void sb_html_grid(SbMarkup *html, const SbRecord *record)
 {
-    if (record->cell_count == 0)
+    bool ran = false;
+    for (size_t i = 0; i < record->cell_count; i++)
+        ran |= sb_leading_series(&record->cells[i])->runs > 0;
+    if (!ran)
         return;
     SbPool *pool = html->pool;
     Names blocks = {0}, targets = {0}, digests = {0};
     size_t *rows = SB_NEW(pool, size_t, record->cell_count), *columns = SB_NEW(pool, size_t, record->cell_count);
     for (size_t i = 0; i < record->cell_count; i++) {
         rows[i] = index_of(pool, &blocks, sb_block_text(pool, record->cells[i].block));
-        columns[i] = index_of(pool, &targets, sb_target_text(pool, record, &record->cells[i]));
+        columns[i] = index_of(pool, &targets, column_name(pool, record, &record->cells[i]));
     }
     sb_markup(html, "<div class=\"matrix\"><h4>Bits by block size and architecture</h4><table class=\"grid\"><tr><td>");
     for (size_t column = 0; column < targets.count; column++)

@@ -54,13 +54,13 @@ static void put_header(SbMarkup *html, const SbResult *result)
     sb_markup(html, "</header>\n");
 }
 
-static void put_problems(SbMarkup *html, const SbResult *result)
+static void put_alert(SbMarkup *html, const char *heading, const char *const *texts, size_t count)
 {
-    if (result->problem_count == 0)
+    if (count == 0)
         return;
-    sb_markup(html, "<section class=\"alert\"><h2>Not done</h2><ul>");
-    for (size_t i = 0; i < result->problem_count; i++)
-        sb_markup(html, "<li class=\"problem\">%s</li>", result->problems[i]);
+    sb_markup(html, "<section class=\"alert\"><h2>%s</h2><ul>", heading);
+    for (size_t i = 0; i < count; i++)
+        sb_markup(html, "<li class=\"problem\">%s</li>", texts[i]);
     sb_markup(html, "</ul></section>\n");
 }
 
@@ -119,7 +119,8 @@ char *sb_report_html(const SbResult *result)
     put_head(&html, result);
     put_header(&html, result);
     sb_markup(&html, "<main>\n");
-    put_problems(&html, result);
+    put_alert(&html, "Not done", result->problems, result->problem_count);
+    put_alert(&html, "Worse than the baseline", result->regressions, result->regression_count);
     put_failures(&html, result);
     if (result->kernel_count > 0) {
         sb_html_verdicts(&html, result);

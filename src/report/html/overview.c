@@ -114,10 +114,13 @@ void sb_html_comparison(SbMarkup *html, const SbResult *result, SbGroup group)
                                            [OFF_REFERENCE] = "worst error against the reference",
                                            [TIME] = "time, in the fastest cell"};
     double most[MEASURE_COUNT] = {0};
-    for (const SbRecord *record = group.first; record < group.end; record++)
+    size_t measured = 0;
+    for (const SbRecord *record = group.first; record < group.end; record++) {
+        measured += was_measured(record);
         for (int which = 0; which < MEASURE_COUNT; which++)
             most[which] = fmax(most[which], measure(record, which));
-    if (group.end - group.first < 2 || most[SPREAD] + most[OFF_REFERENCE] + most[TIME] == 0)
+    }
+    if (measured < 2 || most[SPREAD] + most[OFF_REFERENCE] + most[TIME] == 0)
         return;
     sb_markup(html, "<div class=\"panel\"><table class=\"comparison\"><thead><tr><th>variant<th>verdict");
     for (int which = 0; which < MEASURE_COUNT; which++)

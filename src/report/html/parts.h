@@ -8,7 +8,7 @@ extern const char sb_html_style[];
 
 /* overview.c */
 void sb_html_verdicts(SbMarkup *html, const SbResult *result);
-/* Adds nothing for an experiment with one variant. */
+/* Adds nothing unless two variants ran. */
 void sb_html_comparison(SbMarkup *html, const SbResult *result, SbGroup group);
 void sb_html_badge(SbMarkup *html, SbVerdict verdict);
 void sb_html_outcome(SbMarkup *html, bool passed);

@@ -10,6 +10,8 @@ static void put_contracts(SbMarkup *html, const SbRecord *record)
         sb_markup(html, "<li class=\"%s%s\">%s %s%s", holds ? "holds" : "broken", required ? " required" : "",
                   holds ? "✓" : "✕", sb_contract_names[contract], required ? " (required)" : "");
     }
+    if (!memchr(record->policy.required, true, sizeof record->policy.required))
+        sb_markup(html, "<li class=\"required\">no contract is required");
     sb_markup(html, "</ul>");
 }
 
@@ -81,8 +83,9 @@ void sb_html_variant(SbMarkup *html, const SbResult *result, const SbRecord *rec
     sb_html_outputs(html, record);
     sb_markup(html, "</div>\n");
     sb_html_history(html, record);
-    for (const char *const *limit = sb_limits(html->pool, record, 1, 0); *limit; limit++)
-        sb_markup(html, "<p class=\"limit\">%s</p>", *limit);
+    g_autofree char *limits = g_strjoinv(" ", (char **)sb_limits(html->pool, record, 1, 0));
+    if (*limits)
+        sb_markup(html, "<p class=\"limit\">%s</p>", limits);
     sb_html_provenance(html, record);
     sb_markup(html, "</article>\n");
 }

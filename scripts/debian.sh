@@ -1,0 +1,20 @@
+# shellcheck shell=bash
+# What the other scripts share.
+
+have() {
+    command -v "$1" >/dev/null
+}
+
+# Fails where there is no apt-get, or no way to be root.
+apt_install() {
+    local as_root=()
+    have apt-get || return 1
+    if ((EUID != 0)); then
+        have sudo || return 1
+        as_root=(sudo)
+    fi
+    echo "Installing with apt-get: $*" >&2
+    # One unreachable repository should not stop the packages of the others.
+    "${as_root[@]}" apt-get update -qq || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$@"
+}
