@@ -20,7 +20,9 @@ typedef struct {
     bool waits;           /* it may poll memory, so its blocks may depend on running in order, or all at once */
     bool sees_order;      /* it has a legal way to learn who came first: an atomic, a poll, a clock */
     bool keeps_block_ids; /* it reads them in a way that cannot be redirected */
-    bool keeps_warps;     /* it reads `activemask`, whose value ptxas takes to be the same for lanes that meet again */
+    /* It reads `activemask`. If lanes sleep apart before that, a shuffle with its mask can return a wrong value, in
+     * plain CUDA too (CUDA 13.0, Hopper), so only whole warps may pause. */
+    bool keeps_warps;
 } SbSurvey;
 
 /* The survey lives in `pool`. */

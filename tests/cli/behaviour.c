@@ -160,7 +160,9 @@ static void the_worst_run_is_saved_as_npy(void)
 {
     g_autoptr(Scratch) scratch = scratch_new();
     g_autofree char *option = g_strconcat("--save=", scratch_path(scratch, "worst"), NULL);
-    g_autoptr(Command) run = run_kernels("name: e\nlaunch: [{kernel: block_size, threads: n, args: [y, n]}]\n", option);
+    g_autoptr(Command) run =
+        run_kernels("name: e\ntolerance: {ulp: 1}\nlaunch: [{kernel: block_size, threads: n, args: [y, n]}]\n", option);
+    assert_verdict(run, "default", "mismatch", "block-size");
     const char *names[] = {"worst/e.default.y.got.npy", "worst/e.default.y.want.npy"};
     const float values[] = {1 + 256 * 0x1p-23f, 1 + 64 * 0x1p-23f};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
