@@ -11,7 +11,7 @@ build=${SAMEBITS_BUILD:-build}
 conda_prefix=$PWD/.deps/env
 
 debian_packages=(build-essential cmake pkg-config libglib2.0-dev libgsl-dev libxxhash-dev libyaml-dev libjansson-dev
-    libiberty-dev libzstd-dev liblz4-dev)
+    libiberty-dev libzstd-dev liblz4-dev file)
 conda_packages=(cuda-nvcc cuda-nvrtc-dev gcc gxx cmake make pkg-config glib gsl xxhash yaml jansson zstd lz4-c)
 
 # shellcheck source=scripts/debian.sh

@@ -9,16 +9,19 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 source scripts/debian.sh
 
 # A test whose tool is missing is skipped, so a failure to install one is no reason to stop.
-install_test_tools() {
-    local tools=(python3-jsonschema python3-yaml libxml2-utils groff-base file chromium) missing=() tool
-    ((EUID != 0)) || tools+=(slurmctld slurmd slurm-client iproute2)
-    for tool in "${tools[@]}"; do
+install_tools() {
+    local missing=() tool
+    for tool; do
         [[ $(dpkg-query -W -f '${db:Status-Status}' "$tool" 2>/dev/null) == installed ]] || missing+=("$tool")
     done
-    ((${#missing[@]} == 0)) || apt_install "${missing[@]}" || echo "Tests that need these are skipped: ${missing[*]}" >&2
+    ((${#missing[@]} == 0)) || apt_install "${missing[@]}" || echo "Not installed: ${missing[*]}" >&2
 }
 
-[[ ${SAMEBITS_TEST_TOOLS:-} == no ]] || install_test_tools
+if [[ ${SAMEBITS_TEST_TOOLS:-} != no ]]; then
+    install_tools python3-jsonschema python3-yaml libxml2-utils groff-base file
+    install_tools chromium
+    ((EUID != 0)) || install_tools slurmctld slurmd slurm-client iproute2
+fi
 scripts/build.sh -DSAMEBITS_TESTS=ON "$@"
 [[ ! -e .deps/installed ]] || PATH=$PWD/.deps/env/bin:$PATH
 ctest --test-dir "${SAMEBITS_BUILD:-build}" --parallel "$(nproc)" --output-on-failure --no-tests=error

@@ -13,7 +13,7 @@ install(FILES completion.bash RENAME samebits DESTINATION "${CMAKE_INSTALL_DATAD
 
 set(manual "${CMAKE_CURRENT_BINARY_DIR}/samebits.1")
 add_custom_command(OUTPUT "${manual}" DEPENDS samebits manual.sh manual.1.in VERBATIM
-                   COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/manual.sh" $<TARGET_FILE:samebits> "${manual}")
+                   COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/manual.sh" $<TARGET_FILE:samebits> "${manual}")
 add_custom_target(manual ALL DEPENDS "${manual}")
 install(FILES "${manual}" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 
@@ -35,7 +35,8 @@ install(FILES /usr/share/common-licenses/GPL-3 /usr/share/common-licenses/LGPL-2
 
 set(CPACK_GENERATOR TGZ)
 find_program(SAMEBITS_DPKG_SHLIBDEPS dpkg-shlibdeps)
-if(SAMEBITS_DPKG_SHLIBDEPS)
+find_program(SAMEBITS_FILE file)
+if(SAMEBITS_DPKG_SHLIBDEPS AND SAMEBITS_FILE)
     list(APPEND CPACK_GENERATOR DEB)
 endif()
 set(CPACK_PACKAGE_FILE_NAME "samebits-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}")

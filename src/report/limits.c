@@ -54,8 +54,8 @@ static void gather(Limits *limits, const SbRecord *record)
     for (const SbCellRecord *cell = record->cells; cell < record->cells + record->cell_count; cell++)
         if (cell->skipped)
             state(limits, record,
-                  sb_pool_printf(pool, "Block %s on %s skipped: %s", sb_block_text(pool, cell->block),
-                                 sb_target_text(pool, record, cell), cell->skipped));
+                  sb_pool_printf(pool, "Skipped %s: %s", sb_cell_text(pool, cell, record->device_count > 0),
+                                 cell->skipped));
 }
 
 static const char *limit_text(SbPool *pool, const Limit *limit, size_t variant_count, size_t most_named)

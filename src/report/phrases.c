@@ -143,11 +143,6 @@ const char *sb_totals_text(SbPool *pool, const SbResult *result)
                           result->kernel_count == 1 ? "" : "s", reservation);
 }
 
-const char *sb_target_text(SbPool *pool, const SbRecord *record, const SbCellRecord *cell)
-{
-    return record->device_count > 0 ? sb_pool_printf(pool, "%s (%s)", cell->arch, cell->device) : cell->arch;
-}
-
 const char *sb_change_text(SbPool *pool, const SbNight *night)
 {
     g_autoptr(GString) text = g_string_new(NULL);
@@ -179,9 +174,9 @@ const char *sb_place_text(SbPool *pool, const SbRecord *record, SbPlace place)
             ? sb_pool_printf(pool, "digest %.12s in all", sb_digest_text(spread->digests[0].digest).text)
             : sb_pool_printf(pool, "%" PRIu64 " distinct results, the commonest in %" PRIu64, spread->distinct,
                              most_frequent);
-    return sb_pool_printf(pool, "%s, block %s on %s: %s of %" PRIu64 " %sruns", place.output->name,
-                          sb_block_text(pool, place.cell->block), sb_target_text(pool, record, place.cell), results,
-                          place.series->runs, place.series == &place.cell->disturbed ? "disturbed " : "");
+    return sb_pool_printf(pool, "%s, %s: %s of %" PRIu64 " %sruns", place.output->name,
+                          sb_cell_text(pool, place.cell, record->device_count > 0), results, place.series->runs,
+                          place.series == &place.cell->disturbed ? "disturbed " : "");
 }
 
 const char *sb_errors_text(SbPool *pool, const SbOutputRecord *output, const SbErrors *errors)

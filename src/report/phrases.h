@@ -34,8 +34,6 @@ extern const char *const sb_axis_words[SB_AXIS_COUNT];
 
 /* "total, block 64 on sm_90: 93 distinct results, the commonest in 2 of 100 runs". */
 const char *sb_place_text(SbPool *pool, const SbRecord *record, SbPlace place);
-/* The cell's architecture, and its device where the record has several. */
-const char *sb_target_text(SbPool *pool, const SbRecord *record, const SbCellRecord *cell);
 /* "3 of 100 values differ, ..." for errors that have a worst element. */
 const char *sb_errors_text(SbPool *pool, const SbOutputRecord *output, const SbErrors *errors);
 /* "1 NaN, 0 infinite, 2 in the sign of zero"; NULL if none of them differ. */

@@ -26,7 +26,7 @@ static void every_report_tells_bugs_from_legal_and_says_what_was_left_out(void)
         assert_contains(text, "data-race (bug)");
         assert_contains(text, "float-atomic-order (legal)");
         assert_contains(text, "Race check reduced: plain");
-        assert_contains(text, "Block 256 on sm_80 (Second GPU) skipped");
+        assert_contains(text, "Skipped block 256 on sm_80 (Second GPU): plain");
         assert_contains(text, "shard 1/2 is missing");
         if (formats[i] != terminal)
             assert_contains(text, "the bits changed: plain");

@@ -94,10 +94,7 @@ static void put_neighbour(SbMarkup *html, const SbRecord *record, const SbOutput
     if (!furthest || (output->spread.distinct > 1 && furthest->errors.outside == 0))
         return;
     const SbCellRecord *cell = &record->cells[furthest->cell];
-    put_errors(html,
-               sb_pool_printf(html->pool, "block %s on %s", sb_block_text(html->pool, cell->block),
-                              sb_target_text(html->pool, record, cell)),
-               output, &furthest->errors);
+    put_errors(html, sb_cell_text(html->pool, cell, record->device_count > 0), output, &furthest->errors);
 }
 
 static void put_place(SbMarkup *html, const SbRecord *record, SbPlace place)
