@@ -78,6 +78,8 @@ static const char *excuse(const SbPair *pair, const SbFinding *finding)
         return "it was unexplained";
     if (kind == SB_KIND_ORDERING && pair->same_sources && sb_findings_have(old, SB_KIND_ORDERING))
         return "the runs differed before too";
+    if (kind == SB_KIND_MATRIX && pair->old->verdict == SB_VERDICT_RACY && pair->same_sources)
+        return "the variant was racy already";
     if (was_foreseen(pair, finding->cause))
         return "the simulator had foreseen it";
     return was_hidden(pair, finding->cause) ? "the runs' noise hid it" : NULL;

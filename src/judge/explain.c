@@ -110,6 +110,12 @@ static void explain_runs(SbPool *pool, SbRecord *record, const SbDifference *dif
 
 void sb_explain(SbPool *pool, SbRecord *record, const SbDifferences *differences)
 {
+    /* Only `run` can word a replay, so a later judgement hands it on. */
+    const char *replays[SB_CAUSE_COUNT] = {0};
+    for (size_t i = 0; i < record->findings.count; i++)
+        if (record->findings.items[i].replay)
+            replays[record->findings.items[i].cause] = record->findings.items[i].replay;
+
     bool runs_differ = differences->axes[SB_AXIS_RUNS].effect >= SB_EFFECT_CLOSE;
     drop_stale(&record->findings, runs_differ);
     /* A note of ordering says that runs could differ, which is no news once they have. */
@@ -122,4 +128,7 @@ void sb_explain(SbPool *pool, SbRecord *record, const SbDifferences *differences
     explain_cells(pool, record, archs->effect > devices->effect ? devices : archs, SB_CAUSE_ARCHITECTURE);
     explain_unmeasured(pool, record, &differences->unmeasured);
     explain_reference(pool, record, &differences->reference);
+    for (size_t i = 0; i < record->findings.count; i++)
+        if (!record->findings.items[i].replay)
+            record->findings.items[i].replay = replays[record->findings.items[i].cause];
 }

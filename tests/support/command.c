@@ -12,6 +12,24 @@ const char *program_path(void)
     return moved ? moved : SB_BINARY_DIR "/samebits";
 }
 
+Command *command_spawn(char **argv)
+{
+    char *out, *err;
+    int status;
+    g_autoptr(GError) error = NULL;
+    g_spawn_sync(NULL, argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &out, &err, &status, &error);
+    g_assert_no_error(error);
+    if (!WIFEXITED(status) || strstr(err, "Sanitizer:") || strstr(err, "runtime error:"))
+        g_error("%s crashed:\n%s", argv[0], err);
+
+    Command *command = g_new0(Command, 1);
+    command->pool = sb_pool_new();
+    command->status = WEXITSTATUS(status);
+    command->out = sb_pool_own(command->pool, out, g_free);
+    command->err = sb_pool_own(command->pool, err, g_free);
+    return command;
+}
+
 Command *command_run(const char *first, ...)
 {
     g_autoptr(Scratch) scratch = scratch_new();
@@ -30,19 +48,8 @@ Command *command_run(const char *first, ...)
     va_end(arguments);
     g_ptr_array_add(argv, NULL);
 
-    char *out, *err;
-    int status;
+    Command *command = command_spawn((char **)argv->pdata);
     g_autoptr(GError) error = NULL;
-    g_spawn_sync(NULL, (char **)argv->pdata, NULL, G_SPAWN_DEFAULT, NULL, NULL, &out, &err, &status, &error);
-    g_assert_no_error(error);
-    if (!WIFEXITED(status) || strstr(err, "Sanitizer:") || strstr(err, "runtime error:"))
-        g_error("samebits crashed:\n%s", err);
-
-    Command *command = g_new0(Command, 1);
-    command->pool = sb_pool_new();
-    command->status = WEXITSTATUS(status);
-    command->out = sb_pool_own(command->pool, out, g_free);
-    command->err = sb_pool_own(command->pool, err, g_free);
     if (g_file_test(json, G_FILE_TEST_EXISTS))
         command->result = sb_result_read(command->pool, json, &error);
     g_assert_no_error(error);

@@ -18,6 +18,8 @@ const char *program_path(void);
 
 /* The arguments end with NULL. `run` also gets --json. */
 Command *command_run(const char *first, ...) G_GNUC_NULL_TERMINATED;
+/* Any program. */
+Command *command_spawn(char **argv);
 void command_free(Command *command);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Command, command_free)
 

@@ -1,0 +1,69 @@
+/* The seed chooses the simulator's schedules. These inputs do not depend on it, so each seed is another night. */
+#include "diff/diff.h"
+#include "support/project.h"
+
+static Project *noisy_project(void)
+{
+    Project *project = project_new();
+    project_edit(project, "sum.yaml", "init: normal", "init: sin(i * i)");
+    project_edit(project, "sum.cu", "atomicAdd(y, x[i])", "atomicAdd(y + i % WIDTH, x[i])");
+    project_edit(project, "sum.yaml", "{n: 512}", "{n: 512, width: 1}\ndefines: {WIDTH: width}");
+    return project;
+}
+
+static const SbResult *night(Project *project, int seed, int runs, int width)
+{
+    samebits(project, 0, "run sum.yaml --backend sim --variant atomic --seed %d --runs %d --set width=%d --json n.json",
+             seed, runs, width);
+    return project_result(project, "n.json");
+}
+
+static void atomic_noise_neither_fails_nor_shifts(void)
+{
+    static const struct {
+        int runs, width;
+    } settings[] = {{5, 1}, {40, 1}, {40, 16}};
+    g_autoptr(Project) project = noisy_project();
+    int count = g_test_thorough() ? 100 : 8;
+    const SbResult **nights = SB_NEW(project->pool, const SbResult *, count);
+    for (size_t k = 0; k < G_N_ELEMENTS(settings); k++) {
+        for (int i = 0; i < count; i++) {
+            nights[i] = night(project, i, settings[k].runs, settings[k].width);
+            g_assert_cmpint(nights[i]->kernels[0].effects[SB_AXIS_RUNS], ==, SB_EFFECT_CLOSE);
+        }
+        for (int pair = 0; pair < count * count; pair++) {
+            g_autoptr(SbPool) pool = sb_pool_new();
+            SbDiff diff = sb_diff(pool, nights[pair / count], nights[pair % count]);
+            g_autofree char *text = sb_diff_text(&diff, true);
+            assert_contains(text, "0 regressed, 0 shifted, 0 improved, 0 noted");
+        }
+    }
+}
+
+static void errors_that_grew_are_flagged_without_failing(void)
+{
+    g_autoptr(Project) project = noisy_project();
+    const char *run = "run sum.yaml --backend sim --variant atomic --runs 40";
+    samebits(project, 0, "%s --json old.json", run);
+    project_edit(project, "sum.cu", "if (i < n) atomicAdd(y + i % WIDTH, x[i]);",
+                 "if (i < n) { atomicAdd(y, x[i] + 2); atomicAdd(y, -2.0f); }");
+    project_edit(project, "sum.yaml", "atol: 1e-3", "atol: 1");
+    samebits(project, 0, "%s --json new.json", run);
+    const Command *diff = samebits(project, 0, "diff old.json new.json");
+    assert_contains(diff->out, "errors of y between runs");
+    assert_contains(diff->out, "1 shifted");
+    assert_contains(samebits(project, 0, "diff new.json old.json")->out, "0 shifted, 1 improved");
+
+    /* The same evidence is too weak among very many cells. */
+    SbChanges changes = sb_diff_records(project->pool, project_record(project, "old.json", "atomic"),
+                                        project_record(project, "new.json", "atomic"), SIZE_MAX);
+    g_assert_cmpint(sb_gravest_change(&changes), >, SB_CHANGE_SHIFT);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    ADD_TEST(atomic_noise_neither_fails_nor_shifts);
+    ADD_TEST(errors_that_grew_are_flagged_without_failing);
+    return g_test_run();
+}
