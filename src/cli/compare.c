@@ -33,7 +33,8 @@ SbExit sb_command_diff(char **arguments)
     }
     for (size_t i = 0; i < new->problem_count; i++)
         sb_complain("%s is incomplete: %s", paths[1], new->problems[i]);
-    return sb_print_diff(pool, old, new, verbose);
+    SbDiff diff = sb_diff(pool, old, new);
+    return sb_print_diff(&diff, verbose);
 }
 
 static SbResult merge_files(SbPool *pool, char **paths, size_t *read_count)

@@ -15,7 +15,7 @@ static const char *contents_of(SbPool *pool, GHashTable *digests, const SbBuffer
             pool, sb_digest_text(sb_digest(g_bytes_get_data(buffer->data, NULL), sb_buffer_size(buffer))).text);
         g_hash_table_insert(digests, buffer->data, (char *)text);
     }
-    return text;
+    return text ? text : "not made";
 }
 
 static void describe_cell(const SbSession *session, GHashTable *digests, const SbCell *cell, SbCellRecord *record)

@@ -6,7 +6,6 @@
 
 #include "base/replace.h"
 #include "console.h"
-#include "diff/diff.h"
 #include "merge/merge.h"
 #include "report/formats.h"
 #include "report/terminal.h"
@@ -98,12 +97,21 @@ static void write_file(SbPool *pool, const char *path, int format, SbResult *res
         sb_complain("--%s: %s", formats[format].option, error->message);
 }
 
-SbExit sb_print_diff(SbPool *pool, const SbResult *old, const SbResult *new, bool verbose)
+SbExit sb_print_diff(const SbDiff *diff, bool verbose)
 {
-    SbDiff diff = sb_diff(pool, old, new);
-    g_autofree char *text = sb_diff_text(&diff, verbose), *safe = sb_terminal_safe(text);
+    g_autofree char *text = sb_diff_text(diff, verbose), *safe = sb_terminal_safe(text);
     fputs(safe, stdout);
-    return diff.counts[SB_CHANGE_REGRESSION] ? SB_EXIT_BROKEN : SB_EXIT_PASSED;
+    return diff->counts[SB_CHANGE_REGRESSION] ? SB_EXIT_BROKEN : SB_EXIT_PASSED;
+}
+
+/* So that no report is green when the exit status is not. */
+static void record_regressions(SbPool *pool, const SbDiff *diff, SbResult *result)
+{
+    for (const SbVariantDiff *variant = diff->variants; variant < diff->variants + diff->variant_count; variant++)
+        for (size_t i = 0; i < variant->changes.count; i++)
+            if (variant->changes.items[i].kind == SB_CHANGE_REGRESSION)
+                *SB_APPEND(pool, result->regressions, result->regression_count) =
+                    sb_pool_printf(pool, "%s: %s", variant->name, variant->changes.items[i].text);
 }
 
 SbExit sb_publish(SbPool *pool, const SbPublishing *publishing, SbResult *result, bool *written)
@@ -112,6 +120,10 @@ SbExit sb_publish(SbPool *pool, const SbPublishing *publishing, SbResult *result
     sb_require_devices(pool, result, (const char *const *)publishing->required_devices);
     for (; known < result->problem_count; known++)
         sb_complain("%s", result->problems[known]);
+
+    bool compares = publishing->baseline && result->kernel_count > 0;
+    SbDiff diff = compares ? sb_diff(pool, publishing->baseline, result) : (SbDiff){0};
+    record_regressions(pool, &diff, result);
 
     /* The files first, since a closed pipe on standard output ends the process; and even if nothing ran, so that an
      * earlier result is not taken for this one. */
@@ -125,9 +137,9 @@ SbExit sb_publish(SbPool *pool, const SbPublishing *publishing, SbResult *result
         sb_report_terminal(result, (SbTerminalStyle){sb_stdout_wants_colour(), publishing->verbose});
     fputs(text, stdout);
     SbExit status = status_of(result);
-    if (!publishing->baseline || result->kernel_count == 0)
+    if (!compares)
         return status;
     fputs("\nAgainst the baseline:\n\n", stdout);
-    SbExit against_baseline = sb_print_diff(pool, publishing->baseline, result, publishing->verbose);
+    SbExit against_baseline = sb_print_diff(&diff, publishing->verbose);
     return MAX(status, against_baseline);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commands.h"
-#include "model/record.h"
+#include "diff/diff.h"
 
 enum { SB_FILE_JSON, SB_FILE_HTML, SB_FILE_JUNIT, SB_FILE_SARIF, SB_FILE_MARKDOWN, SB_FILE_COUNT };
 
@@ -25,4 +25,4 @@ SbExit sb_publish(SbPool *pool, const SbPublishing *publishing, SbResult *result
 
 /* For a result that others are held against: one without kernels is an error. */
 const SbResult *sb_read_baseline(SbPool *pool, const char *path, GError **error);
-SbExit sb_print_diff(SbPool *pool, const SbResult *old, const SbResult *new, bool verbose);
+SbExit sb_print_diff(const SbDiff *diff, bool verbose);

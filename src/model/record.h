@@ -79,7 +79,7 @@ typedef struct {
     const char *name;
     SbType type;
     uint64_t count;
-    const char *contents; /* a digest, "constant 0" or "poison" */
+    const char *contents; /* a digest, "constant 0", "poison", or "not made" if nothing could run */
 } SbInputRecord;
 
 typedef struct {

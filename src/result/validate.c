@@ -65,8 +65,8 @@ static bool check_cell(const SbRecord *record, size_t index, GError **error)
 {
     const SbCellRecord *cell = &record->cells[index];
     for (size_t i = 0; i < cell->input_count; i++)
-        if (!cell->inputs[i].name)
-            return sb_fail(error, SB_NOWHERE, "an input has no name");
+        if (!cell->inputs[i].name || !cell->inputs[i].contents)
+            return sb_fail(error, SB_NOWHERE, "an input has no name or no contents");
     bool listed = record->device_count == 0 && g_strcmp0(cell->device, record->cells[0].device) == 0;
     for (size_t i = 0; i < record->device_count; i++)
         listed |= g_strcmp0(record->devices[i].name, cell->device) == 0;

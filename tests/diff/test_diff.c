@@ -20,6 +20,7 @@ static void changed_bits_fail_and_name_the_source(void)
     assert_contains(diff->out, "changed bits: y, block 64");
     assert_contains(diff->out, "source: sum.cu");
     assert_contains(diff->out, "1 regressed");
+    assert_contains(project_result(project, "new.json")->regressions[0], "sum/scale: changed bits");
 }
 
 static void a_new_race_fails_and_its_repair_does_not(void)

@@ -112,7 +112,9 @@ static void use_everywhere(SbPool *pool, const SbResult *sound, const SbResult *
                      sb_diff_text(&forth, true), sb_report_terminal(&merged, (SbTerminalStyle){.verbose = true}),
                      sb_diff_text(&back, true)};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
-        g_assert_null(strstr(texts[i], "(null)"));
+        const char *hole = strstr(texts[i], "(null)");
+        if (hole)
+            g_error("report %zu prints a missing text: %.160s", i, hole - MIN(hole - texts[i], 80));
         g_free(texts[i]);
     }
 }
