@@ -220,7 +220,11 @@ const char *sb_varying_text(SbPool *pool, const SbOutputRecord *output)
 
 const char *sb_error_text(SbPool *pool, SbExtremes extremes)
 {
-    return extremes.unmeasurable ? "NaN/inf" : sb_pool_printf(pool, "%.2g", extremes.absolute);
+    if (extremes.unmeasurable)
+        return "NaN/inf";
+    if (extremes.partial && extremes.absolute == 0)
+        return "unknown";
+    return sb_pool_printf(pool, "%.2g%s", extremes.absolute, extremes.partial ? " or more" : "");
 }
 
 const char *sb_slowdown_text(SbPool *pool, double seconds, double fastest)
@@ -261,6 +265,8 @@ static const char *passing_text(SbPool *pool, SbExtremes extremes)
 {
     if (extremes.unmeasurable)
         return "none, because of a NaN or an infinity";
+    if (extremes.partial)
+        return "unknown, because not all of the output was compared across devices";
     if (extremes.absolute == 0)
         return "0";
     const char *relative =

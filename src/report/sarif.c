@@ -183,6 +183,16 @@ static void notify(json_t *list, const char *grade, const char *text)
     json_array_append_new(list, json_pack("{ssso}", "level", grade, "message", message(text)));
 }
 
+static bool all_was_run(const SbResult *result)
+{
+    for (size_t i = 0; i < result->kernel_count; i++) {
+        const SbRecord *record = &result->kernels[i];
+        if (record->cause_count > 0 && strcmp(sb_cause_nature(record, record->causes[0]), "not run") == 0)
+            return false;
+    }
+    return result->problem_count == 0;
+}
+
 static json_t *invocation(SbPool *pool, const SbResult *result)
 {
     json_t *list = json_array();
@@ -192,7 +202,7 @@ static json_t *invocation(SbPool *pool, const SbResult *result)
         notify(list, "warning", sb_pool_printf(pool, "Worse than the baseline: %s", result->regressions[i]));
     for (const char *const *limit = sb_limits(pool, result->kernels, result->kernel_count, SIZE_MAX); *limit; limit++)
         notify(list, "warning", *limit);
-    return json_pack("{sbso}", "executionSuccessful", result->problem_count == 0, "toolExecutionNotifications", list);
+    return json_pack("{sbso}", "executionSuccessful", all_was_run(result), "toolExecutionNotifications", list);
 }
 
 char *sb_report_sarif(const SbResult *result)

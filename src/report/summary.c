@@ -23,8 +23,10 @@ static void include_series(SbExtremes *extremes, const SbSeries *series, const c
             continue;
         include(extremes, output->between_runs);
         include(extremes, output->against_first_cell);
-        for (size_t i = 0; i < output->neighbour_count; i++)
+        for (size_t i = 0; i < output->neighbour_count; i++) {
             include(extremes, &output->neighbours[i].errors);
+            extremes->partial |= output->neighbours[i].errors.compared < output->count;
+        }
     }
 }
 

@@ -67,6 +67,19 @@ static void the_terminal_names_devices_the_shard_and_the_first_change(void)
     assert_contains(text, "first changed 2026-03-03T02:00:00Z on First GPU");
 }
 
+static void a_difference_that_was_not_measured_is_not_called_zero(void)
+{
+    g_autoptr(SbPool) pool = sb_pool_new();
+    SbResult *result = sample_result(pool, "plain");
+    SbOutputRecord *output = result->kernels[0].cells[1].plain.outputs;
+    SbNeighbour *neighbour = SB_APPEND(pool, output->neighbours, output->neighbour_count);
+    g_autofree char *unmeasured = sb_report_markdown(result);
+    assert_contains(unmeasured, "| unknown |");
+    neighbour->errors = (SbErrors){.compared = output->count / 2, .absolute.max = 0.25};
+    g_autofree char *sampled = sb_report_markdown(result);
+    assert_contains(sampled, "| 0.25 or more |");
+}
+
 static void html_letters_digests_and_draws_the_errors_and_the_history(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
@@ -182,6 +195,7 @@ int main(int argc, char **argv)
     ADD_TEST(no_report_holds_a_control_character_or_broken_utf8);
     ADD_TEST(a_result_without_variants_or_cells_is_drawn);
     ADD_TEST(the_terminal_names_devices_the_shard_and_the_first_change);
+    ADD_TEST(a_difference_that_was_not_measured_is_not_called_zero);
     ADD_TEST(html_letters_digests_and_draws_the_errors_and_the_history);
     ADD_TEST(junit_counts_failures_errors_and_problems);
     ADD_TEST(sarif_places_grades_and_suppresses_findings);
