@@ -5,9 +5,6 @@
 #include "diff/shift.h"
 #include "result/parts.h"
 
-/* By what factor errors must grow. Two first runs alone can make them differ twofold. */
-static const double MARGIN_BETWEEN_RUNS = 3, MARGIN_TO_REFERENCE = 2;
-
 typedef struct {
     const SbPair *pair;
     const SbCellRecord *old, *new;
@@ -96,11 +93,11 @@ static void diff_bits(Cells cells, const SbOutputRecord *old, const SbOutputReco
                   cells.name);
 }
 
-static void diff_errors(Cells cells, const char *what, SbErrorSample old, SbErrorSample new, double margin)
+static void diff_errors(Cells cells, const char *what, SbErrorSample old, SbErrorSample new)
 {
     const SbPair *pair = cells.pair;
-    double tests = (double)pair->test_count, grown = sb_shift_chance(old, new, margin) * tests;
-    double chance = fmin(grown, sb_shift_chance(new, old, margin) * tests);
+    double tests = (double)pair->test_count, grown = sb_shift_chance(old, new) * tests;
+    double chance = fmin(grown, sb_shift_chance(new, old) * tests);
     if (chance < SB_SHIFT_LEVEL)
         sb_change(pair->changes, chance == grown ? SB_CHANGE_SHIFT : SB_CHANGE_IMPROVEMENT,
                   "errors of %s, %s: median %.2g -> %.2g, largest %.2g -> %.2g (corrected p = %.1g)", what, cells.name,
@@ -116,9 +113,9 @@ static void diff_distributions(Cells cells, const char *name)
         return;
     SbPool *pool = cells.pair->changes->pool;
     diff_errors(cells, sb_pool_printf(pool, "%s between runs", name), sb_errors_between_runs(a, old),
-                sb_errors_between_runs(b, new), MARGIN_BETWEEN_RUNS);
+                sb_errors_between_runs(b, new));
     diff_errors(cells, sb_pool_printf(pool, "%s against the reference", name), sb_errors_against_reference(a, old),
-                sb_errors_against_reference(b, new), MARGIN_TO_REFERENCE);
+                sb_errors_against_reference(b, new));
 }
 
 static void diff_outputs(Cells cells, bool same_conditions)

@@ -5,9 +5,12 @@
 /* More would add time, and no power that matters. */
 enum { MOST_RUNS = 10000 };
 
+/* By what factor errors must grow. */
+static const double MARGIN = 2;
+
 SbErrorSample sb_errors_between_runs(const SbSeries *series, const SbOutputRecord *output)
 {
-    return (SbErrorSample){output->between_runs, series->runs - output->spread.digests[0].runs};
+    return (SbErrorSample){output->between_runs, true, series->runs - output->spread.digests[0].runs};
 }
 
 SbErrorSample sb_errors_against_reference(const SbSeries *series, const SbOutputRecord *output)
@@ -15,7 +18,7 @@ SbErrorSample sb_errors_against_reference(const SbSeries *series, const SbOutput
     /* Runs that match the reference add nothing to its histogram, and which those were is not stored. */
     const SbErrors *errors = output->against_reference;
     uint64_t fewest = errors ? errors->differing / MAX(output->count, 1) : 0;
-    return (SbErrorSample){errors, MIN(series->runs, MAX(fewest, output->spread.distinct - 1))};
+    return (SbErrorSample){errors, false, MIN(series->runs, MAX(fewest, output->spread.distinct - 1))};
 }
 
 /* Of the bins that lie wholly above `bound`. */
@@ -30,16 +33,18 @@ static double share_above(const SbDistribution *distribution, double bound)
     return all > 0 ? above / all : 0;
 }
 
-double sb_shift_chance(SbErrorSample old, SbErrorSample new, double margin)
+double sb_shift_chance(SbErrorSample old, SbErrorSample new)
 {
     if (!old.errors || !new.errors || old.runs == 0 || old.errors->absolute.bin_count == 0)
         return 1;
-    /* A first run in a rare, distant cluster makes every error large, but not the largest any larger. */
     const SbDistribution *was = &old.errors->absolute, *is = &new.errors->absolute;
-    if (!(is->max > margin * was->max))
+    /* A first run that lies far out makes every error large. But wherever it lies, the errors' deviation is at most
+     * that of the runs themselves, and their root mean square is at least that. */
+    bool scattered = !new.from_first_run || is->deviation > MARGIN *hypot(was->mean, was->deviation);
+    if (!(is->max > MARGIN * was->max && scattered))
         return 1;
     unsigned old_runs = MIN(old.runs, MOST_RUNS), new_runs = MIN(new.runs, MOST_RUNS);
-    unsigned old_above = (old_runs + 9) / 10, new_above = (unsigned)(share_above(is, margin * was->p90) * new_runs);
+    unsigned old_above = (old_runs + 9) / 10, new_above = (unsigned)(share_above(is, MARGIN * was->p90) * new_runs);
     unsigned above = old_above + new_above;
     return new_above ? gsl_cdf_hypergeometric_Q(new_above - 1, above, old_runs + new_runs - above, new_runs) : 1;
 }

@@ -13,11 +13,12 @@
 
 typedef struct {
     const SbErrors *errors; /* may be NULL */
-    uint64_t runs;          /* those that contribute */
+    bool from_first_run;
+    uint64_t runs; /* those that contribute */
 } SbErrorSample;
 
 SbErrorSample sb_errors_between_runs(const SbSeries *series, const SbOutputRecord *output);
 SbErrorSample sb_errors_against_reference(const SbSeries *series, const SbOutputRecord *output);
 
 /* The one-sided p-value; 1 if either side has no errors. */
-double sb_shift_chance(SbErrorSample old, SbErrorSample new, double margin);
+double sb_shift_chance(SbErrorSample old, SbErrorSample new);

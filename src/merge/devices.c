@@ -41,19 +41,21 @@ static SbErrors *compare_samples(SbPool *pool, const SbOutputRecord *got, const 
                              *b = decode_sample(want, sampled.output_count);
     if (!a || !b || got->type != want->type || got->count != want->count)
         return NULL;
+    g_autofree SbTally *tally = g_new0(SbTally, 1);
+    SbComparison comparison = {.type = got->type,
+                               .count = sampled.output_count,
+                               .tolerance = tolerance,
+                               .tally = (uintptr_t)tally,
+                               .want = (uintptr_t)b,
+                               .got_count = 1,
+                               .got = {(uintptr_t)a}};
+    sb_host_memory.compare(NULL, &comparison, NULL);
     g_autofree SbTotals *totals = g_new0(SbTotals, 1);
-    for (uint64_t i = 0; i < sampled.output_count; i++) {
-        SbWorst element = {.index = sb_sample_index(sampling, i),
-                           .got = sb_element_get(got->type, a, i),
-                           .want = sb_element_get(got->type, b, i)};
-        if (element.got == element.want)
-            continue;
-        int bins[SB_METRIC_COUNT];
-        sb_sums_add(&totals->sums, got->type, tolerance, element, bins);
-        for (int metric = 0; metric < SB_METRIC_COUNT; metric++)
-            if (bins[metric] >= 0)
-                totals->bins[metric][bins[metric]]++;
-    }
+    for (int part = 0; part < SB_TALLY_PARTS; part++)
+        sb_sums_merge(&totals->sums, &tally->parts[part], 1);
+    memcpy(totals->bins, tally->bins, sizeof totals->bins);
+    if (totals->sums.differing > 0)
+        totals->sums.worst.index = sb_sample_index(sampling, totals->sums.worst.index);
     return sb_totals_errors(pool, totals, &sampled, 1);
 }
 

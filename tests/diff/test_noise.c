@@ -18,6 +18,12 @@ static const SbResult *night(Project *project, int seed, int runs, int width)
     return project_result(project, "n.json");
 }
 
+/* The first run of seed 35 lies far out, which makes its errors four times those of seed 1. */
+static int seed_of(int night)
+{
+    return night == 0 ? 35 : night == 35 ? 0 : night;
+}
+
 static void atomic_noise_neither_fails_nor_shifts(void)
 {
     static const struct {
@@ -28,7 +34,7 @@ static void atomic_noise_neither_fails_nor_shifts(void)
     const SbResult **nights = SB_NEW(project->pool, const SbResult *, count);
     for (size_t k = 0; k < G_N_ELEMENTS(settings); k++) {
         for (int i = 0; i < count; i++) {
-            nights[i] = night(project, i, settings[k].runs, settings[k].width);
+            nights[i] = night(project, seed_of(i), settings[k].runs, settings[k].width);
             g_assert_cmpint(nights[i]->kernels[0].effects[SB_AXIS_RUNS], ==, SB_EFFECT_CLOSE);
         }
         for (int pair = 0; pair < count * count; pair++) {
