@@ -88,8 +88,7 @@ class Results(unittest.TestCase):
         paths = [*TREE.glob("results/**/*.json"), *TREE.glob("tests/*/*.json")]
         documents = {path: json.loads(path.read_bytes()) for path in paths}
         results = {path: each for path, each in documents.items() if "format" in each}
-        if not results:
-            self.skipTest("no result is stored")
+        self.assertTrue(results)
         for path, result in results.items():
             with self.subTest(path):
                 RESULT.validate(result)
