@@ -95,7 +95,7 @@ static json_t *starting_point(json_t *root, GRand *random)
 {
     static const char *const lists[] = {"kernels", "cells", "outputs"};
     json_t *json = root;
-    for (int depth = 0, end = g_rand_int_range(random, 1, 4); depth < end; depth++) {
+    for (size_t depth = 0; depth < G_N_ELEMENTS(lists) && (depth == 0 || g_rand_int_range(random, 0, 3) > 0); depth++) {
         json_t *list = json_object_get(json, lists[depth]);
         if (json_array_size(list) > 0)
             json = json_array_get(list, g_rand_int_range(random, 0, (int)json_array_size(list)));
