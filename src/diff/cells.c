@@ -16,23 +16,29 @@ static bool ran(const SbCellRecord *cell)
     return sb_leading_series(cell)->runs > 0;
 }
 
-static void diff_check(const SbPair *pair, const char *name, SbCheck old, SbCheck new, const char *detail)
+static void diff_check(const SbPair *pair, const char *name, SbCheck old, SbCheck new, const char *detail,
+                       bool same_job)
 {
     static const int strength[SB_CHECK_COUNT] = {[SB_CHECK_REDUCED] = 1, [SB_CHECK_DONE] = 2};
-    if (strength[new] < strength[old])
+    /* How much fits into a budget of time depends on the host's load, and the old check still speaks for the same job.
+     */
+    if (old == SB_CHECK_DONE && new == SB_CHECK_REDUCED && same_job)
+        sb_change(pair->changes, SB_CHANGE_NOTE, "%s: done -> reduced%s%s", name, detail ? ": " : "",
+                  detail ? detail : "");
+    else if (strength[new] < strength[old])
         sb_change(pair->changes, SB_CHANGE_REGRESSION, "lost coverage: %s: %s -> %s%s%s", name, sb_check_names[old],
                   sb_check_names[new], detail ? ": " : "", detail ? detail : "");
     else if (strength[new] > strength[old])
         sb_change(pair->changes, SB_CHANGE_IMPROVEMENT, "%s: %s -> %s", name, sb_check_names[old], sb_check_names[new]);
 }
 
-static void diff_checks(const SbPair *pair)
+static void diff_checks(const SbPair *pair, bool same_job)
 {
     const SbChecks *old = &pair->old->checks, *new = &pair->new->checks;
-    diff_check(pair, "race check", old->races, new->races, new->races_detail);
-    diff_check(pair, "plain runs", old->plain, new->plain, NULL);
-    diff_check(pair, "disturbed runs", old->disturbance, new->disturbance, new->disturbance_detail);
-    diff_check(pair, "compute-sanitizer", old->sanitizer, new->sanitizer, new->sanitizer_detail);
+    diff_check(pair, "race check", old->races, new->races, new->races_detail, same_job);
+    diff_check(pair, "plain runs", old->plain, new->plain, NULL, same_job);
+    diff_check(pair, "disturbed runs", old->disturbance, new->disturbance, new->disturbance_detail, same_job);
+    diff_check(pair, "compute-sanitizer", old->sanitizer, new->sanitizer, new->sanitizer_detail, same_job);
 }
 
 static void diff_tolerances(const SbPair *pair)
@@ -168,7 +174,7 @@ void sb_diff_cells(const SbPair *pair)
     /* The fault is the news, and how far a run got before one is luck. */
     if (new->verdict == SB_VERDICT_ERROR && (old->verdict != SB_VERDICT_ERROR || pair->same_sources))
         return;
-    diff_checks(pair);
+    diff_checks(pair, pair->same_sources && same_params);
     for (const SbCellRecord *cell = old->cells; cell < old->cells + old->cell_count; cell++) {
         if (!ran(cell))
             continue;

@@ -24,17 +24,17 @@ static void copy_to(Rewriter *rewriter, size_t offset)
 #define PASS(name) ".param .b32 samebits_" #name "; st.param.b32 [samebits_" #name "], %%samebits_" #name "; "
 
 /* Each instruction of a line gets its own key, so that a thread can stop between the load and the store of `x += y`. */
-static void add_pause(Rewriter *rewriter, int site)
+static void add_pause(Rewriter *rewriter, int site, const char *manner)
 {
     uint32_t number = ++rewriter->pauses;
-    g_string_append_printf(rewriter->text,
-                           "{ .reg .b32 %%samebits_key; .reg .pred %%samebits_off; "
-                           "ld.const.u32 %%samebits_key, [" SB_CONTROL_SYMBOL "+%zu]; "
-                           "setp.eq.u32 %%samebits_off, %%samebits_key, 0; @%%samebits_off bra.uni $samebits_%" PRIu32
-                           "; "
-                           "add.u32 %%samebits_key, %%samebits_key, %" PRIu32
-                           "; " PASS(key) "call __samebits_pause, (samebits_key); $samebits_%" PRIu32 ": } ",
-                           offsetof(SbControl, keys) + site * sizeof(uint32_t), number, number * 0x632be5abu, number);
+    g_string_append_printf(
+        rewriter->text,
+        "{ .reg .b32 %%samebits_key; .reg .pred %%samebits_off; "
+        "ld.const.u32 %%samebits_key, [" SB_CONTROL_SYMBOL "+%zu]; "
+        "setp.eq.u32 %%samebits_off, %%samebits_key, 0; @%%samebits_off bra.uni $samebits_%" PRIu32 "; "
+        "add.u32 %%samebits_key, %%samebits_key, %" PRIu32
+        "; " PASS(key) "call __samebits_%s, (samebits_key); $samebits_%" PRIu32 ": } ",
+        offsetof(SbControl, keys) + site * sizeof(uint32_t), number, number * 0x632be5abu, manner, number);
 }
 
 static void redirect_block_id(Rewriter *rewriter, const SbPtxInstruction *instruction, const SbPtxOperand *operand)
@@ -81,12 +81,15 @@ static void rewrite_function(Rewriter *rewriter, const SbPtxFunction *function)
     if (poisoning->len > 0)
         g_string_append(rewriter->text, " bra $samebits_poison; $samebits_start: ");
 
+    /* Lanes that sleep apart expose code that relies on lockstep. But with CUDA 13.0 on Hopper, they can then hang at a
+     * barrier or get wrong values from a shuffle, so they sleep only where none can follow. */
+    size_t first_free = sb_first_free_instruction(function);
     for (size_t i = 0; i < function->instruction_count; i++) {
         const SbPtxInstruction *instruction = &function->instructions[i];
         copy_to(rewriter, instruction->begin);
         int site = sb_survey_site(survey, function, i);
         if (site >= 0)
-            add_pause(rewriter, site);
+            add_pause(rewriter, site, i >= first_free ? "sleep" : "spin");
         const SbPtxOperand *source = instruction->operand_count == 2 ? &instruction->operands[1] : NULL;
         if (source && sb_block_id_axis(source) && !survey->keeps_block_ids && !survey->waits)
             redirect_block_id(rewriter, instruction, source);

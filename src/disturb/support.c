@@ -11,10 +11,9 @@ static_assert(offsetof(SbControl, visit_mask) == 12 && offsetof(SbControl, adden
     "  mad.lo.u32 %thread, %thread, %a, %b;\n"                              \
     "  mov.u32 %a, %ntid.x; mov.u32 %b, %tid.x; mad.lo.u32 %thread, %thread, %a, %b;\n"
 
-/* The wait ends by the clock, whatever other threads do. Its volatile load makes ptxas treat it as a spin loop, in
- * which lanes yield: the other lanes of the warp then go ahead instead of waiting for them to reconverge. */
+/* The wait ends by the clock, whatever other threads do. */
 static const char pause_start[] =
-    ".func __samebits_pause(.param .b32 key)\n{\n"
+    "(.param .b32 key)\n{\n"
     "  .reg .b32 %key, %thread, %hash, %start, %a, %b;\n  .reg .pred %p;\n"
     "  ld.param.b32 %key, [key];\n"
     "  mov.u32 %start, %clock; mul.lo.u32 %a, %start, 0x9e3779b1; shr.u32 %a, %a, 16;\n"
@@ -30,11 +29,9 @@ static const char pause_start[] =
     "  @%p bra $done;\n"
     "  ld.const.u32 %b, [" SB_CONTROL_SYMBOL "+8]; shr.u32 %hash, %hash, 8; and.b32 %hash, %hash, %b;\n"
     "$wait:\n";
-static const char pause_end[] =
-    "  ld.volatile.global.u32 %b, [__samebits_zero];\n"
-    "  mov.u32 %a, %clock; sub.u32 %a, %a, %start; add.u32 %a, %a, %b; setp.lt.u32 %p, %a, %hash;\n"
-    "  @%p bra $wait;\n"
-    "$done:\n  ret;\n}\n";
+static const char pause_end[] = "  mov.u32 %a, %clock; sub.u32 %a, %a, %start; setp.lt.u32 %p, %a, %hash;\n"
+                                "  @%p bra $wait;\n"
+                                "$done:\n  ret;\n}\n";
 
 static const char shuffle[] =
     ".func (.param .b32 shuffled) __samebits_shuffle(.param .b32 id, .param .b32 count)\n{\n"
@@ -61,13 +58,11 @@ static const char poison[] =
 
 void sb_support_append(GString *text, const SbSurvey *survey)
 {
-    g_string_append_printf(
-        text, "\n.const .align 4 .b8 " SB_CONTROL_SYMBOL "[%zu];\n.global .align 4 .u32 __samebits_zero;\n",
-        sb_control_size(survey));
-    g_string_append(text, pause_start);
-    if (g_ascii_strtoull(survey->module->target + strlen("sm_"), NULL, 10) >= 70)
-        g_string_append(text, "  nanosleep.u32 100;\n");
-    g_string_append(text, pause_end);
+    bool can_sleep = g_ascii_strtoull(survey->module->target + strlen("sm_"), NULL, 10) >= 70;
+    g_string_append_printf(text, "\n.const .align 4 .b8 " SB_CONTROL_SYMBOL "[%zu];\n", sb_control_size(survey));
+    g_string_append_printf(text, ".func __samebits_spin%s%s", pause_start, pause_end);
+    g_string_append_printf(text, ".func __samebits_sleep%s%s%s", pause_start, can_sleep ? "  nanosleep.u32 100;\n" : "",
+                           pause_end);
     g_string_append(text, shuffle);
     g_string_append(text, poison);
 }

@@ -63,16 +63,36 @@ typedef struct {
     bool polls, polls_in_loop, calls_in_loop;
 } Loops;
 
+/* The earliest instruction that it can jump to; SIZE_MAX if it is no branch. */
+static size_t earliest_target(const SbPtxInstruction *instruction)
+{
+    if (has(instruction, "brx."))
+        return 0;
+    return has(instruction, "bra") && instruction->operand_count > 0 ? instruction->operands[0].index : SIZE_MAX;
+}
+
+size_t sb_first_free_instruction(const SbPtxFunction *function)
+{
+    size_t first = function->instruction_count, lowest_target = SIZE_MAX;
+    for (size_t i = first; function->is_entry && i-- > 0;) {
+        const SbPtxInstruction *instruction = &function->instructions[i];
+        if (HAS_ANY(instruction, ".sync", ".aligned", "bar.", "barrier.", "mbarrier.", "activemask.", "shfl.", "vote.",
+                    "call"))
+            break;
+        lowest_target = MIN(lowest_target, earliest_target(instruction));
+        if (lowest_target >= i)
+            first = i;
+    }
+    return first;
+}
+
 static void find_loops(const SbPtxFunction *function, Loops *loops)
 {
     /* Walking backwards, `loop_start` is the earliest target of the branches that lie ahead. */
     size_t loop_start = SIZE_MAX;
     for (size_t i = function->instruction_count; i-- > 0;) {
         const SbPtxInstruction *instruction = &function->instructions[i];
-        if (has(instruction, "brx."))
-            loop_start = 0;
-        else if (has(instruction, "bra") && instruction->operand_count > 0)
-            loop_start = MIN(loop_start, instruction->operands[0].index);
+        loop_start = MIN(loop_start, earliest_target(instruction));
         bool polls = can_poll(function, instruction);
         loops->polls |= polls;
         loops->polls_in_loop |= polls && loop_start <= i;
@@ -121,7 +141,7 @@ static void survey_instruction(SbPool *pool, SbSurvey *survey, const SbPtxFuncti
     for (size_t i = 0; i < instruction->operand_count; i++)
         survey_operand(survey, instruction, &instruction->operands[i]);
     survey->sees_order |= is_atomic(instruction) || HAS_ANY(instruction, "activemask.", ".relaxed", ".acquire");
-    survey->keeps_warps |= has(instruction, "activemask.");
+
     if (!is_delayed(instruction))
         return;
 

@@ -20,14 +20,13 @@ typedef struct {
     bool waits;           /* it may poll memory, so its blocks may depend on running in order, or all at once */
     bool sees_order;      /* it has a legal way to learn who came first: an atomic, a poll, a clock */
     bool keeps_block_ids; /* it reads them in a way that cannot be redirected */
-    /* It reads `activemask`. If lanes sleep apart before that, a shuffle with its mask can return a wrong value, in
-     * plain CUDA too (CUDA 13.0, Hopper), so only whole warps may pause. */
-    bool keeps_warps;
 } SbSurvey;
 
 /* The survey lives in `pool`. */
 bool sb_survey(SbPool *pool, const SbCell *cell, SbSurvey *survey, GError **error);
 /* The index of the instruction's site, or -1 if it is not delayed. */
 int sb_survey_site(const SbSurvey *survey, const SbPtxFunction *function, size_t instruction);
+/* The first instruction after which the lanes of a warp never have to meet again; past the last if there is none. */
+size_t sb_first_free_instruction(const SbPtxFunction *function);
 /* Whether the operand is %ctaid.x, .y or .z; which letter, or 0. */
 char sb_block_id_axis(const SbPtxOperand *operand);
