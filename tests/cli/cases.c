@@ -40,7 +40,9 @@ static void check_label(const Command *run, const SbRecord *record)
 void check_cases(const char *backend)
 {
     g_autofree char *cases = source_path("tests/cases");
-    g_autoptr(Command) run = command_run("run", cases, "--backend", backend, NULL);
+    /* The simulator needs few runs, and under the sanitizers they are slow. */
+    const char *runs = strcmp(backend, "sim") == 0 ? "--runs=8" : NULL;
+    g_autoptr(Command) run = command_run("run", cases, "--backend", backend, runs, NULL);
     assert_status(run, 1);
     g_assert_cmpuint(run->result->kernel_count, ==, 69);
     for (size_t i = 0; i < run->result->kernel_count; i++)
