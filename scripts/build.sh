@@ -12,13 +12,20 @@ conda_prefix=$PWD/.deps/env
 
 debian_packages=(build-essential cmake pkg-config libglib2.0-dev libgsl-dev libxxhash-dev libyaml-dev libjansson-dev
     libiberty-dev libzstd-dev liblz4-dev file)
-conda_packages=(cuda-nvcc cuda-nvrtc-dev gcc gxx cmake make pkg-config glib gsl xxhash yaml jansson zstd lz4-c)
+conda_packages=(cuda-nvcc cuda-nvrtc-dev cuda-cupti-dev gcc gxx cmake make pkg-config glib gsl xxhash yaml jansson zstd
+    lz4-c)
 
 # shellcheck source=scripts/debian.sh
 source scripts/debian.sh
 
 have_toolkit() {
-    have nvcc || [[ -x ${CUDA_HOME:-${CUDA_PATH:-/usr/local/cuda}}/bin/nvcc ]]
+    local nvcc root header
+    nvcc=$(PATH=${CUDA_HOME:-${CUDA_PATH:-}}/bin:$PATH:/usr/local/cuda/bin command -v nvcc) || return 1
+    root=$(dirname "$(realpath "$nvcc")")/..
+    for header in "$root"/{.,targets/*,extras/CUPTI}/include/cupti.h; do
+        [[ ! -f $header ]] || return 0
+    done
+    return 1
 }
 
 have_libraries() {
@@ -46,7 +53,7 @@ install_from_conda() {
         return
     done
     {
-        have_toolkit || echo "No CUDA Toolkit was found: nvcc is not on PATH, in CUDA_HOME or in /usr/local/cuda."
+        have_toolkit || echo "No CUDA Toolkit with nvcc and CUPTI was found on PATH, in CUDA_HOME or in /usr/local/cuda."
         have_libraries || echo "Some of these packages are missing: ${debian_packages[*]}"
         echo "Install micromamba, mamba or conda, which need no root, and run this again to get it all from conda-forge."
     } >&2

@@ -46,3 +46,10 @@ find_path(SAMEBITS_CUDA_INCLUDE cuda.h REQUIRED HINTS "${SAMEBITS_CUDA_ROOT}"
 add_library(dep::cuda_headers INTERFACE IMPORTED)
 target_include_directories(dep::cuda_headers INTERFACE ${SAMEBITS_CUDA_INCLUDE})
 target_link_libraries(dep::cuda_headers INTERFACE ${CMAKE_DL_LIBS})
+
+# NVIDIA's installers keep CUPTI with the toolkit's other headers, or apart in extras/.
+find_path(SAMEBITS_CUPTI_INCLUDE cupti.h REQUIRED
+          HINTS "${SAMEBITS_CUDA_INCLUDE}" "${SAMEBITS_CUDA_ROOT}/extras/CUPTI/include")
+add_library(dep::cupti_headers INTERFACE IMPORTED)
+target_include_directories(dep::cupti_headers INTERFACE ${SAMEBITS_CUPTI_INCLUDE})
+target_link_libraries(dep::cupti_headers INTERFACE dep::cuda_headers)
