@@ -1,0 +1,22 @@
+/* The tolerance of a floating-point output for which none is stated. docs/verdicts.md explains the formula. */
+#pragma once
+
+#include "base/pool.h"
+#include "model/record.h"
+
+/* A magnitude from here up is taken for a mask, such as -FLT_MAX, and says nothing of the size of the values. */
+#define SB_SENTINEL 0x1p100
+
+/* Sizes and magnitudes only: the spread that was observed must never widen the tolerance. */
+typedef struct {
+    SbType type;
+    double output_count;
+    double input_counts[2]; /* of the two largest inputs, the larger first; 0 where there is none */
+    double repeat;          /* the most times that one launch is made; at least 1 */
+    double input_rms;       /* the root mean square of the largest floating-point input; 0 if it is not known */
+    const uint64_t *bins;   /* the SB_BIN_COUNT absolute bins of the wanted output's census */
+    double most;            /* its largest magnitude */
+} SbToleranceFacts;
+
+/* Sets `tolerance`, and `basis`, which lives in `pool`. */
+SbToleranceRecord sb_tolerance_derive(SbPool *pool, SbToleranceFacts facts);
