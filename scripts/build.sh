@@ -8,12 +8,13 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 build=${SAMEBITS_BUILD:-build}
-conda_prefix=$PWD/.deps/env
+settings=()
 
 debian_packages=(build-essential cmake pkg-config libglib2.0-dev libgsl-dev libxxhash-dev libyaml-dev libjansson-dev
     libiberty-dev libzstd-dev liblz4-dev file)
 conda_packages=(cuda-nvcc cuda-nvrtc-dev cuda-cupti-dev gcc gxx cmake make pkg-config glib gsl xxhash yaml jansson zstd
     lz4-c)
+pypi_package='cuda-toolkit[nvcc,nvrtc,cupti,cccl,cudart,crt,nvvm]==13.0.*'
 
 # shellcheck source=scripts/debian.sh
 source scripts/debian.sh
@@ -21,6 +22,7 @@ source scripts/debian.sh
 have_toolkit() {
     local nvcc root header
     nvcc=$(PATH=${CUDA_HOME:-${CUDA_PATH:-}}/bin:$PATH:/usr/local/cuda/bin command -v nvcc) || return 1
+    "$nvcc" --version | grep -Eq 'release (1[2-9]|[2-9][0-9])\.' || return 1
     root=$(dirname "$(realpath "$nvcc")")/..
     for header in "$root"/{.,targets/*,extras/CUPTI}/include/cupti.h; do
         [[ ! -f $header ]] || return 0
@@ -34,39 +36,66 @@ have_libraries() {
         [[ -f $(cc -print-file-name=libiberty.a) ]]
 }
 
-# A driver cannot load the PTX of a newer toolkit than itself.
-toolkit_versions() {
-    local driver
-    driver=$(nvidia-smi 2>/dev/null | sed -n 's/.*CUDA Version: \([0-9][0-9.]*\).*/\1/p') || true
-    echo "cuda-version>=12${driver:+,<=$driver}"
+get_libraries() {
+    have_libraries || { apt_install "${debian_packages[@]}" && have_libraries; }
 }
 
-install_from_conda() {
-    local client
-    for client in micromamba "${MAMBA_EXE:-}" mamba conda "${CONDA_EXE:-}"; do
-        have "$client" || continue
-        echo "Installing from conda-forge into .deps/ (about 2 GB): ${conda_packages[*]}" >&2
-        rm -rf "$conda_prefix"
-        "$client" create --yes --prefix "$conda_prefix" --override-channels --channel conda-forge \
-            "$(toolkit_versions)" "${conda_packages[@]}"
-        echo "${conda_packages[*]}" >.deps/installed
-        return
-    done
+# The newest CUDA whose PTX the driver can load; nothing without a driver.
+driver_version() {
+    nvidia-smi 2>/dev/null | sed -n 's/.*CUDA Version: \([0-9][0-9.]*\).*/\1/p' || true
+}
+
+conda_client() {
+    command -v micromamba "${MAMBA_EXE:-}" mamba conda "${CONDA_EXE:-}" | sed -n 1p | grep .
+}
+
+give_up() {
     {
-        have_toolkit || echo "No CUDA Toolkit with nvcc and CUPTI was found on PATH, in CUDA_HOME or in /usr/local/cuda."
+        have_toolkit || echo "No CUDA Toolkit 12 or later, with CUPTI, is on PATH, in CUDA_HOME or in /usr/local/cuda."
         have_libraries || echo "Some of these packages are missing: ${debian_packages[*]}"
         echo "Install micromamba, mamba or conda, which need no root, and run this again to get it all from conda-forge."
     } >&2
     exit 2
 }
 
-settings=()
-if [[ ${SAMEBITS_DEPS:-} == conda || -e .deps/installed ]] || ! have_toolkit ||
-    ! { have_libraries || { apt_install "${debian_packages[@]}" && have_libraries; }; }; then
-    [[ $(cat .deps/installed 2>/dev/null) == "${conda_packages[*]}" ]] || install_from_conda
-    export PATH=$conda_prefix/bin:$PATH
-    settings=(-DCMAKE_C_COMPILER="$conda_prefix/bin/gcc" -DCMAKE_PREFIX_PATH="$conda_prefix"
-        -DCMAKE_BUILD_RPATH="$conda_prefix/lib" -DSAMEBITS_NVCC="$conda_prefix/bin/nvcc")
+use_conda() {
+    local prefix=$PWD/.deps/env client driver
+    if [[ $(cat .deps/installed 2>/dev/null) != "${conda_packages[*]}" ]]; then
+        client=$(conda_client) || give_up
+        driver=$(driver_version)
+        echo "Installing from conda-forge into .deps/ (about 2 GB): ${conda_packages[*]}" >&2
+        rm -rf "$prefix" .deps/installed
+        "$client" create --yes --prefix "$prefix" --override-channels --channel conda-forge \
+            "cuda-version>=12${driver:+,<=$driver}" "${conda_packages[@]}"
+        echo "${conda_packages[*]}" >.deps/installed
+    fi
+    export PATH=$prefix/bin:$PATH
+    settings=(-DCMAKE_C_COMPILER="$prefix/bin/gcc" -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_BUILD_RPATH="$prefix/lib"
+        -DSAMEBITS_NVCC="$prefix/bin/nvcc")
+}
+
+# NVIDIA publishes a whole nvcc on PyPI only from CUDA 13 on, which an older driver cannot use.
+use_toolkit_from_pypi() {
+    if [[ ! -d .deps/cuda ]]; then
+        [[ $(driver_version) != 1[0-2].* ]] || give_up
+        python3 -m pip --version &>/dev/null || apt_install python3-pip || give_up
+        echo "Installing from PyPI into .deps/ (about 550 MB): $pypi_package" >&2
+        rm -rf .deps/cuda.new
+        python3 -m pip install --quiet --no-cache-dir --target .deps/cuda.new "$pypi_package"
+        mv .deps/cuda.new .deps/cuda
+    fi
+    settings=(-DSAMEBITS_NVCC="$PWD/.deps/cuda/nvidia/cu13/bin/nvcc")
+}
+
+if [[ ${SAMEBITS_DEPS:-} == conda || -e .deps/installed ]]; then
+    use_conda
+elif have_toolkit; then
+    get_libraries || use_conda
+elif [[ -d .deps/cuda ]] || ! conda_client >/dev/null; then
+    get_libraries || give_up
+    use_toolkit_from_pypi
+else
+    use_conda
 fi
 
 cmake -S . -B "$build" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF "${settings[@]}" "$@"
