@@ -127,6 +127,9 @@ typedef struct {
 /* Parses `code->image`. Errors, and the sites of code without `.loc`, name `file`. */
 const SbPtxModule *sb_ptx_parse(SbPool *pool, const SbCode *code, const char *file, GError **error);
 
+/* The kernel with that symbol; NULL if the module defines none. */
+const SbPtxFunction *sb_ptx_kernel(const SbPtxModule *module, const char *entry);
+
 /* NULL if `origin` is, or if no .file has its number. */
 const SbPtxFile *sb_ptx_file(const SbPtxModule *module, const SbPtxOrigin *origin);
 

@@ -1,6 +1,16 @@
 /* Questions about a parsed module. */
 #include "ptx/ptx.h"
 
+const SbPtxFunction *sb_ptx_kernel(const SbPtxModule *module, const char *entry)
+{
+    for (size_t i = 0; i < module->function_count; i++) {
+        const SbPtxFunction *function = module->functions[i];
+        if (function->is_entry && function->has_body && strcmp(function->name, entry) == 0)
+            return function;
+    }
+    return NULL;
+}
+
 const SbPtxFile *sb_ptx_file(const SbPtxModule *module, const SbPtxOrigin *origin)
 {
     for (size_t i = 0; origin && i < module->file_count; i++)
