@@ -23,6 +23,8 @@ endif()
 if(SAMEBITS_SANITIZE)
     add_compile_options(-g -fsanitize=${SAMEBITS_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=${SAMEBITS_SANITIZE})
+    # Clang 14 reports NULL + 0, which is where an empty array ends.
+    add_compile_options($<$<C_COMPILER_ID:Clang>:-fno-sanitize=pointer-overflow>)
 endif()
 
 include(src/dependencies.cmake)
