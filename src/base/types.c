@@ -5,48 +5,31 @@
 #include <inttypes.h>
 #include <math.h>
 
-static const SbTypeInfo types[] = {
-    [SB_F16] = {"f16", 2, true, 10}, [SB_BF16] = {"bf16", 2, true, 7}, [SB_F32] = {"f32", 4, true, 23},
-    [SB_F64] = {"f64", 8, true, 52}, [SB_I8] = {"i8", 1, true, 0},     [SB_U8] = {"u8", 1, false, 0},
-    [SB_I16] = {"i16", 2, true, 0},  [SB_U16] = {"u16", 2, false, 0},  [SB_I32] = {"i32", 4, true, 0},
-    [SB_U32] = {"u32", 4, false, 0}, [SB_I64] = {"i64", 8, true, 0},   [SB_U64] = {"u64", 8, false, 0},
-};
-static_assert(G_N_ELEMENTS(types) == SB_TYPE_COUNT, "one row per type");
 static_assert(G_BYTE_ORDER == G_LITTLE_ENDIAN, "elements are laid out as on the GPU");
-
-const SbTypeInfo *sb_type_info(SbType type)
-{
-    return &types[type];
-}
 
 bool sb_type_parse(const char *name, SbType *type)
 {
     for (*type = 0; *type < SB_TYPE_COUNT; ++*type)
-        if (g_ascii_strcasecmp(name, types[*type].name) == 0)
+        if (g_ascii_strcasecmp(name, sb_type_info(*type)->name) == 0)
             return true;
     return false;
-}
-
-bool sb_type_is_float(SbType type)
-{
-    return types[type].fraction_bits > 0;
 }
 
 uint64_t sb_element_get(SbType type, const void *array, size_t index)
 {
     uint64_t bits = 0;
-    memcpy(&bits, (const char *)array + index * types[type].size, types[type].size);
+    memcpy(&bits, (const char *)array + index * sb_type_info(type)->size, sb_type_info(type)->size);
     return bits;
 }
 
 void sb_element_set(SbType type, void *array, size_t index, uint64_t bits)
 {
-    memcpy((char *)array + index * types[type].size, &bits, types[type].size);
+    memcpy((char *)array + index * sb_type_info(type)->size, &bits, sb_type_info(type)->size);
 }
 
 static int64_t sign_extend(SbType type, uint64_t bits)
 {
-    unsigned spare = 64 - 8 * types[type].size;
+    unsigned spare = 64 - 8 * sb_type_info(type)->size;
     return (int64_t)(bits << spare) >> spare;
 }
 
@@ -88,8 +71,8 @@ double sb_element_value(SbType type, uint64_t bits)
     if (type == SB_F64)
         return (Scalar){.bits = bits}.f64;
     if (sb_type_is_float(type))
-        return narrow_value((int)types[type].fraction_bits, bits);
-    return types[type].is_signed ? (double)sign_extend(type, bits) : (double)bits;
+        return narrow_value((int)sb_type_info(type)->fraction_bits, bits);
+    return sb_type_info(type)->is_signed ? (double)sign_extend(type, bits) : (double)bits;
 }
 
 uint64_t sb_float_bits(SbType type, double value)
@@ -98,16 +81,16 @@ uint64_t sb_float_bits(SbType type, double value)
         return (uint32_t)(Scalar){.f32 = (float)value}.bits;
     if (type == SB_F64)
         return (Scalar){.f64 = value}.bits;
-    return narrow_bits((int)types[type].fraction_bits, value);
+    return narrow_bits((int)sb_type_info(type)->fraction_bits, value);
 }
 
 char *sb_element_text(SbType type, uint64_t bits)
 {
     if (sb_type_is_float(type)) {
-        int digits = (int)ceil(1 + (types[type].fraction_bits + 1) * log10(2));
+        int digits = (int)ceil(1 + (sb_type_info(type)->fraction_bits + 1) * log10(2));
         return g_strdup_printf("%.*g", digits, sb_element_value(type, bits));
     }
-    if (types[type].is_signed)
+    if (sb_type_info(type)->is_signed)
         return g_strdup_printf("%" PRId64, sign_extend(type, bits));
     return g_strdup_printf("%" PRIu64, bits);
 }

@@ -2,8 +2,9 @@
  * sums (one standard deviation). The derived tolerance allows ten times that, which is still far less than one term. */
 #include "model/derived_tolerance.h"
 
+#include <stdio.h>
+
 #include "base/types.h"
-#include "model/tally.h"
 
 enum {
     FEW_ELEMENTS = 32,      /* below this, the outputs say little of their own typical size */
@@ -26,7 +27,7 @@ static double typical_size(const uint64_t *bins, double most)
     return 0;
 }
 
-SbToleranceRecord sb_tolerance_derive(SbPool *pool, SbToleranceFacts facts)
+SbDerivedTolerance sb_tolerance_derive(SbToleranceFacts facts)
 {
     double outputs = facts.output_count, size = typical_size(facts.bins, facts.most);
     double fan_in = ceil(fmax(1, facts.input_counts[0] / outputs) * facts.repeat);
@@ -43,10 +44,9 @@ SbToleranceRecord sb_tolerance_derive(SbPool *pool, SbToleranceFacts facts)
     double rtol = fmax(epsilon * (4 + 2 * sqrt(fan_in)), fmin(epsilon, FLT_EPSILON) * 2 * sqrt(depth));
     rtol = fmin(rtol, MOST_RTOL);
 
-    return (SbToleranceRecord){
-        /* Subnormal results have no relative accuracy, so a few steps are always allowed. */
-        .tolerance = {.atol = rtol * size, .rtol = rtol, .ulp = 4},
-        .basis = sb_pool_printf(pool, "derived for %s, %.0f input%s per output, values near %.2g",
-                                sb_type_info(facts.type)->name, fan_in, fan_in == 1 ? "" : "s", size),
-    };
+    /* Subnormal results have no relative accuracy, so a few steps are always allowed. */
+    SbDerivedTolerance derived = {.tolerance = {.atol = rtol * size, .rtol = rtol, .ulp = 4}};
+    snprintf(derived.basis, sizeof derived.basis, "derived for %s, %.0f input%s per output, values near %.2g",
+             sb_type_info(facts.type)->name, fan_in, fan_in == 1 ? "" : "s", size);
+    return derived;
 }

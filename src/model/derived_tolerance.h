@@ -1,8 +1,8 @@
-/* The tolerance of a floating-point output for which none is stated. docs/verdicts.md explains the formula. */
+/* The tolerance of a floating-point output for which none is stated. docs/verdicts.md explains the formula.
+ * The tracer is built with this too, so it uses no GLib. */
 #pragma once
 
-#include "base/pool.h"
-#include "model/record.h"
+#include "model/tally.h"
 
 /* A magnitude from here up is taken for a mask, such as -FLT_MAX, and says nothing of the size of the values. */
 #define SB_SENTINEL 0x1p100
@@ -18,5 +18,9 @@ typedef struct {
     double most;            /* its largest magnitude */
 } SbToleranceFacts;
 
-/* Sets `tolerance`, and `basis`, which lives in `pool`. */
-SbToleranceRecord sb_tolerance_derive(SbPool *pool, SbToleranceFacts facts);
+typedef struct {
+    SbTolerance tolerance;
+    char basis[104]; /* how it was derived, in words */
+} SbDerivedTolerance;
+
+SbDerivedTolerance sb_tolerance_derive(SbToleranceFacts facts);

@@ -42,6 +42,12 @@ typedef struct {
     SbSums parts[SB_TALLY_PARTS];
 } SbTally;
 
+/* A tally with its parts added up. */
+typedef struct {
+    SbSums sums;
+    uint64_t bins[SB_METRIC_COUNT][SB_BIN_COUNT];
+} SbTotals;
+
 /* Several runs' copies of one output against one array. The addresses are the backend's. */
 typedef struct {
     SbType type;
@@ -194,6 +200,16 @@ SB_INLINE void sb_sums_merge(SbSums *sums, const SbSums *part, uint64_t times)
 }
 
 #ifndef __CUDACC__
+/* Adds `tally`, `times` over. */
+static inline void sb_totals_add(SbTotals *totals, const SbTally *tally, uint64_t times)
+{
+    for (int part = 0; part < SB_TALLY_PARTS; part++)
+        sb_sums_merge(&totals->sums, &tally->parts[part], times);
+    for (int metric = 0; metric < SB_METRIC_COUNT; metric++)
+        for (int bin = 0; bin < SB_BIN_COUNT; bin++)
+            totals->bins[metric][bin] += tally->bins[metric][bin] * times;
+}
+
 /* The least error that falls into `bin`. */
 static inline double sb_bin_edge(int bin)
 {

@@ -1,6 +1,7 @@
 /* Gathers how runs differ from one array, in the backend's memory, and reads it back as SbErrors. */
 #pragma once
 
+#include "model/totals.h"
 #include "observe/snapshot.h"
 
 /* Its memory is allocated when the first run is added, so that an output that never differs costs nothing. */
@@ -19,11 +20,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SbAccount, sb_account_clear)
 bool sb_account_add(SbAccount *account, SbAddress got, uint64_t run, GError **error);
 bool sb_account_flush(SbAccount *account, GError **error);
 
-typedef struct {
-    SbSums sums;
-    uint64_t bins[SB_METRIC_COUNT][SB_BIN_COUNT];
-} SbTotals;
-
 /* Adds what the account holds to `totals`, `times` over. */
 bool sb_account_read(SbAccount *account, uint64_t times, SbTotals *totals, GError **error);
 /* Leaves `*varying` NULL if no element varied. */
@@ -32,5 +28,3 @@ bool sb_account_varying(const SbAccount *account, SbVarying **varying, GError **
 /* Adds one comparison of two snapshots to `totals`, `times` over. */
 bool sb_compare_snapshots(const SbBuffer *buffer, SbTolerance tolerance, const SbSnapshot *got, const SbSnapshot *want,
                           uint64_t times, SbTotals *totals, GError **error);
-
-SbErrors *sb_totals_errors(SbPool *pool, const SbTotals *totals, const SbBuffer *buffer, uint64_t runs);

@@ -53,7 +53,9 @@ static bool derive(const SbCell *cell, const SbBuffer *output, const SbSnapshot 
     add_inputs(&facts, cell);
     for (size_t i = 0; i < cell->launch_count; i++)
         facts.repeat = fmax(facts.repeat, (double)cell->launches[i].repeat);
-    *derived = sb_tolerance_derive(want->observer->pool, facts);
+    SbDerivedTolerance found = sb_tolerance_derive(facts);
+    *derived =
+        (SbToleranceRecord){.tolerance = found.tolerance, .basis = sb_pool_strdup(want->observer->pool, found.basis)};
     return true;
 }
 

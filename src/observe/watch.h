@@ -1,8 +1,8 @@
 /* Follows one output through the runs of one cell. */
 #pragma once
 
+#include "model/frequencies.h"
 #include "observe/account.h"
-#include "observe/frequencies.h"
 
 /* What one output is held against, for the whole job. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "observe/frequencies.h"
+#include "model/frequencies.h"
 
 #include <stdlib.h>
 
