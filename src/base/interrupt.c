@@ -17,6 +17,8 @@ void sb_interrupt_install(void)
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESETHAND | SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    /* Were it inherited as ignored, we could not learn how a child ended. */
+    signal(SIGCHLD, SIG_DFL);
 }
 
 bool sb_interrupted(void)

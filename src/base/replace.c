@@ -5,6 +5,12 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+bool sb_folder_make(const char *path, GError **error)
+{
+    return g_mkdir_with_parents(path, 0777) == 0 ||
+           sb_fail(error, (SbLocation){path, 0}, "cannot be made: %s", g_strerror(errno));
+}
+
 static bool write_stream(const char *path, const void *data, size_t size, GError **error)
 {
     FILE *stream = fopen(path, "we");

@@ -1,89 +1,105 @@
 /* Makes findings usable on their own: with the lines that they name, and a command that shows them again. */
-#include <inttypes.h>
-
+#include "base/quote.h"
+#include "opinion.h"
+#include "sanitize/log.h"
 #include "session.h"
 #include "spec/files.h"
 
 enum { LONGEST_QUOTE = 160 };
 
-static const char *source_line(SbPool *pool, const char *path, int number)
+static void resolve(SbPool *pool, const SbFindings *findings)
 {
-    g_autoptr(GBytes) source = sb_file_read_source(path, SB_NOWHERE, NULL);
-    const char *line = source ? g_bytes_get_data(source, NULL) : NULL;
+    for (const SbFinding *finding = findings->items; finding < findings->items + findings->count; finding++)
+        for (SbSite *site = finding->sites; site < finding->sites + finding->site_count; site++)
+            site->file = sb_file_resolve(pool, ".", site->file);
+}
+
+void sb_resolve_sites(SbPool *pool, SbRecord *record)
+{
+    resolve(pool, &record->findings);
+    resolve(pool, &record->notes);
+}
+
+/* NULL if it cannot be read. `files` keeps the texts, by path. */
+static const char *source_text(GHashTable *files, const char *path)
+{
+    if (!g_hash_table_contains(files, path)) {
+        g_autoptr(GBytes) source = sb_file_read_source(path, SB_NOWHERE, NULL);
+        const char *text = source ? g_bytes_get_data(source, NULL) : NULL;
+        g_hash_table_insert(files, (char *)path, g_strdup(text));
+    }
+    return g_hash_table_lookup(files, path);
+}
+
+static const char *quote_line(SbPool *pool, const char *text, int number)
+{
+    const char *line = number > 0 ? text : NULL;
     for (int i = 1; line && i < number; i++) {
         line = strchr(line, '\n');
         line = line ? line + 1 : NULL;
     }
-    if (!line || number < 1)
+    if (!line)
         return NULL;
     line += strspn(line, " \t");
     size_t length = strcspn(line, "\r\n");
     return sb_pool_printf(pool, "%.*s%s", (int)MIN(length, LONGEST_QUOTE), line, length > LONGEST_QUOTE ? "..." : "");
 }
 
-static void quote(SbPool *pool, const SbFindings *findings)
+static bool has_param(const SbJob *job, const char *setting)
 {
-    for (const SbFinding *finding = findings->items; finding < findings->items + findings->count; finding++)
-        for (SbSite *site = finding->sites; site < finding->sites + finding->site_count; site++) {
-            site->file = sb_file_resolve(pool, ".", site->file);
-            site->source = source_line(pool, site->file, site->line);
-        }
-}
-
-void sb_session_quote_sources(const SbSession *session, SbRecord *record)
-{
-    quote(session->pool, &record->findings);
-    quote(session->pool, &record->notes);
-}
-
-static void add_word(GString *command, const char *option, const char *word)
-{
-    bool plain = *word && word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=.,/:")] == '\0';
-    g_autofree char *quoted = plain ? g_strdup(word) : g_shell_quote(word);
-    g_string_append_printf(command, " %s%s", option, quoted);
+    g_autofree char *name = sb_setting_name(setting);
+    for (size_t i = 0; i < job->provenance.param_count; i++)
+        if (strcmp(name, job->provenance.params[i].name) == 0)
+            return true;
+    return false;
 }
 
 static const char *replay(const SbSession *session, const SbJob *job, const SbRecord *record, const SbFinding *finding)
 {
+    SbPool *pool = session->pool;
     const SbRunOptions *options = &session->options;
     const char *evidence = finding->evidence ? finding->evidence : "";
-    g_autoptr(GString) command = g_string_new("samebits run");
-    add_word(command, job->at.file[0] == '-' ? "./" : "", job->at.file);
-    add_word(command, "--variant ", job->variant);
-    bool at_sim_sizes = strstr(evidence, "`sim:`");
-    add_word(command, "--backend ", at_sim_sizes ? "sim" : record->backend);
-
+    bool sanitized = strstr(evidence, SB_EVIDENCE_SANITIZER);
     /* A difference between cells needs them all. The reference and the setup are those of the first cell, so when it is
      * one of them that faulted, that is the cell. */
-    bool one_cell = sb_cause_kind(finding->cause) != SB_KIND_MATRIX && !strstr(evidence, "compute-sanitizer");
+    bool one_cell = sb_cause_kind(finding->cause) != SB_KIND_MATRIX && !sanitized;
     const SbCell *cell = &job->cells[finding->cell];
-    const char *const narrowed[][2] = {
-        {"--blocks ", one_cell ? sb_block_text(session->pool, cell->block) : options->blocks},
-        {"--archs ", one_cell ? cell->arch : options->archs},
-        {"--seed ", options->seed},
-        {"--runs ", options->runs},
-        {"--device ", session->ordinal ? sb_pool_printf(session->pool, "%d", session->ordinal) : NULL},
-        {"--until-diff ", options->until_diff},
-        {"--sim-budget ", options->sim_budget},
+    const struct {
+        const char *option, *value;
+    } choices[] = {
+        {"--variant", job->variant},
+        {"--backend", strstr(evidence, SB_EVIDENCE_AT_SIM_SIZES) ? "sim" : record->backend},
+        {"--blocks", one_cell ? sb_block_text(pool, cell->block) : options->blocks},
+        {"--archs", one_cell ? cell->arch : options->archs},
+        {"--seed", options->seed},
+        {"--runs", options->runs},
+        {"--device", session->ordinal ? sb_pool_printf(pool, "%d", session->ordinal) : NULL},
+        {"--until-diff", options->until_diff},
+        {"--sim-budget", options->sim_budget},
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(narrowed); i++)
-        if (narrowed[i][1])
-            add_word(command, narrowed[i][0], narrowed[i][1]);
-    if (strstr(evidence, "compute-sanitizer"))
+
+    g_autoptr(GString) command = g_string_new(NULL);
+    g_string_printf(command, "samebits run %s%s", job->at.file[0] == '-' ? "./" : "",
+                    sb_shell_word(pool, job->at.file));
+    for (size_t i = 0; i < G_N_ELEMENTS(choices); i++)
+        if (choices[i].value)
+            g_string_append_printf(command, " %s %s", choices[i].option, sb_shell_word(pool, choices[i].value));
+    if (sanitized)
         g_string_append(command, " --sanitize");
     for (char **setting = options->set; setting && *setting; setting++)
-        for (size_t i = 0; i < job->provenance.param_count; i++) {
-            g_autofree char *name = g_strstrip(g_strndup(*setting, strcspn(*setting, "=")));
-            if (strcmp(name, job->provenance.params[i].name) == 0)
-                add_word(command, "--set ", *setting);
-        }
-    return sb_pool_strdup(session->pool, command->str);
+        if (has_param(job, *setting))
+            g_string_append_printf(command, " --set %s", sb_shell_word(pool, *setting));
+    return sb_pool_strdup(pool, command->str);
 }
 
-void sb_session_add_replays(const SbSession *session, const SbJob *job, SbRecord *record)
+void sb_session_annotate(const SbSession *session, const SbJob *job, SbRecord *record)
 {
+    g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     const SbFindings *lists[] = {&record->findings, &record->notes};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
-        for (SbFinding *finding = lists[i]->items; finding < lists[i]->items + lists[i]->count; finding++)
+        for (SbFinding *finding = lists[i]->items; finding < lists[i]->items + lists[i]->count; finding++) {
+            for (SbSite *site = finding->sites; site < finding->sites + finding->site_count; site++)
+                site->source = quote_line(session->pool, source_text(files, site->file), site->line);
             finding->replay = replay(session, job, record, finding);
+        }
 }

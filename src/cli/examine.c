@@ -77,7 +77,7 @@ static bool add_sanitizer(const Examination *examination, const SbJob *job, SbRe
     if (!sb_sanitize(session->pool, session->options.sanitizer, (const char *const *)argv, &examination->runner, job,
                      &sanitized, error))
         return false;
-    sb_session_quote_sources(session, &sanitized);
+    sb_resolve_sites(session->pool, &sanitized);
     sb_combine(session->pool, record, &sanitized);
     record->checks.sanitizer = sanitized.checks.sanitizer;
     record->checks.sanitizer_detail = sanitized.checks.sanitizer_detail;
@@ -92,7 +92,7 @@ static bool run_on_gpu(const Examination *examination, const SbJob *job, SbRecor
                                  session->machine.device};
     SbOpinion *opinion = options->no_sim ? NULL : sb_opinion_start(job, origination, options->sim_seconds);
     bool done = sb_worker_observe(session->machine.worker, session->pool, &examination->runner, job, record, error);
-    sb_session_quote_sources(session, record);
+    sb_resolve_sites(session->pool, record);
     done = done && (!options->sanitizer || add_sanitizer(examination, job, record, error));
     if (!opinion)
         return done;
@@ -100,7 +100,7 @@ static bool run_on_gpu(const Examination *examination, const SbJob *job, SbRecor
     sb_progress("[%s] %s/%s: waiting for the simulator", examination->place, job->experiment, job->variant);
     SbRecord simulated = {0};
     sb_opinion_finish(opinion, session->pool, &simulated);
-    sb_session_quote_sources(session, &simulated);
+    sb_resolve_sites(session->pool, &simulated);
     sb_combine(session->pool, record, &simulated);
     record->checks.races = simulated.checks.races;
     record->checks.races_detail = simulated.checks.races_detail;
@@ -152,11 +152,11 @@ static bool observe(SbSession *session, const SbTask *task, const char *place, S
 
 static void conclude(const SbSession *session, const SbJob *job, SbRecord *record)
 {
-    sb_session_quote_sources(session, record);
+    sb_resolve_sites(session->pool, record);
     sb_samples_compact(record);
     sb_judge(session->pool, record);
     qualify_checks(record);
-    sb_session_add_replays(session, job, record);
+    sb_session_annotate(session, job, record);
 }
 
 /* The run goes on without it: the final result may yet fit. */

@@ -1,9 +1,8 @@
 #include "journal.h"
 
-#include <errno.h>
 #include <glib/gstdio.h>
-#include <inttypes.h>
 
+#include "base/replace.h"
 #include "result/store.h"
 
 const char *sb_journal_folder(SbPool *pool, const SbPublishing *publishing)
@@ -73,9 +72,8 @@ bool sb_journal_read(SbPool *pool, const char *entry, SbRecord *record)
 bool sb_journal_write(const char *entry, SbRecord *record, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(entry);
-    if (g_mkdir(folder, 0777) != 0 && errno != EEXIST)
-        return sb_fail(error, (SbLocation){folder, 0}, "cannot be made: %s", g_strerror(errno));
-    return sb_result_write(&(SbResult){.kernels = record, .kernel_count = 1}, entry, error);
+    return sb_folder_make(folder, error) &&
+           sb_result_write(&(SbResult){.kernels = record, .kernel_count = 1}, entry, error);
 }
 
 void sb_journal_remove(const char *folder)

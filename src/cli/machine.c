@@ -25,11 +25,8 @@ SbWorker *sb_machine_start_worker(int ordinal, bool *absent, GError **error)
 bool sb_machine_open(SbMachine *machine, const char *backend, int ordinal, GError **error)
 {
     *machine = (SbMachine){.device = sb_sim_device()};
-    bool automatic = !backend || g_ascii_strcasecmp(backend, "auto") == 0;
-    if (!automatic && g_ascii_strcasecmp(backend, "sim") == 0)
+    if (strcmp(backend, "sim") == 0)
         return true;
-    if (!automatic && g_ascii_strcasecmp(backend, "gpu") != 0)
-        return sb_fail(error, SB_NOWHERE, "--backend is \"%s\"; give auto, gpu or sim", backend);
 
     bool absent;
     g_autoptr(GError) failure = NULL;
@@ -37,7 +34,7 @@ bool sb_machine_open(SbMachine *machine, const char *backend, int ordinal, GErro
     machine->worker = sb_machine_start_worker(ordinal, &absent, &failure);
     if (machine->worker)
         machine->device = *sb_worker_device(machine->worker);
-    else if (automatic && absent)
+    else if (absent && strcmp(backend, "auto") == 0)
         sb_complain("no GPU (%s), so the kernels run on the simulator", failure->message);
     else
         return sb_fail(error, SB_NOWHERE, "cannot use a GPU: %s; `--backend sim` needs none", failure->message);
@@ -49,7 +46,7 @@ size_t sb_machine_count(const char *backend)
     SbDriver driver = {0};
     bool absent;
     int count = 0;
-    bool counted = !(backend && g_ascii_strcasecmp(backend, "sim") == 0) && sb_driver_load(&driver, &absent, NULL) &&
+    bool counted = strcmp(backend, "sim") != 0 && sb_driver_load(&driver, &absent, NULL) &&
                    SB_CUDA(&driver, NULL, cuDeviceGetCount, &count);
     return counted && count > 0 ? (size_t)count : 1;
 }

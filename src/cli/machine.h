@@ -8,10 +8,9 @@ typedef struct {
     SbWorker *worker; /* NULL for the simulator */
 } SbMachine;
 
-/* `backend` is "auto", "gpu" or "sim"; NULL is "auto". */
+/* `backend` is "auto", "gpu" or "sim". */
 bool sb_machine_open(SbMachine *machine, const char *backend, int ordinal, GError **error);
 void sb_machine_clear(SbMachine *machine);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SbMachine, sb_machine_clear)
 
 /* How many GPUs `backend` can use; 1 if none, so that sb_machine_open gets to say why. */
 size_t sb_machine_count(const char *backend);

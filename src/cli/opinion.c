@@ -61,8 +61,7 @@ static void take_witness(SbOpinion *opinion, uint32_t cell, const SbWitness *wit
     for (size_t i = 0; i < witness->findings.count; i++) {
         SbFinding finding = witness->findings.items[i];
         finding.cell = cell;
-        finding.evidence =
-            opinion->simulated->reduced ? SB_EVIDENCE_SIMULATOR " at the `sim:` sizes" : SB_EVIDENCE_SIMULATOR;
+        finding.evidence = opinion->simulated->reduced ? SB_EVIDENCE_AT_SIM_SIZES : SB_EVIDENCE_SIMULATOR;
         sb_record_add(opinion->pool, &opinion->record, &finding);
         /* If the GPU's runs agree after all, the judge drops the finding and keeps this. */
         finding.note = true;

@@ -5,6 +5,8 @@
 #include "model/record.h"
 #include "plan/plan.h"
 
+#define SB_EVIDENCE_AT_SIM_SIZES SB_EVIDENCE_SIMULATOR " at the `sim:` sizes"
+
 typedef struct SbOpinion SbOpinion;
 
 /* Where the job came from, to plan it again at its `sim` sizes. */

@@ -28,6 +28,14 @@ static bool check_evidence(SbRunOptions *options, GError **error)
            parse_duration("--until-diff", options->until_diff, &options->until_seconds, error);
 }
 
+static bool check_backend(SbRunOptions *options, SbPool *pool, const char *default_backend, GError **error)
+{
+    const char *typed = options->backend ? options->backend : default_backend;
+    options->backend = sb_pool_own(pool, g_ascii_strdown(typed, -1), g_free);
+    return g_strv_contains((const char *[]){"auto", "gpu", "sim", NULL}, options->backend) ||
+           sb_fail(error, SB_NOWHERE, "--backend is \"%s\"; give auto, gpu or sim", typed);
+}
+
 static bool check_shared(SbRunOptions *options, SbPool *pool, GError **error)
 {
     if (!options->paths[0])
@@ -108,8 +116,8 @@ char **sb_work_words(const SbRunOptions *options)
     return (char **)g_ptr_array_free(words, false);
 }
 
-bool sb_shared_options_parse(SbRunOptions *options, SbPool *pool, char **arguments, const GOptionEntry *entries,
-                             SbUsage usage)
+bool sb_shared_options_parse(SbRunOptions *options, SbPool *pool, char **arguments, const char *default_backend,
+                             const GOptionEntry *entries, SbUsage usage)
 {
     g_autoptr(GArray) all = sb_entries_new();
     for (; entries->long_name; entries++)
@@ -123,7 +131,8 @@ bool sb_shared_options_parse(SbRunOptions *options, SbPool *pool, char **argumen
     sb_publishing_add_options(&options->publishing, all);
     options->paths = sb_parse_options(pool, arguments, all, usage);
     g_autoptr(GError) error = NULL;
-    if (options->paths && !check_shared(options, pool, &error))
+    if (options->paths &&
+        !(check_shared(options, pool, &error) && check_backend(options, pool, default_backend, &error)))
         sb_complain("%s", error->message);
     return options->paths && !error;
 }
@@ -144,7 +153,7 @@ bool sb_run_options_parse(SbRunOptions *options, SbPool *pool, char **arguments)
                     "  samebits run experiments --device all --baseline last-night.json --json tonight.json\n"
                     "  samebits run experiments/sum.yaml --variant atomic --runs 1000 --set n=4096 --verbose\n",
     };
-    if (!sb_shared_options_parse(options, pool, arguments, entries, usage))
+    if (!sb_shared_options_parse(options, pool, arguments, "auto", entries, usage))
         return false;
     g_autoptr(GError) error = NULL;
     if (parse_devices(options, pool, &error) && parse_shard(options, &error) && options->sanitize)
@@ -152,6 +161,11 @@ bool sb_run_options_parse(SbRunOptions *options, SbPool *pool, char **arguments)
     if (error)
         sb_complain("%s", error->message);
     return !error;
+}
+
+char *sb_setting_name(const char *setting)
+{
+    return g_strstrip(g_strndup(setting, strcspn(setting, "=")));
 }
 
 SbOverrides sb_run_overrides(const SbRunOptions *options)

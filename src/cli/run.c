@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "base/interrupt.h"
+#include "base/janitor.h"
 #include "console.h"
 #include "journal.h"
 #include "merge/merge.h"
@@ -53,7 +54,7 @@ static void do_task(Lane *lane, const GArray *tasks, unsigned index)
     }
     if (error && !sb_interrupted()) {
         g_prefix_error(&error, "%s/%s: ", task->job->experiment, task->job->variant);
-        sb_session_problem(session, error);
+        sb_session_problem(session, &error);
     }
 }
 
@@ -124,7 +125,7 @@ static void explain_ending(const SbSession *session, const Work *work)
                          work->finished->len == 1 ? "" : "s", session->journal ? "; the same command resumes" : "");
         else
             sb_error_set(&error, SB_NOWHERE, "interrupted while compiling");
-        sb_session_problem(session, error);
+        sb_session_problem(session, &error);
     } else if (result->shard && result->kernel_count + result->problem_count == 0) {
         sb_complain("no variant falls to shard %u/%u", result->shard->index, result->shard->count);
     }
@@ -137,6 +138,7 @@ SbExit sb_command_run(char **arguments)
     SbSession session = {.pool = pool, .result = &result};
     if (!sb_run_options_parse(&session.options, pool, arguments))
         return SB_EXIT_INCOMPLETE;
+    sb_janitor_start();
     session.journal = sb_journal_folder(pool, &session.options.publishing);
     if (session.journal && session.options.fresh)
         sb_journal_remove(session.journal);

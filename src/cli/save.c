@@ -1,6 +1,4 @@
 /* --save: each output's worst run, and what it was compared with, as NumPy files. */
-#include <errno.h>
-
 #include "base/replace.h"
 #include "session.h"
 
@@ -20,8 +18,6 @@ static bool write_npy(const char *path, SbType element, GBytes *data, GError **e
 
 static bool save_output(const char *folder, const SbRecord *record, const SbKept *kept, GError **error)
 {
-    if (g_mkdir_with_parents(folder, 0777) != 0)
-        return sb_fail(error, (SbLocation){folder, 0}, "cannot be made: %s", g_strerror(errno));
     g_autofree char *name =
         g_strdelimit(g_strjoin(".", record->experiment, record->variant, kept->output, NULL), "/", '_');
     g_autofree char *got = g_strdup_printf("%s/%s.got.npy", folder, name),
@@ -32,7 +28,7 @@ static bool save_output(const char *folder, const SbRecord *record, const SbKept
 bool sb_save_worst(const char *folder, const SbRecord *record, GError **error)
 {
     for (size_t i = 0; i < record->kept_count; i++)
-        if (!save_output(folder, record, &record->kept[i], error))
+        if (!sb_folder_make(folder, error) || !save_output(folder, record, &record->kept[i], error))
             return false;
     return true;
 }

@@ -22,8 +22,9 @@ typedef struct {
     SbJob *job;
 } SbTask;
 
-/* Tells the user now, and the result's readers later, why a part of the job is missing. */
-void sb_session_problem(const SbSession *session, const GError *error);
+/* Tells the user now, and the result's readers later, why a part of the job is missing. Clears `error`, which need
+ * not be set. */
+void sb_session_problem(const SbSession *session, GError **error);
 
 /* Loads the experiments; none, if the options name something that they lack. */
 void sb_session_load(SbSession *session);
@@ -43,9 +44,10 @@ bool sb_session_examine(SbSession *session, const SbTask *task, const char *plac
 
 /* Adds what the backends do not know: provenance, policy, and each cell's name and inputs. */
 void sb_session_describe(const SbSession *session, const SbJob *job, SbRecord *record);
-/* Spells the sites' paths as the user would, and quotes their lines. */
-void sb_session_quote_sources(const SbSession *session, SbRecord *record);
-void sb_session_add_replays(const SbSession *session, const SbJob *job, SbRecord *record);
+/* Spells the sites' paths as the user would. Only then can the findings of two witnesses be matched. */
+void sb_resolve_sites(SbPool *pool, SbRecord *record);
+/* Gives each finding the text of its sites' lines, and a command that shows it again. */
+void sb_session_annotate(const SbSession *session, const SbJob *job, SbRecord *record);
 
 /* Warns if simulating the job will take long, with settings that would fit. */
 void sb_announce_simulation(const SbJob *job, double per_run);

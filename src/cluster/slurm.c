@@ -1,31 +1,21 @@
 #include "cluster/slurm.h"
 
-#include <fcntl.h>
-#include <signal.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include <math.h>
 
-#include "base/interrupt.h"
+#include "base/child.h"
+#include "base/quote.h"
 #include "base/replace.h"
-
-enum { POLL_MICROSECONDS = 50000 };
 
 const char *sb_task_file(SbPool *pool, const SbBatchJob *job, const SbArray *array, unsigned shard, const char *suffix)
 {
     return sb_pool_printf(pool, "%s/%s-%u.%s", job->folder, array->name, shard, suffix);
 }
 
-static const char *quoted(SbPool *pool, const char *word)
-{
-    bool plain = *word && word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=.,/:%")] == '\0';
-    return plain ? word : sb_pool_own(pool, g_shell_quote(word), g_free);
-}
-
 static const char *joined(SbPool *pool, const char *const *words)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     for (; *words; words++)
-        g_string_append_printf(text, "%s%s", text->len ? " " : "", quoted(pool, *words));
+        g_string_append_printf(text, "%s%s", text->len ? " " : "", sb_shell_word(pool, *words));
     return sb_pool_strdup(pool, text->str);
 }
 
@@ -36,8 +26,8 @@ static const char *script_of(SbPool *pool, const SbBatchJob *job, const SbArray 
                           "#!/bin/sh\n"
                           "cd %s || exit 2\n"
                           "exec %s --shard \"$SLURM_ARRAY_TASK_ID/%u\" --json %s/%s-\"$SLURM_ARRAY_TASK_ID\".json %s\n",
-                          quoted(pool, job->directory), joined(pool, job->command), job->shard_count,
-                          quoted(pool, job->folder), array->name, joined(pool, job->operands));
+                          sb_shell_word(pool, job->directory), joined(pool, job->command), job->shard_count,
+                          sb_shell_word(pool, job->folder), array->name, joined(pool, job->operands));
 }
 
 static const char *script_path(SbPool *pool, const SbBatchJob *job, const SbArray *array)
@@ -88,70 +78,47 @@ const char *sb_slurm_describe(SbPool *pool, const SbBatchJob *job, const SbArray
     return sb_pool_printf(pool, "%s\n\n%s", joined(pool, sbatch_argv(pool, job, array)), script_of(pool, job, array));
 }
 
-typedef struct {
-    GPid pid; /* 0 if it was not started */
-    int out;
-    char id[32]; /* the start of what it printed: "123" or "123;cluster" */
-} Sbatch;
-
-/* In a group of its own, so that Ctrl-C does not end it before it has told us which job to cancel. */
-static void detach(G_GNUC_UNUSED void *context)
+static SbChild *submit(SbPool *pool, const SbBatchJob *job, const SbArray *array, GError **error)
 {
-    setpgid(0, 0);
-}
-
-static bool start(SbPool *pool, const SbBatchJob *job, const SbArray *array, Sbatch *sbatch, GError **error)
-{
+    enum { LONGEST_ANSWER = 256 };
     const char *script = script_of(pool, job, array);
-    if (!sb_file_replace(script_path(pool, job, array), script, strlen(script), error) ||
-        !g_spawn_async_with_pipes(NULL, (char **)sbatch_argv(pool, job, array), NULL,
-                                  G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, detach, NULL, &sbatch->pid, NULL,
-                                  &sbatch->out, NULL, error))
-        return false;
-    fcntl(sbatch->out, F_SETFL, O_NONBLOCK);
-    return true;
+    if (!sb_file_replace(script_path(pool, job, array), script, strlen(script), error))
+        return NULL;
+    SbProgram sbatch = {.argv = sbatch_argv(pool, job, array), .most_out = LONGEST_ANSWER};
+    return sb_pool_own(pool, sb_child_start(&sbatch, error), (GDestroyNotify)sb_child_free);
 }
 
-static void read_id(Sbatch *sbatch)
+/* sbatch prints "123", or "123;cluster", once Slurm has the job. Empty until then. */
+static const char *job_id(SbPool *pool, const SbChild *sbatch)
 {
-    if (!*sbatch->id && read(sbatch->out, sbatch->id, sizeof sbatch->id - 1) > 0)
-        sbatch->id[strspn(sbatch->id, G_CSET_DIGITS)] = '\0';
+    const char *answer = sbatch->out.text->str;
+    return sb_pool_printf(pool, "%.*s", (int)strspn(answer, G_CSET_DIGITS), answer);
 }
 
-static void cancel(Sbatch *sbatch)
+static void cancel(SbPool *pool, SbChild *sbatch)
 {
-    enum { PATIENCE = 40 };
-    for (int i = 0; i < PATIENCE && (read_id(sbatch), !*sbatch->id); i++)
-        g_usleep(POLL_MICROSECONDS);
-    if (*sbatch->id)
-        g_spawn_sync(NULL, (char *[]){"scancel", sbatch->id, NULL}, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL,
-                     NULL, NULL);
-    kill(sbatch->pid, SIGTERM);
-}
-
-static void await(Sbatch *sbatch, SbArray *array, bool abandoned)
-{
-    bool ended = false;
-    while (!abandoned && !sb_interrupted() && !(ended = waitpid(sbatch->pid, NULL, WNOHANG) != 0))
-        g_usleep(POLL_MICROSECONDS);
-    if (!ended) {
-        cancel(sbatch);
-        waitpid(sbatch->pid, NULL, 0);
-    }
-    read_id(sbatch);
-    close(sbatch->out);
-    if (!*sbatch->id)
-        array->failure = "sbatch did not accept it";
+    enum { MOST_POLLS = 20 };
+    for (int i = 0; i < MOST_POLLS && sbatch->out.total == 0; i++)
+        sb_child_poll(sbatch, -1);
+    const char *argv[] = {"scancel", job_id(pool, sbatch), NULL};
+    if (*argv[1])
+        g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, NULL, NULL);
 }
 
 bool sb_slurm_run(SbPool *pool, const SbBatchJob *job, SbArray *arrays, size_t count, GError **error)
 {
-    Sbatch *sbatches = SB_NEW(pool, Sbatch, count);
-    bool started = true;
-    for (size_t i = 0; i < count && started; i++)
-        started = arrays[i].shard_count == 0 || start(pool, job, &arrays[i], &sbatches[i], error);
-    for (size_t i = 0; i < count; i++)
-        if (sbatches[i].pid)
-            await(&sbatches[i], &arrays[i], !started);
-    return started;
+    SbChild **sbatches = SB_NEW(pool, SbChild *, count);
+    bool submitted = true;
+    for (size_t i = 0; i < count && submitted; i++)
+        submitted = arrays[i].shard_count == 0 || (sbatches[i] = submit(pool, job, &arrays[i], error));
+    for (size_t i = 0; i < count; i++) {
+        if (!sbatches[i])
+            continue;
+        if (!submitted || !sb_child_wait(sbatches[i], INFINITY))
+            cancel(pool, sbatches[i]);
+        sb_child_stop(sbatches[i]);
+        if (!*job_id(pool, sbatches[i]))
+            arrays[i].failure = "sbatch did not accept it";
+    }
+    return submitted;
 }

@@ -1,23 +1,26 @@
 /* nvcc compiles a small file that includes the user's. That file instantiates templates, and keeps the user's path
  * away from the shell through which nvcc starts its stages. */
-#include <glib/gstdio.h>
+#include <math.h>
+#include <signal.h>
+#include <sys/wait.h>
 
+#include "base/child.h"
+#include "base/temporary.h"
 #include "compile/translate.h"
 
 #define PROBE "samebits_instance_"
 
 typedef struct {
-    char *folder, *wrapper, *ptx, *rule;
+    SbTemporary folder;
+    char *wrapper, *ptx, *rule;
 } Workspace;
 
 static void workspace_clear(Workspace *workspace)
 {
-    char *paths[] = {workspace->wrapper, workspace->ptx, workspace->rule, workspace->folder};
-    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
-        if (paths[i])
-            g_remove(paths[i]);
-        g_free(paths[i]);
-    }
+    sb_temporary_clear(&workspace->folder);
+    g_free(workspace->wrapper);
+    g_free(workspace->ptx);
+    g_free(workspace->rule);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Workspace, workspace_clear)
 
@@ -26,12 +29,11 @@ static bool prepare(const SbRequest *request, Workspace *workspace, GError **err
     if (strpbrk(request->source, "\"\n\\"))
         return sb_fail(error, request->build->source.at, "nvcc cannot take a path with \", \\ or a line break: %s",
                        request->source);
-    workspace->folder = g_dir_make_tmp("samebits-XXXXXX", error);
-    if (!workspace->folder)
+    if (!sb_temporary_init(&workspace->folder, error))
         return false;
-    workspace->wrapper = g_build_filename(workspace->folder, "unit.cu", NULL);
-    workspace->ptx = g_build_filename(workspace->folder, "unit.ptx", NULL);
-    workspace->rule = g_build_filename(workspace->folder, "unit.d", NULL);
+    workspace->wrapper = g_build_filename(workspace->folder.path, "unit.cu", NULL);
+    workspace->ptx = g_build_filename(workspace->folder.path, "unit.ptx", NULL);
+    workspace->rule = g_build_filename(workspace->folder.path, "unit.d", NULL);
 
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "#include \"%s\"\n#line 1 \"" SB_TEMPLATE_FILE "\"\n", request->source);
@@ -51,7 +53,7 @@ static GStrv activated_environment(const char *nvcc)
 }
 
 /* Include folders travel in CPATH, because nvcc splits the value of -I at commas and hands it to a shell. */
-static GStrv make_environment(const SbRequest *request, GError **error)
+static GStrv make_environment(const SbRequest *request, const Workspace *workspace, GError **error)
 {
     const SbBuild *build = request->build;
     g_autoptr(GString) folders = g_string_new(g_getenv("CPATH"));
@@ -63,7 +65,8 @@ static GStrv make_environment(const SbRequest *request, GError **error)
         }
         g_string_prepend(g_string_prepend(folders, folders->len ? ":" : ""), folder);
     }
-    GStrv environment = activated_environment(request->tool.path);
+    GStrv environment =
+        g_environ_setenv(activated_environment(request->tool.path), "TMPDIR", workspace->folder.path, true);
     return folders->len ? g_environ_setenv(environment, "CPATH", folders->str, true) : environment;
 }
 
@@ -121,21 +124,45 @@ static void hide_wrapper(const SbRequest *request, const Workspace *workspace, G
     g_string_replace(log, workspace->wrapper, request->source, 0);
 }
 
+/* Returns nvcc once it has ended; NULL if it did not get to say what it thinks of the source. */
+static SbChild *run_nvcc(const SbRequest *request, const Workspace *workspace, GError **error)
+{
+    enum { LONGEST_LOG = 1 << 20 };
+    g_auto(GStrv) environment = make_environment(request, workspace, error);
+    if (!environment)
+        return NULL;
+    g_auto(GStrv) command = make_command(request, workspace);
+    SbProgram program = {.argv = (const char *const *)command,
+                         .environment = (const char *const *)environment,
+                         .folder = request->build->folder,
+                         .most_out = LONGEST_LOG,
+                         .most_err = LONGEST_LOG};
+    g_autoptr(SbChild) nvcc = sb_child_start(&program, error);
+    if (!nvcc)
+        return NULL;
+    sb_child_wait(nvcc, INFINITY);
+    sb_child_stop(nvcc);
+    /* When a signal ends one of its stages, nvcc exits as a shell would. That is also how cicc takes a full disk. */
+    enum { SIGNALLED = 128 };
+    int ending = WIFSIGNALED(nvcc->status) ? WTERMSIG(nvcc->status) : WEXITSTATUS(nvcc->status) - SIGNALLED;
+    if (ending <= 0 || ending > SIGSYS)
+        return g_steal_pointer(&nvcc);
+    sb_error_set(error, request->build->source.at,
+                 "nvcc did not finish (%s); it may have run out of memory, or of room in %s", g_strsignal(ending),
+                 g_get_tmp_dir());
+    return NULL;
+}
+
 bool sb_nvcc_translate(const SbRequest *request, SbTranslation *result, GError **error)
 {
     g_auto(Workspace) workspace = {0};
-    g_auto(GStrv) environment = make_environment(request, error);
-    if (!environment || !prepare(request, &workspace, error))
+    g_autoptr(SbChild) nvcc = prepare(request, &workspace, error) ? run_nvcc(request, &workspace, error) : NULL;
+    if (!nvcc)
         return false;
-    g_auto(GStrv) command = make_command(request, &workspace);
-    g_autofree char *output = NULL, *complaints = NULL, *ptx = NULL;
-    int status;
-    if (!g_spawn_sync(request->build->folder, command, environment, 0, NULL, NULL, &output, &complaints, &status,
-                      error))
-        return false;
-    g_string_printf(result->log, "%s%s", output, complaints);
+    g_string_printf(result->log, "%s%s", nvcc->out.text->str, nvcc->err.text->str);
     hide_wrapper(request, &workspace, result->log);
-    if (status != 0 || !g_file_get_contents(workspace.ptx, &ptx, NULL, NULL))
+    g_autofree char *ptx = NULL;
+    if (nvcc->status != 0 || !g_file_get_contents(workspace.ptx, &ptx, NULL, NULL))
         return true;
     read_rule(request, &workspace, result);
     if (request->template_count)

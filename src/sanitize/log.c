@@ -142,7 +142,7 @@ bool sb_sanitizer_read(SbPool *pool, const char *log, const char *tool, const Sb
     g_autoptr(SbPool) scratch = sb_pool_new();
     if (cell->code->is_ptx)
         sb_survey(scratch, cell, &reader.survey, NULL);
-    const char *evidence = sb_pool_printf(pool, "compute-sanitizer %s", tool);
+    const char *evidence = sb_pool_printf(pool, SB_EVIDENCE_SANITIZER " %s", tool);
     g_auto(GStrv) lines = g_strsplit(log, "\n", -1);
     bool summarised = false;
     *complaint = NULL;

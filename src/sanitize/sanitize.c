@@ -1,7 +1,6 @@
 #include "sanitize/sanitize.h"
 
-#include <glib/gstdio.h>
-
+#include "base/temporary.h"
 #include "sanitize/log.h"
 
 /* The tools slow a kernel down by up to some hundred times. */
@@ -29,10 +28,10 @@ static bool run_tool(SbPool *pool, const char *const *argv, const SbRunner *runn
 static bool check_with(SbPool *pool, const char *sanitizer, const char *tool, const char *const *worker_argv,
                        const SbRunner *runner, const SbJob *job, SbRecord *record, GError **error)
 {
-    g_autofree char *path = NULL, *log = NULL;
-    int fd = g_file_open_tmp("samebits-sanitizer-XXXXXX", &path, error);
-    if (fd < 0 || !g_close(fd, error))
+    g_auto(SbTemporary) folder = {0};
+    if (!sb_temporary_init(&folder, error))
         return false;
+    g_autofree char *path = g_build_filename(folder.path, "log", NULL), *log = NULL;
     const char *const options[] = {
         sanitizer, "--tool",           tool,     "--log-file",          path, "--strip-paths",
         "no",      "--show-backtrace", "device", "--report-api-errors", "no", NULL};
@@ -44,14 +43,11 @@ static bool check_with(SbPool *pool, const char *sanitizer, const char *tool, co
     SbRecord faults = {0};
     g_autoptr(GError) failure = NULL;
     run_tool(pool, (const char *const *)argv, runner, job, &faults, &failure);
-    bool read = g_file_get_contents(path, &log, NULL, error);
-    g_unlink(path);
-    if (!read)
-        return false;
+    g_file_get_contents(path, &log, NULL, NULL);
 
     const char *complaint;
     size_t known = record->findings.count;
-    bool whole = sb_sanitizer_read(pool, log, tool, sb_first_cell(job), record, &complaint);
+    bool whole = sb_sanitizer_read(pool, log ? log : "", tool, sb_first_cell(job), record, &complaint);
     if (!complaint && failure)
         complaint = failure->message;
     if (!complaint && faults.findings.count > 0 && record->findings.count == known)

@@ -1,84 +1,56 @@
 #include "worker/worker.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
-#include <signal.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/child.h"
 #include "base/interrupt.h"
 #include "worker/asserts.h"
 #include "worker/channel.h"
 
-enum { MOST_PRINTED = 4096, MOST_DIAGNOSTICS = 1 << 16, POLL_MILLISECONDS = 100 };
-
-/* The start of what the child wrote to one of its streams. */
-typedef struct {
-    int fd;
-    size_t limit;
-    uint64_t total;
-    GString *text;
-} Capture;
+enum { MOST_PRINTED = 4096, MOST_DIAGNOSTICS = 1 << 16 };
 
 struct SbWorker {
     SbPool *pool;
     char **argv;
     const SbDevice *device;
-    GPid pid; /* 0 while there is no child */
-    int socket;
-    Capture out, err;
+    SbChild *child; /* the latest; once stopped, it is kept for what it wrote */
+    int socket;     /* open while the child runs */
 };
 
-static void drain(Capture *capture)
+static bool has_child(const SbWorker *worker)
 {
-    char buffer[1 << 16];
-    for (ssize_t size; (size = read(capture->fd, buffer, sizeof buffer)) > 0; capture->total += size)
-        g_string_append_len(capture->text, buffer, (ssize_t)MIN((size_t)size, capture->limit - capture->text->len));
+    return worker->child && worker->child->pid;
 }
 
-/* Returns the child's wait status. Its whole group goes, in case it runs under another program. */
-static int end_child(SbWorker *worker)
+static void end_child(SbWorker *worker)
 {
-    int status = 0;
-    if (!worker->pid)
-        return status;
-    kill(-worker->pid, SIGKILL);
-    while (waitpid(worker->pid, &status, 0) < 0 && errno == EINTR)
-        continue;
+    if (!has_child(worker))
+        return;
+    sb_child_stop(worker->child);
     close(worker->socket);
-    close(worker->out.fd);
-    close(worker->err.fd);
-    worker->pid = 0;
-    return status;
 }
 
 static bool fail_for_death(SbWorker *worker, GError **error)
 {
-    drain(&worker->err);
-    int status = end_child(worker);
-    g_autofree char *how = WIFSIGNALED(status) ? g_strdup(g_strsignal(WTERMSIG(status)))
-                                               : g_strdup_printf("exit status %d", WEXITSTATUS(status));
-    return sb_fail(error, SB_NOWHERE, "the GPU worker ended unexpectedly (%s)%s%.500s", how,
-                   worker->err.text->len ? ": " : "", worker->err.text->str);
+    end_child(worker);
+    g_autofree char *how = sb_child_ending(worker->child);
+    const GString *words = worker->child->err.text;
+    return sb_fail(error, SB_NOWHERE, "the GPU worker ended unexpectedly (%s)%s%.500s", how, words->len ? ": " : "",
+                   words->str);
 }
 
 /* Waits for a message other than progress, which lives in `pool`. */
 static bool await(SbWorker *worker, SbPool *pool, const SbRunner *runner, SbMessage *message, GError **error)
 {
     for (;;) {
-        struct pollfd streams[] = {
-            {worker->socket, POLLIN, 0}, {worker->out.fd, POLLIN, 0}, {worker->err.fd, POLLIN, 0}};
-        poll(streams, G_N_ELEMENTS(streams), POLL_MILLISECONDS);
+        bool ready = sb_child_poll(worker->child, worker->socket);
         if (sb_interrupted()) {
             end_child(worker);
             return sb_fail(error, SB_NOWHERE, "interrupted");
         }
-        drain(&worker->out);
-        drain(&worker->err);
-        if (!streams[0].revents)
+        if (!ready)
             continue;
         g_autoptr(SbPool) own = sb_pool_new();
         if (!sb_channel_receive(worker->socket, own, message))
@@ -92,29 +64,23 @@ static bool await(SbWorker *worker, SbPool *pool, const SbRunner *runner, SbMess
     }
 }
 
-/* Its own group keeps the terminal's Ctrl-C from it: we decide when it ends. */
-static void detach_child(G_GNUC_UNUSED void *context)
-{
-    setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-}
-
 static bool start_child(SbWorker *worker, bool *absent, GError **error)
 {
     int sockets[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
         return sb_fail(error, SB_NOWHERE, "cannot start the GPU worker: %s", g_strerror(errno));
-    bool started = g_spawn_async_with_pipes_and_fds(
-        NULL, (const char *const *)worker->argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD, detach_child, NULL, sockets[1], -1,
-        -1, NULL, NULL, 0, &worker->pid, NULL, &worker->out.fd, &worker->err.fd, error);
+    g_clear_pointer(&worker->child, sb_child_free);
+    worker->child = sb_child_start(&(SbProgram){.argv = (const char *const *)worker->argv,
+                                                .input = sockets[1],
+                                                .most_out = MOST_PRINTED,
+                                                .most_err = MOST_DIAGNOSTICS},
+                                   error);
     close(sockets[1]);
-    if (!started) {
+    if (!worker->child) {
         close(sockets[0]);
         return false;
     }
     worker->socket = sockets[0];
-    fcntl(worker->out.fd, F_SETFL, O_NONBLOCK);
-    fcntl(worker->err.fd, F_SETFL, O_NONBLOCK);
 
     SbMessage hello;
     if (!await(worker, worker->pool, NULL, &hello, error))
@@ -131,12 +97,7 @@ static bool start_child(SbWorker *worker, bool *absent, GError **error)
 SbWorker *sb_worker_start(const char *const *argv, bool *absent, GError **error)
 {
     g_autoptr(SbWorker) worker = g_new(SbWorker, 1);
-    *worker = (SbWorker){
-        .pool = sb_pool_new(),
-        .argv = g_strdupv((char **)argv),
-        .out = {.limit = MOST_PRINTED, .text = g_string_new(NULL)},
-        .err = {.limit = MOST_DIAGNOSTICS, .text = g_string_new(NULL)},
-    };
+    *worker = (SbWorker){.pool = sb_pool_new(), .argv = g_strdupv((char **)argv)};
     *absent = false;
     return start_child(worker, absent, error) ? g_steal_pointer(&worker) : NULL;
 }
@@ -144,8 +105,7 @@ SbWorker *sb_worker_start(const char *const *argv, bool *absent, GError **error)
 void sb_worker_stop(SbWorker *worker)
 {
     end_child(worker);
-    g_string_free(worker->out.text, true);
-    g_string_free(worker->err.text, true);
+    g_clear_pointer(&worker->child, sb_child_free);
     g_strfreev(worker->argv);
     sb_pool_free(worker->pool);
     g_free(worker);
@@ -159,26 +119,17 @@ const SbDevice *sb_worker_device(const SbWorker *worker)
 /* A tool that runs the child writes its log when the child has ended by itself. */
 static void let_child_end(SbWorker *worker)
 {
-    enum { PATIENCE_MILLISECONDS = 20000, NAP_MILLISECONDS = 10 };
+    enum { PATIENCE_SECONDS = 20 };
     shutdown(worker->socket, SHUT_WR);
-    siginfo_t state = {0};
-    for (int waited = 0; waited < PATIENCE_MILLISECONDS && !state.si_pid && !sb_interrupted();
-         waited += NAP_MILLISECONDS) {
-        g_usleep(NAP_MILLISECONDS * 1000);
-        drain(&worker->out);
-        drain(&worker->err);
-        waitid(P_PID, worker->pid, &state, WEXITED | WNOHANG | WNOWAIT);
-    }
+    sb_child_wait(worker->child, PATIENCE_SECONDS);
 }
 
 static bool request(SbWorker *worker, SbPool *pool, const SbRunner *runner, SbMessage *message, GError **error)
 {
     bool absent, last = message->kind == SB_MESSAGE_OBSERVE_BARE;
-    if (!worker->pid && !start_child(worker, &absent, error))
+    if (!has_child(worker) && !start_child(worker, &absent, error))
         return false;
-    g_string_truncate(worker->out.text, 0);
-    g_string_truncate(worker->err.text, 0);
-    worker->out.total = 0;
+    sb_child_forget_output(worker->child);
     if (!sb_channel_send(worker->socket, message))
         return fail_for_death(worker, error);
     if (!await(worker, pool, runner, message, error))
@@ -197,7 +148,7 @@ bool sb_worker_setup(SbWorker *worker, SbPool *pool, const SbRunner *runner, con
     if (!request(worker, pool, runner, &message, error))
         return false;
     *preparation = *message.preparation;
-    sb_asserts_describe(pool, worker->err.text->str, &preparation->faults);
+    sb_asserts_describe(pool, worker->child->err.text->str, &preparation->faults);
     return true;
 }
 
@@ -208,8 +159,8 @@ bool sb_worker_observe(SbWorker *worker, SbPool *pool, const SbRunner *runner, c
     if (!request(worker, pool, runner, &message, error))
         return false;
     *record = *message.record;
-    sb_asserts_describe(pool, worker->err.text->str, &record->findings);
-    const Capture *out = &worker->out;
+    sb_asserts_describe(pool, worker->child->err.text->str, &record->findings);
+    const SbCapture *out = &worker->child->out;
     if (out->total > out->limit)
         record->printed =
             sb_pool_printf(pool, "%s\n[%" G_GUINT64_FORMAT " more bytes]\n", out->text->str, out->total - out->limit);

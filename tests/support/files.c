@@ -1,10 +1,10 @@
 #include "support/files.h"
 
-#include <ftw.h>
-#include <stdio.h>
+#include "base/janitor.h"
+#include "base/temporary.h"
 
 struct Scratch {
-    char *folder;
+    SbTemporary folder;
     GPtrArray *paths;
 };
 
@@ -17,15 +17,16 @@ char *source_path(const char *relative)
 Scratch *scratch_new(void)
 {
     Scratch *scratch = g_new0(Scratch, 1);
-    scratch->folder = g_dir_make_tmp("samebits-test-XXXXXX", NULL);
-    g_assert_nonnull(scratch->folder);
+    /* A test that fails does not get to free it. */
+    sb_janitor_start();
+    g_assert_true(sb_temporary_init(&scratch->folder, NULL));
     scratch->paths = g_ptr_array_new_with_free_func(g_free);
     return scratch;
 }
 
 const char *scratch_path(Scratch *scratch, const char *name)
 {
-    char *path = g_build_filename(scratch->folder, name, NULL);
+    char *path = g_build_filename(scratch->folder.path, name, NULL);
     g_ptr_array_add(scratch->paths, path);
     return path;
 }
@@ -39,16 +40,9 @@ const char *scratch_write(Scratch *scratch, const char *name, const void *conten
     return path;
 }
 
-static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status, G_GNUC_UNUSED int kind,
-                        G_GNUC_UNUSED struct FTW *position)
-{
-    return remove(path);
-}
-
 void scratch_free(Scratch *scratch)
 {
-    nftw(scratch->folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    sb_temporary_clear(&scratch->folder);
     g_ptr_array_unref(scratch->paths);
-    g_free(scratch->folder);
     g_free(scratch);
 }
