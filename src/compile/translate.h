@@ -37,6 +37,6 @@ GStrv sb_toolkit_roots(void);
 char *sb_cache_entry(const SbRequest *request);
 bool sb_cache_load(const char *entry, SbTranslation *result);
 /* `started` is g_get_real_time() from before the compiler ran. */
-void sb_cache_store(const char *entry, const SbTranslation *result, int64_t started);
+void sb_cache_store(const char *entry, const SbRequest *request, const SbTranslation *result, int64_t started);
 /* Empty text if it cannot be read. */
 SbDigestText sb_cache_file_digest(const char *path);

@@ -39,7 +39,7 @@ static bool translate(const SbRequest *request, SbTranslation *result, GError **
     if (!result->ptx->len)
         return !sb_interrupted() || sb_fail(error, request->build->source.at, "interrupted before it was compiled");
     sb_ptx_text_settle_files(result->ptx);
-    sb_cache_store(entry, result, started);
+    sb_cache_store(entry, request, result, started);
     return true;
 }
 
