@@ -50,6 +50,7 @@ target_link_libraries(dep::cuda_headers INTERFACE ${CMAKE_DL_LIBS})
 # NVIDIA's installers keep CUPTI with the toolkit's other headers, or apart in extras/.
 find_path(SAMEBITS_CUPTI_INCLUDE cupti.h REQUIRED
           HINTS "${SAMEBITS_CUDA_INCLUDE}" "${SAMEBITS_CUDA_ROOT}/extras/CUPTI/include")
+find_path(SAMEBITS_NVTX_INCLUDE nvtx3/nvToolsExt.h REQUIRED HINTS "${SAMEBITS_CUDA_INCLUDE}")
 add_library(dep::cupti_headers INTERFACE IMPORTED)
-target_include_directories(dep::cupti_headers INTERFACE ${SAMEBITS_CUPTI_INCLUDE})
+target_include_directories(dep::cupti_headers INTERFACE ${SAMEBITS_CUPTI_INCLUDE} ${SAMEBITS_NVTX_INCLUDE})
 target_link_libraries(dep::cupti_headers INTERFACE dep::cuda_headers)

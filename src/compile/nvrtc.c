@@ -69,12 +69,25 @@ static char *find_headers(void)
     return NULL;
 }
 
+/* NVRTC opens its other half by name. In NVIDIA's packages on PyPI, the dynamic linker would not find that. */
+static void open_builtins(void)
+{
+    int major = 0, minor = 0;
+    nvrtc.nvrtcVersion(&major, &minor);
+    g_autofree char *folder = g_path_get_dirname(nvrtc.path);
+    g_autofree char *path = g_strdup_printf("%s/libnvrtc-builtins.so.%d.%d", folder, major, minor);
+    dlopen(path, RTLD_NOW | RTLD_LOCAL);
+}
+
 static void load(void)
 {
     g_auto(GStrv) roots = sb_toolkit_roots();
     for (char **root = roots; !open_below(*root) && *root;)
         root++;
-    nvrtc.include = nvrtc.path ? find_headers() : NULL;
+    if (!nvrtc.path)
+        return;
+    open_builtins();
+    nvrtc.include = find_headers();
 }
 
 SbTool sb_toolkit_nvrtc(SbPool *pool)
