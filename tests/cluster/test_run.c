@@ -1,20 +1,10 @@
 /* A long `run`: on several devices, killed, or short of room. */
 #include <signal.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 
 #include "support/project.h"
 
 #define RUN "run sum.yaml --backend sim --json r.json "
-
-static size_t count_files(const char *folder, const char *suffix)
-{
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    size_t count = 0;
-    for (const char *name; listing && (name = g_dir_read_name(listing));)
-        count += g_str_has_suffix(name, suffix);
-    return count;
-}
 
 static void devices_of_one_kind_share_the_variants(void)
 {
@@ -33,16 +23,10 @@ static Project *project_stopped_by(int signal)
     scratch_write(project->scratch, "x.bin", zeros, sizeof zeros);
     project_edit(project, "sum.yaml", "init: normal", "file: x.bin");
     project_edit(project, "sum.yaml", "reverse: {", "reverse: {runs: 8000, ");
-    GPid pid;
-    g_assert_true(g_spawn_async(NULL, project_argv(project, "samebits " RUN), NULL,
-                                G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL,
-                                NULL, NULL, &pid, NULL));
-    while (count_files("r.json.partial", ".json") < 2) {
-        g_assert_cmpint(waitpid(pid, NULL, WNOHANG), ==, 0);
-        g_usleep(1000);
-    }
-    kill(pid, signal);
-    waitpid(pid, NULL, 0);
+    GPid run = project_start(project, "samebits " RUN);
+    AWAIT(count_files("r.json.partial", ".json") >= 2);
+    kill(run, signal);
+    await_exit(run);
     return project;
 }
 

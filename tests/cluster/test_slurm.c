@@ -3,8 +3,6 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "support/project.h"
@@ -37,28 +35,6 @@ static void configure(Project *cluster)
                   -1);
 }
 
-static void end_with_the_test(G_GNUC_UNUSED void *context)
-{
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-}
-
-static GPid start(Project *project, const char *line)
-{
-    GPid pid;
-    g_assert_true(g_spawn_async(NULL, project_argv(project, line), NULL,
-                                G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL |
-                                    G_SPAWN_STDERR_TO_DEV_NULL,
-                                end_with_the_test, NULL, &pid, NULL));
-    return pid;
-}
-
-static int exit_status(GPid pid)
-{
-    int status;
-    g_assert_cmpint(waitpid(pid, &status, 0), ==, pid);
-    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
-}
-
 static void await_output(Project *project, const char *line, const char *wanted)
 {
     for (int tries = 0; strcmp(project_spawn(project, line)->out, wanted) != 0; tries++) {
@@ -84,12 +60,12 @@ static void each_type_runs_everything_and_the_status_is_that_of_run(void)
 static void a_lost_task_is_reported_and_alone_done_again(void)
 {
     g_autoptr(Project) project = project_new();
-    GPid submit = start(project, "samebits " SUBMIT "--sbatch=--hold");
+    GPid submit = project_start(project, "samebits " SUBMIT "--sbatch=--hold");
     await_output(project, "squeue -h -r -o %K", "0\n1\n");
     int job = (int)g_ascii_strtoll(project_spawn(project, "squeue -h -o %F")->out, NULL, 10);
     assert_status(project_spawn(project, sb_pool_printf(project->pool, "scancel %d_0", job)), 0);
     assert_status(project_spawn(project, sb_pool_printf(project->pool, "scontrol release %d_1", job)), 0);
-    g_assert_cmpint(exit_status(submit), ==, 2);
+    g_assert_cmpint(await_exit(submit), ==, 2);
     const SbResult *partial = project_result(project, "r.json");
     assert_contains(partial->problems[0], "lost task: shard 0/2");
     g_assert_cmpuint(partial->kernel_count, >, 0);
@@ -106,10 +82,10 @@ static void a_lost_task_is_reported_and_alone_done_again(void)
 static void an_interrupt_cancels_the_tasks(void)
 {
     g_autoptr(Project) project = project_new();
-    GPid submit = start(project, "samebits " SUBMIT "--sbatch=--hold");
+    GPid submit = project_start(project, "samebits " SUBMIT "--sbatch=--hold");
     await_output(project, "squeue -h -r -o %K", "0\n1\n");
     kill(submit, SIGINT);
-    g_assert_cmpint(exit_status(submit), ==, 2);
+    g_assert_cmpint(await_exit(submit), ==, 2);
     await_output(project, "squeue -h", "");
 }
 
@@ -147,7 +123,7 @@ int main(int argc, char **argv)
     configure(cluster);
     GPid daemons[G_N_ELEMENTS(DAEMONS)];
     for (size_t i = 0; i < G_N_ELEMENTS(DAEMONS); i++)
-        daemons[i] = start(cluster, DAEMONS[i]);
+        daemons[i] = project_start(cluster, DAEMONS[i]);
     await_output(cluster, "sinfo -h -o '%D %t'", "2 idle\n");
 
     ADD_TEST(each_type_runs_everything_and_the_status_is_that_of_run);
@@ -158,6 +134,6 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < G_N_ELEMENTS(DAEMONS); i++)
         kill(daemons[i], SIGTERM);
     for (size_t i = 0; i < G_N_ELEMENTS(DAEMONS); i++)
-        exit_status(daemons[i]);
+        await_exit(daemons[i]);
     return status;
 }

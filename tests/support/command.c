@@ -62,6 +62,13 @@ void command_free(Command *command)
     g_free(command);
 }
 
+int await_exit(GPid pid)
+{
+    int status = 0;
+    AWAIT(waitpid(pid, &status, WNOHANG) == pid);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : KILLED;
+}
+
 void assert_status(const Command *command, int status)
 {
     if (command->status != status)

@@ -4,7 +4,7 @@
 #include "model/record.h"
 #include "support/files.h"
 
-enum { EXIT_SKIPPED = 77 };
+enum { EXIT_SKIPPED = 77, KILLED = -1 };
 
 typedef struct {
     SbPool *pool;
@@ -22,6 +22,15 @@ Command *command_run(const char *first, ...) G_GNUC_NULL_TERMINATED;
 Command *command_spawn(char **argv);
 void command_free(Command *command);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Command, command_free)
+
+/* Fails the test if `condition` has not come true after some 50 seconds. */
+#define AWAIT(condition)                                     \
+    for (int naps = 0; !(condition); naps++, g_usleep(5000)) \
+        if (naps == 10000)                                   \
+    g_error("waited in vain for %s", #condition)
+
+/* The exit status of a child, or KILLED. */
+int await_exit(GPid pid);
 
 /* These fail the test, showing what the command printed, when there is no such thing. */
 void assert_status(const Command *command, int status);

@@ -46,3 +46,12 @@ void scratch_free(Scratch *scratch)
     g_ptr_array_unref(scratch->paths);
     g_free(scratch);
 }
+
+size_t count_files(const char *folder, const char *suffix)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    size_t count = 0;
+    for (const char *name; listing && (name = g_dir_read_name(listing));)
+        count += g_str_has_suffix(name, suffix);
+    return count;
+}

@@ -17,6 +17,9 @@ const char *scratch_write(Scratch *scratch, const char *name, const void *conten
 void scratch_free(Scratch *scratch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scratch, scratch_free)
 
+/* 0 if there is no such folder. */
+size_t count_files(const char *folder, const char *suffix);
+
 #define assert_contains(text, part)                             \
     do {                                                        \
         if (!strstr((text), (part)))                            \

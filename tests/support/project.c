@@ -1,6 +1,8 @@
 #include "support/project.h"
 
 #include <glib/gstdio.h>
+#include <signal.h>
+#include <sys/prctl.h>
 
 #include "result/store.h"
 
@@ -70,6 +72,21 @@ char **project_argv(Project *project, const char *line)
 const Command *project_spawn(Project *project, const char *line)
 {
     return sb_pool_own(project->pool, command_spawn(project_argv(project, line)), (GDestroyNotify)command_free);
+}
+
+static void end_with_the_test(G_GNUC_UNUSED void *context)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
+GPid project_start(Project *project, const char *line)
+{
+    GPid pid;
+    g_assert_true(g_spawn_async(NULL, project_argv(project, line), NULL,
+                                G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL |
+                                    G_SPAWN_STDERR_TO_DEV_NULL,
+                                end_with_the_test, NULL, &pid, NULL));
+    return pid;
 }
 
 const Command *samebits(Project *project, int status, const char *format, ...)

@@ -18,6 +18,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_free)
  * `samebits` in it stands for the program. */
 char **project_argv(Project *project, const char *line);
 const Command *project_spawn(Project *project, const char *line);
+/* Starts it in the background, with its output dropped. */
+GPid project_start(Project *project, const char *line);
 /* Runs samebits, and asserts its exit status. */
 const Command *samebits(Project *project, int status, const char *format, ...) G_GNUC_PRINTF(3, 4);
 const char *project_text(Project *project, const char *path);

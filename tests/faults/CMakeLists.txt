@@ -1,0 +1,5 @@
+add_library(idle_driver SHARED driver/idle.c)
+target_link_libraries(idle_driver PRIVATE dep::cuda_headers)
+set_target_properties(idle_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+add_dependencies(faults_helpers idle_driver)
+target_compile_options(idle_driver PRIVATE -Wno-unused-parameter)

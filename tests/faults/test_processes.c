@@ -1,0 +1,134 @@
+/* The command, its worker, its compiler or the driver gives out. */
+#include <glib/gstdio.h>
+#include <signal.h>
+
+#include "faults/victim.h"
+
+enum { ROUNDS = 6 };
+
+static const int SIGNALS[] = {SIGKILL, SIGTERM, SIGHUP};
+
+/* Returns the line of a run that compiles with a script. */
+static const char *use_compiler(Project *project, const char *script)
+{
+    project_edit(project, "sum.yaml", "compiler: nvrtc\n", "");
+    const char *text =
+        sb_pool_printf(project->pool, "#!/bin/sh\n[ $1 != --version ] || exec echo , V13.0\n%s\n", script);
+    g_assert_cmpint(g_chmod(scratch_write(project->scratch, "nvcc", text, -1), 0700), ==, 0);
+    return victim_line(project, "SAMEBITS_NVCC=./nvcc", "--backend sim");
+}
+
+static void a_compilers_stages_and_files_go_with_the_run(void)
+{
+    g_autoptr(Project) project = victim_project();
+    const char *line = use_compiler(project, "touch \"$TMPDIR/half-written\"; sleep 61 & wait");
+    for (size_t i = 0; i < G_N_ELEMENTS(SIGNALS); i++) {
+        GPid run = project_start(project, line);
+        AWAIT(find_process(project, "61"));
+        g_assert_cmpuint(count_files("disk/tmp", ""), >, 0);
+        kill(run, SIGNALS[i]);
+        g_assert_cmpint(await_exit(run), ==, SIGNALS[i] == SIGTERM ? 2 : KILLED);
+        assert_nothing_left(project);
+    }
+}
+
+static void a_killed_compiler_is_not_blamed_on_the_source(void)
+{
+    static const char *const endings[] = {"kill -KILL $$", "sh -c 'kill -KILL $$'"};
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
+        g_autoptr(Project) project = victim_project();
+        const Command *run = project_spawn(project, use_compiler(project, endings[i]));
+        assert_status(run, 2);
+        assert_contains(run->err, "sum.yaml:1: nvcc did not finish (Killed)");
+        g_assert_cmpuint(project_result(project, RESULT)->kernel_count, ==, 0);
+        assert_nothing_left(project);
+    }
+}
+
+/* Returns the microseconds that it took. */
+static int time_clean_run(Project *project, const char *options, const SbResult **clean)
+{
+    int64_t start = g_get_monotonic_time();
+    *clean = victim_run(project, options);
+    return (int)(g_get_monotonic_time() - start);
+}
+
+static void a_run_killed_at_any_moment_is_finished_by_the_next(const void *options)
+{
+    g_autoptr(Project) project = victim_project();
+    const SbResult *clean;
+    int duration = time_clean_run(project, options, &clean);
+    for (int round = 0; round < ROUNDS; round++) {
+        sb_folder_remove("disk/cache");
+        GPid run = project_start(project, victim_line(project, "", options));
+        g_usleep(g_test_rand_int_range(0, duration));
+        kill(run, SIGNALS[round % G_N_ELEMENTS(SIGNALS)]);
+        g_assert_cmpint(await_exit(run), !=, 0);
+        assert_nothing_left(project);
+        assert_no_wrong_verdict(project, clean);
+        victim_run(project, options);
+        g_assert_true(assert_no_wrong_verdict(project, clean));
+    }
+}
+
+static void a_killed_worker_costs_only_its_variant(void)
+{
+    g_autoptr(Project) project = victim_project();
+    const SbResult *clean = victim_run(project, "--backend gpu");
+    project_edit(project, "sum.yaml", "scale: {", "scale: {runs: 1e9, ");
+    /* The cache is filled after the worker has said hello. */
+    sb_folder_remove("disk/cache");
+    GPid run = project_start(project, victim_line(project, "", "--backend gpu")), worker;
+    AWAIT(count_files("disk/cache", "") > 0 && (worker = find_process(project, "--gpu-worker")));
+    kill(worker, SIGKILL);
+    g_assert_false(assert_honest_ending(project, clean, await_exit(run)));
+    const SbResult *result = project_result(project, RESULT);
+    assert_contains(result->problems[0], "sum/scale: the GPU worker ended unexpectedly (Killed)");
+    g_assert_cmpuint(result->kernel_count, ==, 2);
+}
+
+static void workers_killed_at_any_moment_give_no_wrong_verdict(void)
+{
+    const char *options = "--backend gpu --device all --runs 500";
+    g_autoptr(Project) project = victim_project();
+    victim_run(project, options);
+    const SbResult *clean;
+    int duration = time_clean_run(project, options, &clean);
+    for (int round = 0; round < ROUNDS; round++) {
+        GPid run = project_start(project, victim_line(project, "", options));
+        g_usleep(g_test_rand_int_range(0, duration));
+        GPid worker = find_process(project, "--gpu-worker");
+        if (worker)
+            kill(worker, SIGKILL);
+        assert_honest_ending(project, clean, await_exit(run));
+    }
+}
+
+static void a_failing_driver_gives_no_wrong_verdict(void)
+{
+    enum { ALL_CALLS = 2000 };
+    g_autoptr(Project) project = victim_project();
+    const SbResult *clean = victim_run(project, "--backend gpu");
+    size_t cut_short = 0;
+    for (int call = 1; call < ALL_CALLS; call += g_test_rand_int_range(1, call + 2)) {
+        const char *setting = sb_pool_printf(project->pool, "IDLE_DRIVER_FAILS=%d", call);
+        cut_short +=
+            !assert_honest_ending(project, clean, project_spawn(project, victim_line(project, setting, ""))->status);
+    }
+    g_assert_cmpuint(cut_short, >, 0);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    ADD_TEST(a_compilers_stages_and_files_go_with_the_run);
+    ADD_TEST(a_killed_compiler_is_not_blamed_on_the_source);
+    g_test_add_data_func("/killed-at-any-moment/sim", "--backend sim",
+                         a_run_killed_at_any_moment_is_finished_by_the_next);
+    g_test_add_data_func("/killed-at-any-moment/gpu", "--backend gpu --device all",
+                         a_run_killed_at_any_moment_is_finished_by_the_next);
+    ADD_TEST(a_killed_worker_costs_only_its_variant);
+    ADD_TEST(workers_killed_at_any_moment_give_no_wrong_verdict);
+    ADD_TEST(a_failing_driver_gives_no_wrong_verdict);
+    return g_test_run();
+}
