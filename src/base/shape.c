@@ -38,6 +38,25 @@ json_t *sb_struct_write(const SbShape *shape, const void *value, SbCodec *codec)
     return object;
 }
 
+static bool read_array(const SbField *field, const json_t *json, char *parent, SbCodec *codec, GError **error)
+{
+    if (!json_is_array(json))
+        return sb_fail(error, SB_NOWHERE, "expected a list");
+    /* The capacity that SB_APPEND expects, so that what was read can still grow. */
+    size_t count = json_array_size(json), capacity = count ? (size_t)1 << g_bit_storage(count - 1) : 0;
+    char *items = sb_pool_own(codec->pool, g_try_malloc0_n(capacity, field->shape->size), g_free);
+    if (count && !items)
+        return sb_fail(error, SB_NOWHERE, "there is too little memory for %zu items", count);
+    memcpy(parent + field->offset, &items, sizeof items);
+    *(size_t *)(parent + field->count_offset) = count;
+    for (size_t i = 0; i < count; i++)
+        if (!sb_shape_read(field->shape, json_array_get(json, i), items + i * field->shape->size, codec, error)) {
+            g_prefix_error(error, "item %zu: ", i);
+            return false;
+        }
+    return true;
+}
+
 static bool read_field(const SbField *field, const json_t *json, char *parent, SbCodec *codec, GError **error)
 {
     if (field->kind == SB_FIELD_VALUE || field->kind == SB_FIELD_INLINE)
@@ -47,19 +66,7 @@ static bool read_field(const SbField *field, const json_t *json, char *parent, S
         memcpy(parent + field->offset, &target, sizeof target);
         return sb_shape_read(field->shape, json, target, codec, error);
     }
-    if (!json_is_array(json))
-        return sb_fail(error, SB_NOWHERE, "expected a list");
-    /* The capacity that SB_APPEND expects, so that what was read can still grow. */
-    size_t count = json_array_size(json);
-    char *items = count ? sb_pool_alloc(codec->pool, (size_t)1 << g_bit_storage(count - 1), field->shape->size) : NULL;
-    memcpy(parent + field->offset, &items, sizeof items);
-    *(size_t *)(parent + field->count_offset) = count;
-    for (size_t i = 0; i < count; i++)
-        if (!sb_shape_read(field->shape, json_array_get(json, i), items + i * field->shape->size, codec, error)) {
-            g_prefix_error(error, "item %zu: ", i);
-            return false;
-        }
-    return true;
+    return read_array(field, json, parent, codec, error);
 }
 
 bool sb_struct_read(const SbShape *shape, const json_t *json, void *value, SbCodec *codec, GError **error)

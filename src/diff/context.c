@@ -4,11 +4,11 @@
 
 #include "result/parts.h"
 
-static bool diff_text(SbChanges *changes, const char *what, const char *old, const char *new)
+static bool diff_text(SbChanges *changes, const char *what, const char *older, const char *newer)
 {
-    if (g_strcmp0(old, new) == 0)
+    if (g_strcmp0(older, newer) == 0)
         return false;
-    sb_change(changes, SB_CHANGE_CONTEXT, "%s: %s -> %s", what, old && *old ? old : "none", new &&*new ? new : "none");
+    sb_change(changes, SB_CHANGE_CONTEXT, "%s: %s -> %s", what, older && *older ? older : "none", newer &&*newer ? newer : "none");
     return true;
 }
 
@@ -34,39 +34,37 @@ static bool name_sources_not_in(SbChanges *changes, const SbProvenance *build, c
     return any;
 }
 
-bool sb_diff_sources(SbChanges *changes, const SbOrigin *old, const SbOrigin *new)
+bool sb_diff_sources(SbChanges *changes, const SbOrigin *older, const SbOrigin *newer)
 {
-    bool changed = name_sources_not_in(changes, &new->build, &old->build) ||
-                   name_sources_not_in(changes, &old->build, &new->build);
-    changed |= diff_text(changes, "options", options_text(changes->pool, &old->build),
-                         options_text(changes->pool, &new->build));
+    bool changed = name_sources_not_in(changes, &newer->build, &older->build) ||
+                   name_sources_not_in(changes, &older->build, &newer->build);
+    changed |= diff_text(changes, "options", options_text(changes->pool, &older->build),
+                         options_text(changes->pool, &newer->build));
     return changed;
 }
 
-bool sb_diff_params(SbChanges *changes, const SbOrigin *old, const SbOrigin *new)
+bool sb_diff_params(SbChanges *changes, const SbOrigin *older, const SbOrigin *newer)
 {
     bool changed = false;
-    for (const SbSetting *was = old->build.params; was < old->build.params + old->build.param_count; was++)
-        for (const SbSetting *is = new->build.params; is < new->build.params + new->build.param_count; is++)
+    for (const SbSetting *was = older->build.params; was < older->build.params + older->build.param_count; was++)
+        for (const SbSetting *is = newer->build.params; is < newer->build.params + newer->build.param_count; is++)
             if (strcmp(was->name, is->name) == 0)
                 changed |=
                     diff_text(changes, sb_pool_printf(changes->pool, "param %s", is->name), was->value, is->value);
     return changed;
 }
 
-bool sb_diff_seed(SbChanges *changes, const SbOrigin *old, const SbOrigin *new)
+void sb_diff_seed(SbChanges *changes, const SbOrigin *older, const SbOrigin *newer)
 {
-    if (old->seed != new->seed)
-        sb_change(changes, SB_CHANGE_CONTEXT, "seed: %" PRIu64 " -> %" PRIu64, old->seed, new->seed);
-    return old->seed != new->seed;
+    if (older->seed != newer->seed)
+        sb_change(changes, SB_CHANGE_CONTEXT, "seed: %" PRIu64 " -> %" PRIu64, older->seed, newer->seed);
 }
 
-bool sb_diff_tools(SbChanges *changes, const SbOrigin *old, const SbOrigin *new)
+void sb_diff_tools(SbChanges *changes, const SbOrigin *older, const SbOrigin *newer)
 {
-    bool changed = diff_text(changes, "compiler", old->build.compiler, new->build.compiler);
-    changed |= diff_text(changes, "driver", old->driver, new->driver);
-    changed |= diff_text(changes, "samebits", old->samebits, new->samebits);
-    return changed;
+    diff_text(changes, "compiler", older->build.compiler, newer->build.compiler);
+    diff_text(changes, "driver", older->driver, newer->driver);
+    diff_text(changes, "samebits", older->samebits, newer->samebits);
 }
 
 static bool same_input(const SbInputRecord *was, const SbInputRecord *is, bool is_output)
@@ -77,13 +75,13 @@ static bool same_input(const SbInputRecord *was, const SbInputRecord *is, bool i
     return (poison || g_strcmp0(was->contents, is->contents) == 0) && (same_size || !is_output);
 }
 
-bool sb_diff_inputs(SbChanges *changes, const SbCellRecord *old, const SbCellRecord *new)
+bool sb_diff_inputs(SbChanges *changes, const SbCellRecord *older, const SbCellRecord *newer)
 {
     bool changed = false;
-    for (const SbInputRecord *was = old->inputs; was < old->inputs + old->input_count; was++)
-        for (const SbInputRecord *is = new->inputs; is < new->inputs + new->input_count; is++)
+    for (const SbInputRecord *was = older->inputs; was < older->inputs + older->input_count; was++)
+        for (const SbInputRecord *is = newer->inputs; is < newer->inputs + newer->input_count; is++)
             if (strcmp(was->name, is->name) == 0 &&
-                !same_input(was, is, sb_output_named(sb_leading_series(new), is->name))) {
+                !same_input(was, is, sb_output_named(sb_leading_series(newer), is->name))) {
                 sb_change(changes, SB_CHANGE_CONTEXT, "input: %s", is->name);
                 changed = true;
             }

@@ -38,22 +38,22 @@ static Records parts_of(SbPool *pool, Records records)
     return all;
 }
 
-static SbPair pair_of(SbChanges *changes, const SbRecord *old, const SbRecord *new, size_t test_count)
+static SbPair pair_of(SbChanges *changes, const SbRecord *older, const SbRecord *newer, size_t test_count)
 {
-    return (SbPair){.old = old,
-                    .new = new,
+    return (SbPair){.older = older,
+                    .newer = newer,
                     .changes = changes,
                     .test_count = MAX(test_count, 1),
-                    .same_sources = !sb_diff_sources(changes, &old->provenance, &new->provenance)};
+                    .same_sources = !sb_diff_sources(changes, &older->provenance, &newer->provenance)};
 }
 
 /* The part on the same device, or else one on a device that is new. The simulator does not stand in for a GPU. */
-static const SbRecord *successor(Records old, Records new, const SbRecord *part, size_t *next_spare)
+static const SbRecord *successor(Records older, Records newer, const SbRecord *part, size_t *next_spare)
 {
-    const SbRecord *found = on_device_of(new, part);
-    while (!found && *next_spare < new.count) {
-        const SbRecord *spare = &new.items[(*next_spare)++];
-        if (!on_device_of(old, spare) &&
+    const SbRecord *found = on_device_of(newer, part);
+    while (!found && *next_spare < newer.count) {
+        const SbRecord *spare = &newer.items[(*next_spare)++];
+        if (!on_device_of(older, spare) &&
             (strcmp(spare->backend, part->backend) == 0 || strcmp(part->backend, "sim") == 0))
             found = spare;
     }
@@ -63,33 +63,33 @@ static const SbRecord *successor(Records old, Records new, const SbRecord *part,
 static SbChanges diff_variant(SbPool *pool, Records old_records, Records new_records, size_t test_count)
 {
     SbChanges changes = {.pool = pool};
-    Records old = parts_of(pool, old_records), new = parts_of(pool, new_records);
+    Records older = parts_of(pool, old_records), newer = parts_of(pool, new_records);
     size_t next_spare = 0;
-    for (const SbRecord *part = old.items; part < old.items + old.count; part++) {
-        const SbRecord *next = successor(old, new, part, &next_spare);
+    for (const SbRecord *part = older.items; part < older.items + older.count; part++) {
+        const SbRecord *next = successor(older, newer, part, &next_spare);
         if (!next) {
             sb_change(&changes, SB_CHANGE_REGRESSION, "lost coverage: it has no result on %s", part->cells[0].device);
             continue;
         }
         SbPair pair = pair_of(&changes, part, next, test_count);
-        pair.names_devices = old.count > 1;
+        pair.names_devices = older.count > 1;
         sb_diff_outcomes(&pair);
         sb_diff_cells(&pair);
     }
     /* What lies between devices shows in no part. */
-    if (old_records.count == 1 && new_records.count == 1 && new.count > 1) {
+    if (old_records.count == 1 && new_records.count == 1 && newer.count > 1) {
         SbPair pair = pair_of(&changes, old_records.items, new_records.items, test_count);
         sb_diff_outcomes(&pair);
     }
-    for (size_t i = 0; i < new.count; i++)
-        if (!on_device_of(old, &new.items[i]) && new.count > old.count)
-            sb_change(&changes, SB_CHANGE_CONTEXT, "device: also %s", new.items[i].cells[0].device);
+    for (size_t i = 0; i < newer.count; i++)
+        if (!on_device_of(older, &newer.items[i]) && newer.count > older.count)
+            sb_change(&changes, SB_CHANGE_CONTEXT, "device: also %s", newer.items[i].cells[0].device);
     return changes;
 }
 
-SbChanges sb_diff_records(SbPool *pool, const SbRecord *old, const SbRecord *new, size_t test_count)
+SbChanges sb_diff_records(SbPool *pool, const SbRecord *older, const SbRecord *newer, size_t test_count)
 {
-    SbRecord both[] = {*old, *new};
+    SbRecord both[] = {*older, *newer};
     return diff_variant(pool, (Records){&both[0], 1}, (Records){&both[1], 1}, test_count);
 }
 
@@ -132,14 +132,14 @@ static SbChanges diff_added(SbPool *pool, Records added)
     return changes;
 }
 
-SbDiff sb_diff(SbPool *pool, const SbResult *old, const SbResult *new)
+SbDiff sb_diff(SbPool *pool, const SbResult *older, const SbResult *newer)
 {
-    g_autoptr(GPtrArray) variants = gather(pool, (const SbResult *[]){old, new});
+    g_autoptr(GPtrArray) variants = gather(pool, (const SbResult *[]){older, newer});
     size_t test_count = 0;
-    for (size_t i = 0; i < new->kernel_count; i++)
-        test_count += sb_diff_test_count(&new->kernels[i]);
+    for (size_t i = 0; i < newer->kernel_count; i++)
+        test_count += sb_diff_test_count(&newer->kernels[i]);
     /* What a shard lacks of a whole job may be another shard's, which only the merged result can tell. */
-    bool partial = new->shard &&new->shard->count > 1 && !old->shard;
+    bool partial = newer->shard &&newer->shard->count > 1 && !older->shard;
 
     SbDiff diff = {0};
     for (unsigned i = 0; i < variants->len; i++) {

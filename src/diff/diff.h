@@ -14,10 +14,10 @@ typedef struct {
     size_t counts[SB_CHANGE_COUNT + 1]; /* variants, by their sb_gravest_change */
 } SbDiff;
 
-SbDiff sb_diff(SbPool *pool, const SbResult *old, const SbResult *new);
+SbDiff sb_diff(SbPool *pool, const SbResult *older, const SbResult *newer);
 
 /* The same for one variant. `test_count` is the sum of sb_diff_test_count over all that is being compared. */
-SbChanges sb_diff_records(SbPool *pool, const SbRecord *old, const SbRecord *new, size_t test_count);
+SbChanges sb_diff_records(SbPool *pool, const SbRecord *older, const SbRecord *newer, size_t test_count);
 size_t sb_diff_test_count(const SbRecord *record);
 
 /* For a terminal, but users' text is not yet made safe for one. The caller frees it. */

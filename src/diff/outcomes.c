@@ -1,3 +1,4 @@
+/* What changed in the verdict, the contracts and the findings. */
 #include "diff/pair.h"
 
 static const char *base_name(const char *path)
@@ -34,10 +35,10 @@ static bool same_subject(const SbFinding *a, const SbFinding *b)
 /* Marks findings that answer to each other, one to one. */
 static void match(const SbPair *pair, bool (*same)(const SbFinding *, const SbFinding *), bool *old_met, bool *new_met)
 {
-    const SbFindings *old = &pair->old->findings, *new = &pair->new->findings;
-    for (size_t j = 0; j < new->count; j++)
-        for (size_t i = 0; i < old->count && !new_met[j]; i++)
-            if (!old_met[i] && old->items[i].cause == new->items[j].cause && same(&old->items[i], &new->items[j]))
+    const SbFindings *older = &pair->older->findings, *newer = &pair->newer->findings;
+    for (size_t j = 0; j < newer->count; j++)
+        for (size_t i = 0; i < older->count && !new_met[j]; i++)
+            if (!old_met[i] && older->items[i].cause == newer->items[j].cause && same(&older->items[i], &newer->items[j]))
                 old_met[i] = new_met[j] = true;
 }
 
@@ -52,33 +53,33 @@ static bool has_cause(const SbFindings *findings, SbCause cause)
 /* The old result knew that the runs could differ in this legal way, though they happened not to. */
 static bool was_foreseen(const SbPair *pair, SbCause cause)
 {
-    return sb_cause_kind(cause) == SB_KIND_ORDERING && has_cause(&pair->old->notes, cause) &&
-           pair->new->effects[SB_AXIS_RUNS] != SB_EFFECT_FAR;
+    return sb_cause_kind(cause) == SB_KIND_ORDERING && has_cause(&pair->older->notes, cause) &&
+           pair->newer->effects[SB_AXIS_RUNS] != SB_EFFECT_FAR;
 }
 
 /* Cells of a kernel whose runs differ cannot be expected to agree, whether or not a night's runs hide that. */
 static bool was_hidden(const SbPair *pair, SbCause cause)
 {
-    return sb_cause_kind(cause) == SB_KIND_MATRIX && pair->new->verdict >= SB_VERDICT_WITHIN_TOLERANCE &&
-           pair->old->effects[SB_AXIS_RUNS] >= SB_EFFECT_CLOSE;
+    return sb_cause_kind(cause) == SB_KIND_MATRIX && pair->newer->verdict >= SB_VERDICT_WITHIN_TOLERANCE &&
+           pair->older->effects[SB_AXIS_RUNS] >= SB_EFFECT_CLOSE;
 }
 
 /* Why a finding that the old result lacks is no regression; NULL if it is one. */
 static const char *excuse(const SbPair *pair, const SbFinding *finding)
 {
-    const SbFindings *old = &pair->old->findings;
+    const SbFindings *older = &pair->older->findings;
     SbCauseKind kind = sb_cause_kind(finding->cause);
     if (finding->waiver)
         return "waived";
     if (kind > SB_KIND_DEFECT && sb_pair_improved(pair))
         return "milder than what it replaces";
-    if (has_cause(old, finding->cause) && (pair->same_sources || finding->site_count == 0))
+    if (has_cause(older, finding->cause) && (pair->same_sources || finding->site_count == 0))
         return "a known cause, seen in another place";
-    if (kind == SB_KIND_ORDERING && finding->cause != SB_CAUSE_UNEXPLAINED && has_cause(old, SB_CAUSE_UNEXPLAINED))
+    if (kind == SB_KIND_ORDERING && finding->cause != SB_CAUSE_UNEXPLAINED && has_cause(older, SB_CAUSE_UNEXPLAINED))
         return "it was unexplained";
-    if (kind == SB_KIND_ORDERING && pair->same_sources && sb_findings_have(old, SB_KIND_ORDERING))
+    if (kind == SB_KIND_ORDERING && pair->same_sources && sb_findings_have(older, SB_KIND_ORDERING))
         return "the runs differed before too";
-    if (kind == SB_KIND_MATRIX && pair->old->verdict == SB_VERDICT_RACY && pair->same_sources)
+    if (kind == SB_KIND_MATRIX && pair->older->verdict == SB_VERDICT_RACY && pair->same_sources)
         return "the variant was racy already";
     if (was_foreseen(pair, finding->cause))
         return "the simulator had foreseen it";
@@ -96,12 +97,12 @@ static const char *finding_text(SbPool *pool, const SbFinding *finding)
 static void diff_findings(const SbPair *pair)
 {
     SbChanges *changes = pair->changes;
-    const SbFindings *old = &pair->old->findings, *new = &pair->new->findings;
-    bool *old_met = SB_NEW(changes->pool, bool, old->count), *new_met = SB_NEW(changes->pool, bool, new->count);
+    const SbFindings *older = &pair->older->findings, *newer = &pair->newer->findings;
+    bool *old_met = SB_NEW(changes->pool, bool, older->count), *new_met = SB_NEW(changes->pool, bool, newer->count);
     match(pair, same_lines, old_met, new_met);
     match(pair, same_subject, old_met, new_met);
-    for (size_t i = 0; i < new->count; i++) {
-        const SbFinding *finding = &new->items[i];
+    for (size_t i = 0; i < newer->count; i++) {
+        const SbFinding *finding = &newer->items[i];
         if (new_met[i])
             continue;
         const char *reason = excuse(pair, finding), *text = finding_text(changes->pool, finding);
@@ -112,47 +113,47 @@ static void diff_findings(const SbPair *pair)
                       (int)strcspn(finding->message, "\n"), finding->message);
     }
     /* What hides behind a worse verdict or a weaker check has not gone. */
-    bool comparable = pair->new->verdict >= pair->old->verdict && pair->new->checks.races == pair->old->checks.races;
-    for (size_t i = 0; i < old->count && comparable; i++)
+    bool comparable = pair->newer->verdict >= pair->older->verdict && pair->newer->checks.races == pair->older->checks.races;
+    for (size_t i = 0; i < older->count && comparable; i++)
         if (!old_met[i])
             sb_change(changes, pair->same_sources ? SB_CHANGE_NOTE : SB_CHANGE_IMPROVEMENT, "no longer found: %s",
-                      finding_text(changes->pool, &old->items[i]));
+                      finding_text(changes->pool, &older->items[i]));
 }
 
 /* Whether all that stands against the new record's contracts is waived, or noise that was known of. */
 static bool is_excused(const SbPair *pair)
 {
-    const SbFindings *findings = &pair->new->findings;
+    const SbFindings *findings = &pair->newer->findings;
     for (const SbFinding *finding = findings->items; finding < findings->items + findings->count; finding++)
         if (!finding->waiver && !was_foreseen(pair, finding->cause) &&
-            (pair->new->verdict < SB_VERDICT_WITHIN_TOLERANCE || sb_cause_kind(finding->cause) != SB_KIND_MATRIX ||
-             !has_cause(&pair->old->findings, finding->cause)))
+            (pair->newer->verdict < SB_VERDICT_WITHIN_TOLERANCE || sb_cause_kind(finding->cause) != SB_KIND_MATRIX ||
+             !has_cause(&pair->older->findings, finding->cause)))
             return false;
-    return pair->new->passed;
+    return pair->newer->passed;
 }
 
 void sb_diff_outcomes(const SbPair *pair)
 {
-    const SbRecord *old = pair->old, *new = pair->new;
+    const SbRecord *older = pair->older, *newer = pair->newer;
     SbChanges *changes = pair->changes;
     SbChangeKind loss = is_excused(pair) ? SB_CHANGE_NOTE : SB_CHANGE_REGRESSION;
-    if (old->verdict != new->verdict)
+    if (older->verdict != newer->verdict)
         sb_change(changes, sb_pair_improved(pair) ? SB_CHANGE_IMPROVEMENT : loss, "verdict: %s -> %s",
-                  sb_verdict_names[old->verdict], sb_verdict_names[new->verdict]);
+                  sb_verdict_names[older->verdict], sb_verdict_names[newer->verdict]);
     bool lost_required = false;
     for (SbContract contract = 0; contract < SB_CONTRACT_COUNT; contract++) {
-        bool required = new->policy.required[contract], lost = old->contracts[contract] && !new->contracts[contract];
+        bool required = newer->policy.required[contract], lost = older->contracts[contract] && !newer->contracts[contract];
         lost_required |= lost && required;
         if (lost)
             sb_change(changes, sb_pair_improved(pair) && !required ? SB_CHANGE_NOTE : loss,
                       "contract %s no longer holds", sb_contract_names[contract]);
-        else if (new->contracts[contract] && !old->contracts[contract])
+        else if (newer->contracts[contract] && !older->contracts[contract])
             sb_change(changes, SB_CHANGE_IMPROVEMENT, "contract %s now holds", sb_contract_names[contract]);
-        if (old->policy.required[contract] != required)
+        if (older->policy.required[contract] != required)
             sb_change(changes, SB_CHANGE_CONTEXT, "contract %s is %s required", sb_contract_names[contract],
                       required ? "now" : "no longer");
     }
-    if (old->passed && !new->passed && !lost_required)
+    if (older->passed && !newer->passed && !lost_required)
         sb_change(changes, SB_CHANGE_REGRESSION, "it passed, and now fails");
     diff_findings(pair);
 }

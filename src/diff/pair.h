@@ -4,7 +4,7 @@
 #include "diff/changes.h"
 
 typedef struct {
-    const SbRecord *old, *new;
+    const SbRecord *older, *newer;
     SbChanges *changes;
     size_t test_count;  /* of distributions, in the whole comparison */
     bool same_sources;  /* and options */
@@ -14,7 +14,7 @@ typedef struct {
 /* Its verdict is better, so that other bits and milder findings are a repair's doing. */
 static inline bool sb_pair_improved(const SbPair *pair)
 {
-    return pair->new->verdict > pair->old->verdict;
+    return pair->newer->verdict > pair->older->verdict;
 }
 
 /* Verdicts, contracts and findings. */

@@ -33,17 +33,17 @@ static double share_above(const SbDistribution *distribution, double bound)
     return all > 0 ? above / all : 0;
 }
 
-double sb_shift_chance(SbErrorSample old, SbErrorSample new)
+double sb_shift_chance(SbErrorSample older, SbErrorSample newer)
 {
-    if (!old.errors || !new.errors || old.runs == 0 || old.errors->absolute.bin_count == 0)
+    if (!older.errors || !newer.errors || older.runs == 0 || older.errors->absolute.bin_count == 0)
         return 1;
-    const SbDistribution *was = &old.errors->absolute, *is = &new.errors->absolute;
+    const SbDistribution *was = &older.errors->absolute, *is = &newer.errors->absolute;
     /* A first run that lies far out makes every error large. But wherever it lies, the errors' deviation is at most
      * that of the runs themselves, and their root mean square is at least that. */
-    bool scattered = !new.from_first_run || is->deviation > MARGIN *hypot(was->mean, was->deviation);
+    bool scattered = !newer.from_first_run || is->deviation > hypot(was->mean, was->deviation) * MARGIN;
     if (!(is->max > MARGIN * was->max && scattered))
         return 1;
-    unsigned old_runs = MIN(old.runs, MOST_RUNS), new_runs = MIN(new.runs, MOST_RUNS);
+    unsigned old_runs = MIN(older.runs, MOST_RUNS), new_runs = MIN(newer.runs, MOST_RUNS);
     unsigned old_above = (old_runs + 9) / 10, new_above = (unsigned)(share_above(is, MARGIN * was->p90) * new_runs);
     unsigned above = old_above + new_above;
     return new_above ? gsl_cdf_hypergeometric_Q(new_above - 1, above, old_runs + new_runs - above, new_runs) : 1;

@@ -21,4 +21,4 @@ SbErrorSample sb_errors_between_runs(const SbSeries *series, const SbOutputRecor
 SbErrorSample sb_errors_against_reference(const SbSeries *series, const SbOutputRecord *output);
 
 /* The one-sided p-value; 1 if either side has no errors. */
-double sb_shift_chance(SbErrorSample old, SbErrorSample new);
+double sb_shift_chance(SbErrorSample older, SbErrorSample newer);

@@ -1,3 +1,4 @@
+/* A diff as text. */
 #include "diff/diff.h"
 
 enum { MOST_OF_A_KIND = 8 };

@@ -1,3 +1,4 @@
+/* Pools the records of several devices into one, and measures how their outputs differ. */
 #include "diff/context.h"
 #include "judge/differences.h"
 #include "judge/judge.h"
@@ -24,36 +25,29 @@ const char *sb_pooling_obstacle(SbPool *pool, const SbRecord *a, const SbRecord 
     return meet ? NULL : "have no block size in common";
 }
 
-/* NULL unless it is there, and of the right size. The caller frees it. */
-static unsigned char *decode_sample(const SbOutputRecord *output, uint64_t elements)
+/* False unless it is there, and of the right size. Its bytes live in the observer's pool. */
+static bool decode_sample(const SbObserver *host, const SbOutputRecord *output, const SbBuffer *sampled,
+                          SbSnapshot *snapshot)
 {
     size_t size = 0;
-    g_autofree unsigned char *sample = output->sample ? g_base64_decode(output->sample, &size) : NULL;
-    return size == elements * sb_type_info(output->type)->size ? g_steal_pointer(&sample) : NULL;
+    const void *bytes = sb_pool_own(host->pool, output->sample ? g_base64_decode(output->sample, &size) : NULL, g_free);
+    *snapshot = (SbSnapshot){host, (uintptr_t)bytes, sampled->output_count, output->spread.digests[0].digest};
+    return size > 0 && size == sb_output_size(sampled);
 }
 
+/* By the same code that compares two runs. NULL if there are no samples to compare. */
 static SbErrors *compare_samples(SbPool *pool, const SbOutputRecord *got, const SbOutputRecord *want,
                                  SbTolerance tolerance)
 {
+    g_autoptr(SbPool) scratch = sb_pool_new();
+    const SbObserver host = {.pool = scratch, .runner = &(SbRunner){0}, .memory = &sb_host_memory};
     SbSampling sampling = sb_sampling(got->type, got->count);
     SbBuffer sampled = {.type = got->type, .output_count = sampling.stretches * sampling.length};
-    g_autofree unsigned char *a = decode_sample(got, sampled.output_count),
-                             *b = decode_sample(want, sampled.output_count);
-    if (!a || !b || got->type != want->type || got->count != want->count)
+    SbSnapshot a, b;
+    SbTotals *totals = SB_NEW(scratch, SbTotals, 1);
+    if (got->type != want->type || got->count != want->count || !decode_sample(&host, got, &sampled, &a) ||
+        !decode_sample(&host, want, &sampled, &b) || !sb_compare_snapshots(&sampled, tolerance, &a, &b, 1, totals, NULL))
         return NULL;
-    g_autofree SbTally *tally = g_new0(SbTally, 1);
-    SbComparison comparison = {.type = got->type,
-                               .count = sampled.output_count,
-                               .tolerance = tolerance,
-                               .tally = (uintptr_t)tally,
-                               .want = (uintptr_t)b,
-                               .got_count = 1,
-                               .got = {(uintptr_t)a}};
-    sb_host_memory.compare(NULL, &comparison, NULL);
-    g_autofree SbTotals *totals = g_new0(SbTotals, 1);
-    for (int part = 0; part < SB_TALLY_PARTS; part++)
-        sb_sums_merge(&totals->sums, &tally->parts[part], 1);
-    memcpy(totals->bins, tally->bins, sizeof totals->bins);
     if (totals->sums.differing > 0)
         totals->sums.worst.index = sb_sample_index(sampling, totals->sums.worst.index);
     return sb_totals_errors(pool, totals, &sampled, 1);

@@ -1,3 +1,4 @@
+/* Turns one device's earlier records of a variant into the history of its latest. */
 #include "diff/diff.h"
 #include "merge/steps.h"
 

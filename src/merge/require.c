@@ -1,3 +1,4 @@
+/* --require-device. */
 #include "merge/merge.h"
 #include "merge/steps.h"
 

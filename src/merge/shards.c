@@ -1,3 +1,4 @@
+/* Whether each job that came in shards is whole. */
 #include "merge/steps.h"
 
 static bool same_job(const SbShard *a, const SbShard *b)

@@ -13,13 +13,23 @@ static SbParamKind param_kind(const SbPtxVariable *param)
     return param->is_float ? SB_PARAM_FLOAT : SB_PARAM_INTEGER;
 }
 
-static uint32_t static_shared(const SbPtxModule *module, const SbPtxFunction *kernel)
+/* The caller frees the list. A module has few of these among its many registers. */
+static GPtrArray *static_shared_variables(const SbPtxModule *module)
+{
+    GPtrArray *shared = g_ptr_array_new();
+    for (size_t i = 0; i < module->variable_count; i++)
+        if (module->variables[i]->space == SB_SPACE_SHARED && !module->variables[i]->is_extern)
+            g_ptr_array_add(shared, module->variables[i]);
+    return shared;
+}
+
+static uint32_t static_shared_size(const SbPtxModule *module, const SbPtxFunction *kernel, const GPtrArray *shared)
 {
     g_auto(SbPtxReach) reach = sb_ptx_reach(module, kernel);
     uint64_t size = 0;
-    for (size_t i = 0; i < module->variable_count && size < UINT32_MAX; i++) {
-        const SbPtxVariable *variable = module->variables[i];
-        if (reach.variables[i] && variable->space == SB_SPACE_SHARED && !variable->is_extern)
+    for (size_t i = 0; i < shared->len && size < UINT32_MAX; i++) {
+        const SbPtxVariable *variable = shared->pdata[i];
+        if (reach.variables[variable->index])
             size = sb_align_up(size, variable->align) + variable->size;
     }
     return MIN(size, UINT32_MAX);
@@ -32,7 +42,6 @@ static bool describe_kernel(SbPool *pool, const SbPtxModule *module, const SbPtx
         .entry = sb_pool_strdup(pool, function->name),
         .params = SB_NEW(pool, SbParam, function->param_count),
         .param_count = function->param_count,
-        .static_shared = static_shared(module, function),
         .max_threads = function->max_threads,
         .required_block = function->required_block,
     };
@@ -57,11 +66,15 @@ bool sb_ptx_describe(SbPool *pool, SbCode *code, const char *file, GError **erro
         return false;
     code->target = sb_pool_strdup(pool, module->target);
     code->kernel_count = code->variable_count = 0;
+    g_autoptr(GPtrArray) shared = static_shared_variables(module);
     for (size_t i = 0; i < module->function_count; i++) {
         const SbPtxFunction *function = module->functions[i];
-        if (function->is_entry && function->has_body &&
-            !describe_kernel(pool, module, function, SB_APPEND(pool, code->kernels, code->kernel_count), error))
+        if (!function->is_entry || !function->has_body)
+            continue;
+        SbKernel *kernel = SB_APPEND(pool, code->kernels, code->kernel_count);
+        if (!describe_kernel(pool, module, function, kernel, error))
             return false;
+        kernel->static_shared = static_shared_size(module, function, shared);
     }
     for (size_t i = 0; i < module->variable_count; i++) {
         const SbPtxVariable *variable = module->variables[i];

@@ -114,12 +114,9 @@ void sb_lexer_next(SbLexer *lexer)
 
 void sb_lexer_start(SbLexer *lexer, const char *text, size_t size, const char *file)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     while (size > 0 && text[size - 1] == '\0')
         size--;
     *lexer = (SbLexer){.text = size ? text : "", .size = size, .file = file, .token.line = 1};
-    if (strncmp(lexer->text, byte_order_mark, strlen(byte_order_mark)) == 0)
-        lexer->token.end = strlen(byte_order_mark);
     sb_lexer_next(lexer);
 }
 

@@ -306,13 +306,6 @@ static void parse_module_statement(SbPtxParser *parser)
     }
 }
 
-static bool lies_below(const char *path, const char *folder)
-{
-    g_autofree char *file = g_canonicalize_filename(path, "/");
-    g_autofree char *root = g_canonicalize_filename(folder, "/");
-    return g_str_has_prefix(file, root) && file[strlen(root)] == '/';
-}
-
 /* module = ".version" number statement* */
 const SbPtxModule *sb_ptx_parse(SbPool *pool, const SbCode *code, const char *file, GError **error)
 {
@@ -338,8 +331,6 @@ const SbPtxModule *sb_ptx_parse(SbPool *pool, const SbCode *code, const char *fi
         return NULL;
     }
     sb_ptx_resolve_uses(&parser);
-    for (size_t i = 0; i < module->file_count; i++)
-        for (size_t j = 0; j < code->toolkit_folder_count; j++)
-            module->files[i].in_toolkit |= lies_below(module->files[i].path, code->toolkit_folders[j]);
+    sb_ptx_resolve_origins(module, code);
     return module;
 }

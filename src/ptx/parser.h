@@ -17,6 +17,7 @@ typedef struct {
     SbPtxFunction *function; /* being parsed, or NULL */
     SbPtxScope *scope;
     int depth;
+    uint64_t initial_size; /* of all the variables' initial values so far */
     GArray *uses;        /* operands to resolve once every name is declared */
     GHashTable *origins; /* "file line column" to its latest SbPtxOrigin */
     const SbPtxOrigin *origin;
@@ -42,6 +43,10 @@ void sb_ptx_declare(SbPtxParser *parser, const char *name, SbPtxOperand meaning)
 /* The operands must not move afterwards. */
 void sb_ptx_use(SbPtxParser *parser, SbPtxOperand *operands, size_t count, bool called);
 void sb_ptx_resolve_uses(SbPtxParser *parser);
+
+/* sites.c */
+
+void sb_ptx_resolve_origins(SbPtxModule *module, const SbCode *code);
 
 /* variable.c */
 

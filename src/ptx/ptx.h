@@ -89,6 +89,7 @@ typedef struct {
     int line;                  /* in the PTX */
     size_t begin, end;         /* bytes of the text, from the guard to just after the semicolon */
     const SbPtxOrigin *origin; /* or NULL */
+    const SbPtxOrigin *user_origin; /* for sb_ptx_site */
 } SbPtxInstruction;
 
 struct SbPtxFunction {

@@ -1,4 +1,4 @@
-/* Questions about a parsed module. */
+/* A parsed module's kernels, and what they reach. */
 #include "ptx/ptx.h"
 
 const SbPtxFunction *sb_ptx_kernel(const SbPtxModule *module, const char *entry)
@@ -9,39 +9,6 @@ const SbPtxFunction *sb_ptx_kernel(const SbPtxModule *module, const char *entry)
             return function;
     }
     return NULL;
-}
-
-const SbPtxFile *sb_ptx_file(const SbPtxModule *module, const SbPtxOrigin *origin)
-{
-    for (size_t i = 0; origin && i < module->file_count; i++)
-        if (module->files[i].number == origin->file)
-            return &module->files[i];
-    return NULL;
-}
-
-static bool find_line(const SbPtxModule *module, const SbPtxOrigin *origin, bool toolkit_too, SbLocation *site)
-{
-    for (; origin; origin = origin->inlined_at) {
-        const SbPtxFile *file = sb_ptx_file(module, origin);
-        if (file && origin->line > 0 && (toolkit_too || !file->in_toolkit)) {
-            *site = (SbLocation){file->path, origin->line};
-            return true;
-        }
-    }
-    return false;
-}
-
-bool sb_ptx_site(const SbPtxModule *module, const SbPtxFunction *function, size_t instruction, SbLocation *site)
-{
-    /* The compiler gives line 0 to code that it merged or moved: the nearest line above is the best guess. */
-    for (size_t i = instruction + 1; i-- > 0 && function->instructions[i].origin;)
-        if (find_line(module, function->instructions[i].origin, false, site))
-            return true;
-    if (find_line(module, function->instructions[instruction].origin, true, site))
-        return false;
-    *site = (SbLocation){module->path, function->instructions[instruction].line};
-    /* Library routines, such as the slow path of sin(), come without lines even when the rest has them. */
-    return module->file_count == 0;
 }
 
 typedef struct {

@@ -163,10 +163,12 @@ static void parse_scalar(SbPtxParser *parser, SbPtxVariable *variable, uint64_t 
 {
     SbLexer *lexer = &parser->lexer;
     uint32_t size = MAX(variable->bits / 8, 1);
-    if (offset + size > (variable->size ? MIN(variable->size, LARGEST_INITIAL) : LARGEST_INITIAL)) {
-        sb_lexer_fail(lexer, "the initial value of %s is longer than the variable, or than 256 MiB", variable->name);
+    if (variable->size && offset + size > variable->size)
+        sb_lexer_fail(lexer, "the initial value of %s is longer than the variable", variable->name);
+    if (parser->initial_size + offset + size > LARGEST_INITIAL)
+        sb_lexer_fail(lexer, "with %s, the initial values take more than 256 MiB", variable->name);
+    if (lexer->error)
         return;
-    }
     SbPtxRelocation relocation = {.offset = offset, .size = MIN(size, 8)};
     uint64_t bits = 0;
     if (lexer->token.kind == SB_TOKEN_NAME) {
@@ -236,6 +238,7 @@ void sb_ptx_parse_declaration(SbPtxParser *parser, bool is_extern)
         variable->initial = sb_pool_own(parser->pool, g_byte_array_new(), (GDestroyNotify)g_byte_array_unref);
         uint64_t end = parse_value(parser, variable, &shape, 0, 0);
         variable->size = variable->size ? variable->size : end;
+        parser->initial_size += variable->initial->len;
     } while (sb_lexer_take(lexer, ","));
     sb_lexer_expect(lexer, ";");
 }

@@ -9,6 +9,7 @@
 #include "result/validate.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
 static int append(const char *text, size_t size, void *string)
 {
@@ -48,33 +49,45 @@ static size_t read_more(void *buffer, size_t room, void *context)
     return reading->total > SB_LARGEST_RESULT ? 0 : size;
 }
 
-static json_t *load(const char *path, GError **error)
+static bool fail_too_large(const char *path, GError **error)
+{
+    return sb_fail(error, ((SbLocation){path, 0}), "is larger than the %d MiB that a result may have",
+                   SB_LARGEST_RESULT >> 20);
+}
+
+static bool fail_syntax(const char *path, const json_error_t *problem, GError **error)
+{
+    SbLocation at = {path, MAX(problem->line, 0)};
+    if (json_error_code(problem) == json_error_invalid_utf8)
+        return sb_fail(error, at, "this is not UTF-8 text (%s); save the file as UTF-8", problem->text);
+    return sb_fail(error, at, "is not a samebits result, which is JSON: %s", problem->text);
+}
+
+/* It may be a pipe, whose size shows only as it is read. */
+static bool load(const char *path, json_t **json, GError **error)
 {
     GStatBuf status;
-    Reading reading = {fopen(path, "re"), 0};
-    if (!reading.stream) {
-        sb_error_set(error, (SbLocation){path, 0}, "cannot be read: %s", g_strerror(errno));
-        return NULL;
+    if (g_stat(path, &status) == 0 && status.st_size > SB_LARGEST_RESULT)
+        return fail_too_large(path, error);
+    g_autoptr(FILE) stream = fopen(path, "re");
+    Reading reading = {stream, 0};
+    json_error_t problem;
+    if (stream) {
+        errno = 0;
+        *json = json_load_callback(read_more, &reading, JSON_REJECT_DUPLICATES, &problem);
     }
-    bool huge = g_stat(path, &status) == 0 && status.st_size > SB_LARGEST_RESULT;
-    json_error_t problem = {0};
-    json_t *json = huge ? NULL : json_load_callback(read_more, &reading, JSON_REJECT_DUPLICATES, &problem);
-    if (!json && (huge || reading.total > SB_LARGEST_RESULT))
-        sb_error_set(error, (SbLocation){path, 0}, "is larger than the %d MiB that a result may have",
-                     SB_LARGEST_RESULT >> 20);
-    else if (!json && ferror(reading.stream))
-        sb_error_set(error, (SbLocation){path, 0}, "cannot be read: %s", g_strerror(errno));
-    else if (!json)
-        sb_error_set(error, (SbLocation){path, MAX(problem.line, 0)},
-                     "is not a samebits result, which is JSON in UTF-8: %s", problem.text);
-    fclose(reading.stream);
-    return json;
+    if (reading.total > SB_LARGEST_RESULT)
+        return fail_too_large(path, error);
+    /* Jansson has no message of its own for a lack of memory. */
+    if (!stream || ferror(stream) || (!*json && errno == ENOMEM))
+        return sb_fail(error, ((SbLocation){path, 0}), "cannot be read: %s", g_strerror(errno));
+    return *json || fail_syntax(path, &problem, error);
 }
 
 SbResult *sb_result_read(SbPool *pool, const char *path, GError **error)
 {
-    g_autoptr(json_t) json = load(path, error);
-    if (!json)
+    g_autoptr(json_t) json = NULL;
+    if (!load(path, &json, error))
         return NULL;
     json_int_t format = json_integer_value(json_object_get(json, "format"));
     if (format != SB_RESULT_FORMAT) {

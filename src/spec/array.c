@@ -29,11 +29,12 @@ static char *header_field(const char *header, const char *key, const char *patte
 
 static const char *kind_name(char kind)
 {
-    return kind == 'c'                  ? "complex numbers"
-           : kind == 'O'                ? "Python objects"
-           : kind == 'U' || kind == 'S' ? "strings"
-           : kind == 'M' || kind == 'm' ? "dates or times"
-                                        : "elements";
+    static const char *const kinds[][2] = {{"c", "complex numbers"}, {"f", "long doubles"},    {"O", "Python objects"},
+                                           {"US", "strings"},        {"Mm", "dates or times"}, {"V", "opaque elements"}};
+    for (size_t i = 0; kind && i < G_N_ELEMENTS(kinds); i++)
+        if (strchr(kinds[i][0], kind))
+            return kinds[i][1];
+    return "elements";
 }
 
 static bool read_type(SbArrayFile *file, const char *descr, const SbType *stated, GError **error)
@@ -57,7 +58,7 @@ static bool read_type(SbArrayFile *file, const char *descr, const SbType *stated
     }
     g_autofree char *shown = g_strescape(descr, NULL);
     return sb_fail(error, file->at, "%s holds %s of type '%s'; %s", file->path, kind_name(*code), shown,
-                   two_bytes ? "if they are bfloat16, state type: bf16" : "save floats, integers or booleans");
+                   two_bytes ? "if they are bfloat16, state type: bf16" : "save booleans, integers, or floats of up to 64 bits");
 }
 
 static bool read_shape(SbArrayFile *file, const char *shape, GError **error)
@@ -114,7 +115,7 @@ static bool open_npy(SbArrayFile *file, FILE *stream, uint64_t size, const SbTyp
 
 static bool open_raw(SbArrayFile *file, uint64_t size, const SbType *stated, GError **error)
 {
-    static const char *const other_formats[] = {".npz", ".csv", ".txt", ".pt", ".pth", ".safetensors", ".h5", ".mat"};
+    static const char *const other_formats[] = {".npz", ".csv", ".tsv", ".txt", ".json", ".pkl", ".pt", ".pth", ".safetensors", ".gguf", ".h5", ".hdf5", ".mat", ".gz", ".zip"};
     for (size_t i = 0; i < G_N_ELEMENTS(other_formats); i++)
         if (sb_file_has_suffix(file->path, other_formats[i]))
             return sb_fail(error, file->at, "%s: %s files cannot be read; save the array with numpy.save()", file->path,
@@ -142,9 +143,11 @@ bool sb_array_open(SbArrayFile *file, const char *path, const SbType *type, SbLo
     g_autoptr(FILE) stream = fopen(path, "rbe");
     if (!stream)
         return sb_fail(error, at, "cannot read %s: %s", path, g_strerror(errno));
-    char magic[MAGIC_SIZE];
+    char magic[MAGIC_SIZE] = {0};
     if (fread(magic, MAGIC_SIZE, 1, stream) == 1 && memcmp(magic, "\x93NUMPY", MAGIC_SIZE) == 0)
         return open_npy(file, stream, size, type, error);
+    if (memcmp(magic, "PK\3\4", 4) == 0 && sb_file_has_suffix(path, ".npy"))
+        return sb_fail(error, at, "%s is an archive from numpy.savez() or torch.save(); use numpy.save()", path);
     return open_raw(file, size, type, error);
 }
 

@@ -51,7 +51,7 @@ static bool is_displaced(const char *key, const SbNode *over)
 static const SbNode *merge(SbPool *pool, const SbNode *base, const SbNode *over, Level level)
 {
     SbNode *merged = SB_NEW(pool, SbNode, 1);
-    *merged = (SbNode){.kind = SB_NODE_MAP, .at = over->at, .flow = over->flow};
+    *merged = (SbNode){.kind = SB_NODE_MAP, .at = over->at, .flow = over->flow, .weight = base->weight + over->weight};
     for (size_t i = 0; i < base->count; i++)
         if (level != IN_BUFFER || !is_displaced(base->entries[i].key->text, over))
             *SB_APPEND(pool, merged->entries, merged->count) = base->entries[i];
@@ -70,6 +70,9 @@ static bool add_variant(SbExperiment *experiment, const SbReader *reader, const 
 {
     SbVariant *variant = SB_APPEND(experiment->pool, experiment->variants, experiment->variant_count);
     *variant = (SbVariant){.name = name, .at = at};
+    for (size_t i = 0; i < map->count; i++)
+        if (!g_strv_contains((const char *[]){"variants", "blocks", "archs", NULL}, map->entries[i].key->text))
+            variant->weight += map->entries[i].value->weight;
     return sb_read_variant(reader, map, variant);
 }
 

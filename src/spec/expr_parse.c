@@ -149,6 +149,9 @@ static int parse_number(Parser *parser)
     char *end;
     errno = 0;
     uint64_t integer = g_ascii_strtoull(digits->str, &end, hexadecimal ? 16 : 10);
+    /* In 2^20 and 10^6 a power is meant far more often than 22 and 12. */
+    if (!*end && !hexadecimal && (integer == 2 || integer == 10) && looking_at(parser, "^"))
+        return refuse(parser, "^ is exclusive or, and a power is written **; if you mean it, write 0x2 or 0xa");
     if (!*end)
         return errno ? refuse(parser, "an integer needs more than 64 bits")
                      : add_number(parser, sb_value_integer(integer));

@@ -3,31 +3,35 @@
 #include "spec/files.h"
 #include "spec/suggest.h"
 
-static bool check_name(const SbReader *reader, const SbNode *key, const char *what, const char *const *reserved)
+/* The parser takes the constants in any letter case. */
+static bool is_keyword(const char *name)
 {
-    if (!sb_expr_is_name(key->text))
-        return sb_fail(reader->error, key->at, "'%s' cannot name %s; %s", key->text, what,
-                       strpbrk(key->text, ":=")      ? "write NAME: VALUE, with a space after the colon"
-                       : g_ascii_isdigit(*key->text) ? "inside {...} a comma splits a value, and numbers take none"
-                                                     : "use ASCII letters, digits and _");
-    if (reserved && g_strv_contains(reserved, key->text))
-        return sb_fail(reader->error, key->at, "'%s' cannot name %s: expressions already give it a meaning", key->text,
-                       what);
-    return true;
+    static const char *const words[] = {"block", "block_x", "block_y", "block_z", "sm_count", "and",
+                                        "or",    "not",     "if",      "else",    NULL};
+    static const char *const constants[] = {"nan", "inf", "true", "false", "null", NULL};
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    return g_strv_contains(words, name) || g_strv_contains(constants, lower);
 }
 
-/* A param cannot take any of these names. A buffer can take the first three, which count only in `init`. */
-static const char *const reserved_names[] = {
-    "i",    "uniform", "normal", "block", "block_x", "block_y", "block_z", "sm_count", "nan", "inf",
-    "true", "false",   "null",   "and",   "or",      "not",     "if",      "else",     NULL,
-};
-enum { INIT_NAME_COUNT = 3 };
-
+/* A buffer can still take these three, since they count only in `init`. */
 bool sb_name_is_reserved(const char *name)
 {
-    g_autofree char *lower = g_ascii_strdown(name, -1);
-    return g_strv_contains(reserved_names, name) ||
-           g_strv_contains((const char *[]){"nan", "inf", "true", "false", "null", NULL}, lower);
+    return is_keyword(name) || g_strv_contains((const char *[]){"i", "uniform", "normal", NULL}, name);
+}
+
+static bool check_name(const SbReader *reader, const SbNode *key, const char *what, bool reserved)
+{
+    if (reserved)
+        return sb_fail(reader->error, key->at, "'%s' cannot name %s: expressions already give it a meaning", key->text,
+                       what);
+    if (sb_expr_is_name(key->text))
+        return true;
+    const char *advice = "use ASCII letters, digits and _";
+    if (strpbrk(key->text, ":="))
+        advice = "write NAME: VALUE, with a space after the colon";
+    else if (g_ascii_isdigit(*key->text))
+        advice = "inside {...} a comma splits a value, and numbers take none";
+    return sb_fail(reader->error, key->at, "'%s' cannot name %s; %s", key->text, what, advice);
 }
 
 static bool read_named(const SbReader *reader, const SbNode *parent, const char *key, SbNamedExprs *named)
@@ -40,7 +44,7 @@ static bool read_named(const SbReader *reader, const SbNode *parent, const char 
     bool macros = strcmp(key, "defines") == 0;
     for (size_t i = 0; i < map->count; i++) {
         const SbNode *name = map->entries[i].key, *value = map->entries[i].value;
-        if (!check_name(reader, name, macros ? "a macro" : "a param", macros ? NULL : reserved_names))
+        if (!check_name(reader, name, macros ? "a macro" : "a param", !macros && sb_name_is_reserved(name->text)))
             return false;
         if (value->kind == SB_NODE_NULL && !*value->text)
             return sb_fail(reader->error, name->at, "%s has no value; give one, or null to remove it", name->text);
@@ -181,7 +185,7 @@ static bool read_buffer(const SbReader *reader, SbEntry entry, SbBufferSpec *buf
     static const char *const keys[] = {"type", "count", "init", "file", "output", "order", "symbol", "tolerance", NULL};
     const SbNode *map = entry.value, *type = sb_node_get(map, "type"), *file = sb_node_get(map, "file");
     *buffer = (SbBufferSpec){.name = entry.key->text, .at = entry.key->at, .has_type = type != NULL};
-    if (!check_name(reader, entry.key, "a buffer", reserved_names + INIT_NAME_COUNT) ||
+    if (!check_name(reader, entry.key, "a buffer", is_keyword(buffer->name)) ||
         !sb_expect_keys(reader, map, sb_pool_printf(reader->pool, "the buffer %s", buffer->name), keys) ||
         (type && !sb_read_type(reader, type, &buffer->type)) ||
         (file && !sb_read_file(reader, file, "file", &buffer->file)) ||

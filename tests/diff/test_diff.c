@@ -62,6 +62,19 @@ static void lost_coverage_fails_and_more_does_not(void)
     assert_contains(samebits(project, 1, "diff less.json old.json")->out, "race check: done -> off");
 }
 
+static void a_reduced_check_fails_only_if_the_job_changed(void)
+{
+    g_autoptr(Project) project = project_with_baseline();
+    scratch_write(project->scratch, "new.json", project_text(project, "old.json"), -1);
+    project_edit(project, "new.json", "\"races\":\"done\"", "\"races\":\"reduced\",\"races_detail\":\"1 of 8 blocks\"");
+    assert_contains(samebits(project, 0, "diff old.json new.json")->out,
+                    "note          race check: done -> reduced: 1 of 8 blocks");
+    assert_contains(samebits(project, 0, "diff new.json old.json")->out, "better        race check: reduced -> done");
+
+    project_edit(project, "new.json", "\"value\":\"512\"", "\"value\":\"1024\"");
+    assert_contains(samebits(project, 1, "diff old.json new.json")->out, "lost coverage: race check: done -> reduced");
+}
+
 static void other_inputs_or_another_device_excuse_other_bits(void)
 {
     g_autoptr(Project) project = project_with_baseline();
@@ -133,6 +146,7 @@ int main(int argc, char **argv)
     ADD_TEST(a_new_race_fails_and_its_repair_does_not);
     ADD_TEST(a_finding_whose_lines_moved_is_not_new_but_a_second_one_is);
     ADD_TEST(lost_coverage_fails_and_more_does_not);
+    ADD_TEST(a_reduced_check_fails_only_if_the_job_changed);
     ADD_TEST(other_inputs_or_another_device_excuse_other_bits);
     ADD_TEST(replacing_atomics_is_an_improvement);
     ADD_TEST(a_waived_finding_does_not_fail);

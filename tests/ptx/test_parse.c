@@ -68,11 +68,11 @@ static void describes_kernels_and_variables(void)
     assert_describes_sample(sample);
 }
 
-static void ignores_crlf_and_byte_order_mark(void)
+static void ignores_crlf(void)
 {
     g_autoptr(GString) text = g_string_new(sample);
     g_string_replace(text, "\n", "\r\n", 0);
-    assert_describes_sample(g_string_prepend(text, "\xef\xbb\xbf")->str);
+    assert_describes_sample(text->str);
 }
 
 static void reads_initial_values(void)
@@ -163,7 +163,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/ptx/describes_kernels_and_variables", describes_kernels_and_variables);
-    g_test_add_func("/ptx/ignores_crlf_and_byte_order_mark", ignores_crlf_and_byte_order_mark);
+    g_test_add_func("/ptx/ignores_crlf", ignores_crlf);
     g_test_add_func("/ptx/reads_initial_values", reads_initial_values);
     g_test_add_func("/ptx/resolves_names_by_scope_and_keeps_offsets", resolves_names_by_scope_and_keeps_offsets);
     g_test_add_func("/ptx/toolkit_code_is_reported_where_it_was_called", toolkit_code_is_reported_where_it_was_called);

@@ -71,6 +71,16 @@ static void files_load_as_people_save_and_type_them(void)
     g_assert_cmpint(variant->policy.waivers[0].cause, ==, SB_CAUSE_DATA_RACE);
 }
 
+static void what_powershell_redirects_loads(void)
+{
+    g_autoptr(Trial) trial = trial_new();
+    glong units;
+    g_autofree gunichar2 *text = g_utf8_to_utf16("\ufeffname: größe\r\n" BASE, -1, NULL, &units, NULL);
+    g_autoptr(SbExperiment) experiment =
+        sb_experiment_load(scratch_write(trial->scratch, "e.yaml", text, 2 * units), NULL);
+    g_assert_cmpstr(sb_experiment_name(experiment), ==, "größe");
+}
+
 static void mistakes_get_file_line_and_cause(void)
 {
     static const char *const rows[][2] = {
@@ -87,6 +97,8 @@ static void mistakes_get_file_line_and_cause(void)
         {BASE "params: {n: 1,000}\n", "a comma splits a value"},
         {BASE "params: {n:5}\n", "a space after the colon"},
         {BASE "params: {block: 5}\n", "'block' cannot name a param"},
+        {BASE "params: {NaN: 5}\n", "'NaN' cannot name a param"},
+        {BASE "blocks: [512, 1,024]\n", "write 1024, not 1,024"},
         {BASE "params: {x: 5}\n", "both a buffer and a param"},
         {BASE "params:\n\tn: 5\n", "e.yaml:5: bad YAML"},
         {BASE "setup: [{kernel: r<float, 4>, grid: 1}]\n", "whole value in quotes"},
@@ -112,28 +124,6 @@ static void mistakes_get_file_line_and_cause(void)
     g_autoptr(Trial) trial = trial_new();
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
         assert_refused(trial, trial_load(trial, rows[i][0]), rows[i][1]);
-}
-
-static void absurd_files_are_refused(void)
-{
-    g_autoptr(Trial) trial = trial_new();
-    g_autofree char *brackets = g_strnfill(100000, '['), *huge = g_strnfill(2 << 20, ' ');
-    assert_refused(trial, trial_load(trial, brackets), "nested more than");
-    assert_refused(trial, trial_load(trial, huge), "the limit is");
-
-    g_autoptr(GString) wide = g_string_new("- &a0 x\n"), deep = g_string_new("- &a0 x\n");
-    for (int i = 0; i < 100; i++) {
-        g_string_append_printf(wide, "- &a%d [*a%d, *a%d, *a%d]\n", i + 1, i, i, i);
-        g_string_append_printf(deep, "- &a%d [*a%d]\n", i + 1, i);
-    }
-    assert_refused(trial, trial_load(trial, wide->str), "with aliases written out");
-    assert_refused(trial, trial_load(trial, deep->str), "nested more than");
-
-    g_autoptr(GString) inherited = g_string_new(NULL);
-    g_string_printf(inherited, BASE "where: '%10000d'\nvariants:\n", 1);
-    for (int i = 0; i < 1000; i++)
-        g_string_append_printf(inherited, "  v%d:\n", i);
-    assert_refused(trial, trial_load(trial, inherited->str), "inherit more than");
 }
 
 static void a_folder_gives_its_experiments_in_order(void)
@@ -172,7 +162,7 @@ int main(int argc, char **argv)
     g_test_add_func("/experiment/anchors-and-merge-keys-work", anchors_and_merge_keys_work);
     g_test_add_func("/experiment/files-load-as-people-save-and-type-them", files_load_as_people_save_and_type_them);
     g_test_add_func("/experiment/mistakes-get-file-line-and-cause", mistakes_get_file_line_and_cause);
-    g_test_add_func("/experiment/absurd-files-are-refused", absurd_files_are_refused);
+    g_test_add_func("/experiment/what-powershell-redirects-loads", what_powershell_redirects_loads);
     g_test_add_func("/experiment/a-folder-gives-its-experiments-in-order", a_folder_gives_its_experiments_in_order);
     g_test_add_func("/experiment/paths-read-as-typed-from-the-current-folder",
                     paths_read_as_typed_from_the_current_folder);

@@ -88,6 +88,7 @@ static void integers_are_exact_to_64_bits(void)
 static void mistakes_are_named_with_their_line(void)
 {
     static const char *const rows[][2] = {
+        {"4 * 2^20", "a power is written **"},
         {"2 ** 64", "more than 64 bits"},
         {"-2 ** 63 - 1", "more than 64 bits"},
         {"3 ** 10 ** 18", "more than 64 bits"},

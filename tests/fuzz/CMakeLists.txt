@@ -1,0 +1,5 @@
+if(SAMEBITS_SANITIZE MATCHES "fuzzer-no-link")
+    add_executable(fuzzer libfuzzer/main.c)
+    target_link_libraries(fuzzer PRIVATE fuzz_helpers)
+    target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+endif()

@@ -1,0 +1,97 @@
+/* Kernels: CUDA source, PTX, cubins and fatbins. */
+#include "compile/binary.h"
+#include "compile/source.h"
+#include "disturb/rewrite.h"
+#include "draft/draft.h"
+#include "fuzz/targets.h"
+#include "ptx/describe.h"
+#include "sim/sim.h"
+
+enum { KERNELS_RUN = 3, BLOCKS = 2, THREADS = 40, BUFFER_SIZE = 4096 };
+static const double SECONDS_PER_KERNEL = 0.02;
+
+/* Hiding host functions must leave every line where it was. */
+bool fuzz_source(GBytes *input)
+{
+    const char *text = g_bytes_get_data(input, NULL);
+    g_autoptr(SbPool) pool = sb_pool_new();
+    SbDeclarations kernels = {0};
+    sb_source_kernels(pool, text, &kernels);
+    g_autofree char *device_code = sb_source_without_host_functions(text);
+    g_auto(GStrv) before = g_strsplit(text, "\n", -1), after = g_strsplit(device_code, "\n", -1);
+    g_assert_cmpuint(g_strv_length(before), ==, g_strv_length(after));
+    return kernels.count > 0;
+}
+
+/* Each parameter of eight bytes points to the cell's one buffer, and each other is the number of threads. */
+static SbLaunch launch_of(SbPool *pool, const SbCode *code, uint32_t index)
+{
+    const SbKernel *kernel = &code->kernels[index];
+    SbLaunch launch = {.name = kernel->entry,
+                       .grid = {BLOCKS, 1, 1},
+                       .block = {THREADS, 1, 1},
+                       .shared = BUFFER_SIZE,
+                       .repeat = 1,
+                       .kernel = index};
+    const SbParam *last = kernel->param_count ? &kernel->params[kernel->param_count - 1] : &(SbParam){0};
+    uint8_t *block = g_malloc0(last->offset + last->size + 1);
+    for (size_t i = 0; i < kernel->param_count; i++) {
+        if (kernel->params[i].size == sizeof(uint64_t))
+            SB_APPEND(pool, launch.pointers, launch.pointer_count)->param_offset = kernel->params[i].offset;
+        else
+            block[kernel->params[i].offset] = THREADS;
+    }
+    launch.params = sb_pool_own_bytes(pool, g_bytes_new_take(block, last->offset + last->size));
+    return launch;
+}
+
+/* What the rewriter makes of PTX must still be PTX. */
+static void simulate_and_rewrite(const SbCode *code, uint32_t kernel)
+{
+    g_autoptr(SbPool) pool = sb_pool_new();
+    SbBuffer buffer = {
+        .name = "x", .type = SB_U8, .count = BUFFER_SIZE, .fill = SB_FILL_CONSTANT, .output_count = BUFFER_SIZE};
+    SbLaunch launch = launch_of(pool, code, kernel);
+    SbCell cell = {launch.block,       "sm_90",           .code = code,        .buffers = &buffer,
+                   .buffer_count = 1, .launches = &launch, .launch_count = 1};
+    const SbJob job = {"fuzz", "default", .runs = 2, .timeout = 1, .cells = &cell, .cell_count = 1};
+    sb_sim_witness(pool, &job, &cell, SECONDS_PER_KERNEL, &(SbWitness){0});
+
+    SbSurvey survey;
+    g_autoptr(GError) error = NULL;
+    const SbCode *rewritten = sb_survey(pool, &cell, &survey, &error) ? sb_rewrite(pool, code, &survey, &error) : NULL;
+    if (!rewritten) {
+        fuzz_refused(error);
+        return;
+    }
+    sb_ptx_parse(pool, rewritten, "rewritten", &error);
+    g_assert_no_error(error);
+}
+
+bool fuzz_ptx(GBytes *input)
+{
+    g_autoptr(SbPool) pool = sb_pool_new();
+    g_autoptr(GError) error = NULL;
+    SbCode code = {input, .is_ptx = true, .path = "fuzz.ptx"};
+    if (!sb_ptx_describe(pool, &code, code.path, &error))
+        return fuzz_refused(error);
+    g_autofree char *path = fuzz_file(code.path, input), *draft = sb_draft_experiment(path, &error);
+    if (!draft)
+        fuzz_refused(error);
+    for (uint32_t i = 0; i < MIN(code.kernel_count, KERNELS_RUN); i++)
+        simulate_and_rewrite(&code, i);
+    return true;
+}
+
+bool fuzz_binary(GBytes *input)
+{
+    g_autoptr(SbPool) pool = sb_pool_new();
+    g_autoptr(GError) error = NULL;
+    SbImages images = {0};
+    if (!sb_binary_read(pool, input, "fuzz.fatbin", SB_NOWHERE, &images, &error))
+        return fuzz_refused(error);
+    for (SbCode *code = images.items; code < images.items + images.count; code++)
+        if (code->is_ptx && !sb_ptx_describe(pool, code, "fuzz.fatbin", &error))
+            return fuzz_refused(error);
+    return true;
+}
