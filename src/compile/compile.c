@@ -1,6 +1,7 @@
 #include "compile/compile.h"
 
 #include "base/parallel.h"
+#include "compile/family.h"
 #include "compile/link.h"
 #include "compile/targets.h"
 
@@ -20,20 +21,10 @@ static SbCell *next_cell(const SbJob *job, size_t *position)
     return index < job->cell_count ? &job->cells[index] : index == job->cell_count ? job->reference : NULL;
 }
 
-static SbLaunch *launch_at(const SbCell *cell, size_t index)
-{
-    return index < cell->setup_count ? &cell->setup[index] : &cell->launches[index - cell->setup_count];
-}
-
 /* Only a template has to be named to the compiler, so variants that launch plain kernels share a build. */
-static void add_template(SbPool *pool, SbRequest *request, const char *name)
+static bool is_template(const char *name)
 {
-    if (!g_regex_match_simple("^[^(\\n]*<.*>\\s*$", name, G_REGEX_RAW, 0))
-        return;
-    for (size_t i = 0; i < request->template_count; i++)
-        if (strcmp(request->templates[i], name) == 0)
-            return;
-    *SB_APPEND(pool, request->templates, request->template_count) = name;
+    return g_regex_match_simple("^[^(\\n]*<.*>\\s*$", name, G_REGEX_RAW, 0);
 }
 
 static bool check_options(const SbBuild *build, GError **error)
@@ -56,7 +47,8 @@ static bool request_cell(Batch *batch, const SbCell *cell, GError **error)
     if (build->kind == SB_SOURCE_CUDA) {
         request.arch = cell->arch;
         for (size_t i = 0; i < cell->setup_count + cell->launch_count; i++)
-            add_template(pool, &request, launch_at(cell, i)->name);
+            if (is_template(sb_launch_at(cell, i)->name))
+                sb_request_add_template(pool, &request, sb_launch_at(cell, i)->name);
         if (!check_options(build, error) || !sb_request_choose_tool(pool, &request, batch->tools, error))
             return false;
         key = sb_pool_own(pool, sb_cache_entry(&request), g_free);
@@ -103,8 +95,8 @@ static bool take_outcome(const SbLinker *linker, const SbUnit *unit, const SbCel
         return false;
     }
     for (size_t i = 0; unit->bad_template && i < cell->setup_count + cell->launch_count; i++)
-        if (strcmp(launch_at(cell, i)->name, unit->request.templates[unit->bad_template - 1]) == 0)
-            return sb_link_fail_template(linker, unit, launch_at(cell, i)->at);
+        if (strcmp(sb_launch_at(cell, i)->name, unit->request.templates[unit->bad_template - 1]) == 0)
+            return sb_link_fail_template(linker, unit, sb_launch_at(cell, i)->at);
     if (unit->failure.message)
         sb_findings_add(linker->pool, &job->failures, &unit->failure);
     return true;
@@ -140,10 +132,13 @@ void sb_compile_jobs(SbPool *pool, SbJob *const *jobs, size_t count, const SbDev
         for (size_t position = 0; !errors[i] && (cell = next_cell(jobs[i], &position));)
             request_cell(&batch, cell, &errors[i]);
     }
+    sb_families_translate(pool, (SbUnit **)units->pdata, units->len);
     sb_parallel_for(units->len, build_unit, &batch);
 
-    g_autoptr(GHashTable) signatures = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; i < count; i++)
+    g_auto(SbLinker) linker = sb_linker(pool, device);
+    for (size_t i = 0; i < count; i++) {
+        linker.error = &errors[i];
         if (!errors[i])
-            finish_job(&batch, &(SbLinker){pool, device, signatures, &errors[i]}, jobs[i]);
+            finish_job(&batch, &linker, jobs[i]);
+    }
 }

@@ -3,7 +3,37 @@
 #include <inttypes.h>
 
 #include "compile/arguments.h"
+#include "compile/excerpt.h"
 #include "spec/suggest.h"
+
+SbLinker sb_linker(SbPool *pool, const SbDevice *device)
+{
+    return (SbLinker){
+        .pool = pool,
+        .device = device,
+        .scratch = sb_pool_new(),
+        .modules = g_hash_table_new(NULL, NULL),
+        .signatures = g_hash_table_new(NULL, NULL),
+        .excerpts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+    };
+}
+
+void sb_linker_clear(SbLinker *linker)
+{
+    g_hash_table_unref(linker->modules);
+    g_hash_table_unref(linker->signatures);
+    g_hash_table_unref(linker->excerpts);
+    sb_pool_free(linker->scratch);
+}
+
+/* NULL for machine code. PTX has been parsed before, so it cannot fail. */
+static const SbPtxModule *module_of(const SbLinker *linker, const SbCode *code)
+{
+    if (code->is_ptx && !g_hash_table_contains(linker->modules, code))
+        g_hash_table_insert(linker->modules, (void *)code,
+                            (void *)sb_ptx_parse(linker->scratch, code, code->path, NULL));
+    return g_hash_table_lookup(linker->modules, code);
+}
 
 /* How well a symbol answers to a name; the best wins. */
 typedef enum { NO_MATCH, WITHOUT_TEMPLATE_ARGUMENTS, WITHOUT_NAMESPACE, EXACT } Match;
@@ -70,10 +100,8 @@ bool sb_link_fail_template(const SbLinker *linker, const SbUnit *unit, SbLocatio
 
 static const char *instance_or_name(const SbUnit *unit, const char *name)
 {
-    for (size_t i = 0; i < unit->request.template_count; i++)
-        if (unit->instances[i] && strcmp(unit->request.templates[i], name) == 0)
-            return unit->instances[i];
-    return name;
+    size_t index = sb_request_template_index(&unit->request, name);
+    return index < unit->request.template_count && unit->instances[index] ? unit->instances[index] : name;
 }
 
 /* Among overloads, the number of arguments decides. */
@@ -84,7 +112,7 @@ static bool find_kernel(const SbLinker *linker, const SbUnit *unit, const SbCode
     int best = 0, ties = 0;
     for (size_t i = 0; i < code->kernel_count; i++) {
         const SbKernel *kernel = &code->kernels[i];
-        Match match = match_symbol(linker->pool, kernel->entry, name);
+        Match match = match_symbol(linker->scratch, kernel->entry, name);
         int score = 2 * (int)match + (kernel->param_count == launch->arguments->count);
         if (match == NO_MATCH || score < best)
             continue;
@@ -129,7 +157,7 @@ static bool link_launch(const SbLinker *linker, const SbUnit *unit, const SbCell
     SbSignature *signature = g_hash_table_lookup(linker->signatures, kernel);
     if (!signature) {
         signature = SB_NEW(linker->pool, SbSignature, 1);
-        *signature = sb_signature(linker->pool, unit, cell->code, kernel);
+        *signature = sb_signature(linker->pool, unit, cell->code, module_of(linker, cell->code), kernel);
         g_hash_table_insert(linker->signatures, (void *)kernel, signature);
     }
     return sb_arguments_pack(linker->pool, signature, cell, launch, linker->error) &&
@@ -145,7 +173,7 @@ static bool link_symbol(const SbLinker *linker, const SbCell *cell, SbBuffer *bu
     g_autofree const char **names = g_new0(const char *, code->variable_count + 1);
     for (size_t i = 0; i < code->variable_count; i++) {
         names[i] = sb_source_name(linker->pool, code->variables[i].symbol, false);
-        Match match = match_symbol(linker->pool, code->variables[i].symbol, buffer->symbol);
+        Match match = match_symbol(linker->scratch, code->variables[i].symbol, buffer->symbol);
         ambiguous = match == best || (ambiguous && match < best);
         found = match > best ? &code->variables[i] : found;
         best = MAX(best, match);
@@ -167,16 +195,35 @@ static bool link_symbol(const SbLinker *linker, const SbCell *cell, SbBuffer *bu
     return true;
 }
 
+static const SbCode *excerpt_for(const SbLinker *linker, const SbCell *cell)
+{
+    const SbPtxModule *module = module_of(linker, cell->code);
+    g_autoptr(GPtrArray) kernels = g_ptr_array_new();
+    g_autoptr(GString) key = g_string_new(NULL);
+    for (size_t i = 0; i < cell->setup_count + cell->launch_count; i++) {
+        const SbPtxFunction *kernel = sb_ptx_kernel(module, cell->code->kernels[sb_launch_at(cell, i)->kernel].entry);
+        if (g_ptr_array_find(kernels, kernel, NULL))
+            continue;
+        g_ptr_array_add(kernels, (void *)kernel);
+        g_string_append_printf(key, "%p ", (const void *)kernel);
+    }
+    const SbCode *excerpt = g_hash_table_lookup(linker->excerpts, key->str);
+    if (!excerpt) {
+        excerpt = sb_excerpt(linker->pool, cell->code, module, (const SbPtxFunction **)kernels->pdata, kernels->len);
+        g_hash_table_insert(linker->excerpts, g_strdup(key->str), (void *)excerpt);
+    }
+    return excerpt;
+}
+
 bool sb_link_cell(const SbLinker *linker, const SbUnit *unit, SbCell *cell)
 {
     for (size_t i = 0; i < cell->buffer_count; i++)
         if (cell->buffers[i].symbol && !link_symbol(linker, cell, &cell->buffers[i]))
             return false;
-    for (size_t i = 0; i < cell->setup_count; i++)
-        if (!link_launch(linker, unit, cell, &cell->setup[i]))
+    for (size_t i = 0; i < cell->setup_count + cell->launch_count; i++)
+        if (!link_launch(linker, unit, cell, sb_launch_at(cell, i)))
             return false;
-    for (size_t i = 0; i < cell->launch_count; i++)
-        if (!link_launch(linker, unit, cell, &cell->launches[i]))
-            return false;
+    if (cell->code->is_ptx)
+        cell->code = excerpt_for(linker, cell);
     return true;
 }

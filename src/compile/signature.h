@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compile/unit.h"
+#include "compile/usage.h"
 
 typedef enum { SB_PASSED_UNKNOWN, SB_PASSED_VALUE, SB_PASSED_POINTER } SbPassing;
 
@@ -23,7 +24,9 @@ typedef struct {
     size_t hidden_count;              /* the unused pointers that Triton adds at the end */
 } SbSignature;
 
-SbSignature sb_signature(SbPool *pool, const SbUnit *unit, const SbCode *code, const SbKernel *kernel);
+/* `module` is `code`, parsed; NULL for machine code. */
+SbSignature sb_signature(SbPool *pool, const SbUnit *unit, const SbCode *code, const SbPtxModule *module,
+                         const SbKernel *kernel);
 
 /* `text` is a type, or with `named` a declaration such as "const float *x". */
 SbParamType sb_param_type(SbPool *pool, const char *text, bool named);

@@ -25,7 +25,19 @@ typedef struct {
 /* The file that a compiler blames for a template's name; the line is its index plus one. */
 #define SB_TEMPLATE_FILE "kernel name"
 
-/* These return false if the compiler could not be run. A source that it refuses only leaves `ptx` empty. */
+/* `template_count` if it is not among them. */
+size_t sb_request_template_index(const SbRequest *request, const char *name);
+/* Unless it is there already. Borrows `name`. */
+void sb_request_add_template(SbPool *pool, SbRequest *request, const char *name);
+
+/* An empty one, which lives in `pool`. */
+SbTranslation *sb_translation_new(SbPool *pool);
+/* The symbol of each of the request's templates; NULL where it is no kernel. */
+const char **sb_translation_instances(SbPool *pool, const SbTranslation *translation, size_t template_count);
+
+/* Runs the request's compiler, which is one of the other two. They return false if it could not be run. A source that
+ * it refuses only leaves `ptx` empty. */
+bool sb_translate(const SbRequest *request, SbTranslation *result, GError **error);
 bool sb_nvcc_translate(const SbRequest *request, SbTranslation *result, GError **error);
 bool sb_nvrtc_translate(const SbRequest *request, SbTranslation *result, GError **error);
 

@@ -1,6 +1,5 @@
 #include "compile/unit.h"
 
-#include "base/interrupt.h"
 #include "compile/ptx_text.h"
 #include "ptx/describe.h"
 #include "spec/files.h"
@@ -20,26 +19,25 @@ bool sb_request_choose_tool(SbPool *pool, SbRequest *request, SbTool found[2], G
                    wanted == SB_COMPILER_NVRTC ? nvrtc->problem : nvcc->problem);
 }
 
-static void translation_clear(SbTranslation *translation)
+bool sb_unit_recall(SbPool *pool, SbUnit *unit)
 {
-    g_string_free(translation->ptx, true);
-    g_string_free(translation->log, true);
-    g_ptr_array_unref(translation->files);
+    g_autofree char *entry = sb_cache_entry(&unit->request);
+    SbTranslation *translation = sb_translation_new(pool);
+    unit->translation = sb_cache_load(entry, translation) ? translation : NULL;
+    return unit->translation;
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SbTranslation, translation_clear)
 
-static bool translate(const SbRequest *request, SbTranslation *result, GError **error)
+static bool translate(SbPool *pool, SbUnit *unit, GError **error)
 {
-    int64_t started = g_get_real_time();
-    g_autofree char *entry = sb_cache_entry(request);
-    if (sb_cache_load(entry, result))
+    if (unit->translation || sb_unit_recall(pool, unit))
         return true;
-    if (!sb_interrupted() && !(request->nvrtc ? sb_nvrtc_translate : sb_nvcc_translate)(request, result, error))
+    int64_t started = g_get_real_time();
+    g_autofree char *entry = sb_cache_entry(&unit->request);
+    unit->translation = sb_translation_new(pool);
+    if (!sb_translate(&unit->request, unit->translation, error))
         return false;
-    if (!result->ptx->len)
-        return !sb_interrupted() || sb_fail(error, request->build->source.at, "interrupted before it was compiled");
-    sb_ptx_text_settle_files(result->ptx);
-    sb_cache_store(entry, request, result, started);
+    if (unit->translation->ptx->len > 0)
+        sb_cache_store(entry, &unit->request, unit->translation, started);
     return true;
 }
 
@@ -122,7 +120,6 @@ static bool describe(SbPool *pool, const SbUnit *unit, SbCode *code, GError **er
     if (!g_bytes_get_size(code->image))
         return sb_fail(error, build->source.at, "%s is empty", code->path);
     const char *text = g_bytes_get_data(code->image, NULL);
-    code->digest = sb_ptx_text_digest(text);
     add_toolkit_folder(pool, code, "/usr/include");
     g_auto(GStrv) folders = sb_ptx_text_library_folders(text);
     for (char **folder = folders; *folder; folder++)
@@ -132,37 +129,26 @@ static bool describe(SbPool *pool, const SbUnit *unit, SbCode *code, GError **er
         error);
 }
 
-static void read_instances(SbPool *pool, SbUnit *unit, const char *ptx)
-{
-    unit->instances = SB_NEW(pool, const char *, unit->request.template_count);
-    for (char *mark = (char *)ptx; (mark = strstr(mark, SB_INSTANCE_MARK));) {
-        uint64_t index = g_ascii_strtoull(mark + strlen(SB_INSTANCE_MARK), &mark, 10);
-        if (index < unit->request.template_count)
-            unit->instances[index] = sb_pool_printf(pool, "%.*s", (int)strcspn(mark + 1, "\n"), mark + 1);
-    }
-}
-
 static bool build_source(SbPool *pool, SbUnit *unit, GError **error)
 {
     const SbFileSpec *source = &unit->request.build->source;
     g_autoptr(GBytes) text = sb_file_read_source(source->path, source->at, error);
-    g_auto(SbTranslation) translation = {
-        .ptx = g_string_new(NULL), .log = g_string_new(NULL), .files = g_ptr_array_new_with_free_func(g_free)};
-    if (!text || !translate(&unit->request, &translation, error))
+    if (!text || !translate(pool, unit, error))
         return false;
-    if (!translation.ptx->len) {
-        record_failure(pool, unit, translation.log->str);
+    const SbTranslation *translation = unit->translation;
+    if (!translation->ptx->len) {
+        record_failure(pool, unit, translation->log->str);
         return true;
     }
     SbCode *code = SB_APPEND(pool, unit->images.items, unit->images.count);
     code->is_ptx = true;
-    code->image = sb_pool_own_bytes(pool, g_bytes_new_take(g_strdup(translation.ptx->str), translation.ptx->len));
-    find_toolkit_folders(pool, unit, translation.files, code);
-    read_instances(pool, unit, translation.ptx->str);
+    code->image = sb_pool_own_bytes(pool, g_bytes_new_static(translation->ptx->str, translation->ptx->len));
+    find_toolkit_folders(pool, unit, translation->files, code);
+    unit->instances = sb_translation_instances(pool, translation, unit->request.template_count);
     if (!describe(pool, unit, code, error))
         return false;
-    for (size_t i = 0; i < translation.files->len; i++) {
-        const char *path = translation.files->pdata[i];
+    for (size_t i = 0; i < translation->files->len; i++) {
+        const char *path = translation->files->pdata[i];
         if (strcmp(path, unit->request.source) != 0 && !is_toolkit_file(code, path))
             add_source(pool, unit, path);
     }

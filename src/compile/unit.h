@@ -8,6 +8,7 @@
 
 typedef struct {
     SbRequest request;
+    SbTranslation *translation; /* of CUDA source; sb_unit_build makes it unless it is there */
 
     /* sb_unit_build sets one of these three. */
     GError *error;     /* owned by the pool */
@@ -24,4 +25,6 @@ typedef struct {
 /* Chooses the compiler for a request whose build is set. `found` remembers the tools, and starts zeroed. */
 bool sb_request_choose_tool(SbPool *pool, SbRequest *request, SbTool found[2], GError **error);
 
+/* Takes the translation from the cache, if it is there. */
+bool sb_unit_recall(SbPool *pool, SbUnit *unit);
 void sb_unit_build(SbPool *pool, SbUnit *unit);

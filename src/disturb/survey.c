@@ -161,15 +161,11 @@ static void survey_instruction(SbPool *pool, SbSurvey *survey, const SbPtxFuncti
 
 static void mark_reached(SbSurvey *survey, const char *entry)
 {
-    const SbPtxModule *module = survey->module;
-    for (size_t i = 0; i < module->function_count; i++) {
-        if (!module->functions[i]->has_body || strcmp(module->functions[i]->name, entry) != 0)
-            continue;
-        g_auto(SbPtxReach) reach = sb_ptx_reach(module, module->functions[i]);
-        for (size_t j = 0; j < module->function_count; j++)
-            survey->reached[j] |= reach.functions[j] || j == i;
-        survey->keeps_block_ids |= module->functions[i]->uses_clusters;
-    }
+    const SbPtxFunction *kernel = sb_ptx_kernel(survey->module, entry);
+    g_auto(SbPtxReach) reach = sb_ptx_reach(survey->module, kernel);
+    for (size_t i = 0; i < survey->module->function_count; i++)
+        survey->reached[i] |= reach.functions[i];
+    survey->keeps_block_ids |= kernel->uses_clusters;
 }
 
 bool sb_survey(SbPool *pool, const SbCell *cell, SbSurvey *survey, GError **error)

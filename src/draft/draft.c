@@ -1,5 +1,6 @@
 #include "draft/draft.h"
 
+#include "draft/headers.h"
 #include "draft/sketch.h"
 #include "spec/files.h"
 
@@ -13,8 +14,8 @@ typedef struct {
 
 static const char introduction[] =
     "# A draft by `samebits init`. Sizes, inputs and launch shapes are guesses: make them match your program, then\n"
-    "# run `samebits run THIS_FILE`. Pointers to const became inputs, and the others outputs. Take the init off an\n"
-    "# output that the kernel should fill: it then starts as poison, which shows any element left unwritten.\n";
+    "# run `samebits run THIS_FILE`. Buffers that a kernel may write became outputs. Take the init off an output\n"
+    "# that the kernel should fill: it then starts as poison, which shows any element left unwritten.\n";
 
 static const char settings[] =
     "runs: 100                  # for each block size and architecture\n"
@@ -28,12 +29,12 @@ static const char *plain_name(SbPool *pool, const char *name)
     return sb_pool_printf(pool, "%.*s", (int)strcspn(name, "<("), name);
 }
 
-static bool has_sketch(SbPool *pool, const Sketches *sketches, const char *name)
+static SbSketch *find_sketch(SbPool *pool, const Sketches *sketches, const char *name)
 {
     for (size_t i = 0; i < sketches->count; i++)
         if (strcmp(plain_name(pool, sketches->items[i].name), plain_name(pool, name)) == 0)
-            return true;
-    return false;
+            return &sketches->items[i];
+    return NULL;
 }
 
 static bool is_overloaded(SbPool *pool, const SbCode *code, const char *name)
@@ -44,32 +45,74 @@ static bool is_overloaded(SbPool *pool, const SbCode *code, const char *name)
     return uses > 1;
 }
 
-static bool declares_dynamic_shared(const SbCode *code, const char *body)
+static bool uses_dynamic_shared(const SbPtxModule *module, const SbPtxFunction *function)
 {
-    if (body && strstr(body, "extern __shared__"))
-        return true;
-    return code && code->is_ptx && (!body || !strstr(body, "__shared__")) &&
-           strstr(g_bytes_get_data(code->image, NULL), ".extern .shared");
+    g_auto(SbPtxReach) reach = sb_ptx_reach(module, function);
+    for (size_t i = 0; i < module->variable_count; i++)
+        if (reach.variables[i] && module->variables[i]->space == SB_SPACE_SHARED && module->variables[i]->is_extern)
+            return true;
+    return false;
 }
 
-/* A file may instantiate one template a hundred times; the first instance shows the way. */
+static bool is_block_size(const char *template_param)
+{
+    return g_regex_match_simple("block_?(size|dim)|threads|\\b(b|block)$", template_param,
+                                G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
+
+/* "reduce<float, 512u>" becomes "reduce<float, ${block}>", unless another number may have to go with the block. */
+static const char *for_any_block(SbPool *pool, const char *instance, const char *template_params)
+{
+    const char *open = strchr(instance, '<');
+    if (!open || !g_str_has_suffix(instance, ">"))
+        return instance;
+    size_t count, param_count;
+    const char **arguments =
+        sb_source_split(pool, sb_pool_printf(pool, "%.*s", (int)strlen(open) - 2, open + 1), &count);
+    const char **params = sb_source_split(pool, template_params, &param_count);
+    g_autoptr(GString) name = g_string_new_len(instance, open - instance);
+    for (size_t i = 0; i < count; i++) {
+        bool is_number = g_ascii_isdigit(arguments[i][0]);
+        if (count != param_count || (is_number && !is_block_size(params[i])))
+            return instance;
+        g_string_append_printf(name, "%s%s", i ? ", " : "<", is_number ? "${block}" : arguments[i]);
+    }
+    return count ? sb_pool_printf(pool, "%s>", name->str) : instance;
+}
+
+/* `module` is NULL for machine code. */
+static SbSketch sketch_kernel(SbPool *pool, const SbUnit *unit, const SbCode *code, const SbPtxModule *module,
+                              const SbKernel *kernel)
+{
+    SbSignature signature = sb_signature(pool, unit, code, module, kernel);
+    const SbDeclaration *declaration = signature.declaration;
+    bool overloaded = is_overloaded(pool, code, sb_source_name(pool, kernel->entry, false));
+    SbSketch sketch = {
+        .name = sb_source_name(pool, kernel->entry, overloaded),
+        .body = declaration ? declaration->body : NULL,
+        .params = signature.params,
+        .param_count = kernel->param_count - signature.hidden_count,
+        .kernel = kernel,
+        .function = module ? sb_ptx_kernel(module, kernel->entry) : NULL,
+    };
+    sketch.dynamic_shared = module && uses_dynamic_shared(module, sketch.function);
+    if (declaration && declaration->template_params)
+        sketch.name = for_any_block(pool, sketch.name, declaration->template_params);
+    return sketch;
+}
+
+/* A file may instantiate one template a hundred times. One instance shows the way, and one for floats best. */
 static void sketch_compiled(SbPool *pool, const SbUnit *unit, const SbCode *code, Sketches *sketches)
 {
+    const SbPtxModule *module = code->is_ptx ? sb_ptx_parse(pool, code, code->path, NULL) : NULL;
     for (size_t i = 0; i < code->kernel_count; i++) {
-        const SbKernel *kernel = &code->kernels[i];
-        const char *name = sb_source_name(pool, kernel->entry, false);
-        if (g_str_has_prefix(name, "cub::") || (strchr(name, '<') && has_sketch(pool, sketches, name)))
+        const char *name = sb_source_name(pool, code->kernels[i].entry, false);
+        SbSketch *earlier = strchr(name, '<') ? find_sketch(pool, sketches, name) : NULL;
+        if (g_str_has_prefix(name, "cub::") ||
+            (earlier && (strstr(earlier->name, "<float") || !strstr(name, "<float"))))
             continue;
-        SbSignature signature = sb_signature(pool, unit, code, kernel);
-        const char *body = signature.declaration ? signature.declaration->body : NULL;
-        *SB_APPEND(pool, sketches->items, sketches->count) = (SbSketch){
-            .name = sb_source_name(pool, kernel->entry, is_overloaded(pool, code, name)),
-            .body = body,
-            .params = signature.params,
-            .param_count = kernel->param_count - signature.hidden_count,
-            .kernel = kernel,
-            .dynamic_shared = declares_dynamic_shared(code, body),
-        };
+        SbSketch *sketch = earlier ? earlier : SB_APPEND(pool, sketches->items, sketches->count);
+        *sketch = sketch_kernel(pool, unit, code, module, &code->kernels[i]);
     }
 }
 
@@ -79,7 +122,7 @@ static const char *guess_template_argument(const char *param)
         return "float";
     if (g_str_has_prefix(param, "bool"))
         return "false";
-    return g_regex_match_simple("block|threads|\\bB$", param, G_REGEX_RAW | G_REGEX_CASELESS, 0) ? "${block}" : "4";
+    return is_block_size(param) ? "${block}" : "4";
 }
 
 static SbParamType substitute(SbPool *pool, const char *param, const char **template_params, size_t template_count)
@@ -111,7 +154,7 @@ static SbSketch sketch_declared(SbPool *pool, const SbDeclaration *declaration)
         .body = declaration->body,
         .params = SB_NEW(pool, SbParamType, declaration->param_count),
         .param_count = declaration->param_count,
-        .dynamic_shared = declares_dynamic_shared(NULL, declaration->body),
+        .dynamic_shared = strstr(declaration->body, "extern __shared__"),
     };
     for (size_t i = 0; i < sketch.param_count; i++)
         sketch.params[i] = substitute(pool, declaration->params[i], template_params, count);
@@ -150,17 +193,35 @@ static void write_failure(const SbUnit *unit, GString *out)
     }
 }
 
+/* Compiles again for each missing header that the project around the source has. */
 static bool build_unit(SbPool *pool, const char *path, SbUnit *unit, GError **error)
 {
+    enum { MOST_FOLDERS = 8 };
     SbBuild *build = SB_NEW(pool, SbBuild, 1);
     *build = (SbBuild){.source = {path, SB_NOWHERE}, .folder = "."};
-    unit->request = (SbRequest){
+    SbRequest request = {
         .build = build, .source = sb_pool_own(pool, g_canonicalize_filename(path, NULL), g_free), .arch = DRAFT_ARCH};
     if (!sb_source_kind(path, SB_NOWHERE, &build->kind, error) ||
-        (build->kind == SB_SOURCE_CUDA && !sb_request_choose_tool(pool, &unit->request, (SbTool[2]){0}, error)))
+        (build->kind == SB_SOURCE_CUDA && !sb_request_choose_tool(pool, &request, (SbTool[2]){0}, error)))
         return false;
-    sb_unit_build(pool, unit);
-    return !unit->error || sb_fail(error, SB_NOWHERE, "%s", unit->error->message);
+    for (;;) {
+        *unit = (SbUnit){.request = request};
+        sb_unit_build(pool, unit);
+        const char *folder = unit->failure.message ? sb_missing_header_folder(pool, path, unit->failure.message) : NULL;
+        if (!folder || build->include_count == MOST_FOLDERS)
+            return !unit->error || sb_fail(error, SB_NOWHERE, "%s", unit->error->message);
+        *SB_APPEND(pool, build->include, build->include_count) = folder;
+    }
+}
+
+static void write_source(SbPool *pool, const SbBuild *build, GString *out)
+{
+    const char *path = build->source.path;
+    g_string_append_printf(out, "source: %s%s\n", sb_yaml_quote(pool, path),
+                           g_path_is_absolute(path) ? "" : "   # from the folder of this file");
+    for (size_t i = 0; i < build->include_count; i++)
+        g_string_append_printf(out, "%s%s%s", i ? ", " : "include: [", sb_yaml_quote(pool, build->include[i]),
+                               i + 1 == build->include_count ? "]\n" : "");
 }
 
 char *sb_draft_experiment(const char *source_path, GError **error)
@@ -174,7 +235,7 @@ char *sb_draft_experiment(const char *source_path, GError **error)
         sketch_compiled(pool, &unit, &unit.images.items[unit.images.count - 1], &sketches);
     for (size_t i = 0; i < unit.declarations.count; i++) {
         const SbDeclaration *declaration = &unit.declarations.items[i];
-        if ((declaration->template_params || !unit.images.count) && !has_sketch(pool, &sketches, declaration->name))
+        if ((declaration->template_params || !unit.images.count) && !find_sketch(pool, &sketches, declaration->name))
             *SB_APPEND(pool, sketches.items, sketches.count) = sketch_declared(pool, declaration);
     }
     if (!sketches.count) {
@@ -186,8 +247,8 @@ char *sb_draft_experiment(const char *source_path, GError **error)
     GString *out = g_string_new(introduction);
     if (unit.failure.message)
         write_failure(&unit, out);
-    g_string_append_printf(out, "source: %s%s\n%s", sb_yaml_quote(pool, source_path),
-                           g_path_is_absolute(source_path) ? "" : "   # from the folder of this file", settings);
+    write_source(pool, unit.request.build, out);
+    g_string_append(out, settings);
     write_sketches(pool, &sketches, out);
     return g_string_free(out, false);
 }

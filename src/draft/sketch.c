@@ -77,31 +77,45 @@ static void choose_sizes(Guess *guess)
         guess->count = sb_pool_printf(guess->pool, "%s * %s", guess->count, guess->sides[i]);
 }
 
-/* A buffer that is only stored to, or accumulated into, starts at 0. Poison would be the better check, but with a
- * guessed count it would report elements that the kernel was never meant to write. */
-static bool starts_at_zero(const Guess *guess, const SbParamType *type)
+/* Only PTX tells more than `const` does. */
+static SbUsage usage_of(const SbSketch *sketch, size_t index)
 {
-    if (type->is_const || !type->name || !guess->sketch->body)
-        return false;
-    const char *store =
-        sb_pool_printf(guess->pool, "atomic\\w+ ?\\( ?&? ?%s\\b|(\\b%s(\\[([^][]|(?2))*\\])|\\* ?%s) ?\\+?=[^=]",
-                       type->name, type->name, type->name);
-    g_autoptr(GRegex) stores = g_regex_new(store, G_REGEX_RAW, 0, NULL);
-    g_autofree char *rest = g_regex_replace_literal(stores, guess->sketch->body, -1, 0, "", 0, NULL);
-    return !matches(sb_pool_printf(guess->pool, "\\b%s\\b", type->name), rest);
+    SbUsage usage =
+        sketch->function ? sb_param_usage(sketch->function, index) : (SbUsage){.is_read = true, .is_written = true};
+    return sketch->params[index].is_const ? (SbUsage){.is_read = true} : usage;
 }
 
-static void add_buffer(Guess *guess, const SbParamType *type, const char *name, const char *margin)
+static SbType element_type(const SbParamType *type, SbUsage usage)
 {
-    SbType elements = type->has_type ? type->type : matches("\\bchar\\b", type->text) ? SB_U8 : SB_F32;
+    if (type->has_type)
+        return type->type;
+    if (matches("\\bchar\\b", type->text))
+        return SB_U8;
+    return usage.holds_integers ? SB_U32 : SB_F32;
+}
+
+/* A counter or a lock starts at 0, and so does a buffer that is only stored to. Poison would be the better check, but
+ * with a guessed count it would report elements that the kernel was never meant to write. */
+static const char *init_text(const Guess *guess, const SbParamType *type, SbUsage usage)
+{
+    SbType elements = element_type(type, usage);
+    if (usage.is_updated || !usage.is_read)
+        return "0";
+    if (sb_type_is_float(elements))
+        return "normal";
     const char *limit = type->is_bool ? "2" : sb_type_info(elements)->size == 1 ? "100" : guess->sides[0];
-    const char *init = starts_at_zero(guess, type)  ? "0"
-                       : sb_type_is_float(elements) ? "normal"
-                                                    : sb_pool_printf(guess->pool, "floor(uniform * %s)", limit);
+    return sb_pool_printf(guess->pool, "floor(uniform * %s)", limit);
+}
+
+static void add_buffer(Guess *guess, size_t index, const char *name, const char *margin)
+{
+    const SbParamType *type = &guess->sketch->params[index];
+    SbUsage usage = usage_of(guess->sketch, index);
     const char *lanes = type->lanes > 1 ? sb_pool_printf(guess->pool, "%u * ", type->lanes) : "";
     g_string_append_printf(guess->buffers, "%s  %s: {type: %s, count: %s%s, init: %s%s}%s\n", margin, name,
-                           sb_type_info(elements)->name, lanes, guess->count, init,
-                           type->is_const ? "" : ", output: true", type->has_type ? "" : "   # its type is a guess");
+                           sb_type_info(element_type(type, usage))->name, lanes, guess->count,
+                           init_text(guess, type, usage), usage.is_written || usage.is_updated ? ", output: true" : "",
+                           type->has_type ? "" : "   # its type is a guess");
 }
 
 static void add_struct(Guess *guess, size_t index)
@@ -137,7 +151,7 @@ static void add_parameter(Guess *guess, size_t index, const char *margin)
     }
     g_string_append(guess->args, name);
     if (is_pointer(&guess->sketch->params[index]))
-        add_buffer(guess, &guess->sketch->params[index], name, margin);
+        add_buffer(guess, index, name, margin);
     else
         add_number(guess, index, name);
 }
@@ -159,14 +173,17 @@ static const char *extent_text(const Guess *guess)
     bool multiplied_by_only_size =
         guess->side_count == 1 &&
         matches(sb_pool_printf(guess->pool, "\\* ?%s\\b|\\b%s ?\\*", sides[0], sides[0]), body);
-    if (guess->side_count > 1 && matches("(block|thread)Idx\\.y", body))
+    /* Triton fixes the block, and gives each one a row or a tile. */
+    if (!body && guess->sketch->kernel->required_block.x && guess->side_count > 1)
+        return sb_pool_printf(guess->pool, "grid: %s", sides[0]);
+    if (guess->side_count > 1 && matches("threadIdx\\.y", body))
         return sb_pool_printf(guess->pool, "threads: [%s, %s]", sides[0], sides[1]);
     /* A kernel that never multiplies the block's index by its size gives each block one row. */
     if (matches("blockIdx\\.x", body) &&
         !matches("(?i)blockIdx\\.x\\)? ?\\*[ (\\d*]*(block|thread|\\d)|(block|thread)[\\w.]* ?\\* ?blockIdx\\.x", body))
         return sb_pool_printf(guess->pool, "grid: %s", multiplied_by_only_size ? "1" : sides[0]);
-    if (guess->side_count == 1)
-        return sb_pool_printf(guess->pool, "threads: %s", sides[0]);
+    if (guess->side_count == 1 || (body && strstr(body, guess->count)))
+        return sb_pool_printf(guess->pool, "threads: %s", guess->count);
     return sb_pool_printf(guess->pool, "threads: %s * %s", sides[0], sides[1]);
 }
 

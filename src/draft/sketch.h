@@ -9,7 +9,8 @@ typedef struct {
     const char *body;            /* NULL without source */
     SbParamType *params;
     size_t param_count;
-    const SbKernel *kernel; /* NULL if it was not compiled */
+    const SbKernel *kernel;        /* NULL if it was not compiled */
+    const SbPtxFunction *function; /* NULL without PTX */
     bool dynamic_shared;
 } SbSketch;
 

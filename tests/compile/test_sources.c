@@ -107,6 +107,45 @@ static void jobs_and_cells_share_a_build(void)
     g_assert_cmpstr(jobs[0]->cells[1].code->target, ==, "sm_90");
 }
 
+static const char family[] =
+    "template <int N> __global__ void k(float *x) { static_assert(N != 13); assert(x); *x = N; }\n";
+
+/* One job for each of three instances, compiled at once. */
+static void compile_instances(Trial *trial, const int *numbers, SbJob **jobs)
+{
+    GError *errors[3] = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(errors); i++)
+        jobs[i] = must_plan(trial, sb_pool_printf(trial->pool,
+                                                  "source: k.cu\ncompiler: nvrtc\n" OUTPUT
+                                                  "launch: {kernel: k<%d>, grid: 1, args: [x]}\n",
+                                                  numbers[i]));
+    g_setenv("SAMEBITS_THREADS", "1", true);
+    sb_compile_jobs(trial->pool, jobs, G_N_ELEMENTS(errors), &trial->device, errors);
+    g_unsetenv("SAMEBITS_THREADS");
+    g_assert_true(!errors[0] && !errors[1] && !errors[2]);
+}
+
+static void templates_share_a_compilation_but_not_a_digest_or_a_mistake(void)
+{
+    g_autoptr(Trial) trial = trial_new(), other = trial_new();
+    scratch_write(trial->scratch, "k.cu", family, -1);
+    scratch_write(other->scratch, "k.cu", family, -1);
+    SbJob *together[3], *apart[3];
+    compile_instances(trial, (int[]){1, 2, 3}, together);
+    compile_instances(other, (int[]){13, 3, 4}, apart);
+    const SbCell *shared = &together[2]->cells[0], *alone = &apart[1]->cells[0];
+    g_assert_cmpuint(shared->code->kernel_count, ==, 3);
+    assert_contains(shared->code->kernels[shared->launches[0].kernel].entry, "ILi3E");
+    g_assert_cmpuint(apart[0]->failures.count, ==, 1);
+    g_assert_cmpuint(alone->code->kernel_count, ==, 1);
+    g_assert_true(sb_digest_equal(shared->code->digest, alone->code->digest));
+    g_assert_false(sb_digest_equal(shared->code->digest, together[1]->cells[0].code->digest));
+
+    /* The bits of 3.0f and of 2.0f: only the kernel that is launched keeps its body. */
+    g_assert_true(g_regex_match_simple("1077936128|0f40400000", ptx_of(together[2]), 0, 0));
+    g_assert_false(g_regex_match_simple("1073741824|0f40000000", ptx_of(together[2]), 0, 0));
+}
+
 static size_t file_size(const char *path)
 {
     GStatBuf status;
@@ -162,6 +201,8 @@ int main(int argc, char **argv)
     g_test_add_data_func("/sources/nvcc/toolkit-headers", "nvcc", toolkit_headers_are_told_from_the_users);
     g_test_add_data_func("/sources/nvrtc/toolkit-headers", "nvrtc", toolkit_headers_are_told_from_the_users);
     g_test_add_func("/sources/jobs-and-cells-share-a-build", jobs_and_cells_share_a_build);
+    g_test_add_func("/sources/templates-share-a-compilation",
+                    templates_share_a_compilation_but_not_a_digest_or_a_mistake);
     g_test_add_func("/sources/the-cache-spares-the-compiler", the_cache_spares_the_compiler_and_never_fails_a_job);
     g_test_add_func("/sources/without-nvcc-nvrtc-is-used", without_nvcc_nvrtc_is_used);
     return g_test_run();

@@ -13,10 +13,10 @@ static const char *draft(Trial *trial, const char *name, const char *source)
 static void one_kernel_gives_inputs_outputs_and_sizes(void)
 {
     g_autoptr(Trial) trial = trial_new();
-    const char *text =
-        trial_expect(trial, draft(trial, "a \"b\": #c.ptx",
-                                  ".version 8.0\n.target sm_80\n.address_size 64\n"
-                                  ".visible .entry _Z1kPKdPi(.param .u64 a, .param .u64 b) .reqntid 96 { ret; }\n"));
+    const char *text = trial_expect(trial, draft(trial, "a \"b\": #c.ptx",
+                                                 ".version 8.0\n.target sm_80\n.address_size 64\n"
+                                                 ".visible .entry _Z1kPKdPi(.param .u64 a, .param .u64 b) .reqntid 96\n"
+                                                 "{ .reg .b64 %b; ld.param.u64 %b, [b]; st.global.u32 [%b], 1; }\n"));
     const SbCell *cell = &must_compile(trial, text)->cells[0];
     g_assert_cmpuint(cell->block.x, ==, 96);
     g_assert_true(cell->buffers[0].type == SB_F64 && cell->buffers[0].output_count == 0);
@@ -37,7 +37,7 @@ static void every_variant_compiles_as_printed(void)
               "namespace ns { template <typename T, int BLOCK, bool FAST = true>\n"
               "__global__ void scale(const T *in, T *out, T by) { *out = *in * by; } }\n"));
     assert_contains(text, "x: {type: f32, count: n, init: normal}");
-    assert_contains(text, "y: {type: f32, count: n, init: 0, output: true}");
+    assert_contains(text, "y: {type: f32, count: n, init: normal, output: true}");
     assert_contains(text, "args: [n, a, x, y]");
     assert_contains(text, "threads: [rows, cols], shared:");
     assert_contains(text, "\"ns::scale<float, ${block}>\"");
@@ -63,6 +63,24 @@ static void simple_kernels_run_as_printed(void)
     assert_verdict(command, "rows", "bitwise-reproducible", NULL);
 }
 
+static void the_code_and_its_project_tell_more_than_the_signature(void)
+{
+    g_autoptr(Trial) trial = trial_new();
+    scratch_write(trial->scratch, "include/lock.h", "typedef struct { int word; } Lock;\n", -1);
+    const char *text = trial_expect(
+        trial, draft(trial, "src/kernels/k.cu",
+                     "#include <lock.h>\n"
+                     "template <class T, int BlockSize> __global__ void k(T *in, T *out, Lock *lock, int n)\n"
+                     "{ out[atomicAdd(&lock->word, 1) % n] = in[threadIdx.x] * BlockSize; }\n"
+                     "template __global__ void k<int, 512>(int *, int *, Lock *, int);\n"
+                     "template __global__ void k<float, 512>(float *, float *, Lock *, int);\n"));
+    assert_contains(text, "/include]\n");
+    assert_contains(text, "in: {type: f32, count: n, init: normal}\n");
+    assert_contains(text, "out: {type: f32, count: n, init: 0, output: true}\n");
+    assert_contains(text, "lock: {type: u32, count: n, init: 0, output: true}");
+    assert_contains(text, "{kernel: \"k<float, ${block}>\", threads: n, args");
+}
+
 static void a_source_that_does_not_compile_is_still_drafted(void)
 {
     g_autoptr(Trial) trial = trial_new();
@@ -82,5 +100,6 @@ int main(int argc, char **argv)
     g_test_add_func("/draft/a-source-that-does-not-compile-is-still-drafted",
                     a_source_that_does_not_compile_is_still_drafted);
     g_test_add_func("/draft/simple-kernels-run-as-printed", simple_kernels_run_as_printed);
+    g_test_add_func("/draft/the-code-and-its-project-tell-more", the_code_and_its_project_tell_more_than_the_signature);
     return g_test_run();
 }

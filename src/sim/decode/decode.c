@@ -267,16 +267,14 @@ static const SbProgram *decode_kernel(SbImage *image, const SbPtxFunction *kerne
 
 const SbProgram *sb_image_program(SbImage *image, const char *entry, GError **error)
 {
-    for (size_t i = 0; i < image->module->function_count; i++) {
-        const SbPtxFunction *function = image->module->functions[i];
-        if (!function->is_entry || !function->has_body || strcmp(function->name, entry) != 0)
-            continue;
-        if (!image->programs[i])
-            image->programs[i] = decode_kernel(image, function, error);
-        return image->programs[i];
+    const SbPtxFunction *kernel = sb_ptx_kernel(image->module, entry);
+    if (!kernel) {
+        sb_error_set(error, (SbLocation){image->module->path, 0}, "there is no kernel %s", entry);
+        return NULL;
     }
-    sb_error_set(error, (SbLocation){image->module->path, 0}, "there is no kernel %s", entry);
-    return NULL;
+    if (!image->programs[kernel->index])
+        image->programs[kernel->index] = decode_kernel(image, kernel, error);
+    return image->programs[kernel->index];
 }
 
 SbImage *sb_image_new(SbPool *pool, const SbCode *code, GError **error)

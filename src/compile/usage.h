@@ -1,0 +1,13 @@
+/* What a kernel does with its parameters. PTX may declare an address, a float and an integer alike, as plain bits. */
+#pragma once
+
+#include "ptx/ptx.h"
+
+typedef struct {
+    bool is_used, is_address, is_float;
+    /* Of the memory that it points to. An address that cannot be followed is taken as both read and written. */
+    bool is_read, is_written;
+    bool is_updated, holds_integers; /* by atomics */
+} SbUsage;
+
+SbUsage sb_param_usage(const SbPtxFunction *kernel, size_t param);
