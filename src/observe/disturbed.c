@@ -1,11 +1,9 @@
 /* A failure that the disturbance itself can cause (code that no longer loads or launches, a hang) is not held against
  * the kernel: it only limits the check. A failed assert or a stray access is the kernel's own. */
-#include <inttypes.h>
-
 #include "observe/matrix.h"
 #include "observe/shrink.h"
 
-static const double SECONDS_PER_CELL = 2, LEAST_TIMEOUT = 10, MOST_SLOWDOWN = 200;
+static const double SECONDS_PER_CELL = 2;
 
 typedef struct {
     SbMatrix *matrix;
@@ -37,21 +35,35 @@ static bool explain(Pass *pass, const SbRunning *running, const SbSeries *series
     return true;
 }
 
-static bool run_disturbed(Pass *pass, SbDisturber *disturber, SbSeries *series, GError **error)
+/* Leaves `series` without runs if they have to be made again. */
+static bool run_series(Pass *pass, SbDisturber *disturber, SbSeries *series, GError **error)
 {
     SbMatrix *matrix = pass->matrix;
-    SbObserver *observer = &matrix->observer;
-    bool leads = observer->job->method.skips_plain;
+    bool leads = disturber->job.method.skips_plain;
+    g_auto(SbRunning) running = sb_running(&matrix->observer, matrix->standards, matrix->output_count, leads);
+    running.disturber = disturber;
+    if (!sb_matrix_run_series(matrix, &running, SECONDS_PER_CELL, series, error))
+        return false;
+    if (series->runs == 0)
+        return true;
+    if (leads && !sb_matrix_meet_neighbours(matrix, &running, series, error))
+        return false;
+    return sb_matrix_keep_worst(&running, series, error) && explain(pass, &running, series, error);
+}
+
+/* The findings go to `scratch`. */
+static bool run_disturbed(Pass *pass, SbDisturber *disturber, SbRecord *scratch, SbSeries *series, GError **error)
+{
+    SbObserver *observer = &pass->matrix->observer;
+    const SbJob *job = observer->job;
+    observer->job = &disturber->job;
+    observer->record = scratch;
     bool going = sb_observer_load(observer, &disturber->cell, SB_ROLE_SUBJECT, error);
-    while (going && series->runs == 0) {
-        g_auto(SbRunning) running = sb_running(observer, matrix->standards, matrix->output_count, leads);
-        running.disturber = disturber;
-        going = sb_matrix_run_series(matrix, &running, SECONDS_PER_CELL, series, error) &&
-                (series->runs == 0 ||
-                 ((!leads || sb_matrix_meet_neighbours(matrix, &running, series, error)) &&
-                  sb_matrix_keep_worst(&running, series, error) && explain(pass, &running, series, error)));
-    }
+    while (going && series->runs == 0)
+        going = run_series(pass, disturber, series, error);
     sb_observer_unload(observer);
+    observer->job = job;
+    observer->record = pass->record;
     return going;
 }
 
@@ -78,7 +90,7 @@ static CellEnd disturb_cell(Pass *pass, uint32_t index, bool rewrite, GError **e
     const SbJob *job = observer->job;
     SbCellRecord *record = &pass->record->cells[index];
     g_autoptr(GError) failure = NULL;
-    g_autoptr(SbDisturber) disturber = sb_disturber_new(job, &job->cells[index], rewrite, record->seconds, &failure);
+    g_autoptr(SbDisturber) disturber = sb_disturber_new(job, &job->cells[index], rewrite, &failure);
     if (!disturber) {
         limit_check(pass, sb_pool_printf(pool, "no delays, since %s", failure->message));
         return CELL_NOT_REWRITTEN;
@@ -86,27 +98,25 @@ static CellEnd disturb_cell(Pass *pass, uint32_t index, bool rewrite, GError **e
     if (!job->cells[index].code->is_ptx)
         limit_check(pass, "no delays or shuffled blocks, since the code is not PTX");
 
-    SbJob patient = *job;
-    if (record->seconds > 0)
-        patient.timeout = LEAST_TIMEOUT + fmin(MOST_SLOWDOWN * record->seconds, job->timeout);
+    sb_disturber_calibrate(disturber, record->seconds);
     SbRecord scratch = {0};
-    observer->job = &patient;
-    observer->record = &scratch;
     observer->cell_index = index;
-    bool going = run_disturbed(pass, disturber, &record->disturbed, error);
-    observer->job = job;
-    observer->record = pass->record;
+    bool going = run_disturbed(pass, disturber, &scratch, &record->disturbed, error);
 
     const SbFinding *ours = hand_over(pass, &scratch);
-    bool refused = ours && ours->cause == SB_CAUSE_COMPILE && disturber->cell.original;
-    if (ours)
-        limit_check(pass, sb_pool_printf(pool, refused ? "no delays, since %s" : "stopped, since when disturbed %s",
-                                         ours->message));
-    else if (going && record->disturbed.runs < job->runs)
+    if (going && record->disturbed.runs < job->runs)
         limit_check(pass, sb_pool_printf(pool, "only as many as fit into %g s a cell", SECONDS_PER_CELL));
-    if (ours && !refused && job->method.skips_plain)
+    if (!ours)
+        return going ? CELL_DONE : CELL_LAST;
+    if (ours->cause == SB_CAUSE_COMPILE && disturber->cell.original) {
+        limit_check(pass, sb_pool_printf(pool, "no delays, since %s", ours->message));
+        return CELL_NOT_REWRITTEN;
+    }
+    limit_check(pass, sb_pool_printf(pool, "stopped, since when disturbed %s", ours->message));
+    /* Without plain runs, nothing else has checked the cell. */
+    if (job->method.skips_plain)
         sb_record_add(pool, pass->record, ours);
-    return going ? CELL_DONE : refused ? CELL_NOT_REWRITTEN : CELL_LAST;
+    return CELL_LAST;
 }
 
 bool sb_matrix_disturb(SbMatrix *matrix, GError **error)

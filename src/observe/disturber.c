@@ -3,13 +3,12 @@
 #include "disturb/rewrite.h"
 #include "disturb/support.h"
 
-SbDisturber *sb_disturber_new(const SbJob *job, const SbCell *cell, bool rewrite, double plain_seconds, GError **error)
+SbDisturber *sb_disturber_new(const SbJob *job, const SbCell *cell, bool rewrite, GError **error)
 {
     g_autoptr(SbDisturber) disturber = g_new(SbDisturber, 1);
     SbPool *pool = sb_pool_new();
     /* One poison throughout, so that the disturbance is the only thing that changes. */
-    *disturber = (SbDisturber){pool, *cell, .seed = job->seed, .plain_seconds = plain_seconds,
-                               .poisons = SB_NEW(pool, uint64_t, cell->buffer_count)};
+    *disturber = (SbDisturber){pool, *cell, .job = *job, .poisons = SB_NEW(pool, uint64_t, cell->buffer_count)};
     if (rewrite && cell->code->is_ptx) {
         if (!sb_survey(pool, cell, &disturber->survey, error))
             return NULL;
@@ -26,10 +25,19 @@ void sb_disturber_free(SbDisturber *disturber)
     g_free(disturber);
 }
 
+void sb_disturber_calibrate(SbDisturber *disturber, double plain_seconds)
+{
+    static const double least_timeout = 10, most_slowdown = 200;
+    if (disturber->plain_seconds > 0 || plain_seconds == 0)
+        return;
+    disturber->plain_seconds = plain_seconds;
+    disturber->job.timeout = least_timeout + fmin(most_slowdown * plain_seconds, disturber->job.timeout);
+}
+
 SbBatch sb_disturber_batch(SbDisturber *disturber, SbDisturbRequest request)
 {
     static const double least_stress = 300e-6, most_stress = 20e-3;
-    request.seed = disturber->seed;
+    request.seed = disturber->job.seed;
     request.plain_seconds = disturber->plain_seconds;
     unsigned kinds = sb_control_draw(&disturber->survey, request, &disturber->control);
     disturber->disturbance = (SbDisturbance){

@@ -1,4 +1,6 @@
 /* A cell is held against the first that differs from it in the block size alone, and in the architecture alone. */
+#include <inttypes.h>
+
 #include "observe/matrix.h"
 
 static bool share_line(const SbCell *a, const SbCell *b, SbAxis varied)
@@ -58,11 +60,35 @@ static void update_anchors(SbMatrix *matrix, const SbRunning *running)
     }
 }
 
+/* A result per block, such as partial sums, is compared only among cells that give it one size. */
+static void note_other_size(SbObserver *observer, const SbWatch *watch)
+{
+    const SbCell *first = sb_first_cell(observer->job);
+    uint64_t count = watch->buffer->output_count, first_count = first->buffers[watch->standard->buffer].output_count;
+    if (count == first_count)
+        return;
+    g_autofree char *message = g_strdup_printf(
+        "%s has %" PRIu64 " elements with a block of %" PRIu64 " and %" PRIu64 " with %" PRIu64
+        ", so its values were %s",
+        watch->buffer->name, first_count, sb_dim_volume(first->block), count, sb_dim_volume(observer->cell->block),
+        watch->standard->is_reference ? "held against the reference only at the first size"
+                                      : "not compared between those cells");
+    sb_observer_report(
+        observer,
+        (SbFinding){.cause = SB_CAUSE_BLOCK_SIZE,
+                    .note = true,
+                    .subject = watch->buffer->name,
+                    .message = message,
+                    .repair = "To compare them, add a launch that reduces it, and make that result the output."});
+}
+
 bool sb_matrix_meet_neighbours(SbMatrix *matrix, const SbRunning *running, SbSeries *series, GError **error)
 {
-    for (size_t i = 0; i < matrix->output_count; i++)
+    for (size_t i = 0; i < matrix->output_count; i++) {
+        note_other_size(&matrix->observer, &running->watches[i]);
         if (!meet_neighbours(matrix, i, &running->watches[i], &series->outputs[i], error))
             return false;
+    }
     update_anchors(matrix, running);
     return true;
 }

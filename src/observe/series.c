@@ -51,6 +51,8 @@ bool sb_running_advance(SbRunning *running, uint64_t runs, int64_t deadline, GEr
                 running->disturber, (SbDisturbRequest){.run = batch.first, .kinds = batch.first ? SB_DISTURB_ALL : 0});
         if (!sb_observer_run(observer, batch, error))
             return false;
+        if (running->disturber && batch.first == 0)
+            sb_disturber_calibrate(running->disturber, observer->seconds);
         for (size_t i = 0; i < running->watch_count; i++)
             if (!sb_watch_batch(&running->watches[i], batch, error))
                 return false;

@@ -139,12 +139,9 @@ static bool compare_with_first(const SbCell *first, const SbCell *cell, SbJob *j
     job->setup_per_cell |= cell->setup_count && !same_setup(first, cell);
     for (size_t i = 0; i < cell->buffer_count; i++) {
         const SbBuffer *a = &first->buffers[i], *b = &cell->buffers[i];
-        if (a->output_count != b->output_count)
-            return sb_fail(
-                error, a->at,
-                "the output %s has %" PRIu64 " elements with a block of %" PRIu64 " and %" PRIu64 " with %" PRIu64
-                ", so cells cannot be compared; use output: {count: ...}, or one block size",
-                a->name, a->output_count, sb_dim_volume(first->block), b->output_count, sb_dim_volume(cell->block));
+        if ((a->output_count == 0) != (b->output_count == 0))
+            return sb_fail(error, a->at, "the output %s is empty with a block of %" PRIu64 ", but not with others",
+                           a->name, sb_dim_volume(a->output_count ? cell->block : first->block));
     }
     return true;
 }

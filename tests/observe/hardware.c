@@ -1,5 +1,6 @@
 #include "observe/hardware.h"
 
+#include "disturb/control.h"
 #include "judge/judge.h"
 #include "observe/observe.h"
 #include "plan/inputs.h"
@@ -11,6 +12,7 @@ typedef struct {
     const SbJob *job;
     SbCell cell;
     size_t own_buffers;
+    Pace *pace;
 } Hardware;
 
 static bool load(void *state, const SbJob *job, const SbCell *cell, G_GNUC_UNUSED SbRole role, uint32_t *batch_limit,
@@ -54,6 +56,10 @@ static bool run(void *state, const SbBatch *batch, SbOutcome *outcome, GError **
         return false;
     memcpy(outcome->digests, inner.digests, count * sizeof *inner.digests);
     outcome->findings = inner.findings;
+    outcome->seconds = hardware->pace->seconds;
+    if (disturbance)
+        *hardware->pace =
+            (Pace){outcome->seconds, ((const SbControl *)disturbance->control)->visit_mask, hardware->job->timeout};
     return true;
 }
 
@@ -69,6 +75,11 @@ static void unload(void *state)
 
 const SbRecord *observe_like_a_gpu(Trial *trial, const char *source, const char *yaml, SbMethod method)
 {
+    return observe_at_a_pace(trial, source, yaml, method, &(Pace){0});
+}
+
+const SbRecord *observe_at_a_pace(Trial *trial, const char *source, const char *yaml, SbMethod method, Pace *pace)
+{
     static const SbBackend backend = {.name = "gpu", .load = load, .run = run, .output = output, .unload = unload};
     g_autofree char *path = source_path(source),
                     *whole = g_strdup_printf("source: '%s'\narchs: [sm_80]\n%s", path, yaml);
@@ -78,8 +89,10 @@ const SbRecord *observe_like_a_gpu(Trial *trial, const char *source, const char 
     g_autoptr(GError) error = NULL;
     SbRecord *record = SB_NEW(trial->pool, SbRecord, 1);
     if (sb_inputs_load(job, &error))
-        sb_observe(trial->pool, &(SbRunner){.backend = &backend, .state = &(Hardware){.sim = sim, .pool = trial->pool}},
-                   job, record, &error);
+        sb_observe(
+            trial->pool,
+            &(SbRunner){.backend = &backend, .state = &(Hardware){.sim = sim, .pool = trial->pool, .pace = pace}}, job,
+            record, &error);
     sb_inputs_release(job);
     g_assert_no_error(error);
     sb_judge(trial->pool, record);

@@ -7,3 +7,12 @@
 
 /* The judged record of the first variant, in the trial's pool. `yaml` gets a first line that names `source`. */
 const SbRecord *observe_like_a_gpu(Trial *trial, const char *source, const char *yaml, SbMethod method);
+
+typedef struct {
+    double seconds; /* what each run claims to have taken */
+    /* What the last disturbed run was given. */
+    uint32_t visit_mask;
+    double timeout;
+} Pace;
+
+const SbRecord *observe_at_a_pace(Trial *trial, const char *source, const char *yaml, SbMethod method, Pace *pace);

@@ -88,6 +88,32 @@ static void one_with_atomics_is_not_called_a_bug(void)
     only_finding(record, SB_CAUSE_UNEXPLAINED, SB_EVIDENCE_DISTURBED);
 }
 
+static void an_output_whose_size_follows_the_block_is_said_not_to_be_compared(void)
+{
+    g_autoptr(Trial) trial = trial_new();
+    const SbRecord *record =
+        observe_like_a_gpu(trial, KERNELS,
+                           X_AND_Y "variants: {v: {blocks: [32, 64], buffers: {y: {count: block}}, launch: [{kernel: "
+                                   "twice, grid: 1, args: [x, y, block]}]}}",
+                           plain);
+    g_assert_true(record->contracts[SB_CONTRACT_RUN_TO_RUN] && !record->contracts[SB_CONTRACT_BITWISE]);
+    g_assert_cmpuint(record->notes.count, ==, 1);
+    assert_contains(record->notes.items[0].message,
+                    "y has 32 elements with a block of 32 and 64 with 64, so its values were not compared");
+}
+
+static void without_plain_runs_the_undisturbed_one_sets_the_pace(void)
+{
+    g_autoptr(Trial) trial = trial_new();
+    const char *yaml = X_AND_Y "timeout: 20\nlaunch: [{kernel: twice, threads: 200, args: [x, y, 200]}]";
+    Pace pace = {.seconds = 5};
+    const SbRecord *record =
+        observe_at_a_pace(trial, KERNELS, yaml, (SbMethod){.skips_plain = true, .disturbs = true}, &pace);
+    g_assert_cmpint(record->verdict, ==, SB_VERDICT_BITWISE);
+    g_assert_cmpuint(pace.visit_mask, >, 0);
+    g_assert_cmpfloat(pace.timeout, >, 20);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -96,5 +122,7 @@ int main(int argc, char **argv)
     ADD_TEST(poisoned_shared_memory_shows_only_where_it_matters);
     ADD_TEST(a_result_that_depends_on_timing_without_atomics_is_a_race);
     ADD_TEST(one_with_atomics_is_not_called_a_bug);
+    ADD_TEST(an_output_whose_size_follows_the_block_is_said_not_to_be_compared);
+    ADD_TEST(without_plain_runs_the_undisturbed_one_sets_the_pace);
     return g_test_run();
 }

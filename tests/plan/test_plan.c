@@ -134,7 +134,10 @@ static void limits_are_checked_with_file_and_line(void)
         {WITH_BUFFERS("x: &x {type: u8, count: 6e8}, y: *x"), "with y the buffers take"},
         {WITH_BUFFERS("x: {type: f32, count: 2, output: {count: 3}}"), "the output count of x is 3"},
         {WITH_BUFFERS("x: {type: u8, count: 2, init: 256}"), "does not fit u8"},
-        {WITH_BUFFERS("x: {type: u8, count: parts, output: true}") "blocks: [32, 64]\n", "cannot be compared"},
+        {WITH_BUFFERS(
+             "x: {type: u8, count: block // 64, output: true}, y: {type: u8, count: 1, output: true}") "blocks: [32, "
+                                                                                                       "64]\n",
+         "x is empty with a block of 32"},
     };
     g_autoptr(Trial) trial = trial_new();
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
