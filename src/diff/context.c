@@ -8,7 +8,8 @@ static bool diff_text(SbChanges *changes, const char *what, const char *older, c
 {
     if (g_strcmp0(older, newer) == 0)
         return false;
-    sb_change(changes, SB_CHANGE_CONTEXT, "%s: %s -> %s", what, older && *older ? older : "none", newer &&*newer ? newer : "none");
+    sb_change(changes, SB_CHANGE_CONTEXT, "%s: %s -> %s", what, older && *older ? older : "none",
+              newer && *newer ? newer : "none");
     return true;
 }
 

@@ -139,7 +139,7 @@ SbDiff sb_diff(SbPool *pool, const SbResult *older, const SbResult *newer)
     for (size_t i = 0; i < newer->kernel_count; i++)
         test_count += sb_diff_test_count(&newer->kernels[i]);
     /* What a shard lacks of a whole job may be another shard's, which only the merged result can tell. */
-    bool partial = newer->shard &&newer->shard->count > 1 && !older->shard;
+    bool partial = newer->shard && newer->shard->count > 1 && !older->shard;
 
     SbDiff diff = {0};
     for (unsigned i = 0; i < variants->len; i++) {

@@ -38,7 +38,8 @@ static void match(const SbPair *pair, bool (*same)(const SbFinding *, const SbFi
     const SbFindings *older = &pair->older->findings, *newer = &pair->newer->findings;
     for (size_t j = 0; j < newer->count; j++)
         for (size_t i = 0; i < older->count && !new_met[j]; i++)
-            if (!old_met[i] && older->items[i].cause == newer->items[j].cause && same(&older->items[i], &newer->items[j]))
+            if (!old_met[i] && older->items[i].cause == newer->items[j].cause &&
+                same(&older->items[i], &newer->items[j]))
                 old_met[i] = new_met[j] = true;
 }
 
@@ -113,7 +114,8 @@ static void diff_findings(const SbPair *pair)
                       (int)strcspn(finding->message, "\n"), finding->message);
     }
     /* What hides behind a worse verdict or a weaker check has not gone. */
-    bool comparable = pair->newer->verdict >= pair->older->verdict && pair->newer->checks.races == pair->older->checks.races;
+    bool comparable =
+        pair->newer->verdict >= pair->older->verdict && pair->newer->checks.races == pair->older->checks.races;
     for (size_t i = 0; i < older->count && comparable; i++)
         if (!old_met[i])
             sb_change(changes, pair->same_sources ? SB_CHANGE_NOTE : SB_CHANGE_IMPROVEMENT, "no longer found: %s",
@@ -142,7 +144,8 @@ void sb_diff_outcomes(const SbPair *pair)
                   sb_verdict_names[older->verdict], sb_verdict_names[newer->verdict]);
     bool lost_required = false;
     for (SbContract contract = 0; contract < SB_CONTRACT_COUNT; contract++) {
-        bool required = newer->policy.required[contract], lost = older->contracts[contract] && !newer->contracts[contract];
+        bool required = newer->policy.required[contract],
+             lost = older->contracts[contract] && !newer->contracts[contract];
         lost_required |= lost && required;
         if (lost)
             sb_change(changes, sb_pair_improved(pair) && !required ? SB_CHANGE_NOTE : loss,

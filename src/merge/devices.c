@@ -46,7 +46,8 @@ static SbErrors *compare_samples(SbPool *pool, const SbOutputRecord *got, const 
     SbSnapshot a, b;
     SbTotals *totals = SB_NEW(scratch, SbTotals, 1);
     if (got->type != want->type || got->count != want->count || !decode_sample(&host, got, &sampled, &a) ||
-        !decode_sample(&host, want, &sampled, &b) || !sb_compare_snapshots(&sampled, tolerance, &a, &b, 1, totals, NULL))
+        !decode_sample(&host, want, &sampled, &b) ||
+        !sb_compare_snapshots(&sampled, tolerance, &a, &b, 1, totals, NULL))
         return NULL;
     if (totals->sums.differing > 0)
         totals->sums.worst.index = sb_sample_index(sampling, totals->sums.worst.index);

@@ -5,7 +5,7 @@
 #include "spec/files.h"
 
 enum { DEFAULT_RUNS = 100, DEFAULT_BLOCK = 256, DEFAULT_TIMEOUT = 60 };
-enum { MOST_RUNS = 1000000000, MOST_CELLS = 4096, MOST_PLANNED = 100000 };
+enum { MOST_RUNS = 1000000000, MOST_CELLS = 4096, MOST_PLANNED = 2000000 };
 
 static SbLocation option(const char *name)
 {
@@ -162,8 +162,9 @@ bool sb_plan_matrix(SbCellScope *scope, const SbOverrides *overrides, SbJob *job
         !choose_blocks(scope, overrides->blocks, matrix) || !choose_archs(scope, overrides->archs, matrix))
         return false;
     size_t cells = matrix->block_count * matrix->arch_count;
-    const SbVariant *variant = scope->variant;
-    if (cells * (variant->buffer_count + variant->setup.count + variant->launches.count) > MOST_PLANNED)
-        return sb_fail(scope->error, job->at, "the cells have more than %d buffers and launches in all", MOST_PLANNED);
+    if (cells * scope->variant->weight > MOST_PLANNED)
+        return sb_fail(scope->error, job->at,
+                       "%zu cells, times their values and the variants, make more than %d values; split the experiment",
+                       cells, MOST_PLANNED);
     return cells <= MOST_CELLS || sb_fail(scope->error, job->at, "%zu cells; the limit is %d", cells, MOST_CELLS);
 }

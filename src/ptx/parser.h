@@ -18,8 +18,8 @@ typedef struct {
     SbPtxScope *scope;
     int depth;
     uint64_t initial_size; /* of all the variables' initial values so far */
-    GArray *uses;        /* operands to resolve once every name is declared */
-    GHashTable *origins; /* "file line column" to its latest SbPtxOrigin */
+    GArray *uses;          /* operands to resolve once every name is declared */
+    GHashTable *origins;   /* "file line column" to its latest SbPtxOrigin */
     const SbPtxOrigin *origin;
 } SbPtxParser;
 

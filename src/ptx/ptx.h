@@ -86,9 +86,9 @@ typedef struct {
     SbPtxOperand *guard;  /* or NULL */
     SbPtxOperand *operands;
     size_t operand_count;
-    int line;                  /* in the PTX */
-    size_t begin, end;         /* bytes of the text, from the guard to just after the semicolon */
-    const SbPtxOrigin *origin; /* or NULL */
+    int line;                       /* in the PTX */
+    size_t begin, end;              /* bytes of the text, from the guard to just after the semicolon */
+    const SbPtxOrigin *origin;      /* or NULL */
     const SbPtxOrigin *user_origin; /* for sb_ptx_site */
 } SbPtxInstruction;
 

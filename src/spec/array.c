@@ -29,8 +29,9 @@ static char *header_field(const char *header, const char *key, const char *patte
 
 static const char *kind_name(char kind)
 {
-    static const char *const kinds[][2] = {{"c", "complex numbers"}, {"f", "long doubles"},    {"O", "Python objects"},
-                                           {"US", "strings"},        {"Mm", "dates or times"}, {"V", "opaque elements"}};
+    static const char *const kinds[][2] = {{"c", "complex numbers"}, {"f", "long doubles"},
+                                           {"O", "Python objects"},  {"US", "strings"},
+                                           {"Mm", "dates or times"}, {"V", "opaque elements"}};
     for (size_t i = 0; kind && i < G_N_ELEMENTS(kinds); i++)
         if (strchr(kinds[i][0], kind))
             return kinds[i][1];
@@ -58,7 +59,8 @@ static bool read_type(SbArrayFile *file, const char *descr, const SbType *stated
     }
     g_autofree char *shown = g_strescape(descr, NULL);
     return sb_fail(error, file->at, "%s holds %s of type '%s'; %s", file->path, kind_name(*code), shown,
-                   two_bytes ? "if they are bfloat16, state type: bf16" : "save booleans, integers, or floats of up to 64 bits");
+                   two_bytes ? "if they are bfloat16, state type: bf16"
+                             : "save booleans, integers, or floats of up to 64 bits");
 }
 
 static bool read_shape(SbArrayFile *file, const char *shape, GError **error)
@@ -115,7 +117,9 @@ static bool open_npy(SbArrayFile *file, FILE *stream, uint64_t size, const SbTyp
 
 static bool open_raw(SbArrayFile *file, uint64_t size, const SbType *stated, GError **error)
 {
-    static const char *const other_formats[] = {".npz", ".csv", ".tsv", ".txt", ".json", ".pkl", ".pt", ".pth", ".safetensors", ".gguf", ".h5", ".hdf5", ".mat", ".gz", ".zip"};
+    static const char *const other_formats[] = {".npz", ".csv",  ".tsv", ".txt",         ".json",
+                                                ".pkl", ".pt",   ".pth", ".safetensors", ".gguf",
+                                                ".h5",  ".hdf5", ".mat", ".gz",          ".zip"};
     for (size_t i = 0; i < G_N_ELEMENTS(other_formats); i++)
         if (sb_file_has_suffix(file->path, other_formats[i]))
             return sb_fail(error, file->at, "%s: %s files cannot be read; save the array with numpy.save()", file->path,

@@ -150,9 +150,11 @@ static bool load(SbExperiment *experiment, GError **error)
     if (!sb_expect_keys(&reader, root, "an experiment", keys) ||
         !sb_field_text(&reader, root, "name", &experiment->name) || !read_variants(experiment, &reader, root))
         return false;
-    for (size_t i = 0; i < experiment->variant_count; i++)
+    for (size_t i = 0; i < experiment->variant_count; i++) {
+        experiment->variants[i].weight *= experiment->variant_count;
         if (!check_sim_params(experiment, &experiment->variants[i], error))
             return false;
+    }
     return true;
 }
 

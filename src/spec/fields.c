@@ -89,7 +89,8 @@ bool sb_read_file(const SbReader *reader, const SbNode *node, const char *what, 
 bool sb_dim_parse(SbPool *pool, const char *text, SbLocation at, SbDimSpec *dim, GError **error)
 {
     if (g_regex_match_simple("^0\\d\\d$", text, G_REGEX_RAW, 0))
-        return sb_fail(error, at, "'%s' looks like the end of a number that a comma split; write 1024, not 1,024", text);
+        return sb_fail(error, at, "'%s' looks like the end of a number that a comma split; write 1024, not 1,024",
+                       text);
     bool crossed = g_regex_match_simple("^ *[1-9]\\d*( *x *\\d+){1,2} *$", text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
     g_auto(GStrv) parts = g_strsplit_set(text, crossed ? "xX" : "", -1);
     *dim = (SbDimSpec){0};

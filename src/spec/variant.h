@@ -83,7 +83,7 @@ typedef enum { SB_COMPILER_ANY, SB_COMPILER_NVCC, SB_COMPILER_NVRTC } SbCompiler
 typedef struct {
     const char *name;
     SbLocation at;
-    size_t weight; /* the values that each of its cells takes from the file, as SbNode counts them */
+    size_t weight; /* the values that each of its cells takes from the file, times the number of variants */
 
     SbFileSpec source;
     SbSourceKind source_kind;

@@ -52,8 +52,8 @@ static void simulate_and_rewrite(const SbCode *code, uint32_t kernel)
     SbBuffer buffer = {
         .name = "x", .type = SB_U8, .count = BUFFER_SIZE, .fill = SB_FILL_CONSTANT, .output_count = BUFFER_SIZE};
     SbLaunch launch = launch_of(pool, code, kernel);
-    SbCell cell = {launch.block,       "sm_90",           .code = code,        .buffers = &buffer,
-                   .buffer_count = 1, .launches = &launch, .launch_count = 1};
+    SbCell cell = {launch.block,        "sm_90",          .code = code, .buffers = &buffer, .buffer_count = 1,
+                   .launches = &launch, .launch_count = 1};
     const SbJob job = {"fuzz", "default", .runs = 2, .timeout = 1, .cells = &cell, .cell_count = 1};
     sb_sim_witness(pool, &job, &cell, SECONDS_PER_KERNEL, &(SbWitness){0});
 

@@ -108,11 +108,11 @@ typedef struct {
 static void list_places(json_t *parent, GArray *places)
 {
     Place place = {.parent = parent};
-    json_array_foreach(parent, place.index, place.value) {
+    json_array_foreach (parent, place.index, place.value) {
         g_array_append_val(places, place);
         list_places(place.value, places);
     }
-    json_object_foreach(parent, place.key, place.value) {
+    json_object_foreach (parent, place.key, place.value) {
         g_array_append_val(places, place);
         list_places(place.value, places);
     }

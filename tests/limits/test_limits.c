@@ -36,8 +36,9 @@ static void assert_refused_quickly(Project *project, const char *arguments, cons
     const char *memory = dlsym(RTLD_DEFAULT, "__sanitizer_print_stack_trace")
                              ? "env ASAN_OPTIONS=hard_rss_limit_mb=1024:allocator_may_return_null=1"
                              : "--as=1073741824";
-    const Command *command = project_spawn(
-        project, sb_pool_printf(project->pool, "env SAMEBITS_THREADS=1 prlimit --cpu=20 %s samebits %s", memory, arguments));
+    const Command *command =
+        project_spawn(project, sb_pool_printf(project->pool, "env SAMEBITS_THREADS=1 prlimit --cpu=20 %s samebits %s",
+                                              memory, arguments));
     const char *printed = sb_pool_printf(project->pool, "%s%s", command->err, command->out);
     assert_contains(printed, complaint);
     assert_status(command, 2);
@@ -105,7 +106,8 @@ static void ptx_beyond_a_limit_is_refused(void)
         {"initial values take more than 256 MiB", PTX_HEADER, ".global .b8 g#[2][0x4000000] = {{1}, {1}};", 99, NULL},
         {"take more than 1 MiB", PTX_HEADER ".entry k(.param .b8 y[0x100001]) {}", "", 0, NULL},
         {"at most 16777216", PTX_HEADER KERNEL_START ".reg .b32 %r<16777217>;", "", 0, NULL},
-        {"more than 512 KiB of local", PTX_HEADER KERNEL_START ".local .b8 l[0x80001]; mov.u64 a, l;", "", 0, KERNEL_END},
+        {"more than 512 KiB of local", PTX_HEADER KERNEL_START ".local .b8 l[0x80001]; mov.u64 a, l;", "", 0,
+         KERNEL_END},
         {"more than 4000 shared", PTX_HEADER KERNEL_START, ".shared .b8 s#; mov.u64 a, s#;", 4001, KERNEL_END},
         {"memory instructions", PTX_HEADER KERNEL_START, "st.global.u32 [a], 1;\n", 65536, KERNEL_END},
     };
@@ -116,7 +118,8 @@ static void a_result_beyond_a_limit_is_refused(void)
 {
     static const Excess excesses[] = {
         {"maximum parsing depth", "", "[", 100000, NULL},
-        {"over 65536", "{\"format\": 1, \"kernels\": [{\"experiment\": \"\", \"variant\": \"\", \"backend\": \"\", \"cells\": [",
+        {"over 65536",
+         "{\"format\": 1, \"kernels\": [{\"experiment\": \"\", \"variant\": \"\", \"backend\": \"\", \"cells\": [",
          "{}, ", 65536, "{}]}]}"},
         {"count is out of range", "{\"format\": 1, \"shard\": {\"count\": 10001}}", "", 0, NULL},
     };

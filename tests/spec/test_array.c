@@ -46,9 +46,15 @@ static void what_numpy_wrote_is_read_in_c_order(void)
         SbType type;
         uint64_t count;
     } files[] = {
-        {"f32", SB_F32, 24},           {"f16-big-endian", SB_F16, 24}, {"f64-big-endian-fortran", SB_F64, 24},
-        {"i8-fortran", SB_I8, 24},     {"u64-transposed", SB_U64, 24}, {"i32-version-2", SB_I32, 24},
-        {"i32-version-3", SB_I32, 24}, {"bool", SB_U8, 24},            {"scalar", SB_F64, 1},
+        {"f32", SB_F32, 24},
+        {"f16-big-endian", SB_F16, 24},
+        {"f64-big-endian-fortran", SB_F64, 24},
+        {"i8-fortran", SB_I8, 24},
+        {"u64-transposed", SB_U64, 24},
+        {"i32-version-2", SB_I32, 24},
+        {"i32-version-3", SB_I32, 24},
+        {"bool", SB_U8, 24},
+        {"scalar", SB_F64, 1},
         {"empty", SB_F32, 0},
     };
     g_autoptr(Trial) trial = trial_new();
@@ -108,7 +114,8 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/array/what-numpy-wrote-is-read-in-c-order", what_numpy_wrote_is_read_in_c_order);
-    g_test_add_func("/array/bfloat16-raw-files-and-python-2-headers-are-read", bfloat16_raw_files_and_python_2_headers_are_read);
+    g_test_add_func("/array/bfloat16-raw-files-and-python-2-headers-are-read",
+                    bfloat16_raw_files_and_python_2_headers_are_read);
     g_test_add_func("/array/other-contents-are-refused-by-name", other_contents_are_refused_by_name);
     g_test_add_func("/array/a-file-cut-anywhere-is-truncated", a_file_cut_anywhere_is_truncated);
     return g_test_run();
