@@ -12,8 +12,8 @@ settings=()
 
 debian_packages=(build-essential cmake pkg-config libglib2.0-dev libgsl-dev libxxhash-dev libyaml-dev libjansson-dev
     libiberty-dev libzstd-dev liblz4-dev file)
-conda_packages=(cuda-nvcc cuda-nvrtc-dev cuda-cupti-dev cuda-nvtx-dev gcc gxx cmake make pkg-config glib gsl xxhash
-    yaml jansson zstd lz4-c)
+conda_packages=(cuda-nvcc cuda-nvrtc-dev cuda-cupti-dev cuda-nvtx-dev gcc gxx binutils cmake make pkg-config glib gsl
+    xxhash yaml jansson zstd lz4-c)
 pypi_package='cuda-toolkit[nvcc,nvrtc,cupti,nvtx,cccl,cudart,crt,nvvm]==13.0.*'
 
 # shellcheck source=scripts/debian.sh
