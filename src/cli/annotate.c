@@ -54,9 +54,9 @@ static bool has_param(const SbJob *job, const char *setting)
     return false;
 }
 
-static const char *replay(const SbSession *session, const SbJob *job, const SbRecord *record, const SbFinding *finding)
+static const char *replay(const SbSession *session, SbPool *pool, const SbJob *job, const SbRecord *record,
+                          const SbFinding *finding)
 {
-    SbPool *pool = session->pool;
     const SbRunOptions *options = &session->options;
     const char *evidence = finding->evidence ? finding->evidence : "";
     bool sanitized = strstr(evidence, SB_EVIDENCE_SANITIZER);
@@ -92,14 +92,14 @@ static const char *replay(const SbSession *session, const SbJob *job, const SbRe
     return sb_pool_strdup(pool, command->str);
 }
 
-void sb_session_annotate(const SbSession *session, const SbJob *job, SbRecord *record)
+void sb_session_annotate(const SbSession *session, SbPool *pool, const SbJob *job, SbRecord *record)
 {
     g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     const SbFindings *lists[] = {&record->findings, &record->notes};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         for (SbFinding *finding = lists[i]->items; finding < lists[i]->items + lists[i]->count; finding++) {
             for (SbSite *site = finding->sites; site < finding->sites + finding->site_count; site++)
-                site->source = quote_line(session->pool, source_text(files, site->file), site->line);
-            finding->replay = replay(session, job, record, finding);
+                site->source = quote_line(pool, source_text(files, site->file), site->line);
+            finding->replay = replay(session, pool, job, record, finding);
         }
 }

@@ -18,9 +18,9 @@ static const char *contents_of(SbPool *pool, GHashTable *digests, const SbBuffer
     return text ? text : "not made";
 }
 
-static void describe_cell(const SbSession *session, GHashTable *digests, const SbCell *cell, SbCellRecord *record)
+static void describe_cell(const SbSession *session, SbPool *pool, GHashTable *digests, const SbCell *cell,
+                          SbCellRecord *record)
 {
-    SbPool *pool = session->pool;
     record->block = cell->block;
     record->arch = cell->arch;
     record->device = sb_pool_strdup(pool, session->machine.device.name);
@@ -34,9 +34,8 @@ static void describe_cell(const SbSession *session, GHashTable *digests, const S
             (SbInputRecord){buffer->name, buffer->type, buffer->count, contents_of(pool, digests, buffer)};
 }
 
-void sb_session_describe(const SbSession *session, const SbJob *job, SbRecord *record)
+void sb_session_describe(const SbSession *session, SbPool *pool, const SbJob *job, SbRecord *record)
 {
-    SbPool *pool = session->pool;
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     record->experiment = job->experiment;
     record->variant = job->variant;
@@ -57,5 +56,5 @@ void sb_session_describe(const SbSession *session, const SbJob *job, SbRecord *r
     }
     g_autoptr(GHashTable) digests = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < job->cell_count; i++)
-        describe_cell(session, digests, &job->cells[i], &record->cells[i]);
+        describe_cell(session, pool, digests, &job->cells[i], &record->cells[i]);
 }

@@ -8,6 +8,7 @@
 #include "judge/combine.h"
 #include "judge/judge.h"
 #include "model/sample.h"
+#include "model/shapes.h"
 #include "opinion.h"
 #include "plan/inputs.h"
 #include "sanitize/sanitize.h"
@@ -19,7 +20,7 @@ typedef struct {
     SbSession *session;
     const SbTask *task;
     const char *place;
-    SbPool *scratch; /* for as long as the inputs are loaded */
+    SbPool *pool; /* for as long as the inputs are loaded: the session keeps only a copy of the record */
     SbRunner runner;
 } Examination;
 
@@ -54,10 +55,9 @@ static bool simulate(Examination *examination, const SbJob *job, SbRecord *recor
     uint64_t threads = sb_thread_count(),
              room = examination->session->machine.device.memory / MAX(cost.memory * threads, 1);
     while (runner->spare_count + 1 < MIN(MIN(threads, room), job->cell_count))
-        *SB_APPEND(examination->scratch, runner->spare_states, runner->spare_count) =
-            new_simulator(examination->scratch);
+        *SB_APPEND(examination->pool, runner->spare_states, runner->spare_count) = new_simulator(examination->pool);
 
-    if (!sb_observe(examination->session->pool, runner, job, record, error))
+    if (!sb_observe(examination->pool, runner, job, record, error))
         return false;
     record->checks.races = job->reduced ? SB_CHECK_REDUCED : SB_CHECK_DONE;
     record->checks.races_detail = job->reduced ? reduction_text(examination->task) : NULL;
@@ -74,11 +74,11 @@ static bool add_sanitizer(const Examination *examination, const SbJob *job, SbRe
             return true;
     g_auto(GStrv) argv = sb_machine_worker_argv(session->ordinal);
     SbRecord sanitized = {0};
-    if (!sb_sanitize(session->pool, session->options.sanitizer, (const char *const *)argv, &examination->runner, job,
-                     &sanitized, error))
+    if (!sb_sanitize(examination->pool, session->options.sanitizer, (const char *const *)argv, &examination->runner,
+                     job, &sanitized, error))
         return false;
-    sb_resolve_sites(session->pool, &sanitized);
-    sb_combine(session->pool, record, &sanitized);
+    sb_resolve_sites(examination->pool, &sanitized);
+    sb_combine(examination->pool, record, &sanitized);
     record->checks.sanitizer = sanitized.checks.sanitizer;
     record->checks.sanitizer_detail = sanitized.checks.sanitizer_detail;
     return true;
@@ -91,17 +91,17 @@ static bool run_on_gpu(const Examination *examination, const SbJob *job, SbRecor
     SbOrigination origination = {examination->task->experiment, examination->task->variant, sb_run_overrides(options),
                                  session->machine.device};
     SbOpinion *opinion = options->no_sim ? NULL : sb_opinion_start(job, origination, options->sim_seconds);
-    bool done = sb_worker_observe(session->machine.worker, session->pool, &examination->runner, job, record, error);
-    sb_resolve_sites(session->pool, record);
+    bool done = sb_worker_observe(session->machine.worker, examination->pool, &examination->runner, job, record, error);
+    sb_resolve_sites(examination->pool, record);
     done = done && (!options->sanitizer || add_sanitizer(examination, job, record, error));
     if (!opinion)
         return done;
 
     sb_progress("[%s] %s/%s: waiting for the simulator", examination->place, job->experiment, job->variant);
     SbRecord simulated = {0};
-    sb_opinion_finish(opinion, session->pool, &simulated);
-    sb_resolve_sites(session->pool, &simulated);
-    sb_combine(session->pool, record, &simulated);
+    sb_opinion_finish(opinion, examination->pool, &simulated);
+    sb_resolve_sites(examination->pool, &simulated);
+    sb_combine(examination->pool, record, &simulated);
     record->checks.races = simulated.checks.races;
     record->checks.races_detail = simulated.checks.races_detail;
     return done;
@@ -114,15 +114,15 @@ static bool set_up_and_observe(Examination *examination, SbRecord *record, GErro
     const SbJob *planned = examination->task->job;
     SbPreparation preparation = {0};
     if (sb_first_cell(planned)->setup_count > 0 &&
-        !(worker ? sb_worker_setup(worker, examination->scratch, &examination->runner, planned, &preparation, error)
-                 : sb_observe_setup(examination->scratch, &examination->runner, planned, &preparation, error)))
+        !(worker ? sb_worker_setup(worker, examination->pool, &examination->runner, planned, &preparation, error)
+                 : sb_observe_setup(examination->pool, &examination->runner, planned, &preparation, error)))
         return false;
-    const SbJob *job = sb_preparation_apply(examination->scratch, &preparation, planned);
+    const SbJob *job = sb_preparation_apply(examination->pool, &preparation, planned);
     if (sb_findings_have(&preparation.faults, SB_KIND_FAULT))
-        sb_record_absorb(session->pool, record, &(SbRecord){.findings = preparation.faults});
+        sb_record_absorb(examination->pool, record, &(SbRecord){.findings = preparation.faults});
     else if (!(worker ? run_on_gpu(examination, job, record, error) : simulate(examination, job, record, error)))
         return false;
-    sb_session_describe(session, job, record);
+    sb_session_describe(session, examination->pool, job, record);
     /* An interrupt cuts the simulator and the sanitizer short without an error. */
     return !sb_interrupted() || sb_fail(error, SB_NOWHERE, "interrupted");
 }
@@ -142,21 +142,13 @@ static void qualify_checks(SbRecord *record)
     }
 }
 
-static bool observe(SbSession *session, const SbTask *task, const char *place, SbRecord *record, GError **error)
+static void conclude(const Examination *examination, SbRecord *record)
 {
-    g_autoptr(SbPool) scratch = sb_pool_new();
-    Examination examination = {
-        session, task, place, scratch, {&sb_backend_sim, new_simulator(scratch), show_progress, &examination, NULL, 0}};
-    return set_up_and_observe(&examination, record, error);
-}
-
-static void conclude(const SbSession *session, const SbJob *job, SbRecord *record)
-{
-    sb_resolve_sites(session->pool, record);
+    sb_resolve_sites(examination->pool, record);
     sb_samples_compact(record);
-    sb_judge(session->pool, record);
+    sb_judge(examination->pool, record);
     qualify_checks(record);
-    sb_session_annotate(session, job, record);
+    sb_session_annotate(examination->session, examination->pool, examination->task->job, record);
 }
 
 /* The run goes on without it: the final result may yet fit. */
@@ -169,37 +161,60 @@ static void keep_in_journal(SbSession *session, const char *entry, SbRecord *rec
     session->journal = NULL;
 }
 
-static bool examine_loaded(SbSession *session, const SbTask *task, const char *place, SbRecord *record, bool *resumed,
-                           GError **error)
+static bool examine_loaded(Examination *examination, SbRecord *record, bool *resumed, GError **error)
 {
+    SbSession *session = examination->session;
     const SbRunOptions *options = &session->options;
-    const char *entry = session->journal ? sb_journal_entry(session->pool, session->journal, options,
-                                                            &session->machine.device, task->job)
+    const char *entry = session->journal ? sb_journal_entry(examination->pool, session->journal, options,
+                                                            &session->machine.device, examination->task->job)
                                          : NULL;
-    *resumed = entry && sb_journal_read(session->pool, entry, record);
+    *resumed = entry && sb_journal_read(examination->pool, entry, record);
     if (*resumed)
         return true;
-    if (!observe(session, task, place, record, error))
+    if (!set_up_and_observe(examination, record, error))
         return false;
-    conclude(session, task->job, record);
+    conclude(examination, record);
     if ((!options->save || sb_save_worst(options->save, record, error)) && entry)
         keep_in_journal(session, entry, record);
     return true;
 }
 
+static bool examine(Examination *examination, SbRecord *record, bool *resumed, GError **error)
+{
+    SbJob *job = examination->task->job;
+    if (job->failures.count > 0) {
+        sb_record_absorb(examination->pool, record, &(SbRecord){.findings = job->failures});
+        sb_session_describe(examination->session, examination->pool, job, record);
+        conclude(examination, record);
+        return true;
+    }
+    sb_progress("[%s] %s/%s: making the inputs", examination->place, job->experiment, job->variant);
+    bool done = sb_inputs_load(job, error) && examine_loaded(examination, record, resumed, error);
+    sb_inputs_release(job);
+    return done;
+}
+
+/* Only what a result stores, so that a job's memory does not grow by the outputs of every variant. */
+static SbRecord copy_record(SbPool *pool, const SbRecord *record)
+{
+    SbRecord copy = {0};
+    json_t *json = sb_shape_write(&sb_shape_record, record, &(SbCodec){0});
+    if (!sb_shape_read(&sb_shape_record, json, &copy, &(SbCodec){.pool = pool}, NULL))
+        g_assert_not_reached();
+    json_decref(json);
+    return copy;
+}
+
 bool sb_session_examine(SbSession *session, const SbTask *task, const char *place, SbRecord *record, bool *resumed,
                         GError **error)
 {
-    SbJob *job = task->job;
-    *record = (SbRecord){0};
-    if (job->failures.count > 0) {
-        sb_record_absorb(session->pool, record, &(SbRecord){.findings = job->failures});
-        sb_session_describe(session, job, record);
-        conclude(session, job, record);
-        return true;
-    }
-    sb_progress("[%s] %s/%s: making the inputs", place, job->experiment, job->variant);
-    bool done = sb_inputs_load(job, error) && examine_loaded(session, task, place, record, resumed, error);
-    sb_inputs_release(job);
-    return done;
+    g_autoptr(SbPool) pool = sb_pool_new();
+    Examination examination = {.session = session, .task = task, .place = place, .pool = pool};
+    examination.runner = (SbRunner){
+        .backend = &sb_backend_sim, .state = new_simulator(pool), .progress = show_progress, .context = &examination};
+    SbRecord examined = {0};
+    if (!examine(&examination, &examined, resumed, error))
+        return false;
+    *record = copy_record(session->pool, &examined);
+    return true;
 }

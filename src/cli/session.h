@@ -43,11 +43,11 @@ bool sb_session_examine(SbSession *session, const SbTask *task, const char *plac
                         GError **error);
 
 /* Adds what the backends do not know: provenance, policy, and each cell's name and inputs. */
-void sb_session_describe(const SbSession *session, const SbJob *job, SbRecord *record);
+void sb_session_describe(const SbSession *session, SbPool *pool, const SbJob *job, SbRecord *record);
 /* Spells the sites' paths as the user would. Only then can the findings of two witnesses be matched. */
 void sb_resolve_sites(SbPool *pool, SbRecord *record);
 /* Gives each finding the text of its sites' lines, and a command that shows it again. */
-void sb_session_annotate(const SbSession *session, const SbJob *job, SbRecord *record);
+void sb_session_annotate(const SbSession *session, SbPool *pool, const SbJob *job, SbRecord *record);
 
 /* Warns if simulating the job will take long, with settings that would fit. */
 void sb_announce_simulation(const SbJob *job, double per_run);
