@@ -1,6 +1,7 @@
 #include "fuzz/targets.h"
 
 #include <glob.h>
+#include <unistd.h>
 
 #include "fuzz/mutate.h"
 #include "support/files.h"
@@ -49,6 +50,8 @@ char *fuzz_file(const char *name, GBytes *contents)
         atexit(remove_folder);
     }
     char *path = g_build_filename(folder, name, NULL);
+    /* A file that is not there is written in place, without waiting for the disk. */
+    unlink(path);
     g_assert_true(g_file_set_contents_full(path, g_bytes_get_data(contents, NULL), (ssize_t)g_bytes_get_size(contents),
                                            G_FILE_SET_CONTENTS_NONE, 0600, NULL));
     return path;
