@@ -1,5 +1,6 @@
 /* The seed chooses the simulator's schedules. These inputs do not depend on it, so each seed is another night. */
 #include "diff/diff.h"
+#include "diff/shift.h"
 #include "support/project.h"
 
 static Project *noisy_project(void)
@@ -18,10 +19,33 @@ static const SbResult *night(Project *project, int seed, int runs, int width)
     return project_result(project, "n.json");
 }
 
-/* The first run of seed 35 lies far out, which makes its errors four times those of seed 1. */
+/* The first run of seed 35 lies far out, which makes its errors four times those of seed 1. A thorough pass measures
+ * the rate of false alarms, so it draws seeds that the test for a shift was not tuned on. */
 static int seed_of(int night)
 {
-    return night == 0 ? 35 : night == 35 ? 0 : night;
+    return g_test_thorough() ? g_test_rand_int_range(1000, INT32_MAX) : night == 0 ? 35 : night;
+}
+
+static void add_reference(Project *project)
+{
+    project_edit(project, "sum.cu", "__global__ void reverse",
+                 "__global__ void in_order(const float *x, float *y, int n)\n"
+                 "{ for (int i = 0; i < n; i++) y[i % WIDTH] += x[i]; }\n__global__ void reverse");
+    project_edit(project, "sum.yaml",
+                 "variants:", "reference: {launch: {kernel: in_order, grid: 1, block: 1, args: [x, y, n]}}\nvariants:");
+}
+
+/* Compares each night with each other. */
+static int count_false_alarms(const SbResult *const *nights, int count)
+{
+    int alarms = 0;
+    for (int pair = 0; pair < count * count; pair++) {
+        g_autoptr(SbPool) pool = sb_pool_new();
+        SbDiff diff = sb_diff(pool, nights[pair / count], nights[pair % count]);
+        g_assert_cmpuint(diff.counts[SB_CHANGE_REGRESSION] + diff.counts[SB_CHANGE_NOTE], ==, 0);
+        alarms += diff.counts[SB_CHANGE_SHIFT] + diff.counts[SB_CHANGE_IMPROVEMENT] > 0;
+    }
+    return alarms;
 }
 
 static void atomic_noise_neither_fails_nor_shifts(void)
@@ -30,19 +54,18 @@ static void atomic_noise_neither_fails_nor_shifts(void)
         int runs, width;
     } settings[] = {{5, 1}, {40, 1}, {40, 16}};
     g_autoptr(Project) project = noisy_project();
-    int count = g_test_thorough() ? 100 : 8;
+    add_reference(project);
+    int count = g_test_thorough() ? 200 : 8, pairs = count * (count - 1);
     const SbResult **nights = SB_NEW(project->pool, const SbResult *, count);
     for (size_t k = 0; k < G_N_ELEMENTS(settings); k++) {
         for (int i = 0; i < count; i++) {
             nights[i] = night(project, seed_of(i), settings[k].runs, settings[k].width);
             g_assert_cmpint(nights[i]->kernels[0].effects[SB_AXIS_RUNS], ==, SB_EFFECT_CLOSE);
         }
-        for (int pair = 0; pair < count * count; pair++) {
-            g_autoptr(SbPool) pool = sb_pool_new();
-            SbDiff diff = sb_diff(pool, nights[pair / count], nights[pair % count]);
-            g_autofree char *text = sb_diff_text(&diff, true);
-            assert_contains(text, "0 regressed, 0 shifted, 0 improved, 0 noted");
-        }
+        int alarms = count_false_alarms(nights, count);
+        g_test_message("%d runs into %d sums: %d false alarms in %d pairs", settings[k].runs, settings[k].width, alarms,
+                       pairs);
+        g_assert_cmpfloat(alarms, <=, SB_SHIFT_LEVEL * pairs);
     }
 }
 
