@@ -3,6 +3,7 @@
  * would have been read in place of another, is listed with an empty digest. */
 #include <glib/gstdio.h>
 #include <stdatomic.h>
+#include <utime.h>
 
 #include "compile/translate.h"
 
@@ -92,7 +93,7 @@ bool sb_cache_load(const char *entry, SbTranslation *result)
     }
     g_string_assign(result->ptx, ptx);
     /* Eviction goes by this time. */
-    g_utime(entry, NULL);
+    utime(entry, NULL);
     return true;
 }
 
