@@ -24,4 +24,5 @@ if [[ ${SAMEBITS_TEST_TOOLS:-} != no ]]; then
 fi
 scripts/build.sh -DSAMEBITS_TESTS=ON "$@"
 [[ ! -e .deps/installed ]] || PATH=$PWD/.deps/env/bin:$PATH
-ctest --test-dir "${SAMEBITS_BUILD:-build}" --parallel "$(nproc)" --output-on-failure --no-tests=error
+# Some tests mostly wait.
+ctest --test-dir "${SAMEBITS_BUILD:-build}" --parallel "$(($(nproc) + 1))" --output-on-failure --no-tests=error

@@ -2,6 +2,15 @@
 # helpers. A test program that exits with 77 was skipped, for want of a GPU.
 get_property(modules GLOBAL PROPERTY SB_MODULES)
 
+set(SAMEBITS_TEST_CACHE "${PROJECT_BINARY_DIR}/cache" CACHE PATH "The tests' compile cache, which builds may share")
+
+function(sb_add_test name)
+    add_test(NAME ${name} COMMAND ${ARGN})
+    set(environment G_SLICE=always-malloc "SAMEBITS_CACHE=${SAMEBITS_TEST_CACHE}"
+                    "TSAN_OPTIONS=suppressions='${PROJECT_SOURCE_DIR}/tests/support/threads.supp'")
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 ENVIRONMENT "${environment}")
+endfunction()
+
 add_library(test_settings INTERFACE)
 target_link_libraries(test_settings INTERFACE ${modules})
 target_include_directories(test_settings INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}")
@@ -29,9 +38,7 @@ foreach(source IN LISTS tests)
     add_executable(${name} "${source}")
     target_link_libraries(${name} PRIVATE $<TARGET_NAME_IF_EXISTS:${group}_helpers> test_support)
     add_dependencies(${name} samebits)
-    add_test(NAME ${name} COMMAND ${name})
-    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600
-                         ENVIRONMENT "G_SLICE=always-malloc;SAMEBITS_CACHE=${PROJECT_BINARY_DIR}/cache")
+    sb_add_test(${name} ${name})
 endforeach()
 
 # Benchmarks and recorders, which are built with the tests but are not run by them.

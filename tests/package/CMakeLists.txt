@@ -1,7 +1,5 @@
 function(sb_add_script_test name)
-    add_test(NAME package.${name} COMMAND ${ARGN} "${PROJECT_BINARY_DIR}")
-    set_tests_properties(package.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600
-                         ENVIRONMENT "G_SLICE=always-malloc;SAMEBITS_CACHE=${PROJECT_BINARY_DIR}/cache")
+    sb_add_test(package.${name} ${ARGN} "${PROJECT_BINARY_DIR}")
 endfunction()
 
 sb_add_script_test(install bash "${CMAKE_CURRENT_SOURCE_DIR}/test_install.sh")
