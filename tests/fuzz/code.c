@@ -5,9 +5,9 @@
 #include "draft/draft.h"
 #include "fuzz/targets.h"
 #include "ptx/describe.h"
-#include "sim/sim.h"
+#include "sim/run.h"
 
-enum { KERNELS_RUN = 3, BLOCKS = 2, THREADS = 40, BUFFER_SIZE = 4096 };
+enum { KERNELS_RUN = 3, BLOCKS = 2, THREADS = 40, BUFFER_SIZE = 4096, MOST_MEMORY = 1 << 26 };
 static const double SECONDS_PER_KERNEL = 0.02;
 
 /* Hiding host functions must leave every line where it was. */
@@ -45,27 +45,46 @@ static SbLaunch launch_of(SbPool *pool, const SbCode *code, uint32_t index)
     return launch;
 }
 
+static void simulate(SbPool *pool, const SbJob *job)
+{
+    SbImage *image = sb_image_new(pool, job->cells->code, NULL);
+    const SbSubject *subject = image ? sb_subject_new(image, job, job->cells, NULL) : NULL;
+    if (!subject)
+        return;
+    g_autoptr(SbMachine) machine = sb_run_start(subject, 0, NULL, true);
+    machine->clock = CLOCK_THREAD_CPUTIME_ID;
+    machine->deadline = sb_seconds(machine->clock) + SECONDS_PER_KERNEL;
+    machine->memory_limit = MOST_MEMORY;
+    sb_run_to_end(subject, machine);
+    sb_run_collect(pool, machine, &(SbFindings){0});
+}
+
 /* What the rewriter makes of PTX must still be PTX. */
-static void simulate_and_rewrite(const SbCode *code, uint32_t kernel)
+static void rewrite(SbPool *pool, const SbCell *cell)
+{
+    SbSurvey survey;
+    const SbCode *rewritten = sb_survey(pool, cell, &survey, NULL) ? sb_rewrite(pool, cell->code, &survey, NULL) : NULL;
+    g_autoptr(GError) error = NULL;
+    if (rewritten)
+        sb_ptx_parse(pool, rewritten, "rewritten", &error);
+    g_assert_no_error(error);
+}
+
+static void use_kernel(const SbCode *code, uint32_t kernel)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
     SbBuffer buffer = {
         .name = "x", .type = SB_U8, .count = BUFFER_SIZE, .fill = SB_FILL_CONSTANT, .output_count = BUFFER_SIZE};
     SbLaunch launch = launch_of(pool, code, kernel);
-    SbCell cell = {launch.block,        "sm_90",          .code = code, .buffers = &buffer, .buffer_count = 1,
-                   .launches = &launch, .launch_count = 1};
-    const SbJob job = {"fuzz", "default", .runs = 2, .timeout = 1, .cells = &cell, .cell_count = 1};
-    sb_sim_witness(pool, &job, &cell, SECONDS_PER_KERNEL, &(SbWitness){0});
-
-    SbSurvey survey;
-    g_autoptr(GError) error = NULL;
-    const SbCode *rewritten = sb_survey(pool, &cell, &survey, &error) ? sb_rewrite(pool, code, &survey, &error) : NULL;
-    if (!rewritten) {
-        fuzz_refused(error);
-        return;
-    }
-    sb_ptx_parse(pool, rewritten, "rewritten", &error);
-    g_assert_no_error(error);
+    SbCell cell = {.block = launch.block,
+                   .arch = "sm_90",
+                   .code = code,
+                   .buffers = &buffer,
+                   .buffer_count = 1,
+                   .launches = &launch,
+                   .launch_count = 1};
+    simulate(pool, &(SbJob){"fuzz", "default", .cells = &cell, .cell_count = 1});
+    rewrite(pool, &cell);
 }
 
 bool fuzz_ptx(GBytes *input)
@@ -79,7 +98,7 @@ bool fuzz_ptx(GBytes *input)
     if (!draft)
         fuzz_refused(error);
     for (uint32_t i = 0; i < MIN(code.kernel_count, KERNELS_RUN); i++)
-        simulate_and_rewrite(&code, i);
+        use_kernel(&code, i);
     return true;
 }
 
