@@ -43,7 +43,7 @@ static void serve(int socket)
 {
     g_autoptr(GArray) groups = g_array_new(false, false, sizeof(pid_t));
     g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
-    for (Order order; recv(socket, &order, sizeof order, 0) > 0;) {
+    for (Order order; recv(socket, &order, sizeof order, 0) == sizeof order;) {
         if (order.kind == WATCH_FOLDER)
             g_ptr_array_add(folders, g_strdup(order.folder));
         else if (order.kind == WATCH_GROUP)

@@ -171,7 +171,7 @@ static void nvcc_without_room_leaves_nothing_behind(void)
     if (!mount_small_disk("disk/tmp", "size=64k"))
         return;
     project_edit(project, "sum.yaml", "compiler: nvrtc", "compiler: nvcc");
-    const Command *run = project_spawn(project, victim_line(project, "", OPTIONS));
+    const Command *run = project_spawn(project, victim_line(project, "", "--backend sim"));
     assert_status(run, 2);
     assert_contains(run->out, "No space left");
     g_assert_cmpuint(count_files("disk/cache", ""), ==, 0);

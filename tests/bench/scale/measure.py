@@ -56,7 +56,11 @@ def measure(samebits: str, folder: Path, size: dict[str, int]) -> str:
     reports = [f"--{kind}={folder}/report.{kind}" for kind in REPORTS]
     run = subprocess.Popen(
         [samebits, "run", folder, "--backend=sim", *reports],
-        env={**os.environ, "SAMEBITS_CACHE": f"{folder}/cache", "SAMEBITS_THREADS": "1"},
+        env={
+            **os.environ,
+            "SAMEBITS_CACHE": f"{folder}/cache",
+            "SAMEBITS_THREADS": "1",
+        },
         stdout=subprocess.DEVNULL,
     )
     _, status, usage = os.wait4(run.pid, 0)
@@ -71,7 +75,9 @@ def main() -> None:
         # The first job fills the cache.
         measure(sys.argv[1], Path(name), SMALLEST)
         for axis, sizes in SIZES.items():
-            costs = [measure(sys.argv[1], Path(name), {**SMALLEST, axis: n}) for n in sizes]
+            costs = [
+                measure(sys.argv[1], Path(name), {**SMALLEST, axis: n}) for n in sizes
+            ]
             print(f"| {axis} | {sizes[0]:,} | {' | '.join(costs)} |", flush=True)
 
 
