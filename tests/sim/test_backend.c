@@ -20,6 +20,21 @@ static void seed_alone_decides_the_result(void)
     g_assert_false(sb_digest_equal(serial.digest, simulate(trial, job, 8).digest));
 }
 
+static void arguments_and_results_may_be_registers(void)
+{
+    g_autoptr(Trial) trial = trial_new();
+    const SbJob *job =
+        prepare_job(trial, "registers.ptx", "runs: 2\nlaunch: [{kernel: factorials, grid: 1, block: 6, args: [sum]}]");
+    static const float want[1024] = {2.5f, 2.5f, 5, 15, 60, 300};
+    SbDigest digests[6] = {0};
+    SbOutcome outcome = {.pool = trial->pool, .digests = digests};
+    g_autoptr(SbSim) sim = sb_sim_new();
+    g_assert_true(sb_backend_sim.load(sim, job, job->cells, SB_ROLE_SUBJECT, &(uint32_t){0}, NULL));
+    g_assert_true(sb_backend_sim.run(sim, &(SbBatch){.count = 1}, &outcome, NULL));
+    g_assert_cmpstr(findings_text(trial->pool, &outcome.findings), ==, "");
+    g_assert_true(sb_digest_equal(digests[5], sb_digest(want, sizeof want)));
+}
+
 static void printf_is_formatted_and_capped(void)
 {
     g_autoptr(Trial) trial = trial_new();
@@ -122,6 +137,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
 #define ADD(name) g_test_add_func("/sim/" #name, name)
     ADD(seed_alone_decides_the_result);
+    ADD(arguments_and_results_may_be_registers);
     ADD(printf_is_formatted_and_capped);
     ADD(slow_kernel_is_a_timeout_not_a_deadlock);
     ADD(unwritten_outputs_are_counted);

@@ -10,8 +10,14 @@
 typedef struct {
     char *file, *kernel, *cause, *text, *launch;
     bool others_allowed;
+    const char *settings;
     char **lines; /* the file's */
 } Case;
+
+/* These run with -G too, where each atomic or shuffle is a call and an idiom is spread over several functions. */
+static const char *const unoptimised[] = {"maximum_by_swap",           "hash_table",
+                                          "volatile_flag_with_fences", "release_without_acquire",
+                                          "tiles_of_several_warps",    NULL};
 
 static bool names_marked_line(const Case *test, const SbFinding *finding)
 {
@@ -42,8 +48,8 @@ static void run_case(const void *data)
     const Case *test = data;
     g_autoptr(Trial) trial = trial_new();
     const char *extra = g_getenv("SAMEBITS_TEST_SETTINGS");
-    g_autofree char *settings = g_strdup_printf("runs: 5\n%s\nlaunch: [{kernel: %s, %s, args: *data}]\n",
-                                                extra ? extra : "", test->kernel, test->launch);
+    g_autofree char *settings = g_strdup_printf("runs: 5\n%s\n%s\nlaunch: [{kernel: %s, %s, args: *data}]\n",
+                                                extra ? extra : "", test->settings, test->kernel, test->launch);
     Simulation simulation = simulate(trial, prepare_job(trial, test->file, settings), 4);
     const char *text = findings_text(trial->pool, &simulation.findings), *problem = problem_with(test, &simulation);
     g_test_message("%s", text);
@@ -62,9 +68,14 @@ static void add_cases(SbPool *pool, const char *folder, const char *file)
     g_autoptr(GMatchInfo) match = NULL;
     for (g_regex_match(pattern, source, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
         char **parts = sb_pool_own(pool, g_match_info_fetch_all(match), (GDestroyNotify)g_strfreev);
-        Case *test = SB_NEW(pool, Case, 1);
-        *test = (Case){(char *)sb_pool_strdup(pool, file), parts[1], parts[2], parts[4], parts[5], *parts[3], lines};
+        Case *test = SB_NEW(pool, Case, 2), *debug = test + 1;
+        *test =
+            (Case){(char *)sb_pool_strdup(pool, file), parts[1], parts[2], parts[4], parts[5], *parts[3], "", lines};
         g_test_add_data_func(sb_pool_printf(pool, "/sim/%s/%s", file, test->kernel), test, run_case);
+        *debug = *test;
+        debug->settings = "options: [-G]";
+        if (g_strv_contains(unoptimised, test->kernel))
+            g_test_add_data_func(sb_pool_printf(pool, "/sim/unoptimised/%s", test->kernel), debug, run_case);
     }
 }
 

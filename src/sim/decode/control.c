@@ -25,28 +25,93 @@ void sb_decode_branch(SbDecoder *decoder)
     sb_decoder_emit(decoder, &draft);
 }
 
-SbSlot *sb_decoder_slots(SbDecoder *decoder, SbPtxVariable *const *variables, size_t count)
+static bool is_in_frame(const SbPtxOperand *operand)
+{
+    const SbPtxVariable *variable = operand->variable;
+    return variable && variable->space == SB_SPACE_PARAM && variable->owner;
+}
+
+/* Handwritten PTX may pass a register or a literal, which then gets a slot of its own. */
+static SbSlot slot_for(SbDecoder *decoder, const SbPtxOperand *operand)
+{
+    const SbPtxVariable *variable = operand->variable;
+    if (is_in_frame(operand))
+        return (SbSlot){decoder->offsets[variable->index], variable->size};
+    bool wide = variable ? variable->bits >= 64 : operand->kind != SB_PTX_FLOAT32;
+    SbSlot slot = {sb_align_up(decoder->routine->frame_size, sizeof(uint64_t)),
+                   wide ? sizeof(uint64_t) : sizeof(uint32_t)};
+    decoder->routine->frame_size = slot.offset + slot.size;
+    return slot;
+}
+
+/* Loads or stores an operand that is not in the frame already. */
+static void transfer(SbDecoder *decoder, SbOpKind kind, const SbPtxOperand *operand, SbSlot slot)
+{
+    if (is_in_frame(operand))
+        return;
+    SbOperandType type = {.bits = 8 * slot.size};
+    SbDraft draft = sb_draft(decoder, kind);
+    draft.op.memory =
+        (SbMemoryUse){.space = SB_SPACE_LOCAL, .element_size = slot.size, .element_count = 1, .offset = slot.offset};
+    if (kind == SB_OP_LOAD)
+        sb_draft_destination(decoder, &draft, sb_decoder_destination(decoder, operand, type));
+    sb_draft_source(decoder, &draft, decoder->routine->frame);
+    if (kind == SB_OP_STORE)
+        sb_draft_source(decoder, &draft, sb_decoder_source(decoder, operand, type));
+    sb_decoder_emit(decoder, &draft);
+}
+
+static SbPtxOperand operand_of(const SbPtxVariable *variable)
+{
+    return (SbPtxOperand){.kind = SB_PTX_VARIABLE, .variable = variable, .component = -1};
+}
+
+static SbSlot *declared_slots(SbDecoder *decoder, SbPtxVariable *const *variables, size_t count)
 {
     SbSlot *slots = SB_NEW(decoder->image->pool, SbSlot, count);
     for (size_t i = 0; i < count; i++)
-        slots[i] = (SbSlot){decoder->offsets[variables[i]->index], variables[i]->size};
+        slots[i] = slot_for(decoder, (SbPtxOperand[]){operand_of(variables[i])});
     return slots;
 }
 
-/* Arguments in registers, which only handwritten PTX has, are not supported. */
-static void list_arguments(SbDecoder *decoder, const SbPtxOperand *list, SbSlot **slots, size_t *count)
+SbSignature sb_decoder_signature(SbDecoder *decoder)
 {
-    g_autofree SbPtxVariable **variables = g_new(SbPtxVariable *, list->item_count);
+    const SbPtxFunction *function = decoder->function;
+    SbSlot *params = declared_slots(decoder, function->params, function->param_count);
+    SbSlot *results = declared_slots(decoder, function->results, function->result_count);
+    return (SbSignature){params, results, function->param_count, function->result_count};
+}
+
+void sb_decode_entry(SbDecoder *decoder)
+{
+    const SbPtxFunction *function = decoder->function;
+    decoder->blank = (SbOp){.in_toolkit = true};
+    for (size_t i = 0; i < function->param_count; i++)
+        transfer(decoder, SB_OP_LOAD, (SbPtxOperand[]){operand_of(function->params[i])},
+                 decoder->routine->signature.params[i]);
+}
+
+void sb_decode_return(SbDecoder *decoder)
+{
+    const SbPtxFunction *function = decoder->function;
+    for (size_t i = 0; i < function->result_count; i++)
+        transfer(decoder, SB_OP_STORE, (SbPtxOperand[]){operand_of(function->results[i])},
+                 decoder->routine->signature.results[i]);
+    SbDraft draft = sb_draft(decoder, function->is_entry ? SB_OP_EXIT : SB_OP_RETURN);
+    sb_decoder_emit(decoder, &draft);
+}
+
+static SbSlot *argument_slots(SbDecoder *decoder, const SbPtxOperand *list)
+{
+    SbSlot *slots = SB_NEW(decoder->image->pool, SbSlot, list->item_count);
     for (size_t i = 0; i < list->item_count; i++) {
-        variables[i] = (SbPtxVariable *)list->items[i].variable;
-        if (!variables[i] || variables[i]->space != SB_SPACE_PARAM || !variables[i]->owner ||
-            sb_is_kernel_param(variables[i])) {
-            decoder->failed = true;
-            return;
-        }
+        const SbPtxVariable *variable = list->items[i].variable;
+        if (variable)
+            decoder->failed |= is_in_frame(&list->items[i]) ? sb_is_kernel_param(variable)
+                                                            : variable->vector > 1 || variable->bits > 64;
+        slots[i] = slot_for(decoder, &list->items[i]);
     }
-    *count = list->item_count;
-    *slots = sb_decoder_slots(decoder, variables, *count);
+    return slots;
 }
 
 /* The functions that the driver provides. */
@@ -64,21 +129,29 @@ static SbOpKind builtin_kind(SbDecoder *decoder, const char *name, const SbSigna
 /* call (results)?, function, (arguments)?, prototype? */
 void sb_decode_call(SbDecoder *decoder)
 {
-    SbSignature *call = SB_NEW(decoder->image->pool, SbSignature, 1);
-    size_t at = 0;
-    if (sb_decoder_operand(decoder, at)->kind == SB_PTX_LIST)
-        list_arguments(decoder, sb_decoder_operand(decoder, at++), &call->results, &call->result_count);
+    static const SbPtxOperand none = {.kind = SB_PTX_LIST};
+    size_t at = sb_decoder_operand(decoder, 0)->kind == SB_PTX_LIST;
+    const SbPtxOperand *results = at ? sb_decoder_operand(decoder, 0) : &none, *arguments = &none;
     const SbPtxFunction *callee = sb_decoder_operand(decoder, at)->function;
-    const SbPtxOperand *next =
-        at + 1 < decoder->instruction->operand_count ? sb_decoder_operand(decoder, at + 1) : NULL;
-    if (next && next->kind == SB_PTX_LIST && !next->name)
-        list_arguments(decoder, next, &call->params, &call->param_count);
+    if (at + 1 < decoder->instruction->operand_count && sb_decoder_operand(decoder, at + 1)->kind == SB_PTX_LIST &&
+        !sb_decoder_operand(decoder, at + 1)->name)
+        arguments = sb_decoder_operand(decoder, at + 1);
+    SbSignature *call = SB_NEW(decoder->image->pool, SbSignature, 1);
+    *call = (SbSignature){.param_count = arguments->item_count, .result_count = results->item_count};
+    call->params = argument_slots(decoder, arguments);
+    call->results = argument_slots(decoder, results);
+
+    for (size_t i = 0; i < call->param_count; i++)
+        transfer(decoder, SB_OP_STORE, &arguments->items[i], call->params[i]);
     SbDraft draft =
         sb_draft(decoder, callee && !callee->has_body ? builtin_kind(decoder, callee->name, call) : SB_OP_CALL);
     draft.op.call = call;
+    draft.op.orders_lanes = sb_decoder_in_group_barrier(decoder);
     sb_draft_operand(decoder, &draft, at, SB_DOUBLE_WORD);
     sb_draft_source(decoder, &draft, decoder->routine->frame);
     sb_decoder_emit(decoder, &draft);
+    for (size_t i = 0; i < call->result_count; i++)
+        transfer(decoder, SB_OP_LOAD, &results->items[i], call->results[i]);
 }
 
 /* What alloca takes is given back when the function returns, so the stack pointer need not be saved or restored. */

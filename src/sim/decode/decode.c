@@ -9,11 +9,6 @@ static void emit_plain(SbDecoder *decoder, SbOpKind kind)
     sb_decoder_emit(decoder, &draft);
 }
 
-static void decode_return(SbDecoder *decoder)
-{
-    emit_plain(decoder, decoder->function->is_entry ? SB_OP_EXIT : SB_OP_RETURN);
-}
-
 static void decode_exit(SbDecoder *decoder)
 {
     emit_plain(decoder, SB_OP_EXIT);
@@ -47,7 +42,7 @@ static void (*const decoders[])(SbDecoder *) = {
     [SB_UNIT_REDUX] = sb_decode_redux,
     [SB_UNIT_BRANCH] = sb_decode_branch,
     [SB_UNIT_CALL] = sb_decode_call,
-    [SB_UNIT_RETURN] = decode_return,
+    [SB_UNIT_RETURN] = sb_decode_return,
     [SB_UNIT_EXIT] = decode_exit,
     [SB_UNIT_TRAP] = decode_trap,
     [SB_UNIT_STACK] = sb_decode_stack,
@@ -139,12 +134,11 @@ static void decode_function(SbDecoder *decoder, const SbPtxFunction *function)
     decoder->function = function;
     routine->present = true;
     routine->entry = decoder->ops->len;
-    routine->signature = (SbSignature){sb_decoder_slots(decoder, function->params, function->param_count),
-                                       sb_decoder_slots(decoder, function->results, function->result_count),
-                                       function->param_count, function->result_count};
+    routine->signature = sb_decoder_signature(decoder);
     routine->frame = sb_decoder_temporary(decoder, true);
     sb_decoder_virtual(decoder, routine->frame)->lasts = true;
     refuse_foreign_kernel(decoder);
+    sb_decode_entry(decoder);
     g_autofree uint32_t *starts = g_new(uint32_t, function->instruction_count + 1);
     for (size_t i = 0; i < function->instruction_count; i++) {
         starts[i] = decoder->ops->len;
@@ -152,10 +146,9 @@ static void decode_function(SbDecoder *decoder, const SbPtxFunction *function)
     }
     starts[function->instruction_count] = decoder->ops->len;
     decoder->blank = (SbOp){.place = decoder->blank.place};
-    decode_return(decoder);
+    sb_decode_return(decoder);
     routine->end = decoder->ops->len;
     link_branches((SbOp *)(void *)decoder->ops->data, routine->entry, decoder->ops->len, starts);
-    sb_recognise_idioms(decoder, routine->entry);
 }
 
 static void lay_out_shared(SbDecoder *decoder, const SbPtxVariable *variable)
@@ -218,8 +211,7 @@ static uint32_t stack_size(const SbDecoder *decoder)
         grows |= op->kind == SB_OP_ALLOCA;
         if (op->kind != SB_OP_CALL)
             continue;
-        const SbPtxOperand *operands = op->instruction->operands;
-        const SbPtxFunction *callee = operands[operands[0].kind == SB_PTX_LIST].function;
+        const SbPtxFunction *callee = sb_op_callee(op);
         const SbRoutine *routine = callee ? &program->routines[callee->index] : NULL;
         grows |= !routine || sb_op_source(op, 1) <= routine->frame;
     }
@@ -260,6 +252,7 @@ static const SbProgram *decode_kernel(SbImage *image, const SbPtxFunction *kerne
     program->ops = (SbOp *)(void *)decoder.ops->data;
     program->op_count = decoder.ops->len;
     program->stack_size = stack_size(&decoder);
+    sb_recognise_idioms(&decoder, kernel);
     sb_find_unset_rows(&decoder);
     sb_allocate_rows(&decoder);
     return program;

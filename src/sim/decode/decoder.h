@@ -88,19 +88,32 @@ void sb_decode_branch(SbDecoder *decoder);
 void sb_decode_call(SbDecoder *decoder);
 void sb_decode_stack(SbDecoder *decoder);
 
+/* The barrier of a cooperative group of several warps passes an acquire from lane to lane with a shuffle alone. */
+bool sb_decoder_in_group_barrier(const SbDecoder *decoder);
 /* Emits a copy of one row to another of the same width. */
 void sb_decoder_move(SbDecoder *decoder, SbRow to, SbRow from);
-/* Where the variables lie in their function's frame. */
-SbSlot *sb_decoder_slots(SbDecoder *decoder, SbPtxVariable *const *variables, size_t count);
 
-/* idioms.c: sets what SbMemoryUse says of idioms, in the operations from `first` on. */
-void sb_recognise_idioms(SbDecoder *decoder, uint32_t first);
+/* control.c: the signature of the current function. Parameters in registers get slots in its frame too, which it
+ * reads when it starts, and writes before each return. */
+SbSignature sb_decoder_signature(SbDecoder *decoder);
+void sb_decode_entry(SbDecoder *decoder);
+void sb_decode_return(SbDecoder *decoder);
+
+/* idioms.c: sets what SbMemoryUse says of idioms, once all the program's functions are decoded. */
+void sb_recognise_idioms(SbDecoder *decoder, const SbPtxFunction *kernel);
 
 /* unset.c: lists the program's `unset`. */
 void sb_find_unset_rows(SbDecoder *decoder);
 
 /* allocate.c: gives every virtual register its place in the register file. */
 void sb_allocate_rows(SbDecoder *decoder);
+
+/* The function that a call names; NULL for a call through a register. */
+static inline const SbPtxFunction *sb_op_callee(const SbOp *call)
+{
+    const SbPtxOperand *operands = call->instruction->operands;
+    return operands[operands[0].kind == SB_PTX_LIST].function;
+}
 
 static inline SbVirtual *sb_decoder_virtual(const SbDecoder *decoder, SbRow row)
 {

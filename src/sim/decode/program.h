@@ -126,7 +126,7 @@ typedef struct {
     bool in_toolkit;   /* the caller's place is the better one */
     bool is_library;   /* its own line is in the toolkit, wherever that was inlined */
     bool must_agree;   /* a __syncthreads(), which the whole block has to reach */
-    bool orders_lanes; /* a meeting that orders memory, like __syncwarp() */
+    bool orders_lanes; /* a meeting that orders memory, like __syncwarp(); a call in which all do */
     const SbPtxInstruction *instruction;
     union {
         const SbForm *form;

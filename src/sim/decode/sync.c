@@ -14,8 +14,7 @@ static void draft_meeting(SbDecoder *decoder, SbDraft *draft, size_t value, SbOp
     decoder->failed |= !sb_decoder_has(decoder, "sync");
 }
 
-/* The barrier of a cooperative group of several warps passes an acquire from lane to lane with a shuffle alone. */
-static bool is_in_group_barrier(const SbDecoder *decoder)
+bool sb_decoder_in_group_barrier(const SbDecoder *decoder)
 {
     for (const SbPtxOrigin *origin = decoder->instruction->origin; origin; origin = origin->inlined_at) {
         const SbPtxFile *file = sb_ptx_file(decoder->image->module, origin);
@@ -68,7 +67,7 @@ void sb_decode_shuffle(SbDecoder *decoder)
 {
     static const char *const names[] = {"up", "down", "bfly", "idx"};
     SbDraft draft = sb_draft(decoder, SB_OP_SHUFFLE);
-    draft.op.orders_lanes = is_in_group_barrier(decoder);
+    draft.op.orders_lanes = sb_decoder_in_group_barrier(decoder);
     draft.op.mode = sb_decoder_choice(decoder, names, G_N_ELEMENTS(names));
     sb_draft_result_pair(decoder, &draft, SB_WORD);
     draft_meeting(decoder, &draft, 1, SB_WORD);

@@ -139,10 +139,21 @@ static SbLanes companions(const SbWarp *warp, unsigned lane)
     return present;
 }
 
+/* In unoptimised code a shuffle is a function of its own, so its callers decide. */
+static bool orders_lanes(const SbWarp *warp, const SbOp *op, unsigned lane)
+{
+    const GArray *frames = warp->frames[lane];
+    for (size_t depth = 0; frames && depth < frames->len; depth++)
+        if (warp->machine->program->ops[g_array_index(frames, SbFrame, depth).call].orders_lanes)
+            return true;
+    return op->orders_lanes;
+}
+
 static void hold_meeting(SbWarp *warp, SbLanes group)
 {
-    if (op_of(warp, sb_first_lane(group))->orders_lanes)
-        order_memory(warp, op_of(warp, sb_first_lane(group)), group);
+    unsigned first = sb_first_lane(group);
+    if (orders_lanes(warp, op_of(warp, first), first))
+        order_memory(warp, op_of(warp, first), group);
     for (SbLanes rest = group; rest;) {
         const SbOp *op = op_of(warp, sb_first_lane(rest));
         SbLanes lanes = 0;
@@ -174,7 +185,7 @@ void sb_meeting_arrive(SbWarp *warp, const SbOp *op, SbLanes lanes)
     for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
         common &= masks[lane];
     if (lanes == warp->live && (common & lanes) == lanes) {
-        if (op->orders_lanes)
+        if (orders_lanes(warp, op, sb_first_lane(lanes)))
             order_memory(warp, op, lanes);
         conclude(warp, op, lanes, lanes);
         return;

@@ -33,8 +33,11 @@ static bool reads(const SbAccessSite *site)
     return site->kind == SB_ACCESS_READ || site->kind == SB_ACCESS_UPDATE;
 }
 
-static Advice advise_across_blocks(const SbCheck *check, bool one_is_atomic)
+static Advice advise_across_blocks(const SbCheck *check, const SbAccessSite *first)
 {
+    const SbAccessSite *second = sb_stamp_site(check->races, check->stamp);
+    bool one_is_atomic = first->op->memory.strength == SB_ATOMIC || second->op->memory.strength == SB_ATOMIC;
+    bool one_is_the_flag = check->block->flag_place == first->place || check->block->flag_place == second->place;
     const SbOrder *order = &check->races->order;
     const SbMachine *machine = order->machine;
     const SbLocation *places = machine->image->places;
@@ -44,7 +47,7 @@ static Advice advise_across_blocks(const SbCheck *check, bool one_is_atomic)
                            "the threads are in different blocks, and the fence at line %d reaches only its own block",
                            places[order->block_fence_place].line),
             "use __threadfence(), not __threadfence_block(), before the flag is set and after it is read"};
-    if (check->block->flag_place && !one_is_atomic)
+    if (check->block->flag_place && !(one_is_atomic && one_is_the_flag))
         return (Advice){
             sb_pool_printf(machine->pool,
                            "the threads are in different blocks, and the flag or lock at line %d does not "
@@ -86,7 +89,7 @@ static Advice advise(const SbCheck *check, SbStamp earlier)
             "never acquired it",
             "add __threadfence_block() after the flag is read, or read it with memory_order_acquire"};
     if (!sb_in_same_block(check, earlier))
-        return advise_across_blocks(check, first->strength == SB_ATOMIC || second->strength == SB_ATOMIC);
+        return advise_across_blocks(check, sb_stamp_site(check->races, earlier));
     if (earlier.site == check->stamp.site && !check->is_shared)
         return (Advice){"two threads reach the same element with one instruction, and either may come last",
                         "give each element to one thread, or use an atomic"};

@@ -165,3 +165,19 @@ template <int SHIFT> __device__ void convert_pair(const float *x, const int *raw
 }
 CASE(garbage_half_of_a_pair_is_dropped, "clean", "grid: 1, block: 32") { convert_pair<0>(x, raw, out); }
 CASE(garbage_half_of_a_pair_is_kept, "uninitialized-read", "grid: 1, block: 32") { convert_pair<16>(x, raw, out); }
+
+CASE(sum_under_a_lock_goes_through_shared_memory, "float-atomic-order+", "grid: 30, block: 32")
+{
+    __shared__ float turned[32];
+    while (T == 0 && atomicCAS(zero, 0, 1) != 0)
+        ;
+    __threadfence();
+    __syncthreads();
+    turned[31 - T] = sum[31 - T] + x[I];
+    __syncthreads();
+    sum[T] = turned[T]; // here
+    __threadfence();
+    __syncthreads();
+    if (T == 0)
+        atomicExch(zero, 0);
+}

@@ -327,3 +327,15 @@ CASE(lost_update_leaves_a_long_wait, "data-race", "grid: 4, block: 2")
     for (int tries = 0; tries < 1 << 30 && atomicAdd(zero, 0) < 8; tries++)
         ;
 }
+
+CASE(ticket_in_shared_memory_lacks_its_fences, "data-race: needs __threadfence()", "grid: 4, block: 64")
+{
+    __shared__ int ticket;
+    atomicAdd(zero + 1 + T, in[I]); // here
+    __syncthreads();
+    if (T == 0)
+        ticket = atomicAdd(zero, 1);
+    __syncthreads();
+    if (ticket == gridDim.x - 1)
+        out[T] = zero[1 + T];
+}
