@@ -1,5 +1,5 @@
 /* Summing n terms in another order moves the result by about 0.2 * epsilon * sqrt(n) times the size of the partial
- * sums (one standard deviation). The derived tolerance allows ten times that, which is still far less than one term. */
+ * sums (one standard deviation). The derived tolerance allows ten times that. */
 #include "model/derived_tolerance.h"
 
 #include <stdio.h>
@@ -36,6 +36,10 @@ SbDerivedTolerance sb_tolerance_derive(SbToleranceFacts facts)
                           : sb_width(facts.type) > 16 ? USUAL_CANCELLATION
                                                       : 1;
     size = fmax(size, fmin(facts.input_rms * sqrt(fan_in), cancellation * size));
+    if (facts.busiest * facts.repeat > fan_in) {
+        fan_in = facts.busiest * facts.repeat;
+        size = fmax(size, fmin(facts.input_rms * sqrt(fan_in), facts.most));
+    }
 
     /* The sizes cannot tell an elementwise operation from a matrix product or a normalisation of rows, so allow for the
      * depth that those would have. They accumulate in f32 or better, which keeps this small for the narrow types. */
