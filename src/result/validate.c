@@ -99,7 +99,8 @@ static bool are_named(const SbSetting *settings, size_t count)
 static bool check_origin(const SbOrigin *origin, GError **error)
 {
     const SbProvenance *build = &origin->build;
-    return require(are_named(build->params, build->param_count) && are_named(build->sources, build->source_count),
+    return require(origin->samebits || !origin->finished, "the provenance has no version of samebits", error) &&
+           require(are_named(build->params, build->param_count) && are_named(build->sources, build->source_count),
                    "a param or a source has no name or no value", error);
 }
 
@@ -133,7 +134,10 @@ static bool check_record(const SbRecord *record, GError **error)
             return false;
         }
     }
-    return require(ran || record->findings.count > 0, "nothing ran, and no finding says why", error) &&
+    /* Any other finding is dropped when the record is judged again, which would make it a pass. */
+    bool stopped =
+        sb_findings_have(&record->findings, SB_KIND_FAULT) || sb_findings_have(&record->findings, SB_KIND_DEFECT);
+    return require(ran || stopped, "nothing ran, and no finding says why", error) &&
            require(record->cause_count > 0 || record->verdict == SB_VERDICT_BITWISE, "its verdict has no cause",
                    error) &&
            check_findings(&record->findings, record->cell_count, error) &&

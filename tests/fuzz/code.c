@@ -6,6 +6,7 @@
 #include "fuzz/targets.h"
 #include "ptx/describe.h"
 #include "sim/run.h"
+#include "sim/sim.h"
 
 enum { KERNELS_RUN = 3, BLOCKS = 2, THREADS = 40, BUFFER_SIZE = 4096, MOST_MEMORY = 1 << 26 };
 static const double SECONDS_PER_KERNEL = 0.02;
@@ -98,7 +99,8 @@ bool fuzz_ptx(GBytes *input)
     if (!draft)
         fuzz_refused(error);
     for (uint32_t i = 0; i < MIN(code.kernel_count, KERNELS_RUN); i++)
-        use_kernel(&code, i);
+        if (code.kernels[i].static_shared <= sb_sim_device().shared_limit)
+            use_kernel(&code, i);
     return true;
 }
 

@@ -79,6 +79,8 @@ static void what_is_no_result_is_refused_with_the_reason(void)
         {"\"format\":1", "\"format\":2", "newer samebits"},
         {"\"variant\":", "\"other\":", "kernels: item 0: it has no experiment, variant or backend"},
         {"\"cell\":0", "\"cell\":99", "names a cell that is not there"},
+        {"\"samebits\":", "\"other\":", "no version of samebits"},
+        {"\"cause\":\"assert\"", "\"cause\":\"unexplained\"", "nothing ran, and no finding says why"},
         {"\"digests\":", "\"other\":", "digests are missing"},
         {"]}\n", "", "bad.json:1: is not a samebits result"},
     };
