@@ -1,0 +1,21 @@
+/* What `samebits trace` asks of the tracer. It travels as a file, which this variable names. */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+
+#include "model/tolerance.h"
+
+#define SB_TRACER_VARIABLE "SAMEBITS_TRACER_SETTINGS"
+
+typedef struct {
+    bool records; /* else it replays */
+    uint32_t runs;
+    uint64_t skip, count; /* of the launches of each kernel and shape */
+    double patience;      /* seconds to wait for the device */
+    bool has_tolerance;
+    SbTolerance tolerance;
+    char log[PATH_MAX];            /* the first process's; others add a suffix */
+    char cupti[PATH_MAX];          /* tried if the loader finds none */
+    char kernel_pattern[PATH_MAX]; /* a POSIX extended regular expression; empty for all */
+} SbTracerSettings;

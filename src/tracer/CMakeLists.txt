@@ -1,0 +1,19 @@
+# The tracer runs in the user's program, so it links none of our libraries, and is never built with a sanitizer.
+set_directory_properties(PROPERTIES LINK_OPTIONS "")
+add_compile_options(-fno-sanitize=all)
+
+set(ptx "${CMAKE_CURRENT_BINARY_DIR}/tracer.ptx")
+set(shared_ptx "${PROJECT_BINARY_DIR}/src/gpu/device.ptx")
+add_custom_command(OUTPUT "${ptx}" DEPENDS device/device.cu DEPFILE "${ptx}.d"
+                   COMMAND "${SAMEBITS_NVCC}" -ptx -arch=sm_75 -I "${PROJECT_SOURCE_DIR}/src" -MD -MF "${ptx}.d"
+                           -o "${ptx}" "${CMAKE_CURRENT_SOURCE_DIR}/device/device.cu")
+set_source_files_properties(embedded.c PROPERTIES OBJECT_DEPENDS "${ptx};${shared_ptx}"
+                            COMPILE_DEFINITIONS "SB_TRACER_PTX=\"${ptx}\";SB_DEVICE_PTX=\"${shared_ptx}\"")
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(samebits-tracer MODULE ${sources} "${ptx}" ../base/type_table.c ../model/derived_tolerance.c)
+add_dependencies(samebits-tracer sb_gpu)
+target_include_directories(samebits-tracer PRIVATE .. $<TARGET_PROPERTY:dep::xxhash,INTERFACE_INCLUDE_DIRECTORIES>)
+target_link_libraries(samebits-tracer PRIVATE dep::cupti_headers dep::iberty Threads::Threads m)
+target_link_options(samebits-tracer PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
+                                            LINKER:--no-undefined LINKER:-z,nodelete)

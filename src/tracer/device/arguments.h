@@ -1,0 +1,71 @@
+/* What the tracer passes to its own kernels. */
+#pragma once
+
+#include <stdint.h>
+
+enum {
+    SB_SPAN_THREADS = 256,
+    SB_NOTE_THREADS = 256,
+    SB_NOTE_BLOCK_SIZE = 32 * 1024, /* bytes that one block looks at */
+    SB_MOST_NOTED = 32,             /* areas in one launch */
+    SB_ADDRESS_WINDOWS = 4,
+};
+
+/* At most one chunk of the digest. */
+typedef struct {
+    uint64_t address;
+    uint64_t source; /* for a move; 0 for zeros */
+    uint64_t size;
+} SbSpan;
+
+/* sb_hash_spans: a warp per span. sb_move_spans: a block per span. */
+typedef struct {
+    uint64_t spans, count;
+    uint64_t hashes;
+    uint64_t secret[24]; /* XXH3's */
+} SbSpanArguments;
+
+/* Sums over one area, for model/log.h's SbReach and SbWrite. They start as zeros. */
+typedef enum {
+    SB_NOTE_BEFORE,
+    SB_NOTE_WORDS,
+    SB_NOTE_ADDRESSES,
+    SB_NOTE_TILES_BEFORE,
+    SB_NOTE_TILES_AFTER,
+    SB_NOTE_VALUES,
+    SB_NOTE_PLAIN_VALUES,
+    SB_NOTE_PLAIN_PLACES,
+    SB_NOTE_SUM_COUNT,
+    SB_NOTE_END = SB_NOTE_SUM_COUNT, /* the largest of the changed vectors' indices, plus one */
+    SB_NOTE_NOT_FIRST,               /* the largest of their complements */
+    SB_NOTE_COUNT,
+} SbNoteField;
+
+typedef struct {
+    uint64_t fields[SB_NOTE_COUNT];
+} SbNote;
+
+typedef struct {
+    uint64_t address, size;
+    uint64_t copy;      /* of the 16-byte vectors that hold it; 0 to keep none */
+    uint64_t end_block; /* the first that belongs to the next area */
+} SbNotedArea;
+
+typedef struct {
+    uint64_t start, size;
+} SbAddressWindow;
+
+/* sb_note_before and sb_note_after. */
+typedef struct {
+    uint64_t notes;   /* an SbNote per area */
+    uint64_t tickets; /* a uint32_t */
+    /* If not 0, the last block moves the notes there, clears them, and stores `serial` at `published`. */
+    uint64_t destination, published, serial;
+    uint64_t area_count;
+    SbAddressWindow windows[SB_ADDRESS_WINDOWS];
+    SbNotedArea areas[SB_MOST_NOTED];
+} SbNoteArguments;
+
+#ifndef __CUDACC__
+extern const char sb_tracer_ptx[];
+#endif

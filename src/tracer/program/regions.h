@@ -1,0 +1,24 @@
+/* Divides the program's memory by whose it is in one launch. Allocators hand out many arrays from one allocation, and
+ * tell nobody where each ends, so an argument is taken to reach from its pointer to the next one. */
+#pragma once
+
+#include "tracer/program/launch.h"
+#include "tracer/program/ranges.h"
+
+typedef struct {
+    uint64_t start, end;
+    SbPointer pointer; /* to its start; `place.argument` is SB_NO_ARGUMENT if there is none */
+    const char *variable;
+    uint32_t serial; /* of its allocation */
+} SbRegion;
+
+typedef SB_LIST(SbRegion) SbRegions;
+
+/* Whether the range is the context's to change and put back, in a launch that has a pointer into it or not. */
+bool sb_range_is_own(const SbRange *range, const SbContext *context, bool pointed_into);
+
+/* Adds the regions that the pointers lead to in the context's own memory, by address. */
+void sb_regions_add_pointed(SbRegions *regions, const SbRanges *ranges, const SbContext *context,
+                            const SbArguments *arguments);
+/* Adds the context's own memory that those leave out, unless it is more than `most` bytes. */
+void sb_regions_add_rest(SbRegions *regions, const SbRanges *ranges, const SbContext *context, uint64_t most);

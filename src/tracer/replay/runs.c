@@ -1,0 +1,156 @@
+#include "tracer/replay/runs.h"
+
+#include <stdlib.h>
+
+#include "tracer/scratch.h"
+
+/* If the arguments lead to all but this many spans, every run looks at everything. */
+enum { FEW_SPANS = 16384 };
+
+/* Queues a copy of the span as it is now. */
+static bool keep(SbSurvey *survey, size_t span, SbKeptSpan *kept)
+{
+    *kept = (SbKeptSpan){span, survey->hashes[span], 0};
+    if (sb_survey_is_zeros(survey, span))
+        return true;
+    SbSpan place = survey->spans[span];
+    kept->copy = sb_scratch_take(survey->context, place.size);
+    if (kept->copy)
+        *SB_PUSH(&survey->moves) = (SbSpan){kept->copy, place.address, place.size};
+    return kept->copy;
+}
+
+static SbRunsOutcome finish_keeping(SbSurvey *survey, bool had_room)
+{
+    if (!had_room)
+        survey->moves.count = 0;
+    return !had_room ? SB_RUNS_NO_ROOM : sb_survey_move(survey, NULL) ? SB_RUNS_DONE : SB_RUNS_FAILED;
+}
+
+SbRunsOutcome sb_runs_snapshot(SbRuns *runs)
+{
+    SbSurvey *survey = &runs->survey;
+    if (!sb_survey_hash(survey, 0, survey->own_count))
+        return SB_RUNS_FAILED;
+    uint64_t size = 0;
+    for (size_t i = 0; i < survey->own_count; i++)
+        size += sb_survey_is_zeros(survey, i) ? 0 : survey->spans[i].size;
+    bool room = size <= sb_scratch_room(survey->context);
+    sb_scratch_reset(survey->context);
+    runs->before = sb_zeroed(survey->own_count, sizeof *runs->before);
+    for (size_t i = 0; i < survey->own_count && room; i++)
+        room = keep(survey, i, &runs->before[i]);
+    return finish_keeping(survey, room);
+}
+
+static SbRunsOutcome keep_first_run(SbRuns *runs)
+{
+    SbSurvey *survey = &runs->survey;
+    if (!sb_survey_hash(survey, 0, survey->own_count))
+        return SB_RUNS_FAILED;
+    runs->after = sb_duplicate(runs->before, survey->own_count * sizeof *runs->before);
+    bool room = true;
+    for (size_t i = 0; i < survey->own_count && room; i++)
+        room = survey->hashes[i] == runs->before[i].hash || keep(survey, i, &runs->after[i]);
+    return finish_keeping(survey, room);
+}
+
+static SbRunsOutcome keep_later_run(SbRuns *runs, size_t scope)
+{
+    SbSurvey *survey = &runs->survey;
+    if (!sb_survey_hash(survey, 0, scope))
+        return SB_RUNS_FAILED;
+    SbRun run = {0};
+    bool room = true;
+    for (size_t i = 0; i < scope && room; i++)
+        room = survey->hashes[i] == runs->after[i].hash || keep(survey, i, SB_PUSH(&run));
+    if (room)
+        *SB_PUSH(&runs->runs) = run;
+    else
+        free(run.items);
+    return finish_keeping(survey, room);
+}
+
+/* Puts back the first `scope` spans, where their hashes say that they differ, and checks what arrived. */
+static bool restore(SbSurvey *survey, const SbKeptSpan *image, size_t scope)
+{
+    for (size_t i = 0; i < scope; i++)
+        if (survey->hashes[i] != image[i].hash)
+            *SB_PUSH(&survey->moves) = (SbSpan){survey->spans[i].address, image[i].copy, survey->spans[i].size};
+    const uint64_t *arrived;
+    if (!sb_survey_move(survey, &arrived))
+        return false;
+    bool restored = true;
+    for (size_t i = 0; i < scope; i++)
+        if (survey->hashes[i] != image[i].hash) {
+            survey->hashes[i] = *arrived++;
+            restored &= survey->hashes[i] == image[i].hash;
+        }
+    if (!restored)
+        sb_log_problem("memory could not be put back after a replay, so the program's results cannot be trusted");
+    return restored;
+}
+
+static bool differs(const SbSurvey *survey, const SbKeptSpan *image, size_t first, size_t end)
+{
+    while (first < end && survey->hashes[first] == image[first].hash)
+        first++;
+    return first < end;
+}
+
+static void forget_runs(SbRuns *runs)
+{
+    SB_EACH (run, &runs->runs)
+        free(run->items);
+    runs->runs.count = 0;
+}
+
+/* Each run looks at the first `scope` spans. At the end all are hashed. */
+static SbRunsOutcome repeat_within(SbRuns *runs, const SbLaunch *launch, size_t scope)
+{
+    SbSurvey *survey = &runs->survey;
+    forget_runs(runs);
+    *SB_PUSH(&runs->runs) = (SbRun){0};
+    SbRunsOutcome outcome = SB_RUNS_DONE;
+    while (runs->runs.count < sb_settings.runs && outcome == SB_RUNS_DONE) {
+        if (!restore(survey, runs->before, scope))
+            return SB_RUNS_FAILED;
+        if (!sb_cuda_check(launch->repeat(launch), "repetition of a launch")) {
+            outcome = SB_RUNS_FAILED;
+            break;
+        }
+        runs->fault = sb_cuda.cuStreamSynchronize(launch->stream);
+        if (runs->fault != CUDA_SUCCESS)
+            return SB_RUNS_FAULTED;
+        outcome = keep_later_run(runs, scope);
+    }
+    return scope == survey->own_count || sb_survey_hash(survey, 0, survey->own_count) ? outcome : SB_RUNS_FAILED;
+}
+
+SbRunsOutcome sb_runs_repeat(SbRuns *runs, const SbLaunch *launch)
+{
+    SbSurvey *survey = &runs->survey;
+    SbRunsOutcome outcome = keep_first_run(runs);
+    if (outcome != SB_RUNS_DONE)
+        return outcome;
+    /* Most launches write only where their arguments point, and the rest of memory is then looked at once. */
+    size_t all = survey->own_count, pointed = survey->pointed_count;
+    bool narrow = all - pointed > FEW_SPANS && differs(survey, runs->before, 0, pointed) &&
+                  !differs(survey, runs->before, pointed, all);
+    outcome = repeat_within(runs, launch, narrow ? pointed : all);
+    if (narrow && outcome == SB_RUNS_DONE && differs(survey, runs->after, pointed, all))
+        outcome = repeat_within(runs, launch, all);
+    if (outcome == SB_RUNS_FAULTED)
+        return outcome;
+    return restore(survey, runs->after, all) ? outcome : SB_RUNS_FAILED;
+}
+
+void sb_runs_clear(SbRuns *runs)
+{
+    forget_runs(runs);
+    free(runs->runs.items);
+    free(runs->before);
+    free(runs->after);
+    sb_survey_clear(&runs->survey);
+    *runs = (SbRuns){0};
+}
