@@ -55,3 +55,37 @@ bool sb_parse_count(const char *option, const char *text, uint64_t most, uint64_
     return !text || g_ascii_string_to_unsigned(text, 10, 0, most, value, NULL) ||
            sb_fail(error, SB_NOWHERE, "%s is \"%s\"; give a whole number from 0 to %" PRIu64, option, text, most);
 }
+
+bool sb_parse_duration(const char *option, const char *text, double *seconds, GError **error)
+{
+    enum { LONGEST = 366 * 24 * 3600 };
+    if (!text)
+        return true;
+    char *unit;
+    *seconds = g_ascii_strtod(text, &unit);
+    *seconds *= *unit == 'h' ? 3600 : *unit == 'm' ? 60 : 1;
+    return (*seconds > 0 && *seconds <= LONGEST && (!*unit || (strchr("smh", *unit) && !unit[1]))) ||
+           sb_fail(error, SB_NOWHERE, "%s is \"%s\"; give a time such as 30, 30s, 5m or 8h", option, text);
+}
+
+static void free_pattern(void *pattern)
+{
+    regfree(pattern);
+    g_free(pattern);
+}
+
+bool sb_parse_pattern(SbPool *pool, const char *option, const char *text, const regex_t **pattern, GError **error)
+{
+    enum { LONGEST = 1000 };
+    if (!text)
+        return true;
+    if (strlen(text) > LONGEST)
+        return sb_fail(error, SB_NOWHERE, "%s has a regular expression of more than %d bytes", option, LONGEST);
+    g_autofree regex_t *compiled = g_new0(regex_t, 1);
+    int failure = regcomp(compiled, text, REG_EXTENDED | REG_NOSUB);
+    char why[128];
+    if (failure && regerror(failure, compiled, why, sizeof why))
+        return sb_fail(error, SB_NOWHERE, "%s is \"%s\", which is not a regular expression: %s", option, text, why);
+    *pattern = sb_pool_own(pool, g_steal_pointer(&compiled), free_pattern);
+    return true;
+}

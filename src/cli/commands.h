@@ -1,6 +1,7 @@
 /* Each command gets the arguments from its own name on, and returns the exit status. */
 #pragma once
 
+#include <regex.h>
 #include <stdint.h>
 
 #include "base/error.h"
@@ -13,6 +14,7 @@ typedef enum {
 } SbExit;
 
 SbExit sb_command_run(char **arguments);
+SbExit sb_command_trace(char **arguments);
 SbExit sb_command_diff(char **arguments);
 SbExit sb_command_report(char **arguments);
 SbExit sb_command_submit(char **arguments);
@@ -36,5 +38,9 @@ GArray *sb_entries_new(void);
 /* As sb_parse_arguments, but `pool` owns the operands and the options' values. */
 char **sb_parse_options(SbPool *pool, char **arguments, const GArray *entries, SbUsage usage);
 
-/* `text` may be NULL, which leaves `value` alone. */
+/* In these, `text` may be NULL, which leaves the value alone. */
 bool sb_parse_count(const char *option, const char *text, uint64_t most, uint64_t *value, GError **error);
+/* A number of seconds, or one with the unit s, m or h. */
+bool sb_parse_duration(const char *option, const char *text, double *seconds, GError **error);
+/* A POSIX extended regular expression, since the tracer has no other kind. It lives in `pool`. */
+bool sb_parse_pattern(SbPool *pool, const char *option, const char *text, const regex_t **pattern, GError **error);

@@ -1,40 +1,75 @@
-/* The commands that only read results: `diff` and `report`. */
+/* The commands that only read results and records: `diff` and `report`. */
 #include "console.h"
 #include "merge/merge.h"
 #include "publish.h"
 #include "result/store.h"
 
+static SbExit diff_results(SbPool *pool, char **paths, bool verbose, GError **error)
+{
+    const SbResult *older = sb_read_baseline(pool, paths[0], error);
+    const SbResult *newer = older ? sb_result_read(pool, paths[1], error) : NULL;
+    if (!newer)
+        return SB_EXIT_INCOMPLETE;
+    for (size_t i = 0; i < newer->problem_count; i++)
+        sb_complain("%s is incomplete: %s", paths[1], newer->problems[i]);
+    SbDiff diff = sb_diff(pool, older, newer);
+    return sb_print_diff(&diff, verbose);
+}
+
+static SbExit diff_records(SbPool *pool, char **paths, const regex_t *ignored, GError **error)
+{
+    SbFamily families[2];
+    for (int i = 0; i < 2; i++) {
+        if (!sb_is_record(paths[i])) {
+            sb_error_set(error, (SbLocation){paths[i], 0}, "%s, so it cannot be compared with the record %s",
+                         g_file_test(paths[i], G_FILE_TEST_EXISTS) ? "is not a record" : "does not exist", paths[!i]);
+            return SB_EXIT_INCOMPLETE;
+        }
+        if (!sb_family_read(pool, paths[i], &families[i], error))
+            return SB_EXIT_INCOMPLETE;
+    }
+    return sb_print_divergence(sb_divergence(pool, &families[0], &families[1], ignored));
+}
+
 SbExit sb_command_diff(char **arguments)
 {
     gboolean verbose = false;
-    const GOptionEntry options[] = {{"verbose", 'v', 0, SB_FLAG, &verbose, "show every change", NULL}, {0}};
+    g_autofree char *ignore = NULL;
+    const GOptionEntry options[] = {
+        {"verbose", 'v', 0, SB_FLAG, &verbose, "show every change", NULL},
+        {"ignore", 0, 0, SB_TEXT, &ignore, "in records, kernels to leave out of the comparison", "REGEX"},
+        {0},
+    };
     g_auto(GStrv) paths = sb_parse_arguments(
         arguments,
         (SbUsage){
-            .operands = "OLD.json NEW.json",
-            .summary = "Says what changed between two results. The exit status is 1 for a contract that no "
-                       "longer holds, a new\nfinding, lost coverage, or changed bits in a cell that was stable.",
-            .examples = "  samebits diff last-night.json tonight.json\n",
+            .operands = "OLD NEW",
+            .summary =
+                "Says what changed between two results. The exit status is 1 for a contract that no "
+                "longer holds, a new\nfinding, lost coverage, or changed bits in a cell that was stable.\n"
+                "Of two records from `trace --record`, names the first launch at which they part, with status 1.",
+            .examples = "  samebits diff last-night.json tonight.json\n"
+                        "  samebits diff good.record bad.record\n",
             .options = options,
         });
     if (!paths)
         return SB_EXIT_INCOMPLETE;
-    if (g_strv_length(paths) != 2) {
-        sb_complain("diff needs two results, the old and the new; `samebits run --json FILE` writes one");
-        return SB_EXIT_INCOMPLETE;
-    }
     g_autoptr(SbPool) pool = sb_pool_new();
     g_autoptr(GError) error = NULL;
-    const SbResult *old = sb_read_baseline(pool, paths[0], &error);
-    const SbResult *new = old ? sb_result_read(pool, paths[1], &error) : NULL;
-    if (!new) {
+    const regex_t *ignored = NULL;
+    SbExit status = SB_EXIT_INCOMPLETE;
+    if (g_strv_length(paths) != 2)
+        sb_complain(
+            "diff needs two results, the old and the new, or two records; `samebits run --json FILE` writes a result");
+    else if (!sb_is_record(paths[0]) && !sb_is_record(paths[1]) && !ignore)
+        status = diff_results(pool, paths, verbose, &error);
+    else if (!sb_is_record(paths[0]) && !sb_is_record(paths[1]))
+        sb_complain("--ignore is for records, and neither file is one");
+    else if (sb_parse_pattern(pool, "--ignore", ignore, &ignored, &error))
+        status = diff_records(pool, paths, ignored, &error);
+    if (error)
         sb_complain("%s", error->message);
-        return SB_EXIT_INCOMPLETE;
-    }
-    for (size_t i = 0; i < new->problem_count; i++)
-        sb_complain("%s is incomplete: %s", paths[1], new->problems[i]);
-    SbDiff diff = sb_diff(pool, old, new);
-    return sb_print_diff(&diff, verbose);
+    return status;
 }
 
 static SbResult merge_files(SbPool *pool, char **paths, size_t *read_count)

@@ -6,6 +6,7 @@
 #include "console.h"
 #include "machine.h"
 #include "report/terminal.h"
+#include "trace/program.h"
 
 static void print_item(const char *name, const char *text)
 {
@@ -72,5 +73,9 @@ SbExit sb_command_doctor(char **arguments)
     compiles |= check_tool(pool, "NVRTC", sb_toolkit_nvrtc(pool));
     if (!compiles)
         print_item("", "Without a compiler, only .ptx, .cubin and .fatbin sources can run.");
+    const char *cupti = sb_cupti_find(pool);
+    print_item("CUPTI", cupti ? cupti
+                              : "not found; `samebits trace` needs it, unless the program brings its own, as PyTorch "
+                                "does. It comes with the CUDA Toolkit.");
     return healthy && compiles ? SB_EXIT_PASSED : SB_EXIT_INCOMPLETE;
 }

@@ -12,7 +12,8 @@ static const struct {
     const char *summary;
 } commands[] = {
     {"run", sb_command_run, "run experiments, and classify each variant"},
-    {"diff", sb_command_diff, "say what changed between two results"},
+    {"trace", sb_command_trace, "find the kernels that vary in a program as it is, or record its launches"},
+    {"diff", sb_command_diff, "say what changed between two results, or where two records part"},
     {"report", sb_command_report, "merge shards, devices and nights, and write reports"},
     {"submit", sb_command_submit, "spread the work over a Slurm cluster"},
     {"init", sb_command_init, "draft an experiment from a file's kernels"},
@@ -30,6 +31,7 @@ static void print_help(FILE *stream)
         "\nExamples:\n"
         "  samebits init kernel.cu > kernel.yaml\n"
         "  samebits run kernel.yaml\n"
+        "  samebits trace -- python train.py\n"
         "  samebits run --help\n\n"
         "Exit status: 0 every contract holds; 1 one is broken, or a kernel faulted; 2 some of the job was not done.\n",
         stream);

@@ -3,19 +3,6 @@
 #include "console.h"
 #include "sanitize/sanitize.h"
 
-/* A number of seconds, or one with the unit s, m or h. */
-static bool parse_duration(const char *option, const char *text, double *seconds, GError **error)
-{
-    enum { LONGEST = 366 * 24 * 3600 };
-    if (!text)
-        return true;
-    char *unit;
-    *seconds = g_ascii_strtod(text, &unit);
-    *seconds *= *unit == 'h' ? 3600 : *unit == 'm' ? 60 : 1;
-    return (*seconds > 0 && *seconds <= LONGEST && (!*unit || (strchr("smh", *unit) && !unit[1]))) ||
-           sb_fail(error, SB_NOWHERE, "%s is \"%s\"; give a time such as 30, 30s, 5m or 8h", option, text);
-}
-
 static bool check_evidence(SbRunOptions *options, GError **error)
 {
     enum { SIM_SECONDS = 10 };
@@ -24,8 +11,8 @@ static bool check_evidence(SbRunOptions *options, GError **error)
             error, SB_NOWHERE,
             "--no-plain and --no-disturb leave nothing to run on the GPU; --backend sim uses the simulator alone");
     options->sim_seconds = SIM_SECONDS;
-    return parse_duration("--sim-budget", options->sim_budget, &options->sim_seconds, error) &&
-           parse_duration("--until-diff", options->until_diff, &options->until_seconds, error);
+    return sb_parse_duration("--sim-budget", options->sim_budget, &options->sim_seconds, error) &&
+           sb_parse_duration("--until-diff", options->until_diff, &options->until_seconds, error);
 }
 
 static bool check_backend(SbRunOptions *options, SbPool *pool, const char *default_backend, GError **error)

@@ -38,7 +38,7 @@ void sb_publishing_add_options(SbPublishing *publishing, GArray *entries)
     g_array_append_vals(entries, others, G_N_ELEMENTS(others));
 }
 
-static bool can_be_written(const char *path, GError **error)
+bool sb_check_writable(const char *path, GError **error)
 {
     if (g_file_test(path, G_FILE_TEST_IS_DIR))
         return sb_fail(error, (SbLocation){path, 0}, "is a folder; give the name of a file");
@@ -60,7 +60,7 @@ bool sb_publishing_prepare(SbPublishing *publishing, SbPool *pool, GError **erro
 {
     char *const *files = publishing->files;
     for (int i = 0; i < SB_FILE_COUNT; i++) {
-        if (files[i] && !can_be_written(files[i], error))
+        if (files[i] && !sb_check_writable(files[i], error))
             return false;
         for (int j = 0; files[i] && j < i; j++)
             if (g_strcmp0(files[i], files[j]) == 0)
@@ -102,6 +102,16 @@ SbExit sb_print_diff(const SbDiff *diff, bool verbose)
     g_autofree char *text = sb_diff_text(diff, verbose), *safe = sb_terminal_safe(text);
     fputs(safe, stdout);
     return diff->counts[SB_CHANGE_REGRESSION] ? SB_EXIT_BROKEN : SB_EXIT_PASSED;
+}
+
+SbExit sb_print_divergence(SbDivergence divergence)
+{
+    static const SbExit statuses[] = {[SB_RECORDS_AGREE] = SB_EXIT_PASSED,
+                                      [SB_RECORDS_INCOMPLETE] = SB_EXIT_INCOMPLETE,
+                                      [SB_RECORDS_PART] = SB_EXIT_BROKEN};
+    g_autofree char *safe = sb_terminal_safe(divergence.text);
+    fputs(safe, stdout);
+    return statuses[divergence.agreement];
 }
 
 /* So that no report is green when the exit status is not. */

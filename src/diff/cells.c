@@ -179,6 +179,9 @@ void sb_diff_cells(const SbPair *pair)
     if (newer->verdict == SB_VERDICT_ERROR && (older->verdict != SB_VERDICT_ERROR || pair->same_sources))
         return;
     diff_checks(pair, pair->same_sources && same_params);
+    /* The cells of a trace are launches, whose inputs the program chose. Records compare those. */
+    if (older->trace)
+        return;
     for (const SbCellRecord *cell = older->cells; cell < older->cells + older->cell_count; cell++) {
         if (!ran(cell))
             continue;

@@ -83,7 +83,7 @@ static const char *excuse(const SbPair *pair, const SbFinding *finding)
     if (kind == SB_KIND_MATRIX && pair->older->verdict == SB_VERDICT_RACY && pair->same_sources)
         return "the variant was racy already";
     if (was_foreseen(pair, finding->cause))
-        return "the simulator had foreseen it";
+        return "a note had foreseen it";
     return was_hidden(pair, finding->cause) ? "the runs' noise hid it" : NULL;
 }
 

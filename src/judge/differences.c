@@ -68,7 +68,7 @@ static bool ran_same_block(const SbCellRecord *a, const SbCellRecord *b)
 
 bool sb_cells_correspond(const SbRecord *record, const SbCellRecord *a, const SbCellRecord *b)
 {
-    if (same_device(a, b) || !ran_same_block(a, b))
+    if (record->trace || same_device(a, b) || !ran_same_block(a, b))
         return false;
     if (g_strcmp0(a->arch, b->arch) == 0)
         return true;
@@ -116,7 +116,7 @@ SbDifferences sb_differences(const SbRecord *record)
     for (uint32_t later = 0; later < record->cell_count; later++) {
         consider_runs(&differences, later, &cells[later].plain);
         consider_runs(&differences, later, &cells[later].disturbed);
-        for (uint32_t earlier = 0; earlier < later; earlier++) {
+        for (uint32_t earlier = 0; earlier < later && !record->trace; earlier++) {
             bool together = same_device(&cells[earlier], &cells[later]);
             if (together && g_strcmp0(cells[earlier].arch, cells[later].arch) == 0)
                 consider_pair(&differences.axes[SB_AXIS_BLOCKS], record, earlier, later, false);
@@ -126,7 +126,7 @@ SbDifferences sb_differences(const SbRecord *record)
                 consider_devices(&differences, record, earlier, later);
         }
     }
-    for (uint32_t later = 1; later < record->cell_count; later++)
+    for (uint32_t later = 1; later < record->cell_count && !record->trace; later++)
         consider_first_cell(&differences, record, later);
     return differences;
 }

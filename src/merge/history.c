@@ -4,8 +4,11 @@
 
 enum { MOST_CHANGES = 16 };
 
+/* Those of a trace cover a program's leftovers too, and say nothing of another night's. */
 static SbDigest stable_bits(const SbRecord *record)
 {
+    if (record->trace)
+        return (SbDigest){0};
     g_autoptr(GArray) digests = g_array_new(false, false, sizeof(SbDigest));
     for (size_t i = 0; i < record->cell_count; i++) {
         const SbSeries *series = sb_leading_series(&record->cells[i]);

@@ -115,6 +115,8 @@ static void inherit(Merge *merge, const SbResult *from, bool current)
 {
     for (size_t i = 0; i < from->required_device_count; i++)
         sb_result_require(merge->pool, &merge->result, from->required_devices[i]);
+    for (size_t i = 0; i < from->unchecked_count && (current || from->kernel_count == 0); i++)
+        *SB_APPEND(merge->pool, merge->result.unchecked, merge->result.unchecked_count) = from->unchecked[i];
     /* What went wrong on a night that later ones have replaced is over. */
     for (size_t i = 0; i < from->problem_count && (current || from->kernel_count == 0); i++)
         if (!g_str_has_prefix(from->problems[i], SB_NOT_POOLED) &&

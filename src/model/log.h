@@ -27,6 +27,7 @@ typedef enum {
     SB_FRAME_SKIPPED,
     SB_FRAME_PROBLEM,
     SB_FRAME_END, /* the process ended by itself, and nothing is missing */
+    SB_FRAME_CUT, /* it went on, but the rest is missing */
     SB_FRAME_LAUNCH,
     SB_FRAME_COPY,
     SB_FRAME_OUTPUT,
@@ -89,7 +90,9 @@ enum { SB_NO_ARGUMENT = UINT16_MAX, SB_LARGEST_REACH = 1 << 30 };
 
 /* Memory that a launch could reach: from one of its pointers to the next, or to the end of the allocation. */
 typedef struct {
-    uint64_t address, size;
+    uint64_t address;
+    uint32_t size;
+    uint32_t managed; /* 1 if the host can write it without a copy */
     SbPointerPlace place;
     uint64_t before; /* a digest of all of it, before the launch */
 } SbReach;
@@ -120,6 +123,8 @@ typedef struct {
     SbTextId unobserved; /* why it has no reaches */
     SbLaunchShape shape;
     uint32_t argument_count, reach_count, write_count;
+    uint32_t everything; /* 1 if all of the context's own memory was looked at, and not only where the pointers lead */
+    uint32_t foreign;    /* 1 if an argument points to host-mapped or shared memory, which is not looked at */
 } SbLaunchFrame;
 
 typedef enum { SB_COPY_UPLOAD, SB_COPY_DOWNLOAD, SB_COPY_WITHIN, SB_COPY_FILL, SB_COPY_KIND_END } SbCopyKind;
@@ -131,7 +136,7 @@ typedef struct {
     uint64_t digest;         /* of what arrived */
 } SbCopyFrame;
 
-static_assert(sizeof(SbLogHeader) == 24 && sizeof(SbKernelFrame) == 40 && sizeof(SbLaunchFrame) == 64 &&
+static_assert(sizeof(SbLogHeader) == 24 && sizeof(SbKernelFrame) == 40 && sizeof(SbLaunchFrame) == 72 &&
                   sizeof(SbReach) == 32 && sizeof(SbWrite) == 72 && sizeof(SbCopyFrame) == 48,
               "records that are stored must go on opening");
 

@@ -1,5 +1,7 @@
 #include "model/record.h"
 
+#include <inttypes.h>
+
 const char *const sb_verdict_names[SB_VERDICT_COUNT] = {
     [SB_VERDICT_ERROR] = "error",
     [SB_VERDICT_RACY] = "racy",
@@ -15,6 +17,11 @@ const char *const sb_check_names[SB_CHECK_COUNT] = {
     [SB_CHECK_UNSUPPORTED] = "unsupported",
 };
 
+const char *const sb_atomics_names[SB_ATOMICS_COUNT] = {
+    [SB_ATOMICS_UNKNOWN] = "unknown", [SB_ATOMICS_NONE] = "none",   [SB_ATOMICS_INTEGER] = "integer",
+    [SB_ATOMICS_UNTYPED] = "untyped", [SB_ATOMICS_FLOAT] = "float",
+};
+
 SbFinding *sb_record_add(SbPool *pool, SbRecord *record, const SbFinding *finding)
 {
     return sb_findings_add(pool, finding->note ? &record->notes : &record->findings, finding);
@@ -27,9 +34,21 @@ const char *sb_block_text(SbPool *pool, SbDim block)
     return block.y > 1 ? sb_pool_printf(pool, "%ux%u", block.x, block.y) : sb_pool_printf(pool, "%u", block.x);
 }
 
+static const char *launch_text(SbPool *pool, const SbCellRecord *cell)
+{
+    const char *text = sb_pool_printf(pool, "launch %" PRIu64, cell->launch->number);
+    /* A graph has no shape. */
+    if (cell->block.x == 0)
+        return text;
+    return sb_pool_printf(pool, "%s (grid %s, block %s)", text, sb_block_text(pool, cell->launch->grid),
+                          sb_block_text(pool, cell->block));
+}
+
 const char *sb_cell_text(SbPool *pool, const SbCellRecord *cell, bool with_device)
 {
-    const char *text = sb_pool_printf(pool, "block %s on %s", sb_block_text(pool, cell->block), cell->arch);
+    const char *text = cell->launch
+                           ? launch_text(pool, cell)
+                           : sb_pool_printf(pool, "block %s on %s", sb_block_text(pool, cell->block), cell->arch);
     return with_device ? sb_pool_printf(pool, "%s (%s)", text, cell->device) : text;
 }
 
@@ -44,6 +63,19 @@ void sb_record_absorb(SbPool *pool, SbRecord *record, const SbRecord *other)
         sb_record_add(pool, record, &other->findings.items[i]);
     for (size_t i = 0; i < other->notes.count; i++)
         sb_record_add(pool, record, &other->notes.items[i]);
+}
+
+const SbOutputRecord *sb_output_named(const SbSeries *series, const char *name)
+{
+    for (size_t i = 0; i < series->output_count; i++)
+        if (strcmp(series->outputs[i].name, name) == 0)
+            return &series->outputs[i];
+    return NULL;
+}
+
+const char *sb_record_name(const SbRecord *record)
+{
+    return record->trace ? record->trace->short_name : record->variant;
 }
 
 const SbNight *sb_first_change(const SbRecord *record)

@@ -52,6 +52,13 @@ typedef struct {
 } SbSpread;
 
 typedef struct {
+    const char *output;
+    SbTolerance tolerance;
+    bool any_order;
+    const char *basis; /* "stated", "exact", or how it was derived */
+} SbToleranceRecord;
+
+typedef struct {
     const char *name;
     SbType type;
     uint64_t count;
@@ -64,6 +71,7 @@ typedef struct {
     SbNeighbour *neighbours;                   /* only those whose digest differs */
     size_t neighbour_count;
     const char *sample; /* of the first run, see model/sample.h; NULL where an earlier cell has the same digest */
+    SbToleranceRecord *tolerance; /* in a trace, where each launch has its own; else NULL */
 } SbOutputRecord;
 
 /* Runs of one cell under the same conditions. */
@@ -82,6 +90,14 @@ typedef struct {
     const char *contents; /* a digest, "constant 0", "poison", or "not made" if nothing could run */
 } SbInputRecord;
 
+/* A launch that a traced program made. It has inputs of its own, so its cell is never compared with another. */
+typedef struct {
+    uint64_t number; /* among the kernel's, from 0 */
+    SbDim grid;
+    uint32_t shared;
+    const char *range; /* of NVTX; may be NULL */
+} SbTracedLaunch;
+
 typedef struct {
     SbDim block;
     const char *arch, *device;
@@ -91,15 +107,9 @@ typedef struct {
     size_t input_count;
     double seconds; /* median time of one run's kernels on a GPU; else 0 */
     SbSeries plain;
-    SbSeries disturbed; /* no runs, if there were none; run 0 is the rewritten code left in peace */
+    SbSeries disturbed;     /* no runs, if there were none; run 0 is the rewritten code left in peace */
+    SbTracedLaunch *launch; /* only in a trace */
 } SbCellRecord;
-
-typedef struct {
-    const char *output;
-    SbTolerance tolerance;
-    bool any_order;
-    const char *basis; /* "stated", "exact", or how it was derived */
-} SbToleranceRecord;
 
 /* An output's worst run, and what it was compared with. The data is never stored in a result. */
 typedef struct {
@@ -168,8 +178,28 @@ typedef struct {
     size_t change_count;
 } SbNight;
 
+typedef enum {
+    SB_ATOMICS_UNKNOWN,
+    SB_ATOMICS_NONE,
+    SB_ATOMICS_INTEGER,
+    SB_ATOMICS_UNTYPED, /* compare-and-swap or a tensor reduction, either of which may add floats */
+    SB_ATOMICS_FLOAT,
+    SB_ATOMICS_COUNT,
+} SbAtomics;
+
+extern const char *const sb_atomics_names[SB_ATOMICS_COUNT];
+
+/* A kernel of a traced program. */
+typedef struct {
+    const char *short_name;
+    const char *library; /* that first launched it; may be NULL */
+    SbAtomics atomics;   /* the last of these kinds that its code holds */
+    uint64_t launches, replayed;
+} SbTracedKernelRecord;
+
 typedef struct {
     const char *experiment, *variant, *backend;
+    SbTracedKernelRecord *trace; /* NULL for a variant of an experiment */
     SbPolicy policy;
     SbOrigin provenance;
 
@@ -206,9 +236,18 @@ typedef struct {
     SbDigest job; /* of the experiments and options, which all shards of one job share */
 } SbShard;
 
+/* Launches of a traced program that were not replayed, though they were asked for. */
+typedef struct {
+    const char *experiment, *variant, *short_name;
+    const char *reason;
+    uint64_t launches;
+} SbUnchecked;
+
 typedef struct {
     SbRecord *kernels;
     size_t kernel_count;
+    SbUnchecked *unchecked;
+    size_t unchecked_count;
     const char **problems; /* why parts of the job are missing */
     size_t problem_count;
     SbShard *shard;                /* NULL for a whole job, and once merged */
@@ -224,10 +263,14 @@ SbFinding *sb_record_add(SbPool *pool, SbRecord *record, const SbFinding *findin
 void sb_record_absorb(SbPool *pool, SbRecord *record, const SbRecord *other);
 /* The runs that stand for the cell among the others: the plain ones, unless they were turned off. */
 const SbSeries *sb_leading_series(const SbCellRecord *cell);
+/* NULL if there is none. */
+const SbOutputRecord *sb_output_named(const SbSeries *series, const char *name);
 /* "256" or "16x16". */
 const char *sb_block_text(SbPool *pool, SbDim block);
-/* "block 256 on sm_90", or "block 256 on sm_90 (NVIDIA H100)". */
+/* "block 256 on sm_90", or "block 256 on sm_90 (NVIDIA H100)"; in a trace, "launch 2 (grid 40, block 256)". */
 const char *sb_cell_text(SbPool *pool, const SbCellRecord *cell, bool with_device);
+/* The variant's, or a traced kernel's shortened one. */
+const char *sb_record_name(const SbRecord *record);
 /* The first night that changed; NULL if none did. */
 const SbNight *sb_first_change(const SbRecord *record);
 

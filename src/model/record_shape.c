@@ -116,6 +116,21 @@ static const SbShape varying = SB_STRUCT_SHAPE(SbVarying, varying_fields);
 static const SbField neighbour_fields[] = {SB_SCALAR(SbNeighbour, cell), SB_INLINED(SbNeighbour, errors, errors)};
 static const SbShape neighbour = SB_STRUCT_SHAPE(SbNeighbour, neighbour_fields);
 
+static const SbField tolerance_fields[] = {
+    SB_SCALAR(SbTolerance, atol),
+    SB_SCALAR(SbTolerance, rtol),
+    SB_SCALAR(SbTolerance, ulp),
+};
+const SbShape sb_shape_tolerance = SB_STRUCT_SHAPE(SbTolerance, tolerance_fields);
+
+static const SbField used_tolerance_fields[] = {
+    SB_SCALAR(SbToleranceRecord, output),
+    SB_INLINED(SbToleranceRecord, tolerance, sb_shape_tolerance),
+    SB_SCALAR(SbToleranceRecord, any_order),
+    SB_SCALAR(SbToleranceRecord, basis),
+};
+static const SbShape used_tolerance = SB_STRUCT_SHAPE(SbToleranceRecord, used_tolerance_fields);
+
 static const SbField output_fields[] = {
     SB_SCALAR(SbOutputRecord, name),
     SB_VALUE(SbOutputRecord, type, sb_shape_type),
@@ -130,6 +145,7 @@ static const SbField output_fields[] = {
     SB_POINTER(SbOutputRecord, against_first_cell, errors),
     SB_ARRAY(SbOutputRecord, neighbours, neighbour_count, neighbour),
     SB_SCALAR(SbOutputRecord, sample),
+    SB_POINTER(SbOutputRecord, tolerance, used_tolerance),
 };
 static const SbShape output = SB_STRUCT_SHAPE(SbOutputRecord, output_fields);
 
@@ -149,7 +165,16 @@ static const SbField input_fields[] = {
 };
 static const SbShape input = SB_STRUCT_SHAPE(SbInputRecord, input_fields);
 
+static const SbField launch_fields[] = {
+    SB_SCALAR(SbTracedLaunch, number),
+    SB_VALUE(SbTracedLaunch, grid, sb_shape_dim),
+    SB_SCALAR(SbTracedLaunch, shared),
+    SB_SCALAR(SbTracedLaunch, range),
+};
+static const SbShape launch = SB_STRUCT_SHAPE(SbTracedLaunch, launch_fields);
+
 static const SbField cell_fields[] = {
+    SB_POINTER(SbCellRecord, launch, launch),
     SB_VALUE(SbCellRecord, block, sb_shape_dim),
     SB_SCALAR(SbCellRecord, arch),
     SB_SCALAR(SbCellRecord, device),
@@ -161,21 +186,6 @@ static const SbField cell_fields[] = {
     SB_ARRAY(SbCellRecord, inputs, input_count, input),
 };
 static const SbShape cell = SB_STRUCT_SHAPE(SbCellRecord, cell_fields);
-
-static const SbField tolerance_fields[] = {
-    SB_SCALAR(SbTolerance, atol),
-    SB_SCALAR(SbTolerance, rtol),
-    SB_SCALAR(SbTolerance, ulp),
-};
-const SbShape sb_shape_tolerance = SB_STRUCT_SHAPE(SbTolerance, tolerance_fields);
-
-static const SbField used_tolerance_fields[] = {
-    SB_SCALAR(SbToleranceRecord, output),
-    SB_INLINED(SbToleranceRecord, tolerance, sb_shape_tolerance),
-    SB_SCALAR(SbToleranceRecord, any_order),
-    SB_SCALAR(SbToleranceRecord, basis),
-};
-static const SbShape used_tolerance = SB_STRUCT_SHAPE(SbToleranceRecord, used_tolerance_fields);
 
 static const SbField waiver_fields[] = {
     SB_VALUE(SbWaiver, cause, cause),
@@ -244,10 +254,21 @@ static const SbField night_fields[] = {
 };
 static const SbShape night = SB_STRUCT_SHAPE(SbNight, night_fields);
 
+static const SbShape atomics = SB_ENUM_SHAPE(sb_atomics_names);
+static const SbField trace_fields[] = {
+    SB_SCALAR(SbTracedKernelRecord, short_name),
+    SB_SCALAR(SbTracedKernelRecord, library),
+    SB_VALUE(SbTracedKernelRecord, atomics, atomics),
+    SB_SCALAR(SbTracedKernelRecord, launches),
+    SB_SCALAR(SbTracedKernelRecord, replayed),
+};
+static const SbShape trace = SB_STRUCT_SHAPE(SbTracedKernelRecord, trace_fields);
+
 static const SbField record_fields[] = {
     SB_SCALAR(SbRecord, experiment),
     SB_SCALAR(SbRecord, variant),
     SB_SCALAR(SbRecord, backend),
+    SB_POINTER(SbRecord, trace, trace),
     SB_VALUE(SbRecord, verdict, verdict),
     SB_ARRAY(SbRecord, causes, cause_count, cause),
     SB_SCALAR(SbRecord, passed),
@@ -269,11 +290,18 @@ const SbShape sb_shape_record = SB_STRUCT_SHAPE(SbRecord, record_fields);
 static const SbField shard_fields[] = {SB_SCALAR(SbShard, index), SB_SCALAR(SbShard, count), SB_SCALAR(SbShard, job)};
 static const SbShape shard = SB_STRUCT_SHAPE(SbShard, shard_fields);
 
+static const SbField unchecked_fields[] = {
+    SB_SCALAR(SbUnchecked, experiment), SB_SCALAR(SbUnchecked, variant), SB_SCALAR(SbUnchecked, short_name),
+    SB_SCALAR(SbUnchecked, reason), SB_SCALAR(SbUnchecked, launches),
+};
+static const SbShape unchecked = SB_STRUCT_SHAPE(SbUnchecked, unchecked_fields);
+
 static const SbField result_fields[] = {
     SB_POINTER(SbResult, shard, shard),
     SB_ARRAY(SbResult, required_devices, required_device_count, sb_shape_string),
     SB_ARRAY(SbResult, problems, problem_count, sb_shape_string),
     SB_ARRAY(SbResult, regressions, regression_count, sb_shape_string),
+    SB_ARRAY(SbResult, unchecked, unchecked_count, unchecked),
     SB_ARRAY(SbResult, kernels, kernel_count, sb_shape_record),
 };
 const SbShape sb_shape_result = SB_STRUCT_SHAPE(SbResult, result_fields);

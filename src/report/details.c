@@ -75,6 +75,11 @@ static void put_heading(SbPage *page, const SbRecord *record)
     sb_page_gap(page);
     sb_page_line(page, 0, record->passed ? SB_INK_BOLD : SB_INK_BAD, "%s: %s%s", sb_variant_text(page->pool, record),
                  sb_verdict_names[record->verdict], sb_broken_contracts_text(page->pool, record));
+    if (!record->trace)
+        return;
+    if (page->style.verbose && strcmp(record->variant, record->trace->short_name) != 0)
+        sb_page_line(page, INDENT, SB_INK_FAINT, "%s", record->variant);
+    sb_page_line(page, INDENT, SB_INK_FAINT, "%s", sb_traced_text(page->pool, record->trace));
 }
 
 void sb_section_details(SbPage *page, const SbResult *result, const SbRecord *record)
@@ -88,7 +93,7 @@ void sb_section_details(SbPage *page, const SbResult *result, const SbRecord *re
     put_findings(page, record, &record->notes, true);
     /* The numbers add little once a defect has been named. */
     bool has_defect = record->cause_count > 0 && sb_cause_kind(record->causes[0]) <= SB_KIND_DEFECT;
-    sb_section_outputs(page, record, troubled && !has_defect);
+    sb_section_outputs(page, record, (troubled || record->trace) && !has_defect);
     const char *alternative = sb_alternative_text(page->pool, result, record);
     if (alternative)
         sb_page_prose(page, INDENT, SB_INK_NOTICE, "%s", alternative);

@@ -38,7 +38,7 @@ static void put_account(SbMarkup *xml, const SbResult *result, const SbRecord *r
         sb_markup(xml, "%s", details);
     else
         sb_markup(xml, "%s: %s\n", sb_variant_text(xml->pool, record), sb_verdict_text(xml->pool, record));
-    for (const char *const *limit = sb_limits(xml->pool, record, 1, 0); *limit; limit++)
+    for (const char *const *limit = sb_record_limits(xml->pool, record); *limit; limit++)
         sb_markup(xml, "  %s\n", *limit);
 }
 

@@ -47,7 +47,8 @@ static void gather(Limits *limits, const SbRecord *record)
         return;
     if (g_strcmp0(record->backend, "gpu") == 0) {
         state_check(limits, record, "Plain runs", checks->plain, NULL);
-        state_check(limits, record, "Disturbed runs", checks->disturbance, checks->disturbance_detail);
+        if (!record->trace)
+            state_check(limits, record, "Disturbed runs", checks->disturbance, checks->disturbance_detail);
     }
     if (checks->sanitizer != SB_CHECK_OFF)
         state_check(limits, record, "compute-sanitizer", checks->sanitizer, checks->sanitizer_detail);
@@ -64,23 +65,55 @@ static const char *limit_text(SbPool *pool, const Limit *limit, size_t variant_c
     size_t named = limit->count == variant_count ? 0 : MIN(limit->count, most_named);
     for (size_t i = 0; i < named; i++)
         g_string_append_printf(names, "%s%s/%s", i ? ", " : " (", limit->records[i]->experiment,
-                               limit->records[i]->variant);
+                               sb_record_name(limit->records[i]));
     if (named > 0 && named < limit->count)
         g_string_append_printf(names, " and %zu more", limit->count - named);
     return sb_pool_printf(pool, "%s%s%s.", limit->text, names->str, named ? ")" : "");
 }
 
-const char *const *sb_limits(SbPool *pool, const SbRecord *records, size_t count, size_t most_named)
+/* Of the launches that were left for the same reason as `first`, which is the first of them. */
+static const char *unchecked_text(SbPool *pool, const SbUnchecked *first, const SbUnchecked *end, size_t most_named)
 {
-    g_autoptr(GHashTable) by_text = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GString) names = g_string_new(NULL);
+    size_t kernels = 0;
+    uint64_t launches = 0;
+    for (const SbUnchecked *left = first; left < end; left++) {
+        if (strcmp(left->reason, first->reason) != 0)
+            continue;
+        if (kernels++ < most_named)
+            g_string_append_printf(names, "%s%s/%s", left > first ? ", " : "", left->experiment, left->short_name);
+        launches += left->launches;
+    }
+    if (kernels > most_named)
+        g_string_append_printf(names, " and %zu more", kernels - most_named);
+    return sb_pool_printf(pool, "Not checked, because %s: %" PRIu64 " launch%s of %s.", first->reason, launches,
+                          launches == 1 ? "" : "es", names->str);
+}
+
+const char *const *sb_limits(SbPool *pool, const SbResult *result, size_t most_named)
+{
+    g_autoptr(GHashTable) by_text = g_hash_table_new(g_str_hash, g_str_equal),
+                          reasons = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) in_order = g_ptr_array_new();
     Limits limits = {pool, by_text, in_order};
-    for (size_t i = 0; i < count; i++)
-        gather(&limits, &records[i]);
-    const char **sentences = SB_NEW(pool, const char *, in_order->len + 1);
+    for (size_t i = 0; i < result->kernel_count; i++)
+        gather(&limits, &result->kernels[i]);
+    const char **sentences = NULL;
+    size_t count = 0;
     for (unsigned i = 0; i < in_order->len; i++)
-        sentences[i] = limit_text(pool, in_order->pdata[i], count, most_named);
+        *SB_APPEND(pool, sentences, count) = limit_text(pool, in_order->pdata[i], result->kernel_count, most_named);
+    for (size_t i = 0; i < result->unchecked_count; i++)
+        if (g_hash_table_add(reasons, (char *)result->unchecked[i].reason))
+            *SB_APPEND(pool, sentences, count) =
+                unchecked_text(pool, &result->unchecked[i], result->unchecked + result->unchecked_count, most_named);
+    *SB_APPEND(pool, sentences, count) = NULL;
     return sentences;
+}
+
+const char *const *sb_record_limits(SbPool *pool, const SbRecord *record)
+{
+    SbRecord only = *record;
+    return sb_limits(pool, &(SbResult){.kernels = &only, .kernel_count = 1}, 0);
 }
 
 const char *sb_bound_text(SbPool *pool, const SbResult *result)
@@ -94,9 +127,10 @@ const char *sb_bound_text(SbPool *pool, const SbResult *result)
     if (!weakest)
         return NULL;
     return sb_pool_printf(pool,
-                          "Runs \"same\": 0 differences in at least %" PRIu64
-                          " runs per cell, a rate below %.2g%% at 95%% confidence, for these inputs.",
-                          weakest->runs, 100 * weakest->rate_bound);
+                          "%s: 0 differences in at least %" PRIu64
+                          " runs per %s, a rate below %.2g%% at 95%% confidence, for these inputs.",
+                          sb_is_trace(result) ? "Bitwise-reproducible" : "Runs \"same\"", weakest->runs,
+                          sb_is_trace(result) ? "launch" : "cell", 100 * weakest->rate_bound);
 }
 
 const char *const *sb_waivers(SbPool *pool, const SbResult *result)
@@ -110,8 +144,8 @@ const char *const *sb_waivers(SbPool *pool, const SbResult *result)
             const SbSite *site = finding->site_count ? finding->sites : NULL;
             if (finding->waiver)
                 *SB_APPEND(pool, sentences, count) = sb_pool_printf(
-                    pool, "%s/%s: %s (%s)%s: %s", record->experiment, record->variant, sb_cause_names[finding->cause],
-                    sb_cause_nature(record, finding->cause),
+                    pool, "%s/%s: %s (%s)%s: %s", record->experiment, sb_record_name(record),
+                    sb_cause_names[finding->cause], sb_cause_nature(record, finding->cause),
                     site ? sb_pool_printf(pool, " at %s:%d", site->file, site->line) : "", finding->waiver);
         }
     }

@@ -98,7 +98,7 @@ char *sb_report_markdown(const SbResult *result)
                     escaped(pool, sb_ran_on_text(pool, result)));
     put_list(pool, page, "Not done", result->problems, result->problem_count);
     put_list(pool, page, "Worse than the baseline", result->regressions, result->regression_count);
-    if (result->kernel_count == 0)
+    if (result->kernel_count + result->unchecked_count == 0)
         return g_string_free(page, false);
     put_table(pool, page, result);
     const char *bound = sb_bound_text(pool, result);
@@ -107,6 +107,6 @@ char *sb_report_markdown(const SbResult *result)
     put_failures(pool, page, result);
     put_changes(pool, page, result);
     put_sentences(pool, page, "Waived", sb_waivers(pool, result));
-    put_sentences(pool, page, "Not checked", sb_limits(pool, result->kernels, result->kernel_count, SB_FEW_NAMED));
+    put_sentences(pool, page, "Not checked", sb_limits(pool, result, SB_FEW_NAMED));
     return g_string_free(page, false);
 }

@@ -87,27 +87,27 @@ static void put_place(SbPage *page, const SbRecord *record, SbPlace place, bool 
     put_errors(page, "the first cell", output, output->against_first_cell);
 }
 
-static void put_every_place(SbPage *page, const SbRecord *record, size_t output)
+static void put_every_place(SbPage *page, const SbRecord *record, const char *name)
 {
     for (const SbCellRecord *cell = record->cells; cell < record->cells + record->cell_count; cell++) {
         const SbSeries *both[] = {&cell->plain, &cell->disturbed};
         for (size_t i = 0; i < G_N_ELEMENTS(both); i++)
-            if (output < both[i]->output_count)
-                put_place(page, record, (SbPlace){cell, both[i], &both[i]->outputs[output]}, true);
+            if (sb_output_named(both[i], name))
+                put_place(page, record, (SbPlace){cell, both[i], sb_output_named(both[i], name)}, true);
     }
 }
 
 void sb_section_outputs(SbPage *page, const SbRecord *record, bool full)
 {
-    for (size_t output = 0; output < record->tolerance_count; output++) {
-        SbPlace worst = sb_worst_place(record, output);
+    for (const SbToleranceRecord *used = record->tolerances; used < record->tolerances + record->tolerance_count;
+         used++) {
+        SbPlace worst = sb_worst_place(record, used->output);
         if (page->style.verbose)
-            put_every_place(page, record, output);
+            put_every_place(page, record, used->output);
         else if (worst.output)
             put_place(page, record, worst, full);
         else
             continue;
-        sb_page_prose(page, INDENT, SB_INK_PLAIN, "%s",
-                      sb_tolerance_text(page->pool, record, &record->tolerances[output]));
+        sb_page_prose(page, INDENT, SB_INK_PLAIN, "%s", sb_tolerance_text(page->pool, record, used, worst));
     }
 }

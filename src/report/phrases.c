@@ -14,6 +14,9 @@ const char sb_effects_legend[] =
     "Across runs, blocks and archs the bits are the same, close (within the tolerance) or FAR; ? is hidden by "
     "the runs' own noise, and - was not varied. Errors are absolute.";
 
+const char sb_trace_legend[] = "Worst is the largest absolute difference between runs. Atomics are those in the "
+                               "machine code; untyped ones, such as compare-and-swap, may add floats.";
+
 const char *sb_cause_nature(const SbRecord *record, SbCause cause)
 {
     switch (cause) {
@@ -60,7 +63,18 @@ const char *sb_evidence_text(SbPool *pool, const SbFinding *finding)
 
 const char *sb_variant_text(SbPool *pool, const SbRecord *record)
 {
-    return sb_pool_printf(pool, "%s/%s", record->experiment, record->variant);
+    return sb_pool_printf(pool, "%s/%s", record->experiment, sb_record_name(record));
+}
+
+const char *sb_launches_text(SbPool *pool, const SbTracedKernelRecord *trace)
+{
+    return sb_pool_printf(pool, "%" PRIu64 " of %" PRIu64, trace->replayed, trace->launches);
+}
+
+const char *sb_traced_text(SbPool *pool, const SbTracedKernelRecord *trace)
+{
+    return sb_pool_printf(pool, "%s launches replayed; launched by %s; atomics: %s", sb_launches_text(pool, trace),
+                          trace->library ? trace->library : "an unknown library", sb_atomics_names[trace->atomics]);
 }
 
 const char *sb_cause_text(SbPool *pool, const SbRecord *record)
@@ -89,7 +103,7 @@ const char *sb_verdict_text(SbPool *pool, const SbRecord *record)
 
 const char *sb_alternative_text(SbPool *pool, const SbResult *result, const SbRecord *record)
 {
-    if (record->cause_count == 0 ||
+    if (record->trace || record->cause_count == 0 ||
         (record->causes[0] != SB_CAUSE_FLOAT_ATOMIC_ORDER && record->causes[0] != SB_CAUSE_ATOMIC_ORDER))
         return NULL;
     const SbRecord *other = sb_deterministic_variant(result, record);
@@ -139,8 +153,9 @@ const char *sb_totals_text(SbPool *pool, const SbResult *result)
     const char *reservation = result->problem_count      ? ", but some of the job could not be done"
                               : result->regression_count ? ", but some got worse since the baseline"
                                                          : "";
-    return sb_pool_printf(pool, "%zu of %zu variant%s passed%s", sb_passed_count(result), result->kernel_count,
-                          result->kernel_count == 1 ? "" : "s", reservation);
+    return sb_pool_printf(pool, "%zu of %zu %s%s passed%s", sb_passed_count(result), result->kernel_count,
+                          sb_is_trace(result) ? "kernel" : "variant", result->kernel_count == 1 ? "" : "s",
+                          reservation);
 }
 
 const char *sb_change_text(SbPool *pool, const SbNight *night)
@@ -274,8 +289,10 @@ static const char *passing_text(SbPool *pool, SbExtremes extremes)
     return sb_pool_printf(pool, "atol %.2g%s or ulp %.0f", two_digits_above(extremes.absolute), relative, extremes.ulp);
 }
 
-const char *sb_tolerance_text(SbPool *pool, const SbRecord *record, const SbToleranceRecord *used)
+const char *sb_tolerance_text(SbPool *pool, const SbRecord *record, const SbToleranceRecord *used, SbPlace shown)
 {
+    if (shown.output && shown.output->tolerance)
+        used = shown.output->tolerance;
     SbExtremes extremes = sb_extremes(record, used->output, SB_AGAINST_EACH_OTHER | SB_AGAINST_REFERENCE);
     return sb_pool_printf(pool, "tolerance for %s%s: %s (%s); smallest that passes: %s", used->output,
                           used->any_order ? ", sorted" : "", bounds_text(pool, used->tolerance), used->basis,

@@ -43,10 +43,15 @@ const char *sb_special_values_text(SbPool *pool, const SbOutputRecord *output);
 /* "3 of 100 elements vary (3%), from [0] to [7]", for an output that has `varying`. */
 const char *sb_varying_text(SbPool *pool, const SbOutputRecord *output);
 /* The tolerance, where it came from, and the smallest that would pass. */
-const char *sb_tolerance_text(SbPool *pool, const SbRecord *record, const SbToleranceRecord *used);
+const char *sb_tolerance_text(SbPool *pool, const SbRecord *record, const SbToleranceRecord *used, SbPlace shown);
 
 /* The largest absolute error. */
 const char *sb_error_text(SbPool *pool, SbExtremes extremes);
 const char *sb_seconds_text(SbPool *pool, double seconds);
 /* "2.5x"; "" if it is about the fastest, or was not timed. */
 const char *sb_slowdown_text(SbPool *pool, double seconds, double fastest);
+
+/* For a traced kernel: "3 of 1200"; and that with its library and atomics. */
+const char *sb_launches_text(SbPool *pool, const SbTracedKernelRecord *trace);
+const char *sb_traced_text(SbPool *pool, const SbTracedKernelRecord *trace);
+extern const char sb_trace_legend[];

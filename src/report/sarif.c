@@ -200,7 +200,7 @@ static json_t *invocation(SbPool *pool, const SbResult *result)
         notify(list, "error", result->problems[i]);
     for (size_t i = 0; i < result->regression_count; i++)
         notify(list, "warning", sb_pool_printf(pool, "Worse than the baseline: %s", result->regressions[i]));
-    for (const char *const *limit = sb_limits(pool, result->kernels, result->kernel_count, SIZE_MAX); *limit; limit++)
+    for (const char *const *limit = sb_limits(pool, result, SIZE_MAX); *limit; limit++)
         notify(list, "warning", *limit);
     return json_pack("{sbso}", "executionSuccessful", all_was_run(result), "toolExecutionNotifications", list);
 }

@@ -89,6 +89,14 @@ size_t sb_passed_count(const SbResult *result)
     return passed;
 }
 
+bool sb_is_trace(const SbResult *result)
+{
+    for (size_t i = 0; i < result->kernel_count; i++)
+        if (!result->kernels[i].trace)
+            return false;
+    return result->kernel_count + result->unchecked_count > 0;
+}
+
 /* Larger for more trouble; 0 for none. Where both kinds of run vary harmlessly, the plain ones are the user's own. */
 static double trouble(const SbOutputRecord *output, bool disturbed)
 {
@@ -103,7 +111,7 @@ static double trouble(const SbOutputRecord *output, bool disturbed)
     return 4 * outside + (output->against_first_cell || output->neighbour_count || output->nans || output->infinities);
 }
 
-SbPlace sb_worst_place(const SbRecord *record, size_t output)
+SbPlace sb_worst_place(const SbRecord *record, const char *name)
 {
     SbPlace worst = {0};
     double most = 0;
@@ -111,11 +119,11 @@ SbPlace sb_worst_place(const SbRecord *record, size_t output)
         const SbCellRecord *cell = &record->cells[i];
         const SbSeries *both[] = {&cell->plain, &cell->disturbed};
         for (size_t j = 0; j < G_N_ELEMENTS(both); j++) {
-            double here =
-                output < both[j]->output_count ? trouble(&both[j]->outputs[output], both[j] == &cell->disturbed) : 0;
+            const SbOutputRecord *output = sb_output_named(both[j], name);
+            double here = output ? trouble(output, both[j] == &cell->disturbed) : 0;
             if (here > most) {
                 most = here;
-                worst = (SbPlace){cell, both[j], &both[j]->outputs[output]};
+                worst = (SbPlace){cell, both[j], output};
             }
         }
     }

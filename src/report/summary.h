@@ -31,6 +31,8 @@ typedef struct {
 /* Start with a zeroed group. Returns false after the last. */
 bool sb_next_group(const SbResult *result, SbGroup *group);
 size_t sb_passed_count(const SbResult *result);
+/* Whether it holds traced kernels, and nothing else. */
+bool sb_is_trace(const SbResult *result);
 
 /* One output in one series of runs. */
 typedef struct {
@@ -40,4 +42,4 @@ typedef struct {
 } SbPlace;
 
 /* Where an output varied most; zeros if there is nothing to say of it. */
-SbPlace sb_worst_place(const SbRecord *record, size_t output);
+SbPlace sb_worst_place(const SbRecord *record, const char *name);

@@ -8,8 +8,7 @@ static void put_limits(SbPage *page, const SbResult *result)
     if (bound)
         sb_page_prose(page, 0, SB_INK_PLAIN, "%s", bound);
     size_t most_named = page->style.verbose ? SIZE_MAX : SB_FEW_NAMED;
-    for (const char *const *limit = sb_limits(page->pool, result->kernels, result->kernel_count, most_named); *limit;
-         limit++)
+    for (const char *const *limit = sb_limits(page->pool, result, most_named); *limit; limit++)
         sb_page_prose(page, 0, SB_INK_NOTICE, "%s", *limit);
     for (size_t i = 0; i < result->problem_count; i++)
         sb_page_prose(page, 0, SB_INK_BAD, "Not done: %.*s", (int)strcspn(result->problems[i], "\n"),
@@ -31,6 +30,8 @@ char *sb_report_terminal(const SbResult *result, SbTerminalStyle style)
         bool good =
             sb_passed_count(result) == result->kernel_count && !result->problem_count && !result->regression_count;
         sb_page_line(&page, 0, good ? SB_INK_GOOD : SB_INK_BAD, "%s.", sb_totals_text(pool, result));
+    } else if (result->unchecked_count > 0) {
+        put_limits(&page, result);
     }
     return g_string_free(page.text, false);
 }

@@ -12,14 +12,6 @@ SbCellRecord sb_cell_copy(SbPool *pool, const SbCellRecord *cell)
     return copy;
 }
 
-const SbOutputRecord *sb_output_named(const SbSeries *series, const char *name)
-{
-    for (size_t i = 0; i < series->output_count; i++)
-        if (strcmp(series->outputs[i].name, name) == 0)
-            return &series->outputs[i];
-    return NULL;
-}
-
 static const uint32_t ELSEWHERE = UINT32_MAX;
 
 /* `places` has each earlier cell's index in the part, or ELSEWHERE. */
@@ -58,6 +50,7 @@ static SbRecord part_of(SbPool *pool, const SbRecord *record, const SbDeviceReco
         .experiment = record->experiment,
         .variant = record->variant,
         .backend = record->backend,
+        .trace = record->trace,
         .policy = record->policy,
         .provenance = device->provenance,
         .checks = device->checks,

@@ -8,8 +8,6 @@
 SbRecord *sb_record_parts(SbPool *pool, const SbRecord *record, size_t *count);
 /* A copy whose cells can be changed, with the outputs of their leading series. It shares the rest. */
 SbCellRecord sb_cell_copy(SbPool *pool, const SbCellRecord *cell);
-/* NULL if there is none. */
-const SbOutputRecord *sb_output_named(const SbSeries *series, const char *name);
 
 /* Names that identify a variant across results: "sum/atomic". Paths differ from one machine to the next, so the file is
  * added only where one job has two experiments of one name. */

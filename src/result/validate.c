@@ -40,7 +40,10 @@ static bool check_output(const SbOutputRecord *output, uint64_t runs, size_t cel
             return false;
     const SbErrors *reference = output->against_reference;
     const SbVarying *varying = output->varying;
-    return require(output->name, "an output has no name", error) && check_spread(&output->spread, runs, error) &&
+    return require(output->name, "an output has no name", error) &&
+           require(!output->tolerance || (output->tolerance->output && output->tolerance->basis),
+                   "a tolerance has no output or no basis", error) &&
+           check_spread(&output->spread, runs, error) &&
            require(!varying || (varying->stretch > 0 && varying->map_count > 0 &&
                                 varying->map_count <= MOST_MAP_ENTRIES && varying->count <= output->count),
                    "the map of varying elements does not fit its output", error) &&
@@ -70,7 +73,9 @@ static bool check_cell(const SbRecord *record, size_t index, GError **error)
     bool listed = record->device_count == 0 && g_strcmp0(cell->device, record->cells[0].device) == 0;
     for (size_t i = 0; i < record->device_count; i++)
         listed |= g_strcmp0(record->devices[i].name, cell->device) == 0;
-    return require(cell->arch && cell->device, "it has no arch or no device", error) &&
+    return require(!cell->launch == !record->trace, "only the cells of a trace have a launch, and all of them do",
+                   error) &&
+           require(cell->arch && cell->device, "it has no arch or no device", error) &&
            require(listed, "its device is not that of the first cell, nor among `devices`", error) &&
            check_series(&cell->plain, index, error) && check_series(&cell->disturbed, index, error);
 }
@@ -124,6 +129,7 @@ static bool check_record(const SbRecord *record, GError **error)
     if (!require(record->experiment && record->variant && record->backend, "it has no experiment, variant or backend",
                  error) ||
         !require(record->cell_count > 0 && record->cell_count <= MOST_CELLS, "it has no cells, or over 65536", error) ||
+        !require(!record->trace || record->trace->short_name, "its trace has no short name", error) ||
         !check_lists(record, error))
         return false;
     bool ran = false;
@@ -151,6 +157,9 @@ bool sb_result_validate(const SbResult *result, GError **error)
             g_prefix_error(error, "kernels: item %zu: ", i);
             return false;
         }
+    for (const SbUnchecked *left = result->unchecked; left < result->unchecked + result->unchecked_count; left++)
+        if (!left->experiment || !left->variant || !left->short_name || !left->reason)
+            return sb_fail(error, SB_NOWHERE, "unchecked: an item has no name or no reason");
     const SbShard *shard = result->shard;
     return require(!shard || (shard->index < shard->count && shard->count <= SB_MOST_SHARDS),
                    "the shard's index or count is out of range", error);

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -35,16 +36,16 @@ static int32_t find_rank(void)
     return SB_NO_RANK;
 }
 
-/* F, F.2, F.3 and so on, in the order in which processes get here; from rank 1 on, F.rank1, F.rank1.2 and so on. */
+/* F, F.process2 and so on, in the order in which processes get here; from rank 1 on, F.rank1, F.rank1.process2. */
 static int create_file(int32_t rank)
 {
     for (int number = 1; number <= MOST_PROCESSES; number++) {
-        char path[PATH_MAX + 32];
+        char path[PATH_MAX + 64];
         int length = snprintf(path, sizeof path, "%s", sb_settings.log);
         if (rank > 0)
             length += sprintf(path + length, ".rank%d", rank);
         if (number > 1)
-            sprintf(path + length, ".%d", number);
+            sprintf(path + length, ".process%d", number);
         int file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         if (file >= 0 || errno != EEXIST)
             return file;
@@ -75,6 +76,8 @@ static bool open_log(void)
     log_file.start = mmap(NULL, LARGEST_LOG, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, log_file.file, 0);
     if (log_file.start == MAP_FAILED || !make_room(sizeof header))
         return false;
+    /* So that nobody trims the file while it is mapped. */
+    flock(log_file.file, LOCK_SH);
     memcpy(log_file.start, &header, sizeof header);
     log_file.size = sizeof header;
     return true;
@@ -86,7 +89,10 @@ void *sb_log_reserve(size_t size)
         log_file.opened = true;
         log_file.closed = !open_log();
     }
-    log_file.closed = log_file.closed || size > UINT32_MAX - SB_LOG_ALIGNMENT || !make_room(size + SB_LOG_ALIGNMENT);
+    /* There is always room for the last frame. */
+    size_t padded = size + SB_LOG_ALIGNMENT + sizeof(SbFrame);
+    if (!log_file.closed && (padded > UINT32_MAX || !make_room(padded)))
+        sb_log_close(false);
     return log_file.closed ? sb_zeroed(1, size) : log_file.start + log_file.size;
 }
 
@@ -147,7 +153,7 @@ void sb_log_problem(const char *format, ...)
 
 void sb_log_close(bool whole)
 {
-    if (log_file.opened && whole)
-        sb_log_add(&(SbFrame){0}, SB_FRAME_END, sizeof(SbFrame));
+    if (log_file.opened && !log_file.closed)
+        sb_log_commit(log_file.start + log_file.size, whole ? SB_FRAME_END : SB_FRAME_CUT, sizeof(SbFrame));
     log_file.closed = true;
 }

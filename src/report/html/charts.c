@@ -112,12 +112,13 @@ static void put_place(SbMarkup *html, const SbRecord *record, SbPlace place)
 }
 
 /* Its bits are the same everywhere, but may not be the reference's. */
-static SbPlace first_place(const SbRecord *record, size_t output)
+static SbPlace first_place(const SbRecord *record, const char *name)
 {
     for (size_t i = 0; i < record->cell_count; i++) {
         const SbSeries *series = sb_leading_series(&record->cells[i]);
-        if (output < series->output_count)
-            return (SbPlace){&record->cells[i], series, &series->outputs[output]};
+        const SbOutputRecord *output = sb_output_named(series, name);
+        if (output)
+            return (SbPlace){&record->cells[i], series, output};
     }
     return (SbPlace){0};
 }
@@ -126,14 +127,15 @@ void sb_html_outputs(SbMarkup *html, const SbRecord *record)
 {
     sb_markup(html, "<div class=\"outputs\">");
     for (size_t i = 0; i < record->tolerance_count; i++) {
-        SbPlace place = sb_worst_place(record, i);
-        place = place.output ? place : first_place(record, i);
+        SbPlace place = sb_worst_place(record, record->tolerances[i].output);
+        place = place.output ? place : first_place(record, record->tolerances[i].output);
         if (!place.output)
             continue;
         sb_markup(html, "<h4>Output <code>%s: %s[%" PRIu64 "]</code></h4>", place.output->name,
                   sb_type_info(place.output->type)->name, place.output->count);
         put_place(html, record, place);
-        sb_markup(html, "<p class=\"legend\">%s</p>", sb_tolerance_text(html->pool, record, &record->tolerances[i]));
+        sb_markup(html, "<p class=\"legend\">%s</p>",
+                  sb_tolerance_text(html->pool, record, &record->tolerances[i], place));
     }
     sb_markup(html, "</div>");
 }

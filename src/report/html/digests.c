@@ -96,6 +96,23 @@ void sb_html_grid(SbMarkup *html, const SbRecord *record)
     sb_markup(html, "</div>");
 }
 
+/* Each launch has inputs of its own, so their digests are not held against each other. */
+void sb_html_launches(SbMarkup *html, const SbRecord *record)
+{
+    sb_markup(html, "<div class=\"launches\"><h4>Replayed launches</h4><table><thead><tr><th>launch<th>NVTX "
+                    "range<th>results<tbody>");
+    for (const SbCellRecord *cell = record->cells; cell < record->cells + record->cell_count; cell++) {
+        const SbSeries *series = &cell->plain;
+        sb_markup(html, "<tr><td>%s<td>%s<td class=\"%s\">", sb_cell_text(html->pool, cell, record->device_count > 0),
+                  cell->launch->range ? cell->launch->range : "", series->spread.distinct == 1 ? "same" : "close");
+        if (cell->skipped)
+            sb_markup(html, "%s", cell->skipped);
+        else
+            sb_markup(html, "%" PRIu64 " in %" PRIu64 " runs", series->spread.distinct, series->runs);
+    }
+    sb_markup(html, "</table></div>");
+}
+
 static void put_nights(SbMarkup *html, Names *digests, const SbRecord *record, const SbNight *night,
                        const SbNight *last, size_t count)
 {

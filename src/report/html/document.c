@@ -93,7 +93,7 @@ static void put_list(SbMarkup *html, const char *heading, const char *const *sen
 static void put_caveats(SbMarkup *html, const SbResult *result)
 {
     sb_markup(html, "<div class=\"caveats\">");
-    put_list(html, "Not checked", sb_limits(html->pool, result->kernels, result->kernel_count, SB_FEW_NAMED),
+    put_list(html, "Not checked", sb_limits(html->pool, result, SB_FEW_NAMED),
              "No check was skipped or reduced. The verdicts hold for these inputs, cells and devices.");
     put_list(html, "Waived", sb_waivers(html->pool, result), "No finding was waived.");
     sb_markup(html, "</div>\n");
@@ -105,7 +105,8 @@ static void put_experiments(SbMarkup *html, const SbResult *result)
         const char *file = group.first->provenance.file;
         sb_markup(html, "<section class=\"experiment %s\"><h2>%s <code>%s</code></h2>\n",
                   sb_html_state(group.first, group.end), group.first->experiment, file ? file : "");
-        sb_html_comparison(html, result, group);
+        if (!group.first->trace)
+            sb_html_comparison(html, result, group);
         for (const SbRecord *record = group.first; record < group.end; record++)
             sb_html_variant(html, result, record);
         sb_markup(html, "</section>\n");
@@ -122,7 +123,7 @@ char *sb_report_html(const SbResult *result)
     put_alert(&html, "Not done", result->problems, result->problem_count);
     put_alert(&html, "Worse than the baseline", result->regressions, result->regression_count);
     put_failures(&html, result);
-    if (result->kernel_count > 0) {
+    if (result->kernel_count + result->unchecked_count > 0) {
         sb_html_verdicts(&html, result);
         put_caveats(&html, result);
         put_experiments(&html, result);

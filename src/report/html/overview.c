@@ -37,19 +37,31 @@ static const char *time_text(SbPool *pool, const SbRecord *record)
     return sb_best_seconds(record) > 0 ? sb_seconds_text(pool, sb_best_seconds(record)) : "";
 }
 
-static void put_row(SbMarkup *html, const SbResult *result, const SbRecord *record, SbAxis axis_count)
+static void put_outcome(SbMarkup *html, const SbResult *result, const SbRecord *record)
 {
-    static const char *const effect_classes[SB_EFFECT_COUNT] = {
-        [SB_EFFECT_UNTESTED] = "faint", [SB_EFFECT_SAME] = "same", [SB_EFFECT_HIDDEN] = "faint",
-        [SB_EFFECT_CLOSE] = "close",    [SB_EFFECT_FAR] = "far",
-    };
     sb_markup(html, "<tr class=\"%s\"><th><a href=\"#v%td\"><span>%s/</span>%s</a>%s<td>",
-              sb_html_state(record, record + 1), record - result->kernels, record->experiment, record->variant,
+              sb_html_state(record, record + 1), record - result->kernels, record->experiment, sb_record_name(record),
               sb_first_change(record) ? " (changed)" : "");
     sb_html_outcome(html, record->passed);
     sb_markup(html, "<td>");
     sb_html_badge(html, record->verdict);
     sb_markup(html, "<td>%s", sb_cause_text(html->pool, record));
+}
+
+static void put_traced_columns(SbMarkup *html, const SbRecord *record)
+{
+    const SbTracedKernelRecord *trace = record->trace;
+    sb_markup(html, "<td class=\"number\">%s<td class=\"number\">%s<td>%s<td>%s\n",
+              error_text(html->pool, record, SB_AGAINST_EACH_OTHER), sb_launches_text(html->pool, trace),
+              sb_atomics_names[trace->atomics], trace->library ? trace->library : "");
+}
+
+static void put_columns(SbMarkup *html, const SbRecord *record, SbAxis axis_count)
+{
+    static const char *const effect_classes[SB_EFFECT_COUNT] = {
+        [SB_EFFECT_UNTESTED] = "faint", [SB_EFFECT_SAME] = "same", [SB_EFFECT_HIDDEN] = "faint",
+        [SB_EFFECT_CLOSE] = "close",    [SB_EFFECT_FAR] = "far",
+    };
     for (SbAxis axis = 0; axis < axis_count; axis++)
         sb_markup(html, "<td class=\"%s\">%s", effect_classes[record->effects[axis]],
                   sb_effect_words[record->effects[axis]]);
@@ -66,19 +78,30 @@ void sb_html_verdicts(SbMarkup *html, const SbResult *result)
             axis_count = SB_AXIS_COUNT;
     if (sb_passed_count(result) < result->kernel_count)
         sb_markup(html, "<input type=\"checkbox\" id=\"filter\"><label for=\"filter\">Only failures</label>");
+    bool traced = sb_is_trace(result);
     sb_markup(html,
-              "<section><h2>Verdicts</h2><div class=\"panel\"><table class=\"verdicts\"><thead><tr><th>variant<th>"
-              "result<th>verdict<th>cause");
-    for (SbAxis axis = 0; axis < axis_count; axis++)
+              "<section><h2>Verdicts</h2><div class=\"panel\"><table "
+              "class=\"verdicts\"><thead><tr><th>%s<th>result<th>verdict<th>cause",
+              traced ? "kernel" : "variant");
+    for (SbAxis axis = 0; axis < axis_count && !traced; axis++)
         sb_markup(html, "<th>%s", sb_axis_words[axis]);
-    sb_markup(html, "<th>race check<th class=\"number\">worst<th class=\"number\">time</thead>\n");
+    if (traced)
+        sb_markup(html, "<th class=\"number\">worst<th class=\"number\">replayed<th>atomics<th>library</thead>\n");
+    else
+        sb_markup(html, "<th>race check<th class=\"number\">worst<th class=\"number\">time</thead>\n");
     for (SbGroup group = {0}; sb_next_group(result, &group);) {
         sb_markup(html, "<tbody class=\"%s\">", sb_html_state(group.first, group.end));
-        for (const SbRecord *record = group.first; record < group.end; record++)
-            put_row(html, result, record, axis_count);
+        for (const SbRecord *record = group.first; record < group.end; record++) {
+            put_outcome(html, result, record);
+            if (traced)
+                put_traced_columns(html, record);
+            else
+                put_columns(html, record, axis_count);
+        }
     }
     const char *bound = sb_bound_text(html->pool, result);
-    sb_markup(html, "</table></div><p class=\"legend\">%s %s</p></section>\n", sb_effects_legend, bound ? bound : "");
+    sb_markup(html, "</table></div><p class=\"legend\">%s %s</p></section>\n",
+              traced ? sb_trace_legend : sb_effects_legend, bound ? bound : "");
 }
 
 /* What variants are compared by. */

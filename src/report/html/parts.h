@@ -20,6 +20,7 @@ void sb_html_variant(SbMarkup *html, const SbResult *result, const SbRecord *rec
 
 /* digests.c */
 void sb_html_grid(SbMarkup *html, const SbRecord *record);
+void sb_html_launches(SbMarkup *html, const SbRecord *record);
 void sb_html_history(SbMarkup *html, const SbRecord *record);
 
 /* charts.c */

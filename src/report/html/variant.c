@@ -63,13 +63,16 @@ static void put_findings(SbMarkup *html, const SbRecord *record, const SbFinding
 void sb_html_variant(SbMarkup *html, const SbResult *result, const SbRecord *record)
 {
     sb_markup(html, "<article id=\"v%td\" class=\"%s\"><div class=\"title\"><h3><span>%s/</span>%s</h3>",
-              record - result->kernels, sb_html_state(record, record + 1), record->experiment, record->variant);
+              record - result->kernels, sb_html_state(record, record + 1), record->experiment, sb_record_name(record));
     sb_html_outcome(html, record->passed);
     sb_html_badge(html, record->verdict);
     sb_markup(html, "<span>%s</span>", sb_cause_text(html->pool, record));
     put_contracts(html, record);
     sb_markup(html, "</div>\n");
 
+    if (record->trace)
+        sb_markup(html, "<p class=\"legend\"><code>%s</code><br>%s</p>", record->variant,
+                  sb_traced_text(html->pool, record->trace));
     put_findings(html, record, &record->findings);
     put_findings(html, record, &record->notes);
     const char *alternative = sb_alternative_text(html->pool, result, record);
@@ -79,11 +82,11 @@ void sb_html_variant(SbMarkup *html, const SbResult *result, const SbRecord *rec
         sb_markup(html, "<h4>The kernels printed</h4><pre class=\"printed\">%s</pre>", record->printed);
 
     sb_markup(html, "<div class=\"evidence\">");
-    sb_html_grid(html, record);
+    (record->trace ? sb_html_launches : sb_html_grid)(html, record);
     sb_html_outputs(html, record);
     sb_markup(html, "</div>\n");
     sb_html_history(html, record);
-    g_autofree char *limits = g_strjoinv(" ", (char **)sb_limits(html->pool, record, 1, 0));
+    g_autofree char *limits = g_strjoinv(" ", (char **)sb_record_limits(html->pool, record));
     if (*limits)
         sb_markup(html, "<p class=\"limit\">%s</p>", limits);
     sb_html_provenance(html, record);

@@ -1,5 +1,6 @@
 #include "tracer/program/launch.h"
 
+#include "tracer/program/cubin.h"
 #include "tracer/program/graphs.h"
 #include "tracer/record/record.h"
 #include "tracer/replay/replay.h"
@@ -172,12 +173,12 @@ static void begin_grid_on_stream(const SbCall *call)
 
 static CUresult repeat_graph(const SbLaunch *launch)
 {
-    return sb_cuda.cuGraphLaunch(((const cuGraphLaunch_params *)launch->params)->hGraphExec, launch->stream);
+    return sb_cuda.cuGraphLaunch(((const cuGraphLaunch_ptsz_params *)launch->params)->hGraphExec, launch->stream);
 }
 
 static void begin_graph(const SbCall *call)
 {
-    const cuGraphLaunch_params *p = call->params;
+    const cuGraphLaunch_ptsz_params *p = call->params;
     SbLaunch launch = {.context = sb_context_current(),
                        .stream = sb_call_stream(call, p->hStream),
                        .repeat = repeat_graph,

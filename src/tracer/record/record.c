@@ -3,7 +3,7 @@
 #include "tracer/gate.h"
 #include "tracer/program/allocations.h"
 #include "tracer/program/nvtx.h"
-#include "tracer/program/regions.h"
+#include "tracer/program/portions.h"
 #include "tracer/record/recorder.h"
 #include "tracer/record/turn.h"
 #include "tracer/scratch.h"
@@ -21,16 +21,20 @@ typedef struct {
 
 static _Thread_local Watch watch;
 
-static const SbRegions *find_regions(const SbContext *context, const SbArguments *arguments)
+static const SbPortions *find_portions(const SbContext *context, const SbArguments *arguments)
 {
-    static SbRegions regions;
-    regions.count = 0;
-    sb_regions_add_pointed(&regions, sb_allocations(), context, arguments);
-    size_t pointed_count = regions.count;
-    sb_regions_add_rest(&regions, sb_allocations(), context, SMALL_REST);
-    if (regions.count > SB_MOST_AREAS)
-        regions.count = pointed_count;
-    return &regions;
+    static SbPortions portions;
+    portions.count = 0;
+    sb_portions_add_pointed(&portions, sb_allocations(), context, arguments);
+    size_t pointed_count = portions.count;
+    watch.frame.everything = sb_portions_add_rest(&portions, sb_allocations(), context, SMALL_REST) && portions.count <= SB_MOST_AREAS;
+    if (!watch.frame.everything)
+        portions.count = pointed_count;
+    SB_EACH(pointer, &arguments->pointers) {
+        const SbRange *range = pointer->alone ? sb_ranges_find(sb_allocations(), pointer->address) : NULL;
+        watch.frame.foreign |= range && !sb_range_is_own(range, context, true);
+    }
+    return &portions;
 }
 
 static bool take_copies(SbContext *context)
@@ -47,13 +51,13 @@ static bool take_copies(SbContext *context)
 /* Returns why the launch cannot be watched, or NULL. */
 static const char *note_before(const SbLaunch *launch, const SbArguments *arguments)
 {
-    const SbRegions *regions = find_regions(launch->context, arguments);
-    if (regions->count > SB_MOST_AREAS)
+    const SbPortions *portions = find_portions(launch->context, arguments);
+    if (portions->count > SB_MOST_AREAS)
         return "it has more than 4096 pointers";
-    SB_EACH (region, regions) {
-        uint64_t size = SB_MIN(region->end - region->start, SB_LARGEST_REACH);
-        *SB_PUSH(&watch.areas) = (SbNotedArea){.address = region->start, .size = size};
-        *SB_PUSH(&watch.reaches) = (SbReach){.address = region->start, .size = size, .place = region->pointer.place};
+    SB_EACH (portion, portions) {
+        uint64_t size = SB_MIN(portion->end - portion->start, SB_LARGEST_REACH);
+        *SB_PUSH(&watch.areas) = (SbNotedArea){.address = portion->start, .size = size};
+        *SB_PUSH(&watch.reaches) = (SbReach){.address = portion->start, .size = size, .managed = portion->managed, .place = portion->pointer.place};
     }
     if (!take_copies(launch->context)) {
         /* The blocks that we hold may be of the wrong sizes. */

@@ -94,7 +94,7 @@ static size_t sample_pairs(const Bench *bench, SbWordPair *pairs)
 static void infer_type(const Bench *bench, SbOutputFrame *frame)
 {
     static SbWordPair pairs[MOST_PAIRS];
-    const SbPointer *pointer = &bench->output.region->pointer;
+    const SbPointer *pointer = &bench->output.portion->pointer;
     SbType type;
     frame->typing =
         sb_infer_type((SbTypeEvidence){.signature = pointer->kernel_name,
@@ -160,9 +160,9 @@ static double guess_input_count(const Bench *bench, const SbLaunch *launch, cons
     double threads = 1, reach = 0;
     for (int axis = 0; axis < 3; axis++)
         threads *= (double)launch->shape.grid[axis] * launch->shape.block[axis];
-    SB_EACH (region, &bench->runs->survey.regions)
-        if (region != bench->output.region && region->pointer.place.argument != SB_NO_ARGUMENT)
-            reach = fmax(reach, (double)(region->end - region->start) / sb_type_info(frame->type)->size);
+    SB_EACH (portion, &bench->runs->survey.portions)
+        if (portion != bench->output.portion && portion->pointer.place.argument != SB_NO_ARGUMENT)
+            reach = fmax(reach, (double)(portion->end - portion->start) / sb_type_info(frame->type)->size);
     double count = fmax(threads, fmin(reach, MOST_PER_THREAD * (threads > 0 ? threads : GRAPH_THREADS)));
     /* A scatter may send most of its input to a few elements. The wide types can spare the precision to allow for it.
      */

@@ -3,9 +3,9 @@
 
 #include "tracer/replay/runs.h"
 
-/* The spans of a region up to the last that changed. */
+/* The spans of a portion up to the last that changed. */
 typedef struct {
-    const SbRegion *region;
+    const SbPortion *portion;
     size_t first, end;
 } SbOutput;
 

@@ -51,24 +51,24 @@ static void digest_runs(const SbRuns *runs, const uint8_t *marks, size_t first, 
     free(hashes);
 }
 
-static SbTextId name_of(const SbRegion *region, uint64_t offset)
+static SbTextId name_of(const SbPortion *portion, uint64_t offset)
 {
-    if (region->pointer.place.argument != SB_NO_ARGUMENT)
-        return region->pointer.place.node ? sb_log_text(region->pointer.kernel_name) : 0;
-    if (region->variable)
-        return sb_log_text(region->variable);
+    if (portion->pointer.place.argument != SB_NO_ARGUMENT)
+        return portion->pointer.place.node ? sb_log_text(portion->pointer.kernel_name) : 0;
+    if (portion->variable)
+        return sb_log_text(portion->variable);
     char name[64];
-    snprintf(name, sizeof name, offset ? "allocation%u+%" PRIu64 : "allocation%u", region->serial, offset);
+    snprintf(name, sizeof name, offset ? "allocation%u+%" PRIu64 : "allocation%u", portion->serial, offset);
     return sb_log_text(name);
 }
 
 static void log_output(SbRuns *runs, const SbLaunch *launch, SbOutput output)
 {
     static SbOutputFrame head;
-    const SbRegion *region = output.region;
+    const SbPortion *portion = output.portion;
     head = (SbOutputFrame){
-        .place = region->pointer.place,
-        .name = name_of(region, runs->survey.spans[output.first].address - region->start),
+        .place = portion->pointer.place,
+        .name = name_of(portion, runs->survey.spans[output.first].address - portion->start),
         .runs = runs->runs.count,
     };
     uint64_t *varying = sb_output_measure(runs, launch, output, &head);
@@ -83,16 +83,16 @@ static void log_output(SbRuns *runs, const SbLaunch *launch, SbOutput output)
     free(varying);
 }
 
-static void log_region(SbRuns *runs, const SbLaunch *launch, const uint8_t *marks, size_t index)
+static void log_portion(SbRuns *runs, const SbLaunch *launch, const uint8_t *marks, size_t index)
 {
     const SbSurvey *survey = &runs->survey;
-    SbOutput output = {&survey->regions.items[index], survey->first_spans[index], survey->first_spans[index + 1]};
+    SbOutput output = {&survey->portions.items[index], survey->first_spans[index], survey->first_spans[index + 1]};
     if (!memchr(marks + output.first, CHANGED | VARIED, output.end - output.first))
         return;
     while (!marks[output.end - 1])
         output.end--;
     /* Where no pointer says that an array starts, the allocation may hold many. */
-    while (output.region->pointer.place.argument == SB_NO_ARGUMENT && !output.region->variable && !marks[output.first])
+    while (output.portion->pointer.place.argument == SB_NO_ARGUMENT && !output.portion->variable && !marks[output.first])
         output.first++;
     log_output(runs, launch, output);
 }
@@ -101,8 +101,8 @@ void sb_outputs_log(SbRuns *runs, const SbLaunch *launch, SbReplayFrame frame)
 {
     const SbSurvey *survey = &runs->survey;
     uint8_t *marks = mark_spans(runs);
-    for (size_t i = 0; i < survey->regions.count; i++)
-        log_region(runs, launch, marks, i);
+    for (size_t i = 0; i < survey->portions.count; i++)
+        log_portion(runs, launch, marks, i);
     for (size_t i = 0; i < survey->own_count; i++)
         frame.size += marks[i] ? survey->spans[i].size : 0;
 

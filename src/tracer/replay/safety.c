@@ -8,7 +8,7 @@
 
 #include "tracer/program/allocations.h"
 #include "tracer/program/cubin.h"
-#include "tracer/program/regions.h"
+#include "tracer/program/portions.h"
 #include "tracer/scratch.h"
 
 const char *sb_never_safe(const SbLaunch *launch)

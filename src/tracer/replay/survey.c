@@ -48,18 +48,18 @@ static void add_watched(Spans *spans, const SbContext *context, const SbArgument
 bool sb_survey_make(SbSurvey *survey, SbContext *context, const SbArguments *arguments)
 {
     survey->context = context;
-    SbRegions *regions = &survey->regions;
-    sb_regions_add_pointed(regions, sb_allocations(), context, arguments);
-    size_t pointed_regions = regions->count;
-    sb_regions_add_rest(regions, sb_allocations(), context, UINT64_MAX);
+    SbPortions *portions = &survey->portions;
+    sb_portions_add_pointed(portions, sb_allocations(), context, arguments);
+    size_t pointed_portions = portions->count;
+    sb_portions_add_rest(portions, sb_allocations(), context, UINT64_MAX);
 
     Spans spans = {0};
-    survey->first_spans = sb_zeroed(regions->count + 1, sizeof *survey->first_spans);
-    for (size_t i = 0; i < regions->count; i++) {
-        add_spans(&spans, regions->items[i].start, regions->items[i].end);
+    survey->first_spans = sb_zeroed(portions->count + 1, sizeof *survey->first_spans);
+    for (size_t i = 0; i < portions->count; i++) {
+        add_spans(&spans, portions->items[i].start, portions->items[i].end);
         survey->first_spans[i + 1] = spans.count;
     }
-    survey->pointed_count = survey->first_spans[pointed_regions];
+    survey->pointed_count = survey->first_spans[pointed_portions];
     survey->own_count = spans.count;
     add_watched(&spans, context, arguments);
     survey->count = spans.count;
@@ -76,7 +76,7 @@ bool sb_survey_make(SbSurvey *survey, SbContext *context, const SbArguments *arg
 
 void sb_survey_clear(SbSurvey *survey)
 {
-    free(survey->regions.items);
+    free(survey->portions.items);
     free(survey->first_spans);
     free(survey->moves.items);
     *survey = (SbSurvey){0};

@@ -7,12 +7,12 @@
 #pragma once
 
 #include "base/digest.h"
-#include "tracer/program/regions.h"
+#include "tracer/program/portions.h"
 
 typedef struct {
     SbContext *context;
-    SbRegions regions;   /* the own memory: what the arguments point to, then the rest */
-    size_t *first_spans; /* of each region, and one past the last */
+    SbPortions portions;   /* the own memory: what the arguments point to, then the rest */
+    size_t *first_spans; /* of each portion, and one past the last */
     const SbSpan *spans;
     size_t pointed_count, own_count, count; /* of spans, each from the first */
     uint64_t *hashes;                       /* of each span, as last seen */

@@ -9,16 +9,17 @@ typedef struct {
     uint64_t start, end;
     SbPointer pointer; /* to its start; `place.argument` is SB_NO_ARGUMENT if there is none */
     const char *variable;
+    bool managed;
     uint32_t serial; /* of its allocation */
-} SbRegion;
+} SbPortion;
 
-typedef SB_LIST(SbRegion) SbRegions;
+typedef SB_LIST(SbPortion) SbPortions;
 
 /* Whether the range is the context's to change and put back, in a launch that has a pointer into it or not. */
 bool sb_range_is_own(const SbRange *range, const SbContext *context, bool pointed_into);
 
-/* Adds the regions that the pointers lead to in the context's own memory, by address. */
-void sb_regions_add_pointed(SbRegions *regions, const SbRanges *ranges, const SbContext *context,
+/* Adds the portions that the pointers lead to in the context's own memory, by address. */
+void sb_portions_add_pointed(SbPortions *portions, const SbRanges *ranges, const SbContext *context,
                             const SbArguments *arguments);
-/* Adds the context's own memory that those leave out, unless it is more than `most` bytes. */
-void sb_regions_add_rest(SbRegions *regions, const SbRanges *ranges, const SbContext *context, uint64_t most);
+/* Adds the context's own memory that those leave out, unless it is more than `most` bytes. Says whether it did. */
+bool sb_portions_add_rest(SbPortions *portions, const SbRanges *ranges, const SbContext *context, uint64_t most);

@@ -1,0 +1,159 @@
+#include "trace_options.h"
+
+#include <math.h>
+
+#include "console.h"
+
+enum { DEFAULT_RUNS = 20, DEFAULT_COUNT = 3, MOST_RUNS = 1000000, MOST_COUNT = 1000, DEFAULT_PATIENCE = 5 };
+
+typedef struct {
+    char *record, *runs, *kernel, *skip, *count, *timeout, *until_diff, *ignore, *atol, *rtol, *ulp;
+    char **contracts, **waivers;
+} Texts;
+
+static bool parse_contracts(char **names, SbTraceJob *job, GError **error)
+{
+    job->required[SB_CONTRACT_TOLERANCE] = !names;
+    for (; names && *names; names++) {
+        SbContract contract = 0;
+        while (contract < SB_CONTRACT_COUNT && g_ascii_strcasecmp(*names, sb_contract_names[contract]) != 0)
+            contract++;
+        if (contract < SB_CONTRACT_COUNT)
+            job->required[contract] = true;
+        else if (g_ascii_strcasecmp(*names, "none") != 0)
+            return sb_fail(error, SB_NOWHERE, "--contract is \"%s\"; give bitwise, same-architecture, run-to-run, tolerance or none", *names);
+    }
+    return true;
+}
+
+static bool parse_waivers(SbPool *pool, char **texts, SbTraceJob *job, GError **error)
+{
+    for (; texts && *texts; texts++) {
+        g_auto(GStrv) parts = g_strsplit(*texts, ",", 3);
+        SbKernelWaiver *waiver = SB_APPEND(pool, job->waivers, job->waiver_count);
+        if (g_strv_length(parts) != 3 || !sb_cause_parse(g_strstrip(parts[0]), &waiver->waiver.cause) || !*g_strstrip(parts[2]))
+            return sb_fail(error, SB_NOWHERE, "--allow is \"%s\"; give a cause, the kernels and a reason, as in --allow 'unexplained,DeviceScan,its look-back is free'", *texts);
+        waiver->waiver.reason = sb_pool_strdup(pool, parts[2]);
+        if (!sb_parse_pattern(pool, "--allow", g_strstrip(parts[1]), &waiver->kernels, error))
+            return false;
+    }
+    return true;
+}
+
+static bool parse_bound(const char *option, const char *text, double *value, GError **error)
+{
+    char *end = NULL;
+    *value = text ? g_ascii_strtod(text, &end) : 0;
+    return !text || (*text && !*end && *value >= 0 && isfinite(*value)) ||
+           sb_fail(error, SB_NOWHERE, "%s is \"%s\"; give a number from 0 up, such as 1e-4", option, text);
+}
+
+static bool parse_tolerance(const Texts *texts, SbTracerSettings *settings, GError **error)
+{
+    settings->has_tolerance = texts->atol || texts->rtol || texts->ulp;
+    return parse_bound("--atol", texts->atol, &settings->tolerance.atol, error) &&
+           parse_bound("--rtol", texts->rtol, &settings->tolerance.rtol, error) &&
+           sb_parse_count("--ulp", texts->ulp, INT64_MAX, &settings->tolerance.ulp, error);
+}
+
+static bool parse_choice(SbPool *pool, const Texts *texts, SbTraceOptions *options, GError **error)
+{
+    SbTracerSettings *settings = &options->settings;
+    uint64_t runs = texts->record ? MOST_RUNS : DEFAULT_RUNS;
+    settings->count = DEFAULT_COUNT;
+    settings->patience = DEFAULT_PATIENCE;
+    if (!sb_parse_count("--runs", texts->runs, MOST_RUNS, &runs, error) ||
+        !sb_parse_count("--skip", texts->skip, INT64_MAX, &settings->skip, error) ||
+        !sb_parse_count("--count", texts->count, MOST_COUNT, &settings->count, error) ||
+        !sb_parse_duration("--timeout", texts->timeout, &settings->patience, error) ||
+        !sb_parse_duration("--until-diff", texts->until_diff, &options->until_seconds, error) ||
+        !sb_parse_pattern(pool, "--kernel", texts->kernel, &(const regex_t *){NULL}, error) ||
+        !sb_parse_pattern(pool, "--ignore", texts->ignore, &options->ignored, error))
+        return false;
+    if (runs < 2 || settings->count == 0)
+        return sb_fail(error, SB_NOWHERE, "%s", runs < 2 ? "--runs must be at least 2, or there is nothing to compare" : "--count must be at least 1");
+    options->most_repeats = settings->runs = runs;
+    g_strlcpy(settings->kernel_pattern, texts->kernel ? texts->kernel : "", sizeof settings->kernel_pattern);
+    return true;
+}
+
+static bool is_given(const GOptionEntry *entry)
+{
+    return entry->arg == SB_FLAG ? *(gboolean *)entry->arg_data : *(void **)entry->arg_data != NULL;
+}
+
+/* `entries` from `first_of_replay` on are for a replay alone. */
+static bool check_mode(const Texts *texts, const GArray *entries, unsigned first_of_replay, GError **error)
+{
+    for (unsigned i = first_of_replay; i < entries->len && texts->record; i++)
+        if (is_given(&g_array_index(entries, GOptionEntry, i)))
+            return sb_fail(error, SB_NOWHERE, "--%s is for a replay, and --record makes none; `samebits diff` compares records",
+                           g_array_index(entries, GOptionEntry, i).long_name);
+    if (texts->until_diff && !texts->record)
+        return sb_fail(error, SB_NOWHERE, "--until-diff compares records, so it needs --record FILE");
+    if (!texts->until_diff && (texts->ignore || (texts->record && texts->runs)))
+        return sb_fail(error, SB_NOWHERE, "%s needs --until-diff", texts->ignore ? "--ignore" : "with --record, --runs");
+    return true;
+}
+
+/* The command's own options are never ours, so it must follow "--". */
+static bool split_command(char **arguments, char **operands, SbTraceOptions *options, GError **error)
+{
+    while (*arguments && strcmp(*arguments, "--") != 0)
+        arguments++;
+    if (*operands || !*arguments || !arguments[1])
+        return sb_fail(error, SB_NOWHERE, "trace needs a command after --, as in `samebits trace -- python train.py`");
+    options->command = arguments + 1;
+    return true;
+}
+
+bool sb_trace_options_parse(SbTraceOptions *options, SbPool *pool, char **arguments)
+{
+    Texts texts = {0};
+    const GOptionEntry common[] = {
+        {"runs", 0, 0, SB_TEXT, &texts.runs, "runs of each launch (default 20); with --until-diff, the most of the command", "N"},
+        {"kernel", 0, 0, SB_TEXT, &texts.kernel, "only the kernels whose demangled names match", "REGEX"},
+        {"timeout", 0, 0, SB_TEXT, &texts.timeout, "the longest wait for the program's work on the device (default 5s)", "TIME"},
+        {"record", 0, 0, SB_TEXT, &texts.record, "replay nothing, but log every launch, for `diff`", "FILE"},
+        {"until-diff", 0, 0, SB_TEXT, &texts.until_diff, "record again and again for up to this long, until a run differs", "TIME"},
+        {"ignore", 0, 0, SB_TEXT, &texts.ignore, "with --until-diff, kernels to leave out of the comparison", "REGEX"},
+    };
+    const GOptionEntry of_replay[] = {
+        {"skip", 0, 0, SB_TEXT, &texts.skip, "launches of each kernel and shape to pass over (default 0)", "N"},
+        {"count", 0, 0, SB_TEXT, &texts.count, "launches of each kernel and shape to replay (default 3)", "N"},
+        {"contract", 0, 0, SB_TEXTS, &texts.contracts, "what must hold (default tolerance); may be repeated", "NAME"},
+        {"allow", 0, 0, SB_TEXTS, &texts.waivers, "waive a cause in some kernels; may be repeated", "CAUSE,REGEX,REASON"},
+        {"atol", 0, 0, SB_TEXT, &texts.atol, "absolute tolerance for floats, in place of the derived one", "X"},
+        {"rtol", 0, 0, SB_TEXT, &texts.rtol, "relative tolerance, likewise", "X"},
+        {"ulp", 0, 0, SB_TEXT, &texts.ulp, "tolerance in representable steps, likewise", "N"},
+    };
+    g_autoptr(GArray) entries = sb_entries_new();
+    g_array_append_vals(entries, common, G_N_ELEMENTS(common));
+    g_array_append_vals(entries, of_replay, G_N_ELEMENTS(of_replay));
+    sb_publishing_add_options(&options->publishing, entries);
+
+    g_autoptr(GPtrArray) ours = g_ptr_array_new();
+    for (char **word = arguments; *word && strcmp(*word, "--") != 0; word++)
+        g_ptr_array_add(ours, *word);
+    g_ptr_array_add(ours, NULL);
+    char **operands = sb_parse_options(
+        pool, (char **)ours->pdata, entries,
+        (SbUsage){
+            .operands = "-- COMMAND...",
+            .summary = "Runs a program as it is, repeats the first launches of each of its kernels from the same memory, and\ngives each kernel a verdict. It needs a GPU.",
+            .examples = "  samebits trace -- python train.py\n"
+                        "  samebits trace --kernel attention --skip 100 --runs 1000 --json attention.json -- python train.py\n"
+                        "  samebits trace --record good.record -- python train.py\n"
+                        "  samebits trace --record flaky.record --until-diff 1h -- python train.py\n",
+        });
+    g_autoptr(GError) error = NULL;
+    bool parsed = operands && split_command(arguments, operands, options, &error) &&
+                  check_mode(&texts, entries, G_N_ELEMENTS(common), &error) && parse_choice(pool, &texts, options, &error) &&
+                  parse_tolerance(&texts, &options->settings, &error) && parse_contracts(texts.contracts, &options->job, &error) &&
+                  parse_waivers(pool, texts.waivers, &options->job, &error) && sb_publishing_prepare(&options->publishing, pool, &error);
+    if (error)
+        sb_complain("%s", error->message);
+    options->record = texts.record;
+    options->settings.records = texts.record;
+    return parsed;
+}

@@ -1,0 +1,12 @@
+/* Why two launches of one kernel wrote differently, when all before them had agreed. */
+#pragma once
+
+#include "trace/diverge/pairing.h"
+
+typedef struct {
+    bool inputs_differed;
+    const char **sentences;
+    size_t sentence_count;
+} SbReason;
+
+SbReason sb_reason(SbPool *pool, const SbPairing *pairing, uint32_t event);

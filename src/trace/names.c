@@ -1,0 +1,63 @@
+#include "trace/names.h"
+
+#include "model/record.h"
+
+enum { LONGEST = 60, LONGEST_READ = 16384 };
+
+static void erase(char **text, const char *pattern)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+    char *rest = g_regex_replace_literal(regex, *text, -1, 0, "", 0, NULL);
+    if (rest) {
+        g_free(*text);
+        *text = rest;
+    }
+}
+
+/* Leaves out what lies inside more than `levels` pairs of the brackets, and the brackets around it. */
+static char *flatten(const char *text, const char *brackets, int levels)
+{
+    GString *flat = g_string_new(NULL);
+    for (int depth = 0; *text; text++) {
+        depth += *text == brackets[0];
+        if (depth <= levels)
+            g_string_append_c(flat, *text);
+        depth -= *text == brackets[1] && depth > 0;
+    }
+    return g_string_free(flat, false);
+}
+
+const char *sb_short_name(SbPool *pool, const char *name)
+{
+    /* A lambda is known by the function that it was written in, so that is all that is kept of it. */
+    g_autofree char *start = g_strndup(name, LONGEST_READ), *unbraced = flatten(start, "{}", 0);
+    g_autofree char *text = flatten(unbraced, "()", 0);
+    erase(&text, "::operator( const)?(?!\\w)|::(?![\\w:])|::(?=::)");
+    erase(&text, "\\w*::| (?=>)");
+    for (int levels = 4; levels > 0 && strlen(text) > LONGEST; levels--) {
+        char *flatter = flatten(text, "<>", levels);
+        g_free(text);
+        text = flatter;
+    }
+    if (!*text)
+        return name;
+    if (g_utf8_strlen(text, -1) <= LONGEST)
+        return sb_pool_strdup(pool, text);
+    return sb_pool_printf(pool, "%.*s...", (int)(g_utf8_offset_to_pointer(text, LONGEST - strlen("...")) - text), text);
+}
+
+const char *sb_pointer_name(SbPool *pool, SbPointerPlace place)
+{
+    const char *node = place.node ? sb_pool_printf(pool, "node%u.", place.node - 1) : "";
+    const char *byte = place.byte ? sb_pool_printf(pool, "@%u", place.byte) : "";
+    return sb_pool_printf(pool, "%sarg%u%s", node, place.argument, byte);
+}
+
+const char *sb_shape_text(SbPool *pool, SbLaunchShape shape)
+{
+    if (!shape.grid[0])
+        return "";
+    return sb_pool_printf(pool, "grid %s, block %s%s", sb_block_text(pool, (SbDim){shape.grid[0], shape.grid[1], shape.grid[2]}),
+                          sb_block_text(pool, (SbDim){shape.block[0], shape.block[1], shape.block[2]}),
+                          shape.shared ? sb_pool_printf(pool, ", %u bytes of shared memory", shape.shared) : "");
+}
