@@ -8,13 +8,18 @@ enum { ROUNDS = 6 };
 
 static const int SIGNALS[] = {SIGKILL, SIGTERM, SIGHUP};
 
+static void write_script(Project *project, const char *name, const char *commands)
+{
+    const char *text = sb_pool_printf(project->pool, "#!/bin/sh\n%s\n", commands);
+    g_assert_cmpint(g_chmod(scratch_write(project->scratch, name, text, -1), 0700), ==, 0);
+}
+
 /* Returns the line of a run that compiles with a script. */
-static const char *use_compiler(Project *project, const char *script)
+static const char *use_compiler(Project *project, const char *commands)
 {
     project_edit(project, "sum.yaml", "compiler: nvrtc\n", "");
-    const char *text =
-        sb_pool_printf(project->pool, "#!/bin/sh\n[ $1 != --version ] || exec echo , V13.0\n%s\n", script);
-    g_assert_cmpint(g_chmod(scratch_write(project->scratch, "nvcc", text, -1), 0700), ==, 0);
+    write_script(project, "nvcc",
+                 sb_pool_printf(project->pool, "[ $1 != --version ] || exec echo , V13.0\n%s", commands));
     return victim_line(project, "SAMEBITS_NVCC=./nvcc", "--backend sim");
 }
 
@@ -41,6 +46,28 @@ static void a_killed_compiler_is_not_blamed_on_the_source(void)
         assert_status(run, 2);
         assert_contains(run->err, "sum.yaml:1: nvcc did not finish (Killed)");
         g_assert_cmpuint(project_result(project, RESULT)->kernel_count, ==, 0);
+        assert_nothing_left(project);
+    }
+}
+
+static void a_sanitizer_counts_only_if_it_finishes_its_log(void)
+{
+    static const struct {
+        const char *ending;
+        SbCheck check;
+        int status;
+    } rows[] = {
+        {"echo '========= ERROR SUMMARY: 0 errors' >\"$log\"", SB_CHECK_DONE, 0},
+        {"sleep 61 & kill -KILL $$", SB_CHECK_UNSUPPORTED, 2},
+    };
+    g_autoptr(Project) project = victim_project();
+    const char *path = sb_pool_printf(project->pool, "'PATH=tools:%s'", g_getenv("PATH"));
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        write_script(project, "tools/compute-sanitizer",
+                     sb_pool_printf(project->pool, "log=$4; while [ $2 != --gpu-worker ]; do shift; done; \"$@\"; %s",
+                                    rows[i].ending));
+        assert_status(project_spawn(project, victim_line(project, path, "--sanitize --variant scale")), rows[i].status);
+        g_assert_cmpint(project_record(project, RESULT, "scale")->checks.sanitizer, ==, rows[i].check);
         assert_nothing_left(project);
     }
 }
@@ -123,6 +150,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     ADD_TEST(a_compilers_stages_and_files_go_with_the_run);
     ADD_TEST(a_killed_compiler_is_not_blamed_on_the_source);
+    ADD_TEST(a_sanitizer_counts_only_if_it_finishes_its_log);
     g_test_add_data_func("/killed-at-any-moment/sim", "--backend sim",
                          a_run_killed_at_any_moment_is_finished_by_the_next);
     g_test_add_data_func("/killed-at-any-moment/gpu", "--backend gpu --device all",
