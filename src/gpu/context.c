@@ -1,14 +1,39 @@
 #include "gpu/context.h"
 
+enum { LOG_SIZE = 4096 };
+
+static CUresult load_module(SbGpu *gpu, const void *image, int registers, CUmodule *module, char *log)
+{
+    CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_MAX_REGISTERS};
+    uintptr_t values[] = {(uintptr_t)log, LOG_SIZE, (uintptr_t)registers};
+    *log = '\0';
+    return gpu->driver.cuModuleLoadDataEx(module, image, registers ? 3 : 2, options, (void **)values);
+}
+
+/* A compiler stamps its PTX with its own version, whatever the code uses, and Triton brings a recent one. The driver
+ * checks each instruction against the version that is claimed, so claiming its own is safe. NULL if `log` names none.
+ */
+static char *with_drivers_version(const char *ptx, const char *log)
+{
+    g_autoptr(GRegex) current = g_regex_new("current version is '(\\d+\\.\\d+)'", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) stamp = g_regex_new("^[ \\t]*\\.version\\s+\\K[\\d.]+", G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(current, log, 0, &match) || !g_regex_match(stamp, ptx, 0, NULL))
+        return NULL;
+    g_autofree char *version = g_match_info_fetch(match, 1);
+    return g_regex_replace_literal(stamp, ptx, -1, 0, version, 0, NULL);
+}
+
 bool sb_gpu_load_module(SbGpu *gpu, const void *image, int registers, CUmodule *module, GError **error)
 {
-    char log[4096] = "";
-    CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_MAX_REGISTERS};
-    uintptr_t values[] = {(uintptr_t)log, sizeof log, (uintptr_t)registers};
-    CUresult result = gpu->driver.cuModuleLoadDataEx(module, image, registers ? 3 : 2, options, (void **)values);
+    char log[LOG_SIZE];
+    CUresult result = load_module(gpu, image, registers, module, log);
+    g_autofree char *older = result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION ? with_drivers_version(image, log) : NULL;
+    if (older)
+        result = load_module(gpu, older, registers, module, log);
     if (result == CUDA_SUCCESS)
         return true;
-    const char *advice = result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION
+    const char *advice = older || result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION
                              ? "\nThe compiler is newer than the driver: update the driver, or use an older toolkit."
                              : "";
     return sb_fail(error, SB_NOWHERE, "the driver refused the code: %s%s%s%s", sb_driver_message(&gpu->driver, result),

@@ -29,6 +29,14 @@ static void add(SbPool *pool, SbRecord *record, const SbDifference *difference, 
     sb_record_add(pool, record, &finding);
 }
 
+static bool may_be_noise(const SbDifference *difference)
+{
+    enum { MOST_NOISE_RATIO = 4 };
+    const SbErrors *noise = difference->output->between_runs;
+    return noise && difference->errors && !difference->errors->unmeasurable &&
+           difference->errors->absolute.max <= MOST_NOISE_RATIO * noise->absolute.max;
+}
+
 static void explain_cells(SbPool *pool, SbRecord *record, const SbDifference *difference, SbCause cause)
 {
     if (difference->effect < SB_EFFECT_CLOSE)
@@ -42,7 +50,7 @@ static void explain_cells(SbPool *pool, SbRecord *record, const SbDifference *di
                                           worst->want, there, worst->got, here)
                          : sb_pool_printf(pool, "%s has other bits with %s than with %s", name, here, there),
     };
-    if (difference->effect == SB_EFFECT_FAR && difference->output->spread.distinct > 1)
+    if (difference->effect == SB_EFFECT_FAR && may_be_noise(difference))
         finding.why = "The runs of one cell differ too, by less than the tolerance: this may be the same noise.";
     else if (difference->effect == SB_EFFECT_FAR && cause == SB_CAUSE_BLOCK_SIZE)
         finding.repair =
@@ -118,8 +126,8 @@ void sb_explain(SbPool *pool, SbRecord *record, const SbDifferences *differences
 
     bool runs_differ = differences->axes[SB_AXIS_RUNS].effect >= SB_EFFECT_CLOSE;
     drop_stale(&record->findings, runs_differ);
-    /* A note of ordering says that runs could differ, which is no news once they have. */
-    drop_stale(&record->notes, !runs_differ);
+    /* A note of ordering says that runs could differ, which is no news once they have, or if none finished. */
+    drop_stale(&record->notes, !runs_differ && differences->axes[SB_AXIS_RUNS].effect != SB_EFFECT_UNTESTED);
     explain_runs(pool, record, &differences->axes[SB_AXIS_RUNS]);
     explain_cells(pool, record, &differences->axes[SB_AXIS_BLOCKS], SB_CAUSE_BLOCK_SIZE);
     /* Of two findings on one output only the first is kept. */

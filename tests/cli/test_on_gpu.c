@@ -22,6 +22,21 @@ static void a_refused_launch_says_what_would_fit(void)
     assert_contains(run->out, "sm_count blocks fit");
 }
 
+static void ptx_that_only_claims_to_be_newer_than_the_driver_runs(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    scratch_write(scratch, "k.ptx",
+                  ".version 99.9\n.target sm_75\n.address_size 64\n.visible .entry k(.param .u64 y)\n"
+                  "{ .reg .b64 %y; ld.param.u64 %y, [y]; st.global.u32 [%y], 7; }\n",
+                  -1);
+    const char *path = scratch_write(scratch, "k.yaml",
+                                     "source: k.ptx\nbuffers: {y: {type: u32, count: 1, output: true}}\n"
+                                     "launch: [{kernel: k, grid: 1, block: 1, args: [y]}]\n",
+                                     -1);
+    g_autoptr(Command) run = command_run("run", path, "--backend", "gpu", NULL);
+    assert_verdict(run, "default", "bitwise-reproducible", NULL);
+}
+
 static void a_large_input_is_restored_once_it_is_seen_written(void)
 {
     g_autoptr(Command) run =
@@ -164,6 +179,7 @@ int main(int argc, char **argv)
     add_behaviour_tests("gpu");
     ADD_TEST(a_kernel_that_overstays_is_a_timeout);
     ADD_TEST(a_refused_launch_says_what_would_fit);
+    ADD_TEST(ptx_that_only_claims_to_be_newer_than_the_driver_runs);
     ADD_TEST(a_large_input_is_restored_once_it_is_seen_written);
     ADD_TEST(long_series_are_replayed_from_a_graph);
     ADD_TEST(an_output_past_4_gib_is_compared_to_its_last_byte);
