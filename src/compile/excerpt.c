@@ -103,18 +103,12 @@ static bool is_among(const SbPtxFunction *function, const SbPtxFunction *const *
     return false;
 }
 
-static int by_position(const void *left, const void *right)
-{
-    const SbPtxFunction *a = *(SbPtxFunction *const *)left, *b = *(SbPtxFunction *const *)right;
-    return (a->body_begin > b->body_begin) - (a->body_begin < b->body_begin);
-}
-
 static GBytes *without_bodies(GBytes *image, GPtrArray *functions)
 {
     size_t size, copied = 0;
     const char *original = g_bytes_get_data(image, &size);
     GString *text = g_string_new(NULL);
-    g_ptr_array_sort(functions, by_position);
+    g_ptr_array_sort(functions, sb_ptx_by_position);
     for (size_t i = 0; i < functions->len; i++) {
         const SbPtxFunction *function = functions->pdata[i];
         g_string_append_len(text, original + copied, (ssize_t)(function->body_begin - copied));

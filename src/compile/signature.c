@@ -111,7 +111,8 @@ static const SbDeclaration *find_declaration(SbPool *pool, const SbUnit *unit, c
 static SbParamType type_from_code(SbPool *pool, const SbPtxFunction *function, const SbKernel *kernel, size_t index)
 {
     const SbParam *param = &kernel->params[index];
-    SbUsage usage = function && param->kind == SB_PARAM_INTEGER ? sb_param_usage(function, index) : (SbUsage){0};
+    SbParamUsage usage =
+        function && param->kind == SB_PARAM_INTEGER ? sb_param_usage(function, index) : (SbParamUsage){0};
     if (param->size == sizeof(uint64_t) && (param->kind == SB_PARAM_POINTER || usage.is_address))
         return (SbParamType){.text = "a pointer", .passing = SB_PASSED_POINTER};
     if (param->kind == SB_PARAM_FLOAT || (usage.is_float && param->size >= sizeof(float))) {

@@ -5,17 +5,8 @@ typedef struct {
     const SbPtxVariable *param;
     GHashTable *derived; /* registers that hold it, or an address computed from it */
     void *loaded;        /* the one that it is loaded into, unless that is set elsewhere too */
-    SbUsage usage;
+    SbParamUsage usage;
 } Trail;
-
-static bool matches(const char *const *prefixes, const char *mnemonic)
-{
-    while (*prefixes && !g_str_has_prefix(mnemonic, *prefixes))
-        prefixes++;
-    return *prefixes;
-}
-
-#define IS_ANY(instruction, ...) matches((const char *const[]){__VA_ARGS__, NULL}, (instruction)->mnemonic)
 
 /* The variable in the operand, or in its brackets. */
 static const SbPtxOperand *unwrap(const SbPtxOperand *operand)
@@ -40,7 +31,7 @@ static bool carries(const Trail *trail, const SbPtxOperand *operand)
 
 static bool passes_address_on(const SbPtxInstruction *instruction)
 {
-    return IS_ANY(instruction, "ld.param", "mov.", "cvta.", "add.", "sub.", "mad.", "selp.", "and.", "or.", "xor.");
+    return SB_PTX_IS(instruction, "ld.param", "mov.", "cvta.", "add.", "sub.", "mad.", "selp.", "and.", "or.", "xor.");
 }
 
 /* Returns whether it met a new register. */
@@ -66,7 +57,7 @@ static void *find_loaded(const SbPtxFunction *kernel, const SbPtxVariable *param
             continue;
         if (loaded && register_key(instruction->operands) == loaded)
             return NULL;
-        if (!loaded && IS_ANY(instruction, "ld.param") && unwrap(&instruction->operands[1])->variable == param)
+        if (!loaded && SB_PTX_IS(instruction, "ld.param") && unwrap(&instruction->operands[1])->variable == param)
             loaded = register_key(instruction->operands);
     }
     return loaded;
@@ -74,16 +65,16 @@ static void *find_loaded(const SbPtxFunction *kernel, const SbPtxVariable *param
 
 static bool is_float_arithmetic(const SbPtxInstruction *instruction)
 {
-    return IS_ANY(instruction, "add.", "sub.", "mul.", "fma.", "div.", "min.", "max.", "setp.", "cvt.") &&
+    return SB_PTX_IS(instruction, "add.", "sub.", "mul.", "fma.", "div.", "min.", "max.", "setp.", "cvt.") &&
            (g_str_has_suffix(instruction->mnemonic, ".f32") || g_str_has_suffix(instruction->mnemonic, ".f64"));
 }
 
-static void note_access(SbUsage *usage, const SbPtxInstruction *instruction, size_t operand)
+static void note_access(SbParamUsage *usage, const SbPtxInstruction *instruction, size_t operand)
 {
-    if (IS_ANY(instruction, "atom.", "red.")) {
+    if (SB_PTX_IS(instruction, "atom.", "red.")) {
         usage->is_updated = true;
-        usage->holds_integers |= !strstr(instruction->mnemonic, ".f") && !strstr(instruction->mnemonic, ".bf");
-    } else if (operand == 0 && !IS_ANY(instruction, "prefetch")) {
+        usage->holds_integers |= !SB_PTX_IS(instruction, ".f", ".bf");
+    } else if (operand == 0 && !SB_PTX_IS(instruction, "prefetch")) {
         usage->is_written = true;
     } else {
         usage->is_read = true;
@@ -92,22 +83,22 @@ static void note_access(SbUsage *usage, const SbPtxInstruction *instruction, siz
 
 static void note_use(Trail *trail, const SbPtxInstruction *instruction, size_t index)
 {
-    SbUsage *usage = &trail->usage;
+    SbParamUsage *usage = &trail->usage;
     const SbPtxOperand *operand = &instruction->operands[index];
-    bool is_access = operand->kind == SB_PTX_ADDRESS && !IS_ANY(instruction, "ld.param");
+    bool is_access = operand->kind == SB_PTX_ADDRESS && !SB_PTX_IS(instruction, "ld.param");
     usage->is_used = true;
     if (trail->loaded && register_key(unwrap(operand)) == trail->loaded) {
-        usage->is_address |= is_access || IS_ANY(instruction, "cvta.to.global");
+        usage->is_address |= is_access || SB_PTX_IS(instruction, "cvta.to.global");
         usage->is_float |= is_float_arithmetic(instruction);
     }
     if (is_access)
         note_access(usage, instruction, index);
-    else if (index > 0 && !IS_ANY(instruction, "setp.", "cvt.") &&
+    else if (index > 0 && !SB_PTX_IS(instruction, "setp.", "cvt.") &&
              !(passes_address_on(instruction) && register_key(instruction->operands)))
         usage->is_read = usage->is_written = true;
 }
 
-SbUsage sb_param_usage(const SbPtxFunction *kernel, size_t param)
+SbParamUsage sb_param_usage(const SbPtxFunction *kernel, size_t param)
 {
     g_autoptr(GHashTable) derived = g_hash_table_new(NULL, NULL);
     Trail trail = {kernel->params[param], derived, find_loaded(kernel, kernel->params[param]), {0}};

@@ -8,6 +8,6 @@ typedef struct {
     /* Of the memory that it points to. An address that cannot be followed is taken as both read and written. */
     bool is_read, is_written;
     bool is_updated, holds_integers; /* by atomics */
-} SbUsage;
+} SbParamUsage;
 
-SbUsage sb_param_usage(const SbPtxFunction *kernel, size_t param);
+SbParamUsage sb_param_usage(const SbPtxFunction *kernel, size_t param);

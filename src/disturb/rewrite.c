@@ -103,12 +103,6 @@ static void rewrite_function(Rewriter *rewriter, const SbPtxFunction *function)
                                poisoning->str);
 }
 
-static int by_position(const void *left, const void *right)
-{
-    const SbPtxFunction *a = *(SbPtxFunction *const *)left, *b = *(SbPtxFunction *const *)right;
-    return (a->body_begin > b->body_begin) - (a->body_begin < b->body_begin);
-}
-
 const SbCode *sb_rewrite(SbPool *pool, const SbCode *code, const SbSurvey *survey, GError **error)
 {
     size_t size;
@@ -129,7 +123,7 @@ const SbCode *sb_rewrite(SbPool *pool, const SbCode *code, const SbSurvey *surve
     for (size_t i = 0; i < survey->module->function_count; i++)
         if (survey->reached[i] && survey->module->functions[i]->has_body)
             g_ptr_array_add(functions, survey->module->functions[i]);
-    g_ptr_array_sort(functions, by_position);
+    g_ptr_array_sort(functions, sb_ptx_by_position);
     for (unsigned i = 0; i < functions->len; i++)
         rewrite_function(&rewriter, functions->pdata[i]);
     copy_to(&rewriter, size);

@@ -1,31 +1,16 @@
 #include "disturb/survey.h"
 
-/* Whether one of the mnemonic's dotted words starts with `word`; "ld." asks for the opcode itself. */
-static bool has(const SbPtxInstruction *instruction, const char *word)
-{
-    return word[0] == '.' ? strstr(instruction->mnemonic, word) != NULL : g_str_has_prefix(instruction->mnemonic, word);
-}
-
-static bool has_any(const SbPtxInstruction *instruction, const char *const *words)
-{
-    while (*words && !has(instruction, *words))
-        words++;
-    return *words;
-}
-
-#define HAS_ANY(instruction, ...) has_any((instruction), (const char *const[]){__VA_ARGS__, NULL})
-
 static bool is_atomic(const SbPtxInstruction *instruction)
 {
-    return HAS_ANY(instruction, "atom.", "red.", "cp.reduce.", "multimem.", "sured.");
+    return SB_PTX_IS(instruction, "atom.", "red.", "cp.reduce.", "multimem.", "sured.");
 }
 
 static bool is_delayed(const SbPtxInstruction *instruction)
 {
-    if (HAS_ANY(instruction, ".param", ".local", ".const", ".nc", ".commit_group", ".wait_", ".mbarrier.arrive"))
+    if (SB_PTX_IS(instruction, ".param", ".local", ".const", ".nc", ".commit_group", ".wait_", ".mbarrier.arrive"))
         return false;
     return is_atomic(instruction) ||
-           HAS_ANY(instruction, "ld.", "st.", "cp.async.", "ldmatrix.", "stmatrix.", "wmma.load.", "wmma.store.");
+           SB_PTX_IS(instruction, "ld.", "st.", "cp.async.", "ldmatrix.", "stmatrix.", "wmma.load.", "wmma.store.");
 }
 
 static bool names_register(const SbPtxOperand *operand, const SbPtxOperand *wanted)
@@ -52,11 +37,11 @@ static bool result_is_read(const SbPtxFunction *function, const SbPtxInstruction
 /* A loop on a plain load spins only with a fence in it, which stops the compiler from hoisting the load. */
 static bool can_poll(const SbPtxFunction *function, const SbPtxInstruction *instruction)
 {
-    if (has(instruction, "ld."))
-        return !has(instruction, ".shared") &&
-               HAS_ANY(instruction, ".volatile", ".relaxed", ".acquire", ".cv", ".cg", ".mmio");
-    return has(instruction, "atom.") ? result_is_read(function, instruction)
-                                     : HAS_ANY(instruction, "membar.", "fence.sc", "fence.acq");
+    if (SB_PTX_IS(instruction, "ld."))
+        return !SB_PTX_IS(instruction, ".shared") &&
+               SB_PTX_IS(instruction, ".volatile", ".relaxed", ".acquire", ".cv", ".cg", ".mmio");
+    return SB_PTX_IS(instruction, "atom.") ? result_is_read(function, instruction)
+                                           : SB_PTX_IS(instruction, "membar.", "fence.sc", "fence.acq");
 }
 
 typedef struct {
@@ -66,9 +51,9 @@ typedef struct {
 /* The earliest instruction that it can jump to; SIZE_MAX if it is no branch. */
 static size_t earliest_target(const SbPtxInstruction *instruction)
 {
-    if (has(instruction, "brx."))
+    if (SB_PTX_IS(instruction, "brx."))
         return 0;
-    return has(instruction, "bra") && instruction->operand_count > 0 ? instruction->operands[0].index : SIZE_MAX;
+    return SB_PTX_IS(instruction, "bra") && instruction->operand_count > 0 ? instruction->operands[0].index : SIZE_MAX;
 }
 
 size_t sb_first_free_instruction(const SbPtxFunction *function)
@@ -76,8 +61,8 @@ size_t sb_first_free_instruction(const SbPtxFunction *function)
     size_t first = function->instruction_count, lowest_target = SIZE_MAX;
     for (size_t i = first; function->is_entry && i-- > 0;) {
         const SbPtxInstruction *instruction = &function->instructions[i];
-        if (HAS_ANY(instruction, ".sync", ".aligned", "bar.", "barrier.", "mbarrier.", "activemask.", "shfl.", "vote.",
-                    "call"))
+        if (SB_PTX_IS(instruction, ".sync", ".aligned", "bar.", "barrier.", "mbarrier.", "activemask.", "shfl.",
+                      "vote.", "call"))
             break;
         lowest_target = MIN(lowest_target, earliest_target(instruction));
         if (lowest_target >= i)
@@ -96,7 +81,7 @@ static void find_loops(const SbPtxFunction *function, Loops *loops)
         bool polls = can_poll(function, instruction);
         loops->polls |= polls;
         loops->polls_in_loop |= polls && loop_start <= i;
-        loops->calls_in_loop |= has(instruction, "call") && loop_start <= i;
+        loops->calls_in_loop |= SB_PTX_IS(instruction, "call") && loop_start <= i;
     }
 }
 
@@ -140,7 +125,7 @@ static void survey_instruction(SbPool *pool, SbSurvey *survey, const SbPtxFuncti
     const SbPtxInstruction *instruction = &function->instructions[index];
     for (size_t i = 0; i < instruction->operand_count; i++)
         survey_operand(survey, instruction, &instruction->operands[i]);
-    survey->sees_order |= is_atomic(instruction) || HAS_ANY(instruction, "activemask.", ".relaxed", ".acquire");
+    survey->sees_order |= is_atomic(instruction) || SB_PTX_IS(instruction, "activemask.", ".relaxed", ".acquire");
 
     if (!is_delayed(instruction))
         return;
@@ -152,7 +137,7 @@ static void survey_instruction(SbPool *pool, SbSurvey *survey, const SbPtxFuncti
     if (!is_atomic(instruction) || find_line(survey->atomics, survey->atomic_count, line) >= 0)
         return;
     SbLocation *added = SB_APPEND(pool, survey->atomics, survey->atomic_count);
-    if (HAS_ANY(instruction, ".f16", ".bf16", ".f32", ".f64")) {
+    if (SB_PTX_IS(instruction, ".f16", ".bf16", ".f32", ".f64")) {
         *added = survey->atomics[survey->float_atomic_count];
         added = &survey->atomics[survey->float_atomic_count++];
     }

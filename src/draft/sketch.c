@@ -78,14 +78,14 @@ static void choose_sizes(Guess *guess)
 }
 
 /* Only PTX tells more than `const` does. */
-static SbUsage usage_of(const SbSketch *sketch, size_t index)
+static SbParamUsage usage_of(const SbSketch *sketch, size_t index)
 {
-    SbUsage usage =
-        sketch->function ? sb_param_usage(sketch->function, index) : (SbUsage){.is_read = true, .is_written = true};
-    return sketch->params[index].is_const ? (SbUsage){.is_read = true} : usage;
+    SbParamUsage usage = sketch->function ? sb_param_usage(sketch->function, index)
+                                          : (SbParamUsage){.is_read = true, .is_written = true};
+    return sketch->params[index].is_const ? (SbParamUsage){.is_read = true} : usage;
 }
 
-static SbType element_type(const SbParamType *type, SbUsage usage)
+static SbType element_type(const SbParamType *type, SbParamUsage usage)
 {
     if (type->has_type)
         return type->type;
@@ -96,7 +96,7 @@ static SbType element_type(const SbParamType *type, SbUsage usage)
 
 /* A counter or a lock starts at 0, and so does a buffer that is only stored to. Poison would be the better check, but
  * with a guessed count it would report elements that the kernel was never meant to write. */
-static const char *init_text(const Guess *guess, const SbParamType *type, SbUsage usage)
+static const char *init_text(const Guess *guess, const SbParamType *type, SbParamUsage usage)
 {
     SbType elements = element_type(type, usage);
     if (usage.is_updated || !usage.is_read)
@@ -110,7 +110,7 @@ static const char *init_text(const Guess *guess, const SbParamType *type, SbUsag
 static void add_buffer(Guess *guess, size_t index, const char *name, const char *margin)
 {
     const SbParamType *type = &guess->sketch->params[index];
-    SbUsage usage = usage_of(guess->sketch, index);
+    SbParamUsage usage = usage_of(guess->sketch, index);
     const char *lanes = type->lanes > 1 ? sb_pool_printf(guess->pool, "%u * ", type->lanes) : "";
     g_string_append_printf(guess->buffers, "%s  %s: {type: %s, count: %s%s, init: %s%s}%s\n", margin, name,
                            sb_type_info(element_type(type, usage))->name, lanes, guess->count,

@@ -95,73 +95,72 @@ static SbDim default_block(const SbVariant *variant)
     return block;
 }
 
-static bool add_block(SbCellScope *scope, const SbDimSpec *spec, SbMatrix *matrix)
+static bool add_block(SbCellScope *scope, const SbDimSpec *spec, SbAxes *axes)
 {
     SbDim block;
     if (!sb_scope_block(scope, spec, &block))
         return false;
-    for (size_t i = 0; i < matrix->block_count; i++)
-        if (sb_dim_equal(matrix->blocks[i], block))
+    for (size_t i = 0; i < axes->block_count; i++)
+        if (sb_dim_equal(axes->blocks[i], block))
             return sb_fail(scope->error, spec->axes[0]->at, "the block %ux%ux%u is listed twice", block.x, block.y,
                            block.z);
-    *SB_APPEND(scope->pool, matrix->blocks, matrix->block_count) = block;
+    *SB_APPEND(scope->pool, axes->blocks, axes->block_count) = block;
     return true;
 }
 
-static bool choose_blocks(SbCellScope *scope, const char *typed, SbMatrix *matrix)
+static bool choose_blocks(SbCellScope *scope, const char *typed, SbAxes *axes)
 {
     if (typed) {
         g_auto(GStrv) parts = g_strsplit(typed, ",", -1);
         SbDimSpec spec;
         for (char **part = parts; *part; part++)
             if (!sb_dim_parse(scope->pool, *part, option("--blocks"), &spec, scope->error) ||
-                !add_block(scope, &spec, matrix))
+                !add_block(scope, &spec, axes))
                 return false;
-        return matrix->block_count || sb_fail(scope->error, option("--blocks"), "give block sizes, such as 64,256");
+        return axes->block_count || sb_fail(scope->error, option("--blocks"), "give block sizes, such as 64,256");
     }
     for (size_t i = 0; i < scope->variant->block_count; i++)
-        if (!add_block(scope, &scope->variant->blocks[i], matrix))
+        if (!add_block(scope, &scope->variant->blocks[i], axes))
             return false;
-    if (!matrix->block_count)
-        *SB_APPEND(scope->pool, matrix->blocks, matrix->block_count) = default_block(scope->variant);
+    if (!axes->block_count)
+        *SB_APPEND(scope->pool, axes->blocks, axes->block_count) = default_block(scope->variant);
     return true;
 }
 
-static bool add_arch(SbCellScope *scope, SbArch arch, SbMatrix *matrix)
+static bool add_arch(SbCellScope *scope, SbArch arch, SbAxes *axes)
 {
-    for (size_t i = 0; i < matrix->arch_count; i++)
-        if (strcmp(matrix->archs[i].name, arch.name) == 0)
+    for (size_t i = 0; i < axes->arch_count; i++)
+        if (strcmp(axes->archs[i].name, arch.name) == 0)
             return sb_fail(scope->error, arch.at, "the architecture %s is listed twice", arch.name);
-    *SB_APPEND(scope->pool, matrix->archs, matrix->arch_count) = arch;
+    *SB_APPEND(scope->pool, axes->archs, axes->arch_count) = arch;
     return true;
 }
 
-static bool choose_archs(SbCellScope *scope, const char *typed, SbMatrix *matrix)
+static bool choose_archs(SbCellScope *scope, const char *typed, SbAxes *axes)
 {
     if (typed) {
         g_auto(GStrv) parts = g_strsplit(typed, ",", -1);
         SbArch arch;
         for (char **part = parts; *part; part++)
             if (!sb_arch_parse(scope->pool, *part, option("--archs"), &arch, scope->error) ||
-                !add_arch(scope, arch, matrix))
+                !add_arch(scope, arch, axes))
                 return false;
-        return matrix->arch_count ||
-               sb_fail(scope->error, option("--archs"), "give architectures, such as sm_80,sm_90");
+        return axes->arch_count || sb_fail(scope->error, option("--archs"), "give architectures, such as sm_80,sm_90");
     }
     for (size_t i = 0; i < scope->variant->arch_count; i++)
-        if (!add_arch(scope, scope->variant->archs[i], matrix))
+        if (!add_arch(scope, scope->variant->archs[i], axes))
             return false;
     int own = scope->device->arch;
-    return matrix->arch_count ||
-           add_arch(scope, (SbArch){.name = sb_pool_printf(scope->pool, "sm_%d", own), .number = own}, matrix);
+    return axes->arch_count ||
+           add_arch(scope, (SbArch){.name = sb_pool_printf(scope->pool, "sm_%d", own), .number = own}, axes);
 }
 
-bool sb_plan_matrix(SbCellScope *scope, const SbOverrides *overrides, SbJob *job, SbMatrix *matrix)
+bool sb_plan_matrix(SbCellScope *scope, const SbOverrides *overrides, SbJob *job, SbAxes *axes)
 {
     if (!choose_params(scope, overrides, job) || !choose_runs(scope, overrides, job) ||
-        !choose_blocks(scope, overrides->blocks, matrix) || !choose_archs(scope, overrides->archs, matrix))
+        !choose_blocks(scope, overrides->blocks, axes) || !choose_archs(scope, overrides->archs, axes))
         return false;
-    size_t cells = matrix->block_count * matrix->arch_count;
+    size_t cells = axes->block_count * axes->arch_count;
     if (cells * scope->variant->weight > MOST_PLANNED)
         return sb_fail(scope->error, job->at,
                        "%zu cells, times their values and the variants, make more than %d values; split the experiment",

@@ -9,7 +9,7 @@ typedef struct {
     size_t block_count;
     SbArch *archs;
     size_t arch_count;
-} SbMatrix;
+} SbAxes;
 
 /* Gives `scope` its params; `job` its runs, seed and timeout; and `matrix` its axes. */
-bool sb_plan_matrix(SbCellScope *scope, const SbOverrides *overrides, SbJob *job, SbMatrix *matrix);
+bool sb_plan_matrix(SbCellScope *scope, const SbOverrides *overrides, SbJob *job, SbAxes *axes);

@@ -146,15 +146,15 @@ static bool compare_with_first(const SbCell *first, const SbCell *cell, SbJob *j
     return true;
 }
 
-static bool plan_cells(const SbCellScope *outer, const SbMatrix *matrix, SbJob *job)
+static bool plan_cells(const SbCellScope *outer, const SbAxes *axes, SbJob *job)
 {
-    job->cell_count = matrix->block_count * matrix->arch_count;
+    job->cell_count = axes->block_count * axes->arch_count;
     job->cells = SB_NEW(outer->pool, SbCell, job->cell_count);
     const SbCell *first = NULL;
     for (size_t i = 0; i < job->cell_count; i++) {
-        const SbArch *arch = &matrix->archs[i % matrix->arch_count];
+        const SbArch *arch = &axes->archs[i % axes->arch_count];
         SbCell *cell = &job->cells[i];
-        *cell = (SbCell){.block = matrix->blocks[i / matrix->arch_count], .arch = arch->name};
+        *cell = (SbCell){.block = axes->blocks[i / axes->arch_count], .arch = arch->name};
         SbCellScope scope = sb_scope_for_block(outer, cell->block);
         if (!decide_skip(&scope, arch, cell))
             return false;
@@ -180,11 +180,11 @@ SbJob *sb_plan(SbPool *pool, const SbExperiment *experiment, size_t variant, con
         sb_experiment_path(experiment), sb_pool_strdup(pool, sb_digest_text(sb_experiment_digest(experiment)).text)};
 
     SbCellScope scope = {.pool = pool, .variant = spec, .device = device, .error = error};
-    SbMatrix matrix = {0};
+    SbAxes axes = {0};
     uint64_t source_size;
     return sb_file_size(spec->source.path, spec->source.at, &source_size, error) &&
-                   sb_plan_matrix(&scope, overrides ? overrides : &(SbOverrides){0}, job, &matrix) &&
-                   plan_cells(&scope, &matrix, job)
+                   sb_plan_matrix(&scope, overrides ? overrides : &(SbOverrides){0}, job, &axes) &&
+                   plan_cells(&scope, &axes, job)
                ? job
                : NULL;
 }

@@ -131,6 +131,14 @@ const SbPtxModule *sb_ptx_parse(SbPool *pool, const SbCode *code, const char *fi
 /* The kernel with that symbol; NULL if the module defines none. */
 const SbPtxFunction *sb_ptx_kernel(const SbPtxModule *module, const char *entry);
 
+/* Whether the mnemonic starts with one of the words, such as "ld."; or holds one that starts with a dot, such as ".nc".
+ */
+bool sb_ptx_is_any(const SbPtxInstruction *instruction, const char *const *words);
+#define SB_PTX_IS(instruction, ...) sb_ptx_is_any((instruction), (const char *const[]){__VA_ARGS__, NULL})
+
+/* Sorts pointers to functions as their bodies stand in the text. */
+int sb_ptx_by_position(const void *left, const void *right);
+
 /* NULL if `origin` is, or if no .file has its number. */
 const SbPtxFile *sb_ptx_file(const SbPtxModule *module, const SbPtxOrigin *origin);
 

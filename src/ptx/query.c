@@ -72,3 +72,18 @@ void sb_ptx_reach_clear(SbPtxReach *reach)
     g_clear_pointer(&reach->functions, g_free);
     g_clear_pointer(&reach->variables, g_free);
 }
+
+bool sb_ptx_is_any(const SbPtxInstruction *instruction, const char *const *words)
+{
+    for (; *words; words++)
+        if (**words == '.' ? strstr(instruction->mnemonic, *words) != NULL
+                           : g_str_has_prefix(instruction->mnemonic, *words))
+            return true;
+    return false;
+}
+
+int sb_ptx_by_position(const void *left, const void *right)
+{
+    const SbPtxFunction *a = *(SbPtxFunction *const *)left, *b = *(SbPtxFunction *const *)right;
+    return (a->body_begin > b->body_begin) - (a->body_begin < b->body_begin);
+}

@@ -100,7 +100,7 @@ static bool load(void *state, const SbJob *job, const SbCell *cell, SbRole role,
 static void report_exhaustion(const SbSim *sim, SbMachine *machine)
 {
     const SbLaunch *launch = machine->launch;
-    bool of_time = strcmp(machine->exhaustion, "time") == 0;
+    bool of_time = machine->exhaustion == sb_time_resource;
     const char *limit =
         of_time ? sb_pool_printf(machine->pool, "its %g s", sim->subject->job->timeout) : machine->exhaustion;
     const char *progress =

@@ -54,7 +54,7 @@ static void forget_skipped_writes(SbMachine *machine)
 /* Lets a launch that ran out of time, or met unknown data, be followed by the next. */
 static void resume(SbMachine *machine)
 {
-    bool out_of_time = machine->status == SB_EXHAUSTED && strcmp(machine->exhaustion, "time") == 0;
+    bool out_of_time = machine->status == SB_EXHAUSTED && machine->exhaustion == sb_time_resource;
     if ((out_of_time && !sb_interrupted()) ||
         (machine->status == SB_ABANDONED && !machine->distrusted && !machine->fault))
         machine->status = SB_RUNNING;

@@ -2,13 +2,13 @@
 #include "sim/isa/catalog.h"
 #include "sim/isa/matrix.h"
 
-static void assert_listed_under(void (*list)(GPtrArray *), SbUnit want)
+static void assert_listed_under(void (*list)(GPtrArray *), SbIsaUnit want)
 {
     g_autoptr(GPtrArray) mnemonics = g_ptr_array_new_with_free_func(g_free);
     list(mnemonics);
     g_assert_cmpuint(mnemonics->len, >, 0);
     for (unsigned i = 0; i < mnemonics->len; i++) {
-        SbUnit unit;
+        SbIsaUnit unit;
         if (!sb_opcode_unit(mnemonics->pdata[i], &unit) || unit != want)
             g_error("the table of opcodes does not lead to %s", (char *)mnemonics->pdata[i]);
     }
@@ -49,7 +49,7 @@ static void an_unknown_form_is_refused_rather_than_guessed(void)
     for (size_t i = 0; i < G_N_ELEMENTS(mnemonics); i++)
         g_assert_false(sb_form_decode(mnemonics[i], 2, &form));
     g_assert_false(sb_form_decode("add.f32", 3, &form));
-    SbUnit unit;
+    SbIsaUnit unit;
     g_assert_false(sb_opcode_unit("wgmma.fence.sync.aligned", &unit));
     SbAtomicOp atomic;
     g_assert_false(sb_atomic_decode("atom.global.cas.b128", true, &atomic));

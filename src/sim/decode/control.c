@@ -74,12 +74,12 @@ static SbSlot *declared_slots(SbDecoder *decoder, SbPtxVariable *const *variable
     return slots;
 }
 
-SbSignature sb_decoder_signature(SbDecoder *decoder)
+SbCallSlots sb_decoder_signature(SbDecoder *decoder)
 {
     const SbPtxFunction *function = decoder->function;
     SbSlot *params = declared_slots(decoder, function->params, function->param_count);
     SbSlot *results = declared_slots(decoder, function->results, function->result_count);
-    return (SbSignature){params, results, function->param_count, function->result_count};
+    return (SbCallSlots){params, results, function->param_count, function->result_count};
 }
 
 void sb_decode_entry(SbDecoder *decoder)
@@ -115,7 +115,7 @@ static SbSlot *argument_slots(SbDecoder *decoder, const SbPtxOperand *list)
 }
 
 /* The functions that the driver provides. */
-static SbOpKind builtin_kind(SbDecoder *decoder, const char *name, const SbSignature *call)
+static SbOpKind builtin_kind(SbDecoder *decoder, const char *name, const SbCallSlots *call)
 {
     if (strcmp(name, "vprintf") == 0 && call->param_count == 2)
         return SB_OP_PRINTF;
@@ -136,8 +136,8 @@ void sb_decode_call(SbDecoder *decoder)
     if (at + 1 < decoder->instruction->operand_count && sb_decoder_operand(decoder, at + 1)->kind == SB_PTX_LIST &&
         !sb_decoder_operand(decoder, at + 1)->name)
         arguments = sb_decoder_operand(decoder, at + 1);
-    SbSignature *call = SB_NEW(decoder->image->pool, SbSignature, 1);
-    *call = (SbSignature){.param_count = arguments->item_count, .result_count = results->item_count};
+    SbCallSlots *call = SB_NEW(decoder->image->pool, SbCallSlots, 1);
+    *call = (SbCallSlots){.param_count = arguments->item_count, .result_count = results->item_count};
     call->params = argument_slots(decoder, arguments);
     call->results = argument_slots(decoder, results);
 

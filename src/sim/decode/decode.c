@@ -84,7 +84,7 @@ static void decode_instruction(SbDecoder *decoder, size_t index)
         blank->guard_negated = instruction->guard->negated;
     }
     size_t first = decoder->ops->len;
-    SbUnit unit;
+    SbIsaUnit unit;
     if (sb_opcode_unit(instruction->mnemonic, &unit))
         decoders[unit](decoder);
     else

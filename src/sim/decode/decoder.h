@@ -67,7 +67,7 @@ void sb_decoder_emit(SbDecoder *decoder, const SbDraft *draft);
 /* Emits a computing instruction with one or two sources; `b` is ignored if it has one. */
 void sb_decoder_compute(SbDecoder *decoder, const char *mnemonic, size_t sources, SbRow result, SbRow a, SbRow b);
 
-/* move.c, memory.c, sync.c and control.c: one function per SbUnit. */
+/* move.c, memory.c, sync.c and control.c: one function per SbIsaUnit. */
 
 void sb_decode_compute(SbDecoder *decoder);
 void sb_decode_move(SbDecoder *decoder);
@@ -95,7 +95,7 @@ void sb_decoder_move(SbDecoder *decoder, SbRow to, SbRow from);
 
 /* control.c: the signature of the current function. Parameters in registers get slots in its frame too, which it
  * reads when it starts, and writes before each return. */
-SbSignature sb_decoder_signature(SbDecoder *decoder);
+SbCallSlots sb_decoder_signature(SbDecoder *decoder);
 void sb_decode_entry(SbDecoder *decoder);
 void sb_decode_return(SbDecoder *decoder);
 

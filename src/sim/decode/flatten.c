@@ -6,7 +6,7 @@ enum { DEEPEST = 24, MOST_OPS = 1 << 17 };
 typedef struct Activation {
     const SbRoutine *routine;
     const struct Activation *caller;
-    const SbSignature *call;
+    const SbCallSlots *call;
     unsigned depth;
     GHashTable *rows; /* its registers, and places in its frame, to the flat rows */
 } Activation;
@@ -44,7 +44,7 @@ static bool find_in_caller(const SbSlot *own, const SbSlot *callers, size_t coun
 
 static SbRow parameter_row(Flattener *flattener, const Activation *activation, uint32_t offset)
 {
-    const SbSignature *own = &activation->routine->signature, *call = activation->call;
+    const SbCallSlots *own = &activation->routine->signature, *call = activation->call;
     bool is_callers =
         call && (find_in_caller(own->params, call->params, MIN(own->param_count, call->param_count), &offset) ||
                  find_in_caller(own->results, call->results, MIN(own->result_count, call->result_count), &offset));
@@ -125,7 +125,7 @@ static void link_branches(Flattener *flattener, const Activation *activation, co
 }
 
 static void expand(Flattener *flattener, const SbPtxFunction *function, const Activation *caller,
-                   const SbSignature *call)
+                   const SbCallSlots *call)
 {
     const SbRoutine *routine = &flattener->program->routines[function->index];
     g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);

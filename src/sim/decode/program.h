@@ -78,14 +78,14 @@ typedef enum {
     SB_MBARRIER_TRACK_COPIES,
 } SbMbarrierMode;
 
-typedef enum { SB_SCOPE_BLOCK, SB_SCOPE_DEVICE, SB_SCOPE_COUNT } SbScope;
+typedef enum { SB_SCOPE_BLOCK, SB_SCOPE_DEVICE, SB_SCOPE_COUNT } SbMemoryScope;
 typedef enum { SB_PLAIN, SB_VOLATILE, SB_ATOMIC } SbStrength;
 
 /* How an operation touches memory; of a fence, only the scope and the order. */
 typedef struct {
     SbSpace space;
     SbStrength strength;
-    SbScope scope;
+    SbMemoryScope scope;
     bool acquires, releases;
     bool is_signed;
     bool is_swap, is_reduction; /* cas; red, which observes nothing */
@@ -110,7 +110,7 @@ typedef struct {
 typedef struct {
     SbSlot *params, *results;
     size_t param_count, result_count;
-} SbSignature;
+} SbCallSlots;
 
 typedef struct {
     SbOpKind kind;
@@ -133,7 +133,7 @@ typedef struct {
         const SbAtomicOp *atomic; /* for shared memory, then for global */
         const SbMatrixOp *matrix;
         const uint32_t *table;
-        const SbSignature *call;
+        const SbCallSlots *call;
         const char *unsupported;
     };
     SbMemoryUse memory;
@@ -155,7 +155,7 @@ typedef struct {
     SbRow frame;         /* holds the frame's local address */
     uint32_t frame_size;
     SbRow first_row, end_row;
-    SbSignature signature;
+    SbCallSlots signature;
 } SbRoutine;
 
 /* A row that is set when a warp starts. */

@@ -131,18 +131,27 @@ static void check_use(SbUndefined *detector, SbWarp *warp, const SbOp *op, SbRow
 /* A bit for each source that says where to go or what to touch, as opposed to data that only moves. */
 static unsigned steering_sources(const SbOp *op)
 {
+    /* By their places among the sources, which SbOpKind lists. */
+    enum {
+        ADDRESS = 1 << 0,
+        EXPECTED = 1 << 1,
+        MEMBERS = 1 << 0,
+        LANE_AND_CLAMP = 3 << 2,
+        ADDRESS_AND_STRIDE = 3 << 1
+    };
     switch (op->kind) {
     case SB_OP_STORE:
+        return ADDRESS;
+    case SB_OP_ATOMIC:
+        return op->memory.is_swap ? ADDRESS | EXPECTED : ADDRESS;
     case SB_OP_VOTE:
     case SB_OP_MATCH:
     case SB_OP_REDUX:
-        return 1;
-    case SB_OP_ATOMIC:
-        return op->memory.is_swap ? 3 : 1;
+        return MEMBERS;
     case SB_OP_SHUFFLE:
-        return 13;
+        return MEMBERS | LANE_AND_CLAMP;
     case SB_OP_MATRIX:
-        return op->matrix->kind == SB_MATRIX_COMPUTE ? 0 : 7;
+        return op->matrix->kind == SB_MATRIX_COMPUTE ? 0 : MEMBERS | ADDRESS_AND_STRIDE;
     default:
         return UINT_MAX;
     }

@@ -32,10 +32,10 @@ typedef enum {
     SB_UNIT_STACK, /* alloca, stacksave, stackrestore */
     SB_UNIT_SLEEP, /* nanosleep */
     SB_UNIT_HINT,  /* no effect on results: prefetch, prefetchu, pmevent, griddepcontrol, createpolicy, ... */
-} SbUnit;
+} SbIsaUnit;
 
 /* `mnemonic` is the whole word, "ld.global.f32". False if the simulator lacks the opcode. */
-bool sb_opcode_unit(const char *mnemonic, SbUnit *unit);
+bool sb_opcode_unit(const char *mnemonic, SbIsaUnit *unit);
 
 /* An operand's values for a whole warp are a row, aligned to 32 bytes: 32 uint64_t for a 64-bit operand, else 32
  * uint32_t. A predicate is 0 or 1. Above a narrower operand's bits, a source may hold anything; a destination gets the

@@ -6,7 +6,7 @@
 
 static const struct {
     const char *name;
-    SbUnit unit;
+    SbIsaUnit unit;
 } opcodes[] = {
     {"abs", SB_UNIT_COMPUTE},         {"activemask", SB_UNIT_VOTE},   {"add", SB_UNIT_COMPUTE},
     {"addc", SB_UNIT_COMPUTE},        {"alloca", SB_UNIT_STACK},      {"and", SB_UNIT_COMPUTE},
@@ -49,7 +49,7 @@ static const struct {
     {"vsub4", SB_UNIT_COMPUTE},       {"wmma", SB_UNIT_MATRIX},       {"xor", SB_UNIT_COMPUTE},
 };
 
-bool sb_opcode_unit(const char *mnemonic, SbUnit *unit)
+bool sb_opcode_unit(const char *mnemonic, SbIsaUnit *unit)
 {
     size_t length = strcspn(mnemonic, ".");
     for (size_t i = 0; i < G_N_ELEMENTS(opcodes); i++) {

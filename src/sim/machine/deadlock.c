@@ -6,14 +6,14 @@
 
 enum { FIRST_INTERVAL = 1 << 19, LONGEST_INTERVAL = 1 << 24, TURNS_TO_REPEAT = 64, MOST_TURNS = 1024 };
 
-void sb_watch_close(SbWatch *watch, SbMachine *machine)
+void sb_watch_close(SbDeadlockWatch *watch, SbMachine *machine)
 {
     watch->open = machine->watching = machine->communicated = false;
     watch->interval = CLAMP(2 * watch->interval, FIRST_INTERVAL, LONGEST_INTERVAL);
     watch->next = machine->steps + watch->interval;
 }
 
-bool sb_watch_has_seen(const SbWatch *watch, const SbWarp *warp)
+bool sb_watch_has_seen(const SbDeadlockWatch *watch, const SbWarp *warp)
 {
     return warp->watch.number == watch->number;
 }
@@ -25,7 +25,7 @@ static uint64_t state_of(const SbWarp *warp)
 }
 
 /* Brent's search for a cycle. A warp spins only when all its lanes that can run have had their turn. */
-static void note_state(SbWatch *watch, SbWarp *warp)
+static void note_state(SbDeadlockWatch *watch, SbWarp *warp)
 {
     SbWarpWatch *own = &warp->watch;
     own->turns++;
@@ -38,14 +38,14 @@ static void note_state(SbWatch *watch, SbWarp *warp)
         own->state = state;
 }
 
-SbWatchVerdict sb_watch_turn(SbWatch *watch, SbWarp *warp, SbYield yield)
+SbWatchVerdict sb_watch_turn(SbDeadlockWatch *watch, SbWarp *warp, SbYield yield)
 {
     SbMachine *machine = warp->machine;
     if (!machine->watching) {
         if (watch->open) {
             sb_watch_close(watch, machine);
         } else if (machine->steps >= watch->next) {
-            *watch = (SbWatch){.number = watch->number + 1, .interval = watch->interval, .open = true};
+            *watch = (SbDeadlockWatch){.number = watch->number + 1, .interval = watch->interval, .open = true};
             machine->watching = true;
         }
         return SB_WATCH_OPEN;

@@ -9,7 +9,7 @@ typedef struct {
     uint64_t next, interval; /* in steps */
     uint32_t watched, stuck; /* warps */
     bool open;
-} SbWatch;
+} SbDeadlockWatch;
 
 typedef enum {
     SB_WATCH_OPEN,
@@ -18,9 +18,9 @@ typedef enum {
 } SbWatchVerdict;
 
 /* Call it after each of a warp's turns. */
-SbWatchVerdict sb_watch_turn(SbWatch *watch, SbWarp *warp, SbYield yield);
-bool sb_watch_has_seen(const SbWatch *watch, const SbWarp *warp);
-void sb_watch_close(SbWatch *watch, SbMachine *machine);
+SbWatchVerdict sb_watch_turn(SbDeadlockWatch *watch, SbWarp *warp, SbYield yield);
+bool sb_watch_has_seen(const SbDeadlockWatch *watch, const SbWarp *warp);
+void sb_watch_close(SbDeadlockWatch *watch, SbMachine *machine);
 
 /* `warp` spins for ever. `unstarted` blocks have found no room. */
 void sb_report_endless_wait(SbWarp *warp, uint64_t unstarted);

@@ -139,7 +139,7 @@ struct SbMachine {
     clockid_t clock;
     double deadline;
     uint64_t memory, launch_memory, memory_limit; /* bytes */
-    const char *exhaustion;                       /* what ran out: "time", "memory" */
+    const char *exhaustion;                       /* what ran out: sb_time_resource, "memory" */
     SbFindings findings;
     size_t fault;          /* one more than its index among them; 0 if there is none */
     bool fault_is_certain; /* no race can have caused it */
@@ -212,6 +212,7 @@ double sb_seconds(clockid_t clock);
 /* Zeroed and aligned, in `pool`. NULL, with the machine exhausted, if there is no room. */
 void *sb_machine_allocate(SbMachine *machine, SbPool *pool, uint64_t size);
 void sb_machine_exhaust(SbMachine *machine, const char *resource);
+extern const char sb_time_resource[];
 /* False if there is no room for a copy of borrowed data. */
 bool sb_region_prepare_write(SbMachine *machine, SbRegion *region);
 SbDim sb_dim_at(SbDim shape, uint64_t index);

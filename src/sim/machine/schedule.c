@@ -30,7 +30,7 @@ typedef struct SbSchedule {
     uint32_t longest_turn;
     uint64_t fruitless; /* turns of parked warps since anything happened */
     uint64_t next_clock_check;
-    SbWatch watch;
+    SbDeadlockWatch watch;
 } Schedule;
 
 static void make_runnable(Schedule *schedule, SbWarp *warp)
@@ -115,7 +115,7 @@ static void retire_warp(Schedule *schedule, SbWarp *warp)
     sb_block_end(block);
     g_ptr_array_add(schedule->spare_blocks, block);
     if (++schedule->machine->blocks_finished == schedule->machine->enough_blocks)
-        sb_machine_exhaust(schedule->machine, "time");
+        sb_machine_exhaust(schedule->machine, sb_time_resource);
     schedule->resident--;
     admit_blocks(schedule);
 }
@@ -155,7 +155,7 @@ static void check_limits(Schedule *schedule)
     if (machine->steps > machine->step_limit && machine->status == SB_RUNNING)
         machine->status = SB_ABANDONED;
     if (sb_seconds(machine->clock) > machine->deadline || sb_interrupted())
-        sb_machine_exhaust(machine, "time");
+        sb_machine_exhaust(machine, sb_time_resource);
 }
 
 static void take_turn(Schedule *schedule)
@@ -183,9 +183,10 @@ static void take_turn(Schedule *schedule)
         retire_warp(schedule, warp);
     }
     if (machine->progressed)
-        schedule->fruitless = machine->progressed = false;
+        schedule->fruitless = 0;
     else if (schedule->fruitless > 2 * schedule->parked.length)
         admit_more(schedule);
+    machine->progressed = false;
     if (schedule->watch.open || machine->steps >= schedule->watch.next)
         watch_for_deadlock(schedule, warp, yield);
     if (machine->steps >= schedule->next_clock_check)

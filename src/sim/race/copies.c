@@ -24,7 +24,7 @@ void sb_copies_start(SbRaces *races, const SbAccess *access)
 
 static void finish(SbRaces *races, const SbWarp *warp, const Copy *copy, unsigned channel)
 {
-    const SbPage *page = sb_shadow_page(races, copy->region, copy->offset, copy->size);
+    const SbShadowPage *page = sb_shadow_page(races, copy->region, copy->offset, copy->size);
     if (!page || !page->stamps[SB_LAST_WRITE])
         return;
     SbStamp *stamp = page->stamps[SB_LAST_WRITE] + (copy->offset % SB_PAGE_SIZE >> page->shift);

@@ -24,7 +24,7 @@ typedef struct {
     bool used;
     unsigned shift;
     SbStamp *stamps[SB_HISTORY]; /* NULL until needed */
-} SbPage;
+} SbShadowPage;
 
 /* What a stamp's `site` stands for. */
 typedef struct {
@@ -52,22 +52,22 @@ typedef struct {
     bool is_shared;
     unsigned lane;
     SbStamp stamp;
-    SbPage *page;
+    SbShadowPage *page;
     size_t cell; /* in the page */
-} SbCheck;
+} SbRaceCheck;
 
 static inline const SbAccessSite *sb_stamp_site(const SbRaces *races, SbStamp stamp)
 {
     return &g_array_index(races->sites, SbAccessSite, stamp.site);
 }
 
-static inline bool sb_in_same_block(const SbCheck *check, SbStamp stamp)
+static inline bool sb_in_same_block(const SbRaceCheck *check, SbStamp stamp)
 {
     return check->is_shared || sb_stamp_block(&check->races->order, stamp) == check->access->warp->block->serial;
 }
 
 /* Whether the stamp's access happens before the one that is being checked. */
-SB_INLINE bool sb_is_ordered(const SbCheck *check, SbStamp stamp)
+SB_INLINE bool sb_is_ordered(const SbRaceCheck *check, SbStamp stamp)
 {
     if (stamp.epoch < check->floor)
         return true;
@@ -82,27 +82,27 @@ SB_INLINE bool sb_is_ordered(const SbCheck *check, SbStamp stamp)
 /* shadow.c */
 
 /* The page that holds the offset, with cells of at most `size` bytes. NULL if there is no room. */
-SbPage *sb_shadow_page(SbRaces *races, SbRegion *region, uint64_t offset, uint32_t size);
+SbShadowPage *sb_shadow_page(SbRaces *races, SbRegion *region, uint64_t offset, uint32_t size);
 /* NULL if there is no room. */
-SbStamp *sb_shadow_add_history(SbRaces *races, const SbRegion *region, SbPage *page, SbHistory history);
+SbStamp *sb_shadow_add_history(SbRaces *races, const SbRegion *region, SbShadowPage *page, SbHistory history);
 
 /* rules.c */
 
 typedef enum {
-    SB_VERDICT_FINE,
-    SB_VERDICT_RACE,
-    SB_VERDICT_SAME_VALUE, /* this and the rest are notes */
-    SB_VERDICT_POLLED_FLAG,
-    SB_VERDICT_UNFENCED_VOLATILE,
-    SB_VERDICT_FIRST_GUESS,
-} SbVerdict;
+    SB_CONFLICT_FINE,
+    SB_CONFLICT_RACE,
+    SB_CONFLICT_SAME_VALUE, /* this and the rest are notes */
+    SB_CONFLICT_POLLED_FLAG,
+    SB_CONFLICT_UNFENCED_VOLATILE,
+    SB_CONFLICT_FIRST_GUESS,
+} SbConflict;
 
 /* What it means that `earlier`, from that part of the cell's history, conflicts with the access and is not ordered. */
-SbVerdict sb_judge_conflict(const SbCheck *check, SbStamp earlier, SbHistory history);
+SbConflict sb_judge_conflict(const SbRaceCheck *check, SbStamp earlier, SbHistory history);
 
 /* report.c */
 
-void sb_report_conflict(const SbCheck *check, SbStamp earlier, SbVerdict verdict);
+void sb_report_conflict(const SbRaceCheck *check, SbStamp earlier, SbConflict verdict);
 
 /* copies.c */
 

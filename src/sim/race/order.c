@@ -259,7 +259,7 @@ static Meeting *meeting_of(const SbOrder *order, const SbSync *sync)
     return meeting;
 }
 
-static void add_fenced(const SbOrder *order, const SbWarp *warp, unsigned lane, SbScope scope, SbClock **clock)
+static void add_fenced(const SbOrder *order, const SbWarp *warp, unsigned lane, SbMemoryScope scope, SbClock **clock)
 {
     const SbWarpOrder *own = sb_warp_order(order, warp);
     sb_clock_join(clock, sb_block_order(order, warp->block)->view.parts[SB_FENCED + scope]);
@@ -323,12 +323,12 @@ void sb_order_sync(SbOrder *order, const SbSync *sync)
         meet(order, sync);
 }
 
-static GHashTable *flags_at(const SbOrder *order, const SbWarp *warp, SbScope scope)
+static GHashTable *flags_at(const SbOrder *order, const SbWarp *warp, SbMemoryScope scope)
 {
     return scope == SB_SCOPE_BLOCK ? sb_block_order(order, warp->block)->flags : order->flags;
 }
 
-static SbScope widest_scope(const SbAccess *access)
+static SbMemoryScope widest_scope(const SbAccess *access)
 {
     return access->region->space == SB_SPACE_SHARED ? SB_SCOPE_BLOCK : access->op->memory.scope;
 }
@@ -337,7 +337,7 @@ void sb_order_read_flag(SbOrder *order, const SbAccess *access, unsigned lane)
 {
     SbWarpOrder *own = sb_warp_order(order, access->warp);
     const uint8_t *address = access->region->data + access->offsets[lane];
-    for (SbScope scope = 0; order->has_flags && scope <= widest_scope(access); scope++) {
+    for (SbMemoryScope scope = 0; order->has_flags && scope <= widest_scope(access); scope++) {
         SbClock *released = g_hash_table_lookup(flags_at(order, access->warp, scope), address);
         own->informed |= released ? sb_lane_bit(lane) : 0;
         sb_clock_join(&own->views[lane].parts[access->op->memory.acquires ? SB_KNOWN : SB_SEEN + scope], released);
@@ -360,7 +360,7 @@ void sb_order_write_flag(SbOrder *order, const SbAccess *access, unsigned lane)
         return;
     uint8_t *address = access->region->data + access->offsets[lane];
     uint32_t now = releases ? tick(order, warp->block) : 0;
-    for (SbScope scope = 0; scope <= widest_scope(access); scope++) {
+    for (SbMemoryScope scope = 0; scope <= widest_scope(access); scope++) {
         GHashTable *flags = flags_at(order, warp, scope);
         SbClock *released = NULL;
         g_hash_table_steal_extended(flags, address, NULL, (void **)&released);

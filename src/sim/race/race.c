@@ -27,36 +27,36 @@ static uint16_t site_number(SbRaces *races, const SbAccess *access, SbAccessKind
     return *usual;
 }
 
-static void conflict(const SbCheck *check, SbStamp earlier, SbHistory history)
+static void conflict(const SbRaceCheck *check, SbStamp earlier, SbHistory history)
 {
-    SbVerdict verdict = sb_judge_conflict(check, earlier, history);
+    SbConflict verdict = sb_judge_conflict(check, earlier, history);
     /* A note on the toolkit's own code is of no use to the user. */
     bool is_internal = check->access->op->is_library && sb_stamp_site(check->races, earlier)->op->is_library;
-    if (verdict == SB_VERDICT_RACE || (verdict != SB_VERDICT_FINE && !is_internal))
+    if (verdict == SB_CONFLICT_RACE || (verdict != SB_CONFLICT_FINE && !is_internal))
         sb_report_conflict(check, earlier, verdict);
 }
 
-SB_INLINE void compare(const SbCheck *check, SbHistory history)
+SB_INLINE void compare(const SbRaceCheck *check, SbHistory history)
 {
     const SbStamp *stamps = check->page->stamps[history];
     if (stamps && !sb_is_ordered(check, stamps[check->cell]))
         conflict(check, stamps[check->cell], history);
 }
 
-SB_INLINE void remember(const SbCheck *check, SbHistory history, SbStamp stamp)
+SB_INLINE void remember(const SbRaceCheck *check, SbHistory history, SbStamp stamp)
 {
     SbStamp *stamps = check->page->stamps[history];
     if (stamps || (stamps = sb_shadow_add_history(check->races, check->access->region, check->page, history)))
         stamps[check->cell] = stamp;
 }
 
-SB_INLINE void forget(const SbCheck *check, SbHistory history)
+SB_INLINE void forget(const SbRaceCheck *check, SbHistory history)
 {
     if (check->page->stamps[history])
         check->page->stamps[history][check->cell] = (SbStamp){0};
 }
 
-SB_INLINE unsigned distance(const SbCheck *check, SbStamp a, SbStamp b)
+SB_INLINE unsigned distance(const SbRaceCheck *check, SbStamp a, SbStamp b)
 {
     const SbOrder *order = &check->races->order;
     if (!check->is_shared && sb_stamp_block(order, a) != sb_stamp_block(order, b))
@@ -64,7 +64,7 @@ SB_INLINE unsigned distance(const SbCheck *check, SbStamp a, SbStamp b)
     return a.thread / SB_WARP_SIZE != b.thread / SB_WARP_SIZE ? 2 : a.thread != b.thread;
 }
 
-SB_INLINE void remember_read(const SbCheck *check, SbHistory pair)
+SB_INLINE void remember_read(const SbRaceCheck *check, SbHistory pair)
 {
     const SbStamp *first = check->page->stamps[pair], *second = check->page->stamps[pair + 1];
     size_t cell = check->cell;
@@ -75,20 +75,20 @@ SB_INLINE void remember_read(const SbCheck *check, SbHistory pair)
         remember(check, pair + 1, check->stamp);
 }
 
-SB_INLINE void check_read(const SbCheck *check)
+SB_INLINE void check_read(const SbRaceCheck *check)
 {
     compare(check, SB_LAST_WRITE);
     compare(check, SB_UNSEEN_UPDATE);
     remember_read(check, SB_READS);
 }
 
-static void check_flag_read(const SbCheck *check)
+static void check_flag_read(const SbRaceCheck *check)
 {
     compare(check, SB_LAST_WRITE);
     remember_read(check, SB_FLAG_READS);
 }
 
-SB_INLINE void compare_reads(const SbCheck *check, SbHistory pair, bool then_forget)
+SB_INLINE void compare_reads(const SbRaceCheck *check, SbHistory pair, bool then_forget)
 {
     for (SbHistory history = pair; history < pair + 2 && check->page->stamps[history]; history++) {
         compare(check, history);
@@ -97,7 +97,7 @@ SB_INLINE void compare_reads(const SbCheck *check, SbHistory pair, bool then_for
     }
 }
 
-SB_INLINE void check_write(const SbCheck *check)
+SB_INLINE void check_write(const SbRaceCheck *check)
 {
     compare(check, SB_LAST_WRITE);
     compare(check, SB_UNSEEN_UPDATE);
@@ -108,7 +108,7 @@ SB_INLINE void check_write(const SbCheck *check)
     remember(check, SB_LAST_WRITE, check->stamp);
 }
 
-static void keep_unseen_update(const SbCheck *check, SbStamp last)
+static void keep_unseen_update(const SbRaceCheck *check, SbStamp last)
 {
     const SbStamp *kept = check->page->stamps[SB_UNSEEN_UPDATE];
     if (!sb_is_ordered(check, last) &&
@@ -119,7 +119,7 @@ static void keep_unseen_update(const SbCheck *check, SbStamp last)
 
 /* Atomics do not conflict with each other, so one does not stand in for the accesses before it. Only if its result
  * is used has it observed the atomics among them, which then happen before whatever follows it. */
-static void check_atomic_write(const SbCheck *check)
+static void check_atomic_write(const SbRaceCheck *check)
 {
     compare(check, SB_LAST_WRITE);
     compare(check, SB_DISPLACED);
@@ -139,12 +139,13 @@ static void check_atomic_write(const SbCheck *check)
 }
 
 /* `page_start` is the offset of `check->page`. */
-SB_INLINE void check_lane(SbCheck *check, unsigned lane, uint64_t *page_start, void (*check_cell)(const SbCheck *))
+SB_INLINE void check_lane(SbRaceCheck *check, unsigned lane, uint64_t *page_start,
+                          void (*check_cell)(const SbRaceCheck *))
 {
     const SbAccess *access = check->access;
     uint64_t offset = access->offsets[lane];
     if (!check->page || offset - *page_start >= SB_PAGE_SIZE) {
-        SbPage *page = sb_shadow_page(check->races, access->region, offset, access->size);
+        SbShadowPage *page = sb_shadow_page(check->races, access->region, offset, access->size);
         if (!page)
             return;
         check->page = page;
@@ -159,7 +160,7 @@ SB_INLINE void check_lane(SbCheck *check, unsigned lane, uint64_t *page_start, v
 }
 
 /* Whether 32 stamps, one for each lane, are plainly in its past. A false answer only costs the full check. */
-SB_HOT static bool are_past(const SbCheck *check, const SbStamp *stamps, SbStamp first_lane)
+SB_HOT static bool are_past(const SbRaceCheck *check, const SbStamp *stamps, SbStamp first_lane)
 {
     const int64_t epoch_bits = (int64_t)(SbStamp){.epoch = UINT32_MAX}.bits;
     const uint64_t channel_bits = (SbStamp){.channel = SB_CHANNEL_PENDING}.bits;
@@ -187,13 +188,13 @@ SB_HOT static void stamp_run(SbStamp *stamps, SbStamp first_lane)
 }
 
 /* The usual access, a cell for each lane and no conflict, all at once. False if it is not that. */
-static bool check_run(const SbCheck *check)
+static bool check_run(const SbRaceCheck *check)
 {
     const SbAccess *access = check->access;
     uint64_t within = access->offsets[0] % SB_PAGE_SIZE;
     if (!access->is_run || within + SB_WARP_SIZE * access->size > SB_PAGE_SIZE)
         return false;
-    SbPage *page = sb_shadow_page(check->races, access->region, access->offsets[0], access->size);
+    SbShadowPage *page = sb_shadow_page(check->races, access->region, access->offsets[0], access->size);
     if (!page || access->size != 1u << page->shift)
         return false;
     size_t cell = within >> page->shift;
@@ -212,7 +213,7 @@ static bool check_run(const SbCheck *check)
 }
 
 /* When lanes that know the same read one place, the first and the last stand for those between. */
-static SbLanes telling_readers(const SbCheck *check)
+static SbLanes telling_readers(const SbRaceCheck *check)
 {
     const SbAccess *access = check->access;
     if (access->is_run || access->lanes != SB_ALL_LANES || check->warp->informed)
@@ -223,7 +224,7 @@ static SbLanes telling_readers(const SbCheck *check)
     return ~(repeats & repeats >> 1);
 }
 
-static void check_plain(SbCheck check)
+static void check_plain(SbRaceCheck check)
 {
     const SbAccess *access = check.access;
     uint64_t page_start = 0;
@@ -236,7 +237,7 @@ static void check_plain(SbCheck check)
     }
 }
 
-static void check_strong_lane(SbCheck *check, unsigned lane, uint64_t *page_start)
+static void check_strong_lane(SbRaceCheck *check, unsigned lane, uint64_t *page_start)
 {
     SbRaces *races = check->races;
     const SbAccess *access = check->access;
@@ -258,7 +259,7 @@ static void check_strong_lane(SbCheck *check, unsigned lane, uint64_t *page_star
     sb_order_write_flag(&races->order, access, lane);
 }
 
-static void check_strong(SbCheck check)
+static void check_strong(SbRaceCheck check)
 {
     const SbAccess *access = check.access;
     uint64_t page_start = 0;
@@ -279,7 +280,7 @@ static void on_access(void *state, const SbAccess *access)
     if (space != SB_SPACE_GLOBAL && space != SB_SPACE_SHARED)
         return;
     const SbBlockOrder *block = sb_block_order(&races->order, access->warp->block);
-    SbCheck check = {
+    SbRaceCheck check = {
         .races = races,
         .access = access,
         .warp = sb_warp_order(&races->order, access->warp),

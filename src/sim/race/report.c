@@ -6,15 +6,16 @@ typedef struct {
 } Advice;
 
 static const Advice notes[] = {
-    [SB_VERDICT_SAME_VALUE] = {"they store the same value, so their order does not matter", NULL},
-    [SB_VERDICT_POLLED_FLAG] =
+    [SB_CONFLICT_SAME_VALUE] = {"they store the same value, so their order does not matter", NULL},
+    [SB_CONFLICT_POLLED_FLAG] =
         {"this is a volatile flag that a thread polls; with fences on both sides it synchronises",
          "cuda::atomic_ref, with release and acquire, says the same within the rules"},
-    [SB_VERDICT_UNFENCED_VOLATILE] = {"the writer fenced before it set a flag, and the reader saw that flag but has no "
-                                      "fence of its own; because the read bypasses the cache, it works in practice",
-                                      "add __threadfence() after the flag is read"},
-    [SB_VERDICT_FIRST_GUESS] = {"the read only gives a compare-and-swap loop its first guess",
-                                "a relaxed atomic load says the same within the rules"},
+    [SB_CONFLICT_UNFENCED_VOLATILE] =
+        {"the writer fenced before it set a flag, and the reader saw that flag but has no "
+         "fence of its own; because the read bypasses the cache, it works in practice",
+         "add __threadfence() after the flag is read"},
+    [SB_CONFLICT_FIRST_GUESS] = {"the read only gives a compare-and-swap loop its first guess",
+                                 "a relaxed atomic load says the same within the rules"},
 };
 
 static const char *action_of(const SbAccessSite *site)
@@ -33,7 +34,7 @@ static bool reads(const SbAccessSite *site)
     return site->kind == SB_ACCESS_READ || site->kind == SB_ACCESS_UPDATE;
 }
 
-static Advice advise_across_blocks(const SbCheck *check, const SbAccessSite *first)
+static Advice advise_across_blocks(const SbRaceCheck *check, const SbAccessSite *first)
 {
     const SbAccessSite *second = sb_stamp_site(check->races, check->stamp);
     bool one_is_atomic = first->op->memory.strength == SB_ATOMIC || second->op->memory.strength == SB_ATOMIC;
@@ -64,7 +65,7 @@ static Advice advise_across_blocks(const SbCheck *check, const SbAccessSite *fir
         "give each element to one thread, use an atomic, or split the work into two launches"};
 }
 
-static Advice advise(const SbCheck *check, SbStamp earlier)
+static Advice advise(const SbRaceCheck *check, SbStamp earlier)
 {
     const SbOrder *order = &check->races->order;
     const SbWarp *warp = check->access->warp;
@@ -78,16 +79,14 @@ static Advice advise(const SbCheck *check, SbStamp earlier)
     if (first->strength == SB_ATOMIC && second->strength == SB_ATOMIC)
         return (Advice){"an atomic at block scope is not atomic for a thread of another block",
                         "widen the scope to the device: atomicAdd, not atomicAdd_block"};
+    static const char unacquired[] =
+        "the first thread released its access with a fence and a flag, and the second saw the "
+        "flag, but never acquired it";
     if (sb_order_covers(order, warp, check->lane, SB_SEEN + SB_SCOPE_DEVICE, earlier))
-        return (Advice){
-            "the first thread released its access with a fence and a flag, and the second saw the flag, but "
-            "never acquired it",
-            "add __threadfence() after the flag is read, or read it with memory_order_acquire"};
+        return (Advice){unacquired, "add __threadfence() after the flag is read, or read it with memory_order_acquire"};
     if (sb_order_covers(order, warp, check->lane, SB_SEEN + SB_SCOPE_BLOCK, earlier))
-        return (Advice){
-            "the first thread released its access with a fence and a flag, and the second saw the flag, but "
-            "never acquired it",
-            "add __threadfence_block() after the flag is read, or read it with memory_order_acquire"};
+        return (Advice){unacquired,
+                        "add __threadfence_block() after the flag is read, or read it with memory_order_acquire"};
     if (!sb_in_same_block(check, earlier))
         return advise_across_blocks(check, sb_stamp_site(check->races, earlier));
     if (earlier.site == check->stamp.site && !check->is_shared)
@@ -102,7 +101,7 @@ static Advice advise(const SbCheck *check, SbStamp earlier)
                     "put __syncthreads() between the two, or use an atomic"};
 }
 
-static size_t add_finding(const SbCheck *check, SbStamp earlier, SbVerdict verdict)
+static size_t add_finding(const SbRaceCheck *check, SbStamp earlier, SbConflict verdict)
 {
     const SbOrder *order = &check->races->order;
     SbMachine *machine = order->machine;
@@ -117,13 +116,13 @@ static size_t add_finding(const SbCheck *check, SbStamp earlier, SbVerdict verdi
     };
     uint64_t offset = access->offsets[check->lane];
     offset += (check->cell << check->page->shift) - offset % SB_PAGE_SIZE;
-    machine->has_raced |= !machine->has_waivers && verdict == SB_VERDICT_RACE && (reads(first) || reads(second));
-    Advice advice = verdict == SB_VERDICT_RACE ? advise(check, earlier) : notes[verdict];
+    machine->has_raced |= !machine->has_waivers && verdict == SB_CONFLICT_RACE && (reads(first) || reads(second));
+    Advice advice = verdict == SB_CONFLICT_RACE ? advise(check, earlier) : notes[verdict];
     return sb_machine_report(
         machine,
         &(SbFinding){
             .cause = SB_CAUSE_DATA_RACE,
-            .note = verdict != SB_VERDICT_RACE,
+            .note = verdict != SB_CONFLICT_RACE,
             .sites = sites,
             .site_count = 2,
             .subject = sb_region_name(machine, access->region),
@@ -135,7 +134,7 @@ static size_t add_finding(const SbCheck *check, SbStamp earlier, SbVerdict verdi
         });
 }
 
-void sb_report_conflict(const SbCheck *check, SbStamp earlier, SbVerdict verdict)
+void sb_report_conflict(const SbRaceCheck *check, SbStamp earlier, SbConflict verdict)
 {
     SbRaces *races = check->races;
     void *key = GSIZE_TO_POINTER((size_t)verdict << 32 | (size_t)earlier.site << 16 | check->stamp.site);

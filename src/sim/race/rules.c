@@ -2,7 +2,8 @@
 #include "sim/race/detector.h"
 
 /* Both are volatile or atomic, at scopes that include the other thread. */
-static bool morally_strong(const SbCheck *check, SbStamp earlier, const SbMemoryUse *first, const SbMemoryUse *second)
+static bool morally_strong(const SbRaceCheck *check, SbStamp earlier, const SbMemoryUse *first,
+                           const SbMemoryUse *second)
 {
     return first->strength != SB_PLAIN && second->strength != SB_PLAIN &&
            (MIN(first->scope, second->scope) == SB_SCOPE_DEVICE || sb_in_same_block(check, earlier));
@@ -10,7 +11,7 @@ static bool morally_strong(const SbCheck *check, SbStamp earlier, const SbMemory
 
 /* A strong write happens before whatever follows a strong read of it. If several threads have read it, this one's read
  * may have been forgotten. */
-static bool was_observed(const SbCheck *check, SbStamp write)
+static bool was_observed(const SbRaceCheck *check, SbStamp write)
 {
     SbStamp *const *reads = check->page->stamps + SB_FLAG_READS;
     if (!reads[0] || reads[0][check->cell].epoch < check->floor)
@@ -22,20 +23,20 @@ static bool was_observed(const SbCheck *check, SbStamp write)
                                                         &sb_stamp_site(check->races, read)->op->memory);
 }
 
-static bool is_seen(const SbCheck *check, SbStamp earlier)
+static bool is_seen(const SbRaceCheck *check, SbStamp earlier)
 {
     const SbOrder *order = &check->races->order;
     return sb_order_covers(order, check->access->warp, check->lane, SB_SEEN + SB_SCOPE_DEVICE, earlier) ||
            sb_order_covers(order, check->access->warp, check->lane, SB_SEEN + SB_SCOPE_BLOCK, earlier);
 }
 
-static bool in_same_warp(const SbCheck *check, SbStamp earlier)
+static bool in_same_warp(const SbRaceCheck *check, SbStamp earlier)
 {
     return earlier.thread / SB_WARP_SIZE == check->access->warp->index && sb_in_same_block(check, earlier);
 }
 
 /* Memory has not changed yet, so an earlier lane of this very store is compared by its register. */
-static bool stores_same_value(const SbCheck *check, SbStamp earlier)
+static bool stores_same_value(const SbRaceCheck *check, SbStamp earlier)
 {
     const SbAccess *access = check->access;
     unsigned lane = check->lane, other = earlier.thread % SB_WARP_SIZE, size = 1u << check->page->shift;
@@ -60,31 +61,31 @@ static bool is_first_guess(const SbAccessSite *read, const SbAccessSite *write)
     return read->op->memory.seeds_swap && write->op->memory.strength == SB_ATOMIC;
 }
 
-SbVerdict sb_judge_conflict(const SbCheck *check, SbStamp earlier, SbHistory history)
+SbConflict sb_judge_conflict(const SbRaceCheck *check, SbStamp earlier, SbHistory history)
 {
     const SbAccessSite *first = sb_stamp_site(check->races, earlier);
     SbAccessSite now = *sb_stamp_site(check->races, check->stamp);
     const SbMemoryUse *first_use = &first->op->memory, *use = &now.op->memory;
     bool strong = morally_strong(check, earlier, first_use, use);
     if (strong && first_use->strength == SB_ATOMIC && use->strength == SB_ATOMIC)
-        return SB_VERDICT_FINE;
+        return SB_CONFLICT_FINE;
     if (history < SB_READS && first_use->strength != SB_PLAIN && was_observed(check, earlier))
-        return SB_VERDICT_FINE;
+        return SB_CONFLICT_FINE;
     if (history == SB_DISPLACED && is_seen(check, earlier))
-        return SB_VERDICT_FINE;
+        return SB_CONFLICT_FINE;
     /* A matrix instruction is the whole warp's: which lane moves which element is not the program's concern. */
     if (first->op->kind == SB_OP_MATRIX && in_same_warp(check, earlier) &&
         (first->kind == SB_ACCESS_READ || now.op->kind == SB_OP_MATRIX))
-        return SB_VERDICT_FINE;
+        return SB_CONFLICT_FINE;
     now.fenced = now.fenced || sb_order_has_fenced(&check->races->order, check->access->warp, check->lane);
     if (strong && (is_flag(first, &now) || is_flag(&now, first)))
-        return SB_VERDICT_POLLED_FLAG;
+        return SB_CONFLICT_POLLED_FLAG;
     if (is_first_guess(first, &now) || is_first_guess(&now, first))
-        return SB_VERDICT_FIRST_GUESS;
+        return SB_CONFLICT_FIRST_GUESS;
     if (now.kind == SB_ACCESS_READ && use->strength != SB_PLAIN && is_seen(check, earlier))
-        return SB_VERDICT_UNFENCED_VOLATILE;
+        return SB_CONFLICT_UNFENCED_VOLATILE;
     if (now.kind == SB_ACCESS_WRITE && first->kind == SB_ACCESS_WRITE && history == SB_LAST_WRITE &&
         stores_same_value(check, earlier))
-        return SB_VERDICT_SAME_VALUE;
-    return SB_VERDICT_RACE;
+        return SB_CONFLICT_SAME_VALUE;
+    return SB_CONFLICT_RACE;
 }

@@ -14,14 +14,14 @@ static size_t cell_count(const SbRegion *region, unsigned shift)
     return sb_align_up(MIN(region->size, SB_PAGE_SIZE), 1 << COARSEST_SHIFT) >> shift;
 }
 
-SbStamp *sb_shadow_add_history(SbRaces *races, const SbRegion *region, SbPage *page, SbHistory history)
+SbStamp *sb_shadow_add_history(SbRaces *races, const SbRegion *region, SbShadowPage *page, SbHistory history)
 {
     return page->stamps[history] = allocate(races, region, cell_count(region, page->shift) * sizeof(SbStamp));
 }
 
-static bool refine(SbRaces *races, const SbRegion *region, SbPage *page, unsigned shift)
+static bool refine(SbRaces *races, const SbRegion *region, SbShadowPage *page, unsigned shift)
 {
-    SbPage fine = {.shift = shift, .used = true};
+    SbShadowPage fine = {.shift = shift, .used = true};
     for (SbHistory history = 0; history < SB_HISTORY; history++) {
         if (!page->stamps[history])
             continue;
@@ -34,16 +34,16 @@ static bool refine(SbRaces *races, const SbRegion *region, SbPage *page, unsigne
     return true;
 }
 
-SbPage *sb_shadow_page(SbRaces *races, SbRegion *region, uint64_t offset, uint32_t size)
+SbShadowPage *sb_shadow_page(SbRaces *races, SbRegion *region, uint64_t offset, uint32_t size)
 {
     void **pages = &region->shadows[races->order.slot];
     if (!*pages)
-        *pages = allocate(races, region, (region->size / SB_PAGE_SIZE + 1) * sizeof(SbPage));
+        *pages = allocate(races, region, (region->size / SB_PAGE_SIZE + 1) * sizeof(SbShadowPage));
     if (!*pages)
         return NULL;
-    SbPage *page = (SbPage *)*pages + offset / SB_PAGE_SIZE;
+    SbShadowPage *page = (SbShadowPage *)*pages + offset / SB_PAGE_SIZE;
     unsigned shift = MIN(__builtin_ctz(size), COARSEST_SHIFT);
     if (!page->used)
-        *page = (SbPage){.shift = shift, .used = true};
+        *page = (SbShadowPage){.shift = shift, .used = true};
     return shift >= page->shift || refine(races, region, page, shift) ? page : NULL;
 }
