@@ -22,8 +22,9 @@ static uint32_t anchor_of(const SbJob *job, uint32_t cell, SbAxis varied)
 static bool is_anchor_after(const SbJob *job, uint32_t anchor, uint32_t finished)
 {
     for (uint32_t later = finished + 1; later < job->cell_count; later++)
-        if (anchor_of(job, later, SB_AXIS_BLOCKS) == anchor || anchor_of(job, later, SB_AXIS_ARCHS) == anchor)
-            return true;
+        for (SbAxis axis = SB_AXIS_BLOCKS; axis <= SB_AXIS_ARCHS; axis++)
+            if (share_line(&job->cells[anchor], &job->cells[later], axis) && anchor_of(job, later, axis) == anchor)
+                return true;
     return false;
 }
 
