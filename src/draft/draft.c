@@ -45,6 +45,11 @@ static bool is_overloaded(SbPool *pool, const SbCode *code, const char *name)
     return uses > 1;
 }
 
+static bool declares_dynamic_shared(const char *body)
+{
+    return body && strstr(body, "extern __shared__");
+}
+
 static bool uses_dynamic_shared(const SbPtxModule *module, const SbPtxFunction *function)
 {
     g_auto(SbPtxReach) reach = sb_ptx_reach(module, function);
@@ -60,24 +65,31 @@ static bool is_block_size(const char *template_param)
                                 G_REGEX_RAW | G_REGEX_CASELESS, 0);
 }
 
-/* "reduce<float, 512u>" becomes "reduce<float, ${block}>", unless another number may have to go with the block. */
-static const char *for_any_block(SbPool *pool, const char *instance, const char *template_params)
+/* "reduce<float, 512u>" becomes "reduce<float, ${block}>". If another number or an assertion may have to agree with
+ * the block, the instance stays, and decides the block. */
+static void fit_instance_to_block(SbPool *pool, const char *template_params, SbSketch *sketch)
 {
-    const char *open = strchr(instance, '<');
-    if (!open || !g_str_has_suffix(instance, ">"))
-        return instance;
+    const char *open = strchr(sketch->name, '<');
+    if (!open || !g_str_has_suffix(open, ">"))
+        return;
     size_t count, param_count;
     const char **arguments =
         sb_source_split(pool, sb_pool_printf(pool, "%.*s", (int)strlen(open) - 2, open + 1), &count);
     const char **params = sb_source_split(pool, template_params, &param_count);
-    g_autoptr(GString) name = g_string_new_len(instance, open - instance);
-    for (size_t i = 0; i < count; i++) {
-        bool is_number = g_ascii_isdigit(arguments[i][0]);
-        if (count != param_count || (is_number && !is_block_size(params[i])))
-            return instance;
-        g_string_append_printf(name, "%s%s", i ? ", " : "<", is_number ? "${block}" : arguments[i]);
+    g_autoptr(GString) name = g_string_new_len(sketch->name, open - sketch->name);
+    bool is_free = !strstr(sketch->body, "static_assert");
+    uint32_t block = 0;
+    for (size_t i = 0; count == param_count && i < count; i++) {
+        uint32_t number = g_ascii_strtoull(arguments[i], NULL, 10);
+        bool is_block = number > 0 && is_block_size(params[i]);
+        block = is_block ? number : block;
+        is_free &= is_block || number == 0;
+        g_string_append_printf(name, "%s%s", i ? ", " : "<", is_block ? "${block}" : arguments[i]);
     }
-    return count ? sb_pool_printf(pool, "%s>", name->str) : instance;
+    if (block && is_free)
+        sketch->name = sb_pool_printf(pool, "%s>", name->str);
+    else
+        sketch->only_block = block;
 }
 
 /* `module` is NULL for machine code. */
@@ -95,9 +107,11 @@ static SbSketch sketch_kernel(SbPool *pool, const SbUnit *unit, const SbCode *co
         .kernel = kernel,
         .function = module ? sb_ptx_kernel(module, kernel->entry) : NULL,
     };
-    sketch.dynamic_shared = module && uses_dynamic_shared(module, sketch.function);
+    /* Another instance may use what this one only declares. */
+    sketch.dynamic_shared =
+        declares_dynamic_shared(sketch.body) || (module && uses_dynamic_shared(module, sketch.function));
     if (declaration && declaration->template_params)
-        sketch.name = for_any_block(pool, sketch.name, declaration->template_params);
+        fit_instance_to_block(pool, declaration->template_params, &sketch);
     return sketch;
 }
 
@@ -154,7 +168,7 @@ static SbSketch sketch_declared(SbPool *pool, const SbDeclaration *declaration)
         .body = declaration->body,
         .params = SB_NEW(pool, SbParamType, declaration->param_count),
         .param_count = declaration->param_count,
-        .dynamic_shared = strstr(declaration->body, "extern __shared__"),
+        .dynamic_shared = declares_dynamic_shared(declaration->body),
     };
     for (size_t i = 0; i < sketch.param_count; i++)
         sketch.params[i] = substitute(pool, declaration->params[i], template_params, count);

@@ -12,7 +12,8 @@ typedef struct {
     GPtrArray *names; /* one for each parameter, then those that the draft adds */
     const char *sides[MOST_SIDES];
     size_t side_count;
-    const char *count; /* of every buffer */
+    const char *count;  /* of a buffer */
+    const char *extent; /* of the launch: "threads: n" */
     GString *params, *buffers, *args;
 } Guess;
 
@@ -107,13 +108,23 @@ static const char *init_text(const Guess *guess, const SbParamType *type, SbPara
     return sb_pool_printf(guess->pool, "floor(uniform * %s)", limit);
 }
 
+/* A result per block, as the first pass of a reduction leaves. */
+static const char *count_text(const Guess *guess, const SbParamType *type)
+{
+    const char *threads = sb_pool_printf(guess->pool, "threads: %s", guess->count);
+    if (type->name && strcmp(guess->extent, threads) == 0 &&
+        matches(sb_pool_printf(guess->pool, "\\b%s\\[blockIdx\\.x\\] ?=[^=]", type->name), guess->sketch->body))
+        return sb_pool_printf(guess->pool, "ceil(%s / block)", guess->count);
+    return guess->count;
+}
+
 static void add_buffer(Guess *guess, size_t index, const char *name, const char *margin)
 {
     const SbParamType *type = &guess->sketch->params[index];
     SbParamUsage usage = usage_of(guess->sketch, index);
     const char *lanes = type->lanes > 1 ? sb_pool_printf(guess->pool, "%u * ", type->lanes) : "";
     g_string_append_printf(guess->buffers, "%s  %s: {type: %s, count: %s%s, init: %s%s}%s\n", margin, name,
-                           sb_type_info(element_type(type, usage))->name, lanes, guess->count,
+                           sb_type_info(element_type(type, usage))->name, lanes, count_text(guess, type),
                            init_text(guess, type, usage), usage.is_written || usage.is_updated ? ", output: true" : "",
                            type->has_type ? "" : "   # its type is a guess");
 }
@@ -162,6 +173,8 @@ static const char *blocks_text(SbPool *pool, const SbSketch *sketch)
     if (kernel && kernel->required_block.x)
         return sb_pool_printf(pool, "[[%u, %u, %u]]   # the only block that it was compiled for",
                               kernel->required_block.x, kernel->required_block.y, kernel->required_block.z);
+    if (sketch->only_block)
+        return sb_pool_printf(pool, "[%u]   # as its template argument says", sketch->only_block);
     if (kernel && kernel->max_threads && kernel->max_threads < 256)
         return sb_pool_printf(pool, "[%u]   # the most that its launch bounds allow", kernel->max_threads);
     return matches("threadIdx\\.y", sketch->body) ? "[[8, 8], [16, 16]]" : "[64, 128, 256]";
@@ -206,6 +219,7 @@ void sb_sketch_write(SbPool *pool, const SbSketch *sketch, const char *margin, G
     for (size_t i = 0; i < sketch->param_count; i++)
         add_name(&guess, sketch->params[i].name ? sketch->params[i].name : sb_pool_printf(pool, "arg%zu", i + 1));
     choose_sizes(&guess);
+    guess.extent = extent_text(&guess);
     for (size_t i = 0; i < sketch->param_count; i++)
         add_parameter(&guess, i, margin);
 
@@ -217,6 +231,6 @@ void sb_sketch_write(SbPool *pool, const SbSketch *sketch, const char *margin, G
             out, "%s  # Add an output. For a __device__ variable: {type: f32, count: 1, symbol: NAME, output: true}\n",
             margin);
     g_string_append_printf(out, "%slaunch:\n%s  - {kernel: %s, %s, %sargs: [%s]}\n", margin, margin,
-                           sb_yaml_quote(pool, sketch->name), extent_text(&guess),
-                           sketch->dynamic_shared ? "shared: 16 * block, " : "", args->str);
+                           sb_yaml_quote(pool, sketch->name), guess.extent,
+                           sketch->dynamic_shared ? "shared: 64 * block, " : "", args->str);
 }

@@ -12,6 +12,7 @@ typedef struct {
     const SbKernel *kernel;        /* NULL if it was not compiled */
     const SbPtxFunction *function; /* NULL without PTX */
     bool dynamic_shared;
+    uint32_t only_block; /* threads, if its template arguments fix them; else 0 */
 } SbSketch;
 
 /* Appends the kernel's keys, from `params` to `launch`, each line starting with `margin`. */

@@ -56,11 +56,14 @@ static void simple_kernels_run_as_printed(void)
                                   "{ int i = blockDim.x * blockIdx.x + threadIdx.x; if (i < n) c[i] = a[i] + b[i]; }\n"
                                   "__global__ void rows(const int *x, int *sums, int width)\n"
                                   "{ for (int i = threadIdx.x; i < width; i += blockDim.x)\n"
-                                  "      atomicAdd(&sums[blockIdx.x], x[blockIdx.x * width + i]); }\n"));
+                                  "      atomicAdd(&sums[blockIdx.x], x[blockIdx.x * width + i]); }\n"
+                                  "__global__ void firsts(const int *x, int *first, int n)\n"
+                                  "{ if (threadIdx.x == 0) first[blockIdx.x] = x[blockIdx.x * blockDim.x]; }\n"));
     g_autoptr(Command) command =
         command_run("run", scratch_write(trial->scratch, "e.yaml", text, -1), "--backend", "sim", "--runs", "2", NULL);
     assert_verdict(command, "add", "bitwise-reproducible", NULL);
     assert_verdict(command, "rows", "bitwise-reproducible", NULL);
+    assert_verdict(command, "firsts", "within-tolerance", "block-size");
 }
 
 static void the_code_and_its_project_tell_more_than_the_signature(void)

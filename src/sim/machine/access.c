@@ -80,7 +80,9 @@ static void report_illegal(const SbAccess *access, unsigned lane, Window window,
         repair = "check how the pointer is computed, and that it is not null";
     } else if (offset >= window.size || access->size > window.size - offset) {
         problem = bounds_text(machine, window, offset);
-        if (region == &access->warp->block->shared[SB_SHARED_DYNAMIC])
+        if (region->buffer)
+            repair = "check the index, and the buffer's `count`";
+        else if (region == &access->warp->block->shared[SB_SHARED_DYNAMIC])
             repair = "check the index, and the launch's `shared`, which is in bytes";
     } else if (offset % alignment) {
         problem = sb_pool_printf(machine->pool, "at %s is not aligned to %u bytes",
