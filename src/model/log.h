@@ -97,16 +97,18 @@ typedef struct {
     uint64_t before; /* a digest of all of it, before the launch */
 } SbReach;
 
-/* How a launch changed one SbReach. The digests are sums over places counted from its start; trace/likeness.c says
- * what each is for. */
+/* How a launch changed one SbReach. The digests are sums over places counted from its start; trace/diverge/likeness.c
+ * says what each is for. */
 typedef struct {
     uint32_t reach;
-    uint32_t addresses;                  /* 1 if some of what was written looks like a device address */
-    uint64_t first, last;                /* bytes, each within 16 of the truth */
-    uint64_t words;                      /* how many 4-byte words changed */
-    uint64_t tiles_before, tiles_after;  /* of the 512-byte tiles that hold those words */
-    uint64_t values;                     /* of those words, but for zeros */
-    uint64_t plain_values, plain_places; /* the same without addresses; and of their places alone */
+    uint32_t addresses;                 /* 1 if some of what was written looks like a device address */
+    uint32_t first, last;               /* bytes, to within a word */
+    uint32_t last_before, last_after;   /* the last 4-byte word that changed */
+    uint64_t words;                     /* how many did */
+    uint64_t tiles_before, tiles_after; /* of the 512-byte tiles that hold those words */
+    uint64_t inner_values;              /* of those words, but for zeros and the last */
+    uint64_t plain_values;              /* of those words, but for zeros and addresses */
+    uint64_t plain_places;              /* of where the latter are */
 } SbWrite;
 
 typedef struct {

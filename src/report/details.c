@@ -93,7 +93,7 @@ void sb_section_details(SbPage *page, const SbResult *result, const SbRecord *re
     put_findings(page, record, &record->notes, true);
     /* The numbers add little once a defect has been named. */
     bool has_defect = record->cause_count > 0 && sb_cause_kind(record->causes[0]) <= SB_KIND_DEFECT;
-    sb_section_outputs(page, record, (troubled || record->trace) && !has_defect);
+    sb_section_outputs(page, record, troubled && !has_defect);
     const char *alternative = sb_alternative_text(page->pool, result, record);
     if (alternative)
         sb_page_prose(page, INDENT, SB_INK_NOTICE, "%s", alternative);

@@ -79,9 +79,11 @@ static void put_place(SbPage *page, const SbRecord *record, SbPlace place, bool 
         sb_page_line(page, INDENT, SB_INK_PLAIN, "%s", sb_place_text(page->pool, record, place));
     if (output->nans || output->infinities || (full && output->negative_zeros))
         sb_page_line(page, INDENT + (full ? 2 : 0), SB_INK_NOTICE, "%s", sb_special_values_text(page->pool, output));
+    /* In a trace, where it varied is the one clue to what the memory is. */
+    if (full || record->trace)
+        put_varying(page, output);
     if (!full)
         return;
-    put_varying(page, output);
     put_errors(page, "the first run", output, output->between_runs);
     put_errors(page, "the reference", output, output->against_reference);
     put_errors(page, "the first cell", output, output->against_first_cell);

@@ -20,16 +20,19 @@ static SbCellRecord *add_cell(SbPool *pool, const SbLog *log, const SbReplayFram
         .device = device,
         .launch = SB_NEW(pool, SbTracedLaunch, 1),
     };
-    *cell->launch = (SbTracedLaunch){replay->launch, {shape->grid[0], shape->grid[1], shape->grid[2]}, shape->shared, log->texts[replay->range]};
+    *cell->launch = (SbTracedLaunch){
+        replay->launch, {shape->grid[0], shape->grid[1], shape->grid[2]}, shape->shared, log->texts[replay->range]};
 
     /* One process may use GPUs of several models. */
     bool listed = record->device_count == 0 && strcmp(device, record->cells[0].device) == 0;
     for (size_t i = 0; i < record->device_count; i++)
         listed |= strcmp(device, record->devices[i].name) == 0;
     if (!listed && record->device_count == 0)
-        *SB_APPEND(pool, record->devices, record->device_count) = (SbDeviceRecord){record->cells[0].device, record->provenance, record->checks};
+        *SB_APPEND(pool, record->devices, record->device_count) =
+            (SbDeviceRecord){record->cells[0].device, record->provenance, record->checks};
     if (!listed)
-        *SB_APPEND(pool, record->devices, record->device_count) = (SbDeviceRecord){device, record->provenance, record->checks};
+        *SB_APPEND(pool, record->devices, record->device_count) =
+            (SbDeviceRecord){device, record->provenance, record->checks};
     return cell;
 }
 
@@ -57,7 +60,8 @@ static const char *basis_of(SbPool *pool, const SbOutputFrame *frame)
 {
     if (frame->typing == SB_TYPED_NOT)
         return "exact, since its type could not be inferred";
-    return sb_pool_printf(pool, "%s; %s is inferred from the %s", frame->tolerance.basis, sb_type_info(frame->type)->name,
+    return sb_pool_printf(pool, "%s; %s is inferred from the %s", frame->tolerance.basis,
+                          sb_type_info(frame->type)->name,
                           frame->typing == SB_TYPED_BY_SIGNATURE ? "signature" : "values");
 }
 
@@ -73,7 +77,8 @@ static SbOutputRecord output_of(SbPool *pool, const SbLog *log, const SbOutputFr
         .nans = frame->nans,
         .infinities = frame->infinities,
         .negative_zeros = frame->negative_zeros,
-        .varying = frame->count ? sb_varying_from_bits(pool, (const uint64_t *)(digests + frame->runs), frame->count) : NULL,
+        .varying =
+            frame->count ? sb_varying_from_bits(pool, (const uint64_t *)(digests + frame->runs), frame->count) : NULL,
         .between_runs = sb_totals_errors(pool, &frame->totals, &buffer, runs - 1),
     };
     /* What was not measured is not known to be close. */
@@ -86,39 +91,51 @@ static const char *whose_memory(SbPool *pool, const SbLog *log, const SbOutputFr
 {
     if (frame->place.argument == SB_NO_ARGUMENT)
         return sb_pool_printf(pool, "%s, which no argument points to,", name);
-    return frame->place.node ? sb_pool_printf(pool, "%s (of %s)", name, sb_short_name(pool, log->texts[frame->name])) : name;
+    return frame->place.node ? sb_pool_printf(pool, "%s (of %s)", name, sb_short_name(pool, log->texts[frame->name]))
+                             : name;
 }
 
 static const char *why_unexplained(const SbOutputFrame *frame, SbAtomics atomics)
 {
+    static const char BEYOND_ROUNDING[] =
+        "Its code holds atomics that can add floats, but this is more than their rounding "
+        "explains. It may be a workspace, which holds partial results in any order; or a race.";
     static const char *const by_atomics[SB_ATOMICS_COUNT] = {
         [SB_ATOMICS_UNKNOWN] = "Its code was not all seen, so nothing tells whether that is legal ordering or a bug.",
         [SB_ATOMICS_NONE] = "Its code holds no atomics. Blocks that pass sums on through flags, as in a scan, vary "
                             "legally; so does a kernel that reads a clock. Otherwise it is a race.",
-        [SB_ATOMICS_INTEGER] = "Its code holds integer atomics, so this may be legal ordering, such as a queue's; or a race.",
-        [SB_ATOMICS_UNTYPED] = "Its code holds compare-and-swap or tensor reductions, which may add floats in any order; or it is a race.",
-        [SB_ATOMICS_FLOAT] = "Its code holds floating-point atomics, but these differences are not of a kind or size that "
-                             "their rounding is sure to explain. --atol and --rtol set the tolerance.",
+        [SB_ATOMICS_INTEGER] =
+            "Its code holds integer atomics, so this may be legal ordering, such as a queue's; or a race.",
+        [SB_ATOMICS_UNTYPED] = BEYOND_ROUNDING,
+        [SB_ATOMICS_FLOAT] = BEYOND_ROUNDING,
     };
     return frame->count == 0 ? "The device had no room to measure by how much." : by_atomics[atomics];
 }
 
-static void add_finding(SbPool *pool, const SbLog *log, const SbOutputFrame *frame, const SbOutputRecord *output, SbRecord *record)
+static void add_finding(SbPool *pool, const SbLog *log, const SbOutputFrame *frame, const SbOutputRecord *output,
+                        SbRecord *record)
 {
     const SbCellRecord *cell = &record->cells[record->cell_count - 1];
     const char *range = cell->launch->range;
-    bool rounding = record->trace->atomics == SB_ATOMICS_FLOAT && sb_type_is_float(output->type) && output->between_runs->outside == 0;
-    sb_record_add(pool, record,
-                  &(SbFinding){
-                      .cause = rounding ? SB_CAUSE_FLOAT_ATOMIC_ORDER : SB_CAUSE_UNEXPLAINED,
-                      .subject = output->name,
-                      .message = sb_pool_printf(pool, "%s differs between runs of %s%s%s", whose_memory(pool, log, frame, output->name),
-                                                sb_cell_text(pool, cell, false), range ? ", in NVTX range " : "", range ? range : ""),
-                      .why = rounding ? "Its code holds floating-point atomics, and the differences are of the size of rounding."
-                                      : why_unexplained(frame, record->trace->atomics),
-                      .evidence = EVIDENCE,
-                      .cell = record->cell_count - 1,
-                  });
+    bool rounding = record->trace->atomics >= SB_ATOMICS_UNTYPED && sb_type_is_float(output->type) &&
+                    output->between_runs->outside == 0;
+    sb_record_add(
+        pool, record,
+        &(SbFinding){
+            .cause = rounding ? SB_CAUSE_FLOAT_ATOMIC_ORDER : SB_CAUSE_UNEXPLAINED,
+            .subject = output->name,
+            .message =
+                sb_pool_printf(pool, "%s differs between runs of %s%s%s", whose_memory(pool, log, frame, output->name),
+                               sb_cell_text(pool, cell, false), range ? ", in NVTX range " : "", range ? range : ""),
+            .why = rounding
+                       ? "Its code holds atomics that can add floats, and the differences are of the size of rounding."
+                       : why_unexplained(frame, record->trace->atomics),
+            .repair = rounding ? NULL
+                               : "If the program does not depend on it, waive it with --allow. With its source or PTX, "
+                                 "`samebits run` finds the cause.",
+            .evidence = EVIDENCE,
+            .cell = record->cell_count - 1,
+        });
 }
 
 void sb_cells_add_replay(SbPool *pool, const SbLog *log, const SbReplayFrame *replay,
@@ -129,12 +146,15 @@ void sb_cells_add_replay(SbPool *pool, const SbLog *log, const SbReplayFrame *re
     record->trace->replayed++;
     for (size_t i = 0; i < output_count; i++) {
         SbOutputRecord output = output_of(pool, log, outputs[i], replay->runs);
-        add_output(pool, record, series, output, (SbToleranceRecord){.tolerance = outputs[i]->tolerance.tolerance, .basis = basis_of(pool, outputs[i])});
+        add_output(
+            pool, record, series, output,
+            (SbToleranceRecord){.tolerance = outputs[i]->tolerance.tolerance, .basis = basis_of(pool, outputs[i])});
         add_finding(pool, log, outputs[i], &output, record);
     }
     /* Where nothing varied, there is no need to tell the arrays apart, nor to know their types. */
     if (output_count == 0)
-        add_output(pool, record, series, (SbOutputRecord){.name = "memory", .type = SB_U8, .count = replay->size, .spread = series->spread},
+        add_output(pool, record, series,
+                   (SbOutputRecord){.name = "memory", .type = SB_U8, .count = replay->size, .spread = series->spread},
                    (SbToleranceRecord){.basis = "exact"});
 }
 
@@ -143,13 +163,15 @@ void sb_cells_add_fault(SbPool *pool, const SbLog *log, const SbFaultFrame *faul
     SbCellRecord *cell = add_cell(pool, log, &fault->replay, record);
     uint32_t runs = fault->replay.runs;
     cell->skipped = "it faulted";
-    sb_record_add(pool, record,
-                  &(SbFinding){
-                      .cause = fault->is_assert ? SB_CAUSE_ASSERT : SB_CAUSE_ILLEGAL_ACCESS,
-                      .message = sb_pool_printf(pool, "%s: %s", sb_cell_text(pool, cell, false), log->texts[fault->message]),
-                      .why = runs ? sb_pool_printf(pool, "It faulted in a replay, after %u runs from the same memory had not.", runs)
-                                  : "The program's own launch faulted, before any replay.",
-                      .evidence = EVIDENCE,
-                      .cell = record->cell_count - 1,
-                  });
+    sb_record_add(
+        pool, record,
+        &(SbFinding){
+            .cause = fault->is_assert ? SB_CAUSE_ASSERT : SB_CAUSE_ILLEGAL_ACCESS,
+            .message = sb_pool_printf(pool, "%s: %s", sb_cell_text(pool, cell, false), log->texts[fault->message]),
+            .why =
+                runs ? sb_pool_printf(pool, "It faulted in a replay, after %u runs from the same memory had not.", runs)
+                     : "The program's own launch faulted, before any replay.",
+            .evidence = EVIDENCE,
+            .cell = record->cell_count - 1,
+        });
 }

@@ -1,9 +1,10 @@
 #include "trace/diverge/divergence.h"
 
 #include "trace/diverge/flow.h"
+#include "trace/diverge/reason.h"
 #include "trace/diverge/telling.h"
 
-enum { MOST_CANDIDATES = 64 };
+enum { MOST_CANDIDATES = 64, LOOKBACK = 64 };
 
 static bool has_launches(const SbLog *log)
 {
@@ -29,10 +30,34 @@ static const SbLog *take_partner(const SbLog *log, const SbLog **others, size_t 
     return best ? g_steal_pointer(best) : NULL;
 }
 
+static uint32_t first_sure_difference(SbPool *pool, const SbPairing *pairing)
+{
+    SbSpreading *spreading = sb_spreading_new(pool, pairing);
+    for (uint32_t event = 0; event < pairing->logs[0]->event_count; event++) {
+        SbLikeness likeness = pairing->likenesses[event];
+        if (likeness == SB_LIKENESS_DIFFERENT || (likeness == SB_LIKENESS_SUSPECT && sb_spreads(spreading, event)))
+            return event;
+    }
+    return SB_NO_EVENT;
+}
+
+/* Other data gives a ReLU's output other zeros, which over leftovers is unclear. But so is a constant that is computed
+ * anew, so such a launch is blamed only if the host gave it other inputs. */
+static uint32_t first_difference(SbPool *pool, const SbPairing *pairing)
+{
+    uint32_t sure = first_sure_difference(pool, pairing), end = MIN(sure, pairing->logs[0]->event_count);
+    SbSpreading *spreading = sb_spreading_new(pool, pairing);
+    for (uint32_t event = end - MIN(end, LOOKBACK); event < end; event++)
+        if (pairing->likenesses[event] == SB_LIKENESS_UNCLEAR && sb_spreads(spreading, event) &&
+            (sure == SB_NO_EVENT || sb_reason(pool, pairing, event).inputs_differed))
+            return event;
+    return sure;
+}
+
 static SbParting find_parting(SbPool *pool, const SbLog *const logs[2], bool by_stream, const regex_t *ignored)
 {
     SbParting parting = {.pairing = sb_pair_launches(pool, logs, by_stream, ignored)};
-    parting.difference = sb_first_difference(&parting.pairing);
+    parting.difference = first_difference(pool, &parting.pairing);
     for (uint32_t event = 0; event < MIN(parting.difference, logs[0]->event_count); event++)
         parting.agreed += parting.pairing.partners[event] != SB_NO_EVENT;
     return parting;
@@ -52,7 +77,8 @@ static SbParting latest_parting(SbPool *pool, const SbLog *const logs[2], const 
 static SbAgreement tell_lone(SbPool *pool, GString *text, const SbLog *log, const SbFamily *other)
 {
     const char *process = sb_process_text(pool, log);
-    g_string_append_printf(text, "%s%s%s has launches, but %s has no process to match it.\n", process, *process ? ": " : "", log->path, other->path);
+    g_string_append_printf(text, "%s%s%s has launches, but %s has no process to match it.\n", process,
+                           *process ? ": " : "", log->path, other->path);
     return SB_RECORDS_INCOMPLETE;
 }
 

@@ -1,7 +1,11 @@
 #include "trace/diverge/flow.h"
 
-/* Events. A result that is used at all is used soon, but for weights, whose difference shows at the next step. */
-enum { SUSPECT_LOOKAHEAD = 16384, UNCLEAR_LOOKAHEAD = 64, MOST_PATCHES = 256 };
+enum {
+    LOOKAHEAD = 16384, /* events: a result is used soon, and a weight by the next step */
+    TELLING_STEPS = 5, /* launches in a row, each with a difference that feeds the next */
+    MOST_DEPTH = 32,
+    MOST_PATCHES = 256,
+};
 
 typedef struct {
     uint64_t start, size;
@@ -20,8 +24,8 @@ static bool overlap(Extent a, Extent b)
 /* From the pointer on, since a store of what was there already may be the first. */
 static Extent extent_of(const SbReach *reach, const SbWrite *write)
 {
-    return (Extent){reach->address + (reach->place.argument == SB_NO_ARGUMENT ? write->first : 0),
-                    write->last + 1 - (reach->place.argument == SB_NO_ARGUMENT ? write->first : 0)};
+    uint64_t first = reach->place.argument == SB_NO_ARGUMENT ? write->first : 0;
+    return (Extent){reach->address + first, write->last - first + 1};
 }
 
 /* The part of what the event wrote that overlaps `wanted`, whole; or none. */
@@ -48,58 +52,122 @@ static bool points_into(const SbLaunchFrame *launch, Extent extent)
     return false;
 }
 
-static const SbCopyFrame *next_download(const SbLog *log, uint32_t event, Extent extent, uint32_t lookahead)
+/* Memory that differs between the runs, from these events on. */
+typedef struct {
+    uint32_t events[2];
+    Extent extents[2];
+} Taint;
+
+struct SbSpreading {
+    const SbPairing *pairing;
+    uint8_t *fewest_in_vain; /* by event: a number of steps that its difference does not spread; or 0 */
+};
+
+static bool taint_of(const SbPairing *pairing, uint32_t event, uint32_t reach, Taint *taint)
 {
-    for (uint32_t later = event + 1; later < log->event_count && later - event <= lookahead; later++) {
-        const SbCopyFrame *copy = sb_copy_at(log, later);
-        if (copy && copy->kind == SB_COPY_DOWNLOAD && overlap((Extent){copy->from, copy->size}, extent))
-            return copy;
-        if (written_over(log, later, extent).size)
-            break;
-    }
-    return NULL;
+    *taint = (Taint){.events = {event, pairing->partners[event]}};
+    const SbLaunchFrame *launches[] = {sb_launch_at(pairing->logs[0], event),
+                                       sb_launch_at(pairing->logs[1], taint->events[1])};
+    SbReachPair pair = sb_reach_pair(launches, 0, reach);
+    if (pair.likeness == SB_LIKENESS_SAME || !pair.reaches[1])
+        return false;
+    const SbWrite *write = pair.writes[0] && (!pair.writes[1] || pair.writes[0]->last >= pair.writes[1]->last)
+                               ? pair.writes[0]
+                               : pair.writes[1];
+    for (int side = 0; side < 2; side++)
+        taint->extents[side] = extent_of(pair.reaches[side], write);
+    return true;
 }
 
-static bool feeds_a_suspect(const SbPairing *pairing, uint32_t event, Extent extent)
+/* The first copy of this kind that reads the memory in each run, if they read it alike. `taint` moves on to them. */
+static bool find_copies(const SbPairing *pairing, Taint *taint, SbCopyKind kind, const SbCopyFrame *copies[2])
 {
-    const SbLog *log = pairing->logs[0];
-    for (uint32_t later = event + 1; later < log->event_count && later - event <= SUSPECT_LOOKAHEAD; later++) {
-        if (pairing->likenesses[later] >= SB_LIKENESS_SUSPECT && points_into(sb_launch_at(log, later), extent))
+    for (int side = 0; side < 2; side++) {
+        const SbLog *log = pairing->logs[side];
+        uint32_t *event = &taint->events[side], end = MIN(log->event_count, (size_t)*event + LOOKAHEAD);
+        for (copies[side] = NULL; !copies[side];) {
+            if (++*event >= end || written_over(log, *event, taint->extents[side]).size)
+                return false;
+            const SbCopyFrame *copy = sb_copy_at(log, *event);
+            if (copy && copy->kind == kind && overlap((Extent){copy->from, copy->size}, taint->extents[side]))
+                copies[side] = copy;
+        }
+    }
+    return copies[0]->size == copies[1]->size &&
+           copies[0]->from - taint->extents[0].start == copies[1]->from - taint->extents[1].start;
+}
+
+static bool reaches_host(const SbPairing *pairing, Taint taint)
+{
+    const SbCopyFrame *copies[2];
+    return find_copies(pairing, &taint, SB_COPY_DOWNLOAD, copies) && copies[0]->digest != copies[1]->digest;
+}
+
+static bool taint_spreads(SbSpreading *spreading, Taint taint, unsigned steps, unsigned depth);
+
+static bool spreads_by_copy(SbSpreading *spreading, Taint taint, unsigned steps, unsigned depth)
+{
+    const SbCopyFrame *copies[2];
+    if (!find_copies(spreading->pairing, &taint, SB_COPY_WITHIN, copies))
+        return false;
+    for (int side = 0; side < 2; side++)
+        taint.extents[side] = (Extent){copies[side]->to, copies[side]->size};
+    return taint_spreads(spreading, taint, steps, depth + 1);
+}
+
+/* Through the launch's writes outside `source`. If it also differs within it, `source` moves on to the launch. */
+static bool spreads_by_launch(SbSpreading *spreading, uint32_t event, Taint *source, unsigned steps, unsigned depth)
+{
+    const SbPairing *pairing = spreading->pairing;
+    uint8_t *in_vain = &spreading->fewest_in_vain[event];
+    if (*in_vain && *in_vain <= steps)
+        return false;
+    /* Launches that are only unclear may be alike, so they pass a difference on, but are no sign of one. */
+    unsigned left = steps - (pairing->likenesses[event] >= SB_LIKENESS_SUSPECT);
+    Extent within = source->extents[0];
+    for (uint32_t i = 0; i < sb_launch_at(pairing->logs[0], event)->reach_count; i++) {
+        Taint taint;
+        if (!taint_of(pairing, event, i, &taint))
+            continue;
+        if (overlap(taint.extents[0], within))
+            *source = taint;
+        else if (left == 0 || taint_spreads(spreading, taint, left, depth + 1))
             return true;
-        if (written_over(log, later, extent).size)
-            break;
+    }
+    *in_vain = steps;
+    return false;
+}
+
+static bool taint_spreads(SbSpreading *spreading, Taint taint, unsigned steps, unsigned depth)
+{
+    const SbLog *log = spreading->pairing->logs[0];
+    /* Once for each launch that updates it in place. */
+    for (uint32_t since = SB_NO_EVENT; taint.events[0] != since && depth < MOST_DEPTH;) {
+        since = taint.events[0];
+        if (reaches_host(spreading->pairing, taint) || spreads_by_copy(spreading, taint, steps, depth))
+            return true;
+        for (uint32_t later = since + 1; later < log->event_count && later - since < LOOKAHEAD; later++) {
+            if (spreading->pairing->likenesses[later] >= SB_LIKENESS_UNCLEAR &&
+                points_into(sb_launch_at(log, later), taint.extents[0]) &&
+                spreads_by_launch(spreading, later, &taint, steps, depth))
+                return true;
+            if (taint.events[0] != since || written_over(log, later, taint.extents[0]).size)
+                break;
+        }
     }
     return false;
 }
 
-static bool spreads(const SbPairing *pairing, uint32_t event)
+SbSpreading *sb_spreading_new(SbPool *pool, const SbPairing *pairing)
 {
-    const uint32_t events[] = {event, pairing->partners[event]};
-    const SbLaunchFrame *launches[] = {sb_launch_at(pairing->logs[0], events[0]), sb_launch_at(pairing->logs[1], events[1])};
-    SbReachPair pair = sb_least_alike(launches);
-    if (!pair.reaches[0] || !pair.reaches[1])
-        return false;
-    bool suspect = pair.likeness == SB_LIKENESS_SUSPECT;
-    const SbWrite *write = pair.writes[0] ? pair.writes[0] : pair.writes[1];
-    const SbCopyFrame *downloads[2];
-    for (int side = 0; side < 2; side++)
-        downloads[side] = next_download(pairing->logs[side], events[side], extent_of(pair.reaches[side], write),
-                                        suspect ? SUSPECT_LOOKAHEAD : UNCLEAR_LOOKAHEAD);
-    if (downloads[0] && downloads[1] && downloads[0]->size == downloads[1]->size &&
-        downloads[0]->from - pair.reaches[0]->address == downloads[1]->from - pair.reaches[1]->address &&
-        downloads[0]->digest != downloads[1]->digest && !write->addresses)
-        return true;
-    return suspect && feeds_a_suspect(pairing, event, extent_of(pair.reaches[0], write));
+    SbSpreading *spreading = SB_NEW(pool, SbSpreading, 1);
+    *spreading = (SbSpreading){pairing, SB_NEW(pool, uint8_t, pairing->logs[0]->event_count + 1)};
+    return spreading;
 }
 
-uint32_t sb_first_difference(const SbPairing *pairing)
+bool sb_spreads(SbSpreading *spreading, uint32_t event)
 {
-    for (uint32_t event = 0; event < pairing->logs[0]->event_count; event++) {
-        SbLikeness likeness = pairing->likenesses[event];
-        if (likeness == SB_LIKENESS_DIFFERENT || (likeness >= SB_LIKENESS_UNCLEAR && spreads(pairing, event)))
-            return event;
-    }
-    return SB_NO_EVENT;
+    return spreads_by_launch(spreading, event, &(Taint){0}, TELLING_STEPS, 0);
 }
 
 /* Goes back to whatever last wrote the array's first byte, through copies within the device. Uploads since then count
@@ -111,7 +179,8 @@ uint64_t sb_host_data(const SbLog *log, uint32_t event, const SbReach *reach)
     uint64_t digest = 0;
     for (Extent wanted = {reach->address, reach->size}; event-- > 0;) {
         const SbCopyFrame *copy = sb_copy_at(log, event);
-        if (copy && copy->kind == SB_COPY_UPLOAD && patch_count < MOST_PATCHES && overlap((Extent){copy->to, copy->size}, wanted))
+        if (copy && copy->kind == SB_COPY_UPLOAD && patch_count < MOST_PATCHES &&
+            overlap((Extent){copy->to, copy->size}, wanted))
             patches[patch_count++] = copy;
         Extent array = written_over(log, event, (Extent){wanted.start, 1});
         if (!array.size)

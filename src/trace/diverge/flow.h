@@ -3,9 +3,13 @@
 
 #include "trace/diverge/pairing.h"
 
-/* The first log's event at which two processes' launches first wrote differently; SB_NO_EVENT if none did.
- * A difference that leftovers could explain counts only if it is seen to spread, which leftovers do not. */
-uint32_t sb_first_difference(const SbPairing *pairing);
+/* Remembers what was followed in vain. It lives in `pool`, and borrows `pairing`. */
+typedef struct SbSpreading SbSpreading;
+SbSpreading *sb_spreading_new(SbPool *pool, const SbPairing *pairing);
+
+/* Whether what a launch of the first log wrote differently reaches the host, or makes a chain of later launches differ.
+ * Leftovers do neither, or the program's results would depend on them. */
+bool sb_spreads(SbSpreading *spreading, uint32_t event);
 
 /* A digest of the uploads that made the array at `reach` what it was before `event`; 0 if none did. */
 uint64_t sb_host_data(const SbLog *log, uint32_t event, const SbReach *reach);

@@ -5,9 +5,9 @@
 
 typedef enum {
     SB_LIKENESS_SAME,
-    SB_LIKENESS_UNSEEN,   /* what one of them wrote was not digested */
-    SB_LIKENESS_UNCLEAR,  /* they changed different bytes of memory that held different leftovers */
-    SB_LIKENESS_SUSPECT,  /* they changed the same words to different values, which leftovers could yet explain */
+    SB_LIKENESS_UNSEEN,  /* what one of them wrote was not digested */
+    SB_LIKENESS_UNCLEAR, /* they changed different bytes of memory that held different leftovers */
+    SB_LIKENESS_SUSPECT, /* they wrote different values, which leftovers could yet explain */
     SB_LIKENESS_DIFFERENT,
     SB_LIKENESS_COUNT,
 } SbLikeness;
@@ -21,5 +21,7 @@ typedef struct {
 
 /* The argument in which they are least alike. */
 SbReachPair sb_least_alike(const SbLaunchFrame *const launches[2]);
-/* The counterpart of reach `index` of side `side`, unjudged. */
+/* The counterpart of reach `index` of side `side`, and how alike the two are. */
 SbReachPair sb_reach_pair(const SbLaunchFrame *const launches[2], int side, uint32_t index);
+/* Whether all the memory that the two pointers reach was the same before the launches. */
+bool sb_same_before(SbReachPair pair);

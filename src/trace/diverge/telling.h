@@ -6,7 +6,7 @@
 
 typedef struct {
     SbPairing pairing;
-    uint32_t difference; /* from sb_first_difference */
+    uint32_t difference; /* the first log's event at which they wrote differently; or SB_NO_EVENT */
     uint64_t agreed;     /* launches before it */
 } SbParting;
 

@@ -36,8 +36,11 @@ typedef enum {
     SB_NOTE_PLAIN_VALUES,
     SB_NOTE_PLAIN_PLACES,
     SB_NOTE_SUM_COUNT,
-    SB_NOTE_END = SB_NOTE_SUM_COUNT, /* the largest of the changed vectors' indices, plus one */
-    SB_NOTE_NOT_FIRST,               /* the largest of their complements */
+    /* The others are maxima, over the changed words. The upper half is a word's index plus one, and the lower its bits.
+     */
+    SB_NOTE_LAST_BEFORE = SB_NOTE_SUM_COUNT,
+    SB_NOTE_LAST_AFTER,
+    SB_NOTE_NOT_FIRST, /* of the complement, with no bits */
     SB_NOTE_COUNT,
 } SbNoteField;
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "gpu/device/hash.cuh"
+#include "model/mix.h"
 #include "tracer/device/arguments.h"
 
 namespace note
@@ -14,17 +15,9 @@ constexpr unsigned VECTOR = 16, ROUNDS = SB_NOTE_BLOCK_SIZE / VECTOR / SB_NOTE_T
 using Vector = ulonglong2;
 using Wide = unsigned long long;
 
-// XXH64's avalanche, which is one to one.
-__device__ uint64_t mix(uint64_t value)
-{
-    value = (value ^ value >> 33) * hash::PRIME64_2;
-    value = (value ^ value >> 29) * hash::PRIME64_3;
-    return value ^ value >> 32;
-}
-
 __device__ uint64_t hash_vector(uint64_t index, Vector vector)
 {
-    return mix(mix(vector.x + (index + 1) * hash::PRIME64_1) ^ vector.y);
+    return sb_mix(sb_mix(vector.x + (index + 1) * hash::PRIME64_1) ^ vector.y);
 }
 
 // One block's part of one area.
@@ -127,16 +120,20 @@ __device__ void add_words(const SbNoteArguments &a, uint64_t place, uint64_t bef
         is_address |= after - window.start < window.size;
 #pragma unroll
     for (unsigned half = 0; half < 2; half++) {
-        uint32_t word = after >> 32 * half;
-        if (word == (uint32_t)(before >> 32 * half))
+        uint32_t word = after >> 32 * half, old_word = before >> 32 * half;
+        if (word == old_word)
             continue;
         sums.fields[SB_NOTE_WORDS]++;
         sums.fields[SB_NOTE_ADDRESSES] += is_address;
-        uint64_t key = (place + half + 1) << 32, value = word ? mix(key | word) : 0;
+        uint64_t key = (place + half + 1) << 32, value = word ? sb_mix(key | word) : 0;
+        // A thread goes through its words in order.
+        sums.fields[SB_NOTE_LAST_BEFORE] = key | old_word;
+        sums.fields[SB_NOTE_LAST_AFTER] = key | word;
+        sums.fields[SB_NOTE_NOT_FIRST] = max(sums.fields[SB_NOTE_NOT_FIRST], ~key);
         sums.fields[SB_NOTE_VALUES] += value;
         if (word && !is_address) {
             sums.fields[SB_NOTE_PLAIN_VALUES] += value;
-            sums.fields[SB_NOTE_PLAIN_PLACES] += mix(key);
+            sums.fields[SB_NOTE_PLAIN_PLACES] += sb_mix(key);
         }
     }
 }
@@ -190,8 +187,6 @@ extern "C" __global__ void __launch_bounds__(SB_NOTE_THREADS, 2)
             continue;
         add_words(a, 4 * index, before[round].x, after[round].x, sums);
         add_words(a, 4 * index + 2, before[round].y, after[round].y, sums);
-        sums.fields[SB_NOTE_END] = index + 1;
-        sums.fields[SB_NOTE_NOT_FIRST] = max(sums.fields[SB_NOTE_NOT_FIRST], ~index);
     }
     if (__syncthreads_or(sums.fields[SB_NOTE_WORDS] > 0))
         add_block<SB_NOTE_WORDS, SB_NOTE_COUNT>(sums, share.note);

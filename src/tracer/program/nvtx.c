@@ -3,39 +3,47 @@
 
 #include <pthread.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
 
 #include "tracer/tracer.h"
 
+#define SEPARATOR " > "
+
 enum { LONGEST_PATH = 512, MOST_LEVELS = 64 };
 
-typedef struct {
-    char path[LONGEST_PATH];
-    SbTextId logged; /* 0 if the path has changed since */
-} Ranges;
-
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static Ranges latest;
-static _Thread_local Ranges own;
+static char main_path[LONGEST_PATH];
+
+static _Thread_local char own_path[LONGEST_PATH];
 static _Thread_local size_t lengths[MOST_LEVELS];
 static _Thread_local int level;
 
+static bool is_main_thread(void)
+{
+    static _Thread_local int answer;
+    if (!answer)
+        answer = gettid() == getpid() ? 1 : -1;
+    return answer > 0;
+}
+
 static void publish(void)
 {
-    own.logged = 0;
+    if (!is_main_thread())
+        return;
     pthread_mutex_lock(&lock);
-    latest = own;
+    memcpy(main_path, own_path, sizeof main_path);
     pthread_mutex_unlock(&lock);
 }
 
 static int push_text(const char *text)
 {
-    size_t length = strlen(own.path);
+    size_t length = strlen(own_path);
     if (level < MOST_LEVELS) {
         lengths[level] = length;
-        snprintf(own.path + length, sizeof own.path - length, "%s%s", length ? " > " : "", text ? text : "");
+        snprintf(own_path + length, sizeof own_path - length, "%s%s", length ? SEPARATOR : "", text ? text : "");
         publish();
     }
     return level++;
@@ -63,7 +71,7 @@ static int pop(void)
     if (level == 0)
         return -1;
     if (--level < MOST_LEVELS) {
-        own.path[lengths[level]] = '\0';
+        own_path[lengths[level]] = '\0';
         publish();
     }
     return level;
@@ -91,17 +99,22 @@ static nvtxStringHandle_t register_text(nvtxDomainHandle_t domain, const char *t
 static nvtxDomainHandle_t create_domain(const char *name)
 {
     (void)name;
-    return (nvtxDomainHandle_t)&latest;
+    return (nvtxDomainHandle_t)&lock;
 }
 
 SbTextId sb_nvtx_range(void)
 {
+    static char logged[2 * LONGEST_PATH + sizeof SEPARATOR];
+    static SbTextId id;
+    char path[sizeof logged];
+    const char *inner = is_main_thread() ? "" : own_path;
     pthread_mutex_lock(&lock);
-    Ranges *ranges = level > 0 ? &own : &latest;
-    if (!ranges->logged && *ranges->path)
-        ranges->logged = sb_log_passing_text(ranges->path);
-    SbTextId id = ranges->logged;
+    stpcpy(stpcpy(stpcpy(path, main_path), *main_path && *inner ? SEPARATOR : ""), inner);
     pthread_mutex_unlock(&lock);
+    if (strcmp(path, logged) != 0) {
+        memcpy(logged, path, sizeof logged);
+        id = *path ? sb_log_passing_text(path) : 0;
+    }
     return id;
 }
 

@@ -3,6 +3,6 @@
 
 #include "tracer/log.h"
 
-/* This thread's, as "outer > inner". A thread with none, such as PyTorch's for the backward pass, works for another, so
- * it gets those of the thread that last opened or closed one. 0 if there are none. */
+/* As "outer > inner": the main thread's, and within them this thread's. Other threads mostly work for the main one,
+ * as PyTorch's for the backward pass does. 0 if there are none. */
 SbTextId sb_nvtx_range(void);

@@ -3,9 +3,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "model/mix.h"
 #include "tracer/program/allocations.h"
 
-enum { RING_SIZE = 1 << 16, VECTOR = 16 };
+enum { RING_SIZE = 1 << 16, VECTOR = 16, WORD = 4 };
 
 /* In pinned memory. */
 typedef struct {
@@ -156,16 +157,19 @@ void sb_recorder_queue_copy(SbContext *context, SbCopyFrame frame, bool noted)
 
 static SbWrite write_of(const SbReach *reach, uint32_t index, const uint64_t *fields)
 {
-    uint64_t lead = reach->address % VECTOR, first = ~fields[SB_NOTE_NOT_FIRST] * VECTOR;
+    uint64_t lead = reach->address % VECTOR, last = fields[SB_NOTE_LAST_AFTER];
+    uint64_t first_byte = ((~fields[SB_NOTE_NOT_FIRST] >> 32) - 1) * WORD, end_byte = (last >> 32) * WORD;
     return (SbWrite){
         .reach = index,
         .addresses = fields[SB_NOTE_ADDRESSES] > 0,
-        .first = SB_MAX(first, lead) - lead,
-        .last = SB_MIN(fields[SB_NOTE_END] * VECTOR - lead, reach->size) - 1,
+        .first = SB_MAX(first_byte, lead) - lead,
+        .last = SB_MIN(end_byte - lead, reach->size) - 1,
+        .last_before = (uint32_t)fields[SB_NOTE_LAST_BEFORE],
+        .last_after = (uint32_t)last,
         .words = fields[SB_NOTE_WORDS],
         .tiles_before = fields[SB_NOTE_TILES_BEFORE],
         .tiles_after = fields[SB_NOTE_TILES_AFTER],
-        .values = fields[SB_NOTE_VALUES],
+        .inner_values = fields[SB_NOTE_VALUES] - ((uint32_t)last ? sb_mix(last) : 0),
         .plain_values = fields[SB_NOTE_PLAIN_VALUES],
         .plain_places = fields[SB_NOTE_PLAIN_PLACES],
     };

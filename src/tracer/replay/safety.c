@@ -44,10 +44,11 @@ static const char *why_out_of_bounds(const SbContext *context, const SbPointer *
 /* Hashing managed memory brings all of it onto the device. */
 static bool managed_memory_fits(const SbContext *context)
 {
+    enum { NEGLIGIBLE = 64 << 20 };
     uint64_t size = 0;
     SB_EACH (range, sb_allocations())
         size += range->kind == SB_MEMORY_MANAGED ? range->end - range->start : 0;
-    return size == 0 || 2 * size <= sb_scratch_room(context);
+    return size <= NEGLIGIBLE || 2 * size <= sb_scratch_room(context);
 }
 
 const char *sb_unsafe_now(const SbLaunch *launch, const SbArguments *arguments)

@@ -33,7 +33,7 @@ __global__ void atomic_sum(const float *x, float *total)
 
 template <typename T> __global__ void untyped_bins(const float *x, void *bins, int count)
 {
-    atomicAdd((T *)bins + INDEX % count, T(x[INDEX]));
+    atomicAdd((T *)bins + INDEX % count, T(x[INDEX] / 3.0));
 }
 
 __global__ void lone_atomic(const float *x, float *y)
@@ -62,7 +62,7 @@ static void verdicts()
     nvtxRangePop();
     nvtxRangePop();
     untyped_bins<float><<<GRID, BLOCK>>>(x, zeros<float>(1000), 1000);
-    untyped_bins<double><<<GRID, BLOCK>>>(uploaded(std::vector<float>(noise(N, 2))), uploaded(std::vector<double>(1000, 1e9 / 3)), 1000);
+    untyped_bins<double><<<GRID, BLOCK>>>(x, zeros<double>(1000), 1000);
     untyped_bins<__half><<<GRID, BLOCK>>>(x, zeros<__half>(N / 8), N / 8);
     untyped_bins<__nv_bfloat16><<<GRID, BLOCK>>>(x, zeros<__nv_bfloat16>(N / 8), N / 8);
     lone_atomic<<<GRID, BLOCK>>>(x, y);

@@ -1,0 +1,12 @@
+/* The hash of one word, in the sums that a record holds. The host and the device share it. */
+#pragma once
+
+#include "base/element.h"
+
+/* XXH64's avalanche, which is one to one. */
+SB_INLINE uint64_t sb_mix(uint64_t value)
+{
+    value = (value ^ value >> 33) * 0xc2b2ae3d27d4eb4f;
+    value = (value ^ value >> 29) * 0x165667b19e3779f9;
+    return value ^ value >> 32;
+}
