@@ -101,6 +101,12 @@ void sb_decode_return(SbDecoder *decoder)
     sb_decoder_emit(decoder, &draft);
 }
 
+static void transfer_all(SbDecoder *decoder, SbOpKind kind, const SbPtxOperand *list, const SbSlot *slots)
+{
+    for (size_t i = 0; i < list->item_count; i++)
+        transfer(decoder, kind, &list->items[i], slots[i]);
+}
+
 static SbSlot *argument_slots(SbDecoder *decoder, const SbPtxOperand *list)
 {
     SbSlot *slots = SB_NEW(decoder->image->pool, SbSlot, list->item_count);
@@ -129,7 +135,7 @@ static SbOpKind builtin_kind(SbDecoder *decoder, const char *name, const SbCallS
 /* call (results)?, function, (arguments)?, prototype? */
 void sb_decode_call(SbDecoder *decoder)
 {
-    static const SbPtxOperand none = {.kind = SB_PTX_LIST};
+    const SbPtxOperand none = {.kind = SB_PTX_LIST};
     size_t at = sb_decoder_operand(decoder, 0)->kind == SB_PTX_LIST;
     const SbPtxOperand *results = at ? sb_decoder_operand(decoder, 0) : &none, *arguments = &none;
     const SbPtxFunction *callee = sb_decoder_operand(decoder, at)->function;
@@ -141,8 +147,7 @@ void sb_decode_call(SbDecoder *decoder)
     call->params = argument_slots(decoder, arguments);
     call->results = argument_slots(decoder, results);
 
-    for (size_t i = 0; i < call->param_count; i++)
-        transfer(decoder, SB_OP_STORE, &arguments->items[i], call->params[i]);
+    transfer_all(decoder, SB_OP_STORE, arguments, call->params);
     SbDraft draft =
         sb_draft(decoder, callee && !callee->has_body ? builtin_kind(decoder, callee->name, call) : SB_OP_CALL);
     draft.op.call = call;
@@ -150,8 +155,7 @@ void sb_decode_call(SbDecoder *decoder)
     sb_draft_operand(decoder, &draft, at, SB_DOUBLE_WORD);
     sb_draft_source(decoder, &draft, decoder->routine->frame);
     sb_decoder_emit(decoder, &draft);
-    for (size_t i = 0; i < call->result_count; i++)
-        transfer(decoder, SB_OP_LOAD, &results->items[i], call->results[i]);
+    transfer_all(decoder, SB_OP_LOAD, results, call->results);
 }
 
 /* What alloca takes is given back when the function returns, so the stack pointer need not be saved or restored. */
