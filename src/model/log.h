@@ -86,13 +86,14 @@ typedef struct {
     uint16_t argument, byte;
 } SbPointerPlace;
 
-enum { SB_NO_ARGUMENT = UINT16_MAX, SB_LARGEST_REACH = 1 << 30 };
+enum { SB_NO_ARGUMENT = UINT16_MAX };
 
 /* Memory that a launch could reach: from one of its pointers to the next, or to the end of the allocation. */
 typedef struct {
     uint64_t address;
     uint32_t size;
-    uint32_t managed; /* 1 if the host can write it without a copy */
+    uint16_t managed;   /* 1 if the host can write it without a copy */
+    uint16_t shortened; /* 1 if the pointer could reach further than was looked */
     SbPointerPlace place;
     uint64_t before; /* a digest of all of it, before the launch */
 } SbReach;
@@ -110,6 +111,11 @@ typedef struct {
     uint64_t plain_values;              /* of those words, but for zeros and addresses */
     uint64_t plain_places;              /* of where the latter are */
 } SbWrite;
+
+static inline bool sb_write_may_go_on(const SbReach *reach, const SbWrite *write)
+{
+    return reach->shortened && write->last >= reach->size - reach->size / 16;
+}
 
 typedef struct {
     uint32_t digest; /* addresses are left out */

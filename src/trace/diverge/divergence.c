@@ -30,12 +30,21 @@ static const SbLog *take_partner(const SbLog *log, const SbLog **others, size_t 
     return best ? g_steal_pointer(best) : NULL;
 }
 
+/* A kernel whose output has held harmless leftovers before is not blamed when a launch that reads it goes astray. */
 static uint32_t first_sure_difference(SbPool *pool, const SbPairing *pairing)
 {
+    const SbLog *log = pairing->logs[0];
     SbSpreading *spreading = sb_spreading_new(pool, pairing);
-    for (uint32_t event = 0; event < pairing->logs[0]->event_count; event++) {
-        SbLikeness likeness = pairing->likenesses[event];
-        if (likeness == SB_LIKENESS_DIFFERENT || (likeness == SB_LIKENESS_SUSPECT && sb_spreads(spreading, event)))
+    bool *cried_wolf = SB_NEW(pool, bool, log->kernel_count);
+    for (uint32_t event = 0; event < log->event_count; event++) {
+        if (pairing->likenesses[event] == SB_LIKENESS_DIFFERENT)
+            return event;
+        if (pairing->likenesses[event] != SB_LIKENESS_SUSPECT)
+            continue;
+        bool *harmless = &cried_wolf[sb_launch_at(log, event)->kernel];
+        if (!sb_spreads(spreading, event))
+            *harmless = true;
+        else if (!*harmless || !sb_feeds_a_difference(pairing, event))
             return event;
     }
     return SB_NO_EVENT;
@@ -48,8 +57,8 @@ static uint32_t first_difference(SbPool *pool, const SbPairing *pairing)
     uint32_t sure = first_sure_difference(pool, pairing), end = MIN(sure, pairing->logs[0]->event_count);
     SbSpreading *spreading = sb_spreading_new(pool, pairing);
     for (uint32_t event = end - MIN(end, LOOKBACK); event < end; event++)
-        if (pairing->likenesses[event] == SB_LIKENESS_UNCLEAR && sb_spreads(spreading, event) &&
-            (sure == SB_NO_EVENT || sb_reason(pool, pairing, event).inputs_differed))
+        if (pairing->likenesses[event] >= SB_LIKENESS_UNCLEAR && sb_spreads(spreading, event) &&
+            (sure == SB_NO_EVENT || sb_reason(pool, pairing, event).read_other_inputs))
             return event;
     return sure;
 }

@@ -146,14 +146,19 @@ static bool taint_spreads(SbSpreading *spreading, Taint taint, unsigned steps, u
         since = taint.events[0];
         if (reaches_host(spreading->pairing, taint) || spreads_by_copy(spreading, taint, steps, depth))
             return true;
+        bool read_in_vain = false;
         for (uint32_t later = since + 1; later < log->event_count && later - since < LOOKAHEAD; later++) {
-            if (spreading->pairing->likenesses[later] >= SB_LIKENESS_UNCLEAR &&
-                points_into(sb_launch_at(log, later), taint.extents[0]) &&
-                spreads_by_launch(spreading, later, &taint, steps, depth))
+            bool reads = points_into(sb_launch_at(log, later), taint.extents[0]);
+            bool differs = spreading->pairing->likenesses[later] >= SB_LIKENESS_UNCLEAR;
+            if (reads && differs && spreads_by_launch(spreading, later, &taint, steps, depth))
                 return true;
+            read_in_vain |= reads && !differs;
             if (taint.events[0] != since || written_over(log, later, taint.extents[0]).size)
                 break;
         }
+        /* What was read to no effect, and then differs anew, is a buffer with leftovers that is used again. */
+        if (read_in_vain)
+            return false;
     }
     return false;
 }
@@ -168,6 +173,24 @@ SbSpreading *sb_spreading_new(SbPool *pool, const SbPairing *pairing)
 bool sb_spreads(SbSpreading *spreading, uint32_t event)
 {
     return spreads_by_launch(spreading, event, &(Taint){0}, TELLING_STEPS, 0);
+}
+
+bool sb_feeds_a_difference(const SbPairing *pairing, uint32_t event)
+{
+    const SbLog *log = pairing->logs[0];
+    Taint taint;
+    for (uint32_t i = 0; i < sb_launch_at(log, event)->reach_count; i++) {
+        if (!taint_of(pairing, event, i, &taint))
+            continue;
+        for (uint32_t later = event + 1; later < log->event_count && later - event < LOOKAHEAD; later++) {
+            if (written_over(log, later, taint.extents[0]).size)
+                break;
+            if (pairing->likenesses[later] >= SB_LIKENESS_SUSPECT &&
+                points_into(sb_launch_at(log, later), taint.extents[0]))
+                return true;
+        }
+    }
+    return false;
 }
 
 /* Goes back to whatever last wrote the array's first byte, through copies within the device. Uploads since then count

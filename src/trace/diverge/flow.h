@@ -11,5 +11,8 @@ SbSpreading *sb_spreading_new(SbPool *pool, const SbPairing *pairing);
  * Leftovers do neither, or the program's results would depend on them. */
 bool sb_spreads(SbSpreading *spreading, uint32_t event);
 
+/* Whether a launch that is suspect, or worse, reads what this one wrote differently. */
+bool sb_feeds_a_difference(const SbPairing *pairing, uint32_t event);
+
 /* A digest of the uploads that made the array at `reach` what it was before `event`; 0 if none did. */
 uint64_t sb_host_data(const SbLog *log, uint32_t event, const SbReach *reach);

@@ -60,13 +60,13 @@ static bool look_at_memory(Inquiry *inquiry)
                         sb_host_data(logs[1], inquiry->events[1], pair.reaches[1]);
         if (!uploaded && !pair.reaches[0]->managed)
             continue;
+        bool written = pair.writes[0] || pair.writes[1];
         inquiry->reason.inputs_differed = true;
-        say(inquiry,
-            sb_pool_printf(inquiry->pool, "%s %s.%s", name_of(inquiry->pool, pair.reaches[0]),
-                           uploaded ? "held data from the host, which differed"
-                                    : "is managed memory, which the host can write, and it differed",
-                           pair.writes[0] || pair.writes[1] ? " If the kernel only writes it, that is not the reason."
-                                                            : ""));
+        inquiry->reason.read_other_inputs |= !written;
+        say(inquiry, sb_pool_printf(inquiry->pool, "%s %s.%s", name_of(inquiry->pool, pair.reaches[0]),
+                                    uploaded ? "held data from the host, which differed"
+                                             : "is managed memory, which the host can write, and it differed",
+                                    written ? " If the kernel only writes it, that is not the reason." : ""));
     }
     return same;
 }
@@ -104,6 +104,7 @@ static bool look_at_arguments(Inquiry *inquiry)
         History history = history_of(inquiry, i);
         bool counts = history == ALWAYS_AGREED || (history == NEVER_SEEN && argument.size <= sizeof(uint64_t));
         inquiry->reason.inputs_differed |= counts;
+        inquiry->reason.read_other_inputs |= counts;
         say(inquiry, sb_pool_printf(inquiry->pool, "The host passed another value as %s%u%s.",
                                     is_graph ? "an argument of node" : "arg", i,
                                     counts                  ? ""

@@ -5,6 +5,7 @@
 
 typedef struct {
     bool inputs_differed;
+    bool read_other_inputs; /* so sure that it is not just memory which the launch overwrote */
     const char **sentences;
     size_t sentence_count;
 } SbReason;

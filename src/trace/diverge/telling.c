@@ -6,6 +6,8 @@
 #include "trace/diverge/reason.h"
 #include "trace/names.h"
 
+enum { LONGEST_NAME = 100 };
+
 typedef struct {
     SbPool *pool;
     GString *text;
@@ -23,7 +25,8 @@ typedef struct {
 static bool ends_at_the_limit(const SbLaunchFrame *launch)
 {
     for (uint32_t i = 0; i < launch->write_count; i++)
-        if (sb_launch_writes(launch)[i].last + 1 == SB_LARGEST_REACH)
+        if (sb_write_may_go_on(&sb_launch_reaches(launch)[sb_launch_writes(launch)[i].reach],
+                               &sb_launch_writes(launch)[i]))
             return true;
     return false;
 }
@@ -96,24 +99,31 @@ static void put_launch(const Teller *teller, int side, uint32_t event, const cha
         return;
     }
     const char *name = sb_log_kernel_name(log, launch->kernel), *short_name = short_name_at(teller, side, event);
-    g_string_append_printf(teller->text, "  %s%s, its launch %" PRIu64 "\n", heading, short_name, ordinals_of(log, event).kernel);
+    g_string_append_printf(teller->text, "  %s%s, its launch %" PRIu64 "\n", heading, short_name,
+                           ordinals_of(log, event).kernel);
     put_fact(teller, "NVTX range", log->texts[launch->range]);
     put_fact(teller, "shape", sb_shape_text(teller->pool, launch->shape));
     put_fact(teller, "library", log->texts[log->kernels[launch->kernel]->library]);
-    put_fact(teller, "full name", strcmp(name, short_name) ? name : NULL);
+    put_fact(teller, "full name", strcmp(name, short_name) && strlen(name) <= LONGEST_NAME ? name : NULL);
 }
 
 static void put_headline(const Teller *teller, int side, uint32_t event, const char *why)
 {
-    g_string_append_printf(teller->text, "The runs part at launch %" PRIu64 ": %s.\n", ordinals_of(teller->logs[side], event).all, why);
+    g_string_append_printf(teller->text, "The runs part at launch %" PRIu64 ": %s.\n",
+                           ordinals_of(teller->logs[side], event).all, why);
 }
 
 static void tell_stray(const Teller *teller)
 {
     const uint32_t *stray = teller->parting->pairing.stray;
     const SbLaunchFrame *a = sb_launch_at(teller->logs[0], stray[0]), *b = sb_launch_at(teller->logs[1], stray[1]);
-    bool same_kernel = a && b && strcmp(sb_log_kernel_name(teller->logs[0], a->kernel), sb_log_kernel_name(teller->logs[1], b->kernel)) == 0;
-    put_headline(teller, !a, stray[!a], same_kernel ? "the kernel ran with a different configuration" : a && b ? "a different kernel ran" : "a kernel ran in only one of them");
+    bool same_kernel =
+        a && b &&
+        strcmp(sb_log_kernel_name(teller->logs[0], a->kernel), sb_log_kernel_name(teller->logs[1], b->kernel)) == 0;
+    put_headline(teller, !a, stray[!a],
+                 same_kernel ? "the kernel ran with a different configuration"
+                 : a && b    ? "a different kernel ran"
+                             : "a kernel ran in only one of them");
     for (int side = 0; side < 2; side++)
         put_launch(teller, side, stray[side], sb_pool_printf(teller->pool, "%s: ", teller->logs[side]->path));
 }
@@ -122,7 +132,9 @@ static void suggest_replay(const Teller *teller, uint32_t event)
 {
     const char *name = short_name_at(teller, 0, event);
     g_autofree char *word = g_strndup(name, strcspn(name, "<.([\\^$*+?{|"));
-    g_string_append_printf(teller->text, "  To replay it: samebits trace --kernel %s --skip %" PRIu64 " --count 1 --runs 1000 -- COMMAND\n",
+    g_string_append_printf(teller->text,
+                           "  To replay it: samebits trace --kernel %s --skip %" PRIu64
+                           " --count 1 --runs 1000 -- COMMAND\n",
                            sb_shell_word(teller->pool, word), ordinals_of(teller->logs[0], event).shape);
 }
 
@@ -131,7 +143,9 @@ static void tell_difference(const Teller *teller)
     const SbPairing *pairing = &teller->parting->pairing;
     uint32_t event = teller->parting->difference;
     SbReason reason = sb_reason(teller->pool, pairing, event);
-    put_headline(teller, 0, event, reason.inputs_differed ? "its inputs already differed (data from the host)" : "the same inputs gave different outputs");
+    put_headline(teller, 0, event,
+                 reason.inputs_differed ? "its inputs already differed (data from the host)"
+                                        : "the same inputs gave different outputs");
     put_launch(teller, 0, event, "");
     for (size_t i = 0; i < reason.sentence_count; i++)
         g_string_append_printf(teller->text, "  %s\n", reason.sentences[i]);
@@ -143,8 +157,9 @@ static void tell_difference(const Teller *teller)
         g_string_append(teller->text, "  Its code holds floating-point atomics, whose order is free.\n");
     Census later = take_census(pairing, event + 1, SB_NO_EVENT);
     if (later.total > 0)
-        g_string_append_printf(teller->text, "  Of the %" PRIu64 " launches that follow in both, %" PRIu64 " differ too.\n", later.total,
-                               later.counts[SB_LIKENESS_SUSPECT] + later.counts[SB_LIKENESS_DIFFERENT]);
+        g_string_append_printf(teller->text,
+                               "  Of the %" PRIu64 " launches that follow in both, %" PRIu64 " differ too.\n",
+                               later.total, later.counts[SB_LIKENESS_SUSPECT] + later.counts[SB_LIKENESS_DIFFERENT]);
     if (!reason.inputs_differed)
         suggest_replay(teller, event);
 }
@@ -152,27 +167,37 @@ static void tell_difference(const Teller *teller)
 static void put_caveat(const Teller *teller, uint64_t count, uint32_t last, const char *what)
 {
     if (count > 0)
-        g_string_append_printf(teller->text, "  Not checked in full: %" PRIu64 " launch%s, the last being launch %" PRIu64 " (%s): %s.\n", count,
-                               count == 1 ? "" : "es", ordinals_of(teller->logs[0], last).all, short_name_at(teller, 0, last), what);
+        g_string_append_printf(
+            teller->text, "  Not checked in full: %" PRIu64 " launch%s, the last being launch %" PRIu64 " (%s): %s.\n",
+            count, count == 1 ? "" : "es", ordinals_of(teller->logs[0], last).all, short_name_at(teller, 0, last),
+            what);
 }
 
 static const char *why_unseen(const Teller *teller, uint32_t event)
 {
     SbTextId own = sb_launch_at(teller->logs[0], event)->unobserved;
     return own ? teller->logs[0]->texts[own]
-               : teller->logs[1]->texts[sb_launch_at(teller->logs[1], teller->parting->pairing.partners[event])->unobserved];
+               : teller->logs[1]
+                     ->texts[sb_launch_at(teller->logs[1], teller->parting->pairing.partners[event])->unobserved];
 }
 
 static void tell_caveats(const Teller *teller, const Census *census)
 {
     if (census->counts[SB_LIKENESS_UNSEEN] > 0)
-        put_caveat(teller, census->counts[SB_LIKENESS_UNSEEN], census->last[SB_LIKENESS_UNSEEN], why_unseen(teller, census->last[SB_LIKENESS_UNSEEN]));
-    put_caveat(teller, census->counts[SB_LIKENESS_UNCLEAR], census->last[SB_LIKENESS_UNCLEAR], "leftovers in its output differed, and hide some of what it wrote");
-    put_caveat(teller, census->counts[SB_LIKENESS_SUSPECT], census->last[SB_LIKENESS_SUSPECT], "its output differs, but that may be leftovers, and it was not seen to spread");
+        put_caveat(teller, census->counts[SB_LIKENESS_UNSEEN], census->last[SB_LIKENESS_UNSEEN],
+                   why_unseen(teller, census->last[SB_LIKENESS_UNSEEN]));
+    put_caveat(teller, census->counts[SB_LIKENESS_UNCLEAR], census->last[SB_LIKENESS_UNCLEAR],
+               "leftovers in its output differed, and hide some of what it wrote");
+    put_caveat(teller, census->counts[SB_LIKENESS_SUSPECT], census->last[SB_LIKENESS_SUSPECT],
+               "its output differs, but that may be leftovers, and it was not seen to spread");
     if (census->clipped > 0)
-        g_string_append_printf(teller->text, "  Not checked: what %" PRIu64 " launches wrote beyond 1 GiB from a pointer.\n", census->clipped);
+        g_string_append_printf(teller->text,
+                               "  Not checked: what %" PRIu64 " launches wrote beyond the memory that was looked at.\n",
+                               census->clipped);
     if (!census->everything)
-        g_string_append(teller->text, "  Not checked: writes through pointers that are held in device memory, until a later launch reads them.\n");
+        g_string_append(
+            teller->text,
+            "  Not checked, until a launch reads them: stray writes, and those through pointers in device memory.\n");
 }
 
 static const SbCopyFrame *next_download(const SbLog *log, uint32_t *event)
@@ -195,19 +220,23 @@ static void tell_downloads(const Teller *teller)
             sums[side] += copy->digest;
     }
     if (counts[0] == counts[1] && sums[0] != sums[1])
-        g_string_append(teller->text, "  But the bytes copied to the host are not all the same: they hold leftovers or addresses, or a write that was not seen.\n");
+        g_string_append(teller->text, "  But the bytes copied to the host are not all the same: they hold leftovers or "
+                                      "addresses, or a write that was not seen.\n");
 }
 
 static SbAgreement tell_agreement(const Teller *teller, const Census *census)
 {
-    bool whole = teller->logs[0]->whole && teller->logs[1]->whole, compared = census->counts[SB_LIKENESS_UNSEEN] < census->total;
+    bool whole = teller->logs[0]->whole && teller->logs[1]->whole,
+         compared = census->counts[SB_LIKENESS_UNSEEN] < census->total;
     if (!compared)
         g_string_append(teller->text, "The records have no launch in common whose writes were digested.\n");
     else
-        g_string_append_printf(teller->text, "The runs agree in %s %" PRIu64 " launch%s.\n", whole ? "all" : "the first", census->total, census->total == 1 ? "" : "es");
+        g_string_append_printf(teller->text, "The runs agree%s: %" PRIu64 " launch%s compared.\n",
+                               whole ? "" : " as far as they go", census->total, census->total == 1 ? "" : "es");
     for (int side = 0; side < 2; side++)
         if (!teller->logs[side]->whole)
-            g_string_append_printf(teller->text, "  %s is cut short, so the rest was not compared.\n", teller->logs[side]->path);
+            g_string_append_printf(teller->text, "  %s is cut short, so the rest was not compared.\n",
+                                   teller->logs[side]->path);
     if (whole)
         tell_downloads(teller);
     return whole && compared ? SB_RECORDS_AGREE : SB_RECORDS_INCOMPLETE;

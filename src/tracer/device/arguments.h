@@ -6,8 +6,8 @@
 enum {
     SB_SPAN_THREADS = 256,
     SB_NOTE_THREADS = 256,
-    SB_NOTE_BLOCK_SIZE = 32 * 1024, /* bytes that one block looks at */
-    SB_MOST_NOTED = 32,             /* areas in one launch */
+    SB_NOTE_STRIDE = 16 * 1024, /* bytes that one block loads at a time */
+    SB_MOST_NOTED = 32,         /* areas in one launch */
     SB_ADDRESS_WINDOWS = 4,
 };
 
@@ -65,6 +65,7 @@ typedef struct {
     /* If not 0, the last block moves the notes there, clears them, and stores `serial` at `published`. */
     uint64_t destination, published, serial;
     uint64_t area_count;
+    uint64_t block_size; /* bytes that one block looks at: a multiple of SB_NOTE_STRIDE */
     SbAddressWindow windows[SB_ADDRESS_WINDOWS];
     SbNotedArea areas[SB_MOST_NOTED];
 } SbNoteArguments;

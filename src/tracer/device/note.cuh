@@ -10,7 +10,7 @@
 
 namespace note
 {
-constexpr unsigned VECTOR = 16, ROUNDS = SB_NOTE_BLOCK_SIZE / VECTOR / SB_NOTE_THREADS;
+constexpr unsigned VECTOR = 16, STRIDE = SB_NOTE_STRIDE / VECTOR, ROUNDS = STRIDE / SB_NOTE_THREADS;
 
 using Vector = ulonglong2;
 using Wide = unsigned long long;
@@ -24,7 +24,8 @@ __device__ uint64_t hash_vector(uint64_t index, Vector vector)
 struct Share {
     SbNotedArea area;
     SbNote *note;
-    uint64_t base, vectors, first;
+    uint64_t base;
+    uint32_t first, end; // vectors
 
     __device__ explicit Share(const SbNoteArguments &a)
     {
@@ -34,25 +35,20 @@ struct Share {
         area = a.areas[index];
         note = (SbNote *)a.notes + index;
         base = area.address / VECTOR * VECTOR;
-        vectors = (area.address + area.size - base + VECTOR - 1) / VECTOR;
-        uint64_t block = blockIdx.x - (index ? a.areas[index - 1].end_block : 0);
-        first = block * ROUNDS * SB_NOTE_THREADS + threadIdx.x;
-    }
-
-    __device__ uint64_t index(unsigned round) const
-    {
-        return first + round * SB_NOTE_THREADS;
+        uint64_t vectors = (area.address + area.size - base + VECTOR - 1) / VECTOR;
+        first = (blockIdx.x - (index ? a.areas[index - 1].end_block : 0)) * (a.block_size / VECTOR);
+        end = min(vectors, first + a.block_size / VECTOR);
     }
 
     // Bytes outside the area are zeros.
     __device__ Vector load(uint64_t index) const
     {
-        uint64_t start = base + index * VECTOR, end = area.address + area.size;
-        if (start >= area.address && start + VECTOR <= end)
+        uint64_t start = base + index * VECTOR, limit = area.address + area.size;
+        if (start >= area.address && start + VECTOR <= limit)
             return *(const Vector *)start;
         Vector vector = {0, 0};
 #pragma unroll 1
-        for (uint64_t at = max(start, area.address); at < min(start + VECTOR, end); at++) {
+        for (uint64_t at = max(start, area.address); at < min(start + VECTOR, limit); at++) {
             uint64_t bits = (uint64_t) * (const uint8_t *)at << at % 8 * 8;
             vector.x |= at - start < 8 ? bits : 0;
             vector.y |= at - start < 8 ? 0 : bits;
@@ -137,56 +133,64 @@ __device__ void add_words(const SbNoteArguments &a, uint64_t place, uint64_t bef
         }
     }
 }
+
+// All lanes of a warp call it, and their vectors are one tile.
+__device__ void add_vector(const SbNoteArguments &a, uint64_t index, Vector before, Vector after, SbNote &sums)
+{
+    if (!__any_sync(hash::WHOLE_WARP, before.x != after.x || before.y != after.y))
+        return;
+    sums.fields[SB_NOTE_TILES_BEFORE] += hash_vector(index, before);
+    sums.fields[SB_NOTE_TILES_AFTER] += hash_vector(index, after);
+    add_words(a, 4 * index, before.x, after.x, sums);
+    add_words(a, 4 * index + 2, before.y, after.y, sums);
+}
+
+__device__ uint32_t index_in(uint32_t stride_start, unsigned round)
+{
+    return stride_start + round * SB_NOTE_THREADS + threadIdx.x;
+}
 } // namespace note
 
 extern "C" __global__ void __launch_bounds__(SB_NOTE_THREADS) sb_note_before(const __grid_constant__ SbNoteArguments a)
 {
     using namespace note;
     Share share(a);
-    Vector vectors[ROUNDS];
-#pragma unroll
-    for (unsigned round = 0; round < ROUNDS; round++)
-        vectors[round] = share.load(share.index(round));
     SbNote sums = {};
+    for (uint32_t start = share.first; start < share.end; start += STRIDE) {
+        Vector vectors[ROUNDS];
 #pragma unroll
-    for (unsigned round = 0; round < ROUNDS; round++) {
-        uint64_t index = share.index(round);
-        if (index >= share.vectors)
-            break;
-        sums.fields[SB_NOTE_BEFORE] += hash_vector(index, vectors[round]);
-        if (share.area.copy)
-            ((Vector *)share.area.copy)[index] = vectors[round];
+        for (unsigned round = 0; round < ROUNDS; round++)
+            vectors[round] = share.load(index_in(start, round));
+#pragma unroll
+        for (unsigned round = 0; round < ROUNDS; round++) {
+            uint32_t index = index_in(start, round);
+            if (index < share.end)
+                sums.fields[SB_NOTE_BEFORE] += hash_vector(index, vectors[round]);
+            if (index < share.end && share.area.copy)
+                ((Vector *)share.area.copy)[index] = vectors[round];
+        }
     }
     add_block<SB_NOTE_BEFORE, SB_NOTE_BEFORE + 1>(sums, share.note);
     publish_if_last(a);
 }
 
-extern "C" __global__ void __launch_bounds__(SB_NOTE_THREADS, 2)
+extern "C" __global__ void __launch_bounds__(SB_NOTE_THREADS, 3)
     sb_note_after(const __grid_constant__ SbNoteArguments a)
 {
     using namespace note;
     Share share(a);
-    Vector before[ROUNDS], after[ROUNDS];
-#pragma unroll
-    for (unsigned round = 0; round < ROUNDS; round++) {
-        uint64_t index = share.index(round);
-        before[round] = index < share.vectors ? ((const Vector *)share.area.copy)[index] : Vector{0, 0};
-        after[round] = share.load(index);
-    }
     SbNote sums = {};
+    for (uint32_t start = share.first; start < share.end; start += STRIDE) {
+        Vector before[ROUNDS], after[ROUNDS];
 #pragma unroll
-    for (unsigned round = 0; round < ROUNDS; round++) {
-        uint64_t index = share.index(round);
-        bool changed = before[round].x != after[round].x || before[round].y != after[round].y;
-        // A warp's vectors are one tile.
-        if (!__any_sync(hash::WHOLE_WARP, changed))
-            continue;
-        sums.fields[SB_NOTE_TILES_BEFORE] += hash_vector(index, before[round]);
-        sums.fields[SB_NOTE_TILES_AFTER] += hash_vector(index, after[round]);
-        if (!changed)
-            continue;
-        add_words(a, 4 * index, before[round].x, after[round].x, sums);
-        add_words(a, 4 * index + 2, before[round].y, after[round].y, sums);
+        for (unsigned round = 0; round < ROUNDS; round++) {
+            uint32_t index = index_in(start, round);
+            before[round] = index < share.end ? ((const Vector *)share.area.copy)[index] : Vector{0, 0};
+            after[round] = share.load(index);
+        }
+#pragma unroll
+        for (unsigned round = 0; round < ROUNDS; round++)
+            add_vector(a, index_in(start, round), before[round], after[round], sums);
     }
     if (__syncthreads_or(sums.fields[SB_NOTE_WORDS] > 0))
         add_block<SB_NOTE_WORDS, SB_NOTE_COUNT>(sums, share.note);

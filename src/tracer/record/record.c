@@ -4,6 +4,7 @@
 #include "tracer/program/allocations.h"
 #include "tracer/program/nvtx.h"
 #include "tracer/program/portions.h"
+#include "tracer/record/habits.h"
 #include "tracer/record/recorder.h"
 #include "tracer/record/turn.h"
 #include "tracer/scratch.h"
@@ -27,10 +28,11 @@ static const SbPortions *find_portions(const SbContext *context, const SbArgumen
     portions.count = 0;
     sb_portions_add_pointed(&portions, sb_allocations(), context, arguments);
     size_t pointed_count = portions.count;
-    watch.frame.everything = sb_portions_add_rest(&portions, sb_allocations(), context, SMALL_REST) && portions.count <= SB_MOST_AREAS;
+    watch.frame.everything =
+        sb_portions_add_rest(&portions, sb_allocations(), context, SMALL_REST) && portions.count <= SB_MOST_AREAS;
     if (!watch.frame.everything)
         portions.count = pointed_count;
-    SB_EACH(pointer, &arguments->pointers) {
+    SB_EACH (pointer, &arguments->pointers) {
         const SbRange *range = pointer->alone ? sb_ranges_find(sb_allocations(), pointer->address) : NULL;
         watch.frame.foreign |= range && !sb_range_is_own(range, context, true);
     }
@@ -55,9 +57,11 @@ static const char *note_before(const SbLaunch *launch, const SbArguments *argume
     if (portions->count > SB_MOST_AREAS)
         return "it has more than 4096 pointers";
     SB_EACH (portion, portions) {
-        uint64_t size = SB_MIN(portion->end - portion->start, SB_LARGEST_REACH);
-        *SB_PUSH(&watch.areas) = (SbNotedArea){.address = portion->start, .size = size};
-        *SB_PUSH(&watch.reaches) = (SbReach){.address = portion->start, .size = size, .managed = portion->managed, .place = portion->pointer.place};
+        SbReach reach = {.address = portion->start, .managed = portion->managed, .place = portion->pointer.place};
+        sb_habit_apply(&watch.frame, &reach, portion->end - portion->start);
+        *SB_PUSH(&watch.reaches) = reach;
+        *SB_PUSH(&watch.areas) = (SbNotedArea){.address = reach.address, .size = reach.size};
+        watch.frame.everything &= !reach.shortened;
     }
     if (!take_copies(launch->context)) {
         /* The blocks that we hold may be of the wrong sizes. */

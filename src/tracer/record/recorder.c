@@ -5,6 +5,7 @@
 
 #include "model/mix.h"
 #include "tracer/program/allocations.h"
+#include "tracer/record/habits.h"
 
 enum { RING_SIZE = 1 << 16, VECTOR = 16, WORD = 4 };
 
@@ -77,6 +78,22 @@ static bool reserve_notes(Recorder *recorder, size_t count)
     return true;
 }
 
+/* Each block ends in fences and atomics, so there are only enough to keep the device evenly busy. Returns how many. */
+static uint64_t deal_out(SbNoteArguments *arguments, const SbNotedArea *areas, int sm_count)
+{
+    enum { BLOCKS_PER_SM = 16 };
+    uint64_t total = 0, blocks = 0;
+    for (size_t i = 0; i < arguments->area_count; i++)
+        total += areas[i].size;
+    arguments->block_size = sb_round_up(total / BLOCKS_PER_SM / sm_count + 1, SB_NOTE_STRIDE);
+    for (size_t i = 0; i < arguments->area_count; i++) {
+        blocks += sb_round_up(areas[i].address % VECTOR + areas[i].size, arguments->block_size) / arguments->block_size;
+        arguments->areas[i] = areas[i];
+        arguments->areas[i].end_block = blocks;
+    }
+    return blocks;
+}
+
 static bool note(SbContext *context, CUfunction kernel, CUstream stream, const SbAreas *areas, bool last)
 {
     static SbNoteArguments arguments;
@@ -96,13 +113,7 @@ static bool note(SbContext *context, CUfunction kernel, CUstream stream, const S
         arguments.destination =
             last ? recorder->ring.device + offsetof(Ring, notes) + recorder->sent % RING_SIZE * sizeof(SbNote) : 0;
         arguments.serial = recorder->sent + arguments.area_count;
-        uint64_t blocks = 0;
-        for (size_t i = 0; i < arguments.area_count; i++) {
-            SbNotedArea *area = &arguments.areas[i];
-            *area = areas->items[first + i];
-            blocks += sb_round_up(area->address % VECTOR + area->size, SB_NOTE_BLOCK_SIZE) / SB_NOTE_BLOCK_SIZE;
-            area->end_block = blocks;
-        }
+        uint64_t blocks = deal_out(&arguments, areas->items + first, context->sm_count);
         if (!sb_context_launch(kernel, stream, blocks, SB_NOTE_THREADS, &arguments))
             return false;
         recorder->sent += last ? arguments.area_count : 0;
@@ -194,6 +205,8 @@ static void write_launch(const SbLaunchFrame *queued, const SbNote *notes)
         reaches[frame->reach_count] = candidates[i];
         reaches[frame->reach_count++].before = fields[SB_NOTE_BEFORE];
     }
+    for (const SbWrite *write = writes; write < writes + frame->write_count; write++)
+        sb_habit_learn(frame, &reaches[write->reach], write);
     char *end = mempcpy(reaches + frame->reach_count, writes, frame->write_count * sizeof *writes);
     sb_log_commit(frame, SB_FRAME_LAUNCH, end - (char *)frame);
 }

@@ -1,0 +1,10 @@
+/* How far from a pointer to look. The end of its allocation may be gigabytes away, and looking costs as much as a copy
+ * and a comparison. So the first launches of a kernel and shape show how far it writes, and later ones are watched
+ * twice as far. */
+#pragma once
+
+#include "model/log.h"
+
+/* Shortens the reach if it should be, and then marks it. */
+void sb_habit_apply(const SbLaunchFrame *launch, SbReach *reach, uint64_t full_size);
+void sb_habit_learn(const SbLaunchFrame *launch, const SbReach *reach, const SbWrite *write);
