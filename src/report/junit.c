@@ -89,7 +89,7 @@ static void put_job_tests(SbMarkup *xml, const char *element, const char *type, 
                   type, i + 1, element, type, texts[i], texts[i], element);
 }
 
-/* So that a job that fails as a whole is never shown as green. */
+/* So that a job that fails as a whole is never shown as green, and launches that have no test are named. */
 static void put_job_suite(SbMarkup *xml, const SbResult *result, size_t id)
 {
     open_suite(xml, (Suite){.name = "samebits",
@@ -101,7 +101,11 @@ static void put_job_suite(SbMarkup *xml, const SbResult *result, size_t id)
     sb_markup(xml, "    </properties>\n");
     put_job_tests(xml, "error", "incomplete", result->problems, result->problem_count);
     put_job_tests(xml, "failure", "regression", result->regressions, result->regression_count);
-    sb_markup(xml, "    <system-out/>\n    <system-err/>\n  </testsuite>\n");
+    sb_markup(xml, "    <system-out>");
+    SbResult unchecked = {.unchecked = result->unchecked, .unchecked_count = result->unchecked_count};
+    for (const char *const *limit = sb_limits(xml->pool, &unchecked, SIZE_MAX); *limit; limit++)
+        sb_markup(xml, "%s\n", *limit);
+    sb_markup(xml, "</system-out>\n    <system-err/>\n  </testsuite>\n");
 }
 
 char *sb_report_junit(const SbResult *result)
@@ -111,7 +115,7 @@ char *sb_report_junit(const SbResult *result)
     size_t id = 0;
     for (SbGroup group = {0}; sb_next_group(result, &group);)
         put_suite(&xml, result, group, id++);
-    if (result->problem_count + result->regression_count > 0)
+    if (result->problem_count + result->regression_count + result->unchecked_count > 0)
         put_job_suite(&xml, result, id);
     sb_markup(&xml, "</testsuites>\n");
     return sb_markup_finish(&xml);

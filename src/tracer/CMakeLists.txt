@@ -1,7 +1,4 @@
-# The tracer runs in the user's program, so it links none of our libraries, and is never built with a sanitizer.
-set_directory_properties(PROPERTIES LINK_OPTIONS "")
-add_compile_options(-fno-sanitize=all)
-
+# The tracer runs in the user's program, so it links none of our libraries.
 set(ptx "${CMAKE_CURRENT_BINARY_DIR}/tracer.ptx")
 set(shared_ptx "${PROJECT_BINARY_DIR}/src/gpu/device.ptx")
 add_custom_command(OUTPUT "${ptx}" DEPENDS device/device.cu DEPFILE "${ptx}.d"
@@ -17,3 +14,12 @@ target_include_directories(samebits-tracer PRIVATE .. $<TARGET_PROPERTY:dep::xxh
 target_link_libraries(samebits-tracer PRIVATE dep::cupti_headers dep::iberty Threads::Threads m)
 target_link_options(samebits-tracer PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
                                             LINKER:--no-undefined LINKER:-z,nodelete)
+# That program has no sanitizer's runtime.
+target_compile_options(samebits-tracer PRIVATE -fno-sanitize=all)
+target_link_options(samebits-tracer PRIVATE -fno-sanitize=all)
+
+# What needs no driver, for the tests.
+add_library(sb_tracer_parts STATIC tracer.c program/ranges.c program/cubin.c replay/element_type.c)
+target_include_directories(sb_tracer_parts PUBLIC ..)
+target_link_libraries(sb_tracer_parts PUBLIC dep::xxhash m)
+set_property(GLOBAL APPEND PROPERTY SB_MODULES sb_tracer_parts)

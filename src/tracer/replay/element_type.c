@@ -82,7 +82,7 @@ static bool declared_type(SbTypeEvidence evidence, SbType *type)
 /* The differing elements, if they were of one type. */
 typedef struct {
     size_t count, in_odd_places, believable;
-    int spread; /* octaves between the quartiles of their magnitudes */
+    int spread; /* octaves between the quartiles of those in even places, which could be low halves */
 } Reading;
 
 /* Small integers read as subnormal floats, and the low half of a wider float has any exponent at all. */
@@ -118,9 +118,9 @@ static Reading read_as(SbType type, SbTypeEvidence evidence)
             reading.count++;
             reading.in_odd_places += place % 2;
             reading.believable += is_believable(type, got) && is_believable(type, want);
-            octaves[(want & exponent) >> __builtin_ctzll(exponent)]++;
+            octaves[(want & exponent) >> __builtin_ctzll(exponent)] += place % 2 == 0;
         }
-    reading.spread = quartile_spread(octaves, reading.count);
+    reading.spread = quartile_spread(octaves, reading.count - reading.in_odd_places);
     return reading;
 }
 

@@ -1,5 +1,5 @@
-// A plain CUDA program to replay. Its argument names the scene. Most kernels update memory in place, so a run that is not
-// undone changes what is printed.
+// A plain CUDA program to replay. Its argument names the scene. Most kernels update memory in place, so a run that is
+// not undone changes what is printed.
 #include <cooperative_groups.h>
 #include <cuda.h>
 #include <cuda_bf16.h>
@@ -46,6 +46,11 @@ __global__ void fill_queue(int *length, int *queue)
     queue[atomicAdd(length, 1)] = INDEX;
 }
 
+__global__ void fill_untyped_queue(int *length, void *queue)
+{
+    ((int *)queue)[atomicAdd(length, 1)] = INDEX;
+}
+
 __global__ void lost_updates(const float *x, volatile float *y)
 {
     y[threadIdx.x] += x[INDEX];
@@ -67,6 +72,7 @@ static void verdicts()
     untyped_bins<__nv_bfloat16><<<GRID, BLOCK>>>(x, zeros<__nv_bfloat16>(N / 8), N / 8);
     lone_atomic<<<GRID, BLOCK>>>(x, y);
     fill_queue<<<GRID, BLOCK>>>(zeros<int>(1), zeros<int>(N));
+    fill_untyped_queue<<<GRID, BLOCK>>>(zeros<int>(1), zeros<int>(N));
     lost_updates<<<GRID, BLOCK>>>(x, zeros<float>(BLOCK));
     show("y", y, N);
 }
@@ -123,9 +129,11 @@ static void hidden()
 
 // ---- Threads, streams and allocators.
 
-template <int WORKER> STEPPING(in_thread)
+template <int WORKER>
+STEPPING(in_thread)
 
-template <int WORKER> static void work(float *x)
+template <int WORKER>
+static void work(float *x)
 {
     cudaStream_t stream = cudaStreamPerThread;
     if (WORKER % 2)
@@ -158,7 +166,7 @@ STEPPING(in_pitched)
 STEPPING(unaligned)
 STEPPING(after_reset)
 
-static float *map_two_handles()
+static float *map_across_handles()
 {
     CUmemAllocationProp properties = {CU_MEM_ALLOCATION_TYPE_PINNED};
     properties.location = {CU_MEM_LOCATION_TYPE_DEVICE, 0};
@@ -182,7 +190,7 @@ static float *map_two_handles()
 
 static void allocators()
 {
-    float *odd = zeros<float>(N + 1) + 1, *mapped = map_two_handles(), *managed, *pitched;
+    float *odd = zeros<float>(N + 1) + 1, *mapped = map_across_handles(), *managed, *pitched;
     size_t pitch;
     CHECK(cudaMallocManaged(&managed, N * sizeof(float)));
     memset(managed, 0, N * sizeof(float));
@@ -418,8 +426,8 @@ int main(int argc, char **argv)
     const struct {
         const char *name;
         void (*play)();
-    } scenes[] = {{"verdicts", verdicts}, {"hidden", hidden}, {"threads", threads}, {"allocators", allocators},
-                  {"entries", entries},   {"unsafe", unsafe}, {"full", full},       {"killed", killed},
+    } scenes[] = {{"verdicts", verdicts}, {"hidden", hidden},    {"threads", threads}, {"allocators", allocators},
+                  {"entries", entries},   {"unsafe", unsafe},    {"full", full},       {"killed", killed},
                   {"faults", faults},     {"children", children}};
     for (const auto &scene : scenes)
         if (argc == 2 && strcmp(argv[1], scene.name) == 0) {

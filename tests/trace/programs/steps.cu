@@ -1,5 +1,5 @@
-// A loop to record: `steps STEPS FAULT SEED`. The fault comes at step 37. The seed decides only where the arrays lie and
-// what leftovers they hold, as a caching allocator might.
+// A loop to record: `steps STEPS FAULT SEED`. The fault comes at step 37. The seed decides only where the arrays lie
+// and what leftovers they hold, as a caching allocator might.
 #include <nvtx3/nvToolsExt.h>
 #include <string>
 

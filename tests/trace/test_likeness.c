@@ -1,0 +1,77 @@
+/* The rules by which two launches' writes are held alike, on the sums that the device would give. */
+#include "model/mix.h"
+#include "support/command.h"
+#include "trace/diverge/likeness.h"
+
+enum { WORDS = 4 };
+
+typedef struct {
+    SbLaunchFrame frame;
+    SbReach reach;
+    SbWrite write;
+} Launch;
+
+typedef struct {
+    uint32_t before[WORDS], after[WORDS];
+} Change;
+
+static uint64_t digest_of(const uint32_t *words)
+{
+    return sb_digest(words, WORDS * sizeof *words).low;
+}
+
+static Launch launch_of(Change change)
+{
+    Launch launch = {.frame.reach_count = 1,
+                     .reach = {.address = 4096, .size = sizeof change.before, .before = digest_of(change.before)}};
+    SbWrite *write = &launch.write;
+    *write = (SbWrite){.tiles_before = digest_of(change.before), .tiles_after = digest_of(change.after)};
+    for (uint64_t i = 0; i < WORDS; i++) {
+        if (change.before[i] == change.after[i])
+            continue;
+        launch.frame.write_count = 1;
+        write->inner_values = write->plain_values;
+        write->plain_values += change.after[i] ? sb_mix((i + 1) << 32 | change.after[i]) : 0;
+        write->plain_places += change.after[i] ? sb_mix((i + 1) << 32) : 0;
+        write->last = 4 * i + 3;
+        write->last_before = change.before[i];
+        write->last_after = change.after[i];
+    }
+    return launch;
+}
+
+static void leftovers_never_make_equal_writes_different(void)
+{
+    static const struct {
+        const char *story;
+        Change runs[2];
+        SbLikeness likeness;
+    } cases[] = {
+        {"equal, from equal memory", {{{0}, {1, 2}}, {{0}, {1, 2}}}, SB_LIKENESS_SAME},
+        {"unequal, from equal memory", {{{0}, {1, 2}}, {{0}, {1, 3}}}, SB_LIKENESS_DIFFERENT},
+        {"only one writes", {{{7, 7}, {7, 7}}, {{7, 7}, {7, 8}}}, SB_LIKENESS_DIFFERENT},
+        {"equal, beside other leftovers", {{{5, 5, 5}, {1, 2, 5}}, {{6, 6, 6}, {1, 2, 6}}}, SB_LIKENESS_SAME},
+        {"zeros, over zeros in one", {{{0, 0, 5}, {0, 0, 5}}, {{6, 6, 6}, {0, 0, 6}}}, SB_LIKENESS_SAME},
+        {"the result was partly there", {{{1, 5}, {1, 2}}, {{6, 6}, {1, 2}}}, SB_LIKENESS_SAME},
+        {"the result was all there", {{{1, 2, 5}, {1, 2, 5}}, {{6, 6, 6}, {1, 2, 6}}}, SB_LIKENESS_UNCLEAR},
+        {"three halves", {{{5, 0x55555555}, {1, 0x55550002}}, {{6, 0x66666666}, {1, 0x66660002}}}, SB_LIKENESS_SAME},
+        {"three unequal halves",
+         {{{5, 0x55555555}, {1, 0x55550002}}, {{6, 0x66666666}, {1, 0x66660003}}},
+         SB_LIKENESS_SUSPECT},
+        {"unequal, over other leftovers", {{{5, 5}, {1, 2}}, {{6, 6}, {3, 2}}}, SB_LIKENESS_SUSPECT},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        for (int first = 0; first < 2; first++) {
+            Launch a = launch_of(cases[i].runs[first]), b = launch_of(cases[i].runs[!first]);
+            SbLikeness likeness = sb_least_alike((const SbLaunchFrame *[]){&a.frame, &b.frame}).likeness;
+            if (likeness != cases[i].likeness)
+                g_error("%s: %d, not %d", cases[i].story, likeness, cases[i].likeness);
+        }
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    ADD_TEST(leftovers_never_make_equal_writes_different);
+    return g_test_run();
+}
