@@ -30,7 +30,9 @@ static GPtrArray *list_members(const char *path)
 static SbLog *read_log(SbPool *pool, const char *path, GError **error)
 {
     GMappedFile *file = sb_pool_own(pool, g_mapped_file_new(path, false, error), (GDestroyNotify)g_mapped_file_unref);
-    return file ? sb_log_parse(pool, sb_pool_strdup(pool, path), g_mapped_file_get_contents(file), g_mapped_file_get_length(file), error) : NULL;
+    return file ? sb_log_parse(pool, sb_pool_strdup(pool, path), g_mapped_file_get_contents(file),
+                               g_mapped_file_get_length(file), error)
+                : NULL;
 }
 
 bool sb_family_read(SbPool *pool, const char *path, SbFamily *family, GError **error)
@@ -54,12 +56,31 @@ static bool is_empty(const char *path)
     return lstat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0;
 }
 
+/* A process that is still running holds a lock on its log. */
+static bool is_in_use(const char *path)
+{
+    int file = open(path, O_WRONLY | O_CLOEXEC);
+    bool locked = file >= 0 && flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (file >= 0)
+        close(file);
+    return locked;
+}
+
+static bool can_be_replaced(const char *path, GError **error)
+{
+    if (!sb_is_record(path) && !is_empty(path))
+        return sb_fail(error, (SbLocation){path, 0}, "is not a record, and would be replaced; give another name");
+    return !is_in_use(path) ||
+           sb_fail(error, (SbLocation){path, 0},
+                   "is being written by another trace; give each its own name, or trace the launcher");
+}
+
 bool sb_family_remove(const char *path, GError **error)
 {
     g_autoptr(GPtrArray) members = list_members(path);
     for (unsigned i = 0; i < members->len; i++)
-        if (!sb_is_record(members->pdata[i]) && !is_empty(members->pdata[i]))
-            return sb_fail(error, (SbLocation){members->pdata[i], 0}, "is not a record, and would be replaced; give another name");
+        if (!can_be_replaced(members->pdata[i], error))
+            return false;
     for (unsigned i = 0; i < members->len; i++)
         if (unlink(members->pdata[i]) != 0)
             return sb_fail(error, (SbLocation){members->pdata[i], 0}, "cannot be replaced: %s", g_strerror(errno));
@@ -70,10 +91,8 @@ static bool seal(const SbLog *log, bool succeeded, GError **error)
 {
     SbFrame end = {sizeof end, SB_FRAME_END};
     int file = open(log->path, O_WRONLY | O_APPEND | O_CLOEXEC);
-    /* A process that is still running holds a lock. */
-    bool in_use = file >= 0 && flock(file, LOCK_EX | LOCK_NB) != 0;
-    bool sealed = in_use || (file >= 0 && ftruncate(file, (off_t)log->size) == 0 &&
-                             (log->whole || log->cut || !succeeded || write(file, &end, sizeof end) == sizeof end));
+    bool sealed = file >= 0 && ftruncate(file, (off_t)log->size) == 0 &&
+                  (log->whole || log->cut || !succeeded || write(file, &end, sizeof end) == sizeof end);
     if (!sealed)
         sb_error_set(error, (SbLocation){log->path, 0}, "cannot be written: %s", g_strerror(errno));
     if (file >= 0)
@@ -91,7 +110,7 @@ bool sb_family_seal(const char *path, bool succeeded, GError **error)
         !sb_family_read(pool, path, &family, error))
         return false;
     for (size_t i = 0; i < family.count; i++)
-        if (!seal(family.logs[i], succeeded, error))
+        if (!is_in_use(family.logs[i]->path) && !seal(family.logs[i], succeeded, error))
             return false;
     return true;
 }

@@ -11,7 +11,8 @@ typedef struct {
 
 /* It is empty if there is none. */
 bool sb_family_read(SbPool *pool, const char *path, SbFamily *family, GError **error);
-/* Removes the records of an earlier command. Fails, and removes none, if one of the names is taken by something else. */
+/* Removes the records of an earlier command. Fails, and removes none, if one of the names is taken by something else,
+ * or by a record that is being written. */
 bool sb_family_remove(const char *path, GError **error);
 /* For a command that has ended: trims its records, and makes FILE if no process did. If it `succeeded`, records that
  * only lack their end are whole: many child processes leave without running exit handlers. */

@@ -12,6 +12,7 @@
 #include "tracer/program/graphs.h"
 #include "tracer/program/launch.h"
 #include "tracer/program/modules.h"
+#include "tracer/program/nvtx.h"
 #include "tracer/record/record.h"
 #include "tracer/replay/replay.h"
 
@@ -171,6 +172,7 @@ static bool read_settings(void)
 static void stop_in_child(void)
 {
     tracing = false;
+    sb_nvtx_after_fork();
 }
 
 static void finish(void)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # On a GPU, traces the programs beside this script, and leaves what was observed in FOLDER.
 #
-#   capture.sh SAMEBITS FOLDER cuda          what tests/trace/captured holds: run it when model/log.h changes
+#   capture.sh SAMEBITS FOLDER cuda          the *.log files of tests/trace/captured, when a replay's frames change
 #   capture.sh SAMEBITS FOLDER frameworks    PyTorch, Triton, CuPy and JAX
 set -euo pipefail
 here=$(dirname "$(realpath "${BASH_SOURCE[0]}")")

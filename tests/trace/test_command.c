@@ -1,4 +1,8 @@
 /* What `trace` does around the tracer, none of which needs a GPU. */
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
 #include "support/project.h"
 #include "trace/family.h"
 #include "trace/names.h"
@@ -68,7 +72,10 @@ static void only_records_are_replaced(void)
     assert_contains(error->message, "run.process2: is not a record");
     g_assert_true(sb_is_record("run") && sb_is_record("run.rank1"));
 
-    g_assert_true(g_file_set_contents("run.process2", "", 0, NULL) && sb_family_remove("run", NULL));
+    g_assert_true(g_file_set_contents("run.process2", "", 0, NULL));
+    int writer = open("run.rank1", O_RDONLY);
+    g_assert_true(flock(writer, LOCK_SH) == 0 && !sb_family_remove("run", NULL) && close(writer) == 0);
+    g_assert_true(sb_family_remove("run", NULL));
     g_assert_false(sb_is_record("run") || sb_is_record("run.rank1"));
     /* That is another command's. */
     g_assert_true(sb_is_record("run.2"));

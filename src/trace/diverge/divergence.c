@@ -77,7 +77,7 @@ static SbParting find_parting(SbPool *pool, const SbLog *const logs[2], bool by_
 static SbParting latest_parting(SbPool *pool, const SbLog *const logs[2], const regex_t *ignored)
 {
     SbParting in_order = find_parting(pool, logs, false, ignored);
-    if (!sb_parts(&in_order) && in_order.pairing.paired > 0 && sb_all_same(&in_order))
+    if (!sb_parts(&in_order) && in_order.pairing.end > 0 && sb_all_same(&in_order))
         return in_order;
     SbParting by_stream = find_parting(pool, logs, true, ignored);
     return sb_parts(&by_stream) && (!sb_parts(&in_order) || in_order.agreed >= by_stream.agreed) ? in_order : by_stream;

@@ -138,6 +138,14 @@ static bool spreads_by_launch(SbSpreading *spreading, uint32_t event, Taint *sou
     return false;
 }
 
+/* A run may crash, or take another path, soon after it goes astray. Then two steps must do. */
+static bool was_interrupted(const SbPairing *pairing, unsigned steps_left)
+{
+    bool ended_early = !pairing->logs[0]->whole || !pairing->logs[1]->whole || pairing->stray[0] != SB_NO_EVENT ||
+                       pairing->stray[1] != SB_NO_EVENT;
+    return ended_early && TELLING_STEPS - steps_left >= 2;
+}
+
 static bool taint_spreads(SbSpreading *spreading, Taint taint, unsigned steps, unsigned depth)
 {
     const SbLog *log = spreading->pairing->logs[0];
@@ -147,7 +155,9 @@ static bool taint_spreads(SbSpreading *spreading, Taint taint, unsigned steps, u
         if (reaches_host(spreading->pairing, taint) || spreads_by_copy(spreading, taint, steps, depth))
             return true;
         bool read_in_vain = false;
-        for (uint32_t later = since + 1; later < log->event_count && later - since < LOOKAHEAD; later++) {
+        for (uint32_t later = since + 1; later - since < LOOKAHEAD; later++) {
+            if (later >= spreading->pairing->end)
+                return !read_in_vain && was_interrupted(spreading->pairing, steps);
             bool reads = points_into(sb_launch_at(log, later), taint.extents[0]);
             bool differs = spreading->pairing->likenesses[later] >= SB_LIKENESS_UNCLEAR;
             if (reads && differs && spreads_by_launch(spreading, later, &taint, steps, depth))

@@ -20,12 +20,14 @@ typedef struct {
 
 const SbLaunchFrame *sb_launch_at(const SbLog *log, uint32_t event)
 {
-    return event < log->event_count && log->events[event]->kind == SB_FRAME_LAUNCH ? (const void *)log->events[event] : NULL;
+    return event < log->event_count && log->events[event]->kind == SB_FRAME_LAUNCH ? (const void *)log->events[event]
+                                                                                   : NULL;
 }
 
 const SbCopyFrame *sb_copy_at(const SbLog *log, uint32_t event)
 {
-    return event < log->event_count && log->events[event]->kind == SB_FRAME_COPY ? (const void *)log->events[event] : NULL;
+    return event < log->event_count && log->events[event]->kind == SB_FRAME_COPY ? (const void *)log->events[event]
+                                                                                 : NULL;
 }
 
 /* NULL if the event is not a launch that counts. */
@@ -60,7 +62,8 @@ static Side sort_into_lanes(SbPool *pool, const SbLog *log, bool by_stream, cons
 static bool are_like(const SbLog *const logs[2], const SbLaunchFrame *const launches[2])
 {
     return memcmp(&launches[0]->shape, &launches[1]->shape, sizeof(SbLaunchShape)) == 0 &&
-           strcmp(sb_log_kernel_name(logs[0], launches[0]->kernel), sb_log_kernel_name(logs[1], launches[1]->kernel)) == 0;
+           strcmp(sb_log_kernel_name(logs[0], launches[0]->kernel), sb_log_kernel_name(logs[1], launches[1]->kernel)) ==
+               0;
 }
 
 static unsigned resemblance(const SbLog *const logs[2], const Lane *a, const Lane *b)
@@ -78,7 +81,8 @@ static unsigned resemblance(const SbLog *const logs[2], const Lane *a, const Lan
 unsigned sb_process_resemblance(const SbLog *const logs[2])
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    Side a = sort_into_lanes(pool, logs[0], false, NULL, 16 * LOOKAHEAD), b = sort_into_lanes(pool, logs[1], false, NULL, 16 * LOOKAHEAD);
+    Side a = sort_into_lanes(pool, logs[0], false, NULL, 16 * LOOKAHEAD),
+         b = sort_into_lanes(pool, logs[1], false, NULL, 16 * LOOKAHEAD);
     return a.lane_count && b.lane_count ? resemblance(logs, a.lanes[0], b.lanes[0]) : 0;
 }
 
@@ -110,7 +114,11 @@ static uint32_t first_left_over(const Side *side)
 SbPairing sb_pair_launches(SbPool *pool, const SbLog *const logs[2], bool by_stream, const regex_t *ignored)
 {
     size_t count = logs[0]->event_count;
-    SbPairing pairing = {{logs[0], logs[1]}, SB_NEW(pool, uint32_t, count + 1), SB_NEW(pool, uint8_t, count + 1), 0, {SB_NO_EVENT, SB_NO_EVENT}};
+    SbPairing pairing = {{logs[0], logs[1]},
+                         SB_NEW(pool, uint32_t, count + 1),
+                         SB_NEW(pool, uint8_t, count + 1),
+                         0,
+                         {SB_NO_EVENT, SB_NO_EVENT}};
     memset(pairing.partners, 0xff, count * sizeof *pairing.partners);
     g_autoptr(SbPool) scratch = sb_pool_new();
     Side first = sort_into_lanes(scratch, logs[0], by_stream, ignored, SIZE_MAX);
@@ -134,7 +142,7 @@ SbPairing sb_pair_launches(SbPool *pool, const SbLog *const logs[2], bool by_str
         }
         pairing.partners[event] = partner;
         pairing.likenesses[event] = sb_least_alike(launches).likeness;
-        pairing.paired++;
+        pairing.end = event + 1;
     }
     if (logs[0]->whole)
         pairing.stray[1] = first_left_over(&second);

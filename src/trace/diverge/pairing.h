@@ -9,10 +9,11 @@
 
 typedef struct {
     const SbLog *logs[2];
-    /* By the first log's events. A launch has its partner's index; launches after `stray`, and other events, have none. */
+    /* By the first log's events. A launch has its partner's index; launches after `stray`, and other events, have none.
+     */
     uint32_t *partners;
     uint8_t *likenesses;
-    uint64_t paired;
+    uint32_t end; /* the event after the last that has a partner; 0 if none has */
     /* The first launch that has no like partner, and what stands in its place; either may be SB_NO_EVENT. */
     uint32_t stray[2];
 } SbPairing;

@@ -54,6 +54,14 @@ static void end(const SbCall *call)
     current.kernel = NULL;
 }
 
+static void end_kernel(const SbCall *call)
+{
+    if (!current.kernel && call->result == CUDA_SUCCESS)
+        sb_log_problem("some launches were not seen: their thread had no current context, or the driver did not "
+                       "describe their kernel");
+    end(call);
+}
+
 static void begin_kernel(const SbCall *call, CUfunction handle, SbLaunch launch)
 {
     launch.context = sb_context_current();
@@ -188,13 +196,13 @@ static void begin_graph(const SbCall *call)
 }
 
 const SbHook sb_launch_hooks[] = {
-    {"cuLaunchKernel", begin_plain, end, SB_HOOK_ANY_RESULT},
-    {"cuLaunchKernelEx", begin_configured, end, SB_HOOK_ANY_RESULT},
-    {"cuLaunchCooperativeKernel", begin_cooperative, end, SB_HOOK_ANY_RESULT},
-    {"cuLaunchCooperativeKernelMultiDevice", begin_on_many_devices, end, SB_HOOK_ANY_RESULT},
-    {"cuLaunch", begin_one_block, end, SB_HOOK_ANY_RESULT},
-    {"cuLaunchGrid", begin_grid, end, SB_HOOK_ANY_RESULT},
-    {"cuLaunchGridAsync", begin_grid_on_stream, end, SB_HOOK_ANY_RESULT},
+    {"cuLaunchKernel", begin_plain, end_kernel, SB_HOOK_ANY_RESULT},
+    {"cuLaunchKernelEx", begin_configured, end_kernel, SB_HOOK_ANY_RESULT},
+    {"cuLaunchCooperativeKernel", begin_cooperative, end_kernel, SB_HOOK_ANY_RESULT},
+    {"cuLaunchCooperativeKernelMultiDevice", begin_on_many_devices, end_kernel, SB_HOOK_ANY_RESULT},
+    {"cuLaunch", begin_one_block, end_kernel, SB_HOOK_ANY_RESULT},
+    {"cuLaunchGrid", begin_grid, end_kernel, SB_HOOK_ANY_RESULT},
+    {"cuLaunchGridAsync", begin_grid_on_stream, end_kernel, SB_HOOK_ANY_RESULT},
     {"cuGraphLaunch", begin_graph, end, SB_HOOK_ANY_RESULT},
     {0},
 };

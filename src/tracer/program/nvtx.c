@@ -118,6 +118,11 @@ SbTextId sb_nvtx_range(void)
     return id;
 }
 
+void sb_nvtx_after_fork(void)
+{
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+}
+
 int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_table);
 
 /* Called once for each library that has its own copy of NVTX. */
