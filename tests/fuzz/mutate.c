@@ -4,6 +4,8 @@
 #include <jansson.h>
 #include <stdbool.h>
 
+#include "model/log.h"
+
 static size_t below(GRand *random, size_t bound)
 {
     return bound ? g_rand_int(random) % bound : 0;
@@ -95,6 +97,38 @@ void mutate_words(GString *input, GRand *random)
     } else {
         Span word = pick_span(input, random, in_word), from = pick_word_like(input, random, word);
         replace(input, word, input->str + from.start, from.length);
+    }
+}
+
+static Span pick_frame(const GString *log, GRand *random)
+{
+    Span chosen = {0};
+    SbFrame frame;
+    for (size_t at = sizeof(SbLogHeader), seen = 0; at + sizeof frame <= log->len; at += frame.size) {
+        memcpy(&frame, log->str + at, sizeof frame);
+        if (frame.size == 0 || frame.size > log->len - at)
+            break;
+        if (below(random, ++seen) == 0)
+            chosen = (Span){at, frame.size};
+    }
+    return chosen;
+}
+
+/* A large frame is mostly histograms, so its fields are chosen from its start. */
+void mutate_frames(GString *input, GRand *random)
+{
+    enum { FIELDS_SIZE = 512 };
+    Span span = pick_frame(input, random);
+    size_t choice = below(random, 8);
+    if (choice < 2) {
+        replace(input, (Span){pick_frame(input, random).start, 0}, input->str + span.start, span.length);
+    } else if (choice == 2) {
+        replace(input, span, "", 0);
+    } else {
+        span.length = choice == 3 ? span.length : MIN(span.length, FIELDS_SIZE);
+        g_autoptr(GString) part = g_string_new_len(input->str + span.start, (ssize_t)span.length);
+        mutate_bytes(part, random);
+        replace(input, span, part->str, part->len);
     }
 }
 

@@ -9,3 +9,5 @@ void mutate_bytes(GString *input, GRand *random);
 void mutate_words(GString *input, GRand *random);
 /* Removes, repeats or replaces a value. */
 void mutate_json(GString *input, GRand *random);
+/* Removes, repeats or changes a frame of a tracer's log. */
+void mutate_frames(GString *input, GRand *random);

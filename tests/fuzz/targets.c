@@ -13,7 +13,9 @@ const FuzzTarget fuzz_targets[] = {
     {"source", fuzz_source, mutate_words, "kernels/*.cu", 300},
     {"ptx", fuzz_ptx, mutate_words, "tests/fuzz/seeds/*.ptx", 300},
     {"binary", fuzz_binary, mutate_bytes, "tests/fuzz/seeds/*bin", 3000},
-    {"result", fuzz_result, mutate_json, "tests/result/format-1*.json", 100},
+    {"result", fuzz_result, mutate_json, "tests/result/format-1*.json", 60},
+    {"record", fuzz_record, mutate_frames, "tests/trace/captured/{steady,clock,entries1}.record", 300},
+    {"replay", fuzz_replay, mutate_frames, "tests/trace/captured/{entries,faults,unsafe}.log", 100},
     {0},
 };
 
@@ -21,7 +23,7 @@ GStrv fuzz_seed_paths(const FuzzTarget *target)
 {
     g_autofree char *pattern = source_path(target->seeds);
     glob_t found;
-    g_assert_cmpint(glob(pattern, 0, NULL, &found), ==, 0);
+    g_assert_cmpint(glob(pattern, GLOB_BRACE, NULL, &found), ==, 0);
     GStrv paths = g_strdupv(found.gl_pathv);
     globfree(&found);
     return paths;

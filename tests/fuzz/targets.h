@@ -34,3 +34,5 @@ bool fuzz_source(GBytes *input);
 bool fuzz_ptx(GBytes *input);
 bool fuzz_binary(GBytes *input);
 bool fuzz_result(GBytes *input);
+bool fuzz_record(GBytes *input);
+bool fuzz_replay(GBytes *input);

@@ -1,6 +1,7 @@
 /* format-1.json is the first cells of four variants, from a run of the gallery by samebits 0.1.0 on an H200.
- * format-1-shard.json and format-1-merged.json have the fields that it lacks. That release wrote them on the simulator;
- * the second device was made by editing a copy. Every release must open all three, so they are never regenerated. */
+ * The other three have the fields that it lacks. That release wrote format-1-shard.json and format-1-merged.json on the
+ * simulator, with a second device made by editing a copy; format-1-trace.json is two kernels that it traced.
+ * Every release must open them all, so they are never regenerated. */
 #include <jansson.h>
 
 #include "result/store.h"
@@ -50,13 +51,13 @@ static void assert_kept(const json_t *stored, const json_t *written, const char 
 
 static void a_format_1_result_loses_no_field(void)
 {
-    const char *const names[] = {"format-1.json", "format-1-shard.json", "format-1-merged.json"};
+    const char *const names[] = {"format-1.json", "format-1-shard.json", "format-1-merged.json", "format-1-trace.json"};
     g_autoptr(Project) project = project_new();
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         g_autofree char *path = source_path(sb_pool_printf(project->pool, "tests/result/%s", names[i]));
         g_autofree char *text = sb_result_text(project_result(project, path));
         json_t *stored = json_load_file(path, 0, NULL), *written = json_loads(text, 0, NULL);
-        json_object_del(stored, "format");
+        json_object_del(stored, "format"); /* a later release may write a higher one */
         assert_kept(stored, written, names[i]);
         json_decref(stored);
         json_decref(written);
