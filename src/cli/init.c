@@ -1,6 +1,5 @@
 #include <stdio.h>
 
-#include "base/janitor.h"
 #include "commands.h"
 #include "console.h"
 #include "draft/draft.h"
@@ -19,7 +18,6 @@ SbExit sb_command_init(char **arguments)
         sb_complain("init takes one source file, as in `samebits init kernel.cu > kernel.yaml`");
         return SB_EXIT_INCOMPLETE;
     }
-    sb_janitor_start();
     g_autoptr(GError) error = NULL;
     g_autofree char *draft = sb_draft_experiment(sources[0], &error);
     if (!draft) {

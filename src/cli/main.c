@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "base/interrupt.h"
+#include "base/janitor.h"
 #include "commands.h"
 #include "console.h"
 #include "worker/serve.h"
@@ -66,6 +67,7 @@ int main(int argc, char **argv)
     if (argc == 3 && strcmp(argv[1], "--gpu-worker") == 0)
         return sb_worker_serve((int)g_ascii_strtoll(argv[2], NULL, 10));
     sb_interrupt_install();
+    sb_janitor_start();
     /* A limit on the size of files is then an error like a full disk. */
     signal(SIGXFSZ, SIG_IGN);
     SbExit status = dispatch(argv + 1);

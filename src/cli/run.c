@@ -3,7 +3,6 @@
 #include <pthread.h>
 
 #include "base/interrupt.h"
-#include "base/janitor.h"
 #include "console.h"
 #include "journal.h"
 #include "merge/merge.h"
@@ -138,7 +137,6 @@ SbExit sb_command_run(char **arguments)
     SbSession session = {.pool = pool, .result = &result};
     if (!sb_run_options_parse(&session.options, pool, arguments))
         return SB_EXIT_INCOMPLETE;
-    sb_janitor_start();
     session.journal = sb_journal_folder(pool, &session.options.publishing);
     if (session.journal && session.options.fresh)
         sb_journal_remove(session.journal);

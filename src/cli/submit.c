@@ -1,6 +1,5 @@
 #include <stdio.h>
 
-#include "base/janitor.h"
 #include "base/replace.h"
 #include "console.h"
 #include "report/terminal.h"
@@ -113,7 +112,6 @@ static bool run_missing(SbShards *shards, size_t missing, GError **error)
         return false;
     sb_shards_remove_outdated(shards);
     sb_complain("submitting %zu task%s, with logs in %s", missing, missing == 1 ? "" : "s", shards->job.folder);
-    sb_janitor_start();
     return sb_slurm_run(shards->session->pool, &shards->job, shards->arrays, shards->array_count, error);
 }
 

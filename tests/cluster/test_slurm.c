@@ -105,6 +105,8 @@ static const char *obstacle(void)
         if (!path)
             return "Slurm or iproute2 is not installed";
     }
+    if (count_files("/sys/fs/cgroup", "") == 0)
+        return "slurmd does not start without /sys/fs/cgroup";
     return geteuid() == 0 && unshare(CLONE_NEWNET) == 0 ? NULL : "a private network needs root";
 }
 
