@@ -48,8 +48,8 @@ static void run_case(const void *data)
     const Case *test = data;
     g_autoptr(Trial) trial = trial_new();
     const char *extra = g_getenv("SAMEBITS_TEST_SETTINGS");
-    g_autofree char *settings = g_strdup_printf("runs: 5\n%s\n%s\nlaunch: [{kernel: %s, %s, args: *data}]\n",
-                                                extra ? extra : "", test->settings, test->kernel, test->launch);
+    g_autofree char *settings = g_strdup_printf("runs: 5\n%s\nlaunch: [{kernel: %s, %s, args: *data}]\n",
+                                                extra ? extra : test->settings, test->kernel, test->launch);
     Simulation simulation = simulate(trial, prepare_job(trial, test->file, settings), 4);
     const char *text = findings_text(trial->pool, &simulation.findings), *problem = problem_with(test, &simulation);
     g_test_message("%s", text);

@@ -36,7 +36,6 @@ typedef struct {
 /* operands.c */
 
 /* Whether the mnemonic has the qualifier `word`, alone or before a "::". */
-bool sb_has_qualifier(const char *mnemonic, const char *word);
 bool sb_decoder_has(const SbDecoder *decoder, const char *word);
 /* The index of the first of `words` that the mnemonic has; fails if it has none. */
 uint8_t sb_decoder_choice(SbDecoder *decoder, const char *const *words, size_t count);

@@ -4,6 +4,7 @@
 
 /* Operations to look through after an access that lies in no loop, and the longest loop that counts as a wait. */
 enum { HORIZON = 96, LONGEST_WAIT = 1024 };
+/* Operations through which two addresses are compared. */
 enum { DEEPEST_ADDRESS = 10 };
 
 typedef struct {
@@ -139,8 +140,7 @@ static bool moves_bits(const SbOp *op)
     return op->kind == SB_OP_COMPUTE && op->form->flow != SB_FLOW_ALL;
 }
 
-/* A wrong first guess only costs a turn of the loop, so there has to be a loop, whose first turn may stand before it.
- */
+/* A wrong first guess only costs a turn, so there has to be a loop, whose first turn may stand before it. */
 static bool seeds_swap(Study *study, uint32_t access)
 {
     bool seeded = false;
@@ -160,14 +160,8 @@ static bool seeds_swap(Study *study, uint32_t access)
 
 static bool rounds(const SbOp *op)
 {
-    static const char *const operations[] = {"add", "sub", "mul", "fma"};
-    static const char *const types[] = {"f16", "f16x2", "bf16", "bf16x2", "f32", "f64"};
-    bool arithmetic = false, floating = false;
-    for (size_t i = 0; op->kind == SB_OP_COMPUTE && op->instruction && i < G_N_ELEMENTS(operations); i++)
-        arithmetic |= sb_has_qualifier(op->instruction->mnemonic, operations[i]);
-    for (size_t i = 0; arithmetic && i < G_N_ELEMENTS(types); i++)
-        floating |= sb_has_qualifier(op->instruction->mnemonic, types[i]);
-    return floating;
+    return op->kind == SB_OP_COMPUTE && !is_copy(op) && SB_PTX_IS(op->instruction, "add.", "sub.", "mul.", "fma.") &&
+           SB_PTX_IS(op->instruction, ".f16", ".bf16", ".f32", ".f64");
 }
 
 /* Whether two rows are computed alike, as an address is that a compiler works out twice. */

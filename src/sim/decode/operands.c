@@ -7,20 +7,15 @@
 
 enum { RESERVED_SHARED_SIZE = 1024 };
 
-bool sb_has_qualifier(const char *mnemonic, const char *word)
+bool sb_decoder_has(const SbDecoder *decoder, const char *word)
 {
     size_t length = strlen(word);
-    for (const char *at = mnemonic; at; at = strchr(at, '.')) {
+    for (const char *at = decoder->instruction->mnemonic; at; at = strchr(at, '.')) {
         at += *at == '.';
         if (strncmp(at, word, length) == 0 && strchr(".:", at[length]))
             return true;
     }
     return false;
-}
-
-bool sb_decoder_has(const SbDecoder *decoder, const char *word)
-{
-    return sb_has_qualifier(decoder->instruction->mnemonic, word);
 }
 
 uint8_t sb_decoder_choice(SbDecoder *decoder, const char *const *words, size_t count)

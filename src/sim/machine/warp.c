@@ -130,10 +130,10 @@ void sb_note_poll(SbWarp *warp, const SbOp *op)
     warp->patience -= warp->patience > 0 ? PATIENCE_PER_POLL : 0;
     const SbProgram *program = warp->machine->program;
     /* In a function, the loop that waits may be the caller's. */
-    if (op->memory.polls)
-        warp->waiting = op - program->ops + 1;
-    else if (op < program->ops + program->kernel->entry)
+    if (op < program->ops + program->kernel->entry)
         warp->waiting = UINT32_MAX;
+    else if (op->memory.polls)
+        warp->waiting = op - program->ops + 1;
 }
 
 static bool spins(SbWarp *warp, const SbOp *op)
