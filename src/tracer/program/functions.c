@@ -9,7 +9,7 @@
 
 /* From libiberty, which conda-forge ships without its demangle.h. */
 char *cplus_demangle_v3(const char *mangled, int options);
-enum { DMGL_PARAMS = 1 << 0, DMGL_ANSI = 1 << 1, DMGL_RET_DROP = 1 << 6 };
+enum { DMGL_PARAMS = 1 << 0, DMGL_ANSI = 1 << 1, DMGL_RET_DROP = 1 << 6, DMGL_NO_RECURSE_LIMIT = 1 << 18 };
 
 static SbMap kernels, functions, skips, names;
 static SbKernelId kernel_count;
@@ -57,8 +57,10 @@ void sb_kernel_skip(const SbTracedKernel *kernel, const char *reason)
 static const char *demangled(const char *symbol)
 {
     const char **name = sb_map_get(&names, symbol, strlen(symbol), sizeof *name);
-    if (!*name)
-        *name = cplus_demangle_v3(symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
+    /* The demangler's own limit is 1 KiB, which CUTLASS exceeds. It takes some 70 bytes of stack a character. */
+    enum { LONGEST = 6000 };
+    if (!*name && strlen(symbol) <= LONGEST)
+        *name = cplus_demangle_v3(symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP | DMGL_NO_RECURSE_LIMIT);
     if (!*name)
         *name = sb_duplicate(symbol, strlen(symbol) + 1);
     return *name;

@@ -13,7 +13,7 @@ os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":4096:8"
 import torch  # noqa: E402
 from torch import nn  # noqa: E402
 
-VOCABULARY, WIDTH, HEADS, LAYERS, LENGTH, BATCH = 8192, 512, 8, 6, 256, 32
+VOCABULARY, WIDTH, HEADS, LAYERS, LENGTH = 8192, 512, 8, 6, 256
 
 
 class Block(nn.Module):
@@ -30,7 +30,7 @@ class Block(nn.Module):
         )
 
     def forward(self, x):
-        qkv = self.qkv(self.norms[0](x)).view(BATCH, LENGTH, 3, HEADS, -1)
+        qkv = self.qkv(self.norms[0](x)).view(len(x), LENGTH, 3, HEADS, -1)
         q, k, v = qkv.permute(2, 0, 3, 1, 4)
         mixed = nn.functional.scaled_dot_product_attention(q, k, v, is_causal=True)
         x = x + self.out(mixed.transpose(1, 2).reshape(x.shape))
@@ -46,6 +46,7 @@ def leave_leftovers():
 
 parser = argparse.ArgumentParser()
 parser.add_argument("--steps", type=int, default=100)
+parser.add_argument("--batch", type=int, default=32)
 parser.add_argument("--deterministic", action="store_true")
 parser.add_argument("--leftovers", action="store_true")
 parser.add_argument("--fault", choices=["data", "rate", "kernel"])
@@ -68,7 +69,7 @@ start = time.monotonic()
 for step in range(options.steps):
     torch.cuda.nvtx.range_push(f"step {step}")
     fault = options.fault if step == 37 else None
-    tokens = torch.randint(0, VOCABULARY, (BATCH, LENGTH + 1))
+    tokens = torch.randint(0, VOCABULARY, (options.batch, LENGTH + 1))
     tokens[3, 5] = (tokens[3, 5] + (fault == "data")) % VOCABULARY
     tokens = tokens.cuda()
     with torch.autocast("cuda", torch.bfloat16):
