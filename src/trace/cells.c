@@ -97,13 +97,15 @@ static const char *whose_memory(SbPool *pool, const SbLog *log, const SbOutputFr
 
 static const char *why_unexplained(const SbOutputFrame *frame, SbAtomics atomics)
 {
+    static const char NO_ATOMICS[] =
+        "Its code holds no atomics. Blocks that pass sums on through flags, as in a scan, vary "
+        "legally; so does a kernel that reads a clock. Otherwise it is a race.";
     static const char BEYOND_ROUNDING[] =
         "Its code holds atomics that can add floats, but this is more than their rounding "
         "explains. It may be a workspace, which holds partial results in any order; or a race.";
     static const char *const by_atomics[SB_ATOMICS_COUNT] = {
         [SB_ATOMICS_UNKNOWN] = "Its code was not all seen, so nothing tells whether that is legal ordering or a bug.",
-        [SB_ATOMICS_NONE] = "Its code holds no atomics. Blocks that pass sums on through flags, as in a scan, vary "
-                            "legally; so does a kernel that reads a clock. Otherwise it is a race.",
+        [SB_ATOMICS_NONE] = NO_ATOMICS,
         [SB_ATOMICS_INTEGER] =
             "Its code holds integer atomics, so this may be legal ordering, such as a queue's; or a race.",
         [SB_ATOMICS_UNTYPED] = BEYOND_ROUNDING,

@@ -40,7 +40,7 @@ void *sb_duplicate(const void *data, size_t size);
 void *sb_list_grow(void *items, size_t count, size_t *capacity, size_t size);
 
 #define SB_EACH(item, list) \
-    for (__typeof__(*(list)->items) *item = (list)->items; (item) && (item) < (list)->items + (list)->count; (item)++)
+    for (__typeof__(*(list)->items) *(item) = (list)->items; (item) && (item) < (list)->items + (list)->count; (item)++)
 
 /* From keys of any bytes to values of one size. Zeroed, it is empty. */
 typedef struct {

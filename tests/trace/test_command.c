@@ -63,7 +63,7 @@ static void the_program_gets_the_tracer_and_its_ending_is_told(void)
 
 static void only_records_are_replaced(void)
 {
-    g_autoptr(Project) project = project_new();
+    G_GNUC_UNUSED g_autoptr(Project) project = project_new();
     g_assert_true(sb_family_seal("run", true, NULL) && sb_family_seal("run.rank1", true, NULL) &&
                   sb_family_seal("run.2", true, NULL));
     g_assert_true(g_file_set_contents("run.process2", "my notes", -1, NULL));

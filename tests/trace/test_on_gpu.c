@@ -104,7 +104,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     skip_without_gpu();
-    g_autoptr(SbPool) owned = pool = sb_pool_new();
+    pool = sb_pool_new();
     g_autoptr(Scratch) scratch = scratch_new();
     captured = g_getenv("SAMEBITS_CAPTURED") ? g_getenv("SAMEBITS_CAPTURED") : scratch_path(scratch, "captured");
     capture("cuda");
@@ -114,5 +114,7 @@ int main(int argc, char **argv)
     ADD_TEST(the_program_gets_all_the_free_memory);
     ADD_TEST(a_command_is_repeated_until_a_run_differs);
     ADD_TEST(frameworks_are_traced);
-    return g_test_run();
+    int status = g_test_run();
+    sb_pool_free(pool);
+    return status;
 }

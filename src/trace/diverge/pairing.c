@@ -61,7 +61,7 @@ static Side sort_into_lanes(SbPool *pool, const SbLog *log, bool by_stream, cons
 
 static bool are_like(const SbLog *const logs[2], const SbLaunchFrame *const launches[2])
 {
-    return memcmp(&launches[0]->shape, &launches[1]->shape, sizeof(SbLaunchShape)) == 0 &&
+    return launches[0] && launches[1] && memcmp(&launches[0]->shape, &launches[1]->shape, sizeof(SbLaunchShape)) == 0 &&
            strcmp(sb_log_kernel_name(logs[0], launches[0]->kernel), sb_log_kernel_name(logs[1], launches[1]->kernel)) ==
                0;
 }
@@ -135,7 +135,7 @@ SbPairing sb_pair_launches(SbPool *pool, const SbLog *const logs[2], bool by_str
         if (partner == SB_NO_EVENT && !logs[1]->whole)
             continue;
         const SbLaunchFrame *launches[] = {sb_launch_at(logs[0], event), sb_launch_at(logs[1], partner)};
-        if (!launches[1] || !are_like(logs, launches)) {
+        if (!are_like(logs, launches)) {
             pairing.stray[0] = event;
             pairing.stray[1] = partner;
             return pairing;

@@ -104,7 +104,7 @@ static void put_launch(const Teller *teller, int side, uint32_t event, const cha
     put_fact(teller, "NVTX range", log->texts[launch->range]);
     put_fact(teller, "shape", sb_shape_text(teller->pool, launch->shape));
     put_fact(teller, "library", log->texts[log->kernels[launch->kernel]->library]);
-    put_fact(teller, "full name", strcmp(name, short_name) && strlen(name) <= LONGEST_NAME ? name : NULL);
+    put_fact(teller, "full name", strcmp(name, short_name) != 0 && strlen(name) <= LONGEST_NAME ? name : NULL);
 }
 
 static void put_headline(const Teller *teller, int side, uint32_t event, const char *why)

@@ -12,13 +12,13 @@ typedef enum {
 
 typedef struct {
     uint64_t start, end;
-    SbMemoryKind kind;
-    bool unreadable;     /* not yet accessible; or reading it has effects of its own */
-    const void *context; /* the SbContext that it dies with; NULL if any on `device` can use it */
-    int device;
     uint64_t handle;      /* of a mapping of virtual memory, whose neighbours may be the same allocation; else 0 */
     const char *variable; /* its name, if it is one */
-    uint32_t serial;      /* allocations are counted from 1 */
+    const void *context;  /* the SbContext that it dies with; NULL if any on `device` can use it */
+    int device;
+    uint32_t serial; /* allocations are counted from 1 */
+    SbMemoryKind kind;
+    bool unreadable; /* not yet accessible; or reading it has effects of its own */
 } SbRange;
 
 typedef SB_LIST(SbRange) SbRanges;

@@ -222,7 +222,8 @@ static bool is_ready(const Pending *pending)
 static void write_oldest(void)
 {
     Pending *pending = oldest;
-    const SbNote *notes = NULL;
+    static const SbNote none;
+    const SbNote *notes = &none;
     if (pending->first_note < pending->end_note) {
         Recorder *recorder = pending->context->recorder;
         notes = ((const Ring *)recorder->ring.host)->notes + pending->first_note % RING_SIZE;
@@ -232,7 +233,7 @@ static void write_oldest(void)
         write_launch((const SbLaunchFrame *)pending->frame, notes);
     } else {
         SbCopyFrame *copy = (SbCopyFrame *)pending->frame;
-        copy->digest = notes ? notes->fields[SB_NOTE_BEFORE] : copy->digest;
+        copy->digest += notes->fields[SB_NOTE_BEFORE];
         sb_log_add(copy, SB_FRAME_COPY, sizeof *copy);
     }
     oldest = pending->next;

@@ -194,6 +194,8 @@ const SbHook sb_record_hooks[] = {
     {"cuCtxSynchronize", NULL, drain, SB_HOOK_ONLY_WAITS},
     {"cuStreamSynchronize", NULL, drain, SB_HOOK_ONLY_WAITS},
     {"cuEventSynchronize", NULL, drain, SB_HOOK_ONLY_WAITS},
+    {"cuStreamQuery", NULL, drain, SB_HOOK_ONLY_WAITS},
+    {"cuEventQuery", NULL, drain, SB_HOOK_ONLY_WAITS},
     {"cuCtxDestroy", before_context_ends, NULL, SB_HOOK_PLAIN},
     {"cuDevicePrimaryCtxReset", before_context_ends, NULL, SB_HOOK_PLAIN},
     {"cuDevicePrimaryCtxRelease", before_context_ends, NULL, SB_HOOK_PLAIN},
