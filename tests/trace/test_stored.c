@@ -37,6 +37,21 @@ static void a_record_cut_anywhere_opens_and_never_parts(void)
     }
 }
 
+static void other_bytes_on_the_host_are_no_pass_while_writes_are_unchecked(void)
+{
+    g_autoptr(SbPool) pool = sb_pool_new();
+    SbFamily steady = family_of(pool, "steady.record");
+    size_t size;
+    const void *data = g_bytes_get_data(bytes_of(pool, "none.record"), &size);
+    const SbLog *log = sb_log_parse(pool, "edited", data, size, NULL);
+    SbCopyFrame *download = (SbCopyFrame *)log->events[log->event_count - 1];
+    g_assert_cmpuint(download->kind, ==, SB_COPY_DOWNLOAD);
+    download->digest++;
+    SbDivergence divergence = sb_divergence(pool, &steady, &(SbFamily){"edited", &log, 1}, NULL);
+    g_assert_cmpint(divergence.agreement, ==, SB_RECORDS_INCOMPLETE);
+    assert_contains(divergence.text, "the bytes copied to the host differ");
+}
+
 static void damage_and_other_files_are_refused_by_name(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
@@ -127,6 +142,7 @@ int main(int argc, char **argv)
     add_replay_tests();
     add_record_tests();
     ADD_TEST(a_record_cut_anywhere_opens_and_never_parts);
+    ADD_TEST(other_bytes_on_the_host_are_no_pass_while_writes_are_unchecked);
     ADD_TEST(damage_and_other_files_are_refused_by_name);
     ADD_TEST(ignored_kernels_are_left_out);
     ADD_TEST(contracts_and_waivers_hold_as_in_run);

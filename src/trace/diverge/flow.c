@@ -79,7 +79,7 @@ static bool taint_of(const SbPairing *pairing, uint32_t event, uint32_t reach, T
     return true;
 }
 
-/* The first copy of this kind that reads the memory in each run, if they read it alike. `taint` moves on to them. */
+/* The next copy of this kind that reads the memory in each run, if they read it alike. `taint` moves on to them. */
 static bool find_copies(const SbPairing *pairing, Taint *taint, SbCopyKind kind, const SbCopyFrame *copies[2])
 {
     for (int side = 0; side < 2; side++) {
@@ -100,7 +100,10 @@ static bool find_copies(const SbPairing *pairing, Taint *taint, SbCopyKind kind,
 static bool reaches_host(const SbPairing *pairing, Taint taint)
 {
     const SbCopyFrame *copies[2];
-    return find_copies(pairing, &taint, SB_COPY_DOWNLOAD, copies) && copies[0]->digest != copies[1]->digest;
+    while (find_copies(pairing, &taint, SB_COPY_DOWNLOAD, copies))
+        if (copies[0]->digest != copies[1]->digest)
+            return true;
+    return false;
 }
 
 static bool taint_spreads(SbSpreading *spreading, Taint taint, unsigned steps, unsigned depth);

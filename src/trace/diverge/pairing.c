@@ -114,11 +114,13 @@ static uint32_t first_left_over(const Side *side)
 SbPairing sb_pair_launches(SbPool *pool, const SbLog *const logs[2], bool by_stream, const regex_t *ignored)
 {
     size_t count = logs[0]->event_count;
-    SbPairing pairing = {{logs[0], logs[1]},
-                         SB_NEW(pool, uint32_t, count + 1),
-                         SB_NEW(pool, uint8_t, count + 1),
-                         0,
-                         {SB_NO_EVENT, SB_NO_EVENT}};
+    SbPairing pairing = {
+        .logs = {logs[0], logs[1]},
+        .partners = SB_NEW(pool, uint32_t, count + 1),
+        .likenesses = SB_NEW(pool, uint8_t, count + 1),
+        .stray = {SB_NO_EVENT, SB_NO_EVENT},
+        .ignores = ignored,
+    };
     memset(pairing.partners, 0xff, count * sizeof *pairing.partners);
     g_autoptr(SbPool) scratch = sb_pool_new();
     Side first = sort_into_lanes(scratch, logs[0], by_stream, ignored, SIZE_MAX);

@@ -16,6 +16,7 @@ typedef struct {
     uint32_t end; /* the event after the last that has a partner; 0 if none has */
     /* The first launch that has no like partner, and what stands in its place; either may be SB_NO_EVENT. */
     uint32_t stray[2];
+    bool ignores; /* some kernels were left out */
 } SbPairing;
 
 /* In the order of the logs; or `by_stream`, in that of each stream, since threads may take turns as they like.

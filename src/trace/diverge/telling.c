@@ -210,8 +210,7 @@ static const SbCopyFrame *next_download(const SbLog *log, uint32_t *event)
     return NULL;
 }
 
-/* They may carry padding, addresses or times, so they do not part the runs; but the user may want to look. */
-static void tell_downloads(const Teller *teller)
+static bool downloads_differ(const Teller *teller)
 {
     uint64_t sums[2] = {0}, counts[2] = {0};
     for (int side = 0; side < 2; side++) {
@@ -219,9 +218,20 @@ static void tell_downloads(const Teller *teller)
         for (const SbCopyFrame *copy; (copy = next_download(teller->logs[side], &event)); counts[side]++)
             sums[side] += copy->digest;
     }
-    if (counts[0] == counts[1] && sums[0] != sums[1])
-        g_string_append(teller->text, "  But the bytes copied to the host are not all the same: they hold leftovers or "
-                                      "addresses, or a write that was not seen.\n");
+    return counts[0] == counts[1] && sums[0] != sums[1];
+}
+
+/* They may carry leftovers, addresses or times, so they do not part the runs. Returns whether the runs agree all the
+ * same, which is known only if every write was seen. */
+static bool tell_downloads(const Teller *teller, const Census *census)
+{
+    if (teller->parting->pairing.ignores || !downloads_differ(teller))
+        return true;
+    bool all_seen = census->everything && census->counts[SB_LIKENESS_SAME] == census->total;
+    g_string_append_printf(teller->text, "  But the bytes copied to the host differ, in %s.\n",
+                           all_seen ? "addresses, or what no kernel wrote"
+                                    : "leftovers, addresses, or what was not checked below");
+    return all_seen;
 }
 
 static SbAgreement tell_agreement(const Teller *teller, const Census *census)
@@ -237,9 +247,7 @@ static SbAgreement tell_agreement(const Teller *teller, const Census *census)
         if (!teller->logs[side]->whole)
             g_string_append_printf(teller->text, "  %s is cut short, so the rest was not compared.\n",
                                    teller->logs[side]->path);
-    if (whole)
-        tell_downloads(teller);
-    return whole && compared ? SB_RECORDS_AGREE : SB_RECORDS_INCOMPLETE;
+    return whole && compared && tell_downloads(teller, census) ? SB_RECORDS_AGREE : SB_RECORDS_INCOMPLETE;
 }
 
 SbAgreement sb_parting_tell(SbPool *pool, GString *text, const SbParting *parting)
