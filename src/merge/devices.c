@@ -9,6 +9,8 @@
 
 const char *sb_pooling_obstacle(SbPool *pool, const SbRecord *a, const SbRecord *b)
 {
+    if (!a->trace != !b->trace)
+        return "come from a trace and from an experiment";
     SbChanges changes = {.pool = pool};
     sb_diff_sources(&changes, &a->provenance, &b->provenance);
     sb_diff_params(&changes, &a->provenance, &b->provenance);

@@ -138,6 +138,15 @@ static void an_array_beyond_a_limit_is_refused(void)
     assert_refused_quickly(project, "run e.yaml --backend sim", "a header of more than 65536 bytes");
 }
 
+static void an_option_beyond_a_limit_is_refused(void)
+{
+    g_autoptr(Project) project = project_with_ptx();
+    assert_refused_quickly(project, "run e.yaml --shard 0/10001", "up to 10000");
+    assert_refused_quickly(project, "run e.yaml --until-diff 9000h", "give a time");
+    assert_refused_quickly(project, "trace --runs 1000001 -- true", "to 1000000");
+    assert_refused_quickly(project, "trace --count 1001 -- true", "to 1000");
+}
+
 static void a_huge_file_is_refused_unread(void)
 {
     g_autoptr(Project) project = project_with_ptx();
@@ -155,6 +164,7 @@ int main(int argc, char **argv)
     ADD_TEST(ptx_beyond_a_limit_is_refused);
     ADD_TEST(a_result_beyond_a_limit_is_refused);
     ADD_TEST(an_array_beyond_a_limit_is_refused);
+    ADD_TEST(an_option_beyond_a_limit_is_refused);
     ADD_TEST(a_huge_file_is_refused_unread);
     return g_test_run();
 }

@@ -1,3 +1,4 @@
+#include "merge/merge.h"
 #include "result/store.h"
 #include "support/project.h"
 
@@ -172,6 +173,21 @@ static void nights_give_a_history_with_the_first_change(void)
     g_assert_cmpstr(project_text(project, "rolling.json"), ==, project_text(project, "all.json"));
 }
 
+static void a_trace_is_not_pooled_with_an_experiment(void)
+{
+    g_autoptr(Project) project = project_new();
+    g_autofree char *path = source_path("tests/result/format-1-trace.json");
+    SbResult *traced = project_result(project, path), *run = project_result(project, path);
+    run->kernels[0].trace = NULL;
+    for (size_t i = 0; i < run->kernels[0].cell_count; i++) {
+        run->kernels[0].cells[i].launch = NULL;
+        run->kernels[0].cells[i].device = "another GPU";
+    }
+    SbResult merged = sb_merge(project->pool, (const SbResult *[]){traced, run}, 2);
+    g_assert_cmpuint(merged.problem_count, ==, 1);
+    assert_contains(merged.problems[0], "come from a trace and from an experiment");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -185,5 +201,6 @@ int main(int argc, char **argv)
     ADD_TEST(a_variant_keeps_its_shard_when_an_experiment_is_added);
     ADD_TEST(experiments_of_one_name_stay_apart);
     ADD_TEST(nights_give_a_history_with_the_first_change);
+    ADD_TEST(a_trace_is_not_pooled_with_an_experiment);
     return g_test_run();
 }
