@@ -26,13 +26,16 @@ record() {
 }
 
 cuda() {
-    for program in scenes steps; do
-        nvcc -arch=native -w "$here/programs/$program.cu" -o "$program" -lcuda &
-    done
+    nvcc -arch=native -w "$here/programs/scenes.cu" -o scenes -lcuda &
+    # For nvcc's default target, so that the driver compiles it from PTX.
+    nvcc "$here/programs/steps.cu" -o steps &
+    nvcc -arch=native -rdc=true "$here/programs/linked.cu" -o linked &
     wait
     for scene in verdicts hidden threads allocators entries killed faults children; do
         replay "$scene" ./scenes "$scene" &
     done
+    replay linked ./linked &
+    replay steps ./steps 5 none 1 &
     timeout=2 replay unsafe ./scenes unsafe &
     record steady ./steps 40 none 1 &
     for fault in none data scalar clock kernel crash; do
@@ -45,7 +48,9 @@ cuda() {
     done
     "$samebits" trace --record rare.record --until-diff 1m -- ./steps 40 rare 1 >rare.report 2>&1 || true
     wait
-    # Alone, since it takes all the memory there is.
+    # One at a time, since they take all the memory there is.
+    ./scenes crowded >crowded.untraced
+    "$samebits" trace --json crowded.json -- sh -c './scenes crowded >crowded.traced' >crowded.report 2>&1 || true
     "$samebits" trace --json full.json -- ./scenes full >full.report 2>&1 || true
 }
 

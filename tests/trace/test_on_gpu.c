@@ -27,8 +27,8 @@ static void expect_as_untraced(const char *name)
 
 static void programs_compute_what_they_would_alone(void)
 {
-    const char *const scenes[] = {"verdicts", "hidden", "threads", "allocators",
-                                  "entries",  "unsafe", "killed",  "children"};
+    const char *const scenes[] = {"verdicts", "hidden",   "threads", "allocators", "entries", "unsafe",
+                                  "killed",   "children", "crowded", "linked",     "steps"};
     for (size_t i = 0; i < G_N_ELEMENTS(scenes); i++)
         expect_as_untraced(scenes[i]);
     assert_contains(text_of("killed", "report"), "failed with exit status 137");
@@ -41,6 +41,26 @@ static void the_program_gets_all_the_free_memory(void)
     g_assert_cmpuint(result->unchecked_count, ==, 1);
     assert_contains(result->unchecked[0].reason, "too little free memory");
     assert_contains(text_of("full", "report"), "x d4c0508e9ba00000\n");
+}
+
+static void a_crowded_device_is_replayed_near_the_pointers(void)
+{
+    const SbResult *result = sb_result_read(pool, sb_pool_printf(pool, "%s/crowded.json", captured), NULL);
+    g_assert_cmpint(kernel_named(result, "in_place")->verdict, ==, SB_VERDICT_BITWISE);
+    g_assert_cmpint(kernel_named(result, "atomic_sum")->verdict, ==, SB_VERDICT_WITHIN_TOLERANCE);
+    g_assert_cmpint(kernel_named(result, "sometimes_strays")->verdict, ==, SB_VERDICT_RACY);
+    g_assert_cmpstr(result->unchecked[0].short_name, ==, "through_table");
+    assert_contains(text_of("crowded", "traced"), "miscounted by 0\n");
+}
+
+static void code_from_ptx_and_from_the_device_linker_is_read(void)
+{
+    g_assert_cmpint(kernel_named(scene_result(pool, "steps"), "update")->trace->atomics, ==, SB_ATOMICS_NONE);
+    const SbResult *linked = scene_result(pool, "linked");
+    g_assert_cmpint(kernel_named(linked, "calls")->verdict, ==, SB_VERDICT_BITWISE);
+    g_assert_cmpuint(linked->unchecked_count, ==, 2);
+    assert_contains(linked->unchecked[0].reason, "it prints");
+    assert_contains(linked->unchecked[1].reason, "launches work from the device");
 }
 
 static void a_command_is_repeated_until_a_run_differs(void)
@@ -112,6 +132,8 @@ int main(int argc, char **argv)
     add_record_tests();
     ADD_TEST(programs_compute_what_they_would_alone);
     ADD_TEST(the_program_gets_all_the_free_memory);
+    ADD_TEST(a_crowded_device_is_replayed_near_the_pointers);
+    ADD_TEST(code_from_ptx_and_from_the_device_linker_is_read);
     ADD_TEST(a_command_is_repeated_until_a_run_differs);
     ADD_TEST(frameworks_are_traced);
     int status = g_test_run();

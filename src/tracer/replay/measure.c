@@ -60,6 +60,18 @@ static bool extend_size(Bench *bench, const SbKeptSpan *kept)
     return true;
 }
 
+static bool is_all_kept(const Bench *bench)
+{
+    for (size_t span = bench->output.first; span < bench->output.end; span++)
+        if (bench->runs->after[span].copy == SB_NOT_KEPT)
+            return false;
+    SB_EACH (run, &bench->runs->runs)
+        SB_EACH (kept, run)
+            if (is_inside(bench, kept) && kept->copy == SB_NOT_KEPT)
+                return false;
+    return true;
+}
+
 static bool find_size(Bench *bench)
 {
     size_t last = bench->output.end - 1;
@@ -234,7 +246,7 @@ static bool set_up(Bench *bench, uint64_t varying_size)
 uint64_t *sb_output_measure(SbRuns *runs, const SbLaunch *launch, SbOutput output, SbOutputFrame *frame)
 {
     Bench bench = {runs, launch->context, output, .start = runs->survey.spans[output.first].address};
-    if (find_size(&bench)) {
+    if (is_all_kept(&bench) && find_size(&bench)) {
         infer_type(&bench, frame);
         unsigned element_size = sb_type_info(frame->type)->size;
         frame->count = sb_round_up(bench.size, element_size) / element_size;

@@ -27,20 +27,62 @@ static SbRunsOutcome finish_keeping(SbSurvey *survey, bool had_room)
     return !had_room ? SB_RUNS_NO_ROOM : sb_survey_move(survey, NULL) ? SB_RUNS_DONE : SB_RUNS_FAILED;
 }
 
+/* Of a portion's spans, the end of those that are kept, if each pointer gets `depth`. Variables are small. */
+static size_t end_of_kept(const SbSurvey *survey, size_t portion, size_t depth)
+{
+    size_t first = survey->first_spans[portion], count = survey->first_spans[portion + 1] - first;
+    bool wanted = depth == SIZE_MAX || first < survey->pointed_count || survey->portions.items[portion].variable;
+    return first + (wanted ? SB_MIN(count, depth) : 0);
+}
+
+static uint64_t snapshot_size(const SbSurvey *survey, size_t depth)
+{
+    uint64_t size = 0;
+    for (size_t portion = 0; portion < survey->portions.count; portion++)
+        for (size_t i = survey->first_spans[portion], end = end_of_kept(survey, portion, depth); i < end; i++)
+            size += sb_survey_is_zeros(survey, i) ? 0 : survey->spans[i].size;
+    return size;
+}
+
+/* It leaves as much room again for the runs' results. 0 if nothing fits. */
+static size_t choose_depth(const SbSurvey *survey)
+{
+    uint64_t room = sb_scratch_room(survey->context) / 2;
+    if (snapshot_size(survey, SIZE_MAX) <= room)
+        return SIZE_MAX;
+    size_t depth = survey->pointed_count;
+    while (depth > 0 && snapshot_size(survey, depth) > room)
+        depth /= 2;
+    return depth;
+}
+
 SbRunsOutcome sb_runs_snapshot(SbRuns *runs)
 {
     SbSurvey *survey = &runs->survey;
     if (!sb_survey_hash(survey, 0, survey->own_count))
         return SB_RUNS_FAILED;
-    uint64_t size = 0;
-    for (size_t i = 0; i < survey->own_count; i++)
-        size += sb_survey_is_zeros(survey, i) ? 0 : survey->spans[i].size;
-    bool room = size <= sb_scratch_room(survey->context);
+    size_t depth = choose_depth(survey);
+    bool room = depth > 0;
+    runs->partial = depth != SIZE_MAX;
     sb_scratch_reset(survey->context);
     runs->before = sb_zeroed(survey->own_count, sizeof *runs->before);
-    for (size_t i = 0; i < survey->own_count && room; i++)
-        room = keep(survey, i, &runs->before[i]);
+    for (size_t portion = 0; portion < survey->portions.count && room; portion++) {
+        size_t end = end_of_kept(survey, portion, depth);
+        for (size_t i = survey->first_spans[portion]; i < survey->first_spans[portion + 1] && room; i++)
+            if (i < end || sb_survey_is_zeros(survey, i))
+                room = keep(survey, i, &runs->before[i]);
+            else
+                runs->before[i] = (SbKeptSpan){i, survey->hashes[i], SB_NOT_KEPT};
+    }
     return finish_keeping(survey, room);
+}
+
+static bool has_strayed(const SbRuns *runs)
+{
+    for (size_t i = 0; i < runs->survey.own_count && runs->partial; i++)
+        if (runs->before[i].copy == SB_NOT_KEPT && runs->survey.hashes[i] != runs->before[i].hash)
+            return true;
+    return false;
 }
 
 static SbRunsOutcome keep_first_run(SbRuns *runs)
@@ -49,7 +91,7 @@ static SbRunsOutcome keep_first_run(SbRuns *runs)
     if (!sb_survey_hash(survey, 0, survey->own_count))
         return SB_RUNS_FAILED;
     runs->after = sb_duplicate(runs->before, survey->own_count * sizeof *runs->before);
-    bool room = true;
+    bool room = !has_strayed(runs);
     for (size_t i = 0; i < survey->own_count && room; i++)
         room = survey->hashes[i] == runs->before[i].hash || keep(survey, i, &runs->after[i]);
     return finish_keeping(survey, room);
@@ -61,14 +103,20 @@ static SbRunsOutcome keep_later_run(SbRuns *runs, size_t scope)
     if (!sb_survey_hash(survey, 0, scope))
         return SB_RUNS_FAILED;
     SbRun run = {0};
-    bool room = true;
-    for (size_t i = 0; i < scope && room; i++)
-        room = survey->hashes[i] == runs->after[i].hash || keep(survey, i, SB_PUSH(&run));
+    bool room = true, strayed = has_strayed(runs);
+    for (size_t i = 0; i < scope && room; i++) {
+        if (survey->hashes[i] == runs->after[i].hash)
+            continue;
+        if (strayed)
+            *SB_PUSH(&run) = (SbKeptSpan){i, survey->hashes[i], SB_NOT_KEPT};
+        else
+            room = keep(survey, i, SB_PUSH(&run));
+    }
     if (room)
         *SB_PUSH(&runs->runs) = run;
     else
         free(run.items);
-    return finish_keeping(survey, room);
+    return strayed ? SB_RUNS_STRAYED : finish_keeping(survey, room);
 }
 
 /* Puts back the first `scope` spans, where their hashes say that they differ, and checks what arrived. */
@@ -135,12 +183,12 @@ SbRunsOutcome sb_runs_repeat(SbRuns *runs, const SbLaunch *launch)
         return outcome;
     /* Most launches write only where their arguments point, and the rest of memory is then looked at once. */
     size_t all = survey->own_count, pointed = survey->pointed_count;
-    bool narrow = all - pointed > FEW_SPANS && differs(survey, runs->before, 0, pointed) &&
+    bool narrow = !runs->partial && all - pointed > FEW_SPANS && differs(survey, runs->before, 0, pointed) &&
                   !differs(survey, runs->before, pointed, all);
     outcome = repeat_within(runs, launch, narrow ? pointed : all);
     if (narrow && outcome == SB_RUNS_DONE && differs(survey, runs->after, pointed, all))
         outcome = repeat_within(runs, launch, all);
-    if (outcome == SB_RUNS_FAULTED)
+    if (outcome == SB_RUNS_FAULTED || outcome == SB_RUNS_STRAYED)
         return outcome;
     return restore(survey, runs->after, all) ? outcome : SB_RUNS_FAILED;
 }

@@ -382,6 +382,37 @@ static void full()
     show("x", x, N);
 }
 
+// It writes through the table now and then, as the clock decides, and says so.
+__global__ void sometimes_strays(int **table, int *strayed)
+{
+    *strayed = clock() / 64 % 7 == 0;
+    *table[0] += *strayed;
+}
+
+// There is no room to copy all the program's memory, but there is for what the arguments point to.
+static void crowded()
+{
+    size_t available, total;
+    CHECK(cudaMemGetInfo(&available, &total));
+    char *ballast = zeros<char>(available / 4 * 3);
+    CHECK(cudaMemset(ballast, 7, available / 4 * 3));
+    float *x = uploaded(noise(N, 1)), *far = (float *)ballast + N;
+    in_place<<<GRID, BLOCK>>>(x);
+    atomic_sum<<<GRID, BLOCK>>>(x, zeros<float>(1));
+    through_table<<<GRID, BLOCK>>>(uploaded(std::vector<float *>{far, far}));
+    show("x", x, N);
+    show("far", far, N);
+
+    int **table = uploaded(std::vector<int *>{(int *)ballast}), *strayed = zeros<int>(1), count = 0x07070707, word;
+    for (int i = 0; i < 12; i++) {
+        sometimes_strays<<<1, 1>>>(table, strayed);
+        CHECK(cudaMemcpy(&word, strayed, sizeof word, cudaMemcpyDeviceToHost));
+        count += word;
+    }
+    CHECK(cudaMemcpy(&word, ballast, sizeof word, cudaMemcpyDeviceToHost));
+    printf("miscounted by %d\n", word - count);
+}
+
 // ---- Failures and processes.
 
 __global__ void out_of_bounds(float *x)
@@ -426,9 +457,9 @@ int main(int argc, char **argv)
     const struct {
         const char *name;
         void (*play)();
-    } scenes[] = {{"verdicts", verdicts}, {"hidden", hidden},    {"threads", threads}, {"allocators", allocators},
-                  {"entries", entries},   {"unsafe", unsafe},    {"full", full},       {"killed", killed},
-                  {"faults", faults},     {"children", children}};
+    } scenes[] = {{"verdicts", verdicts}, {"hidden", hidden}, {"threads", threads},  {"allocators", allocators},
+                  {"entries", entries},   {"unsafe", unsafe}, {"full", full},        {"crowded", crowded},
+                  {"killed", killed},     {"faults", faults}, {"children", children}};
     for (const auto &scene : scenes)
         if (argc == 2 && strcmp(argv[1], scene.name) == 0) {
             scene.play();
