@@ -281,7 +281,7 @@ static const char *passing_text(SbPool *pool, SbExtremes extremes)
     if (extremes.unmeasurable)
         return "none, because of a NaN or an infinity";
     if (extremes.partial)
-        return "unknown, because not all of the output was compared across devices";
+        return "unknown, because not all of the output was compared";
     if (extremes.absolute == 0)
         return "0";
     const char *relative =

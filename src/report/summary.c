@@ -6,6 +6,7 @@ static void include(SbExtremes *extremes, const SbErrors *errors)
         return;
     extremes->compared = true;
     extremes->unmeasurable |= errors->unmeasurable > 0;
+    extremes->partial |= errors->outside > errors->compared;
     extremes->zero_want |= errors->zero_wants > 0;
     extremes->absolute = fmax(extremes->absolute, errors->absolute.max);
     extremes->relative = fmax(extremes->relative, errors->relative.max);

@@ -8,7 +8,7 @@ typedef struct {
     bool compared;
     bool unmeasurable; /* a NaN or an infinity met something else */
     bool zero_want;    /* so no relative tolerance would do */
-    bool partial;      /* devices were compared on a sample, or not at all, so the errors may be larger */
+    bool partial;      /* only a sample was compared, or nothing, so the errors may be larger */
     double absolute, relative, ulp;
 } SbExtremes;
 

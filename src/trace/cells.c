@@ -58,6 +58,8 @@ static void add_output(SbPool *pool, SbRecord *record, SbSeries *series, SbOutpu
 
 static const char *basis_of(SbPool *pool, const SbOutputFrame *frame)
 {
+    if (frame->count == 0)
+        return "exact, since it was not measured";
     if (frame->typing == SB_TYPED_NOT)
         return "exact, since its type could not be inferred";
     return sb_pool_printf(pool, "%s; %s is inferred from the %s", frame->tolerance.basis,
