@@ -50,7 +50,7 @@ SbDerivedTolerance sb_tolerance_derive(SbToleranceFacts facts)
 
     /* Subnormal results have no relative accuracy, so a few steps are always allowed. */
     SbDerivedTolerance derived = {.tolerance = {.atol = rtol * size, .rtol = rtol, .ulp = 4}};
-    bool hides_a_term = fan_in > 1 && facts.input_rms > 0 && derived.tolerance.atol > facts.input_rms;
+    bool hides_a_term = fan_in > 1 && facts.input_rms > 0 && rtol * (size + facts.most) > facts.input_rms;
     snprintf(derived.basis, sizeof derived.basis, "derived for %s, %.0f input%s per output, values near %.2g%s",
              sb_type_info(facts.type)->name, fan_in, fan_in == 1 ? "" : "s", size,
              hides_a_term ? "; a lost input could pass" : "");

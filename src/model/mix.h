@@ -3,6 +3,9 @@
 
 #include "base/element.h"
 
+/* Bytes that are hashed as one. Places count from the last such boundary before a pointer. */
+enum { SB_VECTOR = 16 };
+
 /* XXH64's avalanche, which is one to one. */
 SB_INLINE uint64_t sb_mix(uint64_t value)
 {

@@ -61,7 +61,7 @@ void sb_gate_leave(void)
 bool sb_gate_own(void)
 {
     if (owned)
-        return false;
+        return is_owner && !breached && calls == 1;
     owned = is_owner = true;
     breached = false;
     calls--;

@@ -15,7 +15,7 @@ enum { GROWTH = 1 << 20, MOST_PROCESSES = 100000 };
 #define LARGEST_LOG ((size_t)1 << 38)
 
 static struct {
-    bool opened, closed;
+    bool opened, closed, unfinished;
     int file;
     char *start;
     size_t size, allotted;
@@ -83,6 +83,19 @@ static bool open_log(void)
     return true;
 }
 
+/* It stands where the next frame will. */
+static void stamp_end(bool cut)
+{
+    if (log_file.opened && !log_file.closed)
+        *(SbFrame *)(log_file.start + log_file.size) = cut ? (SbFrame){sizeof(SbFrame), SB_FRAME_CUT} : (SbFrame){0};
+}
+
+void sb_log_set_unfinished(bool unfinished)
+{
+    log_file.unfinished = unfinished;
+    stamp_end(unfinished);
+}
+
 void *sb_log_reserve(size_t size)
 {
     if (!log_file.opened && !log_file.closed) {
@@ -93,6 +106,7 @@ void *sb_log_reserve(size_t size)
     size_t padded = size + SB_LOG_ALIGNMENT + sizeof(SbFrame);
     if (!log_file.closed && (padded > UINT32_MAX || !make_room(padded)))
         sb_log_close(false);
+    stamp_end(false);
     return log_file.closed ? sb_zeroed(1, size) : log_file.start + log_file.size;
 }
 
@@ -109,6 +123,8 @@ void sb_log_commit(void *frame, SbFrameKind kind, size_t size)
     head->kind = kind;
     __atomic_store_n(&head->size, size, __ATOMIC_RELEASE);
     log_file.size += size;
+    if (log_file.unfinished)
+        stamp_end(true);
 }
 
 void *sb_log_add(const void *frame, SbFrameKind kind, size_t size)
@@ -153,6 +169,7 @@ void sb_log_problem(const char *format, ...)
 
 void sb_log_close(bool whole)
 {
+    log_file.unfinished = false;
     if (log_file.opened && !log_file.closed)
         sb_log_commit(log_file.start + log_file.size, whole ? SB_FRAME_END : SB_FRAME_CUT, sizeof(SbFrame));
     log_file.closed = true;

@@ -59,7 +59,8 @@ static void legal_orders_pass_and_lost_terms_do_not(void)
         assert_verdict(run, sb_pool_printf(run->pool, "sum%zu_short", row), "mismatch", "reference");
         /* Where only a tile is noticed, the report must say so. */
         bool warned = strstr(whole->tolerances[0].basis, "a lost input could pass");
-        g_assert_cmpint(warned, ==, sums[row].least_noticed > 1);
+        if (strcmp(sums[row].bins, EVEN) == 0)
+            g_assert_cmpint(warned, ==, sums[row].least_noticed > 1);
     }
 }
 

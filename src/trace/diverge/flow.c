@@ -215,7 +215,7 @@ uint64_t sb_host_data(const SbLog *log, uint32_t event, const SbReach *reach)
     uint64_t digest = 0;
     for (Extent wanted = {reach->address, reach->size}; event-- > 0;) {
         const SbCopyFrame *copy = sb_copy_at(log, event);
-        if (copy && copy->kind == SB_COPY_UPLOAD && patch_count < MOST_PATCHES &&
+        if (copy && (copy->kind == SB_COPY_UPLOAD || copy->kind == SB_COPY_FILL) && patch_count < MOST_PATCHES &&
             overlap((Extent){copy->to, copy->size}, wanted))
             patches[patch_count++] = copy;
         Extent array = written_over(log, event, (Extent){wanted.start, 1});
@@ -228,4 +228,26 @@ uint64_t sb_host_data(const SbLog *log, uint32_t event, const SbReach *reach)
         wanted = (Extent){copy->from + (wanted.start - copy->to), copy->to + copy->size - wanted.start};
     }
     return digest;
+}
+
+static GHashTable *download_digests(const SbLog *log)
+{
+    GHashTable *digests = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (uint32_t event = 0; event < log->event_count; event++) {
+        const SbCopyFrame *copy = sb_copy_at(log, event);
+        if (copy && copy->kind == SB_COPY_DOWNLOAD)
+            g_hash_table_add(digests, (void *)&copy->digest);
+    }
+    return digests;
+}
+
+static gboolean is_missing_from(void *digest, G_GNUC_UNUSED void *value, void *others)
+{
+    return !g_hash_table_contains(others, digest);
+}
+
+bool sb_downloads_differ(const SbLog *const logs[2])
+{
+    g_autoptr(GHashTable) a = download_digests(logs[0]), b = download_digests(logs[1]);
+    return g_hash_table_find(a, is_missing_from, b) && g_hash_table_find(b, is_missing_from, a);
 }

@@ -14,5 +14,8 @@ bool sb_spreads(SbSpreading *spreading, uint32_t event);
 /* Whether a launch that is suspect, or worse, reads what this one wrote differently. */
 bool sb_feeds_a_difference(const SbPairing *pairing, uint32_t event);
 
-/* A digest of the uploads that made the array at `reach` what it was before `event`; 0 if none did. */
+/* A digest of the uploads and fills that made the array at `reach` what it was before `event`; 0 if none did. */
 uint64_t sb_host_data(const SbLog *log, uint32_t event, const SbReach *reach);
+
+/* Whether each run copied something to the host that the other did not. One may well have looked more often. */
+bool sb_downloads_differ(const SbLog *const logs[2]);

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { VECTOR = 16 };
+#include "model/mix.h"
 
 static int by_reach(const void *index, const void *write)
 {
@@ -87,7 +87,7 @@ static SbLikeness judge(SbReachPair pair)
         return SB_LIKENESS_SAME;
     /* Places are counted from the 16-byte boundary below a pointer, and without a pointer from an allocation's start.
      */
-    if (!reaches[0] || !reaches[1] || reaches[0]->address % VECTOR != reaches[1]->address % VECTOR ||
+    if (!reaches[0] || !reaches[1] || reaches[0]->address % SB_VECTOR != reaches[1]->address % SB_VECTOR ||
         (is_unnamed(reaches[0]) && a->first != b->first))
         return SB_LIKENESS_UNCLEAR;
     bool both = pair.writes[0] && pair.writes[1];

@@ -119,12 +119,13 @@ SbPairing sb_pair_launches(SbPool *pool, const SbLog *const logs[2], bool by_str
         .partners = SB_NEW(pool, uint32_t, count + 1),
         .likenesses = SB_NEW(pool, uint8_t, count + 1),
         .stray = {SB_NO_EVENT, SB_NO_EVENT},
-        .ignores = ignored,
     };
     memset(pairing.partners, 0xff, count * sizeof *pairing.partners);
     g_autoptr(SbPool) scratch = sb_pool_new();
     Side first = sort_into_lanes(scratch, logs[0], by_stream, ignored, SIZE_MAX);
     Side second = sort_into_lanes(scratch, logs[1], by_stream, ignored, SIZE_MAX);
+    pairing.ignores =
+        memchr(first.ignored, true, logs[0]->kernel_count) || memchr(second.ignored, true, logs[1]->kernel_count);
     for (uint32_t event = 0; event < count; event++) {
         Lane *lane = lane_of(scratch, &first, event);
         if (!lane)

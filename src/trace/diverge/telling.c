@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/quote.h"
+#include "trace/diverge/flow.h"
 #include "trace/diverge/reason.h"
 #include "trace/names.h"
 
@@ -17,7 +18,7 @@ typedef struct {
 
 /* Of the paired launches among some of the first log's events. */
 typedef struct {
-    uint64_t counts[SB_LIKENESS_COUNT], total, clipped;
+    uint64_t counts[SB_LIKENESS_COUNT], total, clipped, foreign;
     uint32_t last[SB_LIKENESS_COUNT];
     bool everything; /* was looked at in each */
 } Census;
@@ -42,6 +43,7 @@ static Census take_census(const SbPairing *pairing, uint32_t first, uint32_t end
         census.counts[pairing->likenesses[event]]++;
         census.last[pairing->likenesses[event]] = event;
         census.everything &= launch->everything || launch->unobserved;
+        census.foreign += launch->foreign;
         census.clipped += ends_at_the_limit(launch);
     }
     return census;
@@ -194,60 +196,40 @@ static void tell_caveats(const Teller *teller, const Census *census)
         g_string_append_printf(teller->text,
                                "  Not checked: what %" PRIu64 " launches wrote beyond the memory that was looked at.\n",
                                census->clipped);
+    if (census->foreign > 0)
+        g_string_append_printf(teller->text,
+                               "  Not checked: what %" PRIu64 " launch%s wrote to host-mapped or shared memory.\n",
+                               census->foreign, census->foreign == 1 ? "" : "es");
     if (!census->everything)
         g_string_append(
             teller->text,
             "  Not checked, until a launch reads them: stray writes, and those through pointers in device memory.\n");
 }
 
-static const SbCopyFrame *next_download(const SbLog *log, uint32_t *event)
-{
-    while (*event < log->event_count) {
-        const SbCopyFrame *copy = sb_copy_at(log, (*event)++);
-        if (copy && copy->kind == SB_COPY_DOWNLOAD)
-            return copy;
-    }
-    return NULL;
-}
-
-static bool downloads_differ(const Teller *teller)
-{
-    uint64_t sums[2] = {0}, counts[2] = {0};
-    for (int side = 0; side < 2; side++) {
-        uint32_t event = 0;
-        for (const SbCopyFrame *copy; (copy = next_download(teller->logs[side], &event)); counts[side]++)
-            sums[side] += copy->digest;
-    }
-    return counts[0] == counts[1] && sums[0] != sums[1];
-}
-
-/* They may carry leftovers, addresses or times, so they do not part the runs. Returns whether the runs agree all the
- * same, which is known only if every write was seen. */
-static bool tell_downloads(const Teller *teller, const Census *census)
-{
-    if (teller->parting->pairing.ignores || !downloads_differ(teller))
-        return true;
-    bool all_seen = census->everything && census->counts[SB_LIKENESS_SAME] == census->total;
-    g_string_append_printf(teller->text, "  But the bytes copied to the host differ, in %s.\n",
-                           all_seen ? "addresses, or what no kernel wrote"
-                                    : "leftovers, addresses, or what was not checked below");
-    return all_seen;
-}
-
+/* Downloads may carry leftovers or times, so they do not part the runs. But if they differ, the runs are known to agree
+ * only if every write was seen. */
 static SbAgreement tell_agreement(const Teller *teller, const Census *census)
 {
     bool whole = teller->logs[0]->whole && teller->logs[1]->whole,
          compared = census->counts[SB_LIKENESS_UNSEEN] < census->total;
-    if (!compared)
-        g_string_append(teller->text, "The records have no launch in common whose writes were digested.\n");
+    bool other_bytes = whole && !teller->parting->pairing.ignores && sb_downloads_differ(teller->logs);
+    bool doubted = other_bytes && (!census->everything || census->counts[SB_LIKENESS_SAME] < census->total);
+    const char *headline = doubted ? "No launch is known to differ"
+                           : whole ? "The runs agree"
+                                   : "The runs agree as far as they go";
+    if (compared)
+        g_string_append_printf(teller->text, "%s: %" PRIu64 " launch%s compared.\n", headline, census->total,
+                               census->total == 1 ? "" : "es");
     else
-        g_string_append_printf(teller->text, "The runs agree%s: %" PRIu64 " launch%s compared.\n",
-                               whole ? "" : " as far as they go", census->total, census->total == 1 ? "" : "es");
+        g_string_append(teller->text, "The records have no launch in common whose writes were digested.\n");
     for (int side = 0; side < 2; side++)
         if (!teller->logs[side]->whole)
             g_string_append_printf(teller->text, "  %s is cut short, so the rest was not compared.\n",
                                    teller->logs[side]->path);
-    return whole && compared && tell_downloads(teller, census) ? SB_RECORDS_AGREE : SB_RECORDS_INCOMPLETE;
+    if (other_bytes)
+        g_string_append_printf(teller->text, "  But the bytes copied to the host differ, in what no kernel wrote%s.\n",
+                               doubted ? " or in what was not checked" : "");
+    return whole && compared && !doubted ? SB_RECORDS_AGREE : SB_RECORDS_INCOMPLETE;
 }
 
 SbAgreement sb_parting_tell(SbPool *pool, GString *text, const SbParting *parting)

@@ -10,7 +10,7 @@
 
 namespace note
 {
-constexpr unsigned VECTOR = 16, STRIDE = SB_NOTE_STRIDE / VECTOR, ROUNDS = STRIDE / SB_NOTE_THREADS;
+constexpr unsigned STRIDE = SB_NOTE_STRIDE / SB_VECTOR, ROUNDS = STRIDE / SB_NOTE_THREADS;
 
 using Vector = ulonglong2;
 using Wide = unsigned long long;
@@ -34,21 +34,21 @@ struct Share {
             index++;
         area = a.areas[index];
         note = (SbNote *)a.notes + index;
-        base = area.address / VECTOR * VECTOR;
-        uint64_t vectors = (area.address + area.size - base + VECTOR - 1) / VECTOR;
-        first = (blockIdx.x - (index ? a.areas[index - 1].end_block : 0)) * (a.block_size / VECTOR);
-        end = min(vectors, first + a.block_size / VECTOR);
+        base = area.address / SB_VECTOR * SB_VECTOR;
+        uint64_t vectors = (area.address + area.size - base + SB_VECTOR - 1) / SB_VECTOR;
+        first = (blockIdx.x - (index ? a.areas[index - 1].end_block : 0)) * (a.block_size / SB_VECTOR);
+        end = min(vectors, first + a.block_size / SB_VECTOR);
     }
 
     // Bytes outside the area are zeros.
     __device__ Vector load(uint64_t index) const
     {
-        uint64_t start = base + index * VECTOR, limit = area.address + area.size;
-        if (start >= area.address && start + VECTOR <= limit)
+        uint64_t start = base + index * SB_VECTOR, limit = area.address + area.size;
+        if (start >= area.address && start + SB_VECTOR <= limit)
             return *(const Vector *)start;
         Vector vector = {0, 0};
 #pragma unroll 1
-        for (uint64_t at = max(start, area.address); at < min(start + VECTOR, limit); at++) {
+        for (uint64_t at = max(start, area.address); at < min(start + SB_VECTOR, limit); at++) {
             uint64_t bits = (uint64_t) * (const uint8_t *)at << at % 8 * 8;
             vector.x |= at - start < 8 ? bits : 0;
             vector.y |= at - start < 8 ? 0 : bits;
@@ -109,11 +109,22 @@ __device__ void publish_if_last(const SbNoteArguments &a)
     }
 }
 
+__device__ bool is_in_a_window(const SbNoteArguments &a, uint64_t word)
+{
+    bool inside = false;
+    for (const SbAddressWindow &window : a.windows)
+        inside |= word - window.start < window.size;
+    return inside;
+}
+
+__device__ Vector without_addresses(const SbNoteArguments &a, Vector vector)
+{
+    return {is_in_a_window(a, vector.x) ? 0 : vector.x, is_in_a_window(a, vector.y) ? 0 : vector.y};
+}
+
 __device__ void add_words(const SbNoteArguments &a, uint64_t place, uint64_t before, uint64_t after, SbNote &sums)
 {
-    bool is_address = false;
-    for (const SbAddressWindow &window : a.windows)
-        is_address |= after - window.start < window.size;
+    bool is_address = is_in_a_window(a, after);
 #pragma unroll
     for (unsigned half = 0; half < 2; half++) {
         uint32_t word = after >> 32 * half, old_word = before >> 32 * half;
@@ -164,9 +175,12 @@ extern "C" __global__ void __launch_bounds__(SB_NOTE_THREADS) sb_note_before(con
 #pragma unroll
         for (unsigned round = 0; round < ROUNDS; round++) {
             uint32_t index = index_in(start, round);
-            if (index < share.end)
-                sums.fields[SB_NOTE_BEFORE] += hash_vector(index, vectors[round]);
-            if (index < share.end && share.area.copy)
+            if (index >= share.end)
+                break;
+            // What is not kept is a copy's data, which may be a table of pointers.
+            sums.fields[SB_NOTE_BEFORE] +=
+                hash_vector(index, share.area.copy ? vectors[round] : without_addresses(a, vectors[round]));
+            if (share.area.copy)
                 ((Vector *)share.area.copy)[index] = vectors[round];
         }
     }

@@ -119,6 +119,14 @@ static void before_allocation(const SbCall *call)
     make_way(((const cuMemAlloc_v2_params *)call->params)->bytesize);
 }
 
+static void before_unknown_amount(const SbCall *call)
+{
+    (void)call;
+    SbContext *context = sb_context_current();
+    if (context)
+        sb_scratch_give_back(context);
+}
+
 static void allocated(const SbCall *call)
 {
     const cuMemAlloc_v2_params *p = call->params;
@@ -220,11 +228,25 @@ static void imported(const SbCall *call)
         add(in_context(SB_MEMORY_SHARED), start, size);
 }
 
+static void share(uint64_t address)
+{
+    SbRange *range = sb_ranges_find(&ranges, address);
+    if (range && range->kind == SB_MEMORY_OWN)
+        range->kind = SB_MEMORY_SHARED;
+}
+
+/* The functions that share this have the address as their second argument. */
 static void exported(const SbCall *call)
 {
-    SbRange *range = sb_ranges_find(&ranges, ((const cuIpcGetMemHandle_params *)call->params)->dptr);
-    if (range)
-        range->kind = SB_MEMORY_SHARED;
+    share(((const cuIpcGetMemHandle_params *)call->params)->dptr);
+}
+
+/* That is how memory is made ready for a network card or a disk to write it. */
+static void attribute_set(const SbCall *call)
+{
+    const cuPointerSetAttribute_params *p = call->params;
+    if (p->attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS)
+        share(p->ptr);
 }
 
 static Handle *handle_of(CUmemGenericAllocationHandle handle)
@@ -365,6 +387,12 @@ const SbHook sb_allocation_hooks[] = {
     {"cuIpcCloseMemHandle", freeing, NULL, SB_HOOK_PLAIN},
     {"cuIpcGetMemHandle", NULL, exported, SB_HOOK_PLAIN},
     {"cuMemPoolExportPointer", NULL, exported, SB_HOOK_PLAIN},
+    {"cuMemGetHandleForAddressRange", NULL, exported, SB_HOOK_PLAIN},
+    {"cuPointerSetAttribute", NULL, attribute_set, SB_HOOK_PLAIN},
+    {"cuArrayCreate", before_unknown_amount, NULL, SB_HOOK_PLAIN},
+    {"cuArray3DCreate", before_unknown_amount, NULL, SB_HOOK_PLAIN},
+    {"cuMipmappedArrayCreate", before_unknown_amount, NULL, SB_HOOK_PLAIN},
+    {"cuCtxSetLimit", before_unknown_amount, NULL, SB_HOOK_PLAIN},
     {"cuMemCreate", before_creation, created, SB_HOOK_PLAIN},
     {"cuMemImportFromShareableHandle", NULL, imported_handle, SB_HOOK_PLAIN},
     {"cuMemExportToShareableHandle", NULL, exported_handle, SB_HOOK_PLAIN},

@@ -1,5 +1,6 @@
 #include "tracer/record/record.h"
 
+#include "model/mix.h"
 #include "tracer/gate.h"
 #include "tracer/program/allocations.h"
 #include "tracer/program/nvtx.h"
@@ -10,7 +11,7 @@
 #include "tracer/scratch.h"
 
 /* A program whose memory is no more than this, beyond what the pointers reach, has all of it looked at. */
-enum { SMALL_REST = 16 << 20, VECTOR = 16 };
+enum { SMALL_REST = 16 << 20 };
 
 typedef struct {
     SbLaunchFrame frame;
@@ -43,7 +44,7 @@ static bool take_copies(SbContext *context)
 {
     sb_scratch_reset(context);
     SB_EACH (area, &watch.areas) {
-        area->copy = sb_scratch_take(context, area->size + 2 * VECTOR);
+        area->copy = sb_scratch_take(context, area->size + 2 * SB_VECTOR);
         if (!area->copy)
             return false;
     }

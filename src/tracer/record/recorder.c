@@ -7,7 +7,7 @@
 #include "tracer/program/allocations.h"
 #include "tracer/record/habits.h"
 
-enum { RING_SIZE = 1 << 16, VECTOR = 16, WORD = 4 };
+enum { RING_SIZE = 1 << 16, WORD = 4 };
 
 /* In pinned memory. */
 typedef struct {
@@ -29,6 +29,7 @@ typedef struct Pending {
 } Pending;
 
 static Pending *oldest, **after_newest = &oldest;
+static size_t pending_launches;
 
 static const size_t NOTES_SIZE = (SB_MOST_AREAS + 1) * sizeof(SbNote);
 
@@ -87,7 +88,8 @@ static uint64_t deal_out(SbNoteArguments *arguments, const SbNotedArea *areas, i
         total += areas[i].size;
     arguments->block_size = sb_round_up(total / BLOCKS_PER_SM / sm_count + 1, SB_NOTE_STRIDE);
     for (size_t i = 0; i < arguments->area_count; i++) {
-        blocks += sb_round_up(areas[i].address % VECTOR + areas[i].size, arguments->block_size) / arguments->block_size;
+        blocks +=
+            sb_round_up(areas[i].address % SB_VECTOR + areas[i].size, arguments->block_size) / arguments->block_size;
         arguments->areas[i] = areas[i];
         arguments->areas[i].end_block = blocks;
     }
@@ -154,6 +156,7 @@ void sb_recorder_queue_launch(SbContext *context, const SbLaunchFrame *frame, co
     SbLaunchFrame *copy = queue(context, sizeof *frame + arguments_size + reaches_size, frame->reach_count);
     *copy = *frame;
     copy->frame.kind = SB_FRAME_LAUNCH;
+    sb_log_set_unfinished(++pending_launches > 0);
     if (arguments_size)
         memcpy(copy + 1, arguments, arguments_size);
     if (reaches_size)
@@ -168,7 +171,7 @@ void sb_recorder_queue_copy(SbContext *context, SbCopyFrame frame, bool noted)
 
 static SbWrite write_of(const SbReach *reach, uint32_t index, const uint64_t *fields)
 {
-    uint64_t lead = reach->address % VECTOR, last = fields[SB_NOTE_LAST_AFTER];
+    uint64_t lead = reach->address % SB_VECTOR, last = fields[SB_NOTE_LAST_AFTER];
     uint64_t first_byte = ((~fields[SB_NOTE_NOT_FIRST] >> 32) - 1) * WORD, end_byte = (last >> 32) * WORD;
     return (SbWrite){
         .reach = index,
@@ -231,6 +234,7 @@ static void write_oldest(void)
     }
     if (pending->frame->kind == SB_FRAME_LAUNCH) {
         write_launch((const SbLaunchFrame *)pending->frame, notes);
+        sb_log_set_unfinished(--pending_launches > 0);
     } else {
         SbCopyFrame *copy = (SbCopyFrame *)pending->frame;
         copy->digest += notes->fields[SB_NOTE_BEFORE];

@@ -38,6 +38,7 @@ const char *sb_turn_take(SbContext *context, CUstream stream, uint32_t *number)
 void sb_turn_interrupt(SbContext *context)
 {
     context->turn = 0;
-    if (sb_gate_own())
-        sb_context_settle(context, NULL);
+    /* During a capture the context cannot be waited for, but our own kernels can. */
+    if (!sb_gate_own() || sb_context_settle(context, NULL) != SB_SETTLED)
+        sb_recorder_drain(true);
 }

@@ -11,12 +11,15 @@ enum {
     REFUSALS_A_REPLAY = 3, /* what stood in the way of one launch may not in the next */
 };
 
-static const char NO_ROOM[] = "the device had too little free memory for a snapshot",
-                  FOREIGN[] = "host-mapped, peer or shared memory changed while it ran, and cannot be put back",
-                  THREADS[] = "another thread's call into the driver did not return within the --timeout",
-                  FAILED[] = "the tracer failed";
+static const char THREADS[] = "another thread's call into the driver did not return within the --timeout";
+static const char *const REFUSALS[] = {
+    [SB_RUNS_NO_ROOM] = "the device had too little free memory for a snapshot",
+    [SB_RUNS_FOREIGN] = "host-mapped, peer or shared memory changed while it ran, and cannot be put back",
+    [SB_RUNS_OVERDUE] = "a repetition of it did not end within the --timeout",
+    [SB_RUNS_FAILED] = "the tracer failed",
+};
 
-/* The launches of one kernel and shape. */
+/* The launches of one function and shape. Functions may share a name, as Triton's specialisations do. */
 typedef struct {
     uint64_t seen, replayed, refused;
 } Quota;
@@ -26,7 +29,6 @@ static struct {
     const SbLaunch *launch;
     Quota *quota;
     SbRuns runs;
-    SbDigest foreign;
     uint64_t printed;
 } replay;
 
@@ -34,9 +36,10 @@ static Quota *quota_of(const SbLaunch *launch)
 {
     static SbMap quotas;
     struct {
+        const void *code;
         SbKernelId kernel;
         SbLaunchShape shape;
-    } key = {launch->kernel->id, launch->shape};
+    } key = {launch->function ? (const void *)launch->function : launch->graph, launch->kernel->id, launch->shape};
     Quota *quota = sb_map_find(&quotas, &key, sizeof key);
     if (quota || launch->kernel->shape_count == MOST_SHAPES)
         return quota;
@@ -81,13 +84,9 @@ static const char *prepare(const SbLaunch *launch)
     SbSettling settling = sb_context_settle(launch->context, NULL);
     if (settling != SB_SETTLED)
         return sb_settling_reason(settling);
-    if (!sb_survey_make(&replay.runs.survey, launch->context, arguments))
-        return FAILED;
-    SbRunsOutcome outcome = sb_runs_snapshot(&replay.runs);
-    if (outcome != SB_RUNS_DONE)
-        return outcome == SB_RUNS_NO_ROOM ? NO_ROOM : FAILED;
     replay.printed = sb_printed_mark(launch);
-    return sb_survey_foreign_digest(&replay.runs.survey, &replay.foreign) ? NULL : FOREIGN;
+    bool surveyed = sb_survey_make(&replay.runs.survey, launch->context, arguments);
+    return REFUSALS[surveyed ? sb_runs_snapshot(&replay.runs) : SB_RUNS_FAILED];
 }
 
 void sb_replay_before(const SbLaunch *launch)
@@ -126,12 +125,6 @@ static void log_fault(const SbLaunch *launch, CUresult fault)
     sb_log_add(&frame, SB_FRAME_FAULT, sizeof frame);
 }
 
-static bool foreign_is_unchanged(void)
-{
-    SbDigest now;
-    return sb_survey_foreign_digest(&replay.runs.survey, &now) && memcmp(&now, &replay.foreign, sizeof now) == 0;
-}
-
 static const char *repeat(const SbLaunch *launch)
 {
     SbRuns *runs = &replay.runs;
@@ -140,15 +133,9 @@ static const char *repeat(const SbLaunch *launch)
         log_fault(launch, runs->fault);
         return NULL;
     }
-    if (outcome == SB_RUNS_FAILED)
-        return FAILED;
-    bool varied = sb_runs_varied(runs);
     /* With no room for another, fewer runs will do if they have shown a difference. */
-    if (outcome == SB_RUNS_NO_ROOM && !varied)
-        return NO_ROOM;
-    /* The kernel may have read what the host was changing. */
-    if (varied && !foreign_is_unchanged())
-        return FOREIGN;
+    if (REFUSALS[outcome] && !(outcome == SB_RUNS_NO_ROOM && sb_runs_varied(runs)))
+        return REFUSALS[outcome];
     sb_outputs_log(runs, launch, frame_of(launch));
     return NULL;
 }
@@ -168,7 +155,7 @@ static const char *conclude(const SbLaunch *launch)
         return sb_never_safe(launch);
     if (sb_printed_mark(launch) != replay.printed)
         return "it prints, and would have printed again";
-    return foreign_is_unchanged() ? repeat(launch) : FOREIGN;
+    return repeat(launch);
 }
 
 void sb_replay_after(const SbLaunch *launch, CUresult result)

@@ -6,6 +6,8 @@
 
 /* If the arguments lead to all but this many spans, every run looks at everything. */
 enum { FEW_SPANS = 16384 };
+/* Host memory is slow to hash, so more than this is looked at only after the first run and the last. */
+enum { FEW_WATCHED_SPANS = 256 };
 
 /* Queues a copy of the span as it is now. */
 static bool keep(SbSurvey *survey, size_t span, SbKeptSpan *kept)
@@ -59,6 +61,9 @@ static size_t choose_depth(const SbSurvey *survey)
 SbRunsOutcome sb_runs_snapshot(SbRuns *runs)
 {
     SbSurvey *survey = &runs->survey;
+    /* First, since it waits for other contexts, which may be copying into this one. */
+    if (!sb_survey_foreign_digest(survey, &runs->foreign))
+        return SB_RUNS_FOREIGN;
     if (!sb_survey_hash(survey, 0, survey->own_count))
         return SB_RUNS_FAILED;
     size_t depth = choose_depth(survey);
@@ -153,6 +158,28 @@ static void forget_runs(SbRuns *runs)
     runs->runs.count = 0;
 }
 
+static bool foreign_is_unchanged(SbRuns *runs)
+{
+    SbDigest now;
+    return sb_survey_foreign_digest(&runs->survey, &now) && memcmp(&now, &runs->foreign, sizeof now) == 0;
+}
+
+static SbRunsOutcome await_run(SbRuns *runs)
+{
+    SbSurvey *survey = &runs->survey;
+    SbSettling settling = sb_context_settle(survey->context, &runs->fault);
+    if (settling != SB_SETTLED)
+        return settling == SB_FAULTED ? SB_RUNS_FAULTED : SB_RUNS_OVERDUE;
+    bool quick = survey->count - survey->own_count <= FEW_WATCHED_SPANS && !sb_contexts->next;
+    return !quick || foreign_is_unchanged(runs) ? SB_RUNS_DONE : SB_RUNS_FOREIGN;
+}
+
+static bool leaves_last_run(SbRunsOutcome outcome)
+{
+    return outcome == SB_RUNS_STRAYED || outcome == SB_RUNS_FOREIGN || outcome == SB_RUNS_OVERDUE ||
+           outcome == SB_RUNS_FAULTED;
+}
+
 /* Each run looks at the first `scope` spans. At the end all are hashed. */
 static SbRunsOutcome repeat_within(SbRuns *runs, const SbLaunch *launch, size_t scope)
 {
@@ -163,22 +190,19 @@ static SbRunsOutcome repeat_within(SbRuns *runs, const SbLaunch *launch, size_t 
     while (runs->runs.count < sb_settings.runs && outcome == SB_RUNS_DONE) {
         if (!restore(survey, runs->before, scope))
             return SB_RUNS_FAILED;
-        if (!sb_cuda_check(launch->repeat(launch), "repetition of a launch")) {
-            outcome = SB_RUNS_FAILED;
-            break;
-        }
-        runs->fault = sb_cuda.cuStreamSynchronize(launch->stream);
-        if (runs->fault != CUDA_SUCCESS)
-            return SB_RUNS_FAULTED;
-        outcome = keep_later_run(runs, scope);
+        outcome = sb_cuda_check(launch->repeat(launch), "repetition of a launch") ? await_run(runs) : SB_RUNS_FAILED;
+        if (outcome == SB_RUNS_DONE)
+            outcome = keep_later_run(runs, scope);
     }
+    if (leaves_last_run(outcome))
+        return outcome;
     return scope == survey->own_count || sb_survey_hash(survey, 0, survey->own_count) ? outcome : SB_RUNS_FAILED;
 }
 
 SbRunsOutcome sb_runs_repeat(SbRuns *runs, const SbLaunch *launch)
 {
     SbSurvey *survey = &runs->survey;
-    SbRunsOutcome outcome = keep_first_run(runs);
+    SbRunsOutcome outcome = foreign_is_unchanged(runs) ? keep_first_run(runs) : SB_RUNS_FOREIGN;
     if (outcome != SB_RUNS_DONE)
         return outcome;
     /* Most launches write only where their arguments point, and the rest of memory is then looked at once. */
@@ -188,7 +212,9 @@ SbRunsOutcome sb_runs_repeat(SbRuns *runs, const SbLaunch *launch)
     outcome = repeat_within(runs, launch, narrow ? pointed : all);
     if (narrow && outcome == SB_RUNS_DONE && differs(survey, runs->after, pointed, all))
         outcome = repeat_within(runs, launch, all);
-    if (outcome == SB_RUNS_FAULTED || outcome == SB_RUNS_STRAYED)
+    if (outcome != SB_RUNS_FAILED && !leaves_last_run(outcome) && !foreign_is_unchanged(runs))
+        outcome = SB_RUNS_FOREIGN;
+    if (leaves_last_run(outcome))
         return outcome;
     return restore(survey, runs->after, all) ? outcome : SB_RUNS_FAILED;
 }

@@ -23,6 +23,7 @@ typedef struct {
     SbSurvey survey;
     SbKeptSpan *before, *after; /* of every own span: before the program's own launch, and after it */
     SB_LIST(SbRun) runs;        /* the first is the program's, and so is empty */
+    SbDigest foreign;           /* from before the launch */
     bool partial;               /* some spans are not kept */
     CUresult fault;             /* of the run that ended them */
 } SbRuns;
@@ -31,6 +32,8 @@ typedef enum {
     SB_RUNS_DONE,
     SB_RUNS_NO_ROOM, /* to keep the snapshot, or a run that differs; memory is as the program left it */
     SB_RUNS_STRAYED, /* the last run changed what was not kept, so memory is as that run left it */
+    SB_RUNS_FOREIGN, /* memory that is only watched has changed; the rest is as the last run left it */
+    SB_RUNS_OVERDUE, /* the last run has not ended, and memory will be as it leaves it */
     SB_RUNS_FAULTED, /* a run did, and the context is lost */
     SB_RUNS_FAILED,  /* a problem has been logged */
 } SbRunsOutcome;

@@ -125,14 +125,15 @@ SbDigest sb_hashes_combine(const uint64_t *hashes, size_t count)
 }
 
 /* On its own device, where it can surely be read. */
-static bool add_peer(SbContext *peer, SbDigest *digest)
+static bool add_peer(SbContext *peer, bool reachable, SbDigest *digest)
 {
     if (!SB_TRY(cuCtxPushCurrent, peer->handle))
         return false;
     SbSurvey survey = {0};
-    bool seen = sb_context_settle(peer, NULL) == SB_SETTLED && sb_survey_make(&survey, peer, &(SbArguments){0}) &&
-                sb_survey_hash(&survey, 0, survey.count);
-    if (seen)
+    bool seen =
+        sb_context_settle(peer, NULL) == SB_SETTLED &&
+        (!reachable || (sb_survey_make(&survey, peer, &(SbArguments){0}) && sb_survey_hash(&survey, 0, survey.count)));
+    if (seen && reachable)
         digest->low += sb_hashes_combine(survey.hashes, survey.count).low;
     sb_survey_clear(&survey);
     return SB_MUST(cuCtxPopCurrent, &(CUcontext){NULL}) && seen;
@@ -143,8 +144,9 @@ bool sb_survey_foreign_digest(SbSurvey *survey, SbDigest *digest)
     if (!sb_survey_hash(survey, survey->own_count, survey->count))
         return false;
     *digest = sb_hashes_combine(survey->hashes + survey->own_count, survey->count - survey->own_count);
-    for (SbContext *peer = sb_contexts; peer && sb_peers_enabled(); peer = peer->next)
-        if (peer != survey->context && !peer->doomed && !add_peer(peer, digest))
+    for (SbContext *peer = sb_contexts; peer; peer = peer->next)
+        if (peer != survey->context && !peer->doomed &&
+            !add_peer(peer, sb_peers_enabled() || peer->device == survey->context->device, digest))
             return false;
     return true;
 }

@@ -11,7 +11,7 @@
 
 typedef struct {
     SbContext *context;
-    SbPortions portions;   /* the own memory: what the arguments point to, then the rest */
+    SbPortions portions; /* the own memory: what the arguments point to, then the rest */
     size_t *first_spans; /* of each portion, and one past the last */
     const SbSpan *spans;
     size_t pointed_count, own_count, count; /* of spans, each from the first */
@@ -30,7 +30,7 @@ bool sb_survey_hash(SbSurvey *survey, size_t first, size_t end);
  * valid until the next call. */
 bool sb_survey_move(SbSurvey *survey, const uint64_t **arrived);
 
-/* Of the memory that the survey only watches, and of other contexts' if kernels can reach it. */
+/* Of the memory that the survey only watches, and of other contexts' if kernels can reach it. Waits for those. */
 bool sb_survey_foreign_digest(SbSurvey *survey, SbDigest *digest);
 
 SbDigest sb_hashes_combine(const uint64_t *hashes, size_t count);

@@ -285,6 +285,17 @@ __global__ void host_through_table(float **table)
     step(table[0]);
 }
 
+struct Results {
+    float *on_host;
+    int unused;
+};
+
+// The first run mostly stores the zero that is there, and a later one a 1.
+__global__ void host_now_and_then(Results results, float *on_device)
+{
+    *results.on_host = *on_device = clock() / 64 % 7 == 0;
+}
+
 template <bool SPEAKS> __global__ void may_print(float *x, int wanted)
 {
     step(x);
@@ -353,6 +364,14 @@ static void unsafe()
     float **table = uploaded(std::vector<float *>{host});
     in_host_memory<<<GRID, BLOCK>>>(host);
     host_through_table<<<GRID, BLOCK>>>(table);
+    for (int i = 0; i < 8; i++) {
+        float on_device, *result = zeros<float>(1), *on_host;
+        CHECK(cudaMallocHost(&on_host, sizeof *on_host));
+        *on_host = 0;
+        host_now_and_then<<<1, 1>>>({on_host}, result);
+        CHECK(cudaMemcpy(&on_device, result, sizeof on_device, cudaMemcpyDeviceToHost));
+        printf("host and device %s\n", on_device == *on_host ? "agree" : "disagree");
+    }
     exported<<<GRID, BLOCK>>>(shared);
     ncclDevKernel_lookalike<<<GRID, BLOCK>>>(x);
     may_print<true><<<GRID, BLOCK>>>(x, 0);
