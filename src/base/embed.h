@@ -2,6 +2,6 @@
  * object depend on that file. */
 #pragma once
 
-#define SB_EMBED(name, path)                                                                              \
+#define SB_EMBED(name, path)                                                                                   \
     __asm__(".pushsection .rodata\n.global " #name ", " #name "_end\n" #name ":\n.incbin \"" path "\"\n" #name \
             "_end:\n.byte 0\n.popsection\n")

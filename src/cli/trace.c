@@ -28,7 +28,8 @@ static bool check_machine(Trace *trace, GError **error)
     g_strlcpy(trace->options.settings.cupti, cupti ? cupti : "", sizeof trace->options.settings.cupti);
 
     g_autofree char *program = g_find_program_in_path(trace->options.command[0]);
-    return program || sb_fail(error, (SbLocation){trace->options.command[0], 0}, "is not a program, here or on the PATH");
+    return program ||
+           sb_fail(error, (SbLocation){trace->options.command[0], 0}, "is not a program, here or on the PATH");
 }
 
 static bool run_program(Trace *trace, SbPool *pool, const char *log, const char **failure, GError **error)
@@ -72,8 +73,9 @@ static SbExit replay(Trace *trace, GError **error)
 static bool record_once(Trace *trace, SbPool *pool, const char *path, SbFamily *family, bool *whole, GError **error)
 {
     const char *failure;
-    if (!sb_check_writable(path, error) || !sb_family_remove(path, error) || !run_program(trace, pool, path, &failure, error) ||
-        !sb_family_seal(path, !failure, error) || !sb_family_read(pool, path, family, error))
+    if (!sb_check_writable(path, error) || !sb_family_remove(path, error) ||
+        !run_program(trace, pool, path, &failure, error) || !sb_family_seal(path, !failure, error) ||
+        !sb_family_read(pool, path, family, error))
         return false;
     SbResult troubles = {0};
     sb_family_problems(pool, family, &troubles);

@@ -21,7 +21,9 @@ static bool parse_contracts(char **names, SbTraceJob *job, GError **error)
         if (contract < SB_CONTRACT_COUNT)
             job->required[contract] = true;
         else if (g_ascii_strcasecmp(*names, "none") != 0)
-            return sb_fail(error, SB_NOWHERE, "--contract is \"%s\"; give bitwise, same-architecture, run-to-run, tolerance or none", *names);
+            return sb_fail(error, SB_NOWHERE,
+                           "--contract is \"%s\"; give bitwise, same-architecture, run-to-run, tolerance or none",
+                           *names);
     }
     return true;
 }
@@ -31,8 +33,12 @@ static bool parse_waivers(SbPool *pool, char **texts, SbTraceJob *job, GError **
     for (; texts && *texts; texts++) {
         g_auto(GStrv) parts = g_strsplit(*texts, ",", 3);
         SbKernelWaiver *waiver = SB_APPEND(pool, job->waivers, job->waiver_count);
-        if (g_strv_length(parts) != 3 || !sb_cause_parse(g_strstrip(parts[0]), &waiver->waiver.cause) || !*g_strstrip(parts[2]))
-            return sb_fail(error, SB_NOWHERE, "--allow is \"%s\"; give a cause, the kernels and a reason, as in --allow 'unexplained,DeviceScan,its look-back is free'", *texts);
+        if (g_strv_length(parts) != 3 || !sb_cause_parse(g_strstrip(parts[0]), &waiver->waiver.cause) ||
+            !*g_strstrip(parts[2]))
+            return sb_fail(error, SB_NOWHERE,
+                           "--allow is \"%s\"; give a cause, the kernels and a reason, as in --allow "
+                           "'unexplained,DeviceScan,its look-back is free'",
+                           *texts);
         waiver->waiver.reason = sb_pool_strdup(pool, parts[2]);
         if (!sb_parse_pattern(pool, "--allow", g_strstrip(parts[1]), &waiver->kernels, error))
             return false;
@@ -71,7 +77,9 @@ static bool parse_choice(SbPool *pool, const Texts *texts, SbTraceOptions *optio
         !sb_parse_pattern(pool, "--ignore", texts->ignore, &options->ignored, error))
         return false;
     if (runs < 2 || settings->count == 0)
-        return sb_fail(error, SB_NOWHERE, "%s", runs < 2 ? "--runs must be at least 2, or there is nothing to compare" : "--count must be at least 1");
+        return sb_fail(error, SB_NOWHERE, "%s",
+                       runs < 2 ? "--runs must be at least 2, or there is nothing to compare"
+                                : "--count must be at least 1");
     options->most_repeats = settings->runs = runs;
     g_strlcpy(settings->kernel_pattern, texts->kernel ? texts->kernel : "", sizeof settings->kernel_pattern);
     return true;
@@ -87,12 +95,14 @@ static bool check_mode(const Texts *texts, const GArray *entries, unsigned first
 {
     for (unsigned i = first_of_replay; i < entries->len && texts->record; i++)
         if (is_given(&g_array_index(entries, GOptionEntry, i)))
-            return sb_fail(error, SB_NOWHERE, "--%s is for a replay, and --record makes none; `samebits diff` compares records",
+            return sb_fail(error, SB_NOWHERE,
+                           "--%s is for a replay, and --record makes none; `samebits diff` compares records",
                            g_array_index(entries, GOptionEntry, i).long_name);
     if (texts->until_diff && !texts->record)
         return sb_fail(error, SB_NOWHERE, "--until-diff compares records, so it needs --record FILE");
     if (!texts->until_diff && (texts->ignore || (texts->record && texts->runs)))
-        return sb_fail(error, SB_NOWHERE, "%s needs --until-diff", texts->ignore ? "--ignore" : "with --record, --runs");
+        return sb_fail(error, SB_NOWHERE, "%s needs --until-diff",
+                       texts->ignore ? "--ignore" : "with --record, --runs");
     return true;
 }
 
@@ -111,18 +121,22 @@ bool sb_trace_options_parse(SbTraceOptions *options, SbPool *pool, char **argume
 {
     Texts texts = {0};
     const GOptionEntry common[] = {
-        {"runs", 0, 0, SB_TEXT, &texts.runs, "runs of each launch (default 20); with --until-diff, the most of the command", "N"},
+        {"runs", 0, 0, SB_TEXT, &texts.runs,
+         "runs of each launch (default 20); with --until-diff, the most of the command", "N"},
         {"kernel", 0, 0, SB_TEXT, &texts.kernel, "only the kernels whose demangled names match", "REGEX"},
-        {"timeout", 0, 0, SB_TEXT, &texts.timeout, "the longest wait for the program's work on the device (default 5s)", "TIME"},
+        {"timeout", 0, 0, SB_TEXT, &texts.timeout, "the longest wait for the program's work on the device (default 5s)",
+         "TIME"},
         {"record", 0, 0, SB_TEXT, &texts.record, "replay nothing, but log every launch, for `diff`", "FILE"},
-        {"until-diff", 0, 0, SB_TEXT, &texts.until_diff, "record again and again for up to this long, until a run differs", "TIME"},
+        {"until-diff", 0, 0, SB_TEXT, &texts.until_diff,
+         "record again and again for up to this long, until a run differs", "TIME"},
         {"ignore", 0, 0, SB_TEXT, &texts.ignore, "with --until-diff, kernels to leave out of the comparison", "REGEX"},
     };
     const GOptionEntry of_replay[] = {
         {"skip", 0, 0, SB_TEXT, &texts.skip, "launches of each kernel and shape to pass over (default 0)", "N"},
         {"count", 0, 0, SB_TEXT, &texts.count, "launches of each kernel and shape to replay (default 3)", "N"},
         {"contract", 0, 0, SB_TEXTS, &texts.contracts, "what must hold (default tolerance); may be repeated", "NAME"},
-        {"allow", 0, 0, SB_TEXTS, &texts.waivers, "waive a cause in some kernels; may be repeated", "CAUSE,REGEX,REASON"},
+        {"allow", 0, 0, SB_TEXTS, &texts.waivers, "waive a cause in some kernels; may be repeated",
+         "CAUSE,REGEX,REASON"},
         {"atol", 0, 0, SB_TEXT, &texts.atol, "absolute tolerance for floats, in place of the derived one", "X"},
         {"rtol", 0, 0, SB_TEXT, &texts.rtol, "relative tolerance, likewise", "X"},
         {"ulp", 0, 0, SB_TEXT, &texts.ulp, "tolerance in representable steps, likewise", "N"},
@@ -140,17 +154,21 @@ bool sb_trace_options_parse(SbTraceOptions *options, SbPool *pool, char **argume
         pool, (char **)ours->pdata, entries,
         (SbUsage){
             .operands = "-- COMMAND...",
-            .summary = "Runs a program as it is, repeats the first launches of each of its kernels from the same memory, and\ngives each kernel a verdict. It needs a GPU.",
-            .examples = "  samebits trace -- python train.py\n"
-                        "  samebits trace --kernel attention --skip 100 --runs 1000 --json attention.json -- python train.py\n"
-                        "  samebits trace --record good.record -- python train.py\n"
-                        "  samebits trace --record flaky.record --until-diff 1h -- python train.py\n",
+            .summary = "Runs a program as it is, repeats the first launches of each of its kernels from the same "
+                       "memory, and\ngives each kernel a verdict. It needs a GPU.",
+            .examples =
+                "  samebits trace -- python train.py\n"
+                "  samebits trace --kernel attention --skip 100 --runs 1000 --json attention.json -- python train.py\n"
+                "  samebits trace --record good.record -- python train.py\n"
+                "  samebits trace --record flaky.record --until-diff 1h -- python train.py\n",
         });
     g_autoptr(GError) error = NULL;
     bool parsed = operands && split_command(arguments, operands, options, &error) &&
-                  check_mode(&texts, entries, G_N_ELEMENTS(common), &error) && parse_choice(pool, &texts, options, &error) &&
-                  parse_tolerance(&texts, &options->settings, &error) && parse_contracts(texts.contracts, &options->job, &error) &&
-                  parse_waivers(pool, texts.waivers, &options->job, &error) && sb_publishing_prepare(&options->publishing, pool, &error);
+                  check_mode(&texts, entries, G_N_ELEMENTS(common), &error) &&
+                  parse_choice(pool, &texts, options, &error) && parse_tolerance(&texts, &options->settings, &error) &&
+                  parse_contracts(texts.contracts, &options->job, &error) &&
+                  parse_waivers(pool, texts.waivers, &options->job, &error) &&
+                  sb_publishing_prepare(&options->publishing, pool, &error);
     if (error)
         sb_complain("%s", error->message);
     options->record = texts.record;

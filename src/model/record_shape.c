@@ -256,10 +256,8 @@ static const SbShape night = SB_STRUCT_SHAPE(SbNight, night_fields);
 
 static const SbShape atomics = SB_ENUM_SHAPE(sb_atomics_names);
 static const SbField trace_fields[] = {
-    SB_SCALAR(SbTracedKernelRecord, short_name),
-    SB_SCALAR(SbTracedKernelRecord, library),
-    SB_VALUE(SbTracedKernelRecord, atomics, atomics),
-    SB_SCALAR(SbTracedKernelRecord, launches),
+    SB_SCALAR(SbTracedKernelRecord, short_name),      SB_SCALAR(SbTracedKernelRecord, library),
+    SB_VALUE(SbTracedKernelRecord, atomics, atomics), SB_SCALAR(SbTracedKernelRecord, launches),
     SB_SCALAR(SbTracedKernelRecord, replayed),
 };
 static const SbShape trace = SB_STRUCT_SHAPE(SbTracedKernelRecord, trace_fields);
@@ -291,8 +289,8 @@ static const SbField shard_fields[] = {SB_SCALAR(SbShard, index), SB_SCALAR(SbSh
 static const SbShape shard = SB_STRUCT_SHAPE(SbShard, shard_fields);
 
 static const SbField unchecked_fields[] = {
-    SB_SCALAR(SbUnchecked, experiment), SB_SCALAR(SbUnchecked, variant), SB_SCALAR(SbUnchecked, short_name),
-    SB_SCALAR(SbUnchecked, reason), SB_SCALAR(SbUnchecked, launches),
+    SB_SCALAR(SbUnchecked, experiment), SB_SCALAR(SbUnchecked, variant),  SB_SCALAR(SbUnchecked, short_name),
+    SB_SCALAR(SbUnchecked, reason),     SB_SCALAR(SbUnchecked, launches),
 };
 static const SbShape unchecked = SB_STRUCT_SHAPE(SbUnchecked, unchecked_fields);
 

@@ -130,7 +130,8 @@ static const struct {
 static bool is_sound(const SbLog *log, const SbFrame *frame)
 {
     return frame->kind > 0 && frame->kind < SB_FRAME_KIND_END && frame->size % SB_LOG_ALIGNMENT == 0 &&
-           frame->size >= kinds[frame->kind].size && (!kinds[frame->kind].check || kinds[frame->kind].check(log, frame));
+           frame->size >= kinds[frame->kind].size &&
+           (!kinds[frame->kind].check || kinds[frame->kind].check(log, frame));
 }
 
 static void add_frame(SbPool *pool, SbLog *log, const SbFrame *frame)
@@ -156,7 +157,8 @@ static bool read_header(SbLog *log, const SbLogHeader *header, size_t size, GErr
     if (!log->is_record && (size < sizeof *header || memcmp(header->magic, SB_REPLAY_MAGIC, sizeof header->magic) != 0))
         return sb_fail(error, at, "is not a record; `samebits trace --record FILE` writes one");
     if (header->version != SB_LOG_VERSION)
-        return sb_fail(error, at, "is a record of format %u, and this samebits reads format %d", header->version, SB_LOG_VERSION);
+        return sb_fail(error, at, "is a record of format %u, and this samebits reads format %d", header->version,
+                       SB_LOG_VERSION);
     log->rank = header->rank;
     log->size = sizeof *header;
     return true;

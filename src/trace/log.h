@@ -10,9 +10,9 @@ typedef struct {
     const char *suffix; /* of the path, after the first process's: "", ".process2", ".rank1" */
     bool is_record;
     int32_t rank;
-    bool whole;  /* it has an SB_FRAME_END */
-    bool cut;    /* it has an SB_FRAME_CUT */
-    size_t size; /* up to the end of its last whole frame */
+    bool whole;         /* it has an SB_FRAME_END */
+    bool cut;           /* it has an SB_FRAME_CUT */
+    size_t size;        /* up to the end of its last whole frame */
     const char **texts; /* by id, as valid UTF-8; the first is NULL */
     size_t text_count;
     const SbKernelFrame **kernels; /* the same */

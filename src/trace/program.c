@@ -12,7 +12,8 @@ extern const char sb_tracer_library[], sb_tracer_library_end[];
 
 const char *sb_cupti_find(SbPool *pool)
 {
-    const char *const roots[] = {g_getenv("CUDA_HOME"), g_getenv("CUDA_PATH"), g_getenv("CONDA_PREFIX"), "/usr/local/cuda"};
+    const char *const roots[] = {g_getenv("CUDA_HOME"), g_getenv("CUDA_PATH"), g_getenv("CONDA_PREFIX"),
+                                 "/usr/local/cuda"};
     const char *const folders[] = {"lib64", "lib", "extras/CUPTI/lib64"};
     for (size_t i = 0; i < G_N_ELEMENTS(roots); i++)
         for (size_t j = 0; roots[i] && j < G_N_ELEMENTS(folders); j++) {
@@ -30,7 +31,8 @@ static bool install_tracer(const char *path, GError **error)
         return false;
     void *library = dlopen(path, RTLD_LAZY);
     if (!library)
-        return sb_fail(error, SB_NOWHERE, "the tracer does not load: %s; set TMPDIR to a folder that allows programs", dlerror());
+        return sb_fail(error, SB_NOWHERE, "the tracer does not load: %s; set TMPDIR to a folder that allows programs",
+                       dlerror());
     dlclose(library);
     return true;
 }
@@ -67,13 +69,15 @@ bool sb_program_run(SbPool *pool, char **command, const char *folder, const SbTr
     environment = g_environ_setenv(environment, SB_TRACER_VARIABLE, settings_path, true);
 
     GPid pid;
-    GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CHILD_INHERITS_STDIN | G_SPAWN_LEAVE_DESCRIPTORS_OPEN;
+    GSpawnFlags flags =
+        G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CHILD_INHERITS_STDIN | G_SPAWN_LEAVE_DESCRIPTORS_OPEN;
     if (!g_spawn_async(NULL, command, environment, flags, prepare_child, NULL, &pid, error))
         return false;
     int status = await(pid);
     if (WIFSIGNALED(status))
         *failure = sb_pool_printf(pool, "%s was ended by a signal (%s)", command[0], g_strsignal(WTERMSIG(status)));
     else
-        *failure = status ? sb_pool_printf(pool, "%s failed with exit status %d", command[0], WEXITSTATUS(status)) : NULL;
+        *failure =
+            status ? sb_pool_printf(pool, "%s failed with exit status %d", command[0], WEXITSTATUS(status)) : NULL;
     return true;
 }

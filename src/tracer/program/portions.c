@@ -26,13 +26,14 @@ static int address_order(const void *left, const void *right)
 }
 
 void sb_portions_add_pointed(SbPortions *portions, const SbRanges *ranges, const SbContext *context,
-                            const SbArguments *arguments)
+                             const SbArguments *arguments)
 {
     SB_EACH (pointer, &arguments->pointers) {
         const SbRange *range = sb_ranges_find(ranges, pointer->address);
         if (range && sb_range_is_own(range, context, true))
-            *SB_PUSH(portions) = (SbPortion){pointer->address, sb_ranges_last_joined(ranges, range)->end, *pointer,
-                                           range->variable, range->kind == SB_MEMORY_MANAGED, range->serial};
+            *SB_PUSH(portions) =
+                (SbPortion){pointer->address, sb_ranges_last_joined(ranges, range)->end, *pointer,
+                            range->variable,  range->kind == SB_MEMORY_MANAGED,          range->serial};
     }
     if (portions->count == 0)
         return;
@@ -60,8 +61,9 @@ bool sb_portions_add_rest(SbPortions *portions, const SbRanges *ranges, const Sb
         if (end == range->start || !sb_range_is_own(range, context, pointed_into))
             continue;
         size += end - range->start;
-        *SB_PUSH(portions) =
-            (SbPortion){range->start, end, {.place.argument = SB_NO_ARGUMENT}, range->variable, range->kind == SB_MEMORY_MANAGED, range->serial};
+        *SB_PUSH(portions) = (SbPortion){
+            range->start, end, {.place.argument = SB_NO_ARGUMENT}, range->variable, range->kind == SB_MEMORY_MANAGED,
+            range->serial};
     }
     if (size > most)
         portions->count = pointed_count;

@@ -92,7 +92,8 @@ static void log_portion(SbRuns *runs, const SbLaunch *launch, const uint8_t *mar
     while (!marks[output.end - 1])
         output.end--;
     /* Where no pointer says that an array starts, the allocation may hold many. */
-    while (output.portion->pointer.place.argument == SB_NO_ARGUMENT && !output.portion->variable && !marks[output.first])
+    while (output.portion->pointer.place.argument == SB_NO_ARGUMENT && !output.portion->variable &&
+           !marks[output.first])
         output.first++;
     log_output(runs, launch, output);
 }
