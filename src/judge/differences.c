@@ -111,7 +111,7 @@ static void consider_first_cell(SbDifferences *differences, const SbRecord *reco
 
 SbDifferences sb_differences(const SbRecord *record)
 {
-    SbDifferences differences = {0};
+    SbDifferences differences = {.rounding_is_close = record->trace};
     const SbCellRecord *cells = record->cells;
     for (uint32_t later = 0; later < record->cell_count; later++) {
         consider_runs(&differences, later, &cells[later].plain);

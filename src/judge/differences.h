@@ -15,6 +15,8 @@ typedef struct {
     SbDifference axes[SB_AXIS_COUNT];
     SbDifference reference;  /* untested, same (close enough) or far */
     SbDifference unmeasured; /* a difference between devices of which the fewest elements were compared, if not all */
+    /* In a trace, rounding is named as a cause only for an output that stays close, whatever the others do. */
+    bool rounding_is_close;
 } SbDifferences;
 
 SbDifferences sb_differences(const SbRecord *record);

@@ -42,6 +42,8 @@ static SbVerdict verdict_of(SbCause cause, const SbDifferences *differences)
     case SB_KIND_DEFECT:
         return SB_VERDICT_RACY;
     case SB_KIND_ORDERING:
+        if (cause == SB_CAUSE_FLOAT_ATOMIC_ORDER && differences->rounding_is_close)
+            return SB_VERDICT_WITHIN_TOLERANCE;
         return differences->axes[SB_AXIS_RUNS].effect == SB_EFFECT_FAR ? SB_VERDICT_RACY : SB_VERDICT_WITHIN_TOLERANCE;
     default:
         break;

@@ -1,6 +1,7 @@
 /* trace's logic, on what a GPU observed. The records there are of format 1, and every later release must pass with
  * them. */
 #include "diff/diff.h"
+#include "judge/judge.h"
 #include "merge/merge.h"
 #include "result/store.h"
 #include "trace/diverge/divergence.h"
@@ -103,6 +104,25 @@ static void contracts_and_waivers_hold_as_in_run(void)
     g_assert_cmpstr(kernel_named(&result, "fill_queue")->findings.items[0].waiver, ==, "sorted later");
 }
 
+static void rounding_in_one_output_does_not_excuse_another(void)
+{
+    g_autoptr(SbPool) pool = sb_pool_new();
+    const SbResult *result = scene_result(pool, "verdicts");
+    SbRecord both = *kernel_named(result, "atomic_sum");
+    const SbRecord *racy = kernel_named(result, "lost_updates");
+    *SB_APPEND(pool, both.cells, both.cell_count) = racy->cells[0];
+    sb_record_absorb(pool, &both, racy);
+    sb_judge(pool, &both);
+    g_assert_cmpint(both.verdict, ==, SB_VERDICT_RACY);
+    g_assert_cmpint(both.causes[0], ==, SB_CAUSE_UNEXPLAINED);
+    g_assert_false(both.passed);
+
+    *SB_APPEND(pool, both.policy.waivers, both.policy.waiver_count) =
+        (SbWaiver){.cause = SB_CAUSE_UNEXPLAINED, .reason = "a workspace"};
+    sb_judge(pool, &both);
+    g_assert_true(both.passed);
+}
+
 static void a_baseline_compares_verdicts_and_not_bits(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
@@ -146,6 +166,7 @@ int main(int argc, char **argv)
     ADD_TEST(damage_and_other_files_are_refused_by_name);
     ADD_TEST(ignored_kernels_are_left_out);
     ADD_TEST(contracts_and_waivers_hold_as_in_run);
+    ADD_TEST(rounding_in_one_output_does_not_excuse_another);
     ADD_TEST(a_baseline_compares_verdicts_and_not_bits);
     ADD_TEST(a_trace_is_stored_and_merged_whole);
     ADD_TEST(nothing_seen_is_never_a_pass);

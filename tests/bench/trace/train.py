@@ -10,8 +10,8 @@ import time
 
 os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":4096:8"
 
-import torch  # noqa: E402
-from torch import nn  # noqa: E402
+import torch
+from torch import nn
 
 VOCABULARY, WIDTH, HEADS, LAYERS, LENGTH = 8192, 512, 8, 6, 256
 

@@ -6,8 +6,8 @@ import os
 # XLA picks among kernels by timing them, so its sums differ from run to run anyway.
 os.environ["XLA_FLAGS"] = "--xla_gpu_autotune_level=0"
 
-import jax  # noqa: E402
-import numpy as np  # noqa: E402
+import jax
+import numpy as np
 
 generator = np.random.default_rng(0)
 x = jax.numpy.asarray(generator.standard_normal(1 << 20, np.float32))
