@@ -106,12 +106,12 @@ static double half_hyperbolic_tangent(float x)
     return hyperbolic_tangent(x);
 }
 
-SB_SCALAR(ex2_half)
+SB_BY_LANE(ex2_half)
 {
     return on_halves(modifiers, lane->a, half_power_of_two);
 }
 
-SB_SCALAR(tanh_half)
+SB_BY_LANE(tanh_half)
 {
     return on_halves(modifiers, lane->a, half_hyperbolic_tangent);
 }
@@ -127,17 +127,17 @@ static uint64_t seed(double value)
     return isnan(value) ? 0x7fffffff00000000 : f64_bits(upper_word(f64_bits(value)));
 }
 
-SB_SCALAR(rcp_seed)
+SB_BY_LANE(rcp_seed)
 {
     return seed(1 / upper_word(lane->a));
 }
 
-SB_SCALAR(rsqrt_seed)
+SB_BY_LANE(rsqrt_seed)
 {
     return seed(1 / sqrt(upper_word(lane->a)));
 }
 
-SB_SCALAR(rsqrt64)
+SB_BY_LANE(rsqrt64)
 {
     double value = 1 / sqrt(as_f64(lane->a));
     return f64_is_nan(lane->a) ? lane->a | SB_F64_QUIET : isnan(value) ? SB_F64_NAN : f64_bits(value);

@@ -10,12 +10,12 @@ SB_BINARY(xor64, uint64_t, uint64_t, uint64_t, a ^ b);
 SB_UNARY(not32, uint32_t, uint32_t, ~a &(uint32_t)type->mask);
 SB_UNARY(not64, uint64_t, uint64_t, ~a);
 
-SB_SCALAR(cnot)
+SB_BY_LANE(cnot)
 {
     return lane->a == 0;
 }
 
-SB_SCALAR(lop3)
+SB_BY_LANE(lop3)
 {
     uint64_t result = 0;
     for (unsigned row = 0; row < 8; row++)
@@ -61,7 +61,7 @@ SB_INLINE uint32_t permute(uint32_t a, uint32_t b, uint32_t selectors)
 
 SB_TERNARY(prmt, uint32_t, uint32_t, uint32_t, uint32_t, permute(a, b, c));
 
-SB_SCALAR(prmt_mode)
+SB_BY_LANE(prmt_mode)
 {
     static const uint16_t selectors[][4] = {
         [SB_PRMT_F4E] = {0x3210, 0x4321, 0x5432, 0x6543}, [SB_PRMT_B4E] = {0x5670, 0x6701, 0x7012, 0x0123},
@@ -89,7 +89,7 @@ static uint64_t field_operand(const SbModifiers *modifiers, uint64_t value)
     return modifiers->types[0]->bits == 32 ? value & 0xff : value;
 }
 
-SB_SCALAR(bfe)
+SB_BY_LANE(bfe)
 {
     const SbScalar *type = modifiers->types[0];
     uint64_t start = field_operand(modifiers, lane->b), length = field_operand(modifiers, lane->c);
@@ -100,7 +100,7 @@ SB_SCALAR(bfe)
     return (lane->a >> (start & 63) & inside) | (negative ? ~inside : 0);
 }
 
-SB_SCALAR(bfi)
+SB_BY_LANE(bfi)
 {
     uint64_t start = field_operand(modifiers, lane->c), length = field_operand(modifiers, lane->d);
     if (start >= 64)
@@ -109,12 +109,12 @@ SB_SCALAR(bfi)
     return (lane->b & ~field) | (lane->a << start & field);
 }
 
-SB_SCALAR(bmsk)
+SB_BY_LANE(bmsk)
 {
     return low_bits(limited(modifiers, (uint32_t)lane->b)) << limited(modifiers, (uint32_t)lane->a);
 }
 
-SB_SCALAR(szext)
+SB_BY_LANE(szext)
 {
     uint64_t mask = low_bits(limited(modifiers, (uint32_t)lane->b));
     const SbScalar field = {.mask = mask, .sign = modifiers->types[0]->is_signed ? mask ^ mask >> 1 : 0};
@@ -126,7 +126,7 @@ SB_UNARY(popc64, uint32_t, uint64_t, __builtin_popcountll(a));
 SB_UNARY(clz32, uint32_t, uint32_t, a ? __builtin_clz(a) : 32);
 SB_UNARY(clz64, uint32_t, uint64_t, a ? __builtin_clzll(a) : 64);
 
-SB_SCALAR(bfind)
+SB_BY_LANE(bfind)
 {
     const SbScalar *type = modifiers->types[0];
     uint64_t bits = lane->a & type->sign ? ~lane->a : lane->a;
@@ -136,7 +136,7 @@ SB_SCALAR(bfind)
     return (uint64_t)(has(modifiers, SB_SHIFT_AMOUNT) ? type->bits - 1 - position : position);
 }
 
-SB_SCALAR(brev)
+SB_BY_LANE(brev)
 {
     uint64_t bits = __builtin_bswap64(lane->a);
     bits = (bits & 0x0f0f0f0f0f0f0f0f) << 4 | (bits >> 4 & 0x0f0f0f0f0f0f0f0f);
@@ -146,7 +146,7 @@ SB_SCALAR(brev)
 }
 
 /* The position of the c-th set bit of a, counting from bit b, downward if c is negative. */
-SB_SCALAR(fns)
+SB_BY_LANE(fns)
 {
     int64_t offset = (int64_t)lane->c, step = offset < 0 ? -1 : 1;
     if (offset == INT32_MIN) /* as the hardware has it */

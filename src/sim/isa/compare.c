@@ -100,7 +100,7 @@ SB_TERNARY(selp16, uint32_t, uint32_t, uint32_t, uint32_t, extend32(type, c ? a 
 SB_TERNARY(selp32, uint32_t, uint32_t, uint32_t, uint32_t, c ? a : b);
 SB_TERNARY(selp64, uint64_t, uint64_t, uint64_t, uint32_t, c ? a : b);
 
-SB_SCALAR(slct)
+SB_BY_LANE(slct)
 {
     bool is_float = sb_scalar_is_float(modifiers->types[1]);
     return (is_float ? f32_operand(modifiers, (uint32_t)lane->c) >= 0 : (int64_t)lane->c >= 0) ? lane->a : lane->b;

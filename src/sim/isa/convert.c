@@ -15,12 +15,12 @@ static uint64_t saturate_integer(const SbScalar *to, const SbScalar *from, uint6
     return MIN(value, to->mask - to->sign);
 }
 
-SB_SCALAR(saturated)
+SB_BY_LANE(saturated)
 {
     return saturate_integer(modifiers->types[0], modifiers->types[1], lane->a);
 }
 
-SB_SCALAR(pack)
+SB_BY_LANE(pack)
 {
     const SbScalar *to = modifiers->types[0], *from = modifiers->types[1];
     uint64_t high = saturate_integer(to, from, lane->a) & to->mask,
@@ -103,7 +103,7 @@ static double float_source(const SbModifiers *modifiers, uint64_t bits)
     return has(modifiers, SB_INTEGRAL) ? round_to_integer(value, modifiers->rounding) : value;
 }
 
-SB_SCALAR(integer_from_float)
+SB_BY_LANE(integer_from_float)
 {
     const SbScalar *to = modifiers->types[0], *from = modifiers->types[1];
     double value = float_source(modifiers, lane->a);
@@ -117,7 +117,7 @@ SB_SCALAR(integer_from_float)
     return value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
 }
 
-SB_SCALAR(float_from_integer)
+SB_BY_LANE(float_from_integer)
 {
     bool negative = modifiers->types[1]->is_signed && (int64_t)lane->a < 0;
     if (has(modifiers, SB_SAT))
@@ -152,12 +152,12 @@ static uint64_t convert_float(const SbModifiers *modifiers, uint64_t bits)
     return result;
 }
 
-SB_SCALAR(float_from_float)
+SB_BY_LANE(float_from_float)
 {
     return convert_float(modifiers, lane->a);
 }
 
-SB_SCALAR(tf32_from_f32)
+SB_BY_LANE(tf32_from_f32)
 {
     return convert_float(modifiers, lane->a) << 13;
 }
@@ -171,12 +171,12 @@ SB_INLINE uint32_t tf32_away(const SbModifiers *modifiers, uint32_t bits)
 
 SB_UNARY(tf32_away_from_f32, uint32_t, uint32_t, tf32_away(modifiers, a));
 
-SB_SCALAR(pair_from_floats)
+SB_BY_LANE(pair_from_floats)
 {
     return convert_float(modifiers, lane->a) << modifiers->types[0]->bits | convert_float(modifiers, lane->b);
 }
 
-SB_SCALAR(pair_from_pair)
+SB_BY_LANE(pair_from_pair)
 {
     const SbScalar *to = modifiers->types[0], *from = modifiers->types[1];
     return convert_float(modifiers, lane->a >> from->bits) << to->bits | convert_float(modifiers, lane->a & from->mask);

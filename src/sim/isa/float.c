@@ -107,7 +107,7 @@ SB_INLINE uint64_t extreme64(const SbModifiers *modifiers, uint64_t a, uint64_t 
 
 SB_BINARY(min_max64, uint64_t, uint64_t, uint64_t, extreme64(modifiers, a, b));
 
-SB_SCALAR(testp)
+SB_BY_LANE(testp)
 {
     const SbScalar *type = modifiers->types[0];
     uint64_t magnitude = lane->a & ~type->sign, infinity = sb_scalar_largest(type) + 1;

@@ -67,12 +67,12 @@ SB_BINARY(rem_s32, uint32_t, int32_t, int32_t,
 SB_BINARY(div_u32, uint32_t, uint32_t, uint32_t, b ? a / b : UINT32_MAX);
 SB_BINARY(rem_u32, uint32_t, uint32_t, uint32_t, b ? a % b : UINT32_MAX);
 
-SB_SCALAR(div_any)
+SB_BY_LANE(div_any)
 {
     return divide(modifiers->types[0], lane->a, lane->b);
 }
 
-SB_SCALAR(rem_any)
+SB_BY_LANE(rem_any)
 {
     return lane->b ? lane->a - divide(modifiers->types[0], lane->a, lane->b) * lane->b : UINT64_MAX;
 }
@@ -88,13 +88,13 @@ static uint64_t accumulate(const SbModifiers *modifiers, uint64_t a, uint64_t b,
     return (uint64_t)sum;
 }
 
-SB_SCALAR(add_any)
+SB_BY_LANE(add_any)
 {
     return accumulate(modifiers, lane->a, lane->b, &lane->carry);
 }
 
 /* The hardware adds the complement, so its flag is set when nothing was borrowed. */
-SB_SCALAR(sub_any)
+SB_BY_LANE(sub_any)
 {
     if (has(modifiers, SB_SAT))
         return accumulate(modifiers, lane->a, -lane->b, &lane->carry);
@@ -102,7 +102,7 @@ SB_SCALAR(sub_any)
     return accumulate(modifiers, lane->a, ~lane->b, &lane->carry);
 }
 
-SB_SCALAR(mad_any)
+SB_BY_LANE(mad_any)
 {
     const SbScalar *type = modifiers->types[0];
     Wide product = type->is_signed ? (Wide)((__int128)(int64_t)lane->a * (int64_t)lane->b) : (Wide)lane->a * lane->b;
@@ -110,7 +110,7 @@ SB_SCALAR(mad_any)
     return accumulate(modifiers, extend64(type, half), lane->c, &lane->carry);
 }
 
-SB_SCALAR(mad24)
+SB_BY_LANE(mad24)
 {
     const SbScalar *type = modifiers->types[0];
     const SbScalar factor = {.mask = 0xffffff, .sign = type->sign >> 8};
@@ -119,7 +119,7 @@ SB_SCALAR(mad24)
                       &lane->carry);
 }
 
-SB_SCALAR(sad)
+SB_BY_LANE(sad)
 {
     bool less = modifiers->types[0]->is_signed ? (int64_t)lane->a < (int64_t)lane->b : lane->a < lane->b;
     return lane->c + (less ? lane->b - lane->a : lane->a - lane->b);

@@ -112,7 +112,7 @@ typedef uint64_t SbLaneFunction(const SbModifiers *modifiers, SbLane *lane);
 void sb_each_lane(const SbForm *form, void *const *destinations, const void *const *sources, SbLaneFunction *function);
 
 /* Begins the definition of an SbLaneFunction, and makes the loop `name` from it. */
-#define SB_SCALAR(name)                                                                                \
+#define SB_BY_LANE(name)                                                                               \
     static SbLaneFunction name##_lane;                                                                 \
     static void name##_loop(const SbForm *form, void *const *destinations, const void *const *sources) \
     {                                                                                                  \

@@ -79,7 +79,7 @@ static uint64_t on_parts(const SbModifiers *modifiers, const SbLane *lane, unsig
 }
 
 #define VIDEO(name, bits, operation)                       \
-    SB_SCALAR(name)                                        \
+    SB_BY_LANE(name)                                       \
     {                                                      \
         return on_parts(modifiers, lane, bits, operation); \
     }
