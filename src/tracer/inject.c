@@ -33,6 +33,8 @@ static struct {
     __typeof__(cuptiEnableCallback) *enable;
     __typeof__(cuptiGetCallbackName) *name_of;
     __typeof__(cuptiGetResultString) *describe;
+    __typeof__(cuptiGetCallbackState) *state_of;
+    CUpti_SubscriberHandle subscriber;
 } cupti;
 
 static void enter(const Route *route, const SbCall *call)
@@ -135,19 +137,19 @@ static bool subscribe(void)
     cupti.enable = (__typeof__(cupti.enable))dlsym(library, "cuptiEnableCallback");
     cupti.name_of = (__typeof__(cupti.name_of))dlsym(library, "cuptiGetCallbackName");
     cupti.describe = (__typeof__(cupti.describe))dlsym(library, "cuptiGetResultString");
+    cupti.state_of = (__typeof__(cupti.state_of))dlsym(library, "cuptiGetCallbackState");
 
-    CUpti_SubscriberHandle subscriber;
-    CUptiResult result = cupti.subscribe(&subscriber, on_callback, NULL);
+    CUptiResult result = cupti.subscribe(&cupti.subscriber, on_callback, NULL);
     for (CUpti_CallbackId id = 1; id < MOST_CALLBACK_IDS && result == CUPTI_SUCCESS; id++) {
         const char *name = NULL;
         if (cupti.name_of(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) == CUPTI_SUCCESS && name &&
             find_route(name, &routes[id]))
-            result = cupti.enable(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+            result = cupti.enable(1, cupti.subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
     }
     const CUpti_CallbackId resources[] = {CUPTI_CBID_RESOURCE_MODULE_LOADED,
                                           CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING};
     for (size_t i = 0; i < SB_LENGTH(resources) && result == CUPTI_SUCCESS; i++)
-        result = cupti.enable(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, resources[i]);
+        result = cupti.enable(1, cupti.subscriber, CUPTI_CB_DOMAIN_RESOURCE, resources[i]);
     if (result == CUPTI_SUCCESS)
         return true;
     const char *words = "unknown error";
@@ -175,13 +177,25 @@ static void stop_in_child(void)
     sb_nvtx_after_fork();
 }
 
+/* A profiler in the program may shut CUPTI down when it is done, and tells nobody. */
+static bool is_still_subscribed(void)
+{
+    uint32_t enabled = 0;
+    return cupti.state_of(&enabled, cupti.subscriber, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED) ==
+               CUPTI_SUCCESS &&
+           enabled;
+}
+
 static void finish(void)
 {
     /* A program may exit from a signal handler, in the middle of a callback. */
     if (!tracing || in_tracer)
         return;
+    bool subscribed = is_still_subscribed();
     sb_gate_lock();
-    sb_log_close(!sb_settings.records || sb_record_finish());
+    if (!subscribed)
+        sb_log_problem("the program shut CUPTI down, so later launches were not seen; turn its profiler off");
+    sb_log_close((!sb_settings.records || sb_record_finish()) && subscribed);
     sb_gate_unlock();
 }
 
