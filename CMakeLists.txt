@@ -21,7 +21,7 @@ if(SAMEBITS_WERROR)
     add_compile_options(-Werror)
 endif()
 if(SAMEBITS_SANITIZE)
-    add_compile_options(-g -fsanitize=${SAMEBITS_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_compile_options(-g1 -fsanitize=${SAMEBITS_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=${SAMEBITS_SANITIZE})
     # Clang 14 reports NULL + 0, which is where an empty array ends.
     add_compile_options($<$<C_COMPILER_ID:Clang>:-fno-sanitize=pointer-overflow>)

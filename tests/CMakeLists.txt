@@ -41,6 +41,9 @@ foreach(source IN LISTS tests)
     sb_add_test(${name} ${name})
 endforeach()
 
+# The longest start first, so that no core idles at the end.
+set_tests_properties(cli.cases sim.kernels PROPERTIES COST 100)
+
 # Benchmarks and recorders, which are built with the tests but are not run by them.
 file(GLOB programs CONFIGURE_DEPENDS */CMakeLists.txt bench/*/CMakeLists.txt)
 foreach(program IN LISTS programs)

@@ -4,6 +4,13 @@
 
 #include "support/command.h"
 
+/* The simulator needs few runs, and under AddressSanitizer they are slow. */
+#ifdef __SANITIZE_ADDRESS__
+#define SIMULATED_RUNS "--runs=3"
+#else
+#define SIMULATED_RUNS "--runs=8"
+#endif
+
 static bool names_one_of(const SbRecord *record, const char *cause, const json_t *lines)
 {
     for (const SbFinding *finding = record->findings.items; finding < record->findings.items + record->findings.count;
@@ -40,8 +47,7 @@ static void check_label(const Command *run, const SbRecord *record)
 void check_cases(const char *backend)
 {
     g_autofree char *cases = source_path("tests/cases");
-    /* The simulator needs few runs, and under the sanitizers they are slow. */
-    const char *runs = strcmp(backend, "sim") == 0 ? "--runs=8" : NULL;
+    const char *runs = strcmp(backend, "sim") == 0 ? SIMULATED_RUNS : NULL;
     g_autoptr(Command) run = command_run("run", cases, "--backend", backend, runs, NULL);
     assert_status(run, 1);
     g_assert_cmpuint(run->result->kernel_count, ==, 69);
