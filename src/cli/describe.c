@@ -36,7 +36,6 @@ static void describe_cell(const SbSession *session, SbPool *pool, GHashTable *di
 
 void sb_session_describe(const SbSession *session, SbPool *pool, const SbJob *job, SbRecord *record)
 {
-    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     record->experiment = job->experiment;
     record->variant = job->variant;
     record->backend = session->machine.worker ? "gpu" : "sim";
@@ -45,7 +44,7 @@ void sb_session_describe(const SbSession *session, SbPool *pool, const SbJob *jo
         .samebits = SB_VERSION,
         .driver = sb_pool_strdup(pool, session->machine.device.driver),
         .file = job->at.file,
-        .finished = sb_pool_own(pool, g_date_time_format(now, "%Y-%m-%dT%H:%M:%SZ"), g_free),
+        .finished = sb_machine_time(pool),
         .seed = job->seed,
         .sim_sizes = job->reduced,
         .build = job->provenance,

@@ -55,3 +55,9 @@ void sb_machine_clear(SbMachine *machine)
 {
     g_clear_pointer(&machine->worker, sb_worker_stop);
 }
+
+const char *sb_machine_time(SbPool *pool)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    return sb_pool_own(pool, g_date_time_format(now, "%Y-%m-%dT%H:%M:%SZ"), g_free);
+}

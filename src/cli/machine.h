@@ -18,3 +18,6 @@ size_t sb_machine_count(const char *backend);
 /* For g_strfreev. */
 char **sb_machine_worker_argv(int ordinal);
 SbWorker *sb_machine_start_worker(int ordinal, bool *absent, GError **error);
+
+/* Now, in UTC, as a record's provenance holds it. */
+const char *sb_machine_time(SbPool *pool);

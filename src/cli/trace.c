@@ -45,10 +45,9 @@ static void describe_job(Trace *trace)
     SbPool *pool = trace->pool;
     SbTraceJob *job = &trace->options.job;
     SbProvenance *build = &job->origin.build;
-    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     job->program = sb_pool_own(pool, g_filename_display_basename(trace->options.command[0]), g_free);
     job->origin.samebits = SB_VERSION;
-    job->origin.finished = sb_pool_own(pool, g_date_time_format(now, "%Y-%m-%dT%H:%M:%SZ"), g_free);
+    job->origin.finished = sb_machine_time(pool);
     for (char **word = trace->options.command; *word; word++)
         *SB_APPEND(pool, build->options, build->option_count) = sb_pool_own(pool, g_utf8_make_valid(*word, -1), g_free);
 }
