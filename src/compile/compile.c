@@ -47,8 +47,8 @@ static bool request_cell(Batch *batch, const SbCell *cell, GError **error)
     if (build->kind == SB_SOURCE_CUDA) {
         request.arch = cell->arch;
         for (size_t i = 0; i < cell->setup_count + cell->launch_count; i++)
-            if (is_template(sb_launch_at(cell, i)->name))
-                sb_request_add_template(pool, &request, sb_launch_at(cell, i)->name);
+            if (is_template(sb_cell_launch(cell, i)->name))
+                sb_request_add_template(pool, &request, sb_cell_launch(cell, i)->name);
         if (!check_options(build, error) || !sb_request_choose_tool(pool, &request, batch->tools, error))
             return false;
         key = sb_pool_own(pool, sb_cache_entry(&request), g_free);
@@ -95,8 +95,8 @@ static bool take_outcome(const SbLinker *linker, const SbUnit *unit, const SbCel
         return false;
     }
     for (size_t i = 0; unit->bad_template && i < cell->setup_count + cell->launch_count; i++)
-        if (strcmp(sb_launch_at(cell, i)->name, unit->request.templates[unit->bad_template - 1]) == 0)
-            return sb_link_fail_template(linker, unit, sb_launch_at(cell, i)->at);
+        if (strcmp(sb_cell_launch(cell, i)->name, unit->request.templates[unit->bad_template - 1]) == 0)
+            return sb_link_fail_template(linker, unit, sb_cell_launch(cell, i)->at);
     if (unit->failure.message)
         sb_findings_add(linker->pool, &job->failures, &unit->failure);
     return true;

@@ -201,7 +201,7 @@ static const SbCode *excerpt_for(const SbLinker *linker, const SbCell *cell)
     g_autoptr(GPtrArray) kernels = g_ptr_array_new();
     g_autoptr(GString) key = g_string_new(NULL);
     for (size_t i = 0; i < cell->setup_count + cell->launch_count; i++) {
-        const SbPtxFunction *kernel = sb_ptx_kernel(module, cell->code->kernels[sb_launch_at(cell, i)->kernel].entry);
+        const SbPtxFunction *kernel = sb_ptx_kernel(module, cell->code->kernels[sb_cell_launch(cell, i)->kernel].entry);
         if (g_ptr_array_find(kernels, kernel, NULL))
             continue;
         g_ptr_array_add(kernels, (void *)kernel);
@@ -221,7 +221,7 @@ bool sb_link_cell(const SbLinker *linker, const SbUnit *unit, SbCell *cell)
         if (cell->buffers[i].symbol && !link_symbol(linker, cell, &cell->buffers[i]))
             return false;
     for (size_t i = 0; i < cell->setup_count + cell->launch_count; i++)
-        if (!link_launch(linker, unit, cell, sb_launch_at(cell, i)))
+        if (!link_launch(linker, unit, cell, sb_cell_launch(cell, i)))
             return false;
     if (cell->code->is_ptx)
         cell->code = excerpt_for(linker, cell);

@@ -19,7 +19,7 @@ void sb_linker_clear(SbLinker *linker);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SbLinker, sb_linker_clear)
 
 /* The setup's launches, then the run's. */
-static inline SbLaunch *sb_launch_at(const SbCell *cell, size_t index)
+static inline SbLaunch *sb_cell_launch(const SbCell *cell, size_t index)
 {
     return index < cell->setup_count ? &cell->setup[index] : &cell->launches[index - cell->setup_count];
 }
