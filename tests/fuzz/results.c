@@ -41,7 +41,7 @@ bool fuzz_result(GBytes *input)
     const SbResult *result = sb_result_read(pool, path, &error);
     if (!result)
         return fuzz_refused(error);
-    g_autofree char *sound_path = source_path("tests/result/format-1-shard.json");
+    g_autofree char *sound_path = source_path("tests/released/0.1.0/results/format-1-shard.json");
     const SbResult *sound = sb_result_read(pool, sound_path, NULL);
 
     SbResult merged = sb_merge(pool, (const SbResult *[]){sound, result}, 2);

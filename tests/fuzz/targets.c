@@ -13,7 +13,7 @@ const FuzzTarget fuzz_targets[] = {
     {"source", fuzz_source, mutate_words, "kernels/*.cu", 300},
     {"ptx", fuzz_ptx, mutate_words, "tests/fuzz/seeds/*.ptx", 300},
     {"binary", fuzz_binary, mutate_bytes, "tests/fuzz/seeds/*bin", 3000},
-    {"result", fuzz_result, mutate_json, "tests/result/format-1*.json", 60},
+    {"result", fuzz_result, mutate_json, "tests/released/0.1.0/results/format-1*.json", 60},
     {"record", fuzz_record, mutate_frames, "tests/trace/captured/{steady,clock,entries1}.record", 300},
     {"replay", fuzz_replay, mutate_frames, "tests/trace/captured/{entries,faults,unsafe}.log", 100},
     {0},

@@ -176,7 +176,7 @@ static void nights_give_a_history_with_the_first_change(void)
 static void a_trace_is_not_pooled_with_an_experiment(void)
 {
     g_autoptr(Project) project = project_new();
-    g_autofree char *path = source_path("tests/result/format-1-trace.json");
+    g_autofree char *path = source_path("tests/released/0.1.0/results/format-1-trace.json");
     SbResult *traced = project_result(project, path), *run = project_result(project, path);
     run->kernels[0].trace = NULL;
     for (size_t i = 0; i < run->kernels[0].cell_count; i++) {

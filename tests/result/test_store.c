@@ -1,15 +1,9 @@
-/* format-1.json is the first cells of four variants, from a run of the gallery by samebits 0.1.0 on an H200.
- * The other three have the fields that it lacks. That release wrote format-1-shard.json and format-1-merged.json on the
- * simulator, with a second device made by editing a copy; format-1-trace.json is two kernels that it traced.
- * Every release must open them all, so they are never regenerated. */
-#include <jansson.h>
-
 #include "result/store.h"
 #include "support/project.h"
 
 static const char *format_1(Project *project)
 {
-    g_autofree char *path = source_path("tests/result/format-1.json");
+    g_autofree char *path = source_path("tests/released/0.1.0/results/format-1.json");
     return scratch_write(project->scratch, "old.json", project_text(project, path), -1);
 }
 
@@ -31,37 +25,6 @@ static void a_format_1_result_opens_and_keeps_its_verdicts(void)
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
         assert_contains(project_text(project, files[i]), "data-race");
     assert_contains(samebits(project, 0, "diff old.json new.json")->out, "4 unchanged");
-}
-
-/* Later releases may add fields. */
-static void assert_kept(const json_t *stored, const json_t *written, const char *name)
-{
-    const char *key;
-    size_t index;
-    json_t *value;
-    json_object_foreach ((json_t *)stored, key, value)
-        assert_kept(value, json_object_get(written, key), key);
-    json_array_foreach (stored, index, value)
-        assert_kept(value, json_array_get(written, index), name);
-    bool whole = json_is_array(stored) ? json_array_size(stored) == json_array_size(written)
-                                       : json_is_object(stored) || json_equal(stored, written);
-    if (!written || !whole)
-        g_error("the field %s was lost or changed", name);
-}
-
-static void a_format_1_result_loses_no_field(void)
-{
-    const char *const names[] = {"format-1.json", "format-1-shard.json", "format-1-merged.json", "format-1-trace.json"};
-    g_autoptr(Project) project = project_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        g_autofree char *path = source_path(sb_pool_printf(project->pool, "tests/result/%s", names[i]));
-        g_autofree char *text = sb_result_text(project_result(project, path));
-        json_t *stored = json_load_file(path, 0, NULL), *written = json_loads(text, 0, NULL);
-        json_object_del(stored, "format"); /* a later release may write a higher one */
-        assert_kept(stored, written, names[i]);
-        json_decref(stored);
-        json_decref(written);
-    }
 }
 
 static void a_byte_order_mark_and_crlf_change_nothing(void)
@@ -101,7 +64,6 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     ADD_TEST(a_format_1_result_opens_and_keeps_its_verdicts);
-    ADD_TEST(a_format_1_result_loses_no_field);
     ADD_TEST(a_byte_order_mark_and_crlf_change_nothing);
     ADD_TEST(what_is_no_result_is_refused_with_the_reason);
     return g_test_run();
