@@ -1,6 +1,5 @@
 #include "base/child.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -96,8 +95,11 @@ void sb_child_stop(SbChild *child)
         return;
     kill(-child->pid, SIGKILL);
     sb_janitor_forget_group(child->pid);
-    while (waitpid(child->pid, &child->status, 0) < 0 && errno == EINTR)
-        continue;
+    /* A process that is stuck inside a driver does not die, and must not take us with it. */
+    enum { NAP_MICROSECONDS = 1000, MOST_NAPS = 10000 };
+    child->status = W_EXITCODE(0, SIGKILL);
+    for (int naps = 0; naps < MOST_NAPS && waitpid(child->pid, &child->status, WNOHANG) == 0; naps++)
+        g_usleep(NAP_MICROSECONDS);
     child->pid = 0;
     SbCapture *captures[] = {&child->out, &child->err};
     for (size_t i = 0; i < G_N_ELEMENTS(captures); i++) {

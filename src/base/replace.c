@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/path.h"
 
 bool sb_folder_make(const char *path, GError **error)
 {
@@ -22,10 +24,18 @@ static bool write_stream(const char *path, const void *data, size_t size, GError
 
 bool sb_file_replace(const char *path, const void *data, size_t size, GError **error)
 {
-    struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    if (exists && !S_ISREG(old.st_mode))
         return write_stream(path, data, size, error);
-    g_autofree char *target = realpath(path, NULL);
-    return g_file_set_contents_full(target ? target : path, data, (ssize_t)size,
-                                    G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0666, error);
+    g_autofree char *target = sb_file_target(path);
+    int mode = exists ? (int)(old.st_mode & ACCESSPERMS) : DEFFILEMODE;
+    if (!g_file_set_contents_full(target, data, (ssize_t)size,
+                                  G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, mode, error))
+        return false;
+    /* Only root can keep another's file theirs, but any member can keep its group. The umask has narrowed the mode,
+     * which is widened again only if it then applies to the same group as before. */
+    if (exists && (chown(target, old.st_uid, old.st_gid) == 0 || chown(target, (uid_t)-1, old.st_gid) == 0))
+        chmod(target, mode);
+    return true;
 }

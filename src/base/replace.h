@@ -6,6 +6,6 @@
 /* With its parents. It may exist. */
 bool sb_folder_make(const char *path, GError **error);
 
-/* Replaces a regular file in one step. A link is followed, and a device or a pipe, such as /dev/stdout, is written to.
- */
+/* Replaces a regular file in one step, and keeps its permissions. A link is followed, and a device or a pipe is written
+ * to. */
 bool sb_file_replace(const char *path, const void *data, size_t size, GError **error);

@@ -1,4 +1,5 @@
 /* The commands that only read results and records: `diff` and `report`. */
+#include "base/path.h"
 #include "console.h"
 #include "merge/merge.h"
 #include "publish.h"
@@ -13,7 +14,7 @@ static SbExit diff_results(SbPool *pool, char **paths, bool verbose, GError **er
     for (size_t i = 0; i < newer->problem_count; i++)
         sb_complain("%s is incomplete: %s", paths[1], newer->problems[i]);
     SbDiff diff = sb_diff(pool, older, newer);
-    return sb_print_diff(&diff, verbose);
+    return sb_print_diff(stdout, &diff, verbose);
 }
 
 static SbExit diff_records(SbPool *pool, char **paths, const regex_t *ignored, GError **error)
@@ -72,13 +73,23 @@ SbExit sb_command_diff(char **arguments)
     return status;
 }
 
-static SbResult merge_files(SbPool *pool, char **paths, size_t *read_count)
+static bool note_inputs(SbPublishing *publishing, char **paths, GError **error)
+{
+    for (char **path = paths; *path; path++)
+        if (!sb_report_files_read_result(&publishing->reports, *path, error))
+            return false;
+    return true;
+}
+
+static SbResult merge_files(SbPool *pool, char **paths, SbPublishing *publishing, size_t *read_count)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) results = g_ptr_array_new();
+    const SbReportFile *json = &publishing->reports.files[SB_FILE_JSON];
     SbResult unread = {0};
+    size_t others = 0, new_variants = 0;
     for (char **path = paths; *path; path++) {
-        if (!g_hash_table_add(seen, g_canonicalize_filename(*path, NULL)))
+        if (!g_hash_table_add(seen, sb_file_target(*path)))
             continue;
         g_autoptr(GError) error = NULL;
         SbResult *result = sb_result_read(pool, *path, &error);
@@ -86,7 +97,12 @@ static SbResult merge_files(SbPool *pool, char **paths, size_t *read_count)
             g_ptr_array_add(results, result);
         else
             sb_result_problem(pool, &unread, "%s", error->message);
+        if (!json->is_input || !sb_file_same(*path, json->path)) {
+            others++;
+            new_variants += result ? result->kernel_count : 0;
+        }
     }
+    publishing->lacks_news = others > 0 && new_variants == 0;
     *read_count = results->len;
     if (unread.problem_count > 0)
         g_ptr_array_add(results, &unread);
@@ -111,12 +127,12 @@ SbExit sb_command_report(char **arguments)
     if (!paths)
         return SB_EXIT_INCOMPLETE;
     g_autoptr(GError) error = NULL;
-    if (!paths[0] || !sb_publishing_prepare(&publishing, pool, &error)) {
+    if (!paths[0] || !sb_publishing_prepare(&publishing, pool, &error) || !note_inputs(&publishing, paths, &error)) {
         sb_complain("%s", error ? error->message : "report needs a result; `samebits run --json FILE` writes one");
         return SB_EXIT_INCOMPLETE;
     }
     size_t read_count;
-    SbResult merged = merge_files(pool, paths, &read_count);
+    SbResult merged = merge_files(pool, paths, &publishing, &read_count);
     for (size_t i = 0; i < merged.problem_count; i++)
         sb_complain("%s", merged.problems[i]);
     if (merged.kernel_count + merged.problem_count == 0)

@@ -49,8 +49,8 @@ void sb_progress_clear(void)
     fputs(line_eraser(), stderr);
 }
 
-bool sb_stdout_wants_colour(void)
+bool sb_wants_colour(FILE *stream)
 {
     const char *refusal = g_getenv("NO_COLOR");
-    return is_terminal(STDOUT_FILENO) && !(refusal && *refusal);
+    return is_terminal(fileno(stream)) && !(refusal && *refusal);
 }

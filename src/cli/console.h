@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdio.h>
 
 /* "samebits: ...", for errors and announcements. */
 void sb_complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
@@ -11,4 +12,4 @@ void sb_complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void sb_progress(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void sb_progress_clear(void);
 
-bool sb_stdout_wants_colour(void);
+bool sb_wants_colour(FILE *stream);

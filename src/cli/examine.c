@@ -174,7 +174,7 @@ static bool examine_loaded(Examination *examination, SbRecord *record, bool *res
     if (!set_up_and_observe(examination, record, error))
         return false;
     conclude(examination, record);
-    if ((!options->save || sb_save_worst(options->save, record, error)) && entry)
+    if ((!options->save || sb_save_worst(examination->task, record, error)) && entry)
         keep_in_journal(session, entry, record);
     return true;
 }

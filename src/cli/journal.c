@@ -2,16 +2,18 @@
 
 #include <glib/gstdio.h>
 
+#include "base/path.h"
 #include "base/replace.h"
 #include "result/store.h"
 
 const char *sb_journal_folder(SbPool *pool, const SbPublishing *publishing)
 {
     for (int i = 0; i < SB_FILE_COUNT; i++) {
-        const char *path = publishing->files[i];
-        if (!path || (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR)))
+        const char *path = publishing->reports.files[i].path;
+        if (!path || publishing->reports.files[i].is_stdout ||
+            (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR)))
             continue;
-        g_autofree char *target = g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? realpath(path, NULL) : NULL;
+        g_autofree char *target = g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? sb_file_target(path) : NULL;
         return sb_pool_printf(pool, "%s.partial", target ? target : path);
     }
     return NULL;

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "console.h"
-#include "gpu/driver.h"
 #include "sim/sim.h"
 
 char **sb_machine_worker_argv(int ordinal)
@@ -43,12 +42,9 @@ bool sb_machine_open(SbMachine *machine, const char *backend, int ordinal, GErro
 
 size_t sb_machine_count(const char *backend)
 {
-    SbDriver driver = {0};
-    bool absent;
-    int count = 0;
-    bool counted = strcmp(backend, "sim") != 0 && sb_driver_load(&driver, &absent, NULL) &&
-                   SB_CUDA(&driver, NULL, cuDeviceGetCount, &count);
-    return counted && count > 0 ? (size_t)count : 1;
+    g_auto(GStrv) argv = sb_machine_worker_argv(SB_WORKER_COUNT_ONLY);
+    int count = strcmp(backend, "sim") == 0 ? 0 : sb_worker_count_devices((const char *const *)argv);
+    return count > 0 ? (size_t)count : 1;
 }
 
 void sb_machine_clear(SbMachine *machine)

@@ -18,7 +18,7 @@ static void plan_variants(SbSession *session, const SbExperiment *experiment, GA
         const SbRunOptions *options = &session->options;
         job->method = (SbMethod){options->no_plain, session->machine.worker && !options->no_disturb,
                                  options->until_seconds, options->save};
-        SbTask task = {experiment, i, job};
+        SbTask task = {.experiment = experiment, .variant = i, .job = job};
         g_array_append_val(tasks, task);
     }
 }
@@ -55,7 +55,16 @@ static GArray *compile_tasks(SbSession *session, const GArray *tasks)
     return ready;
 }
 
-GArray *sb_session_prepare(SbSession *session)
+static bool protect_files(const SbSession *session, GArray *tasks, GError **error)
+{
+    for (SbTask *task = (SbTask *)(void *)tasks->data; task < (SbTask *)(void *)tasks->data + tasks->len; task++)
+        if (!sb_session_protect_headers(session, task->job, error) ||
+            (session->options.save && !sb_save_plan(session, task, error)))
+            return false;
+    return true;
+}
+
+GArray *sb_session_prepare(SbSession *session, const char *first_device)
 {
     g_autoptr(GArray) tasks = g_array_new(false, false, sizeof(SbTask));
     GError *error = NULL;
@@ -63,5 +72,14 @@ GArray *sb_session_prepare(SbSession *session)
         for (size_t i = 0; i < session->experiment_count; i++)
             plan_variants(session, session->experiments[i], tasks);
     sb_session_problem(session, &error);
-    return compile_tasks(session, tasks);
+    g_autoptr(GArray) ready = compile_tasks(session, tasks);
+
+    /* Each kind of GPU runs every variant. */
+    const char *device = session->machine.device.name;
+    if (session->options.save && first_device && strcmp(first_device, device) != 0)
+        session->options.save =
+            sb_pool_own(session->pool, g_build_filename(session->options.save, device, NULL), g_free);
+    bool safe = protect_files(session, ready, &error);
+    sb_session_problem(session, &error);
+    return safe ? g_steal_pointer(&ready) : NULL;
 }

@@ -19,11 +19,14 @@ typedef struct {
     GArray *finished;
     size_t resumed;
     bool compiled;
+    bool refused;             /* an output would replace an input */
+    const char *first_device; /* the first lane's */
 } Work;
 
 typedef struct {
     Work *work;
     SbSession session;
+    GArray *tasks; /* NULL until it is prepared */
     pthread_t thread;
     bool threaded;
 } Lane;
@@ -57,14 +60,25 @@ static void do_task(Lane *lane, const GArray *tasks, unsigned index)
     }
 }
 
+static void prepare_lane(Lane *lane)
+{
+    Work *work = lane->work;
+    pthread_mutex_lock(&work->lock);
+    lane->tasks = work->refused ? NULL : sb_session_prepare(&lane->session, work->first_device);
+    work->refused |= !lane->tasks;
+    work->compiled |= !sb_interrupted();
+    if (!work->first_device)
+        work->first_device = sb_pool_strdup(lane->session.pool, lane->session.machine.device.name);
+    pthread_mutex_unlock(&work->lock);
+}
+
 static void *run_lane(void *context)
 {
     Lane *lane = context;
-    pthread_mutex_lock(&lane->work->lock);
-    g_autoptr(GArray) tasks = sb_session_prepare(&lane->session);
-    lane->work->compiled |= !sb_interrupted();
-    pthread_mutex_unlock(&lane->work->lock);
-    for (unsigned i = 0; i < tasks->len && !sb_interrupted(); i++)
+    if (!lane->tasks)
+        prepare_lane(lane);
+    g_autoptr(GArray) tasks = lane->tasks;
+    for (unsigned i = 0; tasks && i < tasks->len && !sb_interrupted(); i++)
         if (claim(lane, g_array_index(tasks, SbTask, i).job))
             do_task(lane, tasks, i);
     sb_machine_clear(&lane->session.machine);
@@ -80,6 +94,7 @@ static void run_lanes(const SbSession *model, Work *work)
         lanes[i] = (Lane){.work = work, .session = *model};
         lanes[i].session.ordinal = options->ordinal_count ? options->ordinals[i] : (int)i;
     }
+    prepare_lane(&lanes[0]);
     for (size_t i = 1; i < count; i++)
         lanes[i].threaded = pthread_create(&lanes[i].thread, NULL, run_lane, &lanes[i]) == 0;
     for (size_t i = 0; i < count; i++)
@@ -138,9 +153,10 @@ SbExit sb_command_run(char **arguments)
     if (!sb_run_options_parse(&session.options, pool, arguments))
         return SB_EXIT_INCOMPLETE;
     session.journal = sb_journal_folder(pool, &session.options.publishing);
+    if (!sb_session_load(&session))
+        return SB_EXIT_INCOMPLETE;
     if (session.journal && session.options.fresh)
         sb_journal_remove(session.journal);
-    sb_session_load(&session);
 
     g_autoptr(GHashTable) claimed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GArray) finished = g_array_new(false, false, sizeof(Finished));
@@ -148,6 +164,8 @@ SbExit sb_command_run(char **arguments)
     if (session.experiment_count > 0)
         run_lanes(&session, &work);
     sb_progress_clear();
+    if (work.refused)
+        return SB_EXIT_INCOMPLETE;
     collect(&session, &work);
     explain_ending(&session, &work);
 

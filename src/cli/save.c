@@ -1,6 +1,9 @@
 /* --save: each output's worst run, and what it was compared with, as NumPy files. */
 #include "base/replace.h"
 #include "session.h"
+#include "spec/variant.h"
+
+#define NPY_MAGIC "\x93NUMPY"
 
 /* NumPy has no bf16, so those go as their bits. */
 static bool write_npy(const char *path, SbType element, GBytes *data, GError **error)
@@ -10,25 +13,82 @@ static bool write_npy(const char *path, SbType element, GBytes *data, GError **e
     char kind = element == SB_BF16 || !type->is_signed ? 'u' : type->fraction_bits ? 'f' : 'i';
     g_autofree char *header = g_strdup_printf("{'descr': '<%c%u', 'fortran_order': False, 'shape': (%zu,), }", kind,
                                               type->size, g_bytes_get_size(data) / type->size);
-    g_autoptr(GString) file = g_string_new_len("\x93NUMPY\x01\x00\x76\x00", PREAMBLE_SIZE);
+    g_autoptr(GString) file = g_string_new_len(NPY_MAGIC "\x01\x00\x76\x00", PREAMBLE_SIZE);
     g_string_append_printf(file, "%-*s\n", HEADER_SIZE - PREAMBLE_SIZE - 1, header);
     g_string_append_len(file, g_bytes_get_data(data, NULL), (ssize_t)g_bytes_get_size(data));
     return sb_file_replace(path, file->str, file->len, error);
 }
 
-static bool save_output(const char *folder, const SbRecord *record, const SbKept *kept, GError **error)
+/* From the easiest to read to the surest to be unique. */
+typedef enum { SPELLED_PLAIN, SPELLED_ESCAPED, SPELLED_BY_PATH } Spelling;
+
+static char *spell(const SbExperiment *experiment, size_t variant, Spelling spelling)
 {
-    g_autofree char *name =
-        g_strdelimit(g_strjoin(".", record->experiment, record->variant, kept->output, NULL), "/", '_');
-    g_autofree char *got = g_strdup_printf("%s/%s.got.npy", folder, name),
-                    *want = g_strdup_printf("%s/%s.want.npy", folder, name);
-    return write_npy(got, kept->type, kept->got, error) && write_npy(want, kept->type, kept->want, error);
+    const char *name = spelling == SPELLED_BY_PATH ? sb_experiment_path(experiment) : sb_experiment_name(experiment);
+    const char *variant_name = sb_experiment_variant_name(experiment, variant);
+    if (spelling == SPELLED_PLAIN)
+        return g_strdelimit(g_strjoin(".", name, variant_name, NULL), "/", '_');
+    g_autofree char *first = g_uri_escape_string(name, NULL, true),
+                    *second = g_uri_escape_string(variant_name, NULL, true);
+    return g_strjoin(".", first, second, NULL);
 }
 
-bool sb_save_worst(const char *folder, const SbRecord *record, GError **error)
+/* Among all the variants, and not only those that run now, so that shards and --variant agree on the names. */
+static bool is_unique(const SbSession *session, const char *stem, Spelling spelling)
 {
-    for (size_t i = 0; i < record->kept_count; i++)
-        if (!sb_folder_make(folder, error) || !save_output(folder, record, &record->kept[i], error))
+    size_t count = 0;
+    for (size_t i = 0; i < session->experiment_count; i++)
+        for (size_t j = 0; j < sb_experiment_variant_count(session->experiments[i]); j++) {
+            g_autofree char *other = spell(session->experiments[i], j, spelling);
+            count += strcmp(stem, other) == 0;
+        }
+    return count == 1;
+}
+
+static const char *saved_path(SbPool *pool, const SbTask *task, const char *output, const char *side)
+{
+    return sb_pool_printf(pool, "%s.%s.%s.npy", task->save_stem, output, side);
+}
+
+static bool claim(const SbSession *session, const SbTask *task, const char *path, GError **error)
+{
+    const char *writer = sb_pool_printf(session->pool, "--save, for %s of %s,", task->job->variant, task->job->at.file);
+    if (!sb_file_uses_write(session->options.publishing.reports.uses, path, writer, error))
+        return false;
+    g_autoptr(GMappedFile) file =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, false, NULL) : NULL;
+    size_t size = file ? MIN(g_mapped_file_get_length(file), strlen(NPY_MAGIC)) : 0;
+    return size == 0 || memcmp(g_mapped_file_get_contents(file), NPY_MAGIC, size) == 0 ||
+           sb_fail(error, (SbLocation){path, 0}, "is not a NumPy file, and --save would replace it");
+}
+
+bool sb_save_plan(const SbSession *session, SbTask *task, GError **error)
+{
+    g_autofree char *stem = NULL;
+    for (Spelling spelling = SPELLED_PLAIN; spelling <= SPELLED_BY_PATH; spelling++) {
+        g_free(stem);
+        stem = spell(task->experiment, task->variant, spelling);
+        if (is_unique(session, stem, spelling))
+            break;
+    }
+    task->save_stem = sb_pool_printf(session->pool, "%s/%s", session->options.save, stem);
+    const SbCell *cell = sb_first_cell(task->job);
+    for (const SbBuffer *buffer = cell->buffers; buffer < cell->buffers + cell->buffer_count; buffer++)
+        if (buffer->output_count > 0 &&
+            (!claim(session, task, saved_path(session->pool, task, buffer->name, "got"), error) ||
+             !claim(session, task, saved_path(session->pool, task, buffer->name, "want"), error)))
+            return false;
+    return true;
+}
+
+bool sb_save_worst(const SbTask *task, const SbRecord *record, GError **error)
+{
+    g_autoptr(SbPool) pool = sb_pool_new();
+    g_autofree char *folder = g_path_get_dirname(task->save_stem);
+    for (const SbKept *kept = record->kept; kept < record->kept + record->kept_count; kept++)
+        if (!sb_folder_make(folder, error) ||
+            !write_npy(saved_path(pool, task, kept->output, "got"), kept->type, kept->got, error) ||
+            !write_npy(saved_path(pool, task, kept->output, "want"), kept->type, kept->want, error))
             return false;
     return true;
 }

@@ -91,7 +91,7 @@ SbDigest sb_session_digest(const SbSession *session)
     return sb_digest(digests->data, digests->len * sizeof(SbDigest));
 }
 
-void sb_session_load(SbSession *session)
+bool sb_session_load(SbSession *session)
 {
     g_autoptr(GPtrArray) experiments = load_experiments(session);
     GError *error = NULL;
@@ -103,6 +103,9 @@ void sb_session_load(SbSession *session)
         session->options.part.job = sb_session_digest(session);
         session->result->shard = &session->options.part;
     }
+    bool safe = sb_session_protect_experiments(session, &error);
+    sb_session_problem(session, &error);
+    return safe;
 }
 
 /* An experiment's variants are dealt out in turn, from a shard that its name alone decides. So a variant stays in its

@@ -2,6 +2,7 @@
 
 #include <glib/gstdio.h>
 
+#include "compile/toolkit.h"
 #include "console.h"
 #include "merge/merge.h"
 #include "result/store.h"
@@ -40,6 +41,8 @@ void sb_shards_place(SbShards *shards, const char *parent)
     g_autoptr(GString) key = g_string_new(NULL);
     g_string_printf(key, "%s %s %u %s ", SB_VERSION, sb_digest_text(sb_session_digest(session)).text,
                     shards->job.shard_count, session->options.backend);
+    g_autofree char *environment = sb_toolkit_environment();
+    g_string_append(key, environment);
     for (size_t i = 0; i < session->experiment_count; i++)
         for (size_t j = 0; j < sb_experiment_variant_count(session->experiments[i]); j++)
             add_input_files(shards, sb_experiment_variant(session->experiments[i], j), key);

@@ -47,7 +47,6 @@ static const char *const *command_of(const SbSession *session, GError **error)
     const char *program = sb_pool_own(pool, g_file_read_link("/proc/self/exe", error), g_free), **command = NULL;
     size_t count = 0;
     const char *start[] = {program, "run", sb_pool_printf(pool, "--backend=%s", options->backend),
-                           options->save ? sb_pool_printf(pool, "--save=%s", options->save) : NULL,
                            options->fresh ? "--fresh" : NULL};
     for (size_t i = 0; i < G_N_ELEMENTS(start); i++)
         if (start[i])
@@ -99,6 +98,11 @@ static bool plan_arrays(const Submission *submission, SbShards *shards, GError *
             *SB_APPEND(pool, shards->arrays, shards->array_count) =
                 (SbArray){.name = *type, .gres = sb_pool_printf(pool, "gpu:%s:1", *type)};
     }
+    /* Each type runs every variant, so all but the first save into a folder of their own. */
+    const char *save = submission->session.options.save;
+    for (size_t i = 0; save && i < shards->array_count; i++)
+        shards->arrays[i].option =
+            sb_pool_printf(pool, "--save=%s%s%s", save, i ? "/" : "", i ? shards->arrays[i].name : "");
     return true;
 }
 
@@ -149,8 +153,7 @@ SbExit sb_command_submit(char **arguments)
     Submission submission = {.session = {.pool = pool, .result = &own}};
     if (!parse(&submission, arguments))
         return SB_EXIT_INCOMPLETE;
-    sb_session_load(&submission.session);
-    if (submission.session.experiment_count == 0)
+    if (!sb_session_load(&submission.session) || submission.session.experiment_count == 0)
         return SB_EXIT_INCOMPLETE;
 
     SbShards shards = {.session = &submission.session};

@@ -117,6 +117,19 @@ static bool split_command(char **arguments, char **operands, SbTraceOptions *opt
     return true;
 }
 
+static bool check_files(const Texts *texts, SbTraceOptions *options, GError **error)
+{
+    SbFileUses *uses = options->publishing.reports.uses;
+    if (g_strcmp0(texts->record, "-") == 0)
+        return sb_fail(error, SB_NOWHERE, "--record needs a file, since each process of the program writes its own");
+    if (texts->record && !sb_file_uses_write(uses, texts->record, "--record", error))
+        return false;
+    for (char **word = options->command; *word; word++)
+        if (g_file_test(*word, G_FILE_TEST_IS_REGULAR) && !sb_file_uses_read(uses, *word, error))
+            return false;
+    return true;
+}
+
 bool sb_trace_options_parse(SbTraceOptions *options, SbPool *pool, char **arguments)
 {
     Texts texts = {0};
@@ -168,7 +181,7 @@ bool sb_trace_options_parse(SbTraceOptions *options, SbPool *pool, char **argume
                   parse_choice(pool, &texts, options, &error) && parse_tolerance(&texts, &options->settings, &error) &&
                   parse_contracts(texts.contracts, &options->job, &error) &&
                   parse_waivers(pool, texts.waivers, &options->job, &error) &&
-                  sb_publishing_prepare(&options->publishing, pool, &error);
+                  sb_publishing_prepare(&options->publishing, pool, &error) && check_files(&texts, options, &error);
     if (error)
         sb_complain("%s", error->message);
     options->record = texts.record;

@@ -22,12 +22,14 @@ static const char *joined(SbPool *pool, const char *const *words)
 /* sbatch reads directives only up to the first command, and no text of the user's comes before that. */
 static const char *script_of(SbPool *pool, const SbBatchJob *job, const SbArray *array)
 {
-    return sb_pool_printf(pool,
-                          "#!/bin/sh\n"
-                          "cd %s || exit 2\n"
-                          "exec %s --shard \"$SLURM_ARRAY_TASK_ID/%u\" --json %s/%s-\"$SLURM_ARRAY_TASK_ID\".json %s\n",
-                          sb_shell_word(pool, job->directory), joined(pool, job->command), job->shard_count,
-                          sb_shell_word(pool, job->folder), array->name, joined(pool, job->operands));
+    return sb_pool_printf(
+        pool,
+        "#!/bin/sh\n"
+        "cd %s || exit 2\n"
+        "exec %s%s%s --shard \"$SLURM_ARRAY_TASK_ID/%u\" --json %s/%s-\"$SLURM_ARRAY_TASK_ID\".json %s\n",
+        sb_shell_word(pool, job->directory), joined(pool, job->command), array->option ? " " : "",
+        array->option ? sb_shell_word(pool, array->option) : "", job->shard_count, sb_shell_word(pool, job->folder),
+        array->name, joined(pool, job->operands));
 }
 
 static const char *script_path(SbPool *pool, const SbBatchJob *job, const SbArray *array)
@@ -95,14 +97,18 @@ static const char *job_id(SbPool *pool, const SbChild *sbatch)
     return sb_pool_printf(pool, "%.*s", (int)strspn(answer, G_CSET_DIGITS), answer);
 }
 
+/* A job's number means nothing on another cluster, or someone else's job. */
 static void cancel(SbPool *pool, SbChild *sbatch)
 {
     enum { MOST_POLLS = 20 };
-    for (int i = 0; i < MOST_POLLS && sbatch->out.total == 0; i++)
+    for (int i = 0; i < MOST_POLLS && !strchr(sbatch->out.text->str, '\n'); i++)
         sb_child_poll(sbatch, -1);
-    const char *argv[] = {"scancel", job_id(pool, sbatch), NULL};
-    if (*argv[1])
-        g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, NULL, NULL);
+    const char *id = job_id(pool, sbatch), *rest = sbatch->out.text->str + strlen(id);
+    const char *cluster = *rest == ';' ? sb_pool_printf(pool, "%.*s", (int)strcspn(rest + 1, "\r\n"), rest + 1) : NULL;
+    const char *local[] = {"scancel", id, NULL}, *remote[] = {"scancel", "-M", cluster, id, NULL};
+    if (*id)
+        g_spawn_sync(NULL, (char **)(cluster ? remote : local), NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, NULL,
+                     NULL);
 }
 
 bool sb_slurm_run(SbPool *pool, const SbBatchJob *job, SbArray *arrays, size_t count, GError **error)

@@ -14,9 +14,10 @@ typedef struct {
 } SbBatchJob;
 
 typedef struct {
-    const char *name; /* of its files; letters, digits and ._- */
-    const char *gres; /* may be NULL */
-    unsigned *shards; /* ascending */
+    const char *name;   /* of its files; letters, digits and ._- */
+    const char *gres;   /* may be NULL */
+    const char *option; /* for its tasks alone; may be NULL */
+    unsigned *shards;   /* ascending */
     size_t shard_count;
 
     const char *failure; /* set by sb_slurm_run, if sbatch refused it */

@@ -1,6 +1,8 @@
 #include "compile/compile.h"
 
 #include "base/parallel.h"
+#include "base/path.h"
+#include "compile/assemble.h"
 #include "compile/family.h"
 #include "compile/link.h"
 #include "compile/targets.h"
@@ -11,15 +13,6 @@ typedef struct {
     GPtrArray *units;
     GHashTable *by_key, *by_cell;
 } Batch;
-
-/* The cells that run, and then the reference; NULL after the last. Start with `*position` at 0. */
-static SbCell *next_cell(const SbJob *job, size_t *position)
-{
-    while (*position < job->cell_count && job->cells[*position].skipped)
-        ++*position;
-    size_t index = (*position)++;
-    return index < job->cell_count ? &job->cells[index] : index == job->cell_count ? job->reference : NULL;
-}
 
 /* Only a template has to be named to the compiler, so variants that launch plain kernels share a build. */
 static bool is_template(const char *name)
@@ -41,8 +34,7 @@ static bool request_cell(Batch *batch, const SbCell *cell, GError **error)
 {
     SbPool *pool = batch->pool;
     const SbBuild *build = cell->build;
-    SbRequest request = {.build = build,
-                         .source = sb_pool_own(pool, g_canonicalize_filename(build->source.path, NULL), g_free)};
+    SbRequest request = {.build = build, .source = sb_pool_own(pool, sb_file_absolute(build->source.path), g_free)};
     const char *key = request.source;
     if (build->kind == SB_SOURCE_CUDA) {
         request.arch = cell->arch;
@@ -51,7 +43,7 @@ static bool request_cell(Batch *batch, const SbCell *cell, GError **error)
                 sb_request_add_template(pool, &request, sb_cell_launch(cell, i)->name);
         if (!check_options(build, error) || !sb_request_choose_tool(pool, &request, batch->tools, error))
             return false;
-        key = sb_pool_own(pool, sb_cache_entry(&request), g_free);
+        key = sb_pool_own(pool, sb_request_entry(&request), g_free);
     }
     SbUnit *unit = g_hash_table_lookup(batch->by_key, key);
     if (!unit) {
@@ -102,11 +94,35 @@ static bool take_outcome(const SbLinker *linker, const SbUnit *unit, const SbCel
     return true;
 }
 
+/* An output that no kernel can write has the same bits in every run, and a reference without one compares nothing. */
+static bool check_outputs(const SbJob *job, GError **error)
+{
+    for (const SbCell *cell = job->cells; cell < job->cells + job->cell_count; cell++)
+        for (uint32_t i = 0; i < cell->buffer_count; i++) {
+            const SbBuffer *buffer = &cell->buffers[i];
+            if (buffer->output_count > 0 && !sb_cell_reaches(cell, i))
+                return sb_fail(error, buffer->at,
+                               "no launch of the variant %s %s the output %s, so it cannot change; %s", job->variant,
+                               buffer->symbol ? "uses" : "is given", buffer->name,
+                               buffer->symbol ? "check its symbol, or make it no output"
+                                              : "add it to a launch's args, or remove it from this variant with null");
+        }
+    const SbCell *reference = job->reference;
+    for (uint32_t i = 0; reference && i < reference->buffer_count; i++)
+        if (reference->buffers[i].output_count > 0 && sb_cell_reaches(reference, i))
+            return true;
+    return !reference ||
+           sb_fail(error, reference->launches[0].at,
+                   "the reference is given no output of the variant %s, so nothing would be compared with "
+                   "it; add an output to its args",
+                   job->variant);
+}
+
 static bool finish_job(const Batch *batch, const SbLinker *linker, SbJob *job)
 {
     const SbUnit *unit = NULL;
     SbCell *cell;
-    for (size_t position = 0; (cell = next_cell(job, &position));) {
+    for (size_t position = 0; (cell = sb_job_next_cell(job, &position));) {
         unit = g_hash_table_lookup(batch->by_cell, cell);
         if (!take_outcome(linker, unit, cell, job))
             return false;
@@ -116,10 +132,10 @@ static bool finish_job(const Batch *batch, const SbLinker *linker, SbJob *job)
     if (unit && unit->request.build->kind != SB_SOURCE_CUDA &&
         !sb_targets_assign(batch->pool, unit, linker->device, job, linker->error))
         return false;
-    for (size_t position = 0; !job->failures.count && (cell = next_cell(job, &position));)
+    for (size_t position = 0; !job->failures.count && (cell = sb_job_next_cell(job, &position));)
         if (!sb_link_cell(linker, g_hash_table_lookup(batch->by_cell, cell), cell))
             return false;
-    return true;
+    return job->failures.count > 0 || check_outputs(job, linker->error);
 }
 
 void sb_compile_jobs(SbPool *pool, SbJob *const *jobs, size_t count, const SbDevice *device, GError **errors)
@@ -129,7 +145,7 @@ void sb_compile_jobs(SbPool *pool, SbJob *const *jobs, size_t count, const SbDev
     Batch batch = {.pool = pool, .units = units, .by_key = by_key, .by_cell = by_cell};
     for (size_t i = 0; i < count; i++) {
         const SbCell *cell;
-        for (size_t position = 0; !errors[i] && (cell = next_cell(jobs[i], &position));)
+        for (size_t position = 0; !errors[i] && (cell = sb_job_next_cell(jobs[i], &position));)
             request_cell(&batch, cell, &errors[i]);
     }
     sb_families_translate(pool, (SbUnit **)units->pdata, units->len);
@@ -141,4 +157,6 @@ void sb_compile_jobs(SbPool *pool, SbJob *const *jobs, size_t count, const SbDev
         if (!errors[i])
             finish_job(&batch, &linker, jobs[i]);
     }
+    if (!device->simulated)
+        sb_assemble_jobs(pool, jobs, count, device, errors);
 }

@@ -121,6 +121,23 @@ static bool read_symbol(SbPool *pool, const Cubin *cubin, const Elf64_Sym *symbo
     return true;
 }
 
+/* Code for sm_90a says so in a flag of its header or, from CUDA 13 on, in an attribute. */
+static bool is_architecture_specific(const Cubin *cubin)
+{
+    enum { FLAG_BEFORE_ABI_8 = 0x800, FLAG = 0x8, SPECIFIC = 0x09 };
+    if (cubin->header.e_flags & (cubin->header.e_ident[EI_ABIVERSION] >= 8 ? FLAG : FLAG_BEFORE_ABI_8))
+        return true;
+    Elf64_Shdr section;
+    Attribute attribute;
+    if (!find_section(cubin, ".nv.compat", "", &section))
+        return false;
+    for (uint64_t at = 0; at < section.sh_size && fetch(cubin, section.sh_offset + at, &attribute, sizeof attribute);
+         at += sizeof attribute + (attribute.format == FORMAT_SIZED ? attribute.size : 0))
+        if (attribute.kind == SPECIFIC)
+            return attribute.size & 1;
+    return false;
+}
+
 bool sb_cubin_describe(SbPool *pool, SbCode *code)
 {
     Cubin cubin = {.data = g_bytes_get_data(code->image, NULL), .size = g_bytes_get_size(code->image)};
@@ -132,7 +149,7 @@ bool sb_cubin_describe(SbPool *pool, SbCode *code)
         !find_section(&cubin, ".symtab", "", &symbols))
         return false;
     cubin.arch = (int)(header->e_flags >> (header->e_ident[EI_ABIVERSION] >= 8 ? 8 : 0) & 0xff);
-    code->target = sb_pool_printf(pool, "sm_%d", cubin.arch);
+    code->target = sb_pool_printf(pool, "sm_%d%s", cubin.arch, is_architecture_specific(&cubin) ? "a" : "");
 
     for (uint64_t at = 0; at < symbols.sh_size; at += sizeof(Elf64_Sym)) {
         Elf64_Sym symbol;

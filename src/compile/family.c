@@ -1,6 +1,7 @@
 #include "compile/family.h"
 
 #include "base/parallel.h"
+#include "compile/cache.h"
 
 /* Units that one run of the compiler serves. */
 typedef struct {
@@ -34,9 +35,7 @@ static void hand_out(const SbRequest *joint, const SbTranslation *whole, const S
         if (symbol)
             g_string_append_printf(part->ptx, SB_INSTANCE_MARK "%zu %s\n", i, symbol);
     }
-    for (size_t i = 0; i < whole->files->len; i++)
-        g_ptr_array_add(part->files, g_strdup(whole->files->pdata[i]));
-    part->untracked = whole->untracked;
+    part->dependencies = whole->dependencies;
 }
 
 static void translate_group(void *context, size_t index)
@@ -52,15 +51,15 @@ static void translate_group(void *context, size_t index)
             sb_request_add_template(scratch, &joint, group->units[i]->request.templates[k]);
 
     int64_t started = g_get_real_time();
-    SbTranslation *whole = sb_translation_new(scratch);
+    SbTranslation *whole = sb_translation_new(work->pool);
     if (!sb_translate(&joint, whole, NULL) || whole->ptx->len == 0)
         return;
     for (size_t i = 0; i < group->count; i++) {
         SbUnit *unit = group->units[i];
         unit->translation = sb_translation_new(work->pool);
         hand_out(&joint, whole, &unit->request, unit->translation);
-        g_autofree char *entry = sb_cache_entry(&unit->request);
-        sb_cache_store(entry, &unit->request, unit->translation, started);
+        g_autofree char *entry = sb_request_entry(&unit->request);
+        sb_cache_store(entry, unit->translation->ptx, whole->dependencies, started);
     }
 }
 
@@ -74,7 +73,7 @@ static GPtrArray *find_families(SbPool *pool, SbUnit *const *units, size_t count
         if (plain.template_count == 0 || units[i]->translation)
             continue;
         plain.template_count = 0;
-        char *key = sb_cache_entry(&plain);
+        char *key = sb_request_entry(&plain);
         Group *family = g_hash_table_lookup(by_key, key);
         if (!family)
             g_ptr_array_add(families, family = SB_NEW(pool, Group, 1));

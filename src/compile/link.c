@@ -215,6 +215,21 @@ static const SbCode *excerpt_for(const SbLinker *linker, const SbCell *cell)
     return excerpt;
 }
 
+static void mark_unused_symbols(const SbLinker *linker, SbCell *cell)
+{
+    const SbPtxModule *module = module_of(linker, cell->code);
+    for (SbBuffer *buffer = cell->buffers; buffer < cell->buffers + cell->buffer_count; buffer++) {
+        buffer->symbol_unused = buffer->symbol;
+        for (size_t i = 0; buffer->symbol_unused && i < cell->launch_count; i++) {
+            const char *entry = cell->code->kernels[cell->launches[i].kernel].entry;
+            g_auto(SbPtxReach) reach = sb_ptx_reach(module, sb_ptx_kernel(module, entry));
+            for (size_t k = 0; k < module->variable_count; k++)
+                if (reach.variables[k] && strcmp(module->variables[k]->name, buffer->symbol) == 0)
+                    buffer->symbol_unused = false;
+        }
+    }
+}
+
 bool sb_link_cell(const SbLinker *linker, const SbUnit *unit, SbCell *cell)
 {
     for (size_t i = 0; i < cell->buffer_count; i++)
@@ -223,7 +238,9 @@ bool sb_link_cell(const SbLinker *linker, const SbUnit *unit, SbCell *cell)
     for (size_t i = 0; i < cell->setup_count + cell->launch_count; i++)
         if (!link_launch(linker, unit, cell, sb_cell_launch(cell, i)))
             return false;
-    if (cell->code->is_ptx)
+    if (cell->code->is_ptx) {
+        mark_unused_symbols(linker, cell);
         cell->code = excerpt_for(linker, cell);
+    }
     return true;
 }

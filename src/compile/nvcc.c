@@ -5,7 +5,9 @@
 #include <sys/wait.h>
 
 #include "base/child.h"
+#include "base/path.h"
 #include "base/temporary.h"
+#include "compile/nvcc_log.h"
 #include "compile/translate.h"
 
 #define PROBE "samebits_instance_"
@@ -43,38 +45,40 @@ static bool prepare(const SbRequest *request, Workspace *workspace, GError **err
     return g_file_set_contents_full(workspace->wrapper, text->str, -1, G_FILE_SET_CONTENTS_NONE, 0600, error);
 }
 
-/* A conda environment's nvcc asks the gcc on PATH for its version, but then runs the environment's own. */
-static GStrv activated_environment(const char *nvcc)
-{
-    g_autofree char *folder = g_path_get_dirname(nvcc), *mark = g_build_filename(folder, "..", "conda-meta", NULL);
-    g_autofree char *path = g_strjoin(":", folder, g_getenv("PATH"), NULL);
-    GStrv environment = g_get_environ();
-    return g_file_test(mark, G_FILE_TEST_IS_DIR) ? g_environ_setenv(environment, "PATH", path, true) : environment;
-}
-
-/* Include folders travel in CPATH, because nvcc splits the value of -I at commas and hands it to a shell. */
-static GStrv make_environment(const SbRequest *request, const Workspace *workspace, GError **error)
+/* nvcc splits the value of -I at commas, and a shell then expands it. INCLUDES goes to that shell as it is, so it can
+ * be quoted; and nvcc.profile appends the toolkit's folders to it, so they come last, as they do after -I. */
+static GStrv make_environment(const SbRequest *request, const Workspace *workspace)
 {
     const SbBuild *build = request->build;
-    g_autoptr(GString) folders = g_string_new(g_getenv("CPATH"));
-    for (size_t i = build->include_count; i-- > 0;) {
-        g_autofree char *folder = g_canonicalize_filename(build->include[i], NULL);
-        if (strchr(folder, ':')) {
-            sb_error_set(error, build->source.at, "nvcc cannot take an include folder with a colon: %s", folder);
-            return NULL;
-        }
-        g_string_prepend(g_string_prepend(folders, folders->len ? ":" : ""), folder);
+    g_autoptr(GString) includes = g_string_new(NULL);
+    for (size_t i = 0; i < build->include_count; i++) {
+        g_autofree char *folder = sb_file_absolute(build->include[i]), *quoted = g_shell_quote(folder);
+        g_string_append_printf(includes, "-I%s ", quoted);
     }
-    GStrv environment =
-        g_environ_setenv(activated_environment(request->tool.path), "TMPDIR", workspace->folder.path, true);
-    return folders->len ? g_environ_setenv(environment, "CPATH", folders->str, true) : environment;
+    g_string_append(includes, g_getenv("INCLUDES") ? g_getenv("INCLUDES") : "");
+    GStrv environment = sb_toolkit_activate(request->tool.path);
+    environment = g_environ_setenv(environment, "TMPDIR", workspace->folder.path, true);
+    /* The preprocessor's search path is read from its messages. */
+    environment = g_environ_setenv(environment, "LANGUAGE", "C", true);
+    return g_environ_setenv(environment, "INCLUDES", includes->str, true);
 }
 
 static GStrv make_command(const SbRequest *request, const Workspace *workspace)
 {
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
-    const char *fixed[] = {request->tool.path, "-ptx", "-lineinfo",    "-arch",           request->arch, "-MD", "-MF",
-                           workspace->rule,    "-o",   workspace->ptx, workspace->wrapper};
+    const char *fixed[] = {request->tool.path,
+                           "-ptx",
+                           "-lineinfo",
+                           "-arch",
+                           request->arch,
+                           "-MD",
+                           "-MF",
+                           workspace->rule,
+                           "-o",
+                           workspace->ptx,
+                           workspace->wrapper,
+                           "--verbose",
+                           "-Xcompiler=-Xpreprocessor,-v"};
     for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)
         g_strv_builder_add(command, fixed[i]);
     for (size_t i = 0; i < request->build->option_count; i++)
@@ -83,17 +87,29 @@ static GStrv make_command(const SbRequest *request, const Workspace *workspace)
 }
 
 /* A make rule, with one file on each line after the first. It also lists what #line only names. */
-static void read_rule(const SbRequest *request, const Workspace *workspace, SbTranslation *result)
+static void read_rule(const Workspace *workspace, const char *folder, SbDependencies *dependencies)
 {
-    g_autofree char *rule = NULL, *folder = g_canonicalize_filename(request->build->folder, NULL);
-    result->untracked = !g_file_get_contents(workspace->rule, &rule, NULL, NULL);
+    g_autofree char *rule = NULL;
+    dependencies->incomplete |= !g_file_get_contents(workspace->rule, &rule, NULL, NULL);
     g_auto(GStrv) lines = g_strsplit(rule ? rule : "", "\\\n", -1);
     for (size_t i = 1; lines[0] && lines[i]; i++) {
         g_autoptr(GString) path = g_string_new(g_strstrip(lines[i]));
         g_string_replace(path, "\\ ", " ", 0);
-        g_autofree char *file = g_canonicalize_filename(path->str, folder);
-        if (g_file_test(file, G_FILE_TEST_EXISTS))
-            g_ptr_array_add(result->files, g_steal_pointer(&file));
+        g_autofree char *joined = g_build_filename(*path->str == '/' ? "/" : folder, path->str, NULL);
+        if (g_file_test(joined, G_FILE_TEST_IS_REGULAR))
+            g_ptr_array_add(dependencies->files, sb_file_absolute(joined));
+    }
+}
+
+static void add_option_files(const SbBuild *build, const char *folder, SbDependencies *dependencies)
+{
+    static const char *const variables[] = {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"};
+    sb_dependencies_add_option_files(dependencies, build->options, build->option_count, folder);
+    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
+        g_auto(GStrv) words = NULL;
+        int count;
+        if (g_getenv(variables[i]) && g_shell_parse_argv(g_getenv(variables[i]), &count, &words, NULL))
+            sb_dependencies_add_option_files(dependencies, (const char *const *)words, count, folder);
     }
 }
 
@@ -128,9 +144,7 @@ static void hide_wrapper(const SbRequest *request, const Workspace *workspace, G
 static SbChild *run_nvcc(const SbRequest *request, const Workspace *workspace, GError **error)
 {
     enum { LONGEST_LOG = 1 << 20 };
-    g_auto(GStrv) environment = make_environment(request, workspace, error);
-    if (!environment)
-        return NULL;
+    g_auto(GStrv) environment = make_environment(request, workspace);
     g_auto(GStrv) command = make_command(request, workspace);
     SbProgram program = {.argv = (const char *const *)command,
                          .environment = (const char *const *)environment,
@@ -160,11 +174,16 @@ bool sb_nvcc_translate(const SbRequest *request, SbTranslation *result, GError *
     if (!nvcc)
         return false;
     g_string_printf(result->log, "%s%s", nvcc->out.text->str, nvcc->err.text->str);
+    g_autofree char *folder = sb_file_absolute(request->build->folder);
+    sb_nvcc_log_extract(result->log, folder, result->dependencies);
     hide_wrapper(request, &workspace, result->log);
     g_autofree char *ptx = NULL;
     if (nvcc->status != 0 || !g_file_get_contents(workspace.ptx, &ptx, NULL, NULL))
         return true;
-    read_rule(request, &workspace, result);
+    read_rule(&workspace, folder, result->dependencies);
+    add_option_files(request->build, folder, result->dependencies);
+    if (sb_request_uses_folder(request))
+        g_ptr_array_add(result->dependencies->folders, g_strdup(folder));
     if (request->template_count)
         replace_probes(ptx, result->ptx);
     else

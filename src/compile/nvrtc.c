@@ -161,8 +161,11 @@ bool sb_nvrtc_translate(const SbRequest *request, SbTranslation *result, GError 
     const char *source = sb_headers_gather(pool, request, &headers, result, error);
     if (!source)
         return false;
+    for (size_t i = 0; i < headers.folder_count; i++)
+        g_ptr_array_add(result->dependencies->folders, g_strdup(headers.folders[i]));
+    /* It stands for the toolkit's other headers, which are installed with it. */
     if (nvrtc.include)
-        g_ptr_array_add(result->files, g_build_filename(nvrtc.include, "cuda_runtime.h", NULL));
+        g_ptr_array_add(result->dependencies->files, g_build_filename(nvrtc.include, "cuda_runtime.h", NULL));
 
     nvrtcProgram program;
     nvrtcResult status =

@@ -1,5 +1,6 @@
 #include "compile/nvrtc_headers.h"
 
+#include "base/path.h"
 #include "compile/source.h"
 #include "spec/files.h"
 
@@ -34,7 +35,7 @@ static const struct {
 typedef struct {
     SbPool *pool;
     SbHeaders *headers;
-    SbTranslation *result;
+    SbDependencies *dependencies;
     GRegex *directive;
     size_t text_count;
 } Gatherer;
@@ -50,59 +51,75 @@ static void add_header(Gatherer *gatherer, const char *name, const char *path, c
 static void add_folder(Gatherer *gatherer, const char *folder)
 {
     *SB_APPEND(gatherer->pool, gatherer->headers->folders, gatherer->headers->folder_count) =
-        sb_pool_own(gatherer->pool, g_canonicalize_filename(folder, NULL), g_free);
+        sb_pool_own(gatherer->pool, sb_file_absolute(folder), g_free);
 }
 
 static char *find_header(const Gatherer *gatherer, const char *name, const char *own_folder)
 {
     for (size_t i = own_folder ? 0 : 1; i <= gatherer->headers->folder_count; i++) {
-        g_autofree char *path = g_canonicalize_filename(name, i ? gatherer->headers->folders[i - 1] : own_folder);
+        const char *folder = i ? gatherer->headers->folders[i - 1] : own_folder;
+        g_autofree char *path = g_build_filename(g_path_is_absolute(name) ? "/" : folder, name, NULL);
         if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-            return g_steal_pointer(&path);
+            return sb_file_absolute(path);
     }
     return NULL;
 }
 
-static const char *gather_file(Gatherer *gatherer, const char *path, const char *name, GError **error);
+static const char *gather_file(Gatherer *gatherer, const char *path, GError **error);
 
-static void gather_includes(Gatherer *gatherer, const char *text, const char *folder)
+typedef struct {
+    Gatherer *gatherer;
+    const char *folder;
+} Includer;
+
+/* NVRTC knows a header in memory only by the name under which it is included, and prefers it to any file. So each of
+ * the user's is included by its whole path, which neither another of the same name nor a stand-in can take. */
+static gboolean resolve_include(const GMatchInfo *match, GString *text, void *context)
 {
-    g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(gatherer->directive, text, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
-        g_autofree char *quote = g_match_info_fetch(match, 1), *name = g_match_info_fetch(match, 2);
-        gatherer->result->untracked |= !*quote;
-        g_autofree char *path = find_header(gatherer, name, *quote == '"' ? folder : NULL);
-        if (path && !g_ptr_array_find_with_equal_func(gatherer->result->files, path, g_str_equal, NULL))
-            gather_file(gatherer, path, name, NULL);
+    const Includer *includer = context;
+    Gatherer *gatherer = includer->gatherer;
+    g_autofree char *whole = g_match_info_fetch(match, 0), *quote = g_match_info_fetch(match, 1);
+    g_autofree char *name = g_match_info_fetch(match, 2);
+    g_autofree char *path = *quote ? find_header(gatherer, name, *quote == '"' ? includer->folder : NULL) : NULL;
+    if (!*quote) {
+        gatherer->dependencies->incomplete = true;
+        add_folder(gatherer, includer->folder);
     }
+    if (path && !g_ptr_array_find_with_equal_func(gatherer->dependencies->files, path, g_str_equal, NULL)) {
+        const char *header = gather_file(gatherer, path, NULL);
+        if (header)
+            add_header(gatherer, path, path, header);
+    }
+    if (path)
+        g_string_append_printf(text, "#include \"%s\"", path);
+    else
+        g_string_append(text, whole);
+    return FALSE;
 }
 
-/* `name` is how a header was included, and NULL for the source. */
-static const char *gather_file(Gatherer *gatherer, const char *path, const char *name, GError **error)
+static const char *gather_file(Gatherer *gatherer, const char *path, GError **error)
 {
-    g_ptr_array_add(gatherer->result->files, g_strdup(path));
+    g_ptr_array_add(gatherer->dependencies->files, g_strdup(path));
     g_autoptr(GBytes) bytes = sb_file_read_source(path, SB_NOWHERE, error);
-    uint64_t size;
-    if (!bytes || !sb_file_size(path, SB_NOWHERE, &size, error))
+    if (!bytes)
         return NULL;
-    const char *original = g_bytes_get_size(bytes) ? g_bytes_get_data(bytes, NULL) : "";
-    const char *text = sb_pool_own(gatherer->pool, sb_source_without_host_functions(original), g_free);
+    g_autofree char *text =
+        sb_source_without_host_functions(g_bytes_get_size(bytes) ? g_bytes_get_data(bytes, NULL) : "");
     g_autofree char *folder = g_path_get_dirname(path);
-    if (name && (size != strlen(original) || strcmp(text, original) != 0)) {
-        add_header(gatherer, name, path, text);
+    /* A header in memory has no folder for __has_include to look in. */
+    if (strstr(text, "__has_include"))
         add_folder(gatherer, folder);
-    }
-    gather_includes(gatherer, text, folder);
-    return text;
+    char *resolved =
+        g_regex_replace_eval(gatherer->directive, text, -1, 0, 0, resolve_include, &(Includer){gatherer, folder}, NULL);
+    return sb_pool_own(gatherer->pool, resolved, g_free);
 }
 
 const char *sb_headers_gather(SbPool *pool, const SbRequest *request, SbHeaders *headers, SbTranslation *result,
                               GError **error)
 {
-    g_autoptr(GRegex) directive =
-        g_regex_new("^[ \\t]*#[ \\t]*include[ \\t]*([\"<]?)([^\">\\r\\n]+)", G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
-    Gatherer gatherer = {pool, headers, result, directive, 0};
+    g_autoptr(GRegex) directive = g_regex_new("^[ \\t]*#[ \\t]*include[ \\t]*([\"<]?)([^\">\\r\\n]+)[\">]?",
+                                              G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+    Gatherer gatherer = {pool, headers, result->dependencies, directive, 0};
     for (size_t i = 0; i < G_N_ELEMENTS(shims); i++) {
         g_auto(GStrv) names = g_strsplit(shims[i].names, " ", -1);
         for (char **name = names; *name; name++)
@@ -111,8 +128,8 @@ const char *sb_headers_gather(SbPool *pool, const SbRequest *request, SbHeaders 
     for (size_t i = 0; i < request->build->include_count; i++)
         add_folder(&gatherer, request->build->include[i]);
     for (size_t i = 0; i < request->build->option_count; i++)
-        result->untracked |= strstr(request->build->options[i], "-include") != NULL;
-    const char *text = gather_file(&gatherer, request->source, NULL, error);
+        result->dependencies->incomplete |= strstr(request->build->options[i], "-include") != NULL;
+    const char *text = gather_file(&gatherer, request->source, error);
     /* nvcc includes math.h unasked, and sources rely on it. */
     return text ? sb_pool_printf(pool, "#include <math.h>\n#line 1\n%s", text) : NULL;
 }

@@ -32,3 +32,11 @@ GStrv sb_ptx_text_library_folders(const char *ptx)
     }
     return g_strv_builder_end(folders);
 }
+
+/* PTX ISA, "mul" and "add": only an instruction without a rounding modifier may be fused, and it rounds to nearest. */
+GBytes *sb_ptx_text_forbid_fusing(const char *ptx)
+{
+    g_autoptr(GRegex) unrounded = line_regex("(?<![\\w.%$])(mul|add|sub)(?=(\\.ftz|\\.sat)*\\.b?f(16|32|64)(x2)?\\b)");
+    char *rounded = g_regex_replace(unrounded, ptx, -1, 0, "\\1.rn", 0, NULL);
+    return g_bytes_new_take(rounded, strlen(rounded));
+}

@@ -15,15 +15,19 @@ static bool can_run(SbPool *pool, const SbCode *image, const SbDevice *device)
     return !sb_arch_obstacle(pool, &arch, device);
 }
 
-/* As the driver does, it prefers machine code. `number` is 0 for any architecture. */
-static const SbCode *best_image(SbPool *pool, const SbImages *images, const SbDevice *device, int number)
+/* The image for `wanted` itself, else one for another target of its generation, such as sm_90a for sm_90; for any
+ * target if `wanted` is NULL. As the driver does, it prefers machine code, and then code for this very architecture. */
+static const SbCode *best_image(SbPool *pool, const SbImages *images, const SbDevice *device, const SbArch *wanted)
 {
     const SbCode *best = NULL;
     int best_rank = -1;
     for (size_t i = 0; i < images->count; i++) {
         const SbCode *image = &images->items[i];
-        int own = arch_of(pool, image->target).number, rank = 2 * own + !image->is_ptx;
-        if ((!number || own == number) && rank > best_rank && can_run(pool, image, device)) {
+        SbArch own = arch_of(pool, image->target);
+        /* A nameless one stands for the device's own architecture, with any suffix. */
+        bool exact = wanted && wanted->name && own.suffix == wanted->suffix;
+        int rank = 8 * own.number + 4 * exact + 2 * !image->is_ptx + (own.suffix != 0);
+        if ((!wanted || own.number == wanted->number) && rank > best_rank && can_run(pool, image, device)) {
             best = image;
             best_rank = rank;
         }
@@ -54,21 +58,27 @@ static bool is_taken(const SbCell *cells, size_t count, const SbCode *image)
     return false;
 }
 
-static void assign_block(SbPool *pool, const SbImages *images, const SbDevice *device, SbCell *cells, size_t count)
+static void assign_block(SbPool *pool, const SbImages *images, const SbDevice *device, bool stated, SbCell *cells,
+                         size_t count)
 {
     SbCell *first = NULL;
     bool any = false;
-    for (size_t i = 0; i < count; i++) {
-        if (cells[i].skipped)
-            continue;
-        first = first ? first : &cells[i];
-        const SbCode *image = best_image(pool, images, device, arch_of(pool, cells[i].arch).number);
-        if (image && !is_taken(cells, count, image))
-            give(pool, &cells[i], image);
-        any |= image != NULL;
-    }
+    /* Cells that have an image of their own choose first. */
+    for (int exactly = 1; exactly >= 0; exactly--)
+        for (SbCell *cell = cells; cell < cells + count; cell++) {
+            if (cell->skipped || cell->code)
+                continue;
+            first = first ? first : cell;
+            SbArch wanted = arch_of(pool, cell->arch);
+            const SbCode *image =
+                best_image(pool, images, device, stated ? &wanted : &(SbArch){.number = wanted.number});
+            if (image && !is_taken(cells, count, image) &&
+                (!exactly || arch_of(pool, image->target).suffix == wanted.suffix))
+                give(pool, cell, image);
+            any |= image != NULL;
+        }
     if (first && !any)
-        give(pool, first, best_image(pool, images, device, 0));
+        give(pool, first, best_image(pool, images, device, NULL));
     for (size_t i = 0; i < count; i++)
         if (!cells[i].skipped && !cells[i].code)
             cells[i] = (SbCell){.block = cells[i].block, .arch = cells[i].arch, .skipped = contents_text(pool, images)};
@@ -77,7 +87,7 @@ static void assign_block(SbPool *pool, const SbImages *images, const SbDevice *d
 bool sb_targets_assign(SbPool *pool, const SbUnit *unit, const SbDevice *device, SbJob *job, GError **error)
 {
     const SbImages *images = &unit->images;
-    if (!best_image(pool, images, device, 0)) {
+    if (!best_image(pool, images, device, NULL)) {
         if (!device->simulated)
             return sb_fail(error, unit->request.build->source.at, "no cell can run: %s, and the device is sm_%d",
                            contents_text(pool, images), device->arch);
@@ -93,7 +103,7 @@ bool sb_targets_assign(SbPool *pool, const SbUnit *unit, const SbDevice *device,
     for (size_t start = 0, end = 0; start < job->cell_count; start = end) {
         while (end < job->cell_count && sb_dim_equal(job->cells[end].block, job->cells[start].block))
             end++;
-        assign_block(pool, images, device, &job->cells[start], end - start);
+        assign_block(pool, images, device, job->states_archs, &job->cells[start], end - start);
     }
     for (size_t i = 0; job->reference && !job->reference->code; i++)
         if (job->cells[i].code)

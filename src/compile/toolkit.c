@@ -68,3 +68,34 @@ SbTool sb_toolkit_nvcc(SbPool *pool)
     return (SbTool){.path = sb_pool_own(pool, g_canonicalize_filename(path, NULL), g_free),
                     .version = sb_pool_printf(pool, "%.*s", (int)strspn(version, "0123456789."), version)};
 }
+
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+char *sb_toolkit_environment(void)
+{
+    /* nvcc's own; those that its nvcc.profile extends; and those of GCC and Clang. */
+    g_autoptr(GRegex) relevant =
+        g_regex_new("^(NVCC_\\w+|(SYSTEM_)?INCLUDES|(CUDAFE|PTXAS|OPENCC|NVVM)_FLAGS|CICC_PATH|NVVMIR_LIBRARY_DIR|"
+                    "CPATH|(C|CPLUS)_INCLUDE_PATH|GCC_EXEC_PREFIX|COMPILER_PATH|SOURCE_DATE_EPOCH|"
+                    "CCC_OVERRIDE_OPTIONS|CONDA_BUILD_SYSROOT)=",
+                    G_REGEX_RAW, 0, NULL);
+    g_auto(GStrv) environment = g_get_environ();
+    qsort(environment, g_strv_length(environment), sizeof *environment, by_text);
+    GString *text = g_string_new(NULL);
+    for (char **setting = environment; *setting; setting++)
+        if (g_regex_match(relevant, *setting, 0, NULL))
+            g_string_append_printf(text, "%s\n", *setting);
+    return g_string_free(text, false);
+}
+
+/* A conda environment's nvcc asks the gcc on PATH for its version, but then runs the environment's own. */
+GStrv sb_toolkit_activate(const char *nvcc)
+{
+    g_autofree char *folder = g_path_get_dirname(nvcc), *mark = g_build_filename(folder, "..", "conda-meta", NULL);
+    g_autofree char *path = g_strjoin(":", folder, g_getenv("PATH"), NULL);
+    GStrv environment = g_get_environ();
+    return g_file_test(mark, G_FILE_TEST_IS_DIR) ? g_environ_setenv(environment, "PATH", path, true) : environment;
+}

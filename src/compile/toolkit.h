@@ -10,3 +10,6 @@ typedef struct {
 
 SbTool sb_toolkit_nvcc(SbPool *pool);
 SbTool sb_toolkit_nvrtc(SbPool *pool);
+
+/* The variables of our environment that nvcc or the host compiler acts on, as one text. The caller frees it. */
+char *sb_toolkit_environment(void);

@@ -1,6 +1,8 @@
 #include "compile/translate.h"
 
 #include "base/interrupt.h"
+#include "base/path.h"
+#include "compile/cache.h"
 #include "compile/ptx_text.h"
 
 static void free_translation(void *object)
@@ -8,7 +10,6 @@ static void free_translation(void *object)
     SbTranslation *translation = object;
     g_string_free(translation->ptx, true);
     g_string_free(translation->log, true);
-    g_ptr_array_unref(translation->files);
     g_free(translation);
 }
 
@@ -16,8 +17,45 @@ SbTranslation *sb_translation_new(SbPool *pool)
 {
     SbTranslation *translation = g_new(SbTranslation, 1);
     *translation = (SbTranslation){
-        .ptx = g_string_new(NULL), .log = g_string_new(NULL), .files = g_ptr_array_new_with_free_func(g_free)};
+        .ptx = g_string_new(NULL), .log = g_string_new(NULL), .dependencies = sb_dependencies_new(pool)};
     return sb_pool_own(pool, translation, free_translation);
+}
+
+static void add_path_to_key(GString *key, const char *path)
+{
+    g_autofree char *absolute = sb_file_absolute(path);
+    sb_cache_key_add(key, absolute);
+}
+
+bool sb_request_uses_folder(const SbRequest *request)
+{
+    g_autofree char *environment = sb_toolkit_environment();
+    g_autofree char *runtime_header = g_build_filename(request->build->folder, "cuda_runtime.h", NULL);
+    return request->build->option_count || *environment || g_file_test(runtime_header, G_FILE_TEST_EXISTS);
+}
+
+char *sb_request_entry(const SbRequest *request)
+{
+    const SbBuild *build = request->build;
+    g_autoptr(GString) key = g_string_new(NULL);
+    g_autofree char *environment = sb_toolkit_environment(), *stamp = sb_file_stamp(request->tool.path);
+    SbDigestText contents = sb_file_digest(request->source);
+    const char *fixed[] = {request->tool.path, request->tool.version, stamp,        environment,
+                           request->arch,      request->source,       contents.text};
+    for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)
+        sb_cache_key_add(key, fixed[i]);
+    if (sb_request_uses_folder(request))
+        add_path_to_key(key, build->folder);
+    sb_cache_key_add(key, NULL);
+    for (size_t i = 0; i < build->include_count; i++)
+        add_path_to_key(key, build->include[i]);
+    sb_cache_key_add(key, NULL);
+    for (size_t i = 0; i < request->template_count; i++)
+        sb_cache_key_add(key, request->templates[i]);
+    sb_cache_key_add(key, NULL);
+    for (size_t i = 0; i < build->option_count; i++)
+        sb_cache_key_add(key, build->options[i]);
+    return sb_cache_entry(key);
 }
 
 bool sb_translate(const SbRequest *request, SbTranslation *result, GError **error)

@@ -1,6 +1,7 @@
 /* CUDA source becomes PTX, through either compiler. */
 #pragma once
 
+#include "compile/dependencies.h"
 #include "compile/toolkit.h"
 #include "plan/request.h"
 
@@ -15,10 +16,9 @@ typedef struct {
 } SbRequest;
 
 typedef struct {
-    GString *ptx;     /* ends with a line SB_INSTANCE_MARK "N SYMBOL" for each template; empty if it did not compile */
-    GString *log;     /* the compiler's own words */
-    GPtrArray *files; /* all that was read, absolute */
-    bool untracked;   /* `files` may lack some, so the result must not be cached */
+    GString *ptx; /* ends with a line SB_INSTANCE_MARK "N SYMBOL" for each template; empty if it did not compile */
+    GString *log; /* the compiler's own words */
+    SbDependencies *dependencies;
 } SbTranslation;
 
 #define SB_INSTANCE_MARK "\n// samebits instance "
@@ -29,6 +29,12 @@ typedef struct {
 size_t sb_request_template_index(const SbRequest *request, const char *name);
 /* Unless it is there already. Borrows `name`. */
 void sb_request_add_template(SbPool *pool, SbRequest *request, const char *name);
+
+/* Whether the folder in which the compiler runs can matter. Paths in options and in the environment start there, and
+ * nvcc looks there first for the cuda_runtime.h that it includes by itself. */
+bool sb_request_uses_folder(const SbRequest *request);
+/* The path of its entry in the cache, which the caller frees. */
+char *sb_request_entry(const SbRequest *request);
 
 /* An empty one, which lives in `pool`. */
 SbTranslation *sb_translation_new(SbPool *pool);
@@ -41,14 +47,7 @@ bool sb_translate(const SbRequest *request, SbTranslation *result, GError **erro
 bool sb_nvcc_translate(const SbRequest *request, SbTranslation *result, GError **error);
 bool sb_nvrtc_translate(const SbRequest *request, SbTranslation *result, GError **error);
 
+/* Our environment, as `nvcc` needs it. The caller frees it. */
+GStrv sb_toolkit_activate(const char *nvcc);
 /* Toolkits' folders to search, best first; absolute. The caller frees them. */
 GStrv sb_toolkit_roots(void);
-
-/* The cache never fails a job: an entry that cannot be read is a miss, and one that cannot be written is dropped.
- * The caller frees the entry's path. */
-char *sb_cache_entry(const SbRequest *request);
-bool sb_cache_load(const char *entry, SbTranslation *result);
-/* `started` is g_get_real_time() from before the compiler ran. */
-void sb_cache_store(const char *entry, const SbRequest *request, const SbTranslation *result, int64_t started);
-/* Empty text if it cannot be read. */
-SbDigestText sb_cache_file_digest(const char *path);

@@ -1,5 +1,6 @@
 #include "compile/unit.h"
 
+#include "compile/cache.h"
 #include "compile/ptx_text.h"
 #include "ptx/describe.h"
 #include "spec/files.h"
@@ -21,9 +22,9 @@ bool sb_request_choose_tool(SbPool *pool, SbRequest *request, SbTool found[2], G
 
 bool sb_unit_recall(SbPool *pool, SbUnit *unit)
 {
-    g_autofree char *entry = sb_cache_entry(&unit->request);
+    g_autofree char *entry = sb_request_entry(&unit->request);
     SbTranslation *translation = sb_translation_new(pool);
-    unit->translation = sb_cache_load(entry, translation) ? translation : NULL;
+    unit->translation = sb_cache_load(entry, translation->ptx, translation->dependencies) ? translation : NULL;
     return unit->translation;
 }
 
@@ -32,12 +33,12 @@ static bool translate(SbPool *pool, SbUnit *unit, GError **error)
     if (unit->translation || sb_unit_recall(pool, unit))
         return true;
     int64_t started = g_get_real_time();
-    g_autofree char *entry = sb_cache_entry(&unit->request);
+    g_autofree char *entry = sb_request_entry(&unit->request);
     unit->translation = sb_translation_new(pool);
     if (!sb_translate(&unit->request, unit->translation, error))
         return false;
     if (unit->translation->ptx->len > 0)
-        sb_cache_store(entry, &unit->request, unit->translation, started);
+        sb_cache_store(entry, unit->translation->ptx, unit->translation->dependencies, started);
     return true;
 }
 
@@ -102,7 +103,7 @@ static bool is_toolkit_file(const SbCode *code, const char *path)
 static void add_source(SbPool *pool, SbUnit *unit, const char *path)
 {
     *SB_APPEND(pool, unit->sources, unit->source_count) =
-        (SbSetting){user_path(pool, unit, path), sb_pool_strdup(pool, sb_cache_file_digest(path).text)};
+        (SbSetting){user_path(pool, unit, path), sb_pool_strdup(pool, sb_file_digest(path).text)};
     g_autoptr(GBytes) text =
         unit->request.build->kind == SB_SOURCE_CUDA ? sb_file_read_source(path, SB_NOWHERE, NULL) : NULL;
     if (text && g_bytes_get_size(text))
@@ -136,6 +137,7 @@ static bool build_source(SbPool *pool, SbUnit *unit, GError **error)
     if (!text || !translate(pool, unit, error))
         return false;
     const SbTranslation *translation = unit->translation;
+    const GPtrArray *files = translation->dependencies->files;
     if (!translation->ptx->len) {
         record_failure(pool, unit, translation->log->str);
         return true;
@@ -143,12 +145,16 @@ static bool build_source(SbPool *pool, SbUnit *unit, GError **error)
     SbCode *code = SB_APPEND(pool, unit->images.items, unit->images.count);
     code->is_ptx = true;
     code->image = sb_pool_own_bytes(pool, g_bytes_new_static(translation->ptx->str, translation->ptx->len));
-    find_toolkit_folders(pool, unit, translation->files, code);
+    find_toolkit_folders(pool, unit, files, code);
     unit->instances = sb_translation_instances(pool, translation, unit->request.template_count);
     if (!describe(pool, unit, code, error))
         return false;
-    for (size_t i = 0; i < translation->files->len; i++) {
-        const char *path = translation->files->pdata[i];
+    if (g_strcmp0(code->target, unit->request.arch) != 0)
+        return sb_fail(error, source->at,
+                       "%s was compiled for %s, not %s; take -arch out of the options' files and NVCC_APPEND_FLAGS",
+                       source->path, code->target, unit->request.arch);
+    for (size_t i = 0; i < files->len; i++) {
+        const char *path = files->pdata[i];
         if (strcmp(path, unit->request.source) != 0 && !is_toolkit_file(code, path))
             add_source(pool, unit, path);
     }

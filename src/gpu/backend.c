@@ -41,9 +41,8 @@ static bool load(void *state, const SbJob *job, const SbCell *cell, SbRole role,
     *batch_limit = 1;
     for (size_t i = 0; i < cell->launch_count; i++)
         loaded->launches_per_run += cell->launches[i].repeat;
-    if (cell->original
-            ? !sb_disturbed_load(gpu, cell, &loaded->module, &loaded->refusal)
-            : !sb_gpu_load_module(gpu, g_bytes_get_data(cell->code->image, NULL), 0, &loaded->module, &loaded->refusal))
+    if (cell->original ? !sb_disturbed_load(gpu, cell, &loaded->module, &loaded->refusal)
+                       : !sb_gpu_load_code(gpu, cell->code, &loaded->module, &loaded->refusal))
         return true;
     loaded->buffers =
         sb_buffers_new(gpu, cell, loaded->module, role == SB_ROLE_SUBJECT ? job->runs : 1, role == SB_ROLE_BARE, error);

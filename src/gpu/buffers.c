@@ -130,7 +130,8 @@ static bool keep_variable(SbBuffers *buffers, const SbVariable *variable, GError
             covered = sb_buffer_size(&buffers->cell->buffers[i]);
     CUdeviceptr address;
     size_t size;
-    CUresult result = buffers->gpu->driver.cuModuleGetGlobal(&address, &size, buffers->module, variable->symbol);
+    CUresult result =
+        SB_CALL(&buffers->gpu->driver, cuModuleGetGlobal, &address, &size, buffers->module, variable->symbol);
     /* The driver drops variables that no kernel uses. */
     if (result == CUDA_ERROR_NOT_FOUND || (result == CUDA_SUCCESS && covered >= size))
         return true;

@@ -7,7 +7,7 @@ static CUresult load_module(SbGpu *gpu, const void *image, int registers, CUmodu
     CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_MAX_REGISTERS};
     uintptr_t values[] = {(uintptr_t)log, LOG_SIZE, (uintptr_t)registers};
     *log = '\0';
-    return gpu->driver.cuModuleLoadDataEx(module, image, registers ? 3 : 2, options, (void **)values);
+    return SB_CALL(&gpu->driver, cuModuleLoadDataEx, module, image, registers ? 3 : 2, options, (void **)values);
 }
 
 /* A compiler stamps its PTX with its own version, whatever the code uses, and Triton brings a recent one. The driver
@@ -38,6 +38,13 @@ bool sb_gpu_load_module(SbGpu *gpu, const void *image, int registers, CUmodule *
                              : "";
     return sb_fail(error, SB_NOWHERE, "the driver refused the code: %s%s%s%s", sb_driver_message(&gpu->driver, result),
                    *log ? "\n" : "", log, advice);
+}
+
+bool sb_gpu_load_code(SbGpu *gpu, const SbCode *code, CUmodule *module, GError **error)
+{
+    return code->machine_code
+               ? sb_gpu_load_module(gpu, g_bytes_get_data(code->machine_code, NULL), 0, module, error)
+               : sb_gpu_load_module(gpu, g_bytes_get_data(code->image, NULL), (int)code->most_registers, module, error);
 }
 
 static bool read_device(SbGpu *gpu, GError **error)
@@ -84,6 +91,14 @@ static bool load_own_code(SbGpu *gpu, GError **error)
             return false;
     }
     return true;
+}
+
+int sb_gpu_count(void)
+{
+    SbDriver driver = {0};
+    bool absent;
+    int count = 0;
+    return sb_driver_load(&driver, &absent, NULL) && SB_CUDA(&driver, NULL, cuDeviceGetCount, &count) ? count : 0;
 }
 
 SbGpu *sb_gpu_open(int ordinal, bool *absent, GError **error)
@@ -138,7 +153,7 @@ CUresult sb_gpu_wait(SbGpu *gpu, double seconds)
     enum { SPIN_MICROSECONDS = 5000, NAP_MICROSECONDS = 200 };
     int64_t start = g_get_monotonic_time();
     CUresult result;
-    while ((result = gpu->driver.cuStreamQuery(gpu->stream)) == CUDA_ERROR_NOT_READY) {
+    while ((result = SB_CALL(&gpu->driver, cuStreamQuery, gpu->stream)) == CUDA_ERROR_NOT_READY) {
         int64_t waited = g_get_monotonic_time() - start;
         if ((double)waited > seconds * G_USEC_PER_SEC) {
             gpu->lost = true;
@@ -148,7 +163,7 @@ CUresult sb_gpu_wait(SbGpu *gpu, double seconds)
             g_usleep(NAP_MICROSECONDS);
     }
     /* Only a synchronisation makes the driver print what the kernels printed, and the text of a failed assert. */
-    CUresult settled = gpu->driver.cuStreamSynchronize(gpu->stream);
+    CUresult settled = SB_CALL(&gpu->driver, cuStreamSynchronize, gpu->stream);
     result = result == CUDA_SUCCESS ? settled : result;
     gpu->lost |= result != CUDA_SUCCESS;
     return result;

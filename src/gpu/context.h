@@ -23,10 +23,10 @@ struct SbGpu {
 
 /* For releasing things, where nobody can act on an error: a failure retires the context. Nothing is released from a
  * lost one, since that would wait for the kernel that hangs. */
-#define SB_GPU_RELEASE(gpu, function, object)                                           \
-    do {                                                                                \
-        if ((object) && !(gpu)->lost && (gpu)->driver.function(object) != CUDA_SUCCESS) \
-            (gpu)->lost = true;                                                         \
+#define SB_GPU_RELEASE(gpu, function, object)                                                      \
+    do {                                                                                           \
+        if ((object) && !(gpu)->lost && SB_CALL(&(gpu)->driver, function, object) != CUDA_SUCCESS) \
+            (gpu)->lost = true;                                                                    \
     } while (0)
 
 extern const SbMemory sb_gpu_memory;
@@ -36,6 +36,8 @@ bool sb_gpu_reserve(SbGpu *gpu, uint64_t size, SbAddress *address, GError **erro
 
 /* `registers` caps those of a thread, unless 0. The error holds the driver's compiler log. */
 bool sb_gpu_load_module(SbGpu *gpu, const void *image, int registers, CUmodule *module, GError **error);
+/* The user's code as it is. */
+bool sb_gpu_load_code(SbGpu *gpu, const SbCode *code, CUmodule *module, GError **error);
 /* Launches one of samebits' own kernels, whose only parameter is a struct. */
 bool sb_gpu_launch(SbGpu *gpu, CUfunction kernel, uint64_t grid_x, uint32_t grid_y, uint32_t threads,
                    const void *arguments, GError **error);

@@ -34,14 +34,14 @@ bool sb_disturbed_load(SbGpu *gpu, const SbCell *cell, CUmodule *module, GError 
     g_autofree int *before = g_new0(int, cell->launch_count), *after = g_new0(int, cell->launch_count);
     if (cell->needs_residency) {
         CUmodule original = NULL;
-        bool found = sb_gpu_load_module(gpu, g_bytes_get_data(cell->original->image, NULL), 0, &original, error) &&
+        bool found = sb_gpu_load_code(gpu, cell->original, &original, error) &&
                      find_residency(gpu, cell, original, before, error);
         SB_GPU_RELEASE(gpu, cuModuleUnload, original);
         if (!found)
             return false;
     }
 
-    uint64_t registers = MOST_REGISTERS;
+    uint64_t registers = cell->original->most_registers ? cell->original->most_registers : MOST_REGISTERS;
     for (size_t i = 0; i < cell->launch_count; i++) {
         uint64_t warps =
             (sb_dim_volume(cell->launches[i].block) + WARP - 1) / WARP * blocks_needed(gpu, cell, i, before[i]);
@@ -88,7 +88,7 @@ static bool poison_shared(SbGpu *gpu, uint32_t word, GError **error)
 static bool set_control(SbGpu *gpu, CUmodule module, const SbDisturbance *disturbance, GError **error)
 {
     CUdeviceptr address;
-    CUresult result = gpu->driver.cuModuleGetGlobal(&address, NULL, module, disturbance->symbol);
+    CUresult result = SB_CALL(&gpu->driver, cuModuleGetGlobal, &address, NULL, module, disturbance->symbol);
     /* The driver drops it from a module with nothing to disturb. */
     return result == CUDA_ERROR_NOT_FOUND || (sb_driver_check(&gpu->driver, result, "cuModuleGetGlobal", error) &&
                                               SB_GPU(gpu, error, cuMemcpyHtoDAsync, address, disturbance->control,

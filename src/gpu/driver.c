@@ -37,7 +37,7 @@ bool sb_driver_load(SbDriver *driver, bool *absent, GError **error)
             return sb_fail(error, SB_NOWHERE, "the NVIDIA driver is too old: it lacks %s", functions[i].symbol);
         memcpy((char *)driver + functions[i].offset, &function, sizeof function);
     }
-    CUresult result = driver->cuInit(0);
+    CUresult result = SB_CALL(driver, cuInit, 0);
     if (result == CUDA_SUCCESS)
         return true;
     bool hidden = result == CUDA_ERROR_NO_DEVICE && g_getenv("CUDA_VISIBLE_DEVICES");

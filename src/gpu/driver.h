@@ -4,6 +4,7 @@
 #include <cuda.h>
 
 #include "base/error.h"
+#include "gpu/watchdog.h"
 
 /* cuda.h turns some of these names into versioned ones, such as cuMemAlloc_v2: the members and symbols follow it. */
 /* clang-format off */
@@ -34,6 +35,9 @@ bool sb_driver_load(SbDriver *driver, bool *absent, GError **error);
 const char *sb_driver_message(const SbDriver *driver, CUresult result);
 bool sb_driver_check(const SbDriver *driver, CUresult result, const char *call, GError **error);
 
-/* Calls the driver; false, with `error` naming the call, if it fails. */
+/* Every call of the driver goes through this, so that the watchdog sees one that does not return. */
+#define SB_CALL(driver, function, ...) \
+    (sb_watchdog_enter(#function), (CUresult)sb_watchdog_leave((driver)->function(__VA_ARGS__)))
+/* The same; false, with `error` naming the call, if it fails. */
 #define SB_CUDA(driver, error, function, ...) \
-    sb_driver_check((driver), (driver)->function(__VA_ARGS__), #function, (error))
+    sb_driver_check((driver), SB_CALL(driver, function, __VA_ARGS__), #function, (error))

@@ -7,6 +7,8 @@
 
 typedef struct SbGpu SbGpu;
 
+/* 0 if the driver does not start. */
+int sb_gpu_count(void);
 /* The state for sb_backend_gpu, for the calling thread. On failure, `absent` tells a machine with no NVIDIA GPU from
  * one whose GPU cannot be used. */
 SbGpu *sb_gpu_open(int ordinal, bool *absent, GError **error);

@@ -57,21 +57,34 @@ CUresult sb_launch_enqueue(SbGpu *gpu, const SbBoundLaunch *bound)
     const SbLaunch *launch = bound->launch;
     SbDim grid = launch->grid, block = launch->block;
     if (launch->cooperative)
-        return gpu->driver.cuLaunchCooperativeKernel(bound->function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
-                                                     launch->shared, gpu->stream, bound->parameters);
-    return gpu->driver.cuLaunchKernel(bound->function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
-                                      launch->shared, gpu->stream, bound->parameters, NULL);
+        return SB_CALL(&gpu->driver, cuLaunchCooperativeKernel, bound->function, grid.x, grid.y, grid.z, block.x,
+                       block.y, block.z, launch->shared, gpu->stream, bound->parameters);
+    return SB_CALL(&gpu->driver, cuLaunchKernel, bound->function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                   launch->shared, gpu->stream, bound->parameters, NULL);
 }
 
-static SbCause cause_of(CUresult result)
+/* The driver has one error for a trap and for other exceptions, such as a double free on the device or an access to a
+ * block of the cluster that has exited. */
+static bool is_unspecified(CUresult result)
 {
+    return result == CUDA_ERROR_LAUNCH_FAILED || result == CUDA_ERROR_ILLEGAL_INSTRUCTION;
+}
+
+static bool has_trap(const SbCode *code)
+{
+    return code->is_ptx &&
+           g_regex_match_simple("\\b(trap|brkpt)\\s*;", g_bytes_get_data(code->image, NULL), G_REGEX_RAW, 0);
+}
+
+static SbCause cause_of(CUresult result, const SbCode *code)
+{
+    if (is_unspecified(result))
+        return has_trap(code) ? SB_CAUSE_ASSERT : SB_CAUSE_ILLEGAL_ACCESS;
     switch (result) {
     case CUDA_ERROR_TIMEOUT:
     case CUDA_ERROR_LAUNCH_TIMEOUT:
         return SB_CAUSE_TIMEOUT;
     case CUDA_ERROR_ASSERT:
-    case CUDA_ERROR_LAUNCH_FAILED: /* which is how a trap ends */
-    case CUDA_ERROR_ILLEGAL_INSTRUCTION:
         return SB_CAUSE_ASSERT;
     case CUDA_ERROR_ILLEGAL_ADDRESS:
     case CUDA_ERROR_MISALIGNED_ADDRESS:
@@ -105,7 +118,7 @@ void sb_launch_report(SbGpu *gpu, const SbJob *job, const SbCell *cell, const Sb
                       SbOutcome *outcome)
 {
     SbPool *pool = outcome->pool;
-    SbFinding finding = {.cause = cause_of(result)};
+    SbFinding finding = {.cause = cause_of(result, cell->code)};
     const char *words = sb_driver_message(&gpu->driver, result);
     const char *name = cell->launch_count == 1 ? cell->launches[0].name : "a kernel";
     SbSite site;
@@ -121,8 +134,14 @@ void sb_launch_report(SbGpu *gpu, const SbJob *job, const SbCell *cell, const Sb
                          "has an `init`: other buffers hold poison.";
     } else {
         finding.message = sb_pool_printf(pool, "%s was stopped: %s", name, words);
-        if (finding.cause == SB_CAUSE_ASSERT && result != CUDA_ERROR_ASSERT)
-            finding.why = "That is how a kernel ends when it executes a trap.";
+        if (is_unspecified(result)) {
+            finding.why = cell->code->is_ptx && !has_trap(cell->code)
+                              ? "The code has no trap. The driver says this of a bad free() on the device, an access "
+                                "to a block of the cluster that has exited, and other exceptions."
+                              : "The driver says this of a trap, but also of a bad free() on the device, an access to "
+                                "a block of the cluster that has exited, and other exceptions.";
+            finding.repair = "Run it with --sanitize, which names the exception and its line.";
+        }
     }
     /* The driver may still hold the text of a failed assert; the end of the context makes it print. */
     if (result == CUDA_ERROR_ASSERT && !SB_GPU(gpu, NULL, cuDevicePrimaryCtxReset, gpu->handle))

@@ -4,7 +4,7 @@
 bool sb_gpu_reserve(SbGpu *gpu, uint64_t size, SbAddress *address, GError **error)
 {
     CUdeviceptr pointer;
-    CUresult result = gpu->driver.cuMemAlloc(&pointer, size);
+    CUresult result = SB_CALL(&gpu->driver, cuMemAlloc, &pointer, size);
     if (result == CUDA_ERROR_OUT_OF_MEMORY) {
         g_autofree char *amount = g_format_size_full(size, G_FORMAT_SIZE_IEC_UNITS);
         return sb_fail(error, SB_NOWHERE,

@@ -11,9 +11,17 @@ static bool shares_line(const SbFinding *a, const SbFinding *b)
     return false;
 }
 
+static bool is_exception(SbCause cause)
+{
+    return cause == SB_CAUSE_ASSERT || cause == SB_CAUSE_ILLEGAL_ACCESS;
+}
+
 static bool explains(const SbFinding *exact, const SbFinding *vague, bool order_suffices)
 {
     if (exact->cause == vague->cause && (vague->site_count == 0 || shares_line(exact, vague)))
+        return true;
+    /* A GPU's error names no line, and does not always tell a trap from a bad access. */
+    if (vague->site_count == 0 && is_exception(vague->cause) && is_exception(exact->cause))
         return true;
     /* Disturbed runs see that the output changed, and can only guess at the kind of defect. */
     SbCauseKind kind = sb_cause_kind(exact->cause);

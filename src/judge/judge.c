@@ -11,7 +11,9 @@ static bool path_ends_with(const char *path, const char *end)
 
 static bool covers(const SbWaiver *waiver, const SbFinding *finding)
 {
-    if (waiver->cause != finding->cause || sb_cause_kind(finding->cause) == SB_KIND_FAULT)
+    /* A kernel that we cannot run may still be sound; one that faults is not. */
+    bool waivable = sb_cause_kind(finding->cause) != SB_KIND_FAULT || finding->cause == SB_CAUSE_UNSUPPORTED;
+    if (waiver->cause != finding->cause || !waivable)
         return false;
     for (const SbSite *site = finding->sites; site < finding->sites + finding->site_count; site++)
         if ((!waiver->file || path_ends_with(site->file, waiver->file)) &&
@@ -72,7 +74,7 @@ static void weigh(const SbFinding *finding, const SbDifferences *differences, Sb
     if (finding->waiver && kind == SB_KIND_DEFECT)
         return;
     found[finding->cause] = true;
-    record->passed &= kind != SB_KIND_FAULT;
+    record->passed &= kind != SB_KIND_FAULT || finding->waiver;
     for (SbContract contract = 0; contract < SB_CONTRACT_COUNT; contract++)
         if (breaks(finding->cause, contract, differences)) {
             record->contracts[contract] = false;

@@ -120,7 +120,7 @@ static void inherit(Merge *merge, const SbResult *from, bool current)
     /* What went wrong on a night that later ones have replaced is over. */
     for (size_t i = 0; i < from->problem_count && (current || from->kernel_count == 0); i++)
         if (!g_str_has_prefix(from->problems[i], SB_NOT_POOLED) &&
-            !g_str_has_prefix(from->problems[i], SB_DEVICE_MISSING))
+            !g_str_has_prefix(from->problems[i], SB_DEVICE_MISSING) && strcmp(from->problems[i], SB_NOTHING_RAN) != 0)
             sb_result_problem(merge->pool, &merge->result, "%s", from->problems[i]);
 }
 

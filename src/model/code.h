@@ -51,6 +51,8 @@ typedef struct {
 typedef struct {
     GBytes *image; /* PTX text, followed by a NUL that its size leaves out; or a cubin or fatbin */
     bool is_ptx;
+    GBytes *machine_code;         /* of the PTX, with the user's options for ptxas; NULL leaves that to the driver */
+    uint32_t most_registers;      /* for a thread, where the driver compiles it; 0 for no limit */
     const char *path;             /* the user's source file, as reports should name it */
     const char *target;           /* "sm_90a"; NULL if the image holds several */
     SbDigest digest;              /* of the image, less what depends only on where the source lay */

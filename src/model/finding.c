@@ -29,6 +29,11 @@ SbCauseKind sb_cause_kind(SbCause cause)
     return cause <= SB_CAUSE_UNEXPLAINED ? SB_KIND_ORDERING : SB_KIND_MATRIX;
 }
 
+bool sb_cause_prevents_running(SbCause cause)
+{
+    return cause == SB_CAUSE_COMPILE || cause == SB_CAUSE_LAUNCH || cause == SB_CAUSE_UNSUPPORTED;
+}
+
 bool sb_cause_parse(const char *name, SbCause *cause)
 {
     for (*cause = 0; *cause < SB_CAUSE_COUNT; ++*cause)

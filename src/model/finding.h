@@ -36,6 +36,8 @@ typedef enum {
 
 extern const char *const sb_cause_names[SB_CAUSE_COUNT];
 SbCauseKind sb_cause_kind(SbCause cause);
+/* Whether it means that the kernel could not be tried, as opposed to something that it did. */
+bool sb_cause_prevents_running(SbCause cause);
 /* Ignores letter case. */
 bool sb_cause_parse(const char *name, SbCause *cause);
 

@@ -8,11 +8,19 @@ const SbCell *sb_first_cell(const SbJob *job)
     return cell;
 }
 
+SbCell *sb_job_next_cell(const SbJob *job, size_t *position)
+{
+    while (*position < job->cell_count && job->cells[*position].skipped)
+        ++*position;
+    size_t index = (*position)++;
+    return index < job->cell_count ? &job->cells[index] : index == job->cell_count ? job->reference : NULL;
+}
+
 bool sb_cell_reaches(const SbCell *cell, uint32_t buffer)
 {
     for (size_t i = 0; i < cell->launch_count; i++)
         for (size_t j = 0; j < cell->launches[i].pointer_count; j++)
             if (cell->launches[i].pointers[j].buffer == buffer)
                 return true;
-    return cell->buffers[buffer].symbol;
+    return cell->buffers[buffer].symbol && !cell->buffers[buffer].symbol_unused;
 }

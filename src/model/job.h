@@ -17,6 +17,7 @@ typedef struct {
     uint64_t count;     /* may be 0 */
     const char *symbol; /* the module variable that it is (its first `count` elements), as the module spells it
                            once compiled; or NULL */
+    bool symbol_unused; /* the kernels of the cell's `launches` never name it */
 
     SbFill fill;
     uint64_t constant;             /* one element's bits */
@@ -114,6 +115,7 @@ typedef struct {
 
     SbCell *cells; /* by block size, then by architecture; at least one is not skipped */
     size_t cell_count;
+    bool states_archs;   /* else its cells have the device's own */
     bool setup_per_cell; /* what `setup` computes depends on the cell's block, so one run cannot serve all */
     SbCell *reference;   /* the first cell that runs, with the reference's launches and code; or NULL */
 
@@ -123,5 +125,7 @@ typedef struct {
 
 /* The first that is not skipped. */
 const SbCell *sb_first_cell(const SbJob *job);
-/* Whether the cell's launches are passed the buffer, or have it as a module variable. */
+/* The cells that run, and then the reference; NULL after the last. Start with `*position` at 0. */
+SbCell *sb_job_next_cell(const SbJob *job, size_t *position);
+/* Whether the cell's launches are passed the buffer, or use it as a module variable. */
 bool sb_cell_reaches(const SbCell *cell, uint32_t buffer);

@@ -21,6 +21,8 @@ static const SbShape variable = SB_STRUCT_SHAPE(SbVariable, variable_fields);
 static const SbField code_fields[] = {
     SB_SCALAR(SbCode, image),
     SB_SCALAR(SbCode, is_ptx),
+    SB_SCALAR(SbCode, machine_code),
+    SB_SCALAR(SbCode, most_registers),
     SB_SCALAR(SbCode, path),
     SB_SCALAR(SbCode, digest),
     SB_ARRAY(SbCode, toolkit_folders, toolkit_folder_count, sb_shape_string),
@@ -35,6 +37,7 @@ static const SbField buffer_fields[] = {
     SB_VALUE(SbBuffer, type, sb_shape_type),
     SB_SCALAR(SbBuffer, count),
     SB_SCALAR(SbBuffer, symbol),
+    SB_SCALAR(SbBuffer, symbol_unused),
     SB_VALUE(SbBuffer, fill, sb_shape_int),
     SB_SCALAR(SbBuffer, constant),
     SB_SCALAR(SbBuffer, data),

@@ -78,6 +78,11 @@ const char *sb_record_name(const SbRecord *record)
     return record->trace ? record->trace->short_name : record->variant;
 }
 
+bool sb_record_not_run(const SbRecord *record)
+{
+    return record->cause_count > 0 && sb_cause_prevents_running(record->causes[0]);
+}
+
 const SbNight *sb_first_change(const SbRecord *record)
 {
     for (size_t i = 0; i < record->night_count; i++)

@@ -271,6 +271,8 @@ const char *sb_block_text(SbPool *pool, SbDim block);
 const char *sb_cell_text(SbPool *pool, const SbCellRecord *cell, bool with_device);
 /* The variant's, or a traced kernel's shortened one. */
 const char *sb_record_name(const SbRecord *record);
+/* Whether its verdict is an error that says nothing of the kernel. */
+bool sb_record_not_run(const SbRecord *record);
 /* The first night that changed; NULL if none did. */
 const SbNight *sb_first_change(const SbRecord *record);
 

@@ -160,6 +160,7 @@ bool sb_plan_matrix(SbCellScope *scope, const SbOverrides *overrides, SbJob *job
     if (!choose_params(scope, overrides, job) || !choose_runs(scope, overrides, job) ||
         !choose_blocks(scope, overrides->blocks, axes) || !choose_archs(scope, overrides->archs, axes))
         return false;
+    job->states_archs = overrides->archs || scope->variant->arch_count > 0;
     size_t cells = axes->block_count * axes->arch_count;
     if (cells * scope->variant->weight > MOST_PLANNED)
         return sb_fail(scope->error, job->at,

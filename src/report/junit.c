@@ -8,7 +8,7 @@
 
 typedef struct {
     const char *name, *finished;
-    size_t id, tests, failures, errors;
+    size_t id, tests, failures, errors, skipped;
     double seconds;
 } Suite;
 
@@ -18,8 +18,8 @@ static void open_suite(SbMarkup *xml, Suite suite)
     g_autofree char *timestamp = finished ? g_date_time_format(finished, "%FT%T") : g_strdup("1970-01-01T00:00:00");
     sb_markup(xml,
               "  <testsuite id=\"%zu\" package=\"samebits\" name=\"%s\" hostname=\"localhost\" timestamp=\"%s\" "
-              "tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" time=\"%.3f\">\n    <properties>\n",
-              suite.id, suite.name, timestamp, suite.tests, suite.failures, suite.errors, suite.seconds);
+              "tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\" time=\"%.3f\">\n    <properties>\n",
+              suite.id, suite.name, timestamp, suite.tests, suite.failures, suite.errors, suite.skipped, suite.seconds);
 }
 
 /* The time that its kernels took on a GPU, in all the plain runs. */
@@ -42,6 +42,19 @@ static void put_account(SbMarkup *xml, const SbResult *result, const SbRecord *r
         sb_markup(xml, "  %s\n", *limit);
 }
 
+static bool is_skipped(const SbRecord *record)
+{
+    return sb_standing(record->verdict, record->passed) == SB_STANDING_SKIPPED;
+}
+
+static const char *waiver_of_skip(const SbRecord *record)
+{
+    for (size_t i = 0; i < record->findings.count; i++)
+        if (record->findings.items[i].cause == SB_CAUSE_UNSUPPORTED && record->findings.items[i].waiver)
+            return record->findings.items[i].waiver;
+    return "";
+}
+
 static void put_test(SbMarkup *xml, const SbResult *result, const SbRecord *record)
 {
     sb_markup(xml, "    <testcase classname=\"%s\" name=\"%s\" time=\"%.3f\">", record->experiment, record->variant,
@@ -52,6 +65,8 @@ static void put_test(SbMarkup *xml, const SbResult *result, const SbRecord *reco
                   sb_verdict_text(xml->pool, record));
         put_account(xml, result, record);
         sb_markup(xml, "</%s>", element);
+    } else if (is_skipped(record)) {
+        sb_markup(xml, "<skipped message=\"%s\"/>", waiver_of_skip(record));
     }
     sb_markup(xml, "</testcase>\n");
 }
@@ -61,6 +76,7 @@ static void put_suite(SbMarkup *xml, const SbResult *result, SbGroup group, size
     Suite suite = {.name = group.first->experiment, .finished = group.first->provenance.finished, .id = id};
     for (const SbRecord *record = group.first; record < group.end; record++) {
         suite.tests++;
+        suite.skipped += is_skipped(record);
         suite.seconds += kernel_seconds(record);
         *(record->verdict == SB_VERDICT_ERROR ? &suite.errors : &suite.failures) += !record->passed;
     }

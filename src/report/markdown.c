@@ -26,7 +26,8 @@ static void put_row(SbPool *pool, GString *page, const SbRecord *record)
 {
     bool measured = record->effects[SB_AXIS_RUNS] != SB_EFFECT_UNTESTED;
     double seconds = sb_best_seconds(record);
-    g_string_append_printf(page, "| %s | %s | %s | %s | %s | %s | %s |\n", record->passed ? "pass" : "**FAIL**",
+    g_string_append_printf(page, "| %s | %s | %s | %s | %s | %s | %s |\n",
+                           record->passed ? sb_standing_words[sb_standing(record->verdict, true)] : "**FAIL**",
                            escaped(pool, sb_variant_text(pool, record)), sb_verdict_names[record->verdict],
                            sb_cause_text(pool, record), sb_check_names[record->checks.races],
                            measured ? sb_error_text(pool, sb_extremes(record, NULL, SB_AGAINST_EACH_OTHER)) : "",
@@ -46,18 +47,18 @@ static void put_table(SbPool *pool, GString *page, const SbResult *result)
         g_string_append_printf(page, "\nAnd %zu more variants, which the HTML report shows.\n", rows - MOST_ROWS);
 }
 
-/* The terminal's account of each failure, as an indented block of code, which nothing in it can end. */
+/* The terminal's account of each new failure, as an indented block of code, which nothing in it can end. */
 static void put_failures(SbPool *pool, GString *page, const SbResult *result)
 {
     size_t failures = 0;
     for (const SbRecord *record = result->kernels; record < result->kernels + result->kernel_count; record++) {
-        if (record->passed || failures++ >= MOST_ACCOUNTS)
+        if (record->passed || sb_failing_since(record) || failures++ >= MOST_ACCOUNTS)
             continue;
         g_autofree char *account = sb_report_variant(result, record), *start = safe_start(account, LONGEST_ACCOUNT);
         g_autoptr(GString) block = g_string_new(g_strchomp(start));
         g_string_replace(block, "\n", "\n    ", 0);
-        g_string_append_printf(page, "\n### Failed: %s\n\n    %s\n", escaped(pool, sb_variant_text(pool, record)),
-                               block->str);
+        g_string_append_printf(page, "\n### %s: %s\n\n    %s\n", sb_has_history(result) ? "New failure" : "Failed",
+                               escaped(pool, sb_variant_text(pool, record)), block->str);
     }
     if (failures > MOST_ACCOUNTS)
         g_string_append_printf(page, "\nAnd %zu more failures, which the HTML report explains.\n",
@@ -77,6 +78,18 @@ static void put_list(SbPool *pool, GString *page, const char *heading, const cha
 static void put_sentences(SbPool *pool, GString *page, const char *heading, const char *const *sentences)
 {
     put_list(pool, page, heading, sentences, g_strv_length((char **)sentences));
+}
+
+static void put_known_failures(SbPool *pool, GString *page, const SbResult *result)
+{
+    const char **items = NULL;
+    size_t count = 0;
+    for (const SbRecord *record = result->kernels; record < result->kernels + result->kernel_count; record++)
+        if (!record->passed && sb_failing_since(record))
+            *SB_APPEND(pool, items, count) =
+                sb_pool_printf(pool, "%s, since %s: %s", sb_variant_text(pool, record), sb_failing_since(record)->when,
+                               sb_verdict_text(pool, record));
+    put_list(pool, page, "Still failing", items, count);
 }
 
 static void put_changes(SbPool *pool, GString *page, const SbResult *result)
@@ -105,6 +118,7 @@ char *sb_report_markdown(const SbResult *result)
     if (bound)
         g_string_append_printf(page, "\n%s\n", bound);
     put_failures(pool, page, result);
+    put_known_failures(pool, page, result);
     put_changes(pool, page, result);
     put_sentences(pool, page, "Waived", sb_waivers(pool, result));
     put_sentences(pool, page, "Not checked", sb_limits(pool, result, SB_FEW_NAMED));

@@ -10,6 +10,9 @@ const char *const sb_effect_words[SB_EFFECT_COUNT] = {
 const char *const sb_axis_words[SB_AXIS_COUNT] = {
     [SB_AXIS_RUNS] = "runs", [SB_AXIS_BLOCKS] = "blocks", [SB_AXIS_ARCHS] = "archs", [SB_AXIS_DEVICES] = "devices"};
 
+const char *const sb_standing_words[SB_STANDING_COUNT] = {
+    [SB_STANDING_FAILED] = "FAIL", [SB_STANDING_SKIPPED] = "skip", [SB_STANDING_PASSED] = "pass"};
+
 const char sb_effects_legend[] =
     "Across runs, blocks and archs the bits are the same, close (within the tolerance) or FAR; ? is hidden by "
     "the runs' own noise, and - was not varied. Errors are absolute.";
@@ -153,9 +156,11 @@ const char *sb_totals_text(SbPool *pool, const SbResult *result)
     const char *reservation = result->problem_count      ? ", but some of the job could not be done"
                               : result->regression_count ? ", but some got worse since the baseline"
                                                          : "";
-    return sb_pool_printf(pool, "%zu of %zu %s%s passed%s", sb_passed_count(result), result->kernel_count,
-                          sb_is_trace(result) ? "kernel" : "variant", result->kernel_count == 1 ? "" : "s",
-                          reservation);
+    size_t skipped = sb_standing_count(result, SB_STANDING_SKIPPED);
+    return sb_pool_printf(pool, "%zu of %zu %s%s passed%s%s", sb_standing_count(result, SB_STANDING_PASSED),
+                          result->kernel_count, sb_is_trace(result) ? "kernel" : "variant",
+                          result->kernel_count == 1 ? "" : "s",
+                          skipped ? sb_pool_printf(pool, " and %zu skipped as unsupported", skipped) : "", reservation);
 }
 
 const char *sb_change_text(SbPool *pool, const SbNight *night)

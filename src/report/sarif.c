@@ -1,4 +1,5 @@
-/* SARIF 2.1.0: a rule per cause, a result per finding, and a notification per thing that was not done or checked. */
+/* SARIF 2.1.0: a rule per cause, a result per finding, and a notification per thing that was not done or checked.
+ * GitHub opens an alert for a result even if it has `suppressions`, so a waived finding is only a notification. */
 #include <jansson.h>
 
 #include "report/formats.h"
@@ -64,6 +65,8 @@ static json_t *rules(void)
 
 static json_t *artifact(const char *path)
 {
+    while (g_str_has_prefix(path, "./"))
+        path += strlen("./");
     g_autofree char *escaped = g_uri_escape_string(path, "/", false);
     if (g_path_is_absolute(path))
         return json_pack("{ss+}", "uri", "file://", escaped);
@@ -79,10 +82,35 @@ static json_t *location(const SbSite *site)
                      "startLine", MAX(site->line, 1), "snippet", snippet, "message", message(site->role));
 }
 
-/* A finding without a site is shown at its experiment. */
+/* A trace's options are its command. An interpreter or launcher is not among the user's files, but its script is. */
+static const char *traced_file(const SbRecord *record)
+{
+    const SbProvenance *command = &record->provenance.build;
+    for (size_t i = 1; i < command->option_count; i++)
+        if (g_regex_match_simple("^[^-\\s]\\S*\\.(py|sh|jl)$", command->options[i], G_REGEX_RAW, 0))
+            return command->options[i];
+    return command->option_count ? command->options[0] : record->experiment;
+}
+
+/* An alert belongs to a file, so the choice must not depend on which access of a race came first. A relative path is
+ * likelier to be in the repository. */
+static size_t main_site(const SbFinding *finding)
+{
+    size_t best = 0;
+    for (size_t i = 1; i < finding->site_count; i++) {
+        const char *file = finding->sites[i].file, *chosen = finding->sites[best].file;
+        int outside = file && chosen ? g_path_is_absolute(file) - g_path_is_absolute(chosen) : 1;
+        if (outside < 0 || (outside == 0 && strcmp(file, chosen) < 0))
+            best = i;
+    }
+    return best;
+}
+
+/* A finding without a site is shown at its experiment or program, since GitHub refuses a result that has no file. */
 static json_t *main_location(SbPool *pool, const SbRecord *record, const SbFinding *finding)
 {
-    json_t *json = location(finding->site_count ? finding->sites : &(SbSite){.file = record->provenance.file});
+    const char *file = record->provenance.file ? record->provenance.file : traced_file(record);
+    json_t *json = location(finding->site_count ? &finding->sites[main_site(finding)] : &(SbSite){.file = file});
     json_object_set_new(json, "logicalLocations",
                         json_pack("[{so* so}]", "name", string(record->variant), "fullyQualifiedName",
                                   string(sb_variant_text(pool, record))));
@@ -92,9 +120,11 @@ static json_t *main_location(SbPool *pool, const SbRecord *record, const SbFindi
 static json_t *related_locations(const SbFinding *finding)
 {
     json_t *list = finding->site_count > 1 ? json_array() : NULL;
-    for (size_t i = 1; i < finding->site_count; i++) {
+    for (size_t i = 0; i < finding->site_count; i++) {
+        if (i == main_site(finding))
+            continue;
         json_t *json = location(&finding->sites[i]);
-        json_object_set_new(json, "id", json_integer((json_int_t)i));
+        json_object_set_new(json, "id", json_integer((json_int_t)json_array_size(list) + 1));
         json_array_append_new(list, json);
     }
     return list;
@@ -107,7 +137,7 @@ static const char *level(const SbRecord *record, const SbFinding *finding)
     bool decisive = record->cause_count > 0 && record->causes[0] == finding->cause;
     if (finding->note)
         return "note";
-    if (!record->passed && !finding->waiver && (decisive || sb_cause_kind(finding->cause) <= SB_KIND_DEFECT))
+    if (!record->passed && (decisive || sb_cause_kind(finding->cause) <= SB_KIND_DEFECT))
         return "error";
     return legal ? "note" : "warning";
 }
@@ -149,19 +179,17 @@ static json_t *account(SbPool *pool, const SbRecord *record, const SbFinding *fi
 
 static json_t *result_of(SbPool *pool, GHashTable *seen, const SbRecord *record, const SbFinding *finding)
 {
-    json_t *suppressions = json_array();
-    if (finding->waiver)
-        json_array_append_new(suppressions, json_pack("{ss ss so}", "kind", "external", "status", "accepted",
-                                                      "justification", string(finding->waiver)));
+    /* GitHub matches alerts by primaryLocationLineHash alone. Its own covers the lines that follow, too. */
+    const char *identity = fingerprint(pool, seen, record, finding);
     json_t *properties = json_pack("{ss ss sb ss so* so*}", "verdict", sb_verdict_names[record->verdict], "nature",
                                    sb_finding_nature(record, finding), "passed", record->passed, "races",
                                    sb_check_names[record->checks.races], "evidence",
                                    string(sb_evidence_text(pool, finding)), "replay", string(finding->replay));
-    return json_pack("{ss si ss so s[o] so* s{ss} so so}", "ruleId", sb_cause_names[finding->cause], "ruleIndex",
+    return json_pack("{ss si ss so s[o] so* s{ssss} s[] so}", "ruleId", sb_cause_names[finding->cause], "ruleIndex",
                      (int)finding->cause, "level", level(record, finding), "message", account(pool, record, finding),
                      "locations", main_location(pool, record, finding), "relatedLocations", related_locations(finding),
-                     "partialFingerprints", "samebits/v1", fingerprint(pool, seen, record, finding), "suppressions",
-                     suppressions, "properties", properties);
+                     "partialFingerprints", "samebits/v1", identity, "primaryLocationLineHash", identity,
+                     "suppressions", "properties", properties);
 }
 
 static json_t *results(SbPool *pool, const SbResult *result)
@@ -171,7 +199,8 @@ static json_t *results(SbPool *pool, const SbResult *result)
     for (size_t i = 0; i < result->kernel_count; i++) {
         const SbRecord *record = &result->kernels[i];
         for (size_t j = 0; j < record->findings.count; j++)
-            json_array_append_new(list, result_of(pool, seen, record, &record->findings.items[j]));
+            if (!record->findings.items[j].waiver)
+                json_array_append_new(list, result_of(pool, seen, record, &record->findings.items[j]));
         for (size_t j = 0; j < record->notes.count; j++)
             json_array_append_new(list, result_of(pool, seen, record, &record->notes.items[j]));
     }
@@ -185,11 +214,9 @@ static void notify(json_t *list, const char *grade, const char *text)
 
 static bool all_was_run(const SbResult *result)
 {
-    for (size_t i = 0; i < result->kernel_count; i++) {
-        const SbRecord *record = &result->kernels[i];
-        if (record->cause_count > 0 && strcmp(sb_cause_nature(record, record->causes[0]), "not run") == 0)
+    for (size_t i = 0; i < result->kernel_count; i++)
+        if (sb_record_not_run(&result->kernels[i]) && !result->kernels[i].passed)
             return false;
-    }
     return result->problem_count == 0;
 }
 
@@ -202,6 +229,8 @@ static json_t *invocation(SbPool *pool, const SbResult *result)
         notify(list, "warning", sb_pool_printf(pool, "Worse than the baseline: %s", result->regressions[i]));
     for (const char *const *limit = sb_limits(pool, result, SIZE_MAX); *limit; limit++)
         notify(list, "warning", *limit);
+    for (const char *const *waiver = sb_waivers(pool, result); *waiver; waiver++)
+        notify(list, "note", sb_pool_printf(pool, "Waived: %s", *waiver));
     return json_pack("{sbso}", "executionSuccessful", all_was_run(result), "toolExecutionNotifications", list);
 }
 

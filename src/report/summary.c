@@ -82,12 +82,62 @@ bool sb_next_group(const SbResult *result, SbGroup *group)
     return true;
 }
 
-size_t sb_passed_count(const SbResult *result)
+SbStanding sb_standing(SbVerdict verdict, bool passed)
 {
-    size_t passed = 0;
+    return !passed ? SB_STANDING_FAILED : verdict == SB_VERDICT_ERROR ? SB_STANDING_SKIPPED : SB_STANDING_PASSED;
+}
+
+size_t sb_standing_count(const SbResult *result, SbStanding standing)
+{
+    size_t count = 0;
     for (size_t i = 0; i < result->kernel_count; i++)
-        passed += result->kernels[i].passed;
-    return passed;
+        count += sb_standing(result->kernels[i].verdict, result->kernels[i].passed) == standing;
+    return count;
+}
+
+static bool is_latest_of_its_device(const SbRecord *record, const SbNight *night)
+{
+    for (const SbNight *later = night + 1; later < record->history + record->night_count; later++)
+        if (strcmp(later->device, night->device) == 0)
+            return false;
+    return true;
+}
+
+/* A night that got worse starts another failure, so that an old one cannot hide a new one. */
+static const SbNight *start_of_failure(const SbRecord *record, const SbNight *latest)
+{
+    const SbNight *start = latest;
+    for (size_t i = latest - record->history; i > 0 && !start->regressed; i--) {
+        const SbNight *night = &record->history[i - 1];
+        if (strcmp(night->device, latest->device) != 0)
+            continue;
+        if (night->passed)
+            break;
+        start = night;
+    }
+    return start;
+}
+
+const SbNight *sb_failing_since(const SbRecord *record)
+{
+    const SbNight *since = NULL;
+    for (const SbNight *night = record->history; night < record->history + record->night_count; night++) {
+        if (night->passed || !is_latest_of_its_device(record, night))
+            continue;
+        const SbNight *start = start_of_failure(record, night);
+        if (start == night)
+            return NULL;
+        since = since && since < start ? since : start;
+    }
+    return since;
+}
+
+bool sb_has_history(const SbResult *result)
+{
+    for (size_t i = 0; i < result->kernel_count; i++)
+        if (result->kernels[i].night_count > 0)
+            return true;
+    return false;
 }
 
 bool sb_is_trace(const SbResult *result)

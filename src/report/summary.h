@@ -30,7 +30,15 @@ typedef struct {
 
 /* Start with a zeroed group. Returns false after the last. */
 bool sb_next_group(const SbResult *result, SbGroup *group);
-size_t sb_passed_count(const SbResult *result);
+/* A variant that could not be run, and has a waiver for that, fails nothing; but no report calls it passed. */
+typedef enum { SB_STANDING_FAILED, SB_STANDING_SKIPPED, SB_STANDING_PASSED, SB_STANDING_COUNT } SbStanding;
+
+SbStanding sb_standing(SbVerdict verdict, bool passed);
+size_t sb_standing_count(const SbResult *result, SbStanding standing);
+/* For a variant that fails: the first night of its present failure, if that is before its latest night on every device
+ * where it fails. NULL if the failure is new, or there is no history. */
+const SbNight *sb_failing_since(const SbRecord *record);
+bool sb_has_history(const SbResult *result);
 /* Whether it holds traced kernels, and nothing else. */
 bool sb_is_trace(const SbResult *result);
 

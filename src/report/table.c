@@ -23,7 +23,10 @@ static SbRow outcome_of(SbPool *pool, const SbRecord *record)
     SbRow row = {0};
     SbEntry *entries = row.entries;
     entries[NAME].text = sb_pool_printf(pool, "  %s", sb_record_name(record));
-    entries[PASSED] = record->passed ? (SbEntry){"pass", SB_INK_GOOD} : (SbEntry){"FAIL", SB_INK_BAD};
+    static const SbInk inks[] = {
+        [SB_STANDING_FAILED] = SB_INK_BAD, [SB_STANDING_SKIPPED] = SB_INK_NOTICE, [SB_STANDING_PASSED] = SB_INK_GOOD};
+    SbStanding standing = sb_standing(record->verdict, record->passed);
+    entries[PASSED] = (SbEntry){sb_standing_words[standing], inks[standing]};
     entries[VERDICT] = (SbEntry){sb_verdict_names[record->verdict], sb_verdict_ink(record)};
     entries[CAUSE].text = sb_cause_text(pool, record);
     return row;

@@ -28,7 +28,7 @@ char *sb_report_terminal(const SbResult *result, SbTerminalStyle style)
         sb_page_gap(&page);
         put_limits(&page, result);
         bool good =
-            sb_passed_count(result) == result->kernel_count && !result->problem_count && !result->regression_count;
+            !sb_standing_count(result, SB_STANDING_FAILED) && !result->problem_count && !result->regression_count;
         sb_page_line(&page, 0, good ? SB_INK_GOOD : SB_INK_BAD, "%s.", sb_totals_text(pool, result));
     } else if (result->unchecked_count > 0) {
         put_limits(&page, result);

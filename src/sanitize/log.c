@@ -1,9 +1,12 @@
 /* A report is a heading, then indented lines; every line starts with the prefix. */
 #include "sanitize/log.h"
 
+#include <inttypes.h>
+
 #include "disturb/survey.h"
 
 #define PREFIX "========="
+#define RACE_HEADING "Race reported"
 
 enum { MOST_SITES = 4 };
 
@@ -15,10 +18,24 @@ static const struct {
     {"Invalid __", SB_CAUSE_ILLEGAL_ACCESS, NULL},
     {"Out-of-range Shared or Local", SB_CAUSE_ILLEGAL_ACCESS, NULL},
     {"Misaligned", SB_CAUSE_ILLEGAL_ACCESS, NULL},
-    {"Race reported", SB_CAUSE_DATA_RACE, NULL},
+    {"Malloc/Free Error", SB_CAUSE_ILLEGAL_ACCESS, NULL},
+    {"Trace/breakpoint trap", SB_CAUSE_ASSERT, NULL},
+    {RACE_HEADING, SB_CAUSE_DATA_RACE, NULL},
+    /* Nothing orders the access with the start or the exit of the block of the cluster that owns the memory. */
+    {"Potential invalid __shared__", SB_CAUSE_DATA_RACE, NULL},
     {"Barrier error", SB_CAUSE_BARRIER_DIVERGENCE, NULL},
+    {"Warpgroup MMA sequence error", SB_CAUSE_BARRIER_DIVERGENCE, NULL},
     {"Uninitialized __", SB_CAUSE_UNINITIALIZED_READ, "initcheck cannot tell whether the value is used"},
 };
+
+/* A report with another heading is of the kind that its tool looks for. */
+static SbCause usual_cause(const char *tool)
+{
+    return strcmp(tool, "racecheck") == 0   ? SB_CAUSE_DATA_RACE
+           : strcmp(tool, "initcheck") == 0 ? SB_CAUSE_UNINITIALIZED_READ
+           : strcmp(tool, "synccheck") == 0 ? SB_CAUSE_BARRIER_DIVERGENCE
+                                            : SB_CAUSE_ILLEGAL_ACCESS;
+}
 
 typedef struct {
     SbPool *pool;
@@ -27,7 +44,12 @@ typedef struct {
     GRegex *place;
     SbFinding finding; /* without a message between reports */
     SbSite sites[MOST_SITES];
-    bool is_ours, reads;
+    bool is_ours, is_hazard, reads;
+
+    const char *tool, *complaint, *warning; /* the last two are the first of their kind that has no place */
+    uint64_t reports, errors;               /* read so far; `errors` leaves out the warnings */
+    uint64_t summarised, unprinted;         /* what the summary claims */
+    bool has_summary;
 } Reader;
 
 static bool in_toolkit(const SbCode *code, const char *file)
@@ -80,9 +102,11 @@ static void add_callers(Reader *reader, SbLocation at, const char *role)
 static void read_line(Reader *reader, const char *line)
 {
     SbFinding *finding = &reader->finding;
-    bool race = finding->cause == SB_CAUSE_DATA_RACE, read = strstr(line, "Read access");
+    bool race = reader->is_hazard, read = strstr(line, "Read access");
     reader->reads |= read;
     reader->is_ours |= strstr(line, "at sb_turnover") || strstr(line, "at sb_hash_chunks");
+    if (g_str_has_prefix(line, "Address ") && strstr(line, "in a block that"))
+        finding->why = sb_pool_strdup(reader->pool, line);
     if (g_str_has_prefix(line, "by thread") && finding->site_count > 0)
         reader->sites[0].role = sb_pool_strdup(reader->pool, line);
 
@@ -100,67 +124,107 @@ static void read_line(Reader *reader, const char *line)
         add_callers(reader, at, role);
 }
 
-static void end_report(Reader *reader, SbRecord *record)
+/* A heading with no lines below it is the tool's word on itself, and none on the kernel. */
+static void end_report(Reader *reader, size_t line_count, SbRecord *record)
 {
     SbFinding *finding = &reader->finding;
-    if (finding->cause == SB_CAUSE_DATA_RACE && !reader->reads) {
+    if (reader->is_hazard && !reader->reads) {
         finding->note = true;
         finding->why = "racecheck cannot tell whether the writes store the same value";
     }
-    if (finding->message && !reader->is_ours)
+    if (finding->message && line_count > 1 && !reader->is_ours)
         sb_record_add(reader->pool, record, finding);
-    *finding = (SbFinding){0};
-    reader->is_ours = reader->reads = false;
-}
-
-static bool begin_report(Reader *reader, const char *heading, const char *evidence)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-        if (!strstr(heading, kinds[i].heading))
-            continue;
-        bool race = kinds[i].cause == SB_CAUSE_DATA_RACE;
-        reader->finding = (SbFinding){
-            .cause = kinds[i].cause,
-            .note = kinds[i].doubt,
-            .sites = reader->sites,
-            .message =
-                race ? "accesses to shared memory with no barrier between them" : sb_pool_strdup(reader->pool, heading),
-            .why = kinds[i].doubt,
-            .repair = race ? "Put __syncthreads() between them, or __syncwarp() if the threads are of one warp." : NULL,
-            .evidence = evidence,
-        };
-        return true;
+    if (finding->message && line_count == 1) {
+        const char **remark = g_str_has_prefix(finding->message, "Warning") ? &reader->warning : &reader->complaint;
+        *remark = *remark ? *remark : finding->message;
     }
-    return false;
+    *finding = (SbFinding){0};
+    reader->is_ours = reader->is_hazard = reader->reads = false;
 }
 
-bool sb_sanitizer_read(SbPool *pool, const char *log, const char *tool, const SbCell *cell, SbRecord *record,
-                       const char **complaint)
+static void begin_report(Reader *reader, const char *heading)
+{
+    SbFinding *finding = &reader->finding;
+    bool is_warning = g_str_has_prefix(heading, "Warning");
+    *finding = (SbFinding){.cause = usual_cause(reader->tool),
+                           .note = is_warning,
+                           .sites = reader->sites,
+                           .message = sb_pool_strdup(reader->pool, heading),
+                           .evidence = sb_pool_printf(reader->pool, SB_EVIDENCE_SANITIZER " %s", reader->tool)};
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        if (strstr(heading, kinds[i].heading)) {
+            finding->cause = kinds[i].cause;
+            finding->note = kinds[i].doubt;
+            finding->why = kinds[i].doubt;
+        }
+    reader->is_hazard = strstr(heading, RACE_HEADING);
+    if (reader->is_hazard) {
+        finding->message = "accesses to shared memory with no barrier between them";
+        finding->repair = "Put __syncthreads() between them, or __syncwarp() if the threads are of one warp.";
+    }
+    if (!reader->complaint && g_str_has_prefix(heading, "Internal"))
+        reader->complaint = finding->message;
+    reader->reports++;
+    reader->errors += !is_warning;
+}
+
+static void read_heading(Reader *reader, const char *heading)
+{
+    const char *summary = strstr(heading, "SUMMARY: ");
+    if (summary) {
+        uint64_t count = g_ascii_strtoull(summary + strlen("SUMMARY: "), NULL, 10);
+        *(strstr(summary, "not printed") ? &reader->unprinted : &reader->summarised) += count;
+        reader->has_summary = true;
+    } else if (*heading && strcmp(heading, "COMPUTE-SANITIZER") != 0 &&
+               !g_str_has_prefix(heading, "Target application returned")) {
+        begin_report(reader, heading);
+    }
+}
+
+/* The summary counts some warnings, such as that too many barriers were tracked, and leaves others out. */
+static SbSanitizerReading conclude(const Reader *reader)
+{
+    uint64_t printed = reader->summarised - MIN(reader->unprinted, reader->summarised);
+    if (reader->complaint || !reader->has_summary)
+        return (SbSanitizerReading){SB_CHECK_UNSUPPORTED, reader->complaint};
+    if (printed < reader->errors || printed > reader->reports)
+        return (SbSanitizerReading){SB_CHECK_UNSUPPORTED,
+                                    sb_pool_printf(reader->pool,
+                                                   "its summary counts %" PRIu64 " reports, but %" PRIu64 " were read",
+                                                   printed, reader->reports)};
+    if (reader->warning)
+        return (SbSanitizerReading){SB_CHECK_REDUCED, reader->warning};
+    if (reader->unprinted > 0)
+        return (SbSanitizerReading){SB_CHECK_REDUCED,
+                                    sb_pool_printf(reader->pool, "it printed %" PRIu64 " of its %" PRIu64 " reports",
+                                                   printed, reader->summarised)};
+    return (SbSanitizerReading){SB_CHECK_DONE, NULL};
+}
+
+SbSanitizerReading sb_sanitizer_read(SbPool *pool, const char *log, const char *tool, const SbCell *cell,
+                                     SbRecord *record)
 {
     g_autoptr(GRegex) place = g_regex_new(".* in (.+):(\\d+)(?: \\[\\d+ hazards\\])?$", G_REGEX_RAW, 0, NULL);
-    Reader reader = {.pool = pool, .code = cell->code, .place = place};
+    Reader reader = {.pool = pool, .code = cell->code, .place = place, .tool = tool};
     g_autoptr(SbPool) scratch = sb_pool_new();
     if (cell->code->is_ptx)
         sb_survey(scratch, cell, &reader.survey, NULL);
-    const char *evidence = sb_pool_printf(pool, SB_EVIDENCE_SANITIZER " %s", tool);
     g_auto(GStrv) lines = g_strsplit(log, "\n", -1);
-    bool summarised = false;
-    *complaint = NULL;
+    size_t report_lines = 0;
     for (char **line = lines; *line; line++) {
         if (!g_str_has_prefix(*line, PREFIX))
             continue;
         bool indented = g_str_has_prefix(*line, PREFIX "  ");
         const char *text = g_strstrip(*line + strlen(PREFIX));
         if (!indented) {
-            end_report(&reader, record);
-            summarised |= strstr(text, "SUMMARY") != NULL;
-            if (!begin_report(&reader, text, evidence) && !*complaint &&
-                (g_str_has_prefix(text, "Error: ") || g_str_has_prefix(text, "Internal")))
-                *complaint = sb_pool_strdup(pool, text);
+            end_report(&reader, report_lines, record);
+            read_heading(&reader, text);
+            report_lines = 0;
         }
         if (reader.finding.message)
             read_line(&reader, text);
+        report_lines++;
     }
-    end_report(&reader, record);
-    return summarised && !*complaint;
+    end_report(&reader, report_lines, record);
+    return conclude(&reader);
 }

@@ -5,7 +5,13 @@
 
 #define SB_EVIDENCE_SANITIZER "compute-sanitizer"
 
-/* Adds a finding or a note to `record` for each report on the user's kernels. Returns false if the log does not end
- * with the tool's summary, or holds a complaint of its own; `complaint` is then that text, if any, in `pool`. */
-bool sb_sanitizer_read(SbPool *pool, const char *log, const char *tool, const SbCell *cell, SbRecord *record,
-                       const char **complaint);
+typedef struct {
+    /* Unsupported if the log has no summary, disagrees with it, or holds a complaint of the tool's own. Reduced if the
+     * tool warns of its limits, or left reports out. */
+    SbCheck check;
+    const char *why; /* NULL if the log is whole, or is only cut short */
+} SbSanitizerReading;
+
+/* Adds a finding or a note to `record` for each report on the user's kernels. Texts live in `pool`. */
+SbSanitizerReading sb_sanitizer_read(SbPool *pool, const char *log, const char *tool, const SbCell *cell,
+                                     SbRecord *record);

@@ -6,6 +6,9 @@
 /* The tools slow a kernel down by up to some hundred times. */
 static const double TIMEOUT_FACTOR = 10;
 
+/* Each thread reports by itself, so the default of 100 would show little more than the first faulty line. */
+#define PRINT_LIMIT "10000"
+
 char *sb_sanitizer_find(GError **error)
 {
     char *path = g_find_program_in_path("compute-sanitizer");
@@ -32,9 +35,13 @@ static bool check_with(SbPool *pool, const char *sanitizer, const char *tool, co
     if (!sb_temporary_init(&folder, error))
         return false;
     g_autofree char *path = g_build_filename(folder.path, "log", NULL), *log = NULL;
-    const char *const options[] = {
-        sanitizer, "--tool",           tool,     "--log-file",          path, "--strip-paths",
-        "no",      "--show-backtrace", "device", "--report-api-errors", "no", NULL};
+    const char *const options[] = {sanitizer,   "--tool",
+                                   tool,        "--log-file",
+                                   path,        "--strip-paths",
+                                   "no",        "--show-backtrace",
+                                   "device",    "--report-api-errors",
+                                   "no",        "--print-limit",
+                                   PRINT_LIMIT, NULL};
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_addv(builder, (const char **)options);
     g_strv_builder_addv(builder, (const char **)worker_argv);
@@ -45,17 +52,17 @@ static bool check_with(SbPool *pool, const char *sanitizer, const char *tool, co
     run_tool(pool, (const char *const *)argv, runner, job, &faults, &failure);
     g_file_get_contents(path, &log, NULL, NULL);
 
-    const char *complaint;
     size_t known = record->findings.count;
-    bool whole = sb_sanitizer_read(pool, log ? log : "", tool, sb_first_cell(job), record, &complaint);
-    if (!complaint && failure)
-        complaint = failure->message;
-    if (!complaint && faults.findings.count > 0 && record->findings.count == known)
-        complaint = faults.findings.items[0].message;
-    if (complaint || !whole) {
-        record->checks.sanitizer = SB_CHECK_UNSUPPORTED;
+    SbSanitizerReading reading = sb_sanitizer_read(pool, log ? log : "", tool, sb_first_cell(job), record);
+    bool has_complaint = reading.check == SB_CHECK_UNSUPPORTED && reading.why;
+    if (!has_complaint && failure)
+        reading = (SbSanitizerReading){SB_CHECK_UNSUPPORTED, failure->message};
+    else if (!has_complaint && faults.findings.count > 0 && record->findings.count == known)
+        reading = (SbSanitizerReading){SB_CHECK_UNSUPPORTED, faults.findings.items[0].message};
+    if (reading.check > record->checks.sanitizer) {
+        record->checks.sanitizer = reading.check;
         record->checks.sanitizer_detail =
-            sb_pool_printf(pool, "%s: %s", tool, complaint ? complaint : "its log is cut short");
+            sb_pool_printf(pool, "%s: %s", tool, reading.why ? reading.why : "its log is cut short");
     }
     return true;
 }
@@ -67,7 +74,7 @@ bool sb_sanitize(SbPool *pool, const char *sanitizer, const char *const *worker_
     SbJob patient = *job;
     patient.timeout *= TIMEOUT_FACTOR;
     record->checks.sanitizer = SB_CHECK_DONE;
-    for (size_t i = 0; i < G_N_ELEMENTS(tools) && record->checks.sanitizer == SB_CHECK_DONE; i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(tools) && record->checks.sanitizer != SB_CHECK_UNSUPPORTED; i++) {
         if (runner->progress)
             runner->progress(runner->context, tools[i], 0, 0);
         if (!check_with(pool, sanitizer, tools[i], worker_argv, runner, &patient, record, error))
@@ -76,6 +83,7 @@ bool sb_sanitize(SbPool *pool, const char *sanitizer, const char *const *worker_
         if (sb_findings_have(&record->findings, SB_KIND_FAULT)) {
             record->checks.sanitizer = SB_CHECK_REDUCED;
             record->checks.sanitizer_detail = "only memcheck, which found an error";
+            break;
         }
     }
     return true;

@@ -6,21 +6,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Dropping "link/.." from a path would name another folder, so only then are links followed. */
-static char *absolute_path(const char *path)
-{
-    char *plain = g_canonicalize_filename(path, NULL);
-    g_autofree char *real = realpath(path, NULL), *real_plain = realpath(plain, NULL);
-    if (!real || g_strcmp0(real, real_plain) == 0)
-        return plain;
-    g_free(plain);
-    return g_steal_pointer(&real);
-}
+#include "base/path.h"
 
 const char *sb_file_resolve(SbPool *pool, const char *folder, const char *path)
 {
     g_autofree char *joined = g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(folder, path, NULL);
-    g_autofree char *absolute = absolute_path(joined), *current = g_get_current_dir();
+    g_autofree char *absolute = sb_file_absolute(joined), *current = g_get_current_dir();
     g_auto(GStrv) to = g_strsplit(absolute + 1, "/", -1), from = g_strsplit(current + 1, "/", -1);
     size_t shared = 0;
     while (to[shared] && from[shared] && strcmp(to[shared], from[shared]) == 0)

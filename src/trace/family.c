@@ -70,6 +70,12 @@ static bool can_be_replaced(const char *path, GError **error)
 {
     if (!sb_is_record(path) && !is_empty(path))
         return sb_fail(error, (SbLocation){path, 0}, "is not a record, and would be replaced; give another name");
+    /* One of a newer format may be of use to a newer samebits. */
+    g_autoptr(SbPool) scratch = sb_pool_new();
+    if (!is_empty(path) && !read_log(scratch, path, error)) {
+        g_prefix_error(error, "--record will not replace it: ");
+        return false;
+    }
     return !is_in_use(path) ||
            sb_fail(error, (SbLocation){path, 0},
                    "is being written by another trace; give each its own name, or trace the launcher");

@@ -1,9 +1,7 @@
 # The tracer runs in the user's program, so it links none of our libraries.
 set(ptx "${CMAKE_CURRENT_BINARY_DIR}/tracer.ptx")
 set(shared_ptx "${PROJECT_BINARY_DIR}/src/gpu/device.ptx")
-add_custom_command(OUTPUT "${ptx}" DEPENDS device/device.cu DEPFILE "${ptx}.d"
-                   COMMAND "${SAMEBITS_NVCC}" -ptx -arch=sm_75 -I "${PROJECT_SOURCE_DIR}/src" -MD -MF "${ptx}.d"
-                           -o "${ptx}" "${CMAKE_CURRENT_SOURCE_DIR}/device/device.cu")
+sb_add_ptx("${ptx}" device/device.cu)
 set_source_files_properties(embedded.c PROPERTIES OBJECT_DEPENDS "${ptx};${shared_ptx}"
                             COMPILE_DEFINITIONS "SB_TRACER_PTX=\"${ptx}\";SB_DEVICE_PTX=\"${shared_ptx}\"")
 

@@ -37,6 +37,7 @@ static const SbField message_fields[] = {
     SB_SCALAR(SbMessage, kind),
     SB_SCALAR(SbMessage, error),
     SB_SCALAR(SbMessage, absent),
+    SB_SCALAR(SbMessage, device_count),
     SB_SCALAR(SbMessage, lost),
     SB_SCALAR(SbMessage, phase),
     SB_SCALAR(SbMessage, cell),

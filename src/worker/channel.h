@@ -17,6 +17,7 @@ typedef struct {
     int kind;
     const char *error; /* why a hello or a request failed */
     bool absent;       /* hello: there is no GPU */
+    int device_count;  /* hello, from a worker that only counts */
     bool lost;         /* done: the worker can do no more */
     const char *phase; /* progress */
     uint32_t cell;

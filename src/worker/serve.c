@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include "gpu/gpu.h"
+#include "gpu/watchdog.h"
 #include "worker/channel.h"
+#include "worker/worker.h"
 
 static void send_progress(void *context, const char *phase, uint32_t cell, uint64_t runs)
 {
@@ -18,6 +20,13 @@ static void send_progress(void *context, const char *phase, uint32_t cell, uint6
         _exit(1);
 }
 
+/* The process may be unable to end, so the command is told. */
+static void report_hang(const char *message)
+{
+    sb_channel_send(STDIN_FILENO, &(SbMessage){.kind = SB_MESSAGE_DONE, .error = message, .lost = true});
+    _exit(1);
+}
+
 static bool answer(SbGpu *gpu)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
@@ -25,6 +34,7 @@ static bool answer(SbGpu *gpu)
     if (!sb_channel_receive(STDIN_FILENO, pool, &request))
         return false;
 
+    sb_watchdog_allow(request.job->timeout);
     int64_t last_progress = 0;
     SbRunner runner = {&sb_backend_gpu, gpu, send_progress, &last_progress, NULL, 0};
     SbMessage reply = {
@@ -48,6 +58,11 @@ int sb_worker_serve(int ordinal)
 {
     g_autoptr(GError) error = NULL;
     SbMessage hello = {.kind = SB_MESSAGE_HELLO};
+    sb_watchdog_start(report_hang);
+    if (ordinal == SB_WORKER_COUNT_ONLY) {
+        hello.device_count = sb_gpu_count();
+        return !sb_channel_send(STDIN_FILENO, &hello);
+    }
     g_autoptr(SbGpu) gpu = sb_gpu_open(ordinal, &hello.absent, &error);
     hello.device = gpu ? sb_gpu_device(gpu) : NULL;
     hello.error = gpu ? NULL : error->message;

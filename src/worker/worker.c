@@ -15,6 +15,7 @@ struct SbWorker {
     SbPool *pool;
     char **argv;
     const SbDevice *device;
+    int device_count;
     SbChild *child; /* the latest; once stopped, it is kept for what it wrote */
     int socket;     /* open while the child runs */
 };
@@ -91,6 +92,7 @@ static bool start_child(SbWorker *worker, bool *absent, GError **error)
         return sb_fail(error, SB_NOWHERE, "%s", hello.error);
     }
     worker->device = hello.device;
+    worker->device_count = hello.device_count;
     return true;
 }
 
@@ -100,6 +102,13 @@ SbWorker *sb_worker_start(const char *const *argv, bool *absent, GError **error)
     *worker = (SbWorker){.pool = sb_pool_new(), .argv = g_strdupv((char **)argv)};
     *absent = false;
     return start_child(worker, absent, error) ? g_steal_pointer(&worker) : NULL;
+}
+
+int sb_worker_count_devices(const char *const *argv)
+{
+    bool absent;
+    g_autoptr(SbWorker) worker = sb_worker_start(argv, &absent, NULL);
+    return worker ? worker->device_count : 0;
 }
 
 void sb_worker_stop(SbWorker *worker)

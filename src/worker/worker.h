@@ -13,6 +13,11 @@ SbWorker *sb_worker_start(const char *const *argv, bool *absent, GError **error)
 void sb_worker_stop(SbWorker *worker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SbWorker, sb_worker_stop)
 
+enum { SB_WORKER_COUNT_ONLY = -1 };
+
+/* Asks a worker whose ordinal is SB_WORKER_COUNT_ONLY, since even that call of the driver can hang. 0 if it fails. */
+int sb_worker_count_devices(const char *const *argv);
+
 /* Lasts as long as `worker`. */
 const SbDevice *sb_worker_device(const SbWorker *worker);
 

@@ -172,6 +172,42 @@ static void ctrl_c_keeps_what_has_finished_and_ends_the_worker(void)
     check_interrupt("1e7");
 }
 
+static Command *run_source(Scratch *scratch, const char *source, const char *rest)
+{
+    scratch_write(scratch, "k.cu", source, -1);
+    g_autofree char *text = g_strconcat("source: k.cu\nruns: 4\n", rest, NULL);
+    return command_run("run", scratch_write(scratch, "k.yaml", text, -1), "--backend", "gpu", "--no-sim", NULL);
+}
+
+static void ptxas_does_not_fuse_where_the_user_forbids_it(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    g_autoptr(Command) run = run_source(
+        scratch,
+        "__global__ void k(float *y, float a, float b)\n"
+        "{ asm(\"{ .reg .f32 t; mul.f32 t, %1, %1; sub.f32 %0, t, %2; }\" : \"=f\"(*y) : \"f\"(a), \"f\"(b)); }\n",
+        "buffers: {y: {type: f32, count: 1, output: true}}\n"
+        "launch: {kernel: k, grid: 1, block: 1, args: [y, 4097, 16785408]}\n"
+        "variants: {fused: {}, apart: {options: [-fmad=false]}, passed_on: {options: [-Xptxas, --fmad=false]}}\n");
+    SbDigest bits[3];
+    const char *const variants[] = {"fused", "apart", "passed_on"};
+    for (size_t i = 0; i < G_N_ELEMENTS(variants); i++)
+        bits[i] =
+            assert_verdict(run, variants[i], "bitwise-reproducible", NULL)->cells[0].plain.spread.digests[0].digest;
+    g_assert_false(sb_digest_equal(bits[0], bits[1]));
+    g_assert_true(sb_digest_equal(bits[1], bits[2]));
+}
+
+static void an_unspecified_failure_without_a_trap_is_no_assert(void)
+{
+    g_autoptr(Scratch) scratch = scratch_new();
+    g_autoptr(Command) run = run_source(
+        scratch, "__global__ void k(void **y) { *y = malloc(16); free(*y); free(*(void *volatile *)y); }\n",
+        "buffers: {y: {type: u64, count: 1, output: true}}\nlaunch: {kernel: k, grid: 1, block: 1, args: [y]}\n");
+    assert_verdict(run, "default", "error", "illegal-access");
+    assert_contains(run->out, "--sanitize");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -192,5 +228,7 @@ int main(int argc, char **argv)
     ADD_TEST(a_missing_barrier_is_found_in_a_large_product);
     ADD_TEST(the_cases_get_their_labels);
     ADD_TEST(ctrl_c_keeps_what_has_finished_and_ends_the_worker);
+    ADD_TEST(ptxas_does_not_fuse_where_the_user_forbids_it);
+    ADD_TEST(an_unspecified_failure_without_a_trap_is_no_assert);
     return g_test_run();
 }

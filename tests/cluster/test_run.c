@@ -1,4 +1,5 @@
 /* A long `run`: on several devices, killed, or short of room. */
+#include <glib/gstdio.h>
 #include <signal.h>
 #include <sys/resource.h>
 
@@ -104,6 +105,23 @@ static void the_script_keeps_users_text_as_text(void)
     assert_contains(samebits(project, 2, "submit sum.yaml --dry-run --gpu 'a100;ls'")->err, "--gpu");
 }
 
+static void a_job_on_another_cluster_is_cancelled_there(void)
+{
+    g_autoptr(Project) project = project_new();
+    const char *sbatch = "#!/bin/sh\necho '77;north'\n: >submitted\nexec sleep 60\n",
+               *scancel = "#!/bin/sh\necho \"$@\" >cancelled\n";
+    g_assert_cmpint(g_chmod(scratch_write(project->scratch, "tools/sbatch", sbatch, -1), 0700), ==, 0);
+    g_assert_cmpint(g_chmod(scratch_write(project->scratch, "tools/scancel", scancel, -1), 0700), ==, 0);
+    GPid submit = project_start(
+        project,
+        sb_pool_printf(project->pool, "env 'PATH=tools:%s' samebits submit sum.yaml --backend sim --json r.json",
+                       g_getenv("PATH")));
+    AWAIT(g_file_test("submitted", G_FILE_TEST_EXISTS));
+    kill(submit, SIGINT);
+    g_assert_cmpint(await_exit(submit), ==, 2);
+    g_assert_cmpstr(project_text(project, "cancelled"), ==, "-M north 77\n");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -113,5 +131,6 @@ int main(int argc, char **argv)
     ADD_TEST(nothing_is_resumed_after_a_change);
     ADD_TEST(a_result_that_does_not_fit_leaves_the_earlier_one);
     ADD_TEST(the_script_keeps_users_text_as_text);
+    ADD_TEST(a_job_on_another_cluster_is_cancelled_there);
     return g_test_run();
 }

@@ -126,6 +126,27 @@ static void a_fatbin_gives_each_cell_its_image(void)
     }
 }
 
+static void a_fatbin_tells_sm_90a_from_sm_90(void)
+{
+    g_autoptr(Trial) trial = trial_new();
+    run_nvcc(trial, "-fatbin -gencode=arch=compute_90a,code=sm_90a -gencode=arch=compute_90,code=sm_90", "k.fatbin");
+    const SbJob *job = must_compile(trial, experiment(trial, "k.fatbin", "x, 3, 2.0", "archs: [sm_90, sm_90a]\n"));
+    g_assert_cmpstr(job->cells[0].code->target, ==, "sm_90");
+    g_assert_cmpstr(job->cells[1].code->target, ==, "sm_90a");
+}
+
+static void options_for_ptxas_reach_the_machine_code(void)
+{
+    g_autoptr(Trial) trial = trial_new();
+    scratch_write(trial->scratch, "k.ptx", generated, -1);
+    const SbJob *plain = must_compile(trial, experiment(trial, "k.ptx", "x, 3, 2", ""));
+    const SbJob *first = must_compile(trial, experiment(trial, "k.ptx", "x, 3, 2", "options: [-Xptxas, -O0]\n"));
+    const SbJob *second = must_compile(trial, experiment(trial, "k.ptx", "x, 3, 2", "options: [-maxrregcount=24]\n"));
+    g_assert_null(plain->cells[0].code->machine_code);
+    g_assert_cmpuint(second->cells[0].code->most_registers, ==, 24);
+    g_assert_false(g_bytes_equal(first->cells[0].code->machine_code, second->cells[0].code->machine_code));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -134,5 +155,7 @@ int main(int argc, char **argv)
     g_test_add_func("/compiled/a-cubin-is-described-and-needs-its-own-hardware",
                     a_cubin_is_described_and_needs_its_own_hardware);
     g_test_add_func("/compiled/a-fatbin-gives-each-cell-its-image", a_fatbin_gives_each_cell_its_image);
+    g_test_add_func("/a_fatbin_tells_sm_90a_from_sm_90", a_fatbin_tells_sm_90a_from_sm_90);
+    g_test_add_func("/options_for_ptxas_reach_the_machine_code", options_for_ptxas_reach_the_machine_code);
     return g_test_run();
 }

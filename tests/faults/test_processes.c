@@ -145,6 +145,21 @@ static void a_failing_driver_gives_no_wrong_verdict(void)
     g_assert_cmpuint(cut_short, >, 0);
 }
 
+static void a_hung_driver_is_given_up_on(void)
+{
+    g_autoptr(Project) project = victim_project();
+    project_edit(project, "sum.yaml", "runs: 8", "runs: 8\ntimeout: 0.1");
+    static const int calls[] = {1, 60}; /* cuInit, and one in a run */
+    for (size_t i = 0; i < G_N_ELEMENTS(calls); i++) {
+        const char *settings =
+            sb_pool_printf(project->pool, "SAMEBITS_DRIVER_TIMEOUT=0.5 IDLE_DRIVER_HANGS=%d", calls[i]);
+        const Command *run = project_spawn(project, victim_line(project, settings, "--variant scale --device all"));
+        assert_status(run, 2);
+        assert_contains(run->err, "the NVIDIA driver did not return from cu");
+        assert_nothing_left(project);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -158,5 +173,6 @@ int main(int argc, char **argv)
     ADD_TEST(a_killed_worker_costs_only_its_variant);
     ADD_TEST(workers_killed_at_any_moment_give_no_wrong_verdict);
     ADD_TEST(a_failing_driver_gives_no_wrong_verdict);
+    ADD_TEST(a_hung_driver_is_given_up_on);
     return g_test_run();
 }

@@ -54,10 +54,21 @@ static void the_device_tallies_like_the_host(void)
     }
 }
 
+static void own_code_loads_on_the_oldest_driver(void)
+{
+    static const char *const files[] = {SB_BINARY_DIR "/src/gpu/device.ptx", SB_BINARY_DIR "/src/tracer/tracer.ptx"};
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        g_autofree char *ptx = NULL;
+        g_assert_true(g_file_get_contents(files[i], &ptx, NULL, NULL));
+        g_assert_nonnull(strstr(ptx, "\n.version 8.0\n"));
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     ADD_TEST(the_digest_equals_libxxhash);
     ADD_TEST(the_device_tallies_like_the_host);
+    ADD_TEST(own_code_loads_on_the_oldest_driver);
     return g_test_run();
 }

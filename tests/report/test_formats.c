@@ -131,7 +131,7 @@ static json_t *sarif_run(const SbResult *result)
     return json_incref(at(log, "runs/0"));
 }
 
-static void sarif_places_grades_and_suppresses_findings(void)
+static void sarif_places_and_grades_findings(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
     g_autoptr(json_t) run = sarif_run(sample_result(pool, awkward_text));
@@ -142,8 +142,6 @@ static void sarif_places_grades_and_suppresses_findings(void)
     assert_at(run, "results/0/relatedLocations/0/physicalLocation/artifactLocation/uri", "file:///usr/include/a%23b.h");
     assert_contains(json_string_value(at(run, "results/0/message/text")), "[a] (b) {{0}}");
     g_assert_null(at(run, "results/0/suppressions/0"));
-    assert_at(run, "results/1/level", "note");
-    assert_at(run, "results/1/suppressions/0/kind", "external");
     assert_at(run, "results/1/locations/0/physicalLocation/artifactLocation/uri", "my%20sums/%C3%A9.yaml");
     g_assert_true(json_is_false(at(run, "invocations/0/executionSuccessful")));
 }
@@ -162,6 +160,9 @@ static void a_fingerprint_follows_the_code_and_not_its_line(void)
     race->message = "another thread";
     g_autoptr(json_t) moved = sarif_run(result);
     g_assert_true(json_equal(at(before, path), at(moved, path)));
+    g_assert_nonnull(json_object_get(at(moved, path), "primaryLocationLineHash"));
+    const char *file = "results/0/locations/0/physicalLocation/artifactLocation";
+    g_assert_true(json_equal(at(before, file), at(moved, file)));
     race->sites[0].source = "z = y[i];";
     g_autoptr(json_t) edited = sarif_run(result);
     g_assert_false(json_equal(at(before, path), at(edited, path)));
@@ -188,6 +189,29 @@ static void markdown_of_many_failures_fits_a_ci_page(void)
     assert_contains(text, "And 800 more variants");
 }
 
+static void sarif_opens_no_alert_for_a_waived_finding(void)
+{
+    g_autoptr(SbPool) pool = sb_pool_new();
+    SbResult *result = sample_result(pool, "plain");
+    g_autoptr(json_t) run = sarif_run(&(SbResult){.kernels = &result->kernels[2], .kernel_count = 1});
+    g_assert_nonnull(result->kernels[2].findings.items[0].waiver);
+    g_assert_cmpuint(json_array_size(at(run, "results")), ==, 0);
+    g_autofree char *notifications = json_dumps(at(run, "invocations/0/toolExecutionNotifications"), 0);
+    assert_contains(notifications, "Waived: plain/noisy");
+}
+
+static void sarif_shows_a_traced_kernel_at_its_script(void)
+{
+    g_autoptr(SbPool) pool = sb_pool_new();
+    SbRecord *record = &sample_result(pool, "plain")->kernels[1];
+    const char *command[] = {"python3", "-u", "./train.py", "--config", "big.yaml"};
+    record->provenance.file = NULL;
+    record->provenance.build = (SbProvenance){.options = command, .option_count = G_N_ELEMENTS(command)};
+    record->findings.items[0].site_count = 0;
+    g_autoptr(json_t) run = sarif_run(&(SbResult){.kernels = record, .kernel_count = 1});
+    assert_at(run, "results/0/locations/0/physicalLocation/artifactLocation/uri", "train.py");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -198,9 +222,11 @@ int main(int argc, char **argv)
     ADD_TEST(a_difference_that_was_not_measured_is_not_called_zero);
     ADD_TEST(html_letters_digests_and_draws_the_errors_and_the_history);
     ADD_TEST(junit_counts_failures_errors_and_problems);
-    ADD_TEST(sarif_places_grades_and_suppresses_findings);
+    ADD_TEST(sarif_places_and_grades_findings);
     ADD_TEST(a_fingerprint_follows_the_code_and_not_its_line);
     ADD_TEST(markdown_puts_failures_first_and_escapes_names);
     ADD_TEST(markdown_of_many_failures_fits_a_ci_page);
+    ADD_TEST(sarif_opens_no_alert_for_a_waived_finding);
+    ADD_TEST(sarif_shows_a_traced_kernel_at_its_script);
     return g_test_run();
 }

@@ -1,18 +1,23 @@
-/* The logs have the form that compute-sanitizer of CUDA 13.0 writes. */
+/* The logs have the form that compute-sanitizer of CUDA 13.0 writes. It wrote those in logs/, on an H100. */
 #include "sanitize/log.h"
 #include "support/command.h"
 
 #define START "========= COMPUTE-SANITIZER\n"
-#define END "========= \n========= ERROR SUMMARY: 1 error\n"
+#define SUMMARY(count) "========= \n========= ERROR SUMMARY: " #count " errors\n"
+#define END SUMMARY(1)
 
 static const char *toolkit[] = {"/cuda/include"};
 static const SbCode code = {.toolkit_folders = toolkit, .toolkit_folder_count = 1};
 
+static SbSanitizerReading read_log(SbPool *pool, const char *log, const char *tool, SbRecord *record)
+{
+    return sb_sanitizer_read(pool, log, tool, &(SbCell){.code = &code}, record);
+}
+
 static SbRecord read_whole(SbPool *pool, const char *log)
 {
     SbRecord record = {0};
-    const char *complaint;
-    g_assert_true(sb_sanitizer_read(pool, log, "tool", &(SbCell){.code = &code}, &record, &complaint));
+    g_assert_cmpint(read_log(pool, log, "memcheck", &record).check, ==, SB_CHECK_DONE);
     return record;
 }
 
@@ -52,7 +57,7 @@ static void what_may_be_harmless_is_only_a_note(void)
         read_whole(pool, START "========= Error: Race reported between Write access at f+0x10 in /k.cu:3\n"
                                "=========     and Write access at f+0x10 in /k.cu:3 [4 hazards]\n========= \n"
                                "========= Uninitialized __global__ memory read of size 4 bytes\n"
-                               "=========     at f+0x70 in /k.cu:9\n" END);
+                               "=========     at f+0x70 in /k.cu:9\n" SUMMARY(2));
     g_assert_cmpuint(record.findings.count, ==, 0);
     g_assert_cmpuint(record.notes.count, ==, 2);
 }
@@ -61,11 +66,59 @@ static void a_tool_that_did_not_work_is_no_clean_bill(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
     SbRecord record = {0};
-    const char *complaint;
-    g_assert_false(sb_sanitizer_read(pool, START, "tool", &(SbCell){.code = &code}, &record, &complaint));
-    g_assert_false(sb_sanitizer_read(pool, START "========= Error: Device not supported\n" END, "tool",
-                                     &(SbCell){.code = &code}, &record, &complaint));
-    assert_contains(complaint, "Device not supported");
+    g_assert_cmpint(read_log(pool, START, "memcheck", &record).check, ==, SB_CHECK_UNSUPPORTED);
+    SbSanitizerReading refused =
+        read_log(pool, START "========= Error: Device not supported\n" END, "memcheck", &record);
+    g_assert_cmpint(refused.check, ==, SB_CHECK_UNSUPPORTED);
+    assert_contains(refused.why, "Device not supported");
+    g_assert_cmpuint(record.findings.count, ==, 0);
+}
+
+static void real_logs_give_their_causes(void)
+{
+    static const struct {
+        const char *program, *tool;
+        SbCheck check;
+        SbCause cause;
+        int line; /* 0 for no finding */
+    } rows[] = {
+        {"early", "racecheck", SB_CHECK_DONE, SB_CAUSE_DATA_RACE, 8},
+        {"unentered", "racecheck", SB_CHECK_DONE, SB_CAUSE_DATA_RACE, 9},
+        {"wg", "synccheck", SB_CHECK_DONE, SB_CAUSE_BARRIER_DIVERGENCE, 10},
+        {"heap", "memcheck", SB_CHECK_DONE, SB_CAUSE_ILLEGAL_ACCESS, 16},
+        {"trap", "memcheck", SB_CHECK_DONE, SB_CAUSE_ASSERT, 5},
+        {"bars", "synccheck", SB_CHECK_REDUCED, 0, 0},
+        {"uninit", "initcheck", SB_CHECK_REDUCED, 0, 0},
+    };
+    g_autoptr(SbPool) pool = sb_pool_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autofree char *log = NULL, *path = source_path(sb_pool_printf(pool, "tests/sanitize/logs/%s.%s.log",
+                                                                        rows[i].program, rows[i].tool));
+        g_assert_true(g_file_get_contents(path, &log, NULL, NULL));
+        SbRecord record = {0};
+        g_assert_cmpint(read_log(pool, log, rows[i].tool, &record).check, ==, rows[i].check);
+        g_assert_cmpuint(record.findings.count, ==, rows[i].line != 0);
+        if (rows[i].line)
+            g_assert_true(record.findings.items[0].cause == rows[i].cause &&
+                          record.findings.items[0].sites[0].line == rows[i].line);
+    }
+}
+
+static void an_unknown_report_is_kept(void)
+{
+    g_autoptr(SbPool) pool = sb_pool_new();
+    SbRecord record =
+        read_whole(pool, START "========= Tensor memory leaked\n=========     at f+0x70 in /k.cu:9\n" END);
+    g_assert_cmpuint(record.findings.count, ==, 1);
+    g_assert_cmpstr(record.findings.items[0].message, ==, "Tensor memory leaked");
+}
+
+static void the_reports_must_add_up_to_the_summary(void)
+{
+    g_autoptr(SbPool) pool = sb_pool_new();
+    SbSanitizerReading reading = read_log(pool, START SUMMARY(3), "memcheck", &(SbRecord){0});
+    g_assert_cmpint(reading.check, ==, SB_CHECK_UNSUPPORTED);
+    assert_contains(reading.why, "counts 3 reports, but 0 were read");
 }
 
 int main(int argc, char **argv)
@@ -75,5 +128,8 @@ int main(int argc, char **argv)
     ADD_TEST(races_between_the_same_lines_are_one_finding);
     ADD_TEST(what_may_be_harmless_is_only_a_note);
     ADD_TEST(a_tool_that_did_not_work_is_no_clean_bill);
+    ADD_TEST(real_logs_give_their_causes);
+    ADD_TEST(an_unknown_report_is_kept);
+    ADD_TEST(the_reports_must_add_up_to_the_summary);
     return g_test_run();
 }

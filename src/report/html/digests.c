@@ -120,7 +120,7 @@ static void put_nights(SbMarkup *html, Names *digests, const SbRecord *record, c
     if (count > 1)
         sb_markup(html, "<br><small>%zu nights, to %s</small>", count, last->when);
     sb_markup(html, "<td>%s<td>", night->device);
-    sb_html_outcome(html, night->passed);
+    sb_html_outcome(html, night->verdict, night->passed);
     sb_markup(html, "<td>");
     sb_html_badge(html, night->verdict);
     sb_markup(html, "<td>");

@@ -64,20 +64,27 @@ static void put_alert(SbMarkup *html, const char *heading, const char *const *te
     sb_markup(html, "</ul></section>\n");
 }
 
-static void put_failures(SbMarkup *html, const SbResult *result)
+static void put_failures(SbMarkup *html, const SbResult *result, const char *heading, bool known)
 {
     enum { MOST_LISTED = 8 };
-    size_t failed = result->kernel_count - sb_passed_count(result), listed = 0;
-    if (failed == 0)
-        return;
-    sb_markup(html, "<section class=\"alert\"><h2>Failed</h2><ul>");
-    for (size_t i = 0; i < result->kernel_count; i++)
-        if (!result->kernels[i].passed && listed++ < MOST_LISTED)
-            sb_markup(html, "<li><a href=\"#v%zu\">%s</a> %s</li>", i, sb_variant_text(html->pool, &result->kernels[i]),
-                      sb_verdict_text(html->pool, &result->kernels[i]));
+    size_t failed = 0;
+    for (size_t i = 0; i < result->kernel_count; i++) {
+        const SbRecord *record = &result->kernels[i];
+        const SbNight *since = sb_failing_since(record);
+        if (record->passed || (since != NULL) != known || failed++ >= MOST_LISTED)
+            continue;
+        if (failed == 1)
+            sb_markup(html, "<section class=\"alert\"><h2>%s</h2><ul>", heading);
+        sb_markup(html, "<li><a href=\"#v%zu\">%s</a> %s", i, sb_variant_text(html->pool, record),
+                  sb_verdict_text(html->pool, record));
+        if (since)
+            sb_markup(html, " <span class=\"faint\">since %s</span>", since->when);
+        sb_markup(html, "</li>");
+    }
     if (failed > MOST_LISTED)
         sb_markup(html, "<li>and %zu more, below</li>", failed - MOST_LISTED);
-    sb_markup(html, "</ul></section>\n");
+    if (failed > 0)
+        sb_markup(html, "</ul></section>\n");
 }
 
 static void put_list(SbMarkup *html, const char *heading, const char *const *sentences, const char *otherwise)
@@ -122,7 +129,8 @@ char *sb_report_html(const SbResult *result)
     sb_markup(&html, "<main>\n");
     put_alert(&html, "Not done", result->problems, result->problem_count);
     put_alert(&html, "Worse than the baseline", result->regressions, result->regression_count);
-    put_failures(&html, result);
+    put_failures(&html, result, sb_has_history(result) ? "New failures" : "Failed", false);
+    put_failures(&html, result, "Still failing", true);
     if (result->kernel_count + result->unchecked_count > 0) {
         sb_html_verdicts(&html, result);
         put_caveats(&html, result);

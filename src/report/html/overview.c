@@ -7,9 +7,12 @@ void sb_html_badge(SbMarkup *html, SbVerdict verdict)
     sb_markup(html, "<span class=\"badge %s\">%s</span>", sb_verdict_names[verdict], sb_verdict_names[verdict]);
 }
 
-void sb_html_outcome(SbMarkup *html, bool passed)
+void sb_html_outcome(SbMarkup *html, SbVerdict verdict, bool passed)
 {
-    sb_markup(html, "<span class=\"outcome %s\">%s</span>", passed ? "pass" : "fail", passed ? "pass" : "FAIL");
+    static const char *const classes[] = {
+        [SB_STANDING_FAILED] = "fail", [SB_STANDING_SKIPPED] = "skip", [SB_STANDING_PASSED] = "pass"};
+    SbStanding standing = sb_standing(verdict, passed);
+    sb_markup(html, "<span class=\"outcome %s\">%s</span>", classes[standing], sb_standing_words[standing]);
 }
 
 const char *sb_html_state(const SbRecord *first, const SbRecord *end)
@@ -42,7 +45,7 @@ static void put_outcome(SbMarkup *html, const SbResult *result, const SbRecord *
     sb_markup(html, "<tr class=\"%s\"><th><a href=\"#v%td\"><span>%s/</span>%s</a>%s<td>",
               sb_html_state(record, record + 1), record - result->kernels, record->experiment, sb_record_name(record),
               sb_first_change(record) ? " (changed)" : "");
-    sb_html_outcome(html, record->passed);
+    sb_html_outcome(html, record->verdict, record->passed);
     sb_markup(html, "<td>");
     sb_html_badge(html, record->verdict);
     sb_markup(html, "<td>%s", sb_cause_text(html->pool, record));
@@ -76,7 +79,7 @@ void sb_html_verdicts(SbMarkup *html, const SbResult *result)
     for (size_t i = 0; i < result->kernel_count; i++)
         if (result->kernels[i].device_count > 0)
             axis_count = SB_AXIS_COUNT;
-    if (sb_passed_count(result) < result->kernel_count)
+    if (sb_standing_count(result, SB_STANDING_FAILED) > 0)
         sb_markup(html, "<input type=\"checkbox\" id=\"filter\"><label for=\"filter\">Only failures</label>");
     bool traced = sb_is_trace(result);
     sb_markup(html,

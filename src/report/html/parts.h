@@ -11,7 +11,7 @@ void sb_html_verdicts(SbMarkup *html, const SbResult *result);
 /* Adds nothing unless two variants ran. */
 void sb_html_comparison(SbMarkup *html, const SbResult *result, SbGroup group);
 void sb_html_badge(SbMarkup *html, SbVerdict verdict);
-void sb_html_outcome(SbMarkup *html, bool passed);
+void sb_html_outcome(SbMarkup *html, SbVerdict verdict, bool passed);
 /* "passed" or "failed", a class that the filter looks at. A group has failed if any variant has. */
 const char *sb_html_state(const SbRecord *first, const SbRecord *end);
 

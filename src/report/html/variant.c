@@ -64,7 +64,7 @@ void sb_html_variant(SbMarkup *html, const SbResult *result, const SbRecord *rec
 {
     sb_markup(html, "<article id=\"v%td\" class=\"%s\"><div class=\"title\"><h3><span>%s/</span>%s</h3>",
               record - result->kernels, sb_html_state(record, record + 1), record->experiment, sb_record_name(record));
-    sb_html_outcome(html, record->passed);
+    sb_html_outcome(html, record->verdict, record->passed);
     sb_html_badge(html, record->verdict);
     sb_markup(html, "<span>%s</span>", sb_cause_text(html->pool, record));
     put_contracts(html, record);

@@ -1,16 +1,21 @@
 /* A libcuda.so.1 with two GPUs whose kernels do nothing. That is enough for the worker, its channel and the threads
- * around it to do all that they do on a real one. Call number IDLE_DRIVER_FAILS of each process fails. */
+ * around it to do all that they do on a real one. Call number IDLE_DRIVER_FAILS of each process fails, and
+ * number IDLE_DRIVER_HANGS takes a minute. */
 #include <cuda.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static CUresult next_result(void)
 {
     static atomic_long calls;
-    const char *failing = getenv("IDLE_DRIVER_FAILS");
-    return failing && ++calls == strtol(failing, NULL, 10) ? CUDA_ERROR_UNKNOWN : CUDA_SUCCESS;
+    const char *failing = getenv("IDLE_DRIVER_FAILS"), *hanging = getenv("IDLE_DRIVER_HANGS");
+    long call = ++calls;
+    if (hanging && call == strtol(hanging, NULL, 10))
+        sleep(60);
+    return failing && call == strtol(failing, NULL, 10) ? CUDA_ERROR_UNKNOWN : CUDA_SUCCESS;
 }
 
 static void *host(CUdeviceptr address)
