@@ -45,22 +45,29 @@ static bool prepare(const SbRequest *request, Workspace *workspace, GError **err
     return g_file_set_contents_full(workspace->wrapper, text->str, -1, G_FILE_SET_CONTENTS_NONE, 0600, error);
 }
 
-/* nvcc splits the value of -I at commas, and a shell then expands it. INCLUDES goes to that shell as it is, so it can
- * be quoted; and nvcc.profile appends the toolkit's folders to it, so they come last, as they do after -I. */
+#define INCLUDE_VARIABLE "SAMEBITS_INCLUDE_%zu"
+
 static GStrv make_environment(const SbRequest *request, const Workspace *workspace)
 {
-    const SbBuild *build = request->build;
-    g_autoptr(GString) includes = g_string_new(NULL);
-    for (size_t i = 0; i < build->include_count; i++) {
-        g_autofree char *folder = sb_file_absolute(build->include[i]), *quoted = g_shell_quote(folder);
-        g_string_append_printf(includes, "-I%s ", quoted);
-    }
-    g_string_append(includes, g_getenv("INCLUDES") ? g_getenv("INCLUDES") : "");
     GStrv environment = sb_toolkit_activate(request->tool.path);
     environment = g_environ_setenv(environment, "TMPDIR", workspace->folder.path, true);
     /* The preprocessor's search path is read from its messages. */
     environment = g_environ_setenv(environment, "LANGUAGE", "C", true);
-    return g_environ_setenv(environment, "INCLUDES", includes->str, true);
+    for (size_t i = 0; i < request->build->include_count; i++) {
+        g_autofree char *name = g_strdup_printf(INCLUDE_VARIABLE, i),
+                        *folder = sb_file_absolute(request->build->include[i]);
+        environment = g_environ_setenv(environment, name, folder, true);
+    }
+    return environment;
+}
+
+/* nvcc gives the value of -I to a shell, and escapes it wrongly if it has quotes or backslashes. Such a folder goes to
+ * the host compiler through an environment variable, which that shell expands once, so that its name stays text. */
+static char *include_option(const SbBuild *build, size_t index)
+{
+    g_autofree char *folder = sb_file_absolute(build->include[index]);
+    return strpbrk(folder, "\"'`\\$") ? g_strdup_printf("-Xcompiler=-I\"$" INCLUDE_VARIABLE "\"", index)
+                                      : g_strdup_printf("-I\"%s\"", folder);
 }
 
 static GStrv make_command(const SbRequest *request, const Workspace *workspace)
@@ -83,6 +90,10 @@ static GStrv make_command(const SbRequest *request, const Workspace *workspace)
         g_strv_builder_add(command, fixed[i]);
     for (size_t i = 0; i < request->build->option_count; i++)
         g_strv_builder_add(command, request->build->options[i]);
+    for (size_t i = 0; i < request->build->include_count; i++) {
+        g_autofree char *option = include_option(request->build, i);
+        g_strv_builder_add(command, option);
+    }
     return g_strv_builder_end(command);
 }
 

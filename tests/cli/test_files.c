@@ -56,7 +56,7 @@ static void a_history_that_was_not_read_whole_is_kept(void)
     assert_refused_and_kept(project, "history.json", update);
     scratch_write(project->scratch, "history.json", whole, -1);
     samebits(project, 0, "%s", update);
-    project_edit(project, "history.json", "\"format\": 1", "\"format\": 99");
+    project_edit(project, "history.json", "\"format\":1", "\"format\":99");
     assert_refused_and_kept(project, "history.json", update);
 }
 

@@ -53,9 +53,9 @@ static void numbers_take_the_signatures_types(void)
 static void a_struct_is_laid_out_as_in_c(void)
 {
     const SbLaunch *launch =
-        must_launch("by_value, args: [1, {struct: [l, {i32: 7}, {struct: [{i8: 9}, {f64: 2}]}, {i16: 5}]}]");
+        must_launch("by_value, args: [1, {struct: [x + 3, {i32: 7}, {struct: [{i8: 9}, {f64: 2}]}, {i16: 5}]}]");
     g_assert_cmpuint(g_bytes_get_size(launch->params), ==, 48);
-    g_assert_true(launch->pointers[0].param_offset == 8 && launch->pointers[0].buffer == 1);
+    g_assert_true(launch->pointers[0].param_offset == 8 && launch->pointers[0].byte_offset == 12);
     g_assert_cmpuint(param_at(launch, 16, SB_I32), ==, 7);
     g_assert_cmpuint(param_at(launch, 24, SB_I8), ==, 9);
     g_assert_cmphex(param_at(launch, 32, SB_F64), ==, 0x4000000000000000);

@@ -23,8 +23,9 @@ static void seed_alone_decides_the_result(void)
 static void arguments_and_results_may_be_registers(void)
 {
     g_autoptr(Trial) trial = trial_new();
-    const SbJob *job =
-        prepare_job(trial, "registers.ptx", "runs: 2\nlaunch: [{kernel: factorials, grid: 1, block: 6, args: [sum]}]");
+    const SbJob *job = prepare_job(trial, "registers.ptx",
+                                   "runs: 2\nvariants: {one: {buffers: {out: {output: false}},\n"
+                                   "  launch: [{kernel: factorials, grid: 1, block: 6, args: [sum]}]}}");
     static const float want[1024] = {2.5f, 2.5f, 5, 15, 60, 300};
     SbDigest digests[6] = {0};
     SbOutcome outcome = {.pool = trial->pool, .digests = digests};
