@@ -27,14 +27,15 @@ if(SAMEBITS_SANITIZE)
     add_compile_options($<$<C_COMPILER_ID:Clang>:-fno-sanitize=pointer-overflow>)
 endif()
 
-include(src/dependencies.cmake)
-include(src/module.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/module.cmake)
 
-file(GLOB modules CONFIGURE_DEPENDS src/*/CMakeLists.txt)
+file(GLOB modules CONFIGURE_DEPENDS src/*/CMakeLists.txt src/*/*/CMakeLists.txt)
 foreach(module IN LISTS modules)
     get_filename_component(folder "${module}" DIRECTORY)
     add_subdirectory("${folder}")
 endforeach()
+add_subdirectory(packaging)
 
 if(SAMEBITS_TESTS)
     enable_testing()

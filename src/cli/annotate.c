@@ -1,9 +1,9 @@
 /* Makes findings usable on their own: with the lines that they name, and a command that shows them again. */
 #include "base/quote.h"
+#include "experiment/spec/files.h"
 #include "opinion.h"
-#include "sanitize/log.h"
+#include "run/sanitize/log.h"
 #include "session.h"
-#include "spec/files.h"
 
 enum { LONGEST_QUOTE = 160 };
 

@@ -1,9 +1,9 @@
 /* The commands that only read results and records: `diff` and `report`. */
 #include "base/path.h"
 #include "console.h"
-#include "merge/merge.h"
 #include "publish.h"
-#include "result/store.h"
+#include "result/merge/merge.h"
+#include "result/store/store.h"
 
 static SbExit diff_results(SbPool *pool, char **paths, bool verbose, GError **error)
 {

@@ -2,11 +2,11 @@
 
 #include "base/parallel.h"
 #include "commands.h"
-#include "compile/toolkit.h"
 #include "console.h"
+#include "experiment/compile/toolkit.h"
 #include "machine.h"
+#include "program/trace/program.h"
 #include "report/terminal.h"
-#include "trace/program.h"
 
 static void print_item(const char *name, const char *text)
 {

@@ -4,17 +4,17 @@
 #include "base/interrupt.h"
 #include "base/parallel.h"
 #include "console.h"
+#include "experiment/plan/inputs.h"
+#include "experiment/spec/variant.h"
 #include "journal.h"
 #include "judge/combine.h"
 #include "judge/judge.h"
 #include "model/sample.h"
 #include "model/shapes.h"
 #include "opinion.h"
-#include "plan/inputs.h"
-#include "sanitize/sanitize.h"
+#include "run/sanitize/sanitize.h"
 #include "session.h"
 #include "sim/sim.h"
-#include "spec/variant.h"
 
 typedef struct {
     SbSession *session;

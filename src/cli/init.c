@@ -2,7 +2,7 @@
 
 #include "commands.h"
 #include "console.h"
-#include "draft/draft.h"
+#include "experiment/draft/draft.h"
 
 SbExit sb_command_init(char **arguments)
 {

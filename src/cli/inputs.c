@@ -1,6 +1,6 @@
 /* Keeps a session's outputs off the files that it reads. */
+#include "experiment/spec/variant.h"
 #include "session.h"
-#include "spec/variant.h"
 
 static bool note_input(const SbSession *session, const char *path, GError **error)
 {

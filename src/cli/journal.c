@@ -4,7 +4,7 @@
 
 #include "base/path.h"
 #include "base/replace.h"
-#include "result/store.h"
+#include "result/store/store.h"
 
 const char *sb_journal_folder(SbPool *pool, const SbPublishing *publishing)
 {

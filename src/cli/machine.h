@@ -1,7 +1,7 @@
 /* Chooses where jobs run. */
 #pragma once
 
-#include "worker/worker.h"
+#include "run/worker/worker.h"
 
 typedef struct {
     SbDevice device;

@@ -5,7 +5,7 @@
 #include "base/janitor.h"
 #include "commands.h"
 #include "console.h"
-#include "worker/serve.h"
+#include "run/worker/serve.h"
 
 static const struct {
     const char *name;

@@ -3,9 +3,9 @@
 #include <pthread.h>
 
 #include "base/parallel.h"
-#include "compile/compile.h"
-#include "observe/observe.h"
-#include "plan/inputs.h"
+#include "experiment/compile/compile.h"
+#include "experiment/plan/inputs.h"
+#include "run/observe/observe.h"
 #include "sim/sim.h"
 
 struct SbOpinion {

@@ -1,9 +1,9 @@
 /* The simulator's second opinion on a job that runs on a GPU, formed on the host meanwhile. */
 #pragma once
 
+#include "experiment/plan/plan.h"
 #include "model/device.h"
 #include "model/record.h"
-#include "plan/plan.h"
 
 #define SB_EVIDENCE_AT_SIM_SIZES SB_EVIDENCE_SIMULATOR " at the `sim:` sizes"
 

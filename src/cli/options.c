@@ -1,7 +1,7 @@
 #include "options.h"
 
 #include "console.h"
-#include "sanitize/sanitize.h"
+#include "run/sanitize/sanitize.h"
 
 static bool check_evidence(SbRunOptions *options, GError **error)
 {

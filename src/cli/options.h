@@ -1,7 +1,7 @@
 /* The command line of `samebits run`, most of which `submit` shares. Its texts live in a pool. */
 #pragma once
 
-#include "plan/plan.h"
+#include "experiment/plan/plan.h"
 #include "publish.h"
 
 typedef struct {

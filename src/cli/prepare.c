@@ -1,7 +1,7 @@
 /* Turns a session's variants into jobs that are ready to run. */
 #include "base/interrupt.h"
-#include "compile/compile.h"
 #include "console.h"
+#include "experiment/compile/compile.h"
 #include "session.h"
 
 static void plan_variants(SbSession *session, const SbExperiment *experiment, GArray *tasks)

@@ -2,9 +2,9 @@
 
 #include "base/interrupt.h"
 #include "console.h"
-#include "merge/merge.h"
 #include "report/terminal.h"
-#include "result/store.h"
+#include "result/merge/merge.h"
+#include "result/store/store.h"
 
 void sb_publishing_add_options(SbPublishing *publishing, GArray *entries)
 {

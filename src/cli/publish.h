@@ -4,9 +4,9 @@
 #include <stdio.h>
 
 #include "commands.h"
-#include "diff/diff.h"
+#include "program/trace/diverge/divergence.h"
 #include "report_files.h"
-#include "trace/diverge/divergence.h"
+#include "result/diff/diff.h"
 
 typedef struct {
     SbReportFiles reports;

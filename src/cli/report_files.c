@@ -9,7 +9,7 @@
 #include "commands.h"
 #include "console.h"
 #include "report/formats.h"
-#include "result/store.h"
+#include "result/store/store.h"
 
 #define STDOUT_PATH "/dev/stdout"
 

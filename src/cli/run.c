@@ -5,7 +5,7 @@
 #include "base/interrupt.h"
 #include "console.h"
 #include "journal.h"
-#include "merge/merge.h"
+#include "result/merge/merge.h"
 #include "session.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* --save: each output's worst run, and what it was compared with, as NumPy files. */
 #include "base/replace.h"
+#include "experiment/spec/variant.h"
 #include "session.h"
-#include "spec/variant.h"
 
 #define NPY_MAGIC "\x93NUMPY"
 

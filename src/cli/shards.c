@@ -2,11 +2,11 @@
 
 #include <glib/gstdio.h>
 
-#include "compile/toolkit.h"
 #include "console.h"
-#include "merge/merge.h"
-#include "result/store.h"
-#include "spec/variant.h"
+#include "experiment/compile/toolkit.h"
+#include "experiment/spec/variant.h"
+#include "result/merge/merge.h"
+#include "result/store/store.h"
 
 /* "" if it cannot be read. */
 static const char *file_digest(const SbShards *shards, const char *path)

@@ -6,8 +6,8 @@
 #include "base/temporary.h"
 #include "console.h"
 #include "machine.h"
-#include "trace/diverge/pairing.h"
-#include "trace/program.h"
+#include "program/trace/diverge/pairing.h"
+#include "program/trace/program.h"
 #include "trace_options.h"
 
 typedef struct {

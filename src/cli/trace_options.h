@@ -2,8 +2,8 @@
 #pragma once
 
 #include "model/tracer_settings.h"
+#include "program/trace/replays.h"
 #include "publish.h"
-#include "trace/replays.h"
 
 typedef struct {
     char **command;

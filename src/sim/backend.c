@@ -138,7 +138,7 @@ static void run_one(void *state, size_t slot)
     for (size_t i = 0; i < cell->buffer_count; i++)
         poisons[i] = sim->batch->poisons ? sim->batch->poisons[i] : number;
 
-    double start = sb_seconds(CLOCK_THREAD_CPUTIME_ID);
+    double start = sb_clock_seconds(CLOCK_THREAD_CPUTIME_ID);
     g_autoptr(SbMachine) machine = sb_run_start(sim->subject, number, poisons, sim->role == SB_ROLE_SUBJECT);
     machine->clock = CLOCK_THREAD_CPUTIME_ID;
     machine->deadline = start + sim->subject->job->timeout;
@@ -161,7 +161,7 @@ static void run_one(void *state, size_t slot)
             sim->digests[slot * cell->buffer_count + i] =
                 sb_digest(result->outputs[i], sb_output_size(&cell->buffers[i]));
     result->printed = machine->printed->len ? sb_pool_strdup(result->pool, machine->printed->str) : NULL;
-    result->seconds = sb_seconds(CLOCK_THREAD_CPUTIME_ID) - start;
+    result->seconds = sb_clock_seconds(CLOCK_THREAD_CPUTIME_ID) - start;
     result->memory = machine->memory + machine->launch_memory + 3 * buffer_bytes(cell);
 }
 

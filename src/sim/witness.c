@@ -76,7 +76,7 @@ static void sample(const SbSubject *subject, SbMachine *machine, double deadline
     machine->samples = true;
     for (size_t i = 0; i < cell->launch_count && machine->status == SB_RUNNING; i++) {
         const SbLaunch *launch = &cell->launches[i];
-        double now = sb_seconds(machine->clock);
+        double now = sb_clock_seconds(machine->clock);
         machine->deadline = now + (deadline - now) / (double)(cell->launch_count - i);
         uint64_t turn = 0;
         for (; turn < MIN(launch->repeat, SAMPLED_REPEATS) && machine->status == SB_RUNNING; turn++)
@@ -126,7 +126,7 @@ static void repeat(SbPool *pool, const SbSubject *subject, const SbMachine *firs
 {
     const void **outputs = sb_run_keep_outputs(first->pool, first);
     bool go_on = outputs;
-    for (uint64_t number = 1; go_on && number < MOST_WHOLE_RUNS && sb_seconds(CLOCK_MONOTONIC) + cost < deadline;
+    for (uint64_t number = 1; go_on && number < MOST_WHOLE_RUNS && sb_clock_seconds(CLOCK_MONOTONIC) + cost < deadline;
          number++) {
         g_autoptr(SbMachine) machine = start(subject, number, CLOCK_MONOTONIC);
         machine->deadline = deadline;
@@ -144,12 +144,12 @@ static void repeat(SbPool *pool, const SbSubject *subject, const SbMachine *firs
 
 static void examine(SbPool *pool, const SbSubject *subject, double deadline, SbWitness *witness)
 {
-    double begin = sb_seconds(CLOCK_MONOTONIC);
+    double begin = sb_clock_seconds(CLOCK_MONOTONIC);
     g_autoptr(SbMachine) machine = start(subject, 0, CLOCK_MONOTONIC);
     machine->deadline = (begin + deadline) / 2;
     sb_run_to_end(subject, machine);
     if (machine->status == SB_RUNNING)
-        repeat(pool, subject, machine, sb_seconds(CLOCK_MONOTONIC) - begin, deadline, witness);
+        repeat(pool, subject, machine, sb_clock_seconds(CLOCK_MONOTONIC) - begin, deadline, witness);
     if (machine->status != SB_EXHAUSTED) {
         collect(pool, machine, witness);
         return;
@@ -169,7 +169,7 @@ static void examine(SbPool *pool, const SbSubject *subject, double deadline, SbW
 
 void sb_sim_witness(SbPool *pool, const SbJob *job, const SbCell *cell, double seconds, SbWitness *witness)
 {
-    double deadline = sb_seconds(CLOCK_MONOTONIC) + seconds;
+    double deadline = sb_clock_seconds(CLOCK_MONOTONIC) + seconds;
     g_autoptr(SbPool) scratch = sb_pool_new();
     g_autoptr(GError) error = NULL;
     const SbSubject *subject = prepare(scratch, job, cell, &error);
@@ -195,14 +195,14 @@ SbSimCost sb_sim_estimate(const SbJob *job, const SbCell *cell)
         buffers += sb_buffer_size(&cell->buffers[i]);
     for (size_t i = 0; i < cell->launch_count && machine->status == SB_RUNNING; i++) {
         const SbLaunch *launch = &cell->launches[i];
-        double begin = sb_seconds(machine->clock);
+        double begin = sb_clock_seconds(machine->clock);
         uint64_t memory = machine->memory;
         machine->deadline = begin + estimate_seconds / (double)cell->launch_count;
         sb_machine_launch(machine, launch, subject->programs[i]);
         /* Where no block has finished, this is a lower bound. */
         double scale = (double)sb_dim_volume(launch->grid) /
                        (double)MAX(machine->blocks_finished ? machine->blocks_finished : machine->blocks_started, 1);
-        cost.seconds += (sb_seconds(machine->clock) - begin) * scale * (double)launch->repeat;
+        cost.seconds += (sb_clock_seconds(machine->clock) - begin) * scale * (double)launch->repeat;
         shadows += (uint64_t)MIN((double)(machine->memory - memory) * scale, (double)(SHADOW_PER_BYTE * buffers));
         resume(machine);
     }

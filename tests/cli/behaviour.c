@@ -3,8 +3,8 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-#include "result/store.h"
-#include "spec/array.h"
+#include "experiment/spec/array.h"
+#include "result/store/store.h"
 
 static const char *backend;
 

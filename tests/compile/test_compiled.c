@@ -1,5 +1,5 @@
-#include "compile/binary.h"
-#include "compile/toolkit.h"
+#include "experiment/compile/binary.h"
+#include "experiment/compile/toolkit.h"
 #include "support/trial.h"
 
 static const char source[] = "__constant__ float table[4];\n"

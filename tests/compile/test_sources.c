@@ -1,7 +1,7 @@
 #include <glib/gstdio.h>
 
-#include "compile/compile.h"
-#include "compile/toolkit.h"
+#include "experiment/compile/compile.h"
+#include "experiment/compile/toolkit.h"
 #include "support/trial.h"
 
 static const char program[] =

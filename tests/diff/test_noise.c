@@ -1,6 +1,6 @@
 /* The seed chooses the simulator's schedules. These inputs do not depend on it, so each seed is another night. */
-#include "diff/diff.h"
-#include "diff/shift.h"
+#include "result/diff/diff.h"
+#include "result/diff/shift.h"
 #include "support/project.h"
 
 static Project *noisy_project(void)

@@ -1,4 +1,4 @@
-#include "disturb/control.h"
+#include "gpu/disturb/control.h"
 #include "support/command.h"
 #include "support/trial.h"
 

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "docs/pages.h"
-#include "plan/plan.h"
-#include "spec/node.h"
+#include "experiment/plan/plan.h"
+#include "experiment/spec/node.h"
 #include "support/project.h"
 
 /* Later options win over earlier ones. */

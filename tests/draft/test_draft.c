@@ -1,4 +1,4 @@
-#include "draft/draft.h"
+#include "experiment/draft/draft.h"
 #include "support/command.h"
 #include "support/trial.h"
 

@@ -1,9 +1,9 @@
 /* Kernels: CUDA source, PTX, cubins and fatbins. */
-#include "compile/binary.h"
-#include "compile/source.h"
-#include "disturb/rewrite.h"
-#include "draft/draft.h"
+#include "experiment/compile/binary.h"
+#include "experiment/compile/source.h"
+#include "experiment/draft/draft.h"
 #include "fuzz/targets.h"
+#include "gpu/disturb/rewrite.h"
 #include "ptx/describe.h"
 #include "sim/run.h"
 #include "sim/sim.h"
@@ -54,7 +54,7 @@ static void simulate(SbPool *pool, const SbJob *job)
         return;
     g_autoptr(SbMachine) machine = sb_run_start(subject, 0, NULL, true);
     machine->clock = CLOCK_THREAD_CPUTIME_ID;
-    machine->deadline = sb_seconds(machine->clock) + SECONDS_PER_KERNEL;
+    machine->deadline = sb_clock_seconds(machine->clock) + SECONDS_PER_KERNEL;
     machine->memory_limit = MOST_MEMORY;
     sb_run_to_end(subject, machine);
     sb_run_collect(pool, machine, &(SbFindings){0});

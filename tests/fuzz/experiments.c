@@ -1,12 +1,12 @@
 /* Experiments, and the expressions and arrays in them. */
 #include <math.h>
 
-#include "compile/compile.h"
+#include "experiment/compile/compile.h"
+#include "experiment/plan/inputs.h"
+#include "experiment/plan/plan.h"
+#include "experiment/spec/array.h"
+#include "experiment/spec/variant.h"
 #include "fuzz/targets.h"
-#include "plan/inputs.h"
-#include "plan/plan.h"
-#include "spec/array.h"
-#include "spec/variant.h"
 #include "support/files.h"
 
 static bool look_up(G_GNUC_UNUSED SbScope *scope, const char *name, const SbExpr *user, SbValue *value, GError **error)

@@ -1,14 +1,14 @@
 /* Stored results, and the tracer's logs. */
-#include "diff/diff.h"
 #include "fuzz/targets.h"
-#include "merge/merge.h"
+#include "program/trace/diverge/divergence.h"
+#include "program/trace/replays.h"
 #include "report/formats.h"
 #include "report/terminal.h"
-#include "result/store.h"
-#include "result/validate.h"
+#include "result/diff/diff.h"
+#include "result/merge/merge.h"
+#include "result/store/store.h"
+#include "result/store/validate.h"
 #include "support/files.h"
-#include "trace/diverge/divergence.h"
-#include "trace/replays.h"
 
 /* printf() writes "(null)" for a text that is missing. Frees `text`. */
 static void check_text(char *text, GBytes *input)

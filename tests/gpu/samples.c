@@ -1,6 +1,6 @@
 #include "gpu/samples.h"
 
-#include "observe/observer.h"
+#include "run/observe/observer.h"
 
 uint8_t *random_bytes(uint32_t seed, size_t size)
 {

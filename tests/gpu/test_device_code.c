@@ -1,4 +1,4 @@
-#include "gpu/hasher.h"
+#include "gpu/backend/hasher.h"
 #include "gpu/samples.h"
 #include "support/command.h"
 

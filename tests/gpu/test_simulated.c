@@ -1,5 +1,5 @@
 /* samebits' own device code, on the simulator: so that CI checks its results, and that it is free of races. */
-#include "gpu/hashes.h"
+#include "gpu/backend/hashes.h"
 #include "gpu/samples.h"
 #include "support/command.h"
 #include "support/own_kernels.h"
@@ -56,7 +56,8 @@ static void the_device_tallies_like_the_host(void)
 
 static void own_code_loads_on_the_oldest_driver(void)
 {
-    static const char *const files[] = {SB_BINARY_DIR "/src/gpu/device.ptx", SB_BINARY_DIR "/src/tracer/tracer.ptx"};
+    static const char *const files[] = {SB_BINARY_DIR "/src/gpu/backend/device.ptx",
+                                        SB_BINARY_DIR "/src/program/injected/tracer.ptx"};
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         g_autofree char *ptx = NULL;
         g_assert_true(g_file_get_contents(files[i], &ptx, NULL, NULL));

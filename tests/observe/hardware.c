@@ -1,9 +1,9 @@
 #include "observe/hardware.h"
 
-#include "disturb/control.h"
+#include "experiment/plan/inputs.h"
+#include "gpu/disturb/control.h"
 #include "judge/judge.h"
-#include "observe/observe.h"
-#include "plan/inputs.h"
+#include "run/observe/observe.h"
 #include "sim/sim.h"
 
 typedef struct {

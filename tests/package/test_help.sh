@@ -4,8 +4,8 @@ set -euo pipefail
 build=$1 tree=$(dirname "${BASH_SOURCE[0]}")/../..
 program=$build/samebits
 command -v groff >/dev/null || exit 77
-# shellcheck source=src/package/completion.bash
-source "$tree/src/package/completion.bash"
+# shellcheck source=packaging/completion.bash
+source "$tree/packaging/completion.bash"
 
 fail() {
     echo "$1" >&2
@@ -19,7 +19,7 @@ offered() {
     printf '%s\n' "${COMPREPLY[@]}"
 }
 
-manual=$(groff -man -ww -Tascii -P-cbou -rLL=300n "$build/src/package/samebits.1" 2>&1)
+manual=$(groff -man -ww -Tascii -P-cbou -rLL=300n "$build/packaging/samebits.1" 2>&1)
 [[ $manual != *warning:* ]] || fail "$manual"
 
 commands=$("$program" --help | awk '/^Examples/ { exit } /^  [a-z]/ { print $1 }')

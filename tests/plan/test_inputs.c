@@ -1,7 +1,7 @@
 #include <gsl/gsl_statistics.h>
 #include <math.h>
 
-#include "plan/inputs.h"
+#include "experiment/plan/inputs.h"
 #include "support/trial.h"
 
 enum { COUNT = 200000 }; /* several chunks */

@@ -1,4 +1,4 @@
-#include "plan/request.h"
+#include "experiment/plan/request.h"
 #include "support/trial.h"
 
 #define HEAD "source: k.cu\nparams: {n: 1000, parts: ceil(n / block)}\n"

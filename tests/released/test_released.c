@@ -2,8 +2,8 @@
 #include <glib/gstdio.h>
 #include <jansson.h>
 
-#include "plan/plan.h"
-#include "result/store.h"
+#include "experiment/plan/plan.h"
+#include "result/store/store.h"
 #include "sim/sim.h"
 #include "support/project.h"
 

@@ -1,5 +1,5 @@
-#include "merge/merge.h"
-#include "result/store.h"
+#include "result/merge/merge.h"
+#include "result/store/store.h"
 #include "support/project.h"
 
 #define RUN "run sum.yaml --backend sim "

@@ -1,4 +1,4 @@
-#include "result/store.h"
+#include "result/store/store.h"
 #include "support/project.h"
 
 static const char *format_1(Project *project)

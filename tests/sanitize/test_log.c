@@ -1,5 +1,5 @@
 /* The logs have the form that compute-sanitizer of CUDA 13.0 writes. It wrote those in logs/, on an H100. */
-#include "sanitize/log.h"
+#include "run/sanitize/log.h"
 #include "support/command.h"
 
 #define START "========= COMPUTE-SANITIZER\n"

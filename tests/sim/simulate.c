@@ -1,6 +1,6 @@
 #include "sim/simulate.h"
 
-#include "plan/inputs.h"
+#include "experiment/plan/inputs.h"
 
 SbJob *prepare_job(Trial *trial, const char *file, const char *settings)
 {

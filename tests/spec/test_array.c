@@ -1,4 +1,4 @@
-#include "spec/array.h"
+#include "experiment/spec/array.h"
 #include "support/trial.h"
 
 static const char *write_npy(Trial *trial, int version, const char *descr, const char *order, const char *shape,

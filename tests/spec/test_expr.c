@@ -1,4 +1,4 @@
-#include "spec/expr.h"
+#include "experiment/spec/expr.h"
 #include "support/files.h"
 
 static bool only_n(G_GNUC_UNUSED SbScope *scope, const char *name, const SbExpr *user, SbValue *value, GError **error)

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <sys/wait.h>
 
-#include "gpu/gpu.h"
-#include "result/store.h"
+#include "gpu/backend/gpu.h"
+#include "result/store/store.h"
 
 const char *program_path(void)
 {

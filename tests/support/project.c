@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <sys/prctl.h>
 
-#include "result/store.h"
+#include "result/store/store.h"
 
 static const char KERNELS[] = "__global__ void scale(const float *x, float *y, int n)\n"
                               "{\n"

@@ -1,6 +1,6 @@
 #include "support/trial.h"
 
-#include "compile/compile.h"
+#include "experiment/compile/compile.h"
 
 Trial *trial_new(void)
 {

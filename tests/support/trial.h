@@ -1,7 +1,7 @@
 /* Takes an experiment's text through loading, planning and compiling, in a folder of its own. */
 #pragma once
 
-#include "plan/plan.h"
+#include "experiment/plan/plan.h"
 #include "support/files.h"
 
 typedef struct {

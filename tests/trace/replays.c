@@ -1,8 +1,8 @@
-#include "trace/replays.h"
+#include "program/trace/replays.h"
 #include "base/types.h"
 #include "report/formats.h"
 #include "report/terminal.h"
-#include "result/validate.h"
+#include "result/store/validate.h"
 #include "trace/observed.h"
 
 const char *captured;

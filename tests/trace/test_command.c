@@ -3,10 +3,10 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "program/trace/family.h"
+#include "program/trace/names.h"
+#include "program/trace/program.h"
 #include "support/project.h"
-#include "trace/family.h"
-#include "trace/names.h"
-#include "trace/program.h"
 
 static void without_a_gpu_the_program_is_not_run(void)
 {

@@ -1,7 +1,7 @@
 /* The rules by which two launches' writes are held alike, on the sums that the device would give. */
 #include "model/mix.h"
+#include "program/trace/diverge/likeness.h"
 #include "support/command.h"
-#include "trace/diverge/likeness.h"
 
 enum { WORDS = 4 };
 

@@ -1,5 +1,5 @@
 /* Traces programs on a GPU. With SAMEBITS_CAPTURED, what was observed is kept in that folder. */
-#include "result/store.h"
+#include "result/store/store.h"
 #include "trace/observed.h"
 
 static SbPool *pool;

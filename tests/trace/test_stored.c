@@ -1,12 +1,12 @@
 /* trace's logic, on what a GPU observed. The records there are of format 1, and every later release must pass with
  * them. */
-#include "diff/diff.h"
 #include "judge/judge.h"
-#include "merge/merge.h"
-#include "result/store.h"
-#include "trace/diverge/divergence.h"
+#include "program/trace/diverge/divergence.h"
+#include "program/trace/replays.h"
+#include "result/diff/diff.h"
+#include "result/merge/merge.h"
+#include "result/store/store.h"
 #include "trace/observed.h"
-#include "trace/replays.h"
 
 static SbFamily family_of(SbPool *pool, const char *name)
 {

@@ -1,7 +1,7 @@
-#include "compile/toolkit.h"
+#include "experiment/compile/toolkit.h"
 #include "model/log.h"
+#include "program/injected/program/cubin.h"
 #include "support/command.h"
-#include "tracer/program/cubin.h"
 
 static const struct {
     const char *name;

@@ -1,9 +1,9 @@
 /* The kernels that a record's digests come from, on the simulator. What they compute is a part of the stored format: a
  * record made by a later release must agree with one made by this. */
 #include "model/mix.h"
+#include "program/injected/device/arguments.h"
 #include "support/command.h"
 #include "support/own_kernels.h"
-#include "tracer/device/arguments.h"
 
 enum { BLOCKS = 3, SIZE = (BLOCKS - 1) * SB_NOTE_STRIDE + 1030, TILE = 512, PADDED = (SIZE / TILE + 1) * TILE };
 
@@ -58,7 +58,7 @@ static void the_notes_are_as_the_format_defines_them(void)
     ((uint8_t *)after)[SIZE - 1]++;
 
     g_autofree char *ptx = NULL;
-    g_assert_true(g_file_get_contents(SB_BINARY_DIR "/src/tracer/tracer.ptx", &ptx, NULL, NULL));
+    g_assert_true(g_file_get_contents(SB_BINARY_DIR "/src/program/injected/tracer.ptx", &ptx, NULL, NULL));
     SbNote note = {0}, sent = {0}, expected = note_on_host(before, after);
     uint64_t tickets = 0, published = 0;
     SbNoteArguments parameter = {.serial = 7,

@@ -1,7 +1,7 @@
 #include "base/types.h"
+#include "program/injected/program/ranges.h"
+#include "program/injected/replay/element_type.h"
 #include "support/command.h"
-#include "tracer/program/ranges.h"
-#include "tracer/replay/element_type.h"
 
 static void ranges_agree_with_a_map_of_every_byte(void)
 {

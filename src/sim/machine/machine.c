@@ -8,7 +8,7 @@ enum { ALIGNMENT = 64, MAPPED_FROM = 1 << 20, WORKSPACE_SIZE = 8 };
 
 const char sb_time_resource[] = "time";
 
-double sb_seconds(clockid_t clock)
+double sb_clock_seconds(clockid_t clock)
 {
     struct timespec now;
     clock_gettime(clock, &now);

@@ -208,7 +208,7 @@ SbMachine *sb_machine_new(const SbImage *image, const SbCell *cell, uint64_t see
 void sb_machine_free(SbMachine *machine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SbMachine, sb_machine_free)
 void sb_machine_launch(SbMachine *machine, const SbLaunch *launch, const SbProgram *program);
-double sb_seconds(clockid_t clock);
+double sb_clock_seconds(clockid_t clock);
 /* Zeroed and aligned, in `pool`. NULL, with the machine exhausted, if there is no room. */
 void *sb_machine_allocate(SbMachine *machine, SbPool *pool, uint64_t size);
 void sb_machine_exhaust(SbMachine *machine, const char *resource);

@@ -154,7 +154,7 @@ static void check_limits(Schedule *schedule)
     schedule->next_clock_check = machine->steps + STEPS_PER_CLOCK_CHECK;
     if (machine->steps > machine->step_limit && machine->status == SB_RUNNING)
         machine->status = SB_ABANDONED;
-    if (sb_seconds(machine->clock) > machine->deadline || sb_interrupted())
+    if (sb_clock_seconds(machine->clock) > machine->deadline || sb_interrupted())
         sb_machine_exhaust(machine, sb_time_resource);
 }
 

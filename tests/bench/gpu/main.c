@@ -6,9 +6,9 @@
 #include <sys/resource.h>
 #include <xxhash.h>
 
-#include "gpu/hasher.h"
-#include "observe/observe.h"
-#include "plan/inputs.h"
+#include "experiment/plan/inputs.h"
+#include "gpu/backend/hasher.h"
+#include "run/observe/observe.h"
 #include "support/trial.h"
 
 enum { REPEATS = 5, BLOCK = 256 };

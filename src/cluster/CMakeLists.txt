@@ -1,1 +1,0 @@
-sb_add_module(cluster sb_base)

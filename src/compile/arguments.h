@@ -1,8 +1,0 @@
-/* Checks a launch's arguments against its kernel's signature, and lays them out. */
-#pragma once
-
-#include "compile/signature.h"
-
-/* Sets the launch's `params` and `pointers`, in `pool`. */
-bool sb_arguments_pack(SbPool *pool, const SbSignature *signature, const SbCell *cell, SbLaunch *launch,
-                       GError **error);

@@ -1,0 +1,208 @@
+#include "experiment/compile/arguments.h"
+
+#include <math.h>
+
+enum { POINTER_SIZE = 8, WIDEST_ACCESS = 16 };
+
+typedef struct {
+    SbPool *pool;
+    const SbCell *cell;
+    SbLaunch *launch;
+    uint8_t *block;
+    size_t index; /* of the parameter being packed */
+    const SbParam *param;
+    const SbParamType *type;
+    GError **error;
+} Packer;
+
+G_GNUC_PRINTF(3, 4) static bool refuse(const Packer *packer, const SbArgument *argument, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    g_autofree char *problem = g_strdup_vprintf(format, values);
+    va_end(values);
+    return sb_fail(packer->error, argument->at, "argument %zu of %s (%s): %s", packer->index + 1, packer->launch->name,
+                   packer->type->text, problem);
+}
+
+static void put_pointer(const Packer *packer, const SbArgument *argument, uint32_t offset)
+{
+    if (argument->kind == SB_ARGUMENT_BUFFER)
+        *SB_APPEND(packer->pool, packer->launch->pointers, packer->launch->pointer_count) =
+            (SbPointer){offset, argument->buffer, argument->byte_offset};
+}
+
+static bool put_number(const Packer *packer, const SbArgument *argument, SbType type, uint32_t offset)
+{
+    uint64_t bits;
+    SbInteger whole;
+    if (sb_value_bits(argument->number, type, &bits)) {
+        sb_element_set(type, packer->block + offset, 0, bits);
+        return true;
+    }
+    SbValueText shown = sb_value_text(argument->number);
+    if (sb_value_whole(argument->number, &whole) || !(fabs(argument->number.real) < 0x1p63))
+        return refuse(packer, argument, "%s does not fit %s", shown.text, sb_type_info(type)->name);
+    if (packer->type->has_type || argument->has_type)
+        return refuse(packer, argument, "%s is not an integer; round it with floor(...) or ceil(...)", shown.text);
+    return refuse(packer, argument, "%s is not an integer; if the parameter is a float, write {f%u: %s}", shown.text,
+                  8 * sb_type_info(type)->size, argument->text);
+}
+
+/* C aligns a number to its size, and a struct to its strictest field. */
+static uint32_t alignment(const SbArgument *argument)
+{
+    uint32_t strictest = argument->kind == SB_ARGUMENT_STRUCT   ? 1
+                         : argument->kind == SB_ARGUMENT_NUMBER ? sb_type_info(argument->type)->size
+                                                                : POINTER_SIZE;
+    for (size_t i = 0; i < argument->fields.count; i++) {
+        uint32_t field = alignment(&argument->fields.items[i]);
+        strictest = MAX(strictest, field);
+    }
+    return strictest;
+}
+
+static uint32_t aligned(uint32_t offset, const SbArgument *argument)
+{
+    uint32_t unit = alignment(argument);
+    return (offset + unit - 1) / unit * unit;
+}
+
+/* Moves `*offset` past the field. What lies beyond the parameter is only measured. */
+static bool put_field(const Packer *packer, const SbArgument *field, uint32_t *offset)
+{
+    uint32_t start = *offset = aligned(*offset, field);
+    if (field->kind == SB_ARGUMENT_STRUCT) {
+        for (size_t i = 0; i < field->fields.count; i++)
+            if (!put_field(packer, &field->fields.items[i], offset))
+                return false;
+        *offset = aligned(*offset, field);
+        return true;
+    }
+    if (field->kind == SB_ARGUMENT_NUMBER && !field->has_type)
+        return refuse(packer, field, "a number in a struct needs its type, as in {i32: %s}", field->text);
+    *offset += alignment(field);
+    if (*offset > packer->param->size)
+        return true;
+    put_pointer(packer, field, packer->param->offset + start);
+    return field->kind != SB_ARGUMENT_NUMBER || put_number(packer, field, field->type, packer->param->offset + start);
+}
+
+static bool pack_struct(const Packer *packer, const SbArgument *argument)
+{
+    uint32_t size = 0;
+    if (packer->type->passing == SB_PASSED_POINTER)
+        return refuse(packer, argument, "it is a pointer, so give a buffer and not a struct");
+    return put_field(packer, argument, &size) &&
+           (size == packer->param->size ||
+            refuse(packer, argument, "the struct takes %u bytes, but its fields make %u", packer->param->size, size));
+}
+
+static bool same_class(SbType a, SbType b)
+{
+    return a == b || (!sb_type_is_float(a) && !sb_type_is_float(b) && sb_type_info(a)->size == sb_type_info(b)->size);
+}
+
+/* Besides the same type with either sign: 16-bit floats as raw bits, and wide vectors that only move bytes. */
+static bool can_point_at(const SbParamType *pointer, SbType elements)
+{
+    if (!pointer->has_type || same_class(pointer->type, elements))
+        return true;
+    unsigned lane_size = sb_type_info(pointer->type)->size, size = sb_type_info(elements)->size;
+    bool narrow_float = sb_type_is_float(elements) && size == 2;
+    if (sb_type_is_float(pointer->type))
+        return narrow_float && lane_size * pointer->lanes == WIDEST_ACCESS;
+    return pointer->lanes > 1 ? lane_size >= size : narrow_float && lane_size == size;
+}
+
+static bool pack_pointer(const Packer *packer, const SbArgument *argument)
+{
+    const SbParamType *type = packer->type;
+    bool as_integer = argument->has_type && packer->param->size == POINTER_SIZE && same_class(argument->type, SB_U64);
+    if (type->passing == SB_PASSED_VALUE && !as_integer)
+        return refuse(packer, argument, "it is not a pointer, but %s is %s%s", argument->text,
+                      argument->kind == SB_ARGUMENT_NULL ? "one" : "a buffer",
+                      packer->param->kind == SB_PARAM_BYTES ? "; {struct: [...]} passes a struct" : "");
+    put_pointer(packer, argument, packer->param->offset);
+    if (argument->kind == SB_ARGUMENT_NULL || as_integer)
+        return true;
+    const SbBuffer *buffer = &packer->cell->buffers[argument->buffer];
+    SbType elements = argument->has_type ? argument->type : buffer->type;
+    return can_point_at(type, elements) ||
+           refuse(packer, argument, "it points to %s, but %s holds %s; if that is meant, write {%s: %s}",
+                  sb_type_info(type->type)->name, buffer->name, sb_type_info(elements)->name,
+                  sb_type_info(type->type)->name, argument->text);
+}
+
+/* With no signature, the value decides: it gets whichever type of the right size holds it. */
+static bool guess_type(const SbParam *param, const SbArgument *argument, SbType *type)
+{
+    SbInteger whole;
+    bool real = param->kind == SB_PARAM_UNKNOWN && param->size >= sizeof(float) &&
+                (argument->decimal || !sb_value_whole(argument->number, &whole));
+    bool is_signed = real || sb_value_double(argument->number) < 0;
+    for (*type = 0; *type < SB_TYPE_COUNT; ++*type) {
+        const SbTypeInfo *info = sb_type_info(*type);
+        if (info->size == param->size && sb_type_is_float(*type) == real && info->is_signed == is_signed)
+            return param->kind != SB_PARAM_BYTES;
+    }
+    return false;
+}
+
+static bool pack_number(const Packer *packer, const SbArgument *argument)
+{
+    const SbParamType *known = packer->type;
+    bool scalar = known->has_type && known->lanes == 1;
+    SbType type = argument->has_type ? argument->type : known->type;
+    if (known->passing == SB_PASSED_POINTER)
+        return refuse(packer, argument, "it is a pointer, but %s is a number; give a buffer, or null", argument->text);
+    if (argument->has_type &&
+        (scalar ? !same_class(type, known->type) : sb_type_info(type)->size != packer->param->size))
+        return refuse(packer, argument, "%s is stated as %s", argument->text, sb_type_info(type)->name);
+    if (!argument->has_type && !scalar && (known->has_type || !guess_type(packer->param, argument, &type)))
+        return refuse(packer, argument, "it is a struct of %u bytes; write {struct: [...]}", packer->param->size);
+    if (!argument->has_type && !scalar && argument->decimal && !sb_type_is_float(type))
+        return refuse(packer, argument, "the code does not say whether it is a float; write {f%u: %s} or {i%u: %s}",
+                      8 * packer->param->size, argument->text, 8 * packer->param->size, argument->text);
+    double value = sb_value_double(argument->number);
+    if (known->is_bool && value != 0 && value != 1)
+        return refuse(packer, argument, "%s is neither true nor false", sb_value_text(argument->number).text);
+    return put_number(packer, argument, type, packer->param->offset);
+}
+
+static bool fail_count(const SbSignature *signature, const SbLaunch *launch, GError **error)
+{
+    size_t wanted = signature->kernel->param_count - signature->hidden_count;
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (size_t i = 0; i < wanted; i++)
+        g_string_append_printf(list, "%s%s", i ? ", " : "", signature->params[i].text);
+    return sb_fail(
+        error, launch->at, "%s takes %zu argument%s (%s), but args has %zu%s", launch->name, wanted,
+        wanted == 1 ? "" : "s", list->str, launch->arguments->count,
+        signature->hidden_count ? "; Triton leaves out constexpr arguments, and may leave out those equal to 1" : "");
+}
+
+bool sb_arguments_pack(SbPool *pool, const SbSignature *signature, const SbCell *cell, SbLaunch *launch, GError **error)
+{
+    const SbKernel *kernel = signature->kernel;
+    const SbArguments *arguments = launch->arguments;
+    if (arguments->count > kernel->param_count || arguments->count + signature->hidden_count < kernel->param_count)
+        return fail_count(signature, launch, error);
+    size_t size = 0;
+    for (size_t i = 0; i < kernel->param_count; i++)
+        size = MAX(size, (size_t)kernel->params[i].offset + kernel->params[i].size);
+
+    Packer packer = {
+        .pool = pool, .cell = cell, .launch = launch, .block = SB_NEW(pool, uint8_t, size), .error = error};
+    for (; packer.index < arguments->count; packer.index++) {
+        const SbArgument *argument = &arguments->items[packer.index];
+        packer.param = &kernel->params[packer.index];
+        packer.type = &signature->params[packer.index];
+        if (!(argument->kind == SB_ARGUMENT_STRUCT   ? pack_struct
+              : argument->kind == SB_ARGUMENT_NUMBER ? pack_number
+                                                     : pack_pointer)(&packer, argument))
+            return false;
+    }
+    launch->params = sb_pool_own_bytes(pool, g_bytes_new_static(packer.block, size));
+    return true;
+}

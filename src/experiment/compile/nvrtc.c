@@ -1,0 +1,181 @@
+/* NVRTC, loaded at run time so that samebits starts without it. */
+#include <dlfcn.h>
+#include <nvrtc.h>
+#include <pthread.h>
+
+#include "experiment/compile/nvrtc_headers.h"
+#include "experiment/compile/translate.h"
+
+#define NVRTC_FUNCTIONS(X)     \
+    X(nvrtcVersion);           \
+    X(nvrtcGetErrorString);    \
+    X(nvrtcCreateProgram);     \
+    X(nvrtcDestroyProgram);    \
+    X(nvrtcAddNameExpression); \
+    X(nvrtcCompileProgram);    \
+    X(nvrtcGetProgramLogSize); \
+    X(nvrtcGetProgramLog);     \
+    X(nvrtcGetPTXSize);        \
+    X(nvrtcGetPTX);            \
+    X(nvrtcGetLoweredName)
+
+/* Written once, by `load`. The library stays loaded for the life of the process. */
+static struct {
+#define DECLARE(name) __typeof__(name) *name // NOLINT(bugprone-macro-parentheses)
+    NVRTC_FUNCTIONS(DECLARE);
+    char *path, *include;
+} nvrtc;
+
+static const char *const library_folders[] = {"lib64", "lib", "targets/x86_64-linux/lib", "targets/sbsa-linux/lib"};
+static const char *const library_names[] = {"libnvrtc.so", "libnvrtc.so.13", "libnvrtc.so.12"};
+
+static bool open_library(const char *path)
+{
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    bool complete = library != NULL;
+#define LOOK_UP(name) complete = complete && (nvrtc.name = (__typeof__(nvrtc.name))dlsym(library, #name)) != NULL
+    NVRTC_FUNCTIONS(LOOK_UP);
+    Dl_info place;
+    if (complete && dladdr((void *)nvrtc.nvrtcVersion, &place))
+        nvrtc.path = g_canonicalize_filename(place.dli_fname, NULL);
+    else if (library)
+        dlclose(library);
+    return nvrtc.path != NULL;
+}
+
+/* With no `root`, the dynamic linker searches. */
+static bool open_below(const char *root)
+{
+    for (size_t f = 0; f < (root ? G_N_ELEMENTS(library_folders) : 1); f++)
+        for (size_t n = 0; n < G_N_ELEMENTS(library_names); n++) {
+            g_autofree char *path = root ? g_build_filename(root, library_folders[f], library_names[n], NULL) : NULL;
+            if (open_library(path ? path : library_names[n]))
+                return true;
+        }
+    return false;
+}
+
+/* Only the headers beside the library are sure to be of its version. */
+static char *find_headers(void)
+{
+    static const char *const places[] = {"../../include", "../../targets/x86_64-linux/include",
+                                         "../../targets/sbsa-linux/include", "../../../include"};
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        g_autofree char *folder = g_canonicalize_filename(places[i], nvrtc.path);
+        g_autofree char *header = g_build_filename(folder, "cuda_runtime.h", NULL);
+        if (g_file_test(header, G_FILE_TEST_EXISTS))
+            return g_steal_pointer(&folder);
+    }
+    return NULL;
+}
+
+/* NVRTC opens its other half by name. In NVIDIA's packages on PyPI, the dynamic linker would not find that. */
+static void open_builtins(void)
+{
+    int major = 0, minor = 0;
+    nvrtc.nvrtcVersion(&major, &minor);
+    g_autofree char *folder = g_path_get_dirname(nvrtc.path);
+    g_autofree char *path = g_strdup_printf("%s/libnvrtc-builtins.so.%d.%d", folder, major, minor);
+    dlopen(path, RTLD_NOW | RTLD_LOCAL);
+}
+
+static void load(void)
+{
+    g_auto(GStrv) roots = sb_toolkit_roots();
+    for (char **root = roots; !open_below(*root) && *root;)
+        root++;
+    if (!nvrtc.path)
+        return;
+    open_builtins();
+    nvrtc.include = find_headers();
+}
+
+SbTool sb_toolkit_nvrtc(SbPool *pool)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load);
+    int major, minor;
+    if (!nvrtc.path || nvrtc.nvrtcVersion(&major, &minor) != NVRTC_SUCCESS)
+        return (SbTool){.problem = "libnvrtc is not in CUDA_HOME or on the library path; install the CUDA Toolkit, or "
+                                   "run `conda install -c conda-forge cuda-nvrtc-dev cuda-cudart-dev cuda-cccl`"};
+    return (SbTool){.path = nvrtc.path, .version = sb_pool_printf(pool, "%d.%d", major, minor)};
+}
+
+/* They govern host code, or what NVRTC does anyway, and it refuses them. */
+static bool is_only_for_nvcc(const char *option)
+{
+    return g_regex_match_simple("^(-O\\d|-g|--?expt-relaxed-constexpr|--?(expt-)?extended-lambda)$", option, 0, 0);
+}
+
+static GPtrArray *make_options(SbPool *pool, const SbRequest *request, const SbHeaders *headers)
+{
+    GPtrArray *options = g_ptr_array_new();
+    g_ptr_array_add(options, (void *)sb_pool_printf(pool, "-arch=compute_%s", request->arch + strlen("sm_")));
+    g_ptr_array_add(options, "-lineinfo");
+    g_ptr_array_add(options, "-default-device");
+    for (size_t i = 0; i < request->build->option_count; i++)
+        if (!is_only_for_nvcc(request->build->options[i]))
+            g_ptr_array_add(options, (void *)request->build->options[i]);
+    for (size_t i = 0; i < headers->folder_count; i++)
+        g_ptr_array_add(options, (void *)sb_pool_printf(pool, "-I%s", headers->folders[i]));
+    if (nvrtc.include) {
+        g_ptr_array_add(options, (void *)sb_pool_printf(pool, "-I%s", nvrtc.include));
+        g_ptr_array_add(options, (void *)sb_pool_printf(pool, "-I%s/cccl", nvrtc.include));
+    }
+    return options;
+}
+
+static void fetch_text(nvrtcProgram program, nvrtcResult (*measure)(nvrtcProgram, size_t *),
+                       nvrtcResult (*fetch)(nvrtcProgram, char *), GString *text)
+{
+    size_t size;
+    if (measure(program, &size) != NVRTC_SUCCESS)
+        return;
+    g_autofree char *buffer = g_malloc0(size + 1);
+    if (fetch(program, buffer) == NVRTC_SUCCESS)
+        g_string_assign(text, buffer);
+}
+
+static nvrtcResult compile(nvrtcProgram program, const SbRequest *request, GPtrArray *options, SbTranslation *result)
+{
+    nvrtcResult status = NVRTC_SUCCESS;
+    for (size_t i = 0; i < request->template_count && status == NVRTC_SUCCESS; i++)
+        status = nvrtc.nvrtcAddNameExpression(program, request->templates[i]);
+    if (status == NVRTC_SUCCESS)
+        status = nvrtc.nvrtcCompileProgram(program, (int)options->len, (const char *const *)options->pdata);
+    fetch_text(program, nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog, result->log);
+    if (status != NVRTC_SUCCESS)
+        return status;
+    fetch_text(program, nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX, result->ptx);
+    const char *symbol;
+    for (size_t i = 0; i < request->template_count; i++)
+        if (nvrtc.nvrtcGetLoweredName(program, request->templates[i], &symbol) == NVRTC_SUCCESS)
+            g_string_append_printf(result->ptx, SB_INSTANCE_MARK "%zu %s\n", i, symbol);
+    return status;
+}
+
+bool sb_nvrtc_translate(const SbRequest *request, SbTranslation *result, GError **error)
+{
+    g_autoptr(SbPool) pool = sb_pool_new();
+    SbHeaders headers = {0};
+    const char *source = sb_headers_gather(pool, request, &headers, result, error);
+    if (!source)
+        return false;
+    for (size_t i = 0; i < headers.folder_count; i++)
+        g_ptr_array_add(result->dependencies->folders, g_strdup(headers.folders[i]));
+    /* It stands for the toolkit's other headers, which are installed with it. */
+    if (nvrtc.include)
+        g_ptr_array_add(result->dependencies->files, g_build_filename(nvrtc.include, "cuda_runtime.h", NULL));
+
+    nvrtcProgram program;
+    nvrtcResult status =
+        nvrtc.nvrtcCreateProgram(&program, source, request->source, (int)headers.count, headers.texts, headers.names);
+    if (status != NVRTC_SUCCESS)
+        return sb_fail(error, request->build->source.at, "NVRTC failed: %s", nvrtc.nvrtcGetErrorString(status));
+    g_autoptr(GPtrArray) options = make_options(pool, request, &headers);
+    status = compile(program, request, options, result);
+    if (status != NVRTC_SUCCESS && !result->log->len)
+        g_string_assign(result->log, nvrtc.nvrtcGetErrorString(status));
+    nvrtc.nvrtcDestroyProgram(&program);
+    return true;
+}

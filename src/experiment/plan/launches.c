@@ -1,0 +1,113 @@
+/* A cell's launches: their shapes, and their arguments' values. */
+#include <inttypes.h>
+
+#include "experiment/plan/request.h"
+#include "experiment/plan/scope.h"
+
+enum { MOST_BLOCKS_X = INT32_MAX, MOST_BLOCKS_YZ = 65535, MOST_REPEATS = 1000000000 };
+
+static bool plan_grid(SbCellScope *scope, const SbLaunchSpec *spec, SbLaunch *launch)
+{
+    bool covering = spec->threads.axes[0] != NULL;
+    const SbDimSpec *extents = covering ? &spec->threads : &spec->grid;
+    uint64_t grid[3] = {1, 1, 1}, block[3] = {launch->block.x, launch->block.y, launch->block.z};
+    /* A single count is covered by whole blocks, whatever their shape. */
+    if (!extents->axes[1])
+        block[0] = sb_dim_volume(launch->block);
+    for (size_t axis = 0; axis < 3; axis++) {
+        if (!sb_scope_count(scope, extents->axes[axis], covering ? "threads" : "grid", 1, INT64_MAX, &grid[axis]))
+            return false;
+        if (covering)
+            grid[axis] = (grid[axis] + block[axis] - 1) / block[axis];
+        uint64_t most = axis == 0 ? MOST_BLOCKS_X : MOST_BLOCKS_YZ;
+        if (grid[axis] > most)
+            return sb_fail(scope->error, spec->at, "the grid has %" PRIu64 " blocks along %c; the limit is %" PRIu64,
+                           grid[axis], "xyz"[axis], most);
+    }
+    launch->grid = (SbDim){grid[0], grid[1], grid[2]};
+    return true;
+}
+
+static bool plan_pointer(SbCellScope *scope, const SbExpr *expr, const SbBuffer *buffer, SbArgument *argument)
+{
+    SbCellScope offset_scope = *scope;
+    offset_scope.pointer = buffer->name;
+    SbValue value;
+    SbInteger offset;
+    if (!sb_scope_eval(&offset_scope, expr, &value))
+        return false;
+    if (!sb_value_whole(value, &offset) || offset < 0 || offset > buffer->count)
+        return sb_fail(scope->error, expr->at, "in '%s': the offset %s is not within the %" PRIu64 " elements of %s",
+                       expr->text, sb_value_text(value).text, buffer->count, buffer->name);
+    argument->byte_offset = (int64_t)offset * sb_type_info(buffer->type)->size;
+    return true;
+}
+
+static bool plan_arguments(SbCellScope *scope, const SbArgumentSpec *specs, size_t count, const SbCell *cell,
+                           SbArguments *arguments);
+
+static bool plan_argument(SbCellScope *scope, const SbArgumentSpec *spec, const SbCell *cell, SbArgument *argument)
+{
+    *argument = (SbArgument){.at = spec->at, .text = "null", .has_type = spec->has_type, .type = spec->type};
+    if (spec->fields) {
+        argument->kind = SB_ARGUMENT_STRUCT;
+        argument->text = "{struct: ...}";
+        return plan_arguments(scope, spec->fields, spec->field_count, cell, &argument->fields);
+    }
+    if (!spec->value)
+        return true;
+    argument->text = spec->value->text;
+    int buffer = sb_scope_buffer(scope, sb_expr_leading_name(spec->value));
+    if (buffer >= 0) {
+        argument->kind = SB_ARGUMENT_BUFFER;
+        argument->buffer = (uint32_t)buffer;
+        return plan_pointer(scope, spec->value, &cell->buffers[buffer], argument);
+    }
+    argument->kind = SB_ARGUMENT_NUMBER;
+    if (!sb_scope_eval(scope, spec->value, &argument->number))
+        return false;
+    argument->decimal = argument->number.is_real && sb_scope_is_decimal(scope, spec->value);
+    return true;
+}
+
+static bool plan_arguments(SbCellScope *scope, const SbArgumentSpec *specs, size_t count, const SbCell *cell,
+                           SbArguments *arguments)
+{
+    *arguments = (SbArguments){SB_NEW(scope->pool, SbArgument, count), count};
+    for (size_t i = 0; i < count; i++)
+        if (!plan_argument(scope, &specs[i], cell, &arguments->items[i]))
+            return false;
+    return true;
+}
+
+static bool plan_launch(SbCellScope *scope, const SbLaunchSpec *spec, const SbCell *cell, SbLaunch *launch)
+{
+    SbArguments *arguments = SB_NEW(scope->pool, SbArguments, 1);
+    *launch = (SbLaunch){
+        .at = spec->at,
+        .name = sb_scope_fill_in(scope, &spec->kernel),
+        .block = cell->block,
+        .repeat = 1,
+        .cooperative = spec->cooperative,
+        .arguments = arguments,
+    };
+    uint64_t shared = 0;
+    if (!launch->name || (spec->block.axes[0] && !sb_scope_block(scope, &spec->block, &launch->block)) ||
+        !plan_grid(scope, spec, launch) ||
+        !sb_scope_count(scope, spec->shared, "shared memory, in bytes,", 0, scope->device->shared_limit, &shared) ||
+        !sb_scope_count(scope, spec->repeat, "repeat", 1, MOST_REPEATS, &launch->repeat))
+        return false;
+    launch->shared = (uint32_t)shared;
+    return plan_arguments(scope, spec->arguments, spec->argument_count, cell, arguments);
+}
+
+bool sb_plan_launches(SbCellScope *scope, const SbLaunchSpecs *specs, const SbCell *cell, SbLaunch **launches,
+                      size_t *count)
+{
+    *count = specs->count;
+    *launches = SB_NEW(scope->pool, SbLaunch, specs->count);
+    for (size_t i = 0; i < specs->count; i++)
+        if (!plan_launch(scope, &specs->items[i], cell, &(*launches)[i]))
+            return false;
+    return true;
+}

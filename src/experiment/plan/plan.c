@@ -1,0 +1,190 @@
+#include "experiment/plan/plan.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "experiment/plan/matrix.h"
+#include "experiment/plan/recipe.h"
+#include "experiment/plan/request.h"
+#include "experiment/spec/files.h"
+
+const char *sb_arch_obstacle(SbPool *pool, const SbArch *arch, const SbDevice *device)
+{
+    if (device->simulated)
+        return NULL;
+    if (arch->number > device->arch)
+        return sb_pool_printf(pool, "%s is newer than the device (sm_%d)", arch->name, device->arch);
+    bool same_family = arch->number / 10 == device->arch / 10;
+    if ((arch->suffix == 'a' && arch->number != device->arch) || (arch->suffix == 'f' && !same_family))
+        return sb_pool_printf(pool, "%s code does not run on the device (sm_%d)", arch->name, device->arch);
+    return NULL;
+}
+
+/* A whole number keeps its point only if it was written with one: `block / 32` can size an array, and `1 / SCALE`
+ * stays a float division. */
+static const char *define_option(SbCellScope *scope, const SbNamedExpr *define)
+{
+    SbCellScope own = *scope;
+    own.in_define = true;
+    SbValue value;
+    SbInteger whole;
+    if (!sb_scope_eval(&own, define->value, &value))
+        return NULL;
+    if (!isfinite(sb_value_double(value))) {
+        sb_error_set(scope->error, define->value->at, "the macro %s is %s, which C cannot write as a number",
+                     define->name, sb_value_text(value).text);
+        return NULL;
+    }
+    bool point = value.is_real && sb_value_whole(value, &whole) && sb_scope_is_decimal(scope, define->value);
+    return sb_pool_printf(scope->pool, "-D%s=%s%s", define->name, sb_value_text(value).text, point ? ".0" : "");
+}
+
+static const SbBuild *plan_build(SbCellScope *scope)
+{
+    const SbVariant *variant = scope->variant;
+    SbBuild *build = SB_NEW(scope->pool, SbBuild, 1);
+    *build = (SbBuild){
+        .source = variant->source,
+        .kind = variant->source_kind,
+        .compiler = variant->compiler,
+        .folder = sb_pool_own(scope->pool, g_path_get_dirname(variant->at.file), g_free),
+        .include = variant->include,
+        .include_count = variant->include_count,
+    };
+    for (size_t i = 0; i < variant->option_count + variant->defines.count; i++) {
+        const char *option = i < variant->option_count
+                                 ? sb_scope_fill_in(scope, &variant->options[i])
+                                 : define_option(scope, &variant->defines.items[i - variant->option_count]);
+        if (!option)
+            return NULL;
+        *SB_APPEND(scope->pool, build->options, build->option_count) = option;
+    }
+    return build;
+}
+
+static bool plan_contents(SbCellScope *scope, const SbLaunchSpecs *launches, SbCell *cell)
+{
+    cell->build = plan_build(scope);
+    return cell->build && sb_plan_buffers(scope, cell) &&
+           sb_plan_launches(scope, &scope->variant->setup, cell, &cell->setup, &cell->setup_count) &&
+           sb_plan_launches(scope, launches, cell, &cell->launches, &cell->launch_count);
+}
+
+static bool decide_skip(SbCellScope *scope, const SbArch *arch, SbCell *cell)
+{
+    const SbExpr *where = scope->variant->where;
+    SbCellScope own = *scope;
+    own.arch = arch->number;
+    SbValue wanted = sb_value_integer(1);
+    if (where && !sb_scope_eval(&own, where, &wanted))
+        return false;
+    cell->skipped = where && !sb_value_is_true(wanted) ? sb_pool_printf(scope->pool, "where: %s is false", where->text)
+                                                       : sb_arch_obstacle(scope->pool, arch, scope->device);
+    return true;
+}
+
+/* What the first cell that runs gives the whole job. */
+static bool plan_from_first(SbCellScope *scope, const SbCell *first, SbJob *job)
+{
+    SbProvenance *provenance = &job->provenance;
+    for (size_t i = 0; i < scope->params.count; i++) {
+        SbValue value;
+        if (!sb_scope_param(scope, i, &value))
+            return false;
+        *SB_APPEND(scope->pool, provenance->params, provenance->param_count) =
+            (SbSetting){scope->params.items[i].name, sb_pool_strdup(scope->pool, sb_value_text(value).text)};
+    }
+    if (!scope->variant->reference.count)
+        return true;
+    job->reference = SB_NEW(scope->pool, SbCell, 1);
+    *job->reference = (SbCell){.block = first->block, .arch = first->arch};
+    return plan_contents(scope, &scope->variant->reference, job->reference);
+}
+
+static bool same_contents(const SbCell *a, const SbCell *b, size_t buffer)
+{
+    return strcmp(a->buffers[buffer].recipe->key, b->buffers[buffer].recipe->key) == 0;
+}
+
+static bool same_arguments(const SbCell *a, const SbArguments *in_a, const SbCell *b, const SbArguments *in_b)
+{
+    for (size_t i = 0; i < in_a->count; i++) {
+        const SbArgument *x = &in_a->items[i], *y = &in_b->items[i];
+        if (strcmp(sb_value_text(x->number).text, sb_value_text(y->number).text) != 0 ||
+            x->byte_offset != y->byte_offset || (x->kind == SB_ARGUMENT_BUFFER && !same_contents(a, b, x->buffer)) ||
+            !same_arguments(a, &x->fields, b, &y->fields))
+            return false;
+    }
+    return true;
+}
+
+/* The shape of a setup launch is left out: it only spreads the same work, and inputs should not differ by cell. */
+static bool same_setup(const SbCell *a, const SbCell *b)
+{
+    for (size_t i = 0; i < a->build->option_count; i++)
+        if (strcmp(a->build->options[i], b->build->options[i]) != 0)
+            return false;
+    for (size_t i = 0; i < a->buffer_count; i++)
+        if (a->buffers[i].symbol && !same_contents(a, b, i))
+            return false;
+    for (size_t i = 0; i < a->setup_count; i++)
+        if (strcmp(a->setup[i].name, b->setup[i].name) != 0 || a->setup[i].repeat != b->setup[i].repeat ||
+            !same_arguments(a, a->setup[i].arguments, b, b->setup[i].arguments))
+            return false;
+    return true;
+}
+
+static bool compare_with_first(const SbCell *first, const SbCell *cell, SbJob *job, GError **error)
+{
+    job->setup_per_cell |= cell->setup_count && !same_setup(first, cell);
+    for (size_t i = 0; i < cell->buffer_count; i++) {
+        const SbBuffer *a = &first->buffers[i], *b = &cell->buffers[i];
+        if ((a->output_count == 0) != (b->output_count == 0))
+            return sb_fail(error, a->at, "the output %s is empty with a block of %" PRIu64 ", but not with others",
+                           a->name, sb_dim_volume(a->output_count ? cell->block : first->block));
+    }
+    return true;
+}
+
+static bool plan_cells(const SbCellScope *outer, const SbAxes *axes, SbJob *job)
+{
+    job->cell_count = axes->block_count * axes->arch_count;
+    job->cells = SB_NEW(outer->pool, SbCell, job->cell_count);
+    const SbCell *first = NULL;
+    for (size_t i = 0; i < job->cell_count; i++) {
+        const SbArch *arch = &axes->archs[i % axes->arch_count];
+        SbCell *cell = &job->cells[i];
+        *cell = (SbCell){.block = axes->blocks[i / axes->arch_count], .arch = arch->name};
+        SbCellScope scope = sb_scope_for_block(outer, cell->block);
+        if (!decide_skip(&scope, arch, cell))
+            return false;
+        if (cell->skipped)
+            continue;
+        if (!plan_contents(&scope, &scope.variant->launches, cell) ||
+            !(first ? compare_with_first(first, cell, job, scope.error) : plan_from_first(&scope, cell, job)))
+            return false;
+        first = first ? first : cell;
+    }
+    return first ||
+           sb_fail(outer->error, job->at, "no cell of the variant %s can run: %s", job->variant, job->cells[0].skipped);
+}
+
+SbJob *sb_plan(SbPool *pool, const SbExperiment *experiment, size_t variant, const SbOverrides *overrides,
+               const SbDevice *device, GError **error)
+{
+    const SbVariant *spec = sb_experiment_variant(experiment, variant);
+    SbJob *job = SB_NEW(pool, SbJob, 1);
+    *job = (SbJob){
+        .experiment = sb_experiment_name(experiment), .variant = spec->name, .at = spec->at, .policy = spec->policy};
+    *SB_APPEND(pool, job->provenance.sources, job->provenance.source_count) = (SbSetting){
+        sb_experiment_path(experiment), sb_pool_strdup(pool, sb_digest_text(sb_experiment_digest(experiment)).text)};
+
+    SbCellScope scope = {.pool = pool, .variant = spec, .device = device, .error = error};
+    SbAxes axes = {0};
+    uint64_t source_size;
+    return sb_file_size(spec->source.path, spec->source.at, &source_size, error) &&
+                   sb_plan_matrix(&scope, overrides ? overrides : &(SbOverrides){0}, job, &axes) &&
+                   plan_cells(&scope, &axes, job)
+               ? job
+               : NULL;
+}

@@ -1,0 +1,37 @@
+/* Reads the values of an experiment's keys. A key that is absent or null leaves its result as it was. */
+#pragma once
+
+#include "experiment/spec/node.h"
+#include "experiment/spec/variant.h"
+
+typedef struct {
+    SbPool *pool;
+    const char *folder; /* of the experiment */
+    GError **error;
+} SbReader;
+
+/* `what` names the node in a message. */
+bool sb_expect(const SbReader *reader, const SbNode *node, SbNodeKind kind, const char *what);
+/* A mapping with no key outside `keys`, which ends with NULL. */
+bool sb_expect_keys(const SbReader *reader, const SbNode *map, const char *what, const char *const *keys);
+
+/* One item stands for a list of one, and NULL for an empty list. */
+size_t sb_item_count(const SbNode *list);
+const SbNode *sb_item(const SbNode *list, size_t index);
+
+bool sb_read_expr(const SbReader *reader, const SbNode *node, const char *what, const SbExpr **expr);
+/* Ignores letter case. `choices` ends with NULL, and `kinds` is their plural. */
+bool sb_read_choice(const SbReader *reader, const SbNode *node, const char *kinds, const char *const *choices,
+                    int *choice);
+bool sb_read_type(const SbReader *reader, const SbNode *node, SbType *type);
+bool sb_read_file(const SbReader *reader, const SbNode *node, const char *what, SbFileSpec *file);
+bool sb_read_dim(const SbReader *reader, const SbNode *node, const char *what, SbDimSpec *dim);
+bool sb_read_template(const SbReader *reader, const char *text, SbLocation at, SbTemplate *result);
+
+bool sb_field_text(const SbReader *reader, const SbNode *map, const char *key, const char **text);
+bool sb_field_expr(const SbReader *reader, const SbNode *map, const char *key, const SbExpr **expr);
+bool sb_field_flag(const SbReader *reader, const SbNode *map, const char *key, bool *flag);
+
+bool sb_read_launches(const SbReader *reader, const SbNode *list, SbLaunchSpecs *launches);
+/* `map` is the variant merged with the top level; `variant` has its name and place. */
+bool sb_read_variant(const SbReader *reader, const SbNode *map, SbVariant *variant);

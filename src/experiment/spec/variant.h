@@ -1,0 +1,121 @@
+/* One variant of an experiment, merged with the top level. An expression that was not given is NULL. */
+#pragma once
+
+#include "base/digest.h"
+#include "experiment/spec/experiment.h"
+#include "experiment/spec/expr.h"
+#include "model/policy.h"
+
+typedef struct {
+    const char *name;
+    const SbExpr *value;
+} SbNamedExpr;
+
+typedef struct {
+    SbNamedExpr *items;
+    size_t count;
+} SbNamedExprs;
+
+/* Text with ${expressions} in it. Each piece is its text, then its value if it has one. */
+typedef struct {
+    SbNamedExpr *pieces;
+    size_t piece_count;
+} SbTemplate;
+
+typedef struct {
+    const SbExpr *axes[3];
+} SbDimSpec;
+
+typedef struct {
+    const SbExpr *atol, *rtol, *ulp;
+} SbToleranceSpec;
+
+typedef struct {
+    const char *path; /* from the current folder; NULL if none was given */
+    SbLocation at;
+} SbFileSpec;
+
+typedef struct {
+    const char *name, *symbol;
+    SbLocation at;
+    bool has_type, output, any_order;
+    SbType type;
+    const SbExpr *count, *init, *output_count;
+    SbFileSpec file, expected;
+    const SbToleranceSpec *tolerance;
+} SbBufferSpec;
+
+/* Null, a struct, or an expression, which may turn out to be a buffer with an offset. */
+typedef struct SbArgumentSpec {
+    SbLocation at;
+    const SbExpr *value;
+    bool has_type;
+    SbType type;
+    struct SbArgumentSpec *fields;
+    size_t field_count;
+} SbArgumentSpec;
+
+typedef struct {
+    SbLocation at;
+    SbTemplate kernel;
+    SbDimSpec threads, grid, block;
+    const SbExpr *shared, *repeat;
+    bool cooperative;
+    SbArgumentSpec *arguments;
+    size_t argument_count;
+} SbLaunchSpec;
+
+typedef struct {
+    SbLaunchSpec *items;
+    size_t count;
+} SbLaunchSpecs;
+
+typedef struct {
+    const char *name; /* "sm_90a" */
+    int number;       /* 90 */
+    char suffix;      /* 'a', 'f' or 0 */
+    SbLocation at;
+} SbArch;
+
+typedef enum { SB_SOURCE_CUDA, SB_SOURCE_PTX, SB_SOURCE_BINARY } SbSourceKind;
+typedef enum { SB_COMPILER_ANY, SB_COMPILER_NVCC, SB_COMPILER_NVRTC } SbCompiler;
+
+typedef struct {
+    const char *name;
+    SbLocation at;
+    size_t weight; /* the values that each of its cells takes from the file, times the number of variants */
+
+    SbFileSpec source;
+    SbSourceKind source_kind;
+    SbCompiler compiler;
+    SbTemplate *options;
+    size_t option_count;
+    const char **include; /* from the current folder; those of -I options too */
+    size_t include_count;
+    SbNamedExprs defines, params, sim_params;
+
+    const SbExpr *runs, *sim_runs, *seed, *where, *timeout;
+    SbDimSpec *blocks;
+    size_t block_count;
+    SbArch *archs;
+    size_t arch_count;
+
+    SbBufferSpec *buffers;
+    size_t buffer_count;
+    SbLaunchSpecs setup, launches, reference;
+    const SbToleranceSpec *tolerance;
+    SbPolicy policy;
+} SbVariant;
+
+const SbVariant *sb_experiment_variant(const SbExperiment *experiment, size_t variant);
+const char *sb_experiment_path(const SbExperiment *experiment);
+SbDigest sb_experiment_digest(const SbExperiment *experiment);
+
+/* Takes sm_90, SM90, compute_90, 90 and 9.0. */
+bool sb_arch_parse(SbPool *pool, const char *text, SbLocation at, SbArch *arch, GError **error);
+/* Takes 256, any other expression, and 16x16. */
+bool sb_dim_parse(SbPool *pool, const char *text, SbLocation at, SbDimSpec *dim, GError **error);
+/* Whether expressions give it a meaning of their own, so that no param can take it. */
+bool sb_name_is_reserved(const char *name);
+/* By its suffix. */
+bool sb_source_kind(const char *path, SbLocation at, SbSourceKind *kind, GError **error);

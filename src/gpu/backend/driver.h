@@ -1,0 +1,43 @@
+/* The CUDA driver, loaded at run time so that one binary starts on any machine. */
+#pragma once
+
+#include <cuda.h>
+
+#include "base/error.h"
+#include "gpu/backend/watchdog.h"
+
+/* cuda.h turns some of these names into versioned ones, such as cuMemAlloc_v2: the members and symbols follow it. */
+/* clang-format off */
+#define SB_DRIVER_FUNCTIONS(ROW) \
+    ROW(cuInit) ROW(cuDriverGetVersion) ROW(cuGetErrorString) ROW(cuDeviceGetCount) ROW(cuDeviceGet) \
+    ROW(cuDeviceGetName) ROW(cuDeviceGetAttribute) ROW(cuDevicePrimaryCtxRetain) ROW(cuDevicePrimaryCtxRelease) \
+    ROW(cuDevicePrimaryCtxReset) ROW(cuCtxSetCurrent) ROW(cuMemGetInfo) ROW(cuMemAlloc) ROW(cuMemFree) \
+    ROW(cuMemHostAlloc) ROW(cuMemFreeHost) ROW(cuMemcpyHtoDAsync) ROW(cuMemcpyDtoHAsync) ROW(cuMemcpyDtoDAsync) \
+    ROW(cuMemsetD8Async) ROW(cuModuleLoadDataEx) ROW(cuModuleUnload) ROW(cuModuleGetFunction) ROW(cuModuleGetGlobal) \
+    ROW(cuFuncSetAttribute) ROW(cuFuncGetAttribute) ROW(cuOccupancyMaxActiveBlocksPerMultiprocessor) \
+    ROW(cuLaunchKernel) ROW(cuLaunchCooperativeKernel) ROW(cuStreamCreate) ROW(cuStreamDestroy) ROW(cuStreamQuery) \
+    ROW(cuStreamSynchronize) ROW(cuStreamBeginCapture) ROW(cuStreamEndCapture) ROW(cuGraphInstantiateWithFlags) \
+    ROW(cuGraphLaunch) ROW(cuGraphDestroy) ROW(cuGraphExecDestroy) ROW(cuEventCreate) ROW(cuEventDestroy) \
+    ROW(cuEventRecord)
+/* clang-format on */
+
+typedef struct {
+#define SB_DRIVER_MEMBER(name) __typeof__(name) *(name);
+    SB_DRIVER_FUNCTIONS(SB_DRIVER_MEMBER)
+#undef SB_DRIVER_MEMBER
+    CUresult (*elapsed_time)(float *milliseconds, CUevent start, CUevent end);
+} SbDriver;
+
+/* Loads and initialises it. `absent` is as for sb_gpu_open. */
+bool sb_driver_load(SbDriver *driver, bool *absent, GError **error);
+
+/* The driver's words for `result`. */
+const char *sb_driver_message(const SbDriver *driver, CUresult result);
+bool sb_driver_check(const SbDriver *driver, CUresult result, const char *call, GError **error);
+
+/* Every call of the driver goes through this, so that the watchdog sees one that does not return. */
+#define SB_CALL(driver, function, ...) \
+    (sb_watchdog_enter(#function), (CUresult)sb_watchdog_leave((driver)->function(__VA_ARGS__)))
+/* The same; false, with `error` naming the call, if it fails. */
+#define SB_CUDA(driver, error, function, ...) \
+    sb_driver_check((driver), SB_CALL(driver, function, __VA_ARGS__), #function, (error))

@@ -1,0 +1,212 @@
+// Notes how a launch changes memory: one kernel copies it beforehand, the other compares afterwards.
+//
+// What is noted are sums of hashes of (place, contents), so they do not depend on the order of the blocks, nor on where
+// the memory lies. They are part of the stored format.
+#pragma once
+
+#include "gpu/backend/device/hash.cuh"
+#include "model/mix.h"
+#include "program/injected/device/arguments.h"
+
+namespace note
+{
+constexpr unsigned STRIDE = SB_NOTE_STRIDE / SB_VECTOR, ROUNDS = STRIDE / SB_NOTE_THREADS;
+
+using Vector = ulonglong2;
+using Wide = unsigned long long;
+
+__device__ uint64_t hash_vector(uint64_t index, Vector vector)
+{
+    return sb_mix(sb_mix(vector.x + (index + 1) * hash::PRIME64_1) ^ vector.y);
+}
+
+// One block's part of one area.
+struct Share {
+    SbNotedArea area;
+    SbNote *note;
+    uint64_t base;
+    uint32_t first, end; // vectors
+
+    __device__ explicit Share(const SbNoteArguments &a)
+    {
+        unsigned index = 0;
+        while (blockIdx.x >= a.areas[index].end_block)
+            index++;
+        area = a.areas[index];
+        note = (SbNote *)a.notes + index;
+        base = area.address / SB_VECTOR * SB_VECTOR;
+        uint64_t vectors = (area.address + area.size - base + SB_VECTOR - 1) / SB_VECTOR;
+        first = (blockIdx.x - (index ? a.areas[index - 1].end_block : 0)) * (a.block_size / SB_VECTOR);
+        end = min(vectors, first + a.block_size / SB_VECTOR);
+    }
+
+    // Bytes outside the area are zeros.
+    __device__ Vector load(uint64_t index) const
+    {
+        uint64_t start = base + index * SB_VECTOR, limit = area.address + area.size;
+        if (start >= area.address && start + SB_VECTOR <= limit)
+            return *(const Vector *)start;
+        Vector vector = {0, 0};
+#pragma unroll 1
+        for (uint64_t at = max(start, area.address); at < min(start + SB_VECTOR, limit); at++) {
+            uint64_t bits = (uint64_t) * (const uint8_t *)at << at % 8 * 8;
+            vector.x |= at - start < 8 ? bits : 0;
+            vector.y |= at - start < 8 ? 0 : bits;
+        }
+        return vector;
+    }
+};
+
+// Adds each thread's fields, from FIRST up to END, to `note`.
+template <unsigned FIRST, unsigned END> __device__ void add_block(const SbNote &mine, SbNote *note)
+{
+    __shared__ uint64_t per_warp[SB_NOTE_THREADS / 32][SB_NOTE_COUNT];
+#pragma unroll
+    for (unsigned field = FIRST; field < END; field++) {
+        uint64_t value = mine.fields[field];
+        for (unsigned distance = 16; distance > 0; distance /= 2) {
+            uint64_t other = __shfl_xor_sync(hash::WHOLE_WARP, value, distance);
+            value = field < SB_NOTE_SUM_COUNT ? value + other : max(value, other);
+        }
+        if (threadIdx.x % 32 == 0)
+            per_warp[threadIdx.x / 32][field] = value;
+    }
+    __syncthreads();
+    unsigned field = FIRST + threadIdx.x;
+    if (field >= END)
+        return;
+    uint64_t sum = 0, most = 0;
+    for (const auto &warp : per_warp) {
+        sum += warp[field];
+        most = max(most, warp[field]);
+    }
+    if (field < SB_NOTE_SUM_COUNT)
+        atomicAdd((Wide *)&note->fields[field], sum);
+    else
+        atomicMax((Wide *)&note->fields[field], most);
+    __threadfence();
+}
+
+__device__ void publish_if_last(const SbNoteArguments &a)
+{
+    if (!a.destination)
+        return;
+    __syncthreads();
+    bool last = false;
+    if (threadIdx.x == 0) {
+        __threadfence();
+        last = atomicInc((unsigned *)a.tickets, gridDim.x - 1) == gridDim.x - 1;
+        __threadfence();
+    }
+    if (!__syncthreads_or(last))
+        return;
+    for (unsigned i = threadIdx.x; i < a.area_count * SB_NOTE_COUNT; i += blockDim.x)
+        ((uint64_t *)a.destination)[i] = atomicExch((Wide *)a.notes + i, 0);
+    __syncthreads();
+    if (threadIdx.x == 0) {
+        __threadfence_system();
+        *(volatile uint64_t *)a.published = a.serial;
+    }
+}
+
+__device__ bool is_in_a_window(const SbNoteArguments &a, uint64_t word)
+{
+    bool inside = false;
+    for (const SbAddressWindow &window : a.windows)
+        inside |= word - window.start < window.size;
+    return inside;
+}
+
+__device__ Vector without_addresses(const SbNoteArguments &a, Vector vector)
+{
+    return {is_in_a_window(a, vector.x) ? 0 : vector.x, is_in_a_window(a, vector.y) ? 0 : vector.y};
+}
+
+__device__ void add_words(const SbNoteArguments &a, uint64_t place, uint64_t before, uint64_t after, SbNote &sums)
+{
+    bool is_address = is_in_a_window(a, after);
+#pragma unroll
+    for (unsigned half = 0; half < 2; half++) {
+        uint32_t word = after >> 32 * half, old_word = before >> 32 * half;
+        if (word == old_word)
+            continue;
+        sums.fields[SB_NOTE_WORDS]++;
+        sums.fields[SB_NOTE_ADDRESSES] += is_address;
+        uint64_t key = (place + half + 1) << 32, value = word ? sb_mix(key | word) : 0;
+        // A thread goes through its words in order.
+        sums.fields[SB_NOTE_LAST_BEFORE] = key | old_word;
+        sums.fields[SB_NOTE_LAST_AFTER] = key | word;
+        sums.fields[SB_NOTE_NOT_FIRST] = max(sums.fields[SB_NOTE_NOT_FIRST], ~key);
+        sums.fields[SB_NOTE_VALUES] += value;
+        if (word && !is_address) {
+            sums.fields[SB_NOTE_PLAIN_VALUES] += value;
+            sums.fields[SB_NOTE_PLAIN_PLACES] += sb_mix(key);
+        }
+    }
+}
+
+// All lanes of a warp call it, and their vectors are one tile.
+__device__ void add_vector(const SbNoteArguments &a, uint64_t index, Vector before, Vector after, SbNote &sums)
+{
+    if (!__any_sync(hash::WHOLE_WARP, before.x != after.x || before.y != after.y))
+        return;
+    sums.fields[SB_NOTE_TILES_BEFORE] += hash_vector(index, before);
+    sums.fields[SB_NOTE_TILES_AFTER] += hash_vector(index, after);
+    add_words(a, 4 * index, before.x, after.x, sums);
+    add_words(a, 4 * index + 2, before.y, after.y, sums);
+}
+
+__device__ uint32_t index_in(uint32_t stride_start, unsigned round)
+{
+    return stride_start + round * SB_NOTE_THREADS + threadIdx.x;
+}
+} // namespace note
+
+extern "C" __global__ void __launch_bounds__(SB_NOTE_THREADS) sb_note_before(const __grid_constant__ SbNoteArguments a)
+{
+    using namespace note;
+    Share share(a);
+    SbNote sums = {};
+    for (uint32_t start = share.first; start < share.end; start += STRIDE) {
+        Vector vectors[ROUNDS];
+#pragma unroll
+        for (unsigned round = 0; round < ROUNDS; round++)
+            vectors[round] = share.load(index_in(start, round));
+#pragma unroll
+        for (unsigned round = 0; round < ROUNDS; round++) {
+            uint32_t index = index_in(start, round);
+            if (index >= share.end)
+                break;
+            // What is not kept is a copy's data, which may be a table of pointers.
+            sums.fields[SB_NOTE_BEFORE] +=
+                hash_vector(index, share.area.copy ? vectors[round] : without_addresses(a, vectors[round]));
+            if (share.area.copy)
+                ((Vector *)share.area.copy)[index] = vectors[round];
+        }
+    }
+    add_block<SB_NOTE_BEFORE, SB_NOTE_BEFORE + 1>(sums, share.note);
+    publish_if_last(a);
+}
+
+extern "C" __global__ void __launch_bounds__(SB_NOTE_THREADS, 3)
+    sb_note_after(const __grid_constant__ SbNoteArguments a)
+{
+    using namespace note;
+    Share share(a);
+    SbNote sums = {};
+    for (uint32_t start = share.first; start < share.end; start += STRIDE) {
+        Vector before[ROUNDS], after[ROUNDS];
+#pragma unroll
+        for (unsigned round = 0; round < ROUNDS; round++) {
+            uint32_t index = index_in(start, round);
+            before[round] = index < share.end ? ((const Vector *)share.area.copy)[index] : Vector{0, 0};
+            after[round] = share.load(index);
+        }
+#pragma unroll
+        for (unsigned round = 0; round < ROUNDS; round++)
+            add_vector(a, index_in(start, round), before[round], after[round], sums);
+    }
+    if (__syncthreads_or(sums.fields[SB_NOTE_WORDS] > 0))
+        add_block<SB_NOTE_WORDS, SB_NOTE_COUNT>(sums, share.note);
+    publish_if_last(a);
+}

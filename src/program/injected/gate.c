@@ -1,0 +1,76 @@
+#include "program/injected/gate.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <time.h>
+
+#include "program/injected/tracer.h"
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+static unsigned calls; /* that have entered, and are not waiting here */
+static bool owned, breached;
+static _Thread_local bool is_owner;
+
+void sb_gate_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+void sb_gate_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+static bool is_free(void)
+{
+    return !owned;
+}
+
+static bool is_empty(void)
+{
+    return calls == 0;
+}
+
+static bool wait_until(bool (*holds)(void))
+{
+    if (holds())
+        return true;
+    double seconds, fraction = modf(sb_seconds() + sb_settings.patience, &seconds);
+    struct timespec deadline = {(time_t)seconds, (long)(fraction * 1e9)};
+    while (!holds())
+        if (pthread_cond_clockwait(&changed, &lock, CLOCK_MONOTONIC, &deadline) != 0)
+            return holds();
+    return true;
+}
+
+void sb_gate_enter(void)
+{
+    breached |= !wait_until(is_free);
+    calls++;
+}
+
+void sb_gate_leave(void)
+{
+    calls--;
+    owned &= !is_owner;
+    is_owner = false;
+    pthread_cond_broadcast(&changed);
+}
+
+bool sb_gate_own(void)
+{
+    if (owned)
+        return is_owner && !breached && calls == 1;
+    owned = is_owner = true;
+    breached = false;
+    calls--;
+    bool alone = wait_until(is_empty);
+    calls++;
+    return alone && !breached;
+}
+
+bool sb_gate_breached(void)
+{
+    return breached;
+}

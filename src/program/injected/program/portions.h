@@ -1,0 +1,25 @@
+/* Divides the program's memory by whose it is in one launch. Allocators hand out many arrays from one allocation, and
+ * tell nobody where each ends, so an argument is taken to reach from its pointer to the next one. */
+#pragma once
+
+#include "program/injected/program/launch.h"
+#include "program/injected/program/ranges.h"
+
+typedef struct {
+    uint64_t start, end;
+    SbPointer pointer; /* to its start; `place.argument` is SB_NO_ARGUMENT if there is none */
+    const char *variable;
+    bool managed;
+    uint32_t serial; /* of its allocation */
+} SbPortion;
+
+typedef SB_LIST(SbPortion) SbPortions;
+
+/* Whether the range is the context's to change and put back, in a launch that has a pointer into it or not. */
+bool sb_range_is_own(const SbRange *range, const SbContext *context, bool pointed_into);
+
+/* Adds the portions that the pointers lead to in the context's own memory, by address. */
+void sb_portions_add_pointed(SbPortions *portions, const SbRanges *ranges, const SbContext *context,
+                             const SbArguments *arguments);
+/* Adds the context's own memory that those leave out, unless it is more than `most` bytes. Says whether it did. */
+bool sb_portions_add_rest(SbPortions *portions, const SbRanges *ranges, const SbContext *context, uint64_t most);

@@ -1,0 +1,120 @@
+#include "program/injected/record/record.h"
+
+#include "model/mix.h"
+#include "program/injected/gate.h"
+#include "program/injected/program/allocations.h"
+#include "program/injected/program/nvtx.h"
+#include "program/injected/program/portions.h"
+#include "program/injected/record/habits.h"
+#include "program/injected/record/recorder.h"
+#include "program/injected/record/turn.h"
+#include "program/injected/scratch.h"
+
+/* A program whose memory is no more than this, beyond what the pointers reach, has all of it looked at. */
+enum { SMALL_REST = 16 << 20 };
+
+typedef struct {
+    SbLaunchFrame frame;
+    const char *unobserved;
+    SB_LIST(SbArgumentDigest) arguments;
+    SB_LIST(SbReach) reaches;
+    SbAreas areas;
+} Watch;
+
+static _Thread_local Watch watch;
+
+static const SbPortions *find_portions(const SbContext *context, const SbArguments *arguments)
+{
+    static SbPortions portions;
+    portions.count = 0;
+    sb_portions_add_pointed(&portions, sb_allocations(), context, arguments);
+    size_t pointed_count = portions.count;
+    watch.frame.everything =
+        sb_portions_add_rest(&portions, sb_allocations(), context, SMALL_REST) && portions.count <= SB_MOST_AREAS;
+    if (!watch.frame.everything)
+        portions.count = pointed_count;
+    SB_EACH (pointer, &arguments->pointers) {
+        const SbRange *range = pointer->alone ? sb_ranges_find(sb_allocations(), pointer->address) : NULL;
+        watch.frame.foreign |= range && !sb_range_is_own(range, context, true);
+    }
+    return &portions;
+}
+
+static bool take_copies(SbContext *context)
+{
+    sb_scratch_reset(context);
+    SB_EACH (area, &watch.areas) {
+        area->copy = sb_scratch_take(context, area->size + 2 * SB_VECTOR);
+        if (!area->copy)
+            return false;
+    }
+    return true;
+}
+
+/* Returns why the launch cannot be watched, or NULL. */
+static const char *note_before(const SbLaunch *launch, const SbArguments *arguments)
+{
+    const SbPortions *portions = find_portions(launch->context, arguments);
+    if (portions->count > SB_MOST_AREAS)
+        return "it has more than 4096 pointers";
+    SB_EACH (portion, portions) {
+        SbReach reach = {.address = portion->start, .managed = portion->managed, .place = portion->pointer.place};
+        sb_habit_apply(&watch.frame, &reach, portion->end - portion->start);
+        *SB_PUSH(&watch.reaches) = reach;
+        *SB_PUSH(&watch.areas) = (SbNotedArea){.address = reach.address, .size = reach.size};
+        watch.frame.everything &= !reach.shortened;
+    }
+    if (!take_copies(launch->context)) {
+        /* The blocks that we hold may be of the wrong sizes. */
+        sb_scratch_give_back(launch->context);
+        if (!take_copies(launch->context))
+            return "the device had too little free memory for a copy of what it could write";
+    }
+    return sb_recorder_note_before(launch->context, launch->stream, &watch.areas, false)
+               ? NULL
+               : "the device had failed before";
+}
+
+void sb_record_before(const SbLaunch *launch)
+{
+    watch.arguments.count = watch.reaches.count = watch.areas.count = 0;
+    /* It runs, and is logged, as a part of its graph. */
+    if (launch->captured)
+        return;
+    watch.frame = (SbLaunchFrame){.kernel = launch->kernel->id, .range = sb_nvtx_range(), .shape = launch->shape};
+    watch.unobserved = sb_turn_take(launch->context, launch->stream, &watch.frame.stream);
+    if (launch->untouchable) {
+        sb_turn_interrupt(launch->context);
+        watch.unobserved = launch->unsafe;
+    }
+    const SbArguments *arguments = sb_launch_arguments(launch);
+    SB_EACH (digest, &arguments->digests)
+        *SB_PUSH(&watch.arguments) = *digest;
+    if (!watch.unobserved)
+        watch.unobserved = launch->kernel->wanted ? note_before(launch, arguments) : "--kernel left it out";
+}
+
+void sb_record_after(const SbLaunch *launch, CUresult result)
+{
+    if (launch->captured)
+        return;
+    bool noted_before = !watch.unobserved;
+    if (noted_before && (result != CUDA_SUCCESS || sb_gate_breached() ||
+                         !sb_recorder_note_after(launch->context, launch->stream, &watch.areas))) {
+        sb_recorder_abandon(launch->context, launch->stream);
+        sb_turn_interrupt(launch->context);
+        watch.unobserved = "it did not have the device to itself within the --timeout";
+    }
+    if (result != CUDA_SUCCESS)
+        return;
+    watch.frame.unobserved = sb_log_text(watch.unobserved);
+    watch.frame.argument_count = watch.arguments.count;
+    watch.frame.reach_count = watch.unobserved ? 0 : watch.reaches.count;
+    sb_recorder_queue_launch(launch->context, &watch.frame, watch.arguments.items, watch.reaches.items);
+    sb_recorder_drain(false);
+}
+
+bool sb_record_finish(void)
+{
+    return sb_recorder_drain(true);
+}

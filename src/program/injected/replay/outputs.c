@@ -1,0 +1,116 @@
+#include "program/injected/replay/outputs.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "program/injected/replay/measure.h"
+
+enum { CHANGED = 1, VARIED = 2 };
+
+bool sb_runs_varied(const SbRuns *runs)
+{
+    SB_EACH (run, &runs->runs)
+        if (run->count > 0)
+            return true;
+    return false;
+}
+
+/* For each own span. The caller frees them. */
+static uint8_t *mark_spans(const SbRuns *runs)
+{
+    uint8_t *marks = sb_zeroed(runs->survey.own_count, 1);
+    for (size_t i = 0; i < runs->survey.own_count; i++)
+        marks[i] = runs->before[i].hash != runs->after[i].hash ? CHANGED : 0;
+    SB_EACH (run, &runs->runs)
+        SB_EACH (kept, run)
+            marks[kept->span] = CHANGED | VARIED;
+    return marks;
+}
+
+/* Of each run, over the spans from `first` up to `end`: all of them, or only the marked. */
+static void digest_runs(const SbRuns *runs, const uint8_t *marks, size_t first, size_t end, SbDigest *digests)
+{
+    uint64_t *hashes = sb_zeroed(end - first, sizeof *hashes);
+    for (size_t i = 0; i < runs->runs.count; i++) {
+        const SbRun *run = &runs->runs.items[i];
+        if (i > 0 && run->count == 0) {
+            digests[i] = digests[0];
+            continue;
+        }
+        size_t count = 0, next = 0;
+        for (size_t span = first; span < end; span++) {
+            while (next < run->count && run->items[next].span < span)
+                next++;
+            bool own = next < run->count && run->items[next].span == span;
+            if (!marks || marks[span])
+                hashes[count++] = own ? run->items[next].hash : runs->after[span].hash;
+        }
+        digests[i] = sb_hashes_combine(hashes, count);
+    }
+    free(hashes);
+}
+
+static SbTextId name_of(const SbPortion *portion, uint64_t offset)
+{
+    if (portion->pointer.place.argument != SB_NO_ARGUMENT)
+        return portion->pointer.place.node ? sb_log_text(portion->pointer.kernel_name) : 0;
+    if (portion->variable)
+        return sb_log_text(portion->variable);
+    char name[64];
+    snprintf(name, sizeof name, offset ? "allocation%u+%" PRIu64 : "allocation%u", portion->serial, offset);
+    return sb_log_text(name);
+}
+
+static void log_output(SbRuns *runs, const SbLaunch *launch, SbOutput output)
+{
+    static SbOutputFrame head;
+    const SbPortion *portion = output.portion;
+    head = (SbOutputFrame){
+        .place = portion->pointer.place,
+        .name = name_of(portion, runs->survey.spans[output.first].address - portion->start),
+        .runs = runs->runs.count,
+    };
+    uint64_t *varying = sb_output_measure(runs, launch, output, &head);
+    size_t digests_size = head.runs * sizeof(SbDigest), varying_size = sb_round_up(head.count, 64) / 8;
+    size_t size = sizeof head + digests_size + varying_size;
+    SbOutputFrame *frame = sb_log_reserve(size);
+    *frame = head;
+    digest_runs(runs, NULL, output.first, output.end, (SbDigest *)(frame + 1));
+    if (varying)
+        memcpy((char *)(frame + 1) + digests_size, varying, varying_size);
+    sb_log_commit(frame, SB_FRAME_OUTPUT, size);
+    free(varying);
+}
+
+static void log_portion(SbRuns *runs, const SbLaunch *launch, const uint8_t *marks, size_t index)
+{
+    const SbSurvey *survey = &runs->survey;
+    SbOutput output = {&survey->portions.items[index], survey->first_spans[index], survey->first_spans[index + 1]};
+    if (!memchr(marks + output.first, CHANGED | VARIED, output.end - output.first))
+        return;
+    while (!marks[output.end - 1])
+        output.end--;
+    /* Where no pointer says that an array starts, the allocation may hold many. */
+    while (output.portion->pointer.place.argument == SB_NO_ARGUMENT && !output.portion->variable &&
+           !marks[output.first])
+        output.first++;
+    log_output(runs, launch, output);
+}
+
+void sb_outputs_log(SbRuns *runs, const SbLaunch *launch, SbReplayFrame frame)
+{
+    const SbSurvey *survey = &runs->survey;
+    uint8_t *marks = mark_spans(runs);
+    for (size_t i = 0; i < survey->portions.count; i++)
+        log_portion(runs, launch, marks, i);
+    for (size_t i = 0; i < survey->own_count; i++)
+        frame.size += marks[i] ? survey->spans[i].size : 0;
+
+    size_t size = sizeof frame + frame.runs * sizeof(SbDigest);
+    SbReplayFrame *logged = sb_log_reserve(size);
+    *logged = frame;
+    digest_runs(runs, marks, 0, survey->own_count, (SbDigest *)(logged + 1));
+    sb_log_commit(logged, SB_FRAME_REPLAY, size);
+    free(marks);
+}

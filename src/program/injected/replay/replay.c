@@ -1,0 +1,180 @@
+#include "program/injected/replay/replay.h"
+
+#include "program/injected/gate.h"
+#include "program/injected/program/nvtx.h"
+#include "program/injected/replay/outputs.h"
+#include "program/injected/replay/safety.h"
+#include "program/injected/scratch.h"
+
+enum {
+    MOST_SHAPES = 32,      /* of one kernel: where every batch has its own size, there is no end to them */
+    REFUSALS_A_REPLAY = 3, /* what stood in the way of one launch may not in the next */
+};
+
+static const char THREADS[] = "another thread's call into the driver did not return within the --timeout";
+static const char *const REFUSALS[] = {
+    [SB_RUNS_NO_ROOM] = "the device had too little free memory for a snapshot",
+    [SB_RUNS_FOREIGN] = "host-mapped, peer or shared memory changed while it ran, and cannot be put back",
+    [SB_RUNS_OVERDUE] = "a repetition of it did not end within the --timeout",
+    [SB_RUNS_FAILED] = "the tracer failed",
+};
+
+/* The launches of one function and shape. Functions may share a name, as Triton's specialisations do. */
+typedef struct {
+    uint64_t seen, replayed, refused;
+} Quota;
+
+/* Of the thread that owns the gate. */
+static struct {
+    const SbLaunch *launch;
+    Quota *quota;
+    SbRuns runs;
+    uint64_t printed;
+} replay;
+
+static Quota *quota_of(const SbLaunch *launch)
+{
+    static SbMap quotas;
+    struct {
+        const void *code;
+        SbKernelId kernel;
+        SbLaunchShape shape;
+    } key = {launch->function ? (const void *)launch->function : launch->graph, launch->kernel->id, launch->shape};
+    Quota *quota = sb_map_find(&quotas, &key, sizeof key);
+    if (quota || launch->kernel->shape_count == MOST_SHAPES)
+        return quota;
+    launch->kernel->shape_count++;
+    return sb_map_get(&quotas, &key, sizeof key, sizeof *quota);
+}
+
+/* NULL if the launch is not chosen. */
+static Quota *choose(const SbLaunch *launch)
+{
+    if (!launch->kernel->wanted)
+        return NULL;
+    const char *reason = sb_never_safe(launch);
+    Quota *quota = reason ? NULL : quota_of(launch);
+    if (!quota) {
+        sb_kernel_skip(launch->kernel, reason ? reason : "only its first 32 launch shapes are replayed");
+        return NULL;
+    }
+    bool due = quota->seen++ >= sb_settings.skip && quota->replayed < sb_settings.count &&
+               quota->refused < REFUSALS_A_REPLAY * sb_settings.count;
+    return due ? quota : NULL;
+}
+
+static void finish(const SbLaunch *launch, Quota *quota, const char *refusal)
+{
+    if (refusal)
+        sb_kernel_skip(launch->kernel, refusal);
+    ++*(refusal ? &quota->refused : &quota->replayed);
+    sb_runs_clear(&replay.runs);
+    replay.launch = NULL;
+    /* Code, stacks, arrays and other processes need memory too, and do not ask us for it. */
+    sb_scratch_make_way(launch->context, sb_scratch_held(launch->context) / 2);
+}
+
+/* These return why the launch is left alone, or NULL. */
+static const char *prepare(const SbLaunch *launch)
+{
+    const SbArguments *arguments = sb_launch_arguments(launch);
+    const char *reason = sb_unsafe_now(launch, arguments);
+    if (reason)
+        return reason;
+    SbSettling settling = sb_context_settle(launch->context, NULL);
+    if (settling != SB_SETTLED)
+        return sb_settling_reason(settling);
+    replay.printed = sb_printed_mark(launch);
+    bool surveyed = sb_survey_make(&replay.runs.survey, launch->context, arguments);
+    return REFUSALS[surveyed ? sb_runs_snapshot(&replay.runs) : SB_RUNS_FAILED];
+}
+
+void sb_replay_before(const SbLaunch *launch)
+{
+    Quota *quota = choose(launch);
+    if (!quota)
+        return;
+    if (!sb_gate_own()) {
+        sb_kernel_skip(launch->kernel, THREADS);
+        quota->refused++;
+        return;
+    }
+    const char *refusal = prepare(launch);
+    replay.launch = launch;
+    replay.quota = quota;
+    if (refusal)
+        finish(launch, quota, refusal);
+}
+
+static SbReplayFrame frame_of(const SbLaunch *launch)
+{
+    return (SbReplayFrame){
+        .kernel = launch->kernel->id,
+        .range = sb_nvtx_range(),
+        .device = sb_log_text(launch->context->device_name),
+        .arch = launch->context->arch,
+        .shape = launch->shape,
+        .runs = replay.runs.runs.count,
+        .launch = launch->number,
+    };
+}
+
+static void log_fault(const SbLaunch *launch, CUresult fault)
+{
+    SbFaultFrame frame = {frame_of(launch), sb_log_text(sb_cuda_message(fault)), fault == CUDA_ERROR_ASSERT};
+    sb_log_add(&frame, SB_FRAME_FAULT, sizeof frame);
+}
+
+static const char *repeat(const SbLaunch *launch)
+{
+    SbRuns *runs = &replay.runs;
+    SbRunsOutcome outcome = sb_runs_repeat(runs, launch);
+    if (outcome == SB_RUNS_FAULTED) {
+        log_fault(launch, runs->fault);
+        return NULL;
+    }
+    /* With no room for another, fewer runs will do if they have shown a difference. */
+    if (REFUSALS[outcome] && !(outcome == SB_RUNS_NO_ROOM && sb_runs_varied(runs)))
+        return REFUSALS[outcome];
+    sb_outputs_log(runs, launch, frame_of(launch));
+    return NULL;
+}
+
+static const char *conclude(const SbLaunch *launch)
+{
+    if (sb_gate_breached())
+        return THREADS;
+    CUresult fault;
+    SbSettling settling = sb_context_settle(launch->context, &fault);
+    if (settling == SB_FAULTED) {
+        log_fault(launch, fault);
+        return NULL;
+    }
+    launch->kernel->waits = settling != SB_SETTLED;
+    if (launch->kernel->waits)
+        return sb_never_safe(launch);
+    if (sb_printed_mark(launch) != replay.printed)
+        return "it prints, and would have printed again";
+    return repeat(launch);
+}
+
+void sb_replay_after(const SbLaunch *launch, CUresult result)
+{
+    if (replay.launch == launch)
+        finish(launch, replay.quota, result == CUDA_SUCCESS ? conclude(launch) : "the driver refused the launch");
+}
+
+/* These only have to pass the gate. */
+const SbHook sb_replay_hooks[] = {
+    {"cuMemcpy*", NULL, NULL, SB_HOOK_PLAIN},
+    {"cuMemset*", NULL, NULL, SB_HOOK_PLAIN},
+    {"cuMemBatchDecompressAsync", NULL, NULL, SB_HOOK_PLAIN},
+    {"cuMemDiscard*", NULL, NULL, SB_HOOK_PLAIN},
+    {"cuStreamWriteValue*", NULL, NULL, SB_HOOK_PLAIN},
+    {"cuStreamWaitValue*", NULL, NULL, SB_HOOK_PLAIN},
+    {"cuStreamBatchMemOp", NULL, NULL, SB_HOOK_PLAIN},
+    {"cuLaunchHostFunc", NULL, NULL, SB_HOOK_PLAIN},
+    {"cuStreamAddCallback", NULL, NULL, SB_HOOK_PLAIN},
+    {"cuGraphics*", NULL, NULL, SB_HOOK_PLAIN},
+    {0},
+};

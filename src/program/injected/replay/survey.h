@@ -1,0 +1,38 @@
+/* All the memory that a launch could reach, cut into spans that are hashed and moved on the device.
+ *
+ * A kernel may follow pointers that lie in device memory, so its arguments do not bound what it writes. The survey
+ * therefore covers everything: first the context's own memory, which can be put back, and then what can only be
+ * watched.
+ */
+#pragma once
+
+#include "base/digest.h"
+#include "program/injected/program/portions.h"
+
+typedef struct {
+    SbContext *context;
+    SbPortions portions; /* the own memory: what the arguments point to, then the rest */
+    size_t *first_spans; /* of each portion, and one past the last */
+    const SbSpan *spans;
+    size_t pointed_count, own_count, count; /* of spans, each from the first */
+    uint64_t *hashes;                       /* of each span, as last seen */
+    SB_LIST(SbSpan) moves;                  /* that are yet to be made */
+} SbSurvey;
+
+/* `survey` must be zeroed, the context settled, and there is one survey of a context at a time. */
+bool sb_survey_make(SbSurvey *survey, SbContext *context, const SbArguments *arguments);
+void sb_survey_clear(SbSurvey *survey);
+
+/* Renews `hashes` from span `first` up to `end`. */
+bool sb_survey_hash(SbSurvey *survey, size_t first, size_t end);
+
+/* Makes the moves, and waits for them. If `arrived` is not NULL, it is set to the hash of each destination afterwards,
+ * valid until the next call. */
+bool sb_survey_move(SbSurvey *survey, const uint64_t **arrived);
+
+/* Of the memory that the survey only watches, and of other contexts' if kernels can reach it. Waits for those. */
+bool sb_survey_foreign_digest(SbSurvey *survey, SbDigest *digest);
+
+SbDigest sb_hashes_combine(const uint64_t *hashes, size_t count);
+/* Whether the span holds nothing but zeros, going by its hash. May say no for a short one. */
+bool sb_survey_is_zeros(const SbSurvey *survey, size_t span);

@@ -1,0 +1,181 @@
+#include "program/trace/cells.h"
+
+#include <inttypes.h>
+
+#include "base/types.h"
+#include "model/frequencies.h"
+#include "model/totals.h"
+#include "program/trace/names.h"
+
+static const char EVIDENCE[] = "replay";
+
+static SbCellRecord *add_cell(SbPool *pool, const SbLog *log, const SbReplayFrame *replay, SbRecord *record)
+{
+    const SbLaunchShape *shape = &replay->shape;
+    const char *device = log->texts[replay->device];
+    SbCellRecord *cell = SB_APPEND(pool, record->cells, record->cell_count);
+    *cell = (SbCellRecord){
+        .block = {shape->block[0], shape->block[1], shape->block[2]},
+        .arch = sb_pool_printf(pool, "sm_%u", replay->arch),
+        .device = device,
+        .launch = SB_NEW(pool, SbTracedLaunch, 1),
+    };
+    *cell->launch = (SbTracedLaunch){
+        replay->launch, {shape->grid[0], shape->grid[1], shape->grid[2]}, shape->shared, log->texts[replay->range]};
+
+    /* One process may use GPUs of several models. */
+    bool listed = record->device_count == 0 && strcmp(device, record->cells[0].device) == 0;
+    for (size_t i = 0; i < record->device_count; i++)
+        listed |= strcmp(device, record->devices[i].name) == 0;
+    if (!listed && record->device_count == 0)
+        *SB_APPEND(pool, record->devices, record->device_count) =
+            (SbDeviceRecord){record->cells[0].device, record->provenance, record->checks};
+    if (!listed)
+        *SB_APPEND(pool, record->devices, record->device_count) =
+            (SbDeviceRecord){device, record->provenance, record->checks};
+    return cell;
+}
+
+static SbSpread spread_of(SbPool *pool, const SbDigest *digests, uint32_t runs)
+{
+    g_autoptr(GHashTable) frequencies = sb_frequencies_new();
+    for (uint32_t run = 0; run < runs; run++)
+        sb_frequencies_add(frequencies, digests[run], run);
+    return sb_frequencies_spread(pool, frequencies);
+}
+
+static void add_output(SbPool *pool, SbRecord *record, SbSeries *series, SbOutputRecord output, SbToleranceRecord used)
+{
+    used.output = output.name;
+    output.tolerance = SB_NEW(pool, SbToleranceRecord, 1);
+    *output.tolerance = used;
+    *SB_APPEND(pool, series->outputs, series->output_count) = output;
+    for (size_t i = 0; i < record->tolerance_count; i++)
+        if (strcmp(record->tolerances[i].output, output.name) == 0)
+            return;
+    *SB_APPEND(pool, record->tolerances, record->tolerance_count) = used;
+}
+
+static const char *basis_of(SbPool *pool, const SbOutputFrame *frame)
+{
+    if (frame->count == 0)
+        return "exact, since it was not measured";
+    if (frame->typing == SB_TYPED_NOT)
+        return "exact, since its type could not be inferred";
+    return sb_pool_printf(pool, "%s; %s is inferred from the %s", frame->tolerance.basis,
+                          sb_type_info(frame->type)->name,
+                          frame->typing == SB_TYPED_BY_SIGNATURE ? "signature" : "values");
+}
+
+static SbOutputRecord output_of(SbPool *pool, const SbLog *log, const SbOutputFrame *frame, uint32_t runs)
+{
+    const SbDigest *digests = (const SbDigest *)(frame + 1);
+    SbBuffer buffer = {.type = frame->type, .output_count = frame->count};
+    SbOutputRecord output = {
+        .name = frame->place.argument == SB_NO_ARGUMENT ? log->texts[frame->name] : sb_pointer_name(pool, frame->place),
+        .type = frame->type,
+        .count = frame->count,
+        .spread = spread_of(pool, digests, MIN(frame->runs, runs)),
+        .nans = frame->nans,
+        .infinities = frame->infinities,
+        .negative_zeros = frame->negative_zeros,
+        .varying =
+            frame->count ? sb_varying_from_bits(pool, (const uint64_t *)(digests + frame->runs), frame->count) : NULL,
+        .between_runs = sb_totals_errors(pool, &frame->totals, &buffer, runs - 1),
+    };
+    /* What was not measured is not known to be close. */
+    if (frame->count == 0)
+        output.between_runs->outside = 1;
+    return output;
+}
+
+static const char *whose_memory(SbPool *pool, const SbLog *log, const SbOutputFrame *frame, const char *name)
+{
+    if (frame->place.argument == SB_NO_ARGUMENT)
+        return sb_pool_printf(pool, "%s, which no argument points to,", name);
+    return frame->place.node ? sb_pool_printf(pool, "%s (of %s)", name, sb_short_name(pool, log->texts[frame->name]))
+                             : name;
+}
+
+static const char *why_unexplained(const SbOutputFrame *frame, SbAtomics atomics)
+{
+    static const char NO_ATOMICS[] =
+        "Its code holds no atomics. Blocks that pass sums on through flags, as in a scan, vary "
+        "legally; so does a kernel that reads a clock. Otherwise it is a race.";
+    static const char BEYOND_ROUNDING[] =
+        "Its code holds atomics that can add floats, but this is more than their rounding "
+        "explains. It may be a workspace, which holds partial results in any order; or a race.";
+    static const char *const by_atomics[SB_ATOMICS_COUNT] = {
+        [SB_ATOMICS_UNKNOWN] = "Its code was not all seen, so nothing tells whether that is legal ordering or a bug.",
+        [SB_ATOMICS_NONE] = NO_ATOMICS,
+        [SB_ATOMICS_INTEGER] =
+            "Its code holds integer atomics, so this may be legal ordering, such as a queue's; or a race.",
+        [SB_ATOMICS_UNTYPED] = BEYOND_ROUNDING,
+        [SB_ATOMICS_FLOAT] = BEYOND_ROUNDING,
+    };
+    return frame->count == 0 ? "The device had no room to measure by how much." : by_atomics[atomics];
+}
+
+static void add_finding(SbPool *pool, const SbLog *log, const SbOutputFrame *frame, const SbOutputRecord *output,
+                        SbRecord *record)
+{
+    const SbCellRecord *cell = &record->cells[record->cell_count - 1];
+    const char *range = cell->launch->range;
+    bool rounding = record->trace->atomics >= SB_ATOMICS_UNTYPED && sb_type_is_float(output->type) &&
+                    output->between_runs->outside == 0;
+    sb_record_add(
+        pool, record,
+        &(SbFinding){
+            .cause = rounding ? SB_CAUSE_FLOAT_ATOMIC_ORDER : SB_CAUSE_UNEXPLAINED,
+            .subject = output->name,
+            .message =
+                sb_pool_printf(pool, "%s differs between runs of %s%s%s", whose_memory(pool, log, frame, output->name),
+                               sb_cell_text(pool, cell, false), range ? ", in NVTX range " : "", range ? range : ""),
+            .why = rounding
+                       ? "Its code holds atomics that can add floats, and the differences are of the size of rounding."
+                       : why_unexplained(frame, record->trace->atomics),
+            .repair = rounding ? NULL
+                               : "If the program does not depend on it, waive it with --allow. With its source or PTX, "
+                                 "`samebits run` finds the cause.",
+            .evidence = EVIDENCE,
+            .cell = record->cell_count - 1,
+        });
+}
+
+void sb_cells_add_replay(SbPool *pool, const SbLog *log, const SbReplayFrame *replay,
+                         const SbOutputFrame *const *outputs, size_t output_count, SbRecord *record)
+{
+    SbSeries *series = &add_cell(pool, log, replay, record)->plain;
+    *series = (SbSeries){.runs = replay->runs, .spread = spread_of(pool, (const SbDigest *)(replay + 1), replay->runs)};
+    record->trace->replayed++;
+    for (size_t i = 0; i < output_count; i++) {
+        SbOutputRecord output = output_of(pool, log, outputs[i], replay->runs);
+        add_output(
+            pool, record, series, output,
+            (SbToleranceRecord){.tolerance = outputs[i]->tolerance.tolerance, .basis = basis_of(pool, outputs[i])});
+        add_finding(pool, log, outputs[i], &output, record);
+    }
+    /* Where nothing varied, there is no need to tell the arrays apart, nor to know their types. */
+    if (output_count == 0)
+        add_output(pool, record, series,
+                   (SbOutputRecord){.name = "memory", .type = SB_U8, .count = replay->size, .spread = series->spread},
+                   (SbToleranceRecord){.basis = "exact"});
+}
+
+void sb_cells_add_fault(SbPool *pool, const SbLog *log, const SbFaultFrame *fault, SbRecord *record)
+{
+    SbCellRecord *cell = add_cell(pool, log, &fault->replay, record);
+    uint32_t runs = fault->replay.runs;
+    cell->skipped = "it faulted";
+    sb_record_add(
+        pool, record,
+        &(SbFinding){
+            .cause = fault->is_assert ? SB_CAUSE_ASSERT : SB_CAUSE_ILLEGAL_ACCESS,
+            .message = sb_pool_printf(pool, "%s: %s", sb_cell_text(pool, cell, false), log->texts[fault->message]),
+            .why =
+                runs ? sb_pool_printf(pool, "It faulted in a replay, after %u runs from the same memory had not.", runs)
+                     : "The program's own launch faulted, before any replay.",
+            .evidence = EVIDENCE,
+            .cell = record->cell_count - 1,
+        });
+}

@@ -1,0 +1,20 @@
+/* Where the records of two runs of one command first part, and why. */
+#pragma once
+
+#include <regex.h>
+
+#include "program/trace/family.h"
+
+typedef enum {
+    SB_RECORDS_AGREE,
+    SB_RECORDS_INCOMPLETE, /* so far as they go; or nothing could be compared */
+    SB_RECORDS_PART,
+} SbAgreement;
+
+typedef struct {
+    SbAgreement agreement;
+    const char *text; /* lines for people, which may hold any text of the program's */
+} SbDivergence;
+
+/* Kernels that match `ignored`, which may be NULL, are left out. */
+SbDivergence sb_divergence(SbPool *pool, const SbFamily *first, const SbFamily *second, const regex_t *ignored);

@@ -1,0 +1,253 @@
+#include "program/trace/diverge/flow.h"
+
+enum {
+    LOOKAHEAD = 16384, /* events: a result is used soon, and a weight by the next step */
+    TELLING_STEPS = 5, /* launches in a row, each with a difference that feeds the next */
+    MOST_DEPTH = 32,
+    MOST_PATCHES = 256,
+};
+
+typedef struct {
+    uint64_t start, size;
+} Extent;
+
+static bool holds(Extent extent, uint64_t address)
+{
+    return address - extent.start < extent.size;
+}
+
+static bool overlap(Extent a, Extent b)
+{
+    return a.start && b.start && (holds(a, b.start) || holds(b, a.start));
+}
+
+/* From the pointer on, since a store of what was there already may be the first. */
+static Extent extent_of(const SbReach *reach, const SbWrite *write)
+{
+    uint64_t first = reach->place.argument == SB_NO_ARGUMENT ? write->first : 0;
+    return (Extent){reach->address + first, write->last - first + 1};
+}
+
+/* The part of what the event wrote that overlaps `wanted`, whole; or none. */
+static Extent written_over(const SbLog *log, uint32_t event, Extent wanted)
+{
+    const SbCopyFrame *copy = sb_copy_at(log, event);
+    if (copy && overlap((Extent){copy->to, copy->size}, wanted))
+        return (Extent){copy->to, copy->size};
+    const SbLaunchFrame *launch = sb_launch_at(log, event);
+    for (uint32_t i = 0; launch && i < launch->write_count; i++) {
+        const SbWrite *write = &sb_launch_writes(launch)[i];
+        Extent extent = extent_of(&sb_launch_reaches(launch)[write->reach], write);
+        if (overlap(extent, wanted))
+            return extent;
+    }
+    return (Extent){0};
+}
+
+static bool points_into(const SbLaunchFrame *launch, Extent extent)
+{
+    for (uint32_t i = 0; launch && i < launch->reach_count; i++)
+        if (holds(extent, sb_launch_reaches(launch)[i].address))
+            return true;
+    return false;
+}
+
+/* Memory that differs between the runs, from these events on. */
+typedef struct {
+    uint32_t events[2];
+    Extent extents[2];
+} Taint;
+
+struct SbSpreading {
+    const SbPairing *pairing;
+    uint8_t *fewest_in_vain; /* by event: a number of steps that its difference does not spread; or 0 */
+};
+
+static bool taint_of(const SbPairing *pairing, uint32_t event, uint32_t reach, Taint *taint)
+{
+    *taint = (Taint){.events = {event, pairing->partners[event]}};
+    const SbLaunchFrame *launches[] = {sb_launch_at(pairing->logs[0], event),
+                                       sb_launch_at(pairing->logs[1], taint->events[1])};
+    SbReachPair pair = sb_reach_pair(launches, 0, reach);
+    if (pair.likeness == SB_LIKENESS_SAME || !pair.reaches[1])
+        return false;
+    const SbWrite *write = pair.writes[0] && (!pair.writes[1] || pair.writes[0]->last >= pair.writes[1]->last)
+                               ? pair.writes[0]
+                               : pair.writes[1];
+    for (int side = 0; side < 2; side++)
+        taint->extents[side] = extent_of(pair.reaches[side], write);
+    return true;
+}
+
+/* The next copy of this kind that reads the memory in each run, if they read it alike. `taint` moves on to them. */
+static bool find_copies(const SbPairing *pairing, Taint *taint, SbCopyKind kind, const SbCopyFrame *copies[2])
+{
+    for (int side = 0; side < 2; side++) {
+        const SbLog *log = pairing->logs[side];
+        uint32_t *event = &taint->events[side], end = MIN(log->event_count, (size_t)*event + LOOKAHEAD);
+        for (copies[side] = NULL; !copies[side];) {
+            if (++*event >= end || written_over(log, *event, taint->extents[side]).size)
+                return false;
+            const SbCopyFrame *copy = sb_copy_at(log, *event);
+            if (copy && copy->kind == kind && overlap((Extent){copy->from, copy->size}, taint->extents[side]))
+                copies[side] = copy;
+        }
+    }
+    return copies[0]->size == copies[1]->size &&
+           copies[0]->from - taint->extents[0].start == copies[1]->from - taint->extents[1].start;
+}
+
+static bool reaches_host(const SbPairing *pairing, Taint taint)
+{
+    const SbCopyFrame *copies[2];
+    while (find_copies(pairing, &taint, SB_COPY_DOWNLOAD, copies))
+        if (copies[0]->digest != copies[1]->digest)
+            return true;
+    return false;
+}
+
+static bool taint_spreads(SbSpreading *spreading, Taint taint, unsigned steps, unsigned depth);
+
+static bool spreads_by_copy(SbSpreading *spreading, Taint taint, unsigned steps, unsigned depth)
+{
+    const SbCopyFrame *copies[2];
+    if (!find_copies(spreading->pairing, &taint, SB_COPY_WITHIN, copies))
+        return false;
+    for (int side = 0; side < 2; side++)
+        taint.extents[side] = (Extent){copies[side]->to, copies[side]->size};
+    return taint_spreads(spreading, taint, steps, depth + 1);
+}
+
+/* Through the launch's writes outside `source`. If it also differs within it, `source` moves on to the launch. */
+static bool spreads_by_launch(SbSpreading *spreading, uint32_t event, Taint *source, unsigned steps, unsigned depth)
+{
+    const SbPairing *pairing = spreading->pairing;
+    uint8_t *in_vain = &spreading->fewest_in_vain[event];
+    if (*in_vain && *in_vain <= steps)
+        return false;
+    /* Launches that are only unclear may be alike, so they pass a difference on, but are no sign of one. */
+    unsigned left = steps - (pairing->likenesses[event] >= SB_LIKENESS_SUSPECT);
+    Extent within = source->extents[0];
+    for (uint32_t i = 0; i < sb_launch_at(pairing->logs[0], event)->reach_count; i++) {
+        Taint taint;
+        if (!taint_of(pairing, event, i, &taint))
+            continue;
+        if (overlap(taint.extents[0], within))
+            *source = taint;
+        else if (left == 0 || taint_spreads(spreading, taint, left, depth + 1))
+            return true;
+    }
+    *in_vain = steps;
+    return false;
+}
+
+/* A run may crash, or take another path, soon after it goes astray. Then two steps must do. */
+static bool was_interrupted(const SbPairing *pairing, unsigned steps_left)
+{
+    bool ended_early = !pairing->logs[0]->whole || !pairing->logs[1]->whole || pairing->stray[0] != SB_NO_EVENT ||
+                       pairing->stray[1] != SB_NO_EVENT;
+    return ended_early && TELLING_STEPS - steps_left >= 2;
+}
+
+static bool taint_spreads(SbSpreading *spreading, Taint taint, unsigned steps, unsigned depth)
+{
+    const SbLog *log = spreading->pairing->logs[0];
+    /* Once for each launch that updates it in place. */
+    for (uint32_t since = SB_NO_EVENT; taint.events[0] != since && depth < MOST_DEPTH;) {
+        since = taint.events[0];
+        if (reaches_host(spreading->pairing, taint) || spreads_by_copy(spreading, taint, steps, depth))
+            return true;
+        bool read_in_vain = false;
+        for (uint32_t later = since + 1; later - since < LOOKAHEAD; later++) {
+            if (later >= spreading->pairing->end)
+                return !read_in_vain && was_interrupted(spreading->pairing, steps);
+            bool reads = points_into(sb_launch_at(log, later), taint.extents[0]);
+            bool differs = spreading->pairing->likenesses[later] >= SB_LIKENESS_UNCLEAR;
+            if (reads && differs && spreads_by_launch(spreading, later, &taint, steps, depth))
+                return true;
+            read_in_vain |= reads && !differs;
+            if (taint.events[0] != since || written_over(log, later, taint.extents[0]).size)
+                break;
+        }
+        /* What was read to no effect, and then differs anew, is a buffer with leftovers that is used again. */
+        if (read_in_vain)
+            return false;
+    }
+    return false;
+}
+
+SbSpreading *sb_spreading_new(SbPool *pool, const SbPairing *pairing)
+{
+    SbSpreading *spreading = SB_NEW(pool, SbSpreading, 1);
+    *spreading = (SbSpreading){pairing, SB_NEW(pool, uint8_t, pairing->logs[0]->event_count + 1)};
+    return spreading;
+}
+
+bool sb_spreads(SbSpreading *spreading, uint32_t event)
+{
+    return spreads_by_launch(spreading, event, &(Taint){0}, TELLING_STEPS, 0);
+}
+
+bool sb_feeds_a_difference(const SbPairing *pairing, uint32_t event)
+{
+    const SbLog *log = pairing->logs[0];
+    Taint taint;
+    for (uint32_t i = 0; i < sb_launch_at(log, event)->reach_count; i++) {
+        if (!taint_of(pairing, event, i, &taint))
+            continue;
+        for (uint32_t later = event + 1; later < log->event_count && later - event < LOOKAHEAD; later++) {
+            if (written_over(log, later, taint.extents[0]).size)
+                break;
+            if (pairing->likenesses[later] >= SB_LIKENESS_SUSPECT &&
+                points_into(sb_launch_at(log, later), taint.extents[0]))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Goes back to whatever last wrote the array's first byte, through copies within the device. Uploads since then count
+ * if they lie within what that wrote: the rest of the reach may be other arrays. */
+uint64_t sb_host_data(const SbLog *log, uint32_t event, const SbReach *reach)
+{
+    const SbCopyFrame *patches[MOST_PATCHES];
+    size_t patch_count = 0;
+    uint64_t digest = 0;
+    for (Extent wanted = {reach->address, reach->size}; event-- > 0;) {
+        const SbCopyFrame *copy = sb_copy_at(log, event);
+        if (copy && (copy->kind == SB_COPY_UPLOAD || copy->kind == SB_COPY_FILL) && patch_count < MOST_PATCHES &&
+            overlap((Extent){copy->to, copy->size}, wanted))
+            patches[patch_count++] = copy;
+        Extent array = written_over(log, event, (Extent){wanted.start, 1});
+        if (!array.size)
+            continue;
+        while (patch_count > 0)
+            digest += holds(array, patches[--patch_count]->to) ? patches[patch_count]->digest : 0;
+        if (!copy || copy->kind != SB_COPY_WITHIN)
+            break;
+        wanted = (Extent){copy->from + (wanted.start - copy->to), copy->to + copy->size - wanted.start};
+    }
+    return digest;
+}
+
+static GHashTable *download_digests(const SbLog *log)
+{
+    GHashTable *digests = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (uint32_t event = 0; event < log->event_count; event++) {
+        const SbCopyFrame *copy = sb_copy_at(log, event);
+        if (copy && copy->kind == SB_COPY_DOWNLOAD)
+            g_hash_table_add(digests, (void *)&copy->digest);
+    }
+    return digests;
+}
+
+static gboolean is_missing_from(void *digest, G_GNUC_UNUSED void *value, void *others)
+{
+    return !g_hash_table_contains(others, digest);
+}
+
+bool sb_downloads_differ(const SbLog *const logs[2])
+{
+    g_autoptr(GHashTable) a = download_digests(logs[0]), b = download_digests(logs[1]);
+    return g_hash_table_find(a, is_missing_from, b) && g_hash_table_find(b, is_missing_from, a);
+}

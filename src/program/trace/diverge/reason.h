@@ -1,0 +1,13 @@
+/* Why two launches of one kernel wrote differently, when all before them had agreed. */
+#pragma once
+
+#include "program/trace/diverge/pairing.h"
+
+typedef struct {
+    bool inputs_differed;
+    bool read_other_inputs; /* so sure that it is not just memory which the launch overwrote */
+    const char **sentences;
+    size_t sentence_count;
+} SbReason;
+
+SbReason sb_reason(SbPool *pool, const SbPairing *pairing, uint32_t event);

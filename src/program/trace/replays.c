@@ -1,0 +1,146 @@
+#include "program/trace/replays.h"
+
+#include <inttypes.h>
+
+#include "judge/judge.h"
+#include "program/trace/cells.h"
+#include "program/trace/names.h"
+
+static SbAtomics atomics_of(uint32_t code)
+{
+    if (code & SB_CODE_FLOAT_ATOMICS)
+        return SB_ATOMICS_FLOAT;
+    if (!(code & SB_CODE_SEEN))
+        return SB_ATOMICS_UNKNOWN;
+    if (code & (SB_CODE_SWAP_LOOPS | SB_CODE_TENSOR_REDUCTIONS))
+        return SB_ATOMICS_UNTYPED;
+    return code & SB_CODE_OTHER_ATOMICS ? SB_ATOMICS_INTEGER : SB_ATOMICS_NONE;
+}
+
+/* Instances of one template may shorten alike. */
+static const char *distinct_name(SbPool *pool, GHashTable *uses, const char *name)
+{
+    const char *short_name = sb_short_name(pool, name);
+    unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(uses, short_name)) + 1;
+    g_hash_table_insert(uses, (char *)short_name, GUINT_TO_POINTER(count));
+    return count == 1 ? short_name : sb_pool_printf(pool, "%s #%u", short_name, count);
+}
+
+static SbPolicy policy_for(SbPool *pool, const SbTraceJob *job, const char *name)
+{
+    SbPolicy policy = {0};
+    memcpy(policy.required, job->required, sizeof policy.required);
+    for (size_t i = 0; i < job->waiver_count; i++)
+        if (regexec(job->waivers[i].kernels, name, 0, NULL, 0) == 0)
+            *SB_APPEND(pool, policy.waivers, policy.waiver_count) = job->waivers[i].waiver;
+    return policy;
+}
+
+/* One for each kernel, by its id, with no cells yet. */
+static SbRecord *start_records(SbPool *pool, const SbTraceJob *job, const SbLog *log)
+{
+    static const char ONLY_REPEATED[] = "a traced kernel is only repeated, so a race that changed no bit is not seen; "
+                                        "`samebits run` looks for one, given its source or PTX";
+    const char *process = sb_process_text(pool, log);
+    const char *experiment = *process ? sb_pool_printf(pool, "%s (%s)", job->program, process) : job->program;
+    g_autoptr(GHashTable) uses = g_hash_table_new(g_str_hash, g_str_equal);
+    SbRecord *records = SB_NEW(pool, SbRecord, log->kernel_count);
+    for (size_t id = 1; id < log->kernel_count; id++) {
+        const SbKernelFrame *kernel = log->kernels[id];
+        const char *name = log->texts[kernel->name];
+        SbRecord *record = &records[id];
+        *record = (SbRecord){
+            .experiment = experiment,
+            .variant = name,
+            .backend = "gpu",
+            .trace = SB_NEW(pool, SbTracedKernelRecord, 1),
+            .policy = policy_for(pool, job, name),
+            .provenance = job->origin,
+            .checks = {.races = SB_CHECK_UNSUPPORTED, .races_detail = ONLY_REPEATED, .plain = SB_CHECK_DONE},
+        };
+        *record->trace = (SbTracedKernelRecord){distinct_name(pool, uses, name), log->texts[kernel->library],
+                                                atomics_of(kernel->code), kernel->launches, 0};
+        SbProvenance *build = &record->provenance.build;
+        *SB_APPEND(pool, build->sources, build->source_count) =
+            (SbSetting){"machine code", sb_pool_printf(pool, "%016" PRIx64, kernel->code_hash)};
+    }
+    return records;
+}
+
+/* The judge drops this if the runs did differ. */
+static void note_float_atomics(SbPool *pool, SbRecord *record)
+{
+    if (record->trace->atomics == SB_ATOMICS_FLOAT)
+        sb_record_add(
+            pool, record,
+            &(SbFinding){
+                .cause = SB_CAUSE_FLOAT_ATOMIC_ORDER,
+                .note = true,
+                .message =
+                    "its code holds floating-point atomics, so other inputs may give other bits from run to run"});
+}
+
+static void add_process(SbPool *pool, const SbTraceJob *job, const SbLog *log, SbResult *result)
+{
+    SbRecord *records = start_records(pool, job, log);
+    g_autoptr(GPtrArray) outputs = g_ptr_array_new();
+    for (size_t i = 0; i < log->event_count; i++) {
+        const void *event = log->events[i];
+        const SbSkippedFrame *skipped = event;
+        const SbReplayFrame *replay = event;
+        if (log->events[i]->kind == SB_FRAME_OUTPUT) {
+            g_ptr_array_add(outputs, (void *)event);
+        } else if (log->events[i]->kind == SB_FRAME_REPLAY) {
+            sb_cells_add_replay(pool, log, replay, (const SbOutputFrame **)outputs->pdata, outputs->len,
+                                &records[replay->kernel]);
+            g_ptr_array_set_size(outputs, 0);
+        } else if (log->events[i]->kind == SB_FRAME_FAULT) {
+            sb_cells_add_fault(pool, log, event, &records[replay->kernel]);
+        } else if (log->events[i]->kind == SB_FRAME_SKIPPED) {
+            const SbRecord *record = &records[skipped->kernel];
+            *SB_APPEND(pool, result->unchecked, result->unchecked_count) =
+                (SbUnchecked){record->experiment, record->variant, record->trace->short_name,
+                              log->texts[skipped->reason], skipped->launches};
+        }
+    }
+    for (SbRecord *record = records + 1; record < records + log->kernel_count; record++)
+        if (record->cell_count > 0) {
+            note_float_atomics(pool, record);
+            sb_judge(pool, record);
+            *SB_APPEND(pool, result->kernels, result->kernel_count) = *record;
+        }
+}
+
+void sb_family_problems(SbPool *pool, const SbFamily *family, SbResult *result)
+{
+    uint64_t launches = 0;
+    for (size_t i = 0; i < family->count; i++) {
+        const SbLog *log = family->logs[i];
+        for (size_t j = 0; j < log->event_count; j++)
+            if (log->events[j]->kind == SB_FRAME_PROBLEM)
+                sb_result_problem(pool, result, "%s", log->texts[((const SbProblemFrame *)log->events[j])->message]);
+        if (log->cut)
+            sb_result_problem(
+                pool, result,
+                "the tracer's log is cut short: the disk was full, or the program left launches unfinished");
+        for (size_t id = 1; id < log->kernel_count; id++)
+            launches += log->kernels[id]->launches;
+    }
+    if (launches == 0)
+        sb_result_problem(pool, result,
+                          "no kernel launch was seen; a program that clears its environment, or starts a container, "
+                          "loses the tracer");
+}
+
+SbResult sb_replays_result(SbPool *pool, const SbTraceJob *job, const SbFamily *family)
+{
+    SbResult result = {0};
+    sb_family_problems(pool, family, &result);
+    for (size_t i = 0; i < family->count; i++)
+        add_process(pool, job, family->logs[i], &result);
+    if (result.kernel_count + result.problem_count == 0)
+        sb_result_problem(pool, &result, "%s",
+                          result.unchecked_count ? "no launch could be replayed"
+                                                 : "no launch was chosen; see --kernel and --skip");
+    return result;
+}

@@ -1,0 +1,27 @@
+/* Turns the logs of a replay into a judged result: a kernel is a variant, and each replayed launch a cell. */
+#pragma once
+
+#include <regex.h>
+
+#include "model/record.h"
+#include "program/trace/family.h"
+
+/* A waiver for the kernels whose demangled names match. */
+typedef struct {
+    SbWaiver waiver;
+    const regex_t *kernels;
+} SbKernelWaiver;
+
+typedef struct {
+    const char *program;
+    SbOrigin origin;
+    bool required[SB_CONTRACT_COUNT];
+    SbKernelWaiver *waivers;
+    size_t waiver_count;
+} SbTraceJob;
+
+/* The result lives in `pool`, and borrows from the logs. */
+SbResult sb_replays_result(SbPool *pool, const SbTraceJob *job, const SbFamily *family);
+
+/* Adds what went wrong in the tracer to the result's problems. For records too. */
+void sb_family_problems(SbPool *pool, const SbFamily *family, SbResult *result);

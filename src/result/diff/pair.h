@@ -1,0 +1,23 @@
+/* One variant, before and after. */
+#pragma once
+
+#include "result/diff/changes.h"
+
+typedef struct {
+    const SbRecord *older, *newer;
+    SbChanges *changes;
+    size_t test_count;  /* of distributions, in the whole comparison */
+    bool same_sources;  /* and options */
+    bool names_devices; /* in messages */
+} SbPair;
+
+/* Its verdict is better, so that other bits and milder findings are a repair's doing. */
+static inline bool sb_pair_improved(const SbPair *pair)
+{
+    return pair->newer->verdict > pair->older->verdict;
+}
+
+/* Verdicts, contracts and findings. */
+void sb_diff_outcomes(const SbPair *pair);
+/* Coverage, bits and errors, of two records that have one device each. */
+void sb_diff_cells(const SbPair *pair);

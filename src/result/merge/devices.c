@@ -1,0 +1,162 @@
+/* Pools the records of several devices into one, and measures how their outputs differ. */
+#include "judge/differences.h"
+#include "judge/judge.h"
+#include "model/sample.h"
+#include "result/diff/context.h"
+#include "result/merge/steps.h"
+#include "result/store/parts.h"
+#include "run/observe/account.h"
+
+const char *sb_pooling_obstacle(SbPool *pool, const SbRecord *a, const SbRecord *b)
+{
+    if (!a->trace != !b->trace)
+        return "come from a trace and from an experiment";
+    SbChanges changes = {.pool = pool};
+    sb_diff_sources(&changes, &a->provenance, &b->provenance);
+    sb_diff_params(&changes, &a->provenance, &b->provenance);
+    sb_diff_seed(&changes, &a->provenance, &b->provenance);
+    bool meet = a->trace || a->verdict == SB_VERDICT_ERROR || b->verdict == SB_VERDICT_ERROR;
+    for (const SbCellRecord *x = a->cells; x < a->cells + a->cell_count; x++)
+        for (const SbCellRecord *y = b->cells; y < b->cells + b->cell_count; y++)
+            if (sb_dim_equal(x->block, y->block) && sb_leading_series(x)->runs && sb_leading_series(y)->runs) {
+                meet = true;
+                sb_diff_inputs(&changes, x, y);
+            }
+    if (changes.count > 0)
+        return sb_pool_printf(pool, "differ in %s", changes.items[0].text);
+    return meet ? NULL : "have no block size in common";
+}
+
+/* False unless it is there, and of the right size. Its bytes live in the observer's pool. */
+static bool decode_sample(const SbObserver *host, const SbOutputRecord *output, const SbBuffer *sampled,
+                          SbSnapshot *snapshot)
+{
+    size_t size = 0;
+    const void *bytes = sb_pool_own(host->pool, output->sample ? g_base64_decode(output->sample, &size) : NULL, g_free);
+    *snapshot = (SbSnapshot){host, (uintptr_t)bytes, sampled->output_count, output->spread.digests[0].digest};
+    return size > 0 && size == sb_output_size(sampled);
+}
+
+/* By the same code that compares two runs. NULL if there are no samples to compare. */
+static SbErrors *compare_samples(SbPool *pool, const SbOutputRecord *got, const SbOutputRecord *want,
+                                 SbTolerance tolerance)
+{
+    g_autoptr(SbPool) scratch = sb_pool_new();
+    const SbObserver host = {.pool = scratch, .runner = &(SbRunner){0}, .memory = &sb_host_memory};
+    SbSampling sampling = sb_sampling(got->type, got->count);
+    SbBuffer sampled = {.type = got->type, .output_count = sampling.stretches * sampling.length};
+    SbSnapshot a, b;
+    SbTotals *totals = SB_NEW(scratch, SbTotals, 1);
+    if (got->type != want->type || got->count != want->count || !decode_sample(&host, got, &sampled, &a) ||
+        !decode_sample(&host, want, &sampled, &b) ||
+        !sb_compare_snapshots(&sampled, tolerance, &a, &b, 1, totals, NULL))
+        return NULL;
+    if (totals->sums.differing > 0)
+        totals->sums.worst.index = sb_sample_index(sampling, totals->sums.worst.index);
+    return sb_totals_errors(pool, totals, &sampled, 1);
+}
+
+/* Of two outputs whose digests differ; NULL if nothing is known of how. */
+static SbErrors *compare_outputs(SbPool *pool, const SbOutputRecord *got, const SbOutputRecord *want,
+                                 const SbToleranceRecord *used)
+{
+    SbTolerance tolerance = used->tolerance;
+    SbErrors *errors = compare_samples(pool, got, want, tolerance);
+    if (errors && errors->compared == got->count)
+        return errors->differing || used->any_order ? errors : NULL;
+    /* These differences are beyond the tolerance wherever they lie. */
+    bool exact = !sb_type_is_float(got->type) && !used->any_order && tolerance.atol < 1 && tolerance.rtol == 0 &&
+                 tolerance.ulp == 0;
+    if (exact || got->nans != want->nans || got->infinities != want->infinities) {
+        errors = errors ? errors : SB_NEW(pool, SbErrors, 1);
+        errors->outside = MAX(errors->outside, 1);
+        errors->differing = MAX(errors->differing, 1);
+    }
+    return errors;
+}
+
+static void compare_cells(SbPool *pool, SbRecord *record, uint32_t earlier, uint32_t later)
+{
+    const SbSeries *a = sb_leading_series(&record->cells[earlier]), *b = sb_leading_series(&record->cells[later]);
+    for (size_t i = 0; i < MIN(MIN(a->output_count, b->output_count), record->tolerance_count); i++) {
+        SbOutputRecord *output = &b->outputs[i];
+        if (sb_digest_equal(a->outputs[i].spread.digests[0].digest, output->spread.digests[0].digest))
+            continue;
+        const SbErrors *errors = compare_outputs(pool, output, &a->outputs[i], &record->tolerances[i]);
+        if (errors)
+            *SB_APPEND(pool, output->neighbours, output->neighbour_count) = (SbNeighbour){earlier, *errors};
+    }
+}
+
+static void weaken(SbCheck *check, const char **detail, SbCheck other, const char *other_detail)
+{
+    if (other == SB_CHECK_DONE || (*check != SB_CHECK_DONE && *check != SB_CHECK_REDUCED))
+        return;
+    *check = other;
+    if (detail)
+        *detail = other_detail;
+}
+
+static void add_findings(SbPool *pool, SbRecord *record, const SbFindings *findings, uint32_t first_cell)
+{
+    for (size_t i = 0; i < findings->count; i++) {
+        SbFinding finding = findings->items[i];
+        finding.cell += first_cell;
+        /* Not the sum, which would grow each time a result is merged again. */
+        SbFinding *listed = sb_record_add(pool, record, &finding);
+        listed->count = MAX(listed->count - MAX(finding.count, 1), finding.count);
+    }
+}
+
+static void add_part(SbPool *pool, SbRecord *record, const SbRecord *part)
+{
+    uint32_t first = record->cell_count;
+    for (size_t i = 0; i < part->cell_count; i++) {
+        *SB_APPEND(pool, record->cells, record->cell_count) = part->cells[i];
+        const SbSeries *series = sb_leading_series(&part->cells[i]);
+        for (size_t j = 0; j < series->output_count; j++)
+            for (size_t k = 0; k < series->outputs[j].neighbour_count; k++)
+                series->outputs[j].neighbours[k].cell += first;
+    }
+    add_findings(pool, record, &part->findings, first);
+    add_findings(pool, record, &part->notes, first);
+    for (size_t i = 0; i < part->night_count; i++)
+        *SB_APPEND(pool, record->history, record->night_count) = part->history[i];
+    *SB_APPEND(pool, record->devices, record->device_count) =
+        (SbDeviceRecord){part->cells[0].device, part->provenance, part->checks};
+
+    SbChecks *all = &record->checks;
+    const SbChecks *own = &part->checks;
+    weaken(&all->races, &all->races_detail, own->races, own->races_detail);
+    weaken(&all->plain, NULL, own->plain, NULL);
+    weaken(&all->disturbance, &all->disturbance_detail, own->disturbance, own->disturbance_detail);
+    weaken(&all->sanitizer, &all->sanitizer_detail, own->sanitizer, own->sanitizer_detail);
+    if (part->tolerance_count > record->tolerance_count) {
+        record->tolerances = part->tolerances;
+        record->tolerance_count = part->tolerance_count;
+    }
+    record->printed = record->printed ? record->printed : part->printed;
+}
+
+SbRecord sb_pool_devices(SbPool *pool, const SbRecord *const *parts, size_t count)
+{
+    const SbRecord *first = parts[0];
+    if (count == 1)
+        return *first;
+    SbRecord record = {.experiment = first->experiment,
+                       .variant = first->variant,
+                       .backend = first->backend,
+                       .trace = first->trace,
+                       .policy = first->policy,
+                       .provenance = first->provenance,
+                       .checks = first->checks};
+    for (size_t i = 0; i < count; i++)
+        add_part(pool, &record, parts[i]);
+    for (uint32_t later = 0; later < record.cell_count; later++)
+        for (uint32_t earlier = 0; earlier < later; earlier++)
+            if (sb_cells_correspond(&record, &record.cells[earlier], &record.cells[later]))
+                compare_cells(pool, &record, earlier, later);
+    sb_history_sort(&record);
+    sb_judge(pool, &record);
+    return record;
+}

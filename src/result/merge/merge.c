@@ -1,0 +1,148 @@
+#include "result/merge/merge.h"
+
+#include "model/sample.h"
+#include "result/diff/diff.h"
+#include "result/merge/steps.h"
+#include "result/store/parts.h"
+
+typedef struct {
+    const SbRecord *record;
+    size_t result; /* the index of the one that it came from */
+} Part;
+
+/* All that is known of one variant on one backend. */
+typedef struct {
+    const char *name;
+    GArray *parts;
+} Variant;
+
+typedef struct {
+    SbPool *pool;
+    SbResult result;
+    size_t test_count;
+    bool *current; /* by result: whether any of its records is still the latest */
+} Merge;
+
+static GPtrArray *gather(Merge *merge, const SbResult *const *results, size_t count)
+{
+    SbPool *pool = merge->pool;
+    const SbNames *names = sb_names_new(pool, results, count);
+    g_autoptr(GHashTable) by_key = g_hash_table_new(g_str_hash, g_str_equal);
+    GPtrArray *variants = g_ptr_array_new();
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < results[i]->kernel_count; j++) {
+            const SbRecord *record = &results[i]->kernels[j];
+            const char *name = sb_names_get(names, record), *key = sb_pool_printf(pool, "%s %s", record->backend, name);
+            Variant *variant = g_hash_table_lookup(by_key, key);
+            if (!variant) {
+                variant = SB_NEW(pool, Variant, 1);
+                *variant = (Variant){
+                    name, sb_pool_own(pool, g_array_new(false, false, sizeof(Part)), (GDestroyNotify)g_array_unref)};
+                g_hash_table_insert(by_key, (char *)key, variant);
+                g_ptr_array_add(variants, variant);
+                merge->test_count += sb_diff_test_count(record);
+            }
+            size_t part_count;
+            const SbRecord *parts = sb_record_parts(pool, record, &part_count);
+            for (size_t k = 0; k < part_count; k++)
+                g_array_append_vals(variant->parts, &(Part){&parts[k], i}, 1);
+        }
+    return variants;
+}
+
+static const char *device_of(const SbRecord *part)
+{
+    return part->cells[0].device;
+}
+
+static int by_device_then_time(const void *left, const void *right)
+{
+    const SbRecord *a = ((const Part *)left)->record, *b = ((const Part *)right)->record;
+    int order = strcmp(device_of(a), device_of(b));
+    return order ? order : g_strcmp0(a->provenance.finished, b->provenance.finished);
+}
+
+/* One part for each device. */
+static GPtrArray *latest_parts(Merge *merge, GArray *parts)
+{
+    g_array_sort(parts, by_device_then_time);
+    GPtrArray *latest = g_ptr_array_new();
+    g_autoptr(GPtrArray) nights = g_ptr_array_new();
+    for (unsigned i = 0; i < parts->len; i++) {
+        const Part *part = &g_array_index(parts, Part, i);
+        g_ptr_array_add(nights, (void *)part->record);
+        if (i + 1 < parts->len && strcmp(device_of(part[1].record), device_of(part->record)) == 0)
+            continue;
+        SbRecord *record = SB_NEW(merge->pool, SbRecord, 1);
+        *record = sb_latest_night(merge->pool, (const SbRecord *const *)nights->pdata, nights->len, merge->test_count);
+        g_ptr_array_add(latest, record);
+        g_ptr_array_set_size(nights, 0);
+        merge->current[part->result] = true;
+    }
+    return latest;
+}
+
+static bool can_join(Merge *merge, const char *name, const GPtrArray *group, const SbRecord *part)
+{
+    for (unsigned i = 0; i < group->len; i++) {
+        const char *obstacle = sb_pooling_obstacle(merge->pool, group->pdata[i], part);
+        if (obstacle) {
+            sb_result_problem(merge->pool, &merge->result, SB_NOT_POOLED "the results of %s on %s and on %s %s", name,
+                              device_of(group->pdata[i]), device_of(part), obstacle);
+            return false;
+        }
+    }
+    return true;
+}
+
+static void merge_variant(Merge *merge, const Variant *variant)
+{
+    g_autoptr(GPtrArray) left = latest_parts(merge, variant->parts);
+    while (left->len > 0) {
+        g_autoptr(GPtrArray) group = g_ptr_array_new();
+        for (unsigned i = 0; i < left->len;)
+            if (can_join(merge, variant->name, group, left->pdata[i]))
+                g_ptr_array_add(group, g_ptr_array_steal_index(left, i));
+            else
+                i++;
+        SbRecord *record = SB_APPEND(merge->pool, merge->result.kernels, merge->result.kernel_count);
+        *record = sb_pool_devices(merge->pool, (const SbRecord *const *)group->pdata, group->len);
+        sb_samples_compact(record);
+    }
+}
+
+static void inherit(Merge *merge, const SbResult *from, bool current)
+{
+    for (size_t i = 0; i < from->required_device_count; i++)
+        sb_result_require(merge->pool, &merge->result, from->required_devices[i]);
+    for (size_t i = 0; i < from->unchecked_count && (current || from->kernel_count == 0); i++)
+        *SB_APPEND(merge->pool, merge->result.unchecked, merge->result.unchecked_count) = from->unchecked[i];
+    /* What went wrong on a night that later ones have replaced is over. */
+    for (size_t i = 0; i < from->problem_count && (current || from->kernel_count == 0); i++)
+        if (!g_str_has_prefix(from->problems[i], SB_NOT_POOLED) &&
+            !g_str_has_prefix(from->problems[i], SB_DEVICE_MISSING) && strcmp(from->problems[i], SB_NOTHING_RAN) != 0)
+            sb_result_problem(merge->pool, &merge->result, "%s", from->problems[i]);
+}
+
+/* Reports expect the variants of an experiment side by side, and shards have dealt them out. */
+static int by_experiment(const void *left, const void *right)
+{
+    const SbRecord *a = g_array_index((*(const Variant *const *)left)->parts, Part, 0).record,
+                   *b = g_array_index((*(const Variant *const *)right)->parts, Part, 0).record;
+    int order = strcmp(a->backend, b->backend);
+    return order ? order : strcmp(a->experiment, b->experiment);
+}
+
+SbResult sb_merge(SbPool *pool, const SbResult *const *results, size_t count)
+{
+    Merge merge = {.pool = pool, .current = SB_NEW(pool, bool, count)};
+    sb_check_shards(pool, results, count, &merge.result);
+    g_autoptr(GPtrArray) variants = gather(&merge, results, count);
+    if (count > 1)
+        g_ptr_array_sort(variants, by_experiment);
+    for (unsigned i = 0; i < variants->len; i++)
+        merge_variant(&merge, variants->pdata[i]);
+    for (size_t i = 0; i < count; i++)
+        inherit(&merge, results[i], merge.current[i]);
+    return merge.result;
+}

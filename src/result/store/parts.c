@@ -1,0 +1,122 @@
+#include "result/store/parts.h"
+
+#include "judge/judge.h"
+#include "model/sample.h"
+
+SbCellRecord sb_cell_copy(SbPool *pool, const SbCellRecord *cell)
+{
+    SbCellRecord copy = *cell;
+    SbSeries *leading = copy.plain.runs > 0 ? &copy.plain : &copy.disturbed;
+    leading->outputs =
+        sb_pool_own(pool, g_memdup2(leading->outputs, leading->output_count * sizeof(SbOutputRecord)), g_free);
+    return copy;
+}
+
+static const uint32_t ELSEWHERE = UINT32_MAX;
+
+/* `places` has each earlier cell's index in the part, or ELSEWHERE. */
+static SbCellRecord take_cell(SbPool *pool, const SbRecord *record, const SbCellRecord *cell, const uint32_t *places)
+{
+    SbCellRecord copy = sb_cell_copy(pool, cell);
+    const SbSeries *from = sb_leading_series(cell);
+    for (size_t i = 0; i < from->output_count; i++) {
+        const SbOutputRecord *original = &from->outputs[i];
+        SbOutputRecord *output = &sb_leading_series(&copy)->outputs[i];
+        output->sample = sb_sample_find(record, original);
+        output->neighbours = NULL;
+        output->neighbour_count = 0;
+        for (size_t j = 0; j < original->neighbour_count; j++)
+            if (places[original->neighbours[j].cell] != ELSEWHERE)
+                *SB_APPEND(pool, output->neighbours, output->neighbour_count) =
+                    (SbNeighbour){places[original->neighbours[j].cell], original->neighbours[j].errors};
+    }
+    return copy;
+}
+
+static SbFindings take_findings(SbPool *pool, const SbFindings *findings, const uint32_t *places)
+{
+    SbFindings taken = {0};
+    for (size_t i = 0; i < findings->count; i++) {
+        SbFinding *finding = SB_APPEND(pool, taken.items, taken.count);
+        *finding = findings->items[i];
+        finding->cell = places[finding->cell] == ELSEWHERE ? 0 : places[finding->cell];
+    }
+    return taken;
+}
+
+static SbRecord part_of(SbPool *pool, const SbRecord *record, const SbDeviceRecord *device)
+{
+    SbRecord part = {
+        .experiment = record->experiment,
+        .variant = record->variant,
+        .backend = record->backend,
+        .trace = record->trace,
+        .policy = record->policy,
+        .provenance = device->provenance,
+        .checks = device->checks,
+        .tolerances = record->tolerances,
+        .tolerance_count = record->tolerance_count,
+        .printed = record->printed,
+    };
+    g_autofree uint32_t *places = g_new0(uint32_t, record->cell_count);
+    for (size_t i = 0; i < record->cell_count; i++) {
+        places[i] = strcmp(record->cells[i].device, device->name) == 0 ? part.cell_count : ELSEWHERE;
+        if (places[i] != ELSEWHERE)
+            *SB_APPEND(pool, part.cells, part.cell_count) = take_cell(pool, record, &record->cells[i], places);
+    }
+    part.findings = take_findings(pool, &record->findings, places);
+    part.notes = take_findings(pool, &record->notes, places);
+    for (size_t i = 0; i < record->night_count; i++)
+        if (strcmp(record->history[i].device, device->name) == 0)
+            *SB_APPEND(pool, part.history, part.night_count) = record->history[i];
+    sb_judge(pool, &part);
+    return part;
+}
+
+SbRecord *sb_record_parts(SbPool *pool, const SbRecord *record, size_t *count)
+{
+    const SbDeviceRecord only = {record->cells[0].device, record->provenance, record->checks};
+    SbRecord *parts = NULL;
+    *count = 0;
+    for (size_t i = 0; i < MAX(record->device_count, 1); i++) {
+        SbRecord part = part_of(pool, record, record->device_count ? &record->devices[i] : &only);
+        if (part.cell_count > 0)
+            *SB_APPEND(pool, parts, *count) = part;
+    }
+    return parts;
+}
+
+struct SbNames {
+    SbPool *pool;
+    GHashTable *ambiguous; /* experiments' names */
+};
+
+SbNames *sb_names_new(SbPool *pool, const SbResult *const *results, size_t count)
+{
+    SbNames *names = SB_NEW(pool, SbNames, 1);
+    *names = (SbNames){
+        pool, sb_pool_own(pool, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref)};
+    g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < results[i]->kernel_count; j++) {
+            const SbRecord *record = &results[i]->kernels[j];
+            /* A job's shards count as one result. */
+            g_autofree char *job =
+                results[i]->shard ? g_strdup(sb_digest_text(results[i]->shard->job).text) : g_strdup_printf("%zu", i);
+            char *key =
+                g_strdup_printf("%s %s %s %s", job, record->backend, record->cells[0].device, record->experiment);
+            const char *file = g_hash_table_lookup(files, key);
+            if (file && g_strcmp0(file, record->provenance.file) != 0)
+                g_hash_table_add(names->ambiguous, (char *)record->experiment);
+            g_hash_table_insert(files, key, (char *)record->provenance.file);
+        }
+    return names;
+}
+
+const char *sb_names_get(const SbNames *names, const SbRecord *record)
+{
+    const char *name = sb_pool_printf(names->pool, "%s/%s", record->experiment, record->variant);
+    return record->provenance.file && g_hash_table_contains(names->ambiguous, record->experiment)
+               ? sb_pool_printf(names->pool, "%s (%s)", name, record->provenance.file)
+               : name;
+}

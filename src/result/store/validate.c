@@ -1,0 +1,166 @@
+#include "result/store/validate.h"
+
+enum { MOST_CELLS = 1 << 16, MOST_MAP_ENTRIES = 1 << 12 };
+
+static bool require(bool holds, const char *complaint, GError **error)
+{
+    return holds || sb_fail(error, SB_NOWHERE, "%s", complaint);
+}
+
+static bool check_distribution(const SbDistribution *distribution, GError **error)
+{
+    const uint64_t *bins = distribution->bins;
+    size_t count = distribution->bin_count;
+    return require(distribution->first_bin + count <= SB_BIN_COUNT, "a histogram has bins beyond the last", error) &&
+           require(count == 0 || (bins[0] > 0 && bins[count - 1] > 0), "a histogram ends in an empty bin", error);
+}
+
+static bool check_errors(const SbErrors *errors, GError **error)
+{
+    return !errors || (require(!errors->worst || (errors->worst->got && errors->worst->want),
+                               "a worst element has no value", error) &&
+                       check_distribution(&errors->absolute, error) && check_distribution(&errors->relative, error) &&
+                       check_distribution(&errors->ulp, error));
+}
+
+static bool check_spread(const SbSpread *spread, uint64_t runs, GError **error)
+{
+    for (size_t i = 0; i < spread->digest_count; i++)
+        if (spread->digests[i].runs > runs)
+            return sb_fail(error, SB_NOWHERE, "a digest has more runs than its cell");
+    return require(spread->digest_count > 0 && spread->distinct >= spread->digest_count,
+                   "the digests are missing, or outnumber `distinct`", error);
+}
+
+static bool check_output(const SbOutputRecord *output, uint64_t runs, size_t cell, GError **error)
+{
+    for (size_t i = 0; i < output->neighbour_count; i++)
+        if (!require(output->neighbours[i].cell < cell, "a neighbour is not an earlier cell", error) ||
+            !check_errors(&output->neighbours[i].errors, error))
+            return false;
+    const SbErrors *reference = output->against_reference;
+    const SbVarying *varying = output->varying;
+    return require(output->name, "an output has no name", error) &&
+           require(!output->tolerance || (output->tolerance->output && output->tolerance->basis),
+                   "a tolerance has no output or no basis", error) &&
+           check_spread(&output->spread, runs, error) &&
+           require(!varying || (varying->stretch > 0 && varying->map_count > 0 &&
+                                varying->map_count <= MOST_MAP_ENTRIES && varying->count <= output->count),
+                   "the map of varying elements does not fit its output", error) &&
+           require(!reference || !reference->outside || reference->worst, "a missed reference has no worst element",
+                   error) &&
+           check_errors(output->between_runs, error) && check_errors(reference, error) &&
+           check_errors(output->against_first_cell, error);
+}
+
+static bool check_series(const SbSeries *series, size_t cell, GError **error)
+{
+    if (series->runs == 0)
+        return require(series->output_count + series->spread.digest_count == 0, "it has digests but no runs", error);
+    for (size_t i = 0; i < series->output_count; i++)
+        if (!check_output(&series->outputs[i], series->runs, cell, error))
+            return false;
+    return require(series->output_count > 0, "it has runs but no outputs", error) &&
+           check_spread(&series->spread, series->runs, error);
+}
+
+static bool check_cell(const SbRecord *record, size_t index, GError **error)
+{
+    const SbCellRecord *cell = &record->cells[index];
+    for (size_t i = 0; i < cell->input_count; i++)
+        if (!cell->inputs[i].name || !cell->inputs[i].contents)
+            return sb_fail(error, SB_NOWHERE, "an input has no name or no contents");
+    bool listed = record->device_count == 0 && g_strcmp0(cell->device, record->cells[0].device) == 0;
+    for (size_t i = 0; i < record->device_count; i++)
+        listed |= g_strcmp0(record->devices[i].name, cell->device) == 0;
+    return require(!cell->launch == !record->trace, "only the cells of a trace have a launch, and all of them do",
+                   error) &&
+           require(cell->arch && cell->device, "it has no arch or no device", error) &&
+           require(listed, "its device is not that of the first cell, nor among `devices`", error) &&
+           check_series(&cell->plain, index, error) && check_series(&cell->disturbed, index, error);
+}
+
+static bool check_findings(const SbFindings *findings, size_t cell_count, GError **error)
+{
+    for (const SbFinding *finding = findings->items; finding < findings->items + findings->count; finding++) {
+        if (!require(finding->message, "a finding has no message", error) ||
+            !require(finding->cell < MAX(cell_count, 1), "a finding names a cell that is not there", error))
+            return false;
+        for (size_t i = 0; i < finding->site_count; i++)
+            if (!finding->sites[i].file)
+                return sb_fail(error, SB_NOWHERE, "a finding's site has no file");
+    }
+    return true;
+}
+
+static bool are_named(const SbSetting *settings, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!settings[i].name || !settings[i].value)
+            return false;
+    return true;
+}
+
+static bool check_origin(const SbOrigin *origin, GError **error)
+{
+    const SbProvenance *build = &origin->build;
+    return require(origin->samebits || !origin->finished, "the provenance has no version of samebits", error) &&
+           require(are_named(build->params, build->param_count) && are_named(build->sources, build->source_count),
+                   "a param or a source has no name or no value", error);
+}
+
+static bool check_lists(const SbRecord *record, GError **error)
+{
+    for (size_t i = 0; i < record->tolerance_count; i++)
+        if (!record->tolerances[i].output || !record->tolerances[i].basis)
+            return sb_fail(error, SB_NOWHERE, "a tolerance has no output or no basis");
+    for (size_t i = 0; i < record->device_count; i++)
+        if (!require(record->devices[i].name, "a device has no name", error) ||
+            !check_origin(&record->devices[i].provenance, error))
+            return false;
+    for (size_t i = 0; i < record->night_count; i++)
+        if (!record->history[i].when || !record->history[i].device)
+            return sb_fail(error, SB_NOWHERE, "a night has no time or no device");
+    return true;
+}
+
+static bool check_record(const SbRecord *record, GError **error)
+{
+    if (!require(record->experiment && record->variant && record->backend, "it has no experiment, variant or backend",
+                 error) ||
+        !require(record->cell_count > 0 && record->cell_count <= MOST_CELLS, "it has no cells, or over 65536", error) ||
+        !require(!record->trace || record->trace->short_name, "its trace has no short name", error) ||
+        !check_lists(record, error))
+        return false;
+    bool ran = false;
+    for (size_t i = 0; i < record->cell_count; i++) {
+        ran |= sb_leading_series(&record->cells[i])->runs > 0;
+        if (!check_cell(record, i, error)) {
+            g_prefix_error(error, "cells: item %zu: ", i);
+            return false;
+        }
+    }
+    /* Any other finding is dropped when the record is judged again, which would make it a pass. */
+    bool stopped =
+        sb_findings_have(&record->findings, SB_KIND_FAULT) || sb_findings_have(&record->findings, SB_KIND_DEFECT);
+    return require(ran || stopped, "nothing ran, and no finding says why", error) &&
+           require(record->cause_count > 0 || record->verdict == SB_VERDICT_BITWISE, "its verdict has no cause",
+                   error) &&
+           check_findings(&record->findings, record->cell_count, error) &&
+           check_findings(&record->notes, record->cell_count, error) && check_origin(&record->provenance, error);
+}
+
+bool sb_result_validate(const SbResult *result, GError **error)
+{
+    for (size_t i = 0; i < result->kernel_count; i++)
+        if (!check_record(&result->kernels[i], error)) {
+            g_prefix_error(error, "kernels: item %zu: ", i);
+            return false;
+        }
+    for (const SbUnchecked *left = result->unchecked; left < result->unchecked + result->unchecked_count; left++)
+        if (!left->experiment || !left->variant || !left->short_name || !left->reason)
+            return sb_fail(error, SB_NOWHERE, "unchecked: an item has no name or no reason");
+    const SbShard *shard = result->shard;
+    return require(!shard || (shard->index < shard->count && shard->count <= SB_MOST_SHARDS),
+                   "the shard's index or count is out of range", error);
+}

@@ -1,0 +1,138 @@
+/* A failure that the disturbance itself can cause (code that no longer loads or launches, a hang) is not held against
+ * the kernel: it only limits the check. A failed assert or a stray access is the kernel's own. */
+#include "run/observe/matrix.h"
+#include "run/observe/shrink.h"
+
+static const double SECONDS_PER_CELL = 2;
+
+typedef struct {
+    SbMatrix *matrix;
+    SbRecord *record; /* the job's; the observer reports to a scratch one meanwhile */
+    bool explained, explained_far;
+} Pass;
+
+static void limit_check(const Pass *pass, const char *detail)
+{
+    SbChecks *checks = &pass->record->checks;
+    if (checks->disturbance == SB_CHECK_DONE) {
+        checks->disturbance = SB_CHECK_REDUCED;
+        checks->disturbance_detail = detail;
+    }
+}
+
+/* One explanation is enough, unless a later cell goes beyond the tolerance where the explained one did not. */
+static bool explain(Pass *pass, const SbRunning *running, const SbSeries *series, GError **error)
+{
+    for (size_t i = 0; i < series->output_count; i++) {
+        const SbErrors *errors = series->outputs[i].between_runs;
+        if (!errors || (errors->outside ? pass->explained_far : pass->explained))
+            continue;
+        pass->explained = true;
+        pass->explained_far |= errors->outside > 0;
+        if (!sb_shrink(running->disturber, &running->watches[i], errors, error))
+            return false;
+    }
+    return true;
+}
+
+/* Leaves `series` without runs if they have to be made again. */
+static bool run_series(Pass *pass, SbDisturber *disturber, SbSeries *series, GError **error)
+{
+    SbMatrix *matrix = pass->matrix;
+    bool leads = disturber->job.method.skips_plain;
+    g_auto(SbRunning) running = sb_running(&matrix->observer, matrix->standards, matrix->output_count, leads);
+    running.disturber = disturber;
+    if (!sb_matrix_run_series(matrix, &running, SECONDS_PER_CELL, series, error))
+        return false;
+    if (series->runs == 0)
+        return true;
+    if (leads && !sb_matrix_meet_neighbours(matrix, &running, series, error))
+        return false;
+    return sb_matrix_keep_worst(&running, series, error) && explain(pass, &running, series, error);
+}
+
+/* The findings go to `scratch`. */
+static bool run_disturbed(Pass *pass, SbDisturber *disturber, SbRecord *scratch, SbSeries *series, GError **error)
+{
+    SbObserver *observer = &pass->matrix->observer;
+    const SbJob *job = observer->job;
+    observer->job = &disturber->job;
+    observer->record = scratch;
+    bool going = sb_observer_load(observer, &disturber->cell, SB_ROLE_SUBJECT, error);
+    while (going && series->runs == 0)
+        going = run_series(pass, disturber, series, error);
+    sb_observer_unload(observer);
+    observer->job = job;
+    observer->record = pass->record;
+    return going;
+}
+
+/* Moves the findings to the job's record. Returns a fault that we may have caused, or NULL. */
+static const SbFinding *hand_over(const Pass *pass, const SbRecord *scratch)
+{
+    const SbFinding *ours = NULL;
+    for (const SbFinding *finding = scratch->findings.items;
+         finding < scratch->findings.items + scratch->findings.count; finding++)
+        if (finding->cause == SB_CAUSE_COMPILE || finding->cause == SB_CAUSE_LAUNCH ||
+            finding->cause == SB_CAUSE_TIMEOUT)
+            ours = finding;
+        else
+            sb_record_add(pass->matrix->observer.pool, pass->record, finding);
+    return ours;
+}
+
+typedef enum { CELL_DONE, CELL_NOT_REWRITTEN, CELL_LAST } CellEnd;
+
+static CellEnd disturb_cell(Pass *pass, uint32_t index, bool rewrite, GError **error)
+{
+    SbObserver *observer = &pass->matrix->observer;
+    SbPool *pool = observer->pool;
+    const SbJob *job = observer->job;
+    SbCellRecord *record = &pass->record->cells[index];
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(SbDisturber) disturber = sb_disturber_new(job, &job->cells[index], rewrite, &failure);
+    if (!disturber) {
+        limit_check(pass, sb_pool_printf(pool, "no delays, since %s", failure->message));
+        return CELL_NOT_REWRITTEN;
+    }
+    if (!job->cells[index].code->is_ptx)
+        limit_check(pass, "no delays or shuffled blocks, since the code is not PTX");
+
+    sb_disturber_calibrate(disturber, record->seconds);
+    SbRecord scratch = {0};
+    observer->cell_index = index;
+    bool going = run_disturbed(pass, disturber, &scratch, &record->disturbed, error);
+
+    const SbFinding *ours = hand_over(pass, &scratch);
+    if (going && record->disturbed.runs < job->runs)
+        limit_check(pass, sb_pool_printf(pool, "only as many as fit into %g s a cell", SECONDS_PER_CELL));
+    if (!ours)
+        return going ? CELL_DONE : CELL_LAST;
+    if (ours->cause == SB_CAUSE_COMPILE && disturber->cell.original) {
+        limit_check(pass, sb_pool_printf(pool, "no delays, since %s", ours->message));
+        return CELL_NOT_REWRITTEN;
+    }
+    limit_check(pass, sb_pool_printf(pool, "stopped, since when disturbed %s", ours->message));
+    /* Without plain runs, nothing else has checked the cell. */
+    if (job->method.skips_plain)
+        sb_record_add(pool, pass->record, ours);
+    return CELL_LAST;
+}
+
+bool sb_matrix_disturb(SbMatrix *matrix, GError **error)
+{
+    SbObserver *observer = &matrix->observer;
+    Pass pass = {.matrix = matrix, .record = observer->record};
+    /* What poison has explained would only be found again. */
+    pass.explained = pass.explained_far = sb_findings_have(&pass.record->findings, SB_KIND_DEFECT);
+    pass.record->checks.disturbance = SB_CHECK_DONE;
+    observer->evidence = SB_EVIDENCE_DISTURBED;
+    CellEnd end = CELL_DONE;
+    for (uint32_t i = 0; end == CELL_DONE && i < observer->job->cell_count; i++) {
+        if (!observer->job->cells[i].skipped)
+            end = disturb_cell(&pass, i, true, error);
+        if (end == CELL_NOT_REWRITTEN)
+            end = disturb_cell(&pass, i, false, error);
+    }
+    return end == CELL_DONE;
+}

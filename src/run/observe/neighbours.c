@@ -1,0 +1,95 @@
+/* A cell is held against the first that differs from it in the block size alone, and in the architecture alone. */
+#include <inttypes.h>
+
+#include "run/observe/matrix.h"
+
+static bool share_line(const SbCell *a, const SbCell *b, SbAxis varied)
+{
+    if (a->skipped || b->skipped)
+        return false;
+    return varied == SB_AXIS_BLOCKS ? strcmp(a->arch, b->arch) == 0 : sb_dim_equal(a->block, b->block);
+}
+
+/* The first cell that differs from `cell` on one axis alone; the cell itself if none comes before it. */
+static uint32_t anchor_of(const SbJob *job, uint32_t cell, SbAxis varied)
+{
+    uint32_t anchor = 0;
+    while (anchor < cell && !share_line(&job->cells[anchor], &job->cells[cell], varied))
+        anchor++;
+    return anchor;
+}
+
+static bool is_anchor_after(const SbJob *job, uint32_t anchor, uint32_t finished)
+{
+    for (uint32_t later = finished + 1; later < job->cell_count; later++)
+        for (SbAxis axis = SB_AXIS_BLOCKS; axis <= SB_AXIS_ARCHS; axis++)
+            if (share_line(&job->cells[anchor], &job->cells[later], axis) && anchor_of(job, later, axis) == anchor)
+                return true;
+    return false;
+}
+
+static bool meet_neighbours(SbMatrix *matrix, size_t output, const SbWatch *watch, SbOutputRecord *record,
+                            GError **error)
+{
+    const SbObserver *observer = &matrix->observer;
+    for (SbAxis axis = SB_AXIS_BLOCKS; axis <= SB_AXIS_ARCHS; axis++) {
+        uint32_t cell = anchor_of(observer->job, observer->cell_index, axis);
+        const SbSnapshot *anchor = matrix->anchors[cell * matrix->output_count + output];
+        if (!anchor || anchor->count != record->count || sb_digest_equal(anchor->digest, watch->first->digest))
+            continue;
+        g_autofree SbTotals *totals = g_new0(SbTotals, 1);
+        if (!sb_compare_snapshots(watch->buffer, watch->standard->tolerance.tolerance, watch->first, anchor, 1, totals,
+                                  error))
+            return false;
+        *SB_APPEND(observer->pool, record->neighbours, record->neighbour_count) =
+            (SbNeighbour){cell, *sb_totals_errors(observer->pool, totals, watch->buffer, 1)};
+    }
+    return true;
+}
+
+/* Outputs can be most of the device's memory, so each is dropped as soon as no later cell needs it. */
+static void update_anchors(SbMatrix *matrix, const SbRunning *running)
+{
+    uint32_t current = matrix->observer.cell_index;
+    for (size_t i = 0; i < matrix->output_count; i++)
+        matrix->anchors[current * matrix->output_count + i] = sb_snapshot_ref(running->watches[i].first);
+    for (uint32_t cell = 0; cell <= current; cell++) {
+        SbSnapshot **anchors = &matrix->anchors[cell * matrix->output_count];
+        if (anchors[0] && !is_anchor_after(matrix->observer.job, cell, current))
+            for (size_t i = 0; i < matrix->output_count; i++)
+                g_clear_pointer(&anchors[i], sb_snapshot_unref);
+    }
+}
+
+/* A result per block, such as partial sums, is compared only among cells that give it one size. */
+static void note_other_size(SbObserver *observer, const SbWatch *watch)
+{
+    const SbCell *first = sb_first_cell(observer->job);
+    uint64_t count = watch->buffer->output_count, first_count = first->buffers[watch->standard->buffer].output_count;
+    if (count == first_count)
+        return;
+    g_autofree char *message = g_strdup_printf(
+        "%s has %" PRIu64 " elements with a block of %" PRIu64 " and %" PRIu64 " with %" PRIu64
+        ", so its values were %s",
+        watch->buffer->name, first_count, sb_dim_volume(first->block), count, sb_dim_volume(observer->cell->block),
+        watch->standard->is_reference ? "held against the reference only at the first size"
+                                      : "not compared between those cells");
+    sb_observer_report(
+        observer,
+        (SbFinding){.cause = SB_CAUSE_BLOCK_SIZE,
+                    .note = true,
+                    .subject = watch->buffer->name,
+                    .message = message,
+                    .repair = "To compare them, add a launch that reduces it, and make that result the output."});
+}
+
+bool sb_matrix_meet_neighbours(SbMatrix *matrix, const SbRunning *running, SbSeries *series, GError **error)
+{
+    for (size_t i = 0; i < matrix->output_count; i++) {
+        note_other_size(&matrix->observer, &running->watches[i]);
+        if (!meet_neighbours(matrix, i, &running->watches[i], &series->outputs[i], error))
+            return false;
+    }
+    update_anchors(matrix, running);
+    return true;
+}

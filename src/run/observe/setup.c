@@ -1,0 +1,102 @@
+/* Setup launches run as a cell of their own, and what they change becomes the inputs of the real cells. */
+#include "model/poison.h"
+#include "run/observe/observer.h"
+
+static bool is_unchanged(const SbBuffer *buffer, uint32_t index, GBytes *after)
+{
+    if (buffer->fill == SB_FILL_DATA)
+        return g_bytes_equal(buffer->data, after);
+    SbPattern pattern = buffer->fill == SB_FILL_POISON ? sb_pattern_poison(buffer->type, index, 0)
+                                                       : sb_pattern_constant(buffer->type, buffer->constant);
+    const void *values = g_bytes_get_data(after, NULL);
+    for (uint64_t i = 0; i < buffer->count; i++)
+        if (sb_element_get(buffer->type, values, i) != sb_pattern_element(pattern, buffer->type, i))
+            return false;
+    return true;
+}
+
+static bool collect(SbObserver *observer, SbPreparation *preparation, GError **error)
+{
+    const SbJob *job = observer->job;
+    for (uint32_t i = 0; i < observer->cell->buffer_count; i++) {
+        const SbBuffer *buffer = &observer->cell->buffers[i];
+        if (!buffer->output_count)
+            continue;
+        g_autoptr(GBytes) data =
+            sb_observer_fetch(observer, sb_observer_output(observer, 0, i), sb_buffer_size(buffer), error);
+        if (!data)
+            return false;
+        if (is_unchanged(buffer, i, data))
+            continue;
+        GBytes *kept = sb_pool_own_bytes(observer->pool, g_steal_pointer(&data));
+        for (uint32_t cell = 0; cell < job->cell_count; cell++)
+            if (job->setup_per_cell ? cell == observer->cell_index
+                                    : !job->cells[cell].skipped && job->cells[cell].buffers[i].count == buffer->count)
+                *SB_APPEND(observer->pool, preparation->buffers, preparation->buffer_count) =
+                    (SbPrepared){cell, i, kept};
+    }
+    return true;
+}
+
+static bool set_up(SbObserver *observer, const SbCell *cell, SbPreparation *preparation, GError **error)
+{
+    g_autofree SbBuffer *buffers = g_memdup2(cell->buffers, cell->buffer_count * sizeof *buffers);
+    SbCell helper = *cell;
+    helper.buffers = buffers;
+    helper.launches = cell->setup;
+    helper.launch_count = cell->setup_count;
+    for (uint32_t i = 0; i < cell->buffer_count; i++)
+        buffers[i].output_count = buffers[i].symbol || sb_cell_reaches(&helper, i) ? buffers[i].count : 0;
+
+    bool done = sb_observer_load(observer, &helper, SB_ROLE_HELPER, error) &&
+                sb_observer_run(observer, (SbBatch){.count = 1}, error) && collect(observer, preparation, error);
+    sb_observer_unload(observer);
+    return done;
+}
+
+bool sb_observe_setup(SbPool *pool, const SbRunner *runner, const SbJob *job, SbPreparation *preparation,
+                      GError **error)
+{
+    SbRecord record = {0};
+    SbObserver observer = sb_observer(pool, runner, job, &record);
+    observer.evidence = "setup";
+    *preparation = (SbPreparation){0};
+    bool going = true;
+    for (; going && observer.cell_index < job->cell_count; observer.cell_index++) {
+        const SbCell *cell = &job->cells[observer.cell_index];
+        if (cell->setup_count > 0 && (job->setup_per_cell || cell == sb_first_cell(job)))
+            going = set_up(&observer, cell, preparation, error);
+    }
+    preparation->faults = record.findings;
+    return going || sb_findings_have(&record.findings, SB_KIND_FAULT);
+}
+
+static SbJob *copy_with_own_buffers(SbPool *pool, const SbJob *job)
+{
+    SbJob *copy = SB_NEW(pool, SbJob, 1);
+    *copy = *job;
+    copy->cells = SB_NEW(pool, SbCell, job->cell_count + 1);
+    memcpy(copy->cells, job->cells, job->cell_count * sizeof *job->cells);
+    if (job->reference) {
+        copy->reference = &copy->cells[job->cell_count];
+        *copy->reference = *job->reference;
+    }
+    for (SbCell *cell = copy->cells; cell <= copy->cells + job->cell_count; cell++)
+        cell->buffers = sb_pool_own(pool, g_memdup2(cell->buffers, cell->buffer_count * sizeof *cell->buffers), g_free);
+    return copy;
+}
+
+const SbJob *sb_preparation_apply(SbPool *pool, const SbPreparation *preparation, const SbJob *original)
+{
+    SbJob *job = copy_with_own_buffers(pool, original);
+    for (const SbPrepared *prepared = preparation->buffers; prepared < preparation->buffers + preparation->buffer_count;
+         prepared++) {
+        SbCell *cell = &job->cells[prepared->cell];
+        SbCell *receivers[] = {cell, cell == sb_first_cell(job) ? job->reference : NULL};
+        for (size_t i = 0; i < G_N_ELEMENTS(receivers) && receivers[i]; i++) {
+            receivers[i]->buffers[prepared->buffer].fill = SB_FILL_DATA;
+            receivers[i]->buffers[prepared->buffer].data = prepared->data;
+        }
+    }
+    return job;
+}

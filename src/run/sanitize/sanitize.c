@@ -1,0 +1,90 @@
+#include "run/sanitize/sanitize.h"
+
+#include "base/temporary.h"
+#include "run/sanitize/log.h"
+
+/* The tools slow a kernel down by up to some hundred times. */
+static const double TIMEOUT_FACTOR = 10;
+
+/* Each thread reports by itself, so the default of 100 would show little more than the first faulty line. */
+#define PRINT_LIMIT "10000"
+
+char *sb_sanitizer_find(GError **error)
+{
+    char *path = g_find_program_in_path("compute-sanitizer");
+    if (!path)
+        sb_error_set(error, SB_NOWHERE,
+                     "--sanitize needs compute-sanitizer on the PATH; it comes with the CUDA Toolkit, and in "
+                     "conda-forge's cuda-sanitizer-api");
+    return path;
+}
+
+/* A kernel's fault under a tool is no error: the log tells of it. */
+static bool run_tool(SbPool *pool, const char *const *argv, const SbRunner *runner, const SbJob *job, SbRecord *faults,
+                     GError **error)
+{
+    bool absent;
+    g_autoptr(SbWorker) worker = sb_worker_start(argv, &absent, error);
+    return worker && sb_worker_observe_bare(worker, pool, runner, job, faults, error);
+}
+
+static bool check_with(SbPool *pool, const char *sanitizer, const char *tool, const char *const *worker_argv,
+                       const SbRunner *runner, const SbJob *job, SbRecord *record, GError **error)
+{
+    g_auto(SbTemporary) folder = {0};
+    if (!sb_temporary_init(&folder, error))
+        return false;
+    g_autofree char *path = g_build_filename(folder.path, "log", NULL), *log = NULL;
+    const char *const options[] = {sanitizer,   "--tool",
+                                   tool,        "--log-file",
+                                   path,        "--strip-paths",
+                                   "no",        "--show-backtrace",
+                                   "device",    "--report-api-errors",
+                                   "no",        "--print-limit",
+                                   PRINT_LIMIT, NULL};
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_addv(builder, (const char **)options);
+    g_strv_builder_addv(builder, (const char **)worker_argv);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+
+    SbRecord faults = {0};
+    g_autoptr(GError) failure = NULL;
+    run_tool(pool, (const char *const *)argv, runner, job, &faults, &failure);
+    g_file_get_contents(path, &log, NULL, NULL);
+
+    size_t known = record->findings.count;
+    SbSanitizerReading reading = sb_sanitizer_read(pool, log ? log : "", tool, sb_first_cell(job), record);
+    bool has_complaint = reading.check == SB_CHECK_UNSUPPORTED && reading.why;
+    if (!has_complaint && failure)
+        reading = (SbSanitizerReading){SB_CHECK_UNSUPPORTED, failure->message};
+    else if (!has_complaint && faults.findings.count > 0 && record->findings.count == known)
+        reading = (SbSanitizerReading){SB_CHECK_UNSUPPORTED, faults.findings.items[0].message};
+    if (reading.check > record->checks.sanitizer) {
+        record->checks.sanitizer = reading.check;
+        record->checks.sanitizer_detail =
+            sb_pool_printf(pool, "%s: %s", tool, reading.why ? reading.why : "its log is cut short");
+    }
+    return true;
+}
+
+bool sb_sanitize(SbPool *pool, const char *sanitizer, const char *const *worker_argv, const SbRunner *runner,
+                 const SbJob *job, SbRecord *record, GError **error)
+{
+    static const char *const tools[] = {"memcheck", "racecheck", "initcheck", "synccheck"};
+    SbJob patient = *job;
+    patient.timeout *= TIMEOUT_FACTOR;
+    record->checks.sanitizer = SB_CHECK_DONE;
+    for (size_t i = 0; i < G_N_ELEMENTS(tools) && record->checks.sanitizer != SB_CHECK_UNSUPPORTED; i++) {
+        if (runner->progress)
+            runner->progress(runner->context, tools[i], 0, 0);
+        if (!check_with(pool, sanitizer, tools[i], worker_argv, runner, &patient, record, error))
+            return false;
+        /* The other tools assume that every access is valid. */
+        if (sb_findings_have(&record->findings, SB_KIND_FAULT)) {
+            record->checks.sanitizer = SB_CHECK_REDUCED;
+            record->checks.sanitizer_detail = "only memcheck, which found an error";
+            break;
+        }
+    }
+    return true;
+}

@@ -1,8 +1,0 @@
-/* Finds what varied between a launch's runs, and logs it. */
-#pragma once
-
-#include "tracer/replay/runs.h"
-
-bool sb_runs_varied(const SbRuns *runs);
-/* Logs a frame for each portion that varied, and then `frame` with the digests of the runs. */
-void sb_outputs_log(SbRuns *runs, const SbLaunch *launch, SbReplayFrame frame);
