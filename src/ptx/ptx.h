@@ -17,6 +17,10 @@ typedef enum {
     SB_SPACE_OPAQUE, /* textures, samplers and surfaces */
 } SbSpace;
 
+/* PTX ISA, "Operation types": an access is weak, which is called plain here, or strong, as volatile and atomic ones
+ * are. */
+typedef enum { SB_PLAIN, SB_VOLATILE, SB_ATOMIC } SbStrength;
+
 typedef struct SbPtxOperand SbPtxOperand;
 typedef struct SbPtxFunction SbPtxFunction;
 
@@ -135,6 +139,10 @@ const SbPtxFunction *sb_ptx_kernel(const SbPtxModule *module, const char *entry)
  */
 bool sb_ptx_is_any(const SbPtxInstruction *instruction, const char *const *words);
 #define SB_PTX_IS(instruction, ...) sb_ptx_is_any((instruction), (const char *const[]){__VA_ARGS__, NULL})
+
+/* The first of global, shared, local, const and param that the mnemonic names; else generic. */
+SbSpace sb_ptx_space(const SbPtxInstruction *instruction);
+SbStrength sb_ptx_strength(const SbPtxInstruction *instruction);
 
 /* Sorts pointers to functions as their bodies stand in the text. */
 int sb_ptx_by_position(const void *left, const void *right);

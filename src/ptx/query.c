@@ -87,3 +87,23 @@ int sb_ptx_by_position(const void *left, const void *right)
     const SbPtxFunction *a = *(SbPtxFunction *const *)left, *b = *(SbPtxFunction *const *)right;
     return (a->body_begin > b->body_begin) - (a->body_begin < b->body_begin);
 }
+
+SbSpace sb_ptx_space(const SbPtxInstruction *instruction)
+{
+    static const char *const names[] = {[SB_SPACE_GLOBAL] = ".global",
+                                        [SB_SPACE_SHARED] = ".shared",
+                                        [SB_SPACE_LOCAL] = ".local",
+                                        [SB_SPACE_CONST] = ".const",
+                                        [SB_SPACE_PARAM] = ".param"};
+    for (SbSpace space = SB_SPACE_GLOBAL; space <= SB_SPACE_PARAM; space++)
+        if (SB_PTX_IS(instruction, names[space]))
+            return space;
+    return SB_SPACE_GENERIC;
+}
+
+SbStrength sb_ptx_strength(const SbPtxInstruction *instruction)
+{
+    if (SB_PTX_IS(instruction, "atom.", "red.", ".relaxed", ".acquire", ".release", ".acq_rel"))
+        return SB_ATOMIC;
+    return SB_PTX_IS(instruction, ".volatile") ? SB_VOLATILE : SB_PLAIN;
+}

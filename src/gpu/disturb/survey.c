@@ -1,5 +1,7 @@
 #include "gpu/disturb/survey.h"
 
+#include "ptx/polling.h"
+
 static bool is_atomic(const SbPtxInstruction *instruction)
 {
     return SB_PTX_IS(instruction, "atom.", "red.", "cp.reduce.", "multimem.", "sured.");
@@ -12,41 +14,6 @@ static bool is_delayed(const SbPtxInstruction *instruction)
     return is_atomic(instruction) ||
            SB_PTX_IS(instruction, "ld.", "st.", "cp.async.", "ldmatrix.", "stmatrix.", "wmma.load.", "wmma.store.");
 }
-
-static bool names_register(const SbPtxOperand *operand, const SbPtxOperand *wanted)
-{
-    for (size_t i = 0; i < operand->item_count; i++)
-        if (names_register(&operand->items[i], wanted))
-            return true;
-    return operand->variable && operand->variable == wanted->variable && operand->index == wanted->index;
-}
-
-/* nvcc writes `atom` even when the old value is thrown away. */
-static bool result_is_read(const SbPtxFunction *function, const SbPtxInstruction *producer)
-{
-    if (producer->operand_count == 0 || !producer->operands[0].variable)
-        return producer->operand_count > 0 && producer->operands[0].item_count > 0;
-    for (const SbPtxInstruction *other = function->instructions;
-         other < function->instructions + function->instruction_count; other++)
-        for (size_t i = other == producer; i < other->operand_count; i++)
-            if (names_register(&other->operands[i], &producer->operands[0]))
-                return true;
-    return false;
-}
-
-/* A loop on a plain load spins only with a fence in it, which stops the compiler from hoisting the load. */
-static bool can_poll(const SbPtxFunction *function, const SbPtxInstruction *instruction)
-{
-    if (SB_PTX_IS(instruction, "ld."))
-        return !SB_PTX_IS(instruction, ".shared") &&
-               SB_PTX_IS(instruction, ".volatile", ".relaxed", ".acquire", ".cv", ".cg", ".mmio");
-    return SB_PTX_IS(instruction, "atom.") ? result_is_read(function, instruction)
-                                           : SB_PTX_IS(instruction, "membar.", "fence.sc", "fence.acq");
-}
-
-typedef struct {
-    bool polls, polls_in_loop, calls_in_loop;
-} Loops;
 
 /* The earliest instruction that it can jump to; SIZE_MAX if it is no branch. */
 static size_t earliest_target(const SbPtxInstruction *instruction)
@@ -69,20 +36,6 @@ size_t sb_first_free_instruction(const SbPtxFunction *function)
             first = i;
     }
     return first;
-}
-
-static void find_loops(const SbPtxFunction *function, Loops *loops)
-{
-    /* Walking backwards, `loop_start` is the earliest target of the branches that lie ahead. */
-    size_t loop_start = SIZE_MAX;
-    for (size_t i = function->instruction_count; i-- > 0;) {
-        const SbPtxInstruction *instruction = &function->instructions[i];
-        loop_start = MIN(loop_start, earliest_target(instruction));
-        bool polls = can_poll(function, instruction);
-        loops->polls |= polls;
-        loops->polls_in_loop |= polls && loop_start <= i;
-        loops->calls_in_loop |= SB_PTX_IS(instruction, "call") && loop_start <= i;
-    }
 }
 
 static int find_line(const SbLocation *lines, size_t count, SbLocation line)
@@ -144,13 +97,18 @@ static void survey_instruction(SbPool *pool, SbSurvey *survey, const SbPtxFuncti
     *added = line;
 }
 
-static void mark_reached(SbSurvey *survey, const char *entry)
+static void survey_kernel(SbSurvey *survey, const char *entry)
 {
     const SbPtxFunction *kernel = sb_ptx_kernel(survey->module, entry);
     g_auto(SbPtxReach) reach = sb_ptx_reach(survey->module, kernel);
     for (size_t i = 0; i < survey->module->function_count; i++)
         survey->reached[i] |= reach.functions[i];
     survey->keeps_block_ids |= kernel->uses_clusters;
+    g_autoptr(SbPool) scratch = sb_pool_new();
+    SbIdiomTable idioms = sb_idiom_table_new(scratch, survey->module);
+    bool polls = sb_find_polling(&idioms, sb_ptx_flows(scratch, survey->module, kernel));
+    survey->waits |= polls;
+    survey->sees_order |= polls;
 }
 
 bool sb_survey(SbPool *pool, const SbCell *cell, SbSurvey *survey, GError **error)
@@ -160,20 +118,15 @@ bool sb_survey(SbPool *pool, const SbCell *cell, SbSurvey *survey, GError **erro
         return false;
     survey->reached = SB_NEW(pool, bool, survey->module->function_count);
     for (size_t i = 0; i < cell->launch_count; i++) {
-        mark_reached(survey, cell->code->kernels[cell->launches[i].kernel].entry);
+        survey_kernel(survey, cell->code->kernels[cell->launches[i].kernel].entry);
         survey->waits |= cell->launches[i].cooperative;
     }
-    Loops loops = {0};
     for (size_t i = 0; i < survey->module->function_count; i++) {
         const SbPtxFunction *function = survey->module->functions[i];
         if (!survey->reached[i])
             continue;
-        find_loops(function, &loops);
         for (size_t j = 0; j < function->instruction_count; j++)
             survey_instruction(pool, survey, function, j);
     }
-    bool polls = loops.polls_in_loop || (loops.polls && loops.calls_in_loop);
-    survey->waits |= polls;
-    survey->sees_order |= polls;
     return true;
 }

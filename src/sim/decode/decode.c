@@ -252,7 +252,7 @@ static const SbProgram *decode_kernel(SbImage *image, const SbPtxFunction *kerne
     program->ops = (SbOp *)(void *)decoder.ops->data;
     program->op_count = decoder.ops->len;
     program->stack_size = stack_size(&decoder);
-    sb_recognise_idioms(&decoder, kernel);
+    sb_annotate_accesses(&decoder, kernel);
     sb_find_unset_rows(&decoder);
     sb_allocate_rows(&decoder);
     return program;

@@ -40,7 +40,6 @@ bool sb_decoder_has(const SbDecoder *decoder, const char *word);
 /* The index of the first of `words` that the mnemonic has; fails if it has none. */
 uint8_t sb_decoder_choice(SbDecoder *decoder, const char *const *words, size_t count);
 SbOperandType sb_decoder_type(SbDecoder *decoder);
-SbSpace sb_decoder_space(const SbDecoder *decoder);
 /* Fails, and yields a zero, if the instruction has too few. */
 const SbPtxOperand *sb_decoder_operand(SbDecoder *decoder, size_t index);
 /* Appends the operand's scalars to `list`, which has room for SB_MOST_OPERANDS. Returns the new count. */
@@ -98,8 +97,8 @@ SbCallSlots sb_decoder_signature(SbDecoder *decoder);
 void sb_decode_entry(SbDecoder *decoder);
 void sb_decode_return(SbDecoder *decoder);
 
-/* idioms.c: sets what SbMemoryUse says of idioms, once all the program's functions are decoded. */
-void sb_recognise_idioms(SbDecoder *decoder, const SbPtxFunction *kernel);
+/* annotate.c: once all the functions are decoded. */
+void sb_annotate_accesses(SbDecoder *decoder, const SbPtxFunction *kernel);
 
 /* unset.c: lists the program's `unset`. */
 void sb_find_unset_rows(SbDecoder *decoder);

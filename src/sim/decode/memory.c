@@ -5,7 +5,8 @@ static SbMemoryUse memory_use(const SbDecoder *decoder)
 {
     bool both = sb_decoder_has(decoder, "acq_rel");
     SbMemoryUse use = {
-        .space = sb_decoder_space(decoder),
+        .space = sb_ptx_space(decoder->instruction),
+        .strength = sb_ptx_strength(decoder->instruction),
         /* A cluster is one block here. */
         .scope =
             sb_decoder_has(decoder, "cta") || sb_decoder_has(decoder, "cluster") ? SB_SCOPE_BLOCK : SB_SCOPE_DEVICE,
@@ -13,10 +14,6 @@ static SbMemoryUse memory_use(const SbDecoder *decoder)
         .releases = both || sb_decoder_has(decoder, "release"),
         .element_count = 1,
     };
-    if (use.acquires || use.releases || sb_decoder_has(decoder, "relaxed"))
-        use.strength = SB_ATOMIC;
-    else if (sb_decoder_has(decoder, "volatile"))
-        use.strength = SB_VOLATILE;
     return use;
 }
 
@@ -80,7 +77,6 @@ static const SbAtomicOp *atomic_arithmetic(SbDecoder *decoder, const char *mnemo
 void sb_decode_atomic(SbDecoder *decoder)
 {
     SbMemoryUse use = memory_use(decoder);
-    use.strength = SB_ATOMIC;
     use.is_reduction = sb_decoder_has(decoder, "red");
     use.sets_bits = sb_decoder_has(decoder, "exch") || sb_decoder_has(decoder, "and") || sb_decoder_has(decoder, "or");
     use.is_swap = sb_decoder_has(decoder, "cas");
@@ -127,13 +123,13 @@ static void emit_mbarrier(SbDecoder *decoder, SbMbarrierMode mode, SbRow result,
     bool tests = mode == SB_MBARRIER_TEST || mode == SB_MBARRIER_TEST_PARITY;
     bool orders = !sb_decoder_has(decoder, "relaxed");
     draft.op.mode = mode;
-    draft.op.memory = (SbMemoryUse){.space = sb_decoder_space(decoder),
+    draft.op.memory = (SbMemoryUse){.space = sb_ptx_space(decoder->instruction),
                                     .strength = mode <= SB_MBARRIER_INVALIDATE ? SB_PLAIN : SB_ATOMIC,
                                     .acquires = tests && orders,
                                     .releases = (mode == SB_MBARRIER_ARRIVE || mode == SB_MBARRIER_DROP) && orders,
                                     .element_size = 8,
                                     .element_count = 1,
-                                    .polls = tests};
+                                    .idioms.polls = tests};
     sb_draft_destination(decoder, &draft, result);
     draft_address(decoder, &draft, address);
     sb_draft_source(decoder, &draft, operand);
@@ -263,7 +259,7 @@ void sb_decode_matrix(SbDecoder *decoder)
         sb_draft_destination(decoder, &draft, sb_decoder_destination(decoder, &results[i], type));
     sb_draft_source(decoder, &draft, sb_decoder_constant(decoder, SB_ALL_LANES, false));
     if (matrix->kind != SB_MATRIX_COMPUTE) {
-        draft.op.memory.space = sb_decoder_space(decoder);
+        draft.op.memory.space = sb_ptx_space(decoder->instruction);
         draft_address(decoder, &draft, matrix->kind == SB_MATRIX_LOAD);
         sb_draft_source(decoder, &draft, word_or(decoder, 2, matrix->default_stride));
     }

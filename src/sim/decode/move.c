@@ -160,7 +160,7 @@ static void decode_space_test(SbDecoder *decoder, SbSpace space, SbRow address)
 
 void sb_decode_address(SbDecoder *decoder)
 {
-    SbSpace space = sb_decoder_space(decoder);
+    SbSpace space = sb_ptx_space(decoder->instruction);
     SbRow address = sb_decoder_source(decoder, sb_decoder_operand(decoder, 1), SB_DOUBLE_WORD);
     if (sb_decoder_has(decoder, "isspacep")) {
         decode_space_test(decoder, space, address);

@@ -48,19 +48,6 @@ SbOperandType sb_decoder_type(SbDecoder *decoder)
     return SB_WORD;
 }
 
-SbSpace sb_decoder_space(const SbDecoder *decoder)
-{
-    static const char *const names[] = {[SB_SPACE_GLOBAL] = "global",
-                                        [SB_SPACE_SHARED] = "shared",
-                                        [SB_SPACE_LOCAL] = "local",
-                                        [SB_SPACE_CONST] = "const",
-                                        [SB_SPACE_PARAM] = "param"};
-    for (SbSpace space = SB_SPACE_GLOBAL; space <= SB_SPACE_PARAM; space++)
-        if (sb_decoder_has(decoder, names[space]))
-            return space;
-    return SB_SPACE_GENERIC;
-}
-
 const SbPtxOperand *sb_decoder_operand(SbDecoder *decoder, size_t index)
 {
     static const SbPtxOperand zero = {.kind = SB_PTX_INTEGER};

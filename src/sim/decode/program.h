@@ -4,7 +4,7 @@
  * are rows too, so an operation never asks what kind of operand it has. */
 #pragma once
 
-#include "ptx/ptx.h"
+#include "ptx/idioms.h"
 #include "sim/isa/matrix.h"
 
 /* A bit per lane of a warp. */
@@ -79,7 +79,6 @@ typedef enum {
 } SbMbarrierMode;
 
 typedef enum { SB_SCOPE_BLOCK, SB_SCOPE_DEVICE, SB_SCOPE_COUNT } SbMemoryScope;
-typedef enum { SB_PLAIN, SB_VOLATILE, SB_ATOMIC } SbStrength;
 
 /* How an operation touches memory; of a fence, only the scope and the order. */
 typedef struct {
@@ -93,13 +92,7 @@ typedef struct {
     uint8_t element_size, element_count;
     uint64_t offset, source_offset;
 
-    /* What idioms.c recognised. */
-    bool is_indirect; /* its address derives from something that was loaded */
-    bool result_is_used;
-    bool polls;       /* a loop waits for its value */
-    bool is_tested;   /* its value decides a branch */
-    bool seeds_swap;  /* its value is the first guess of a compare-and-swap loop */
-    bool accumulates; /* it stores a floating-point sum of what the location held */
+    SbIdioms idioms;
 } SbMemoryUse;
 
 /* Bytes of a function's frame in local memory. */

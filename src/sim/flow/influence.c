@@ -195,8 +195,8 @@ static void on_read(SbInfluence *influence, const SbAccess *access)
     SbLabels labels = 0;
     SB_EACH_LANE (lane, has_labels(influence, access->region) ? access->lanes : 0)
         labels |= read_labels(influence, access->region, access->offsets[lane], access->size);
-    if (access->op->kind == SB_OP_LOAD && (use->strength == SB_ATOMIC || use->polls || use->is_tested) &&
-        !use->seeds_swap) {
+    if (access->op->kind == SB_OP_LOAD && (use->strength == SB_ATOMIC || use->idioms.polls || use->idioms.is_tested) &&
+        !use->idioms.seeds_swap) {
         size_t index = label_for(influence, access, SB_LABEL_ARRIVAL);
         labels |= sb_label_bit(index);
         SB_EACH_LANE (lane, access->lanes)
@@ -220,7 +220,7 @@ static void on_write(SbInfluence *influence, const SbAccess *access)
 {
     const SbMemoryUse *use = &access->op->memory;
     SbLabels causes = write_causes(influence, access);
-    bool guarded_sum = use->accumulates && block_labels(influence, access->warp)->control;
+    bool guarded_sum = use->idioms.accumulates && block_labels(influence, access->warp)->control;
     if (!causes && use->strength == SB_PLAIN && !has_labels(influence, access->region))
         return;
     SB_EACH_LANE (lane, access->lanes) {
@@ -239,7 +239,7 @@ static void on_write(SbInfluence *influence, const SbAccess *access)
 static void on_update(SbInfluence *influence, const SbAccess *access)
 {
     const SbOp *op = access->op;
-    bool rounds = op->atomic->is_float || op->memory.accumulates;
+    bool rounds = op->atomic->is_float || op->memory.idioms.accumulates;
     size_t index = label_for(influence, access, rounds ? SB_LABEL_ROUNDING : SB_LABEL_ARRIVAL);
     SbLabels causes = write_causes(influence, access), found = sb_label_bit(index);
     unsigned arithmetic = arithmetic_number(influence, op->atomic);
@@ -258,7 +258,7 @@ static void on_update(SbInfluence *influence, const SbAccess *access)
     }
     note_output(influence, access, causes);
     /* Whether a sum's swap has to be tried again changes nothing but the sum. */
-    bool matters = op->memory.result_is_used && !op->memory.accumulates;
+    bool matters = op->memory.idioms.result_is_used && !op->memory.idioms.accumulates;
     label_results(influence, access->warp, op, access->lanes, matters ? found | causes : 0, false);
 }
 

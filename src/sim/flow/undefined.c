@@ -282,7 +282,7 @@ static void update_lane(SbUndefined *detector, const SbAccess *access, unsigned 
     if (!found && !adds_garbage)
         return;
     SbOrigin origin = found ? origin_of(detector, access->warp, lane, op, access->region, offset) : operand.origin;
-    SbUndefinedRows *rows = found && op->memory.result_is_used ? rows_of(detector, access->warp) : NULL;
+    SbUndefinedRows *rows = found && op->memory.idioms.result_is_used ? rows_of(detector, access->warp) : NULL;
     if (rows) {
         sb_lane_set(rows->bits, op, 0, lane, found);
         sb_bits_changed(rows, op->rows[0], sb_op_is_wide(op, 0), sb_lane_bit(lane), origin);

@@ -103,7 +103,7 @@ static void report_illegal(const SbAccess *access, unsigned lane, Window window,
                          .message = sb_pool_printf(machine->pool, "a %u-byte %s %s", access->size, action, problem),
                          .repair = repair,
                      });
-    machine->fault_is_certain |= is_first && !access->op->memory.is_indirect;
+    machine->fault_is_certain |= is_first && !access->op->memory.idioms.is_indirect;
 }
 
 /* Sets the offsets of all lanes, and returns those whose access lies wholly in the window. */

@@ -158,7 +158,7 @@ void sb_mbarrier(SbWarp *warp, const SbOp *op, SbLanes lanes)
         SB_EACH_LANE (lane, access.lanes) {
             uint64_t result = operate_in_place(&access, lane, op->mode, sb_lane_source(warp, op, 1, lane));
             sb_lane_set(warp->rows, op, 0, lane, result);
-            if (op->memory.polls && !result)
+            if (op->memory.idioms.polls && !result)
                 sb_note_poll(warp, op);
         }
     }

@@ -132,7 +132,7 @@ void sb_note_poll(SbWarp *warp, const SbOp *op)
     /* In a function, the loop that waits may be the caller's. */
     if (op < program->ops + program->kernel->entry)
         warp->waiting = UINT32_MAX;
-    else if (op->memory.polls)
+    else if (op->memory.idioms.polls)
         warp->waiting = op - program->ops + 1;
 }
 

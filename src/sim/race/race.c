@@ -130,7 +130,7 @@ static void check_atomic_write(const SbRaceCheck *check)
         const SbMemoryUse *last = &sb_stamp_site(check->races, writes[check->cell])->op->memory;
         if (last->strength != SB_ATOMIC || (!check->is_shared && last->scope < check->access->op->memory.scope))
             remember(check, SB_DISPLACED, writes[check->cell]);
-        if (check->access->op->memory.result_is_used)
+        if (check->access->op->memory.idioms.result_is_used)
             forget(check, SB_UNSEEN_UPDATE);
         else if (last->strength == SB_ATOMIC)
             keep_unseen_update(check, writes[check->cell]);
@@ -251,7 +251,7 @@ static void check_strong_lane(SbRaceCheck *check, unsigned lane, uint64_t *page_
     if (use->strength == SB_ATOMIC)
         check_lane(check, lane, page_start, writes ? check_atomic_write : check_flag_read);
     else
-        check_lane(check, lane, page_start, writes ? check_write : use->polls ? check_flag_read : check_read);
+        check_lane(check, lane, page_start, writes ? check_write : use->idioms.polls ? check_flag_read : check_read);
     if (!writes)
         return;
     g_array_index(races->sites, SbAccessSite, check->stamp.site).fenced |=
@@ -268,7 +268,7 @@ static void check_strong(SbRaceCheck check)
         if (access->lanes >> lane & 1)
             check_strong_lane(&check, lane, &page_start);
     }
-    if (!check.is_shared && access->kind != SB_ACCESS_WRITE && access->op->memory.is_tested)
+    if (!check.is_shared && access->kind != SB_ACCESS_WRITE && access->op->memory.idioms.is_tested)
         sb_block_order(&check.races->order, access->warp->block)->flag_place =
             sb_stamp_site(check.races, check.stamp)->place;
 }

@@ -52,13 +52,13 @@ static bool stores_same_value(const SbRaceCheck *check, SbStamp earlier)
 static bool is_flag(const SbAccessSite *read, const SbAccessSite *write)
 {
     const SbMemoryUse *use = &read->op->memory;
-    return use->polls || (use->is_tested && read->kind == SB_ACCESS_READ &&
-                          (write->fenced || write->op->memory.strength == SB_ATOMIC));
+    return use->idioms.polls || (use->idioms.is_tested && read->kind == SB_ACCESS_READ &&
+                                 (write->fenced || write->op->memory.strength == SB_ATOMIC));
 }
 
 static bool is_first_guess(const SbAccessSite *read, const SbAccessSite *write)
 {
-    return read->op->memory.seeds_swap && write->op->memory.strength == SB_ATOMIC;
+    return read->op->memory.idioms.seeds_swap && write->op->memory.strength == SB_ATOMIC;
 }
 
 SbConflict sb_judge_conflict(const SbRaceCheck *check, SbStamp earlier, SbHistory history)
