@@ -3,13 +3,12 @@
 
 #include "base/interrupt.h"
 #include "base/parallel.h"
-#include "sim/flow/influence.h"
 #include "sim/run.h"
 #include "sim/sim.h"
 
 enum { SIMULATED_ARCH = 90, SHARED_LIMIT = 227 * 1024, MOST_RUNS_PER_THREAD = 32, BATCH_SECONDS = 2 };
 
-/* What is left of a run once its machine is gone. */
+/* What is left of a run once its device is gone. */
 typedef struct {
     SbPool *pool;
     const void **outputs; /* by buffer; NULL if there was no room */
@@ -24,7 +23,7 @@ struct SbSim {
     SbImage *image;
     GBytes *code;
 
-    const SbSubject *subject;
+    const SbDecodedCell *decoded;
     SbRole role;
     Result first; /* the cell's first run, which shows what changes in the others */
     GArray *results;
@@ -61,7 +60,7 @@ static void unload(void *state)
     SbSim *sim = state;
     g_array_set_size(sim->results, 0);
     clear_result(&sim->first);
-    sim->subject = NULL;
+    sim->decoded = NULL;
 }
 
 static void forget_code(SbSim *sim)
@@ -90,34 +89,37 @@ static bool load(void *state, const SbJob *job, const SbCell *cell, SbRole role,
         sim->code = g_bytes_ref(cell->code->image);
         sim->image = sb_image_new(sim->code_pool, cell->code, error);
     }
-    sim->subject = sim->image ? sb_subject_new(sim->image, job, cell, error) : NULL;
+    sim->decoded = sim->image ? sb_decode_cell(sim->image, job, cell, error) : NULL;
     sim->role = role;
     /* The first run tells what a run costs. */
     *batch_limit = 1;
-    return sim->subject;
+    return sim->decoded;
 }
 
-static void report_exhaustion(const SbSim *sim, SbMachine *machine)
+static void report_exhaustion(const SbCellRun *run)
 {
-    const SbLaunch *launch = machine->launch;
-    bool of_time = machine->exhaustion == sb_time_resource;
+    SbSimDevice *device = run->device;
+    const SbLaunchProgress *last = run->launch_count ? &run->launches[run->launch_count - 1] : NULL;
+    const SbLaunch *launch = last ? last->launch : NULL;
+    bool of_time = device->state.exhaustion == sb_time_resource;
     const char *limit =
-        of_time ? sb_pool_printf(machine->pool, "its %g s", sim->subject->job->timeout) : machine->exhaustion;
+        of_time ? sb_pool_printf(device->state.pool, "its %g s", run->decoded->job->timeout) : device->state.exhaustion;
     const char *progress =
-        launch ? sb_pool_printf(machine->pool, " in %s, with %" PRIu64 " of %" PRIu64 " blocks finished", launch->name,
-                                machine->blocks_finished, sb_dim_volume(launch->grid))
+        launch ? sb_pool_printf(device->state.pool, " in %s, with %" PRIu64 " of %" PRIu64 " blocks finished",
+                                launch->name, last->blocks_finished, sb_dim_volume(launch->grid))
                : "";
-    sb_machine_report(
-        machine, &(SbFinding){
-                     .cause = of_time ? SB_CAUSE_TIMEOUT : SB_CAUSE_UNSUPPORTED,
-                     .subject = launch ? launch->name : NULL,
-                     .message = sb_pool_printf(machine->pool, "the simulation ran out of %s%s", limit, progress),
-                     .why = of_time ? "this does not show that the kernel is wrong: no deadlock was proved, and the "
-                                      "simulator is far slower than a GPU"
-                                    : "this is a limit of the simulator, and does not show that the kernel is wrong",
-                     .repair = of_time ? "give smaller `params` under `sim:`, or raise `timeout`"
-                                       : "give smaller `params` under `sim:`",
-                 });
+    sb_state_report(
+        &device->state,
+        &(SbFinding){
+            .cause = of_time ? SB_CAUSE_TIMEOUT : SB_CAUSE_UNSUPPORTED,
+            .subject = launch ? launch->name : NULL,
+            .message = sb_pool_printf(device->state.pool, "the simulation ran out of %s%s", limit, progress),
+            .why = of_time ? "this does not show that the kernel is wrong: no deadlock was proved, and the "
+                             "simulator is far slower than a GPU"
+                           : "this is a limit of the simulator, and does not show that the kernel is wrong",
+            .repair = of_time ? "give smaller `params` under `sim:`, or raise `timeout`"
+                              : "give smaller `params` under `sim:`",
+        });
 }
 
 static uint64_t buffer_bytes(const SbCell *cell)
@@ -131,7 +133,7 @@ static uint64_t buffer_bytes(const SbCell *cell)
 static void run_one(void *state, size_t slot)
 {
     SbSim *sim = state;
-    const SbCell *cell = sim->subject->cell;
+    const SbCell *cell = sim->decoded->cell;
     Result *result = &g_array_index(sim->results, Result, slot);
     uint64_t number = sim->batch->first + slot;
     g_autofree uint64_t *poisons = g_new(uint64_t, cell->buffer_count + 1);
@@ -139,30 +141,33 @@ static void run_one(void *state, size_t slot)
         poisons[i] = sim->batch->poisons ? sim->batch->poisons[i] : number;
 
     double start = sb_clock_seconds(CLOCK_THREAD_CPUTIME_ID);
-    g_autoptr(SbMachine) machine = sb_run_start(sim->subject, number, poisons, sim->role == SB_ROLE_SUBJECT);
-    machine->clock = CLOCK_THREAD_CPUTIME_ID;
-    machine->deadline = start + sim->subject->job->timeout;
-    machine->memory_limit = sb_run_memory();
-    sb_run_to_end(sim->subject, machine);
+    SbRunRequest request = {number,
+                            SB_RUN_WHOLE,
+                            sim->role == SB_ROLE_SUBJECT,
+                            poisons,
+                            CLOCK_THREAD_CPUTIME_ID,
+                            .deadline = start + sim->decoded->job->timeout,
+                            .memory_limit = sb_run_memory()};
+    g_autoptr(SbCellRun) run = sb_cell_run(sim->decoded, &request);
+    SbSimDevice *device = run->device;
     result->pool = sb_pool_new();
-    result->outputs = sb_run_keep_outputs(result->pool, machine);
+    result->outputs = sb_run_keep_outputs(result->pool, run);
     if (!result->outputs)
-        sb_machine_exhaust(machine, "memory");
-    if (machine->status == SB_EXHAUSTED)
-        report_exhaustion(sim, machine);
-    /* A defect in either run is a better explanation of their difference. */
-    if (machine->status == SB_RUNNING && sim->role == SB_ROLE_SUBJECT && sim->first.outputs &&
-        !sb_findings_have(&machine->findings, SB_KIND_DEFECT) &&
+        sb_state_exhaust(&device->state, "memory");
+    if (device->state.status == SB_EXHAUSTED)
+        report_exhaustion(run);
+    /* A defect in the first run is a better explanation of their difference. */
+    if (device->state.status == SB_RUNNING && request.checks && sim->first.outputs &&
         !sb_findings_have(&sim->first.findings, SB_KIND_DEFECT))
-        sb_influence_report(machine->observers[SB_DETECT_INFLUENCE], sim->first.outputs);
-    sb_run_collect(result->pool, machine, &result->findings);
+        sb_run_blame_atomics(run, sim->first.outputs);
+    sb_run_collect(result->pool, run, &result->findings);
     for (size_t i = 0; result->outputs && i < cell->buffer_count; i++)
         if (result->outputs[i])
             sim->digests[slot * cell->buffer_count + i] =
                 sb_digest(result->outputs[i], sb_output_size(&cell->buffers[i]));
-    result->printed = machine->printed->len ? sb_pool_strdup(result->pool, machine->printed->str) : NULL;
+    result->printed = device->state.printed->len ? sb_pool_strdup(result->pool, device->state.printed->str) : NULL;
     result->seconds = sb_clock_seconds(CLOCK_THREAD_CPUTIME_ID) - start;
-    result->memory = machine->memory + machine->launch_memory + 3 * buffer_bytes(cell);
+    result->memory = device->state.peak_memory + 3 * buffer_bytes(cell);
 }
 
 static uint32_t batch_limit_after(const Result *result)
@@ -171,7 +176,7 @@ static uint32_t batch_limit_after(const Result *result)
     return CLAMP(sb_run_memory() / MAX(result->memory, 1), 1, per_thread * sb_thread_count());
 }
 
-static bool run(void *state, const SbBatch *batch, SbOutcome *outcome, GError **error)
+static bool run_batch(void *state, const SbBatch *batch, SbOutcome *outcome, GError **error)
 {
     SbSim *sim = state;
     g_array_set_size(sim->results, 0);
@@ -205,4 +210,4 @@ static SbAddress output(void *state, uint32_t slot, uint32_t buffer)
 }
 
 const SbBackend sb_backend_sim = {
-    .name = "sim", .finds_uninitialized = true, .load = load, .run = run, .output = output, .unload = unload};
+    .name = "sim", .finds_uninitialized = true, .load = load, .run = run_batch, .output = output, .unload = unload};

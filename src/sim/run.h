@@ -1,28 +1,68 @@
-/* A cell made ready to simulate, and single runs of it with the detectors attached. */
+/* One run of an experiment's cell, on a device of its own. */
 #pragma once
 
-#include "sim/machine/observer.h"
+#include "sim/device/device.h"
+#include "sim/device/module.h"
 
+/* A cell whose kernels are decoded. Immutable, so the runs of a batch share it. */
 typedef struct {
     const SbJob *job;
     const SbCell *cell;
-    SbImage *image;
-    const SbProgram **programs; /* by launch */
-} SbSubject;
+    const SbImage *image;
+    const SbDecodedKernel **kernels; /* by launch */
+} SbDecodedCell;
 
 /* `image` is that of the cell's code. The result lives in its pool. */
-const SbSubject *sb_subject_new(SbImage *image, const SbJob *job, const SbCell *cell, GError **error);
+const SbDecodedCell *sb_decode_cell(SbImage *image, const SbJob *job, const SbCell *cell, GError **error);
 
-enum { SB_DETECT_UNDEFINED, SB_DETECT_RACES, SB_DETECT_INFLUENCE };
+/* How much of the cell's work a run does. In the last two, each launch gets its share of the time, and the next one
+ * follows even if it was cut short. */
+typedef enum {
+    SB_RUN_WHOLE,
+    SB_RUN_SAMPLE, /* what the skipped blocks might have written is unknown, and a launch stops where it depends on that
+                    */
+    SB_RUN_ESTIMATE, /* only the cost counts, and no launch is repeated */
+} SbRunExtent;
 
-/* `poisons` is as in SbBatch. The caller sets the machine's limits. */
-SbMachine *sb_run_start(const SbSubject *subject, uint64_t number, const uint64_t *poisons, bool detect);
-/* Makes every launch, then checks the outputs. Unless the machine is then still running, it got no further than its
- * `launch`. */
-void sb_run_to_end(const SbSubject *subject, SbMachine *machine);
+typedef struct {
+    uint64_t number;
+    SbRunExtent extent;
+    bool checks;
+    const uint64_t *poisons; /* one per buffer; with NULL, buffers without a value are left zero */
+    clockid_t clock;
+    double deadline;
+    uint64_t memory_limit;
+} SbRunRequest;
+
+/* How far a launch got, the last time that it was made. */
+typedef struct {
+    const SbLaunch *launch;
+    uint64_t blocks_started, blocks_finished;
+    double seconds;
+    uint64_t memory; /* bytes that it added for good, such as shadows */
+} SbLaunchProgress;
+
+typedef struct {
+    const SbDecodedCell *decoded;
+    SbSimDevice *device;
+    SbModule *module;
+    SbRegion **buffers;
+    SbChecker undefined, influence; /* zero without `checks` */
+    SbLaunchProgress *launches;     /* those that were begun */
+    size_t launch_count;
+} SbCellRun;
+
+/* Makes the launches. The device's state says how that ended, and what was found. */
+SbCellRun *sb_cell_run(const SbDecodedCell *decoded, const SbRunRequest *request);
+void sb_cell_run_free(SbCellRun *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SbCellRun, sb_cell_run_free)
+
 /* Copies of the outputs, by buffer, that live in `pool`. NULL if there is no room. */
-const void **sb_run_keep_outputs(SbPool *pool, const SbMachine *machine);
-/* Adds the machine's findings, less each note on sites that also have a race. */
-void sb_run_collect(SbPool *pool, const SbMachine *machine, SbFindings *findings);
+const void **sb_run_keep_outputs(SbPool *pool, const SbCellRun *run);
+/* Reports the atomics that explain how the outputs differ from `others`, or with NULL any that reach them. It reports
+ * none if the run found a defect, which is the better explanation. */
+void sb_run_blame_atomics(const SbCellRun *run, const void *const *others);
+/* Adds the run's findings, less each note on sites that also have a race. */
+void sb_run_collect(SbPool *pool, const SbCellRun *run, SbFindings *findings);
 /* The bytes that runs may take together. */
 uint64_t sb_run_memory(void);

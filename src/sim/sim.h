@@ -1,4 +1,4 @@
-/* Executes PTX on the host under a seeded scheduler, and reports what its detectors witness. */
+/* Executes PTX on the host under a seeded scheduler, and reports what its checkers witness. */
 #pragma once
 
 #include "model/backend.h"
@@ -17,7 +17,7 @@ extern const SbBackend sb_backend_sim;
 SbDevice sb_sim_device(void);
 
 typedef struct {
-    double seconds;  /* one run on one core, with the detectors on */
+    double seconds;  /* one run on one core, with the checkers on */
     uint64_t memory; /* bytes for one run */
 } SbSimCost;
 

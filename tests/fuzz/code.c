@@ -49,15 +49,15 @@ static SbLaunch launch_of(SbPool *pool, const SbCode *code, uint32_t index)
 static void simulate(SbPool *pool, const SbJob *job)
 {
     SbImage *image = sb_image_new(pool, job->cells->code, NULL);
-    const SbSubject *subject = image ? sb_subject_new(image, job, job->cells, NULL) : NULL;
-    if (!subject)
+    const SbDecodedCell *decoded = image ? sb_decode_cell(image, job, job->cells, NULL) : NULL;
+    if (!decoded)
         return;
-    g_autoptr(SbMachine) machine = sb_run_start(subject, 0, NULL, true);
-    machine->clock = CLOCK_THREAD_CPUTIME_ID;
-    machine->deadline = sb_clock_seconds(machine->clock) + SECONDS_PER_KERNEL;
-    machine->memory_limit = MOST_MEMORY;
-    sb_run_to_end(subject, machine);
-    sb_run_collect(pool, machine, &(SbFindings){0});
+    SbRunRequest request = {.checks = true,
+                            .clock = CLOCK_THREAD_CPUTIME_ID,
+                            .deadline = sb_clock_seconds(CLOCK_THREAD_CPUTIME_ID) + SECONDS_PER_KERNEL,
+                            .memory_limit = MOST_MEMORY};
+    g_autoptr(SbCellRun) run = sb_cell_run(decoded, &request);
+    sb_run_collect(pool, run, &(SbFindings){0});
 }
 
 /* What the rewriter makes of PTX must still be PTX. */

@@ -12,7 +12,8 @@ static void clocks_agree_with_plain_arrays(void)
     SbClock *clocks[CLOCKS] = {NULL};
     for (uint32_t step = 1; step <= STEPS; step++) {
         int to = g_rand_int_range(random, 0, CLOCKS), from = g_rand_int_range(random, 0, CLOCKS);
-        uint32_t choice = g_rand_int(random) % 16, first = g_rand_int(random) % KEYS & ~31u, which = g_rand_int(random);
+        uint32_t choice = g_rand_int(random) % 16, first = g_rand_int(random) % (KEYS >> g_rand_int(random) % 8) & ~31u,
+                 which = g_rand_int(random);
         if (choice == 0) {
             sb_clock_set(&clocks[to], NULL);
             memset(plain[to], 0, sizeof plain[to]);
@@ -22,7 +23,7 @@ static void clocks_agree_with_plain_arrays(void)
                 plain[to][key] = MAX(plain[to][key], plain[from][key]);
         } else {
             uint32_t time = 1 + g_rand_int(random) % step;
-            sb_clock_raise(&clocks[to], sb_clock_levels(KEYS), first, which, time);
+            sb_clock_raise(&clocks[to], first, which, time);
             for (int i = 0; i < 32; i++)
                 plain[to][first + i] = MAX(plain[to][first + i], which >> i & 1 ? time : 0);
         }

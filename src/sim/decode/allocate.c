@@ -26,16 +26,16 @@ static void see(Allocator *allocator, SbRow virtual, bool sets, uint32_t stretch
 
 static void find_lives(Allocator *allocator)
 {
-    const SbProgram *program = allocator->decoder->program;
-    g_autofree bool *is_target = g_new0(bool, program->op_count);
-    for (const SbOp *op = program->ops; op < program->ops + program->op_count; op++) {
+    const SbDecodedKernel *decoded = allocator->decoder->decoded;
+    g_autofree bool *is_target = g_new0(bool, decoded->op_count);
+    for (const SbOp *op = decoded->ops; op < decoded->ops + decoded->op_count; op++) {
         if (op->kind == SB_OP_BRANCH)
             is_target[op->target] = true;
         for (uint32_t i = 0; op->kind == SB_OP_BRANCH_TABLE && i < op->target; i++)
             is_target[op->table[i]] = true;
     }
-    for (uint32_t at = 0, stretch = 1; at < program->op_count; at++) {
-        const SbOp *op = &program->ops[at];
+    for (uint32_t at = 0, stretch = 1; at < decoded->op_count; at++) {
+        const SbOp *op = &decoded->ops[at];
         stretch += is_target[at];
         see(allocator, op->guard, false, stretch, at);
         for (unsigned i = op->destination_count + op->source_count; i-- > 0;)
@@ -55,8 +55,8 @@ static SbRow place(Allocator *allocator, SbRow virtual)
         life->row = g_array_index(free, SbRow, free->len - 1);
         g_array_set_size(free, free->len - 1);
     } else {
-        life->row = allocator->decoder->program->row_count;
-        allocator->decoder->program->row_count += about->wide ? 2 : 1;
+        life->row = allocator->decoder->decoded->row_count;
+        allocator->decoder->decoded->row_count += about->wide ? 2 : 1;
     }
     return life->row;
 }
@@ -88,36 +88,36 @@ static void place_operands(Allocator *allocator, SbOp *op, uint32_t at)
 /* A routine's rows lie together, so that a recursive call can save them. */
 static void place_routine(Allocator *allocator, SbRoutine *routine)
 {
-    SbProgram *program = allocator->decoder->program;
-    routine->first_row = program->row_count;
+    SbDecodedKernel *decoded = allocator->decoder->decoded;
+    routine->first_row = decoded->row_count;
     routine->frame = place(allocator, routine->frame);
     for (uint32_t at = routine->entry; at < routine->end; at++)
-        place_operands(allocator, &program->ops[at], at);
-    routine->end_row = program->row_count;
+        place_operands(allocator, &decoded->ops[at], at);
+    routine->end_row = decoded->row_count;
     g_array_set_size(allocator->free[0], 0);
     g_array_set_size(allocator->free[1], 0);
 }
 
 void sb_allocate_rows(SbDecoder *decoder)
 {
-    SbProgram *program = decoder->program;
+    SbDecodedKernel *decoded = decoder->decoded;
     g_autofree Life *lives = g_new0(Life, decoder->virtuals->len);
     g_autoptr(GArray) narrow = g_array_new(false, false, sizeof(SbRow));
     g_autoptr(GArray) wide = g_array_new(false, false, sizeof(SbRow));
     Allocator allocator = {decoder, lives, {narrow, wide}};
     find_lives(&allocator);
     place(&allocator, SB_ZERO_ROW);
-    program->exchange = place(&allocator, program->exchange);
-    program->carry = place(&allocator, program->carry);
-    for (size_t i = 0; i < program->preset_count; i++)
-        program->presets[i].row = place(&allocator, program->presets[i].row);
+    decoded->exchange = place(&allocator, decoded->exchange);
+    decoded->carry = place(&allocator, decoded->carry);
+    for (size_t i = 0; i < decoded->preset_count; i++)
+        decoded->presets[i].row = place(&allocator, decoded->presets[i].row);
     for (size_t i = 0; i < decoder->image->module->function_count; i++)
-        if (program->routines[i].present)
-            place_routine(&allocator, &program->routines[i]);
-    for (size_t i = 0; i < program->unset_count; i++)
-        program->unset[i].row = lives[program->unset[i].row].row;
-    program->is_wide = SB_NEW(decoder->image->pool, bool, program->row_count);
+        if (decoded->routines[i].present)
+            place_routine(&allocator, &decoded->routines[i]);
+    for (size_t i = 0; i < decoded->unset_count; i++)
+        decoded->unset[i].row = lives[decoded->unset[i].row].row;
+    decoded->is_wide = SB_NEW(decoder->image->pool, bool, decoded->row_count);
     for (SbRow virtual = 0; virtual < decoder->virtuals->len; virtual ++)
         if (lives[virtual].placed)
-            program->is_wide[lives[virtual].row] = sb_decoder_virtual(decoder, virtual)->wide;
+            decoded->is_wide[lives[virtual].row] = sb_decoder_virtual(decoder, virtual)->wide;
 }

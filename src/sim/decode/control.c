@@ -85,7 +85,7 @@ SbCallSlots sb_decoder_signature(SbDecoder *decoder)
 void sb_decode_entry(SbDecoder *decoder)
 {
     const SbPtxFunction *function = decoder->function;
-    decoder->blank = (SbOp){.in_toolkit = true};
+    decoder->blank = (SbOp){.place = decoder->image->nowhere, .in_toolkit = true};
     for (size_t i = 0; i < function->param_count; i++)
         transfer(decoder, SB_OP_LOAD, (SbPtxOperand[]){operand_of(function->params[i])},
                  decoder->routine->signature.params[i]);

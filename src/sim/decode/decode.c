@@ -50,16 +50,16 @@ static void (*const decoders[])(SbDecoder *) = {
     [SB_UNIT_HINT] = decode_hint,
 };
 
-static uint32_t place_number(SbImage *image, SbLocation place)
+static const SbPlace *place_at(SbImage *image, SbLocation at)
 {
-    char *key = g_strdup_printf("%s:%d", place.file, place.line);
-    uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(image->place_numbers, key));
-    if (!number) {
-        number = image->place_count;
-        *SB_APPEND(image->pool, image->places, image->place_count) = place;
+    char *key = g_strdup_printf("%s:%d", at.file, at.line);
+    SbPlace *place = g_hash_table_lookup(image->places, key);
+    if (!place) {
+        place = SB_NEW(image->pool, SbPlace, 1);
+        *place = (SbPlace){at, g_hash_table_size(image->places)};
     }
-    g_hash_table_insert(image->place_numbers, key, GUINT_TO_POINTER(number));
-    return number;
+    g_hash_table_insert(image->places, key, place);
+    return place;
 }
 
 static void decode_instruction(SbDecoder *decoder, size_t index)
@@ -71,7 +71,7 @@ static void decode_instruction(SbDecoder *decoder, size_t index)
         *blank = (SbOp){.place = blank->place, .in_toolkit = blank->in_toolkit};
     } else {
         *blank = (SbOp){.in_toolkit = !sb_ptx_site(decoder->image->module, decoder->function, index, &place)};
-        blank->place = place_number(decoder->image, place);
+        blank->place = place_at(decoder->image, place);
     }
     const SbPtxFile *file = sb_ptx_file(decoder->image->module, instruction->origin);
     blank->is_library = file && file->in_toolkit;
@@ -123,15 +123,16 @@ static void refuse_foreign_kernel(SbDecoder *decoder)
     SbLocation place = {decoder->image->module->path, function->line};
     if (function->instruction_count > 0)
         sb_ptx_site(decoder->image->module, function, 0, &place);
-    decoder->blank = (SbOp){.place = place_number(decoder->image, place),
+    decoder->blank = (SbOp){.place = place_at(decoder->image, place),
                             .unsupported = function->uses_clusters ? "clusters of blocks" : "32-bit addresses"};
     emit_plain(decoder, SB_OP_UNSUPPORTED);
 }
 
 static void decode_function(SbDecoder *decoder, const SbPtxFunction *function)
 {
-    SbRoutine *routine = decoder->routine = &decoder->program->routines[function->index];
+    SbRoutine *routine = decoder->routine = &decoder->decoded->routines[function->index];
     decoder->function = function;
+    decoder->instruction = NULL;
     routine->present = true;
     routine->entry = decoder->ops->len;
     routine->signature = sb_decoder_signature(decoder);
@@ -151,35 +152,19 @@ static void decode_function(SbDecoder *decoder, const SbPtxFunction *function)
     link_branches((SbOp *)(void *)decoder->ops->data, routine->entry, decoder->ops->len, starts);
 }
 
-static void lay_out_shared(SbDecoder *decoder, const SbPtxVariable *variable)
-{
-    SbProgram *program = decoder->program;
-    if (variable->is_extern) {
-        program->shared[SB_SHARED_DYNAMIC].name = variable->name;
-        return;
-    }
-    decoder->offsets[variable->index] = program->shared_count;
-    *SB_APPEND(decoder->image->pool, program->shared, program->shared_count) =
-        (SbSharedVariable){variable->name, variable->size};
-}
-
 static bool lay_out(SbDecoder *decoder, const SbPtxFunction *kernel, const SbPtxReach *reach, GError **error)
 {
     const SbPtxModule *module = decoder->image->module;
-    SbProgram *program = decoder->program;
-    SB_APPEND(decoder->image->pool, program->shared, program->shared_count)->name = "dynamic shared memory";
-    SB_APPEND(decoder->image->pool, program->shared, program->shared_count)->name = "reserved shared memory";
+    SbDecodedKernel *decoded = decoder->decoded;
     uint64_t params_end = 0;
     for (size_t i = 0; i < module->variable_count; i++) {
         const SbPtxVariable *variable = module->variables[i];
         const SbPtxFunction *owner = variable->owner;
-        if (variable->space == SB_SPACE_SHARED && reach->variables[i])
-            lay_out_shared(decoder, variable);
         if ((variable->space != SB_SPACE_LOCAL && variable->space != SB_SPACE_PARAM) || !owner || !owner->has_body ||
             !reach->functions[owner->index])
             continue;
         bool in_block = sb_is_kernel_param(variable);
-        uint32_t *frame_size = &program->routines[owner->index].frame_size;
+        uint32_t *frame_size = &decoded->routines[owner->index].frame_size;
         uint64_t offset = sb_align_up(in_block ? params_end : *frame_size, variable->align);
         if (offset + variable->size > LARGEST_FRAME)
             return sb_fail(error, ((SbLocation){module->path, variable->line}),
@@ -190,7 +175,8 @@ static bool lay_out(SbDecoder *decoder, const SbPtxFunction *kernel, const SbPtx
         else
             *frame_size = offset + variable->size;
     }
-    if (program->shared_count > MOST_SHARED_VARIABLES)
+    sb_lay_out_shared(decoder, reach);
+    if (decoded->shared_count > MOST_SHARED_VARIABLES)
         return sb_fail(error, ((SbLocation){module->path, kernel->line}), "%s has more than %d shared variables",
                        kernel->name, MOST_SHARED_VARIABLES);
     return true;
@@ -199,20 +185,20 @@ static bool lay_out(SbDecoder *decoder, const SbPtxFunction *kernel, const SbPtx
 /* Room for every frame at once; and some to spare if a call may lead back to its caller, or alloca is used. */
 static uint32_t stack_size(const SbDecoder *decoder)
 {
-    const SbProgram *program = decoder->program;
+    const SbDecodedKernel *decoded = decoder->decoded;
     uint64_t size = 0;
     for (size_t i = 0; i < decoder->image->module->function_count; i++) {
-        program->routines[i].frame_size = sb_align_up(program->routines[i].frame_size, FRAME_ALIGNMENT);
-        size += program->routines[i].frame_size;
+        decoded->routines[i].frame_size = sb_align_up(decoded->routines[i].frame_size, FRAME_ALIGNMENT);
+        size += decoded->routines[i].frame_size;
     }
     bool grows = false;
-    for (size_t at = 0; at < program->op_count; at++) {
-        const SbOp *op = &program->ops[at];
+    for (size_t at = 0; at < decoded->op_count; at++) {
+        const SbOp *op = &decoded->ops[at];
         grows |= op->kind == SB_OP_ALLOCA;
         if (op->kind != SB_OP_CALL)
             continue;
         const SbPtxFunction *callee = sb_op_callee(op);
-        const SbRoutine *routine = callee ? &program->routines[callee->index] : NULL;
+        const SbRoutine *routine = callee ? &decoded->routines[callee->index] : NULL;
         grows |= !routine || sb_op_source(op, 1) <= routine->frame;
     }
     return MIN(size + (grows ? DYNAMIC_STACK : 0), 2 * LARGEST_FRAME);
@@ -225,49 +211,49 @@ static SbRow lasting_row(SbDecoder *decoder, bool wide)
     return row;
 }
 
-static const SbProgram *decode_kernel(SbImage *image, const SbPtxFunction *kernel, GError **error)
+static const SbDecodedKernel *decode_kernel(SbImage *image, const SbPtxFunction *kernel, GError **error)
 {
     const SbPtxModule *module = image->module;
-    SbProgram *program = SB_NEW(image->pool, SbProgram, 1);
+    SbDecodedKernel *decoded = SB_NEW(image->pool, SbDecodedKernel, 1);
     g_autoptr(GArray) virtuals = g_array_new(false, false, sizeof(SbVirtual));
     g_autoptr(GArray) epilogue = g_array_new(false, false, sizeof(SbOp));
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree uint32_t *offsets = g_new0(uint32_t, module->variable_count + 1);
     g_auto(SbPtxReach) reach = sb_ptx_reach(module, kernel);
     SbDecoder decoder = {
-        image, program, .virtuals = virtuals, .known = known, .offsets = offsets, .epilogue = epilogue};
+        image, decoded, .virtuals = virtuals, .known = known, .offsets = offsets, .epilogue = epilogue};
     decoder.ops = sb_pool_own(image->pool, g_array_new(false, false, sizeof(SbOp)), (GDestroyNotify)g_array_unref);
-    program->routines = SB_NEW(image->pool, SbRoutine, module->function_count);
+    decoded->routines = SB_NEW(image->pool, SbRoutine, module->function_count);
     if (!lay_out(&decoder, kernel, &reach, error))
         return NULL;
     lasting_row(&decoder, true);
-    program->exchange = lasting_row(&decoder, true);
-    program->carry = lasting_row(&decoder, false);
+    decoded->exchange = lasting_row(&decoder, true);
+    decoded->carry = lasting_row(&decoder, false);
     /* Lanes with the lowest operation run first, so callees go before the kernel: they return before it goes on. */
     for (size_t i = 0; i < module->function_count; i++)
         if (reach.functions[i] && module->functions[i]->has_body && module->functions[i] != kernel)
             decode_function(&decoder, module->functions[i]);
     decode_function(&decoder, kernel);
-    program->kernel = &program->routines[kernel->index];
-    program->ops = (SbOp *)(void *)decoder.ops->data;
-    program->op_count = decoder.ops->len;
-    program->stack_size = stack_size(&decoder);
+    decoded->kernel = &decoded->routines[kernel->index];
+    decoded->ops = (SbOp *)(void *)decoder.ops->data;
+    decoded->op_count = decoder.ops->len;
+    decoded->stack_size = stack_size(&decoder);
     sb_annotate_accesses(&decoder, kernel);
     sb_find_unset_rows(&decoder);
     sb_allocate_rows(&decoder);
-    return program;
+    return decoded;
 }
 
-const SbProgram *sb_image_program(SbImage *image, const char *entry, GError **error)
+const SbDecodedKernel *sb_image_kernel(SbImage *image, const char *entry, GError **error)
 {
     const SbPtxFunction *kernel = sb_ptx_kernel(image->module, entry);
     if (!kernel) {
         sb_error_set(error, (SbLocation){image->module->path, 0}, "there is no kernel %s", entry);
         return NULL;
     }
-    if (!image->programs[kernel->index])
-        image->programs[kernel->index] = decode_kernel(image, kernel, error);
-    return image->programs[kernel->index];
+    if (!image->kernels[kernel->index])
+        image->kernels[kernel->index] = decode_kernel(image, kernel, error);
+    return image->kernels[kernel->index];
 }
 
 SbImage *sb_image_new(SbPool *pool, const SbCode *code, GError **error)
@@ -276,15 +262,9 @@ SbImage *sb_image_new(SbPool *pool, const SbCode *code, GError **error)
     if (!module)
         return NULL;
     SbImage *image = SB_NEW(pool, SbImage, 1);
-    *image = (SbImage){pool, module, SB_NEW(pool, uint32_t, module->variable_count), SB_WINDOW_VARIABLES,
-                       .programs = SB_NEW(pool, const SbProgram *, module->function_count)};
-    image->place_numbers = sb_pool_own(pool, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                                       (GDestroyNotify)g_hash_table_unref);
-    *SB_APPEND(pool, image->places, image->place_count) = (SbLocation){module->path, 0};
-    for (size_t i = 0; i < module->variable_count; i++) {
-        const SbPtxVariable *variable = module->variables[i];
-        if (!variable->is_extern && (variable->space == SB_SPACE_GLOBAL || variable->space == SB_SPACE_CONST))
-            image->windows[i] = image->window_count++;
-    }
+    *image = (SbImage){pool, module, .kernels = SB_NEW(pool, const SbDecodedKernel *, module->function_count)};
+    image->places = sb_pool_own(pool, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                                (GDestroyNotify)g_hash_table_unref);
+    image->nowhere = place_at(image, (SbLocation){module->path, 0});
     return image;
 }

@@ -1,7 +1,7 @@
 /* What the decoder's files share. Until allocate.c has run, a row is the number of a virtual register. */
 #pragma once
 
-#include "sim/decode/program.h"
+#include "sim/decode/kernel.h"
 
 typedef struct {
     bool wide;
@@ -10,7 +10,7 @@ typedef struct {
 
 typedef struct {
     SbImage *image;
-    SbProgram *program;
+    SbDecodedKernel *decoded;
     GArray *ops, *virtuals;
     GHashTable *known; /* registers, constants and special registers, to their rows */
     uint32_t *offsets; /* by variable index: in the frame or the parameter block, or a shared variable's number */
@@ -96,6 +96,11 @@ void sb_decoder_move(SbDecoder *decoder, SbRow to, SbRow from);
 SbCallSlots sb_decoder_signature(SbDecoder *decoder);
 void sb_decode_entry(SbDecoder *decoder);
 void sb_decode_return(SbDecoder *decoder);
+
+/* shared_layout.c */
+void sb_lay_out_shared(SbDecoder *decoder, const SbPtxReach *reach);
+/* The variable's index in the kernel's `shared`. */
+size_t sb_shared_index(const SbDecoder *decoder, const SbPtxVariable *variable);
 
 /* annotate.c: once all the functions are decoded. */
 void sb_annotate_accesses(SbDecoder *decoder, const SbPtxFunction *kernel);

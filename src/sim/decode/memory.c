@@ -7,9 +7,9 @@ static SbMemoryUse memory_use(const SbDecoder *decoder)
     SbMemoryUse use = {
         .space = sb_ptx_space(decoder->instruction),
         .strength = sb_ptx_strength(decoder->instruction),
-        /* A cluster is one block here. */
-        .scope =
-            sb_decoder_has(decoder, "cta") || sb_decoder_has(decoder, "cluster") ? SB_SCOPE_BLOCK : SB_SCOPE_DEVICE,
+        .scope = sb_decoder_has(decoder, "cta")       ? SB_SCOPE_BLOCK
+                 : sb_decoder_has(decoder, "cluster") ? SB_SCOPE_CLUSTER
+                                                      : SB_SCOPE_DEVICE,
         .acquires = both || sb_decoder_has(decoder, "acquire"),
         .releases = both || sb_decoder_has(decoder, "release"),
         .element_count = 1,
@@ -106,7 +106,13 @@ void sb_decode_atomic(SbDecoder *decoder)
 
 void sb_decode_fence(SbDecoder *decoder)
 {
-    /* There is one proxy here, so nothing is left for these to order. */
+    if (sb_decoder_has(decoder, "proxy") && sb_decoder_has(decoder, "async")) {
+        SbDraft draft = sb_draft(decoder, SB_OP_PROXY_FENCE);
+        draft.op.memory.space = sb_ptx_space(decoder->instruction);
+        sb_decoder_emit(decoder, &draft);
+        return;
+    }
+    /* The others order only what cannot be simulated: aliases, tensor maps, and the mbarriers of other blocks. */
     if (sb_decoder_has(decoder, "proxy") || sb_decoder_has(decoder, "mbarrier_init"))
         return;
     SbDraft draft = sb_draft(decoder, SB_OP_FENCE);
@@ -128,8 +134,7 @@ static void emit_mbarrier(SbDecoder *decoder, SbMbarrierMode mode, SbRow result,
                                     .acquires = tests && orders,
                                     .releases = (mode == SB_MBARRIER_ARRIVE || mode == SB_MBARRIER_DROP) && orders,
                                     .element_size = 8,
-                                    .element_count = 1,
-                                    .idioms.polls = tests};
+                                    .element_count = 1};
     sb_draft_destination(decoder, &draft, result);
     draft_address(decoder, &draft, address);
     sb_draft_source(decoder, &draft, operand);

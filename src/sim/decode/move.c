@@ -20,11 +20,11 @@ void sb_decode_compute(SbDecoder *decoder)
             decoder, &draft,
             sb_decoder_destination(decoder, i < result_count ? &results[i] : NULL, form->destinations[i]));
     if (form->writes_carry)
-        sb_draft_destination(decoder, &draft, decoder->program->carry);
+        sb_draft_destination(decoder, &draft, decoder->decoded->carry);
     for (size_t i = 0; i < source_count; i++)
         sb_draft_source(decoder, &draft, sb_decoder_source(decoder, &sources[i], form->sources[i]));
     if (form->reads_carry)
-        sb_draft_source(decoder, &draft, decoder->program->carry);
+        sb_draft_source(decoder, &draft, decoder->decoded->carry);
     sb_decoder_emit(decoder, &draft);
 }
 
@@ -155,7 +155,7 @@ static void decode_space_test(SbDecoder *decoder, SbSpace space, SbRow address)
     sb_decoder_compute(
         decoder, space == SB_SPACE_GLOBAL ? "setp.ge.u64" : "setp.eq.u64", 2,
         sb_decoder_destination(decoder, sb_decoder_operand(decoder, 0), SB_PREDICATE), window,
-        sb_decoder_constant(decoder, space == SB_SPACE_GLOBAL ? SB_WINDOW_GRID : window_of(space), true));
+        sb_decoder_constant(decoder, space == SB_SPACE_GLOBAL ? SB_WINDOW_GLOBAL : window_of(space), true));
 }
 
 void sb_decode_address(SbDecoder *decoder)

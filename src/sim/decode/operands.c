@@ -3,9 +3,7 @@
 
 #include "base/types.h"
 #include "sim/decode/decoder.h"
-#include "sim/machine/special.h"
-
-enum { RESERVED_SHARED_SIZE = 1024 };
+#include "sim/decode/special.h"
 
 bool sb_decoder_has(const SbDecoder *decoder, const char *word)
 {
@@ -101,9 +99,9 @@ static SbRow known_row(SbDecoder *decoder, char *key, bool wide, const SbPreset 
     row = sb_decoder_temporary(decoder, wide);
     g_hash_table_insert(decoder->known, key, GUINT_TO_POINTER(row));
     if (preset) {
-        SbProgram *program = decoder->program;
-        *SB_APPEND(decoder->image->pool, program->presets, program->preset_count) =
-            (SbPreset){row, wide, preset->special, preset->value};
+        SbDecodedKernel *decoded = decoder->decoded;
+        *SB_APPEND(decoder->image->pool, decoded->presets, decoded->preset_count) =
+            (SbPreset){row, wide, preset->special, preset->variable, preset->value};
     }
     return row;
 }
@@ -129,9 +127,7 @@ static SbRow special_row(SbDecoder *decoder, const char *name, bool wide)
         sb_decoder_emit(decoder, &draft);
         return draft.rows[0];
     }
-    if (g_str_has_prefix(name, "%reserved_smem"))
-        decoder->program->shared[SB_SHARED_RESERVED].size = RESERVED_SHARED_SIZE;
-    decoder->program->syncs_grid |= strcmp(name, "%envreg1") == 0;
+    decoder->decoded->syncs_grid |= strcmp(name, "%envreg1") == 0;
     SbPreset preset = {.special = sb_special_find(name)};
     if (preset.special < 0)
         decoder->failed = true;
@@ -145,14 +141,20 @@ bool sb_is_kernel_param(const SbPtxVariable *variable)
            variable->index <= owner->params[owner->param_count - 1]->index;
 }
 
+static SbRow module_address(SbDecoder *decoder, const SbPtxVariable *variable, uint64_t offset, bool wide)
+{
+    SbPreset preset = {.special = -1, .variable = variable, .value = offset};
+    return known_row(decoder, g_strdup_printf("&%u %" PRIx64 " %d", variable->index, offset, wide), wide, &preset);
+}
+
 /* A variable's address in its own space is the row plus `offset`. */
 static SbRow variable_base(SbDecoder *decoder, const SbPtxVariable *variable, SbSpace *space, uint64_t *offset)
 {
     *space = variable->space;
     if (variable->space == SB_SPACE_SHARED) {
-        *offset += sb_shared_base(decoder->offsets[variable->index]);
-    } else if (decoder->image->windows[variable->index]) {
-        *offset += sb_window_base(decoder->image->windows[variable->index]);
+        *offset += decoder->decoded->shared[sb_shared_index(decoder, variable)].offset;
+    } else if (sb_is_module_variable(variable)) {
+        return module_address(decoder, variable, 0, true);
     } else if (variable->owner && (variable->space == SB_SPACE_LOCAL || variable->space == SB_SPACE_PARAM)) {
         *offset += decoder->offsets[variable->index];
         if (sb_is_kernel_param(variable))
@@ -209,6 +211,8 @@ SbRow sb_decoder_source(SbDecoder *decoder, const SbPtxOperand *operand, SbOpera
     uint64_t offset = operand->value;
     SbSpace space;
     SbRow row = SB_ZERO_ROW;
+    if (operand->variable && sb_is_module_variable(operand->variable) && !operand->negated)
+        return module_address(decoder, operand->variable, offset, wide);
     if (operand->kind >= SB_PTX_INTEGER && operand->kind <= SB_PTX_FLOAT64)
         offset = literal_bits(operand, type);
     else if (is_register(operand))

@@ -2,9 +2,9 @@
 #include "sim/decode/decoder.h"
 
 /* The mask is the last operand. Lanes may meet at different instructions, so each puts its value in one agreed row. */
-static void draft_meeting(SbDecoder *decoder, SbDraft *draft, size_t value, SbOperandType type)
+static void draft_collective(SbDecoder *decoder, SbDraft *draft, size_t value, SbOperandType type)
 {
-    SbRow exchange = decoder->program->exchange;
+    SbRow exchange = decoder->decoded->exchange;
     sb_decoder_virtual(decoder, exchange)->wide = type.bits == 64;
     sb_decoder_move(decoder, exchange, sb_decoder_source(decoder, sb_decoder_operand(decoder, value), type));
     sb_draft_operand(decoder, draft, decoder->instruction->operand_count - 1, SB_WORD);
@@ -70,7 +70,7 @@ void sb_decode_shuffle(SbDecoder *decoder)
     draft.op.orders_lanes = sb_decoder_in_group_barrier(decoder);
     draft.op.mode = sb_decoder_choice(decoder, names, G_N_ELEMENTS(names));
     sb_draft_result_pair(decoder, &draft, SB_WORD);
-    draft_meeting(decoder, &draft, 1, SB_WORD);
+    draft_collective(decoder, &draft, 1, SB_WORD);
     sb_draft_operand(decoder, &draft, 2, SB_WORD);
     sb_draft_operand(decoder, &draft, 3, SB_WORD);
     sb_decoder_emit(decoder, &draft);
@@ -85,10 +85,10 @@ void sb_decode_vote(SbDecoder *decoder)
         draft.op.kind = SB_OP_ACTIVE_MASK;
     } else if (sb_decoder_has(decoder, "elect")) {
         draft.op.kind = SB_OP_ELECT;
-        draft_meeting(decoder, &draft, 1, SB_WORD);
+        draft_collective(decoder, &draft, 1, SB_WORD);
     } else {
         draft.op.mode = sb_decoder_choice(decoder, names, G_N_ELEMENTS(names));
-        draft_meeting(decoder, &draft, 1, SB_PREDICATE);
+        draft_collective(decoder, &draft, 1, SB_PREDICATE);
     }
     sb_decoder_emit(decoder, &draft);
 }
@@ -99,7 +99,7 @@ void sb_decode_match(SbDecoder *decoder)
     SbDraft draft = sb_draft(decoder, SB_OP_MATCH);
     draft.op.mode = sb_decoder_choice(decoder, names, G_N_ELEMENTS(names));
     sb_draft_result_pair(decoder, &draft, SB_WORD);
-    draft_meeting(decoder, &draft, 1, sb_decoder_type(decoder));
+    draft_collective(decoder, &draft, 1, sb_decoder_type(decoder));
     sb_decoder_emit(decoder, &draft);
 }
 
@@ -115,6 +115,6 @@ void sb_decode_redux(SbDecoder *decoder)
     decoder->failed |= !sb_atomic_decode(like, false, atomic) || !atomic->commutes || atomic->size != 4;
     draft.op.atomic = atomic;
     sb_draft_result_pair(decoder, &draft, SB_WORD);
-    draft_meeting(decoder, &draft, 1, SB_WORD);
+    draft_collective(decoder, &draft, 1, SB_WORD);
     sb_decoder_emit(decoder, &draft);
 }

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { SB_WARP_SIZE = 32 };
+#include "sim/memory_model.h"
 
 typedef enum {
     SB_UNIT_COMPUTE, /* registers to registers, lane by lane: sb_form_decode */

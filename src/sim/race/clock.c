@@ -1,4 +1,4 @@
-/* A trie, whose leaves hold the times. */
+/* A trie, whose leaves hold the times. It is as tall as its largest key needs. */
 #include "sim/race/clock.h"
 
 #include <glib.h>
@@ -17,12 +17,9 @@ struct SbClock {
     };
 };
 
-unsigned sb_clock_levels(uint64_t end)
+static bool has_room(unsigned level, uint64_t key)
 {
-    unsigned levels = 0;
-    for (uint64_t last = (end - 1) >> LEAF_BITS; last > 0; last >>= BRANCH_BITS)
-        levels++;
-    return levels;
+    return key >> (LEAF_BITS + BRANCH_BITS * level) == 0;
 }
 
 static unsigned child_index(unsigned level, uint64_t key)
@@ -32,6 +29,8 @@ static unsigned child_index(unsigned level, uint64_t key)
 
 uint32_t sb_clock_get(const SbClock *clock, uint64_t key)
 {
+    if (!clock || !has_room(clock->level, key))
+        return 0;
     while (clock && clock->level > 0)
         clock = clock->children[child_index(clock->level, key)];
     return clock ? clock->times[key % LEAF_SIZE] : 0;
@@ -75,12 +74,23 @@ static SbClock *own(SbClock **clock, unsigned level)
     return *clock = copy;
 }
 
+static void grow(SbClock **clock, unsigned level)
+{
+    while ((*clock)->level < level) {
+        SbClock *root = NULL;
+        own(&root, (*clock)->level + 1)->children[0] = *clock;
+        *clock = root;
+    }
+}
+
 static bool covers(const SbClock *clock, SbClock *other)
 {
     if (clock == other || !other)
         return true;
-    if (!clock)
+    if (!clock || clock->level < other->level)
         return false;
+    if (clock->level > other->level)
+        return covers(clock->children[0], other);
     if (other->covered_by == clock->identity)
         return true;
     bool behind = false;
@@ -92,30 +102,49 @@ static bool covers(const SbClock *clock, SbClock *other)
     return !behind;
 }
 
-/* Where `other` has nothing less, its nodes are adopted, so that the next join of the two is immediate. */
-void sb_clock_join(SbClock **clock, SbClock *other)
+/* Both are at one level, or `other` is lower. Where `other` has nothing less, its nodes are adopted, so that the next
+ * join of the two is immediate. */
+static void join(SbClock **clock, unsigned level, SbClock *other)
 {
     if (*clock == other || !other)
         return;
-    if (covers(other, *clock)) {
+    if (level == other->level && covers(other, *clock)) {
         sb_clock_set(clock, other);
         return;
     }
     if (covers(*clock, other))
         return;
-    SbClock *node = own(clock, other->level);
-    for (unsigned i = 0; node->level == 0 && i < LEAF_SIZE; i++)
+    SbClock *node = own(clock, level);
+    if (level > other->level) {
+        join(&node->children[0], level - 1, other);
+        return;
+    }
+    for (unsigned i = 0; level == 0 && i < LEAF_SIZE; i++)
         node->times[i] = MAX(node->times[i], other->times[i]);
-    for (unsigned i = 0; node->level > 0 && i < BRANCH_SIZE; i++)
-        sb_clock_join(&node->children[i], other->children[i]);
+    for (unsigned i = 0; level > 0 && i < BRANCH_SIZE; i++)
+        join(&node->children[i], level - 1, other->children[i]);
 }
 
-void sb_clock_raise(SbClock **clock, unsigned levels, uint64_t first, uint32_t which, uint32_t time)
+void sb_clock_join(SbClock **clock, SbClock *other)
+{
+    if (!other)
+        return;
+    if (*clock)
+        grow(clock, other->level);
+    join(clock, *clock ? (*clock)->level : other->level, other);
+}
+
+void sb_clock_raise(SbClock **clock, uint64_t first, uint32_t which, uint32_t time)
 {
     if (which == 0 || (which == 1 && sb_clock_get(*clock, first) >= time))
         return;
-    for (; levels > 0; levels--)
-        clock = &own(clock, levels)->children[child_index(levels, first)];
+    unsigned level = *clock ? (*clock)->level : 0;
+    while (!has_room(level, first))
+        level++;
+    if (*clock)
+        grow(clock, level);
+    for (; level > 0; level--)
+        clock = &own(clock, level)->children[child_index(level, first)];
     uint32_t *times = own(clock, 0)->times + first % LEAF_SIZE;
     for (unsigned i = 0; which; i++, which >>= 1)
         times[i] = which & 1 ? MAX(times[i], time) : times[i];

@@ -6,8 +6,6 @@
 
 typedef struct SbClock SbClock;
 
-/* How many levels a clock needs for keys below `end`. Clocks that meet must agree on it. */
-unsigned sb_clock_levels(uint64_t end);
 /* 0 if the key was never raised. */
 uint32_t sb_clock_get(const SbClock *clock, uint64_t key);
 
@@ -15,4 +13,4 @@ uint32_t sb_clock_get(const SbClock *clock, uint64_t key);
 void sb_clock_set(SbClock **clock, SbClock *other);
 void sb_clock_join(SbClock **clock, SbClock *other);
 /* Raises `first + i` to `time` for each bit i of `which`. Unless `which` is 1, `first` is a multiple of 32. */
-void sb_clock_raise(SbClock **clock, unsigned levels, uint64_t first, uint32_t which, uint32_t time);
+void sb_clock_raise(SbClock **clock, uint64_t first, uint32_t which, uint32_t time);

@@ -1,7 +1,7 @@
-/* The detector of data races. */
+/* The checker of data races. */
 #pragma once
 
-#include "sim/machine/observer.h"
+#include "sim/device/checker.h"
 
-/* It lives in the machine's pool, and keeps its state in the `slot` of each `shadows`. */
-SbObserver sb_race_detector(SbMachine *machine, size_t slot);
+/* For sb_device_attach. */
+SbChecker sb_race_checker(SbSimDevice *device, size_t slot);

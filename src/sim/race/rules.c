@@ -1,38 +1,32 @@
-/* Which unordered conflicts are data races. docs/simulator.md states these rules for users. */
-#include "sim/race/detector.h"
+#include "sim/race/rules.h"
 
-/* Both are volatile or atomic, at scopes that include the other thread. */
+/* PTX ISA, "Morally strong operations": both are strong, at scopes that include the other thread. */
 static bool morally_strong(const SbRaceCheck *check, SbStamp earlier, const SbMemoryUse *first,
                            const SbMemoryUse *second)
 {
     return first->strength != SB_PLAIN && second->strength != SB_PLAIN &&
-           (MIN(first->scope, second->scope) == SB_SCOPE_DEVICE || sb_in_same_block(check, earlier));
+           (MIN(first->scope, second->scope) == SB_SCOPE_DEVICE ||
+            MIN(first->scope, second->scope) >= sb_common_scope(check, earlier));
 }
 
-/* A strong write happens before whatever follows a strong read of it. If several threads have read it, this one's read
- * may have been forgotten. */
+/* PTX ISA, "Observation order": a strong write happens before whatever follows a strong read of it. If several threads
+ * have read it, this one's read may have been forgotten. */
 static bool was_observed(const SbRaceCheck *check, SbStamp write)
 {
     SbStamp *const *reads = check->page->stamps + SB_FLAG_READS;
-    if (!reads[0] || reads[0][check->cell].epoch < check->floor)
+    if (!reads[0] || reads[0][check->cell].epoch < check->query.floor)
         return false;
-    if (reads[1] && reads[1][check->cell].epoch >= check->floor)
+    if (reads[1] && reads[1][check->cell].epoch >= check->query.floor)
         return true;
     SbStamp read = reads[0][check->cell];
     return sb_is_ordered(check, read) && morally_strong(check, write, &sb_stamp_site(check->races, write)->op->memory,
                                                         &sb_stamp_site(check->races, read)->op->memory);
 }
 
-static bool is_seen(const SbRaceCheck *check, SbStamp earlier)
-{
-    const SbOrder *order = &check->races->order;
-    return sb_order_covers(order, check->access->warp, check->lane, SB_SEEN + SB_SCOPE_DEVICE, earlier) ||
-           sb_order_covers(order, check->access->warp, check->lane, SB_SEEN + SB_SCOPE_BLOCK, earlier);
-}
-
 static bool in_same_warp(const SbRaceCheck *check, SbStamp earlier)
 {
-    return earlier.thread / SB_WARP_SIZE == check->access->warp->index && sb_in_same_block(check, earlier);
+    return earlier.thread / SB_WARP_SIZE == check->access->warp->index &&
+           sb_common_scope(check, earlier) == SB_SCOPE_BLOCK;
 }
 
 /* Memory has not changed yet, so an earlier lane of this very store is compared by its register. */
@@ -61,7 +55,8 @@ static bool is_first_guess(const SbAccessSite *read, const SbAccessSite *write)
     return read->op->memory.idioms.seeds_swap && write->op->memory.strength == SB_ATOMIC;
 }
 
-SbConflict sb_judge_conflict(const SbRaceCheck *check, SbStamp earlier, SbHistory history)
+/* PTX ISA, "Conflict and Data-races": a conflict is a race unless it is ordered or morally strong. */
+SbConflict sb_classify_conflict(const SbRaceCheck *check, SbStamp earlier, SbHistory history)
 {
     const SbAccessSite *first = sb_stamp_site(check->races, earlier);
     SbAccessSite now = *sb_stamp_site(check->races, check->stamp);
@@ -71,18 +66,18 @@ SbConflict sb_judge_conflict(const SbRaceCheck *check, SbStamp earlier, SbHistor
         return SB_CONFLICT_FINE;
     if (history < SB_READS && first_use->strength != SB_PLAIN && was_observed(check, earlier))
         return SB_CONFLICT_FINE;
-    if (history == SB_DISPLACED && is_seen(check, earlier))
+    if (history == SB_DISPLACED && sb_missing_acquire(check, earlier) < SB_SCOPE_COUNT)
         return SB_CONFLICT_FINE;
     /* A matrix instruction is the whole warp's: which lane moves which element is not the program's concern. */
     if (first->op->kind == SB_OP_MATRIX && in_same_warp(check, earlier) &&
         (first->kind == SB_ACCESS_READ || now.op->kind == SB_OP_MATRIX))
         return SB_CONFLICT_FINE;
-    now.fenced = now.fenced || sb_order_has_fenced(&check->races->order, check->access->warp, check->lane);
+    now.fenced = now.fenced || sb_hb_has_fenced(check->query.warp, check->lane);
     if (strong && (is_flag(first, &now) || is_flag(&now, first)))
         return SB_CONFLICT_POLLED_FLAG;
     if (is_first_guess(first, &now) || is_first_guess(&now, first))
         return SB_CONFLICT_FIRST_GUESS;
-    if (now.kind == SB_ACCESS_READ && use->strength != SB_PLAIN && is_seen(check, earlier))
+    if (now.kind == SB_ACCESS_READ && use->strength != SB_PLAIN && sb_missing_acquire(check, earlier) < SB_SCOPE_COUNT)
         return SB_CONFLICT_UNFENCED_VOLATILE;
     if (now.kind == SB_ACCESS_WRITE && first->kind == SB_ACCESS_WRITE && history == SB_LAST_WRITE &&
         stores_same_value(check, earlier))

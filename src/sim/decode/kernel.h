@@ -1,0 +1,219 @@
+/* A kernel decoded for execution. Immutable once made, so the runs of a batch share it.
+ *
+ * One PTX instruction becomes one or more operations on rows (see isa.h). Literals, addresses and special registers
+ * are rows too, so an operation never asks what kind of operand it has. */
+#pragma once
+
+#include "ptx/idioms.h"
+#include "sim/isa/matrix.h"
+#include "sim/memory_model.h"
+
+/* A row's place in a warp's register file, in units of SB_ROW_SIZE; a 64-bit row takes two. Row 0 holds zeros. */
+typedef uint32_t SbRow;
+enum { SB_ROW_SIZE = 4 * SB_WARP_SIZE, SB_ZERO_ROW = 0, SB_MOST_OPERANDS = 40, SB_WIDEST_ACCESS = 32 };
+
+/* PTX ISA, "Generic Addressing": each state space but the global one has a window among the generic addresses. Its
+ * address 0 lies in the middle, so that a stray access stays in its window. Global memory lies above them all. */
+enum { SB_WINDOW_BITS = 36 };
+enum { SB_WINDOW_SHARED = 1, SB_WINDOW_LOCAL, SB_WINDOW_PARAM, SB_WINDOW_CODE, SB_WINDOW_GLOBAL = 16 };
+
+static inline uint64_t sb_window_base(uint64_t window)
+{
+    return window << SB_WINDOW_BITS | UINT64_C(1) << (SB_WINDOW_BITS - 1);
+}
+
+/* A line of the user's source. An image has one for each, so their addresses can be compared. */
+typedef struct {
+    SbLocation at;
+    uint32_t number;
+} SbPlace;
+
+typedef enum {
+    SB_OP_COMPUTE,
+    SB_OP_PARAMETER, /* a kernel's parameter at a known offset */
+    SB_OP_LOAD,      /* values <- address */
+    SB_OP_STORE,     /* <- address, values */
+    SB_OP_ATOMIC,    /* old values <- address, operands */
+    SB_OP_FENCE,
+    SB_OP_PROXY_FENCE, /* for the state space of `memory`; generic for all */
+    SB_OP_COPY,        /* <- destination, source, bytes to read */
+    SB_OP_BULK_COPY,   /* <- destination, source, bytes, mbarrier */
+    SB_OP_COPY_COMMIT,
+    SB_OP_COPY_WAIT,
+    SB_OP_MBARRIER, /* result <- address, operand */
+    SB_OP_BARRIER,  /* result <- barrier, thread count, predicate */
+    SB_OP_SYNC_WARP,
+    SB_OP_SHUFFLE, /* like those that follow: results <- member mask, the exchange row, operands */
+    SB_OP_VOTE,
+    SB_OP_MATCH,
+    SB_OP_REDUX,
+    SB_OP_ELECT,
+    SB_OP_MATRIX, /* fragment <- member mask, (address, stride), fragments */
+    SB_OP_ACTIVE_MASK,
+    SB_OP_CLOCK,
+    SB_OP_BRANCH,
+    SB_OP_BRANCH_TABLE,
+    SB_OP_CALL,
+    SB_OP_RETURN,
+    SB_OP_ALLOCA,
+    SB_OP_PRINTF,
+    SB_OP_ASSERT,
+    SB_OP_EXIT,
+    SB_OP_TRAP,
+    SB_OP_UNSUPPORTED, /* a fault only if it is reached */
+} SbOpKind;
+
+typedef enum { SB_SHUFFLE_UP, SB_SHUFFLE_DOWN, SB_SHUFFLE_BUTTERFLY, SB_SHUFFLE_INDEX } SbShuffleMode;
+typedef enum { SB_VOTE_ALL, SB_VOTE_ANY, SB_VOTE_UNIFORM, SB_VOTE_BALLOT } SbVoteMode;
+typedef enum { SB_BARRIER_ALL, SB_BARRIER_ANY, SB_BARRIER_COUNT, SB_BARRIER_SYNC, SB_BARRIER_ARRIVE } SbBarrierMode;
+typedef enum {
+    SB_MBARRIER_INIT,
+    SB_MBARRIER_INVALIDATE,
+    SB_MBARRIER_ARRIVE,
+    SB_MBARRIER_DROP,
+    SB_MBARRIER_EXPECT,
+    SB_MBARRIER_COMPLETE,
+    SB_MBARRIER_TEST,
+    SB_MBARRIER_TEST_PARITY,
+    SB_MBARRIER_TRACK_COPIES,
+} SbMbarrierMode;
+
+/* How an operation touches memory; of a fence, only the scope and the order. */
+typedef struct {
+    SbSpace space;
+    SbStrength strength;
+    SbMemoryScope scope;
+    bool acquires, releases;
+    bool is_signed;
+    bool is_swap, is_reduction; /* cas; red, which observes nothing */
+    bool sets_bits;             /* exch, and, or: some bits of the result may not depend on the old ones */
+    uint8_t element_size, element_count;
+    uint64_t offset, source_offset;
+
+    SbIdioms idioms;
+    uint32_t shared_variable; /* one more than the index of the only one that its first address can point into; or 0 */
+} SbMemoryUse;
+
+/* Bytes of a function's frame in local memory. */
+typedef struct {
+    uint32_t offset, size;
+} SbSlot;
+
+typedef struct {
+    SbSlot *params, *results;
+    size_t param_count, result_count;
+} SbCallSlots;
+
+typedef struct {
+    SbOpKind kind;
+    uint8_t destination_count, source_count;
+    uint8_t mode;
+    bool guard_negated;
+    SbRow guard;     /* SB_ZERO_ROW if there is none */
+    uint32_t target; /* a branch's operation; a count of groups or bytes; a table's length */
+    SbRow *rows;     /* destinations, then sources */
+    uint64_t wide;   /* a bit for each of `rows` that has 64 bits */
+    uint32_t join;   /* where the two arms of a branch meet again; 0 if it has one arm */
+    const SbPlace *place;
+    bool in_toolkit;   /* the caller's place is the better one */
+    bool is_library;   /* its own line is in the toolkit, wherever that was inlined */
+    bool must_agree;   /* a __syncthreads(), which the whole block has to reach */
+    bool orders_lanes; /* a collective that orders memory, like __syncwarp(); a call in which all do */
+    const SbPtxInstruction *instruction;
+    union {
+        const SbForm *form;
+        const SbAtomicOp *atomic; /* for shared memory, then for global */
+        const SbMatrixOp *matrix;
+        const uint32_t *table;
+        const SbCallSlots *call;
+        const char *unsupported;
+    };
+    SbMemoryUse memory;
+} SbOp;
+
+static inline SbRow sb_op_source(const SbOp *op, unsigned index)
+{
+    return op->rows[op->destination_count + index];
+}
+
+static inline bool sb_op_is_wide(const SbOp *op, unsigned operand)
+{
+    return op->wide >> operand & 1;
+}
+
+typedef struct {
+    bool present;
+    uint32_t entry, end; /* operations */
+    SbRow frame;         /* holds the frame's local address */
+    uint32_t frame_size;
+    SbRow first_row, end_row;
+    SbCallSlots signature;
+} SbRoutine;
+
+/* A row that is set when a warp starts. */
+typedef struct {
+    SbRow row;
+    bool wide;
+    int special; /* see special.h; -1 for `value`, plus the address of `variable` if that is set */
+    const SbPtxVariable *variable;
+    uint64_t value;
+} SbPreset;
+
+/* Shared memory is packed from address 0 in the order of the kernel's list: what the driver reserves for cooperative
+ * groups, the declared variables, and last the dynamic part, whose size the launch gives. */
+enum { SB_SHARED_RESERVED };
+
+typedef struct {
+    const char *name;
+    uint64_t offset, size;
+} SbSharedVariable;
+
+/* A register that the kernel can read before it has set it. */
+typedef struct {
+    SbRow row;
+    uint32_t reader; /* the first operation that does */
+} SbUnsetRow;
+
+typedef struct {
+    SbOp *ops;
+    size_t op_count;
+    SbRoutine *routines; /* by the module's function index */
+    const SbRoutine *kernel;
+    SbPreset *presets;
+    size_t preset_count;
+    SbUnsetRow *unset;
+    size_t unset_count;
+    SbRow row_count;
+    bool *is_wide;  /* by row */
+    SbRow exchange; /* what each lane brings to a shuffle, a vote and the like */
+    SbRow carry;
+    uint32_t stack_size; /* bytes of local memory per thread */
+    bool syncs_grid;
+    SbSharedVariable *shared;
+    size_t shared_count;
+} SbDecodedKernel;
+
+static inline size_t sb_dynamic_shared(const SbDecodedKernel *decoded)
+{
+    return decoded->shared_count - 1;
+}
+
+/* Whether the variable is an allocation of its module, in global or constant memory. */
+static inline bool sb_is_module_variable(const SbPtxVariable *variable)
+{
+    return !variable->is_extern && (variable->space == SB_SPACE_GLOBAL || variable->space == SB_SPACE_CONST);
+}
+
+/* A module's code. It holds no address of global memory, so any number of devices can load it. */
+typedef struct {
+    SbPool *pool;
+    const SbPtxModule *module;
+    GHashTable *places; /* by file and line */
+    const SbPlace *nowhere;
+    const SbDecodedKernel **kernels; /* by function index */
+} SbImage;
+
+/* Lives in `pool`. */
+SbImage *sb_image_new(SbPool *pool, const SbCode *code, GError **error);
+/* Decodes the kernel, unless that has been done. Not for use while the image runs. */
+const SbDecodedKernel *sb_image_kernel(SbImage *image, const char *entry, GError **error);

@@ -1,0 +1,59 @@
+/* An access to memory, and the movement of its bytes. */
+#pragma once
+
+#include "sim/device/grid.h"
+
+/* The registers that an access fills or stores. */
+typedef struct {
+    const SbRow *rows;
+    uint8_t count, size; /* elements, and bytes in each */
+    bool is_signed;
+    bool is_part;     /* the one element is only part of its register, */
+    uint8_t position; /* from this byte on */
+} SbPayload;
+
+typedef enum {
+    SB_ACCESS_READ,
+    SB_ACCESS_WRITE,  /* told before memory changes */
+    SB_ACCESS_UPDATE, /* an atomic; told afterwards */
+    SB_ACCESS_ASYNC,  /* the write of an asynchronous copy, whose bytes come as an SbTransfer */
+} SbAccessKind;
+
+/* What some lanes of one operation do to one region. */
+typedef struct {
+    SbWarp *warp;
+    const SbOp *op;
+    SbRegion *region;
+    SbAccessKind kind;
+    SbLanes lanes;
+    uint32_t size; /* a power of two that divides each offset */
+    bool is_run;   /* all 32 lanes take part, each just after the one before */
+    SbPayload payload;
+    const uint8_t *values; /* a write's, `size` bytes for each lane */
+    SbLanes wrote;         /* an update's lanes, less those whose comparison failed */
+    uint8_t first, stride; /* see sb_update_lane */
+    uint32_t mbarrier;     /* the shared address of the one on which a bulk copy completes */
+    uint64_t offsets[SB_WARP_SIZE];
+} SbAccess;
+
+static inline SbAgent sb_agent_of(const SbOp *op)
+{
+    return op->kind == SB_OP_COPY ? SB_AGENT_COPY : op->kind == SB_OP_BULK_COPY ? SB_AGENT_BULK_COPY : SB_AGENT_THREAD;
+}
+
+/* The lane that came `turn`-th in an update, if it took part. */
+static inline unsigned sb_update_lane(const SbAccess *access, unsigned turn)
+{
+    return (access->first + turn * access->stride) % SB_WARP_SIZE;
+}
+
+/* Between registers, or their shadows, and `count * size` bytes for each lane. */
+void sb_payload_gather(SbPayload payload, const uint8_t *rows, uint8_t *values);
+void sb_payload_scatter(SbPayload payload, uint8_t *rows, const uint8_t *values, SbLanes lanes);
+/* Between the bytes that the access touches, in its region or a shadow of it, and `size` bytes for each lane. */
+void sb_access_read(const SbAccess *access, const uint8_t *memory, uint8_t *values);
+void sb_access_write(const SbAccess *access, uint8_t *memory, const uint8_t *values);
+
+typedef struct {
+    _Alignas(32) uint8_t bytes[SB_WARP_SIZE * SB_WIDEST_ACCESS];
+} SbValues;

@@ -1,0 +1,74 @@
+/* What the device tells its checkers. They keep their state in their own slot of each `shadows`. Of the device they
+ * change only the run's state, and a warp's `traced`. */
+#pragma once
+
+#include "sim/device/access.h"
+
+/* Bytes that go from memory to memory. `from` is NULL for those that the device makes up. */
+typedef struct {
+    SbWarp *warp;
+    const SbOp *op;
+    unsigned lane;
+    SbRegion *to, *from;
+    uint64_t to_offset, from_offset, size;
+} SbTransfer;
+
+typedef enum {
+    SB_SYNC_FENCE,
+    SB_SYNC_PROXY_FENCE,
+    SB_SYNC_BLOCK,        /* a barrier of the whole block completes; `warp` is any of it */
+    SB_SYNC_WARP,         /* the same for all of a warp */
+    SB_SYNC_ARRIVE,       /* lanes arrive at the barrier `key` */
+    SB_SYNC_COMPLETE,     /* all have arrived */
+    SB_SYNC_WAIT,         /* lanes observe its latest completion */
+    SB_SYNC_WAIT_RELAXED, /* the same, but it takes a fence to order anything */
+    SB_SYNC_RESET,        /* the barrier is free for other threads */
+    SB_SYNC_COMMIT_COPIES,
+    SB_SYNC_AWAIT_COPIES,  /* all but the latest `key` groups */
+    SB_SYNC_SIGNAL_COPIES, /* the lanes' copies so far complete on the mbarrier `key` */
+    SB_SYNC_SIGNAL_BULK,   /* the same for the bulk copies that have named it */
+} SbSyncKind;
+
+/* The key of an mbarrier is its shared address. These lie above all of those. */
+enum { SB_KEY_NAMED_BARRIERS = 1 << 30, SB_KEY_PART_OF_WARP = SB_KEY_NAMED_BARRIERS + SB_BARRIER_IDS };
+
+typedef struct {
+    SbSyncKind kind;
+    SbWarp *warp;
+    const SbOp *op;
+    SbLanes lanes;
+    uint32_t key;
+} SbSync;
+
+/* Hooks may be NULL. Events are valid only during the call. */
+typedef struct SbHooks {
+    void (*on_grid_start)(void *state, SbGrid *grid);
+    void (*on_grid_end)(void *state, SbGrid *grid);
+    /* Every grid so far has ended, happens before all that are to come, and is about to be freed. */
+    void (*on_synchronize)(void *state);
+    void (*on_block_start)(void *state, SbBlock *block);
+    void (*on_block_end)(void *state, SbBlock *block);
+    void (*on_access)(void *state, const SbAccess *access);
+    void (*on_transfer)(void *state, const SbTransfer *transfer);
+    void (*on_sync)(void *state, const SbSync *sync);
+    /* Before a traced warp executes, or starts to wait at, an operation. `lanes` are those that its guard lets through.
+     */
+    void (*on_operation)(void *state, SbWarp *warp, const SbOp *op, SbLanes lanes);
+    /* Before a collective's results are set, each from the exchange row of the lanes in `source_lanes[lane]`. A matrix
+     * product has no `source_lanes`. Told of a warp that is not traced only if a lane has no source. */
+    void (*on_exchange)(void *state, SbWarp *warp, const SbOp *op, SbLanes lanes, const SbLanes *source_lanes);
+} SbHooks;
+
+#define SB_NOTIFY(device, hook, ...)                                                                 \
+    do {                                                                                             \
+        const SbSimDevice *notifier = (device);                                                      \
+        for (size_t slot = 0; slot < notifier->checker_count; slot++)                                \
+            if (notifier->checkers[slot].hooks->hook)                                                \
+                notifier->checkers[slot].hooks->hook(notifier->checkers[slot].state, ##__VA_ARGS__); \
+    } while (0)
+
+static inline void sb_notify_sync(SbSyncKind kind, SbWarp *warp, const SbOp *op, SbLanes lanes, uint32_t key)
+{
+    SbSync sync = {kind, warp, op, lanes, key};
+    SB_NOTIFY(warp->device, on_sync, &sync);
+}

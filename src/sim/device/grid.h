@@ -1,0 +1,120 @@
+/* A grid that has been launched, the blocks of it that are resident, and their warps. */
+#pragma once
+
+#include "sim/device/device.h"
+#include "sim/device/module.h"
+#include "sim/device/rows.h"
+
+enum { SB_BARRIER_IDS = 16 };
+
+/* Iterations of a loop after which the warp's other lanes run, even if it does not look like a wait. */
+enum { SB_SPIN_LIMIT = 1 << 16 };
+
+typedef struct SbGrid SbGrid;
+typedef struct SbBlock SbBlock;
+
+typedef struct {
+    uint32_t call; /* the operation */
+    const SbRoutine *routine;
+    uint32_t stack_top; /* before the call */
+    void *saved_rows;   /* the lane's part of the routine's rows, if it was active already */
+} SbCallFrame;
+
+typedef enum { SB_WARP_IDLE, SB_WARP_RUNNABLE, SB_WARP_PARKED } SbWarpState;
+
+/* See deadlock.c. */
+typedef struct {
+    uint64_t number, state;
+    uint32_t turns;
+    bool stuck;
+} SbWarpWatch;
+
+/* Each live lane is active, ready, at a barrier, or at a collective such as a shuffle. */
+typedef struct {
+    SbSimDevice *device;
+    SbGrid *grid;
+    SbBlock *block;
+    uint8_t *rows;
+    uint32_t index;         /* in the block */
+    uint32_t pc;            /* of the active lanes; `pcs` has the others' */
+    uint32_t reschedule_pc; /* once `pc` gets here, other lanes may be due */
+    SbLanes live, active, ready, at_barrier, at_collective;
+    SbLanes deferred; /* ready, but spinning: the others go first */
+    SbWarpState state;
+    bool traced;         /* a checker wants to see every operation */
+    uint32_t waiting;    /* one more than the operation that has just polled in vain; or 0 */
+    int32_t spin_budget; /* how much longer the active lanes may loop while others are ready */
+    void *shadows[SB_MOST_CHECKERS];
+    uint32_t pcs[SB_WARP_SIZE];
+    SbLanes arrived[SB_BARRIER_IDS];
+    uint32_t counted; /* a bit per barrier that counts this warp as waiting */
+    SbWarpWatch watch;
+    SbRegion local; /* the lanes' stacks, end to end */
+    uint32_t stack_tops[SB_WARP_SIZE];
+    SbLanes has_called;
+    GArray *frames[SB_WARP_SIZE]; /* of SbCallFrame; NULL until the lane has called */
+} SbWarp;
+
+typedef struct {
+    uint32_t warps, expected; /* `expected` is 0 for the whole block */
+    uint32_t not_waiting,
+        departed;            /* a bit per warp that arrived without waiting; how many of them have exited since */
+    uint32_t threads, votes; /* for a reduction */
+    const SbOp *ops[2];      /* the first __syncthreads() that was reached, and a different one */
+    uint32_t threads_at[2];
+} SbBarrier;
+
+struct SbBlock {
+    SbGrid *grid;
+    SbDim id;
+    uint32_t serial;  /* in the order of this launch's admissions */
+    bool is_resident; /* else the storage is free */
+    uint32_t warp_count, live_warps, awake_warps;
+    SbWarp *warps;
+    SbRegion *shared; /* one for each of the kernel's variables */
+    SbBarrier barriers[SB_BARRIER_IDS];
+    uint32_t busy_barriers; /* a bit for each that has arrivals */
+    void *shadows[SB_MOST_CHECKERS];
+};
+
+typedef enum { SB_GRID_QUEUED, SB_GRID_RESIDENT, SB_GRID_ENDED } SbGridState;
+
+struct SbGrid {
+    SbSimDevice *device;
+    const SbModule *module;
+    const SbDecodedKernel *decoded;
+    const SbLaunch *launch;
+    SbGridState state;
+    uint64_t blocks_started, blocks_finished;
+    void *shadows[SB_MOST_CHECKERS];
+
+    /* These are gone once it has ended. */
+    SbArena *arena; /* owns its blocks and warps, and whatever checkers attach to them */
+    SbRegion params;
+    SbRegion *workspace;   /* the word that grid.sync() counts in, if the launch is cooperative */
+    SbGrid **predecessors; /* it starts when they have ended */
+    size_t predecessor_count, predecessors_left;
+    SbGrid **successors;
+    size_t successor_count;
+    struct SbAdmission *admission; /* see execute/admission.h */
+};
+
+static inline SbDim sb_dim_at(SbDim shape, uint64_t index)
+{
+    return (SbDim){index % shape.x, index / shape.x % shape.y, index / shape.x / shape.y};
+}
+
+static inline uint32_t sb_warps_per_block(const SbGrid *grid)
+{
+    return (sb_dim_volume(grid->launch->block) + SB_WARP_SIZE - 1) / SB_WARP_SIZE;
+}
+
+static inline uint64_t sb_lane_source(const SbWarp *warp, const SbOp *op, unsigned source, unsigned lane)
+{
+    return sb_lane_get(warp->rows, op, op->destination_count + source, lane);
+}
+
+static inline uint32_t sb_thread_of(const SbWarp *warp, unsigned lane)
+{
+    return warp->index * SB_WARP_SIZE + lane;
+}

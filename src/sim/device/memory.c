@@ -1,0 +1,146 @@
+#include "sim/device/memory.h"
+
+#include "sim/decode/kernel.h"
+
+#define FIRST_ADDRESS ((uint64_t)SB_WINDOW_GLOBAL << SB_WINDOW_BITS)
+/* Below a host's own heap and mappings, so that its pointers can be told from the device's. */
+#define END_ADDRESS (UINT64_C(5) << 44)
+/* What a 32-bit index of 16-byte elements can reach. */
+#define FARTHEST_STRAY (UINT64_C(1) << 36)
+
+enum { ALIGNMENT = 4096, FREED_REMEMBERED = 1024 };
+
+typedef struct {
+    uint64_t address, size;
+    char name[];
+} Freed;
+
+void sb_memory_init(SbMemory *memory, SbRunState *state)
+{
+    *memory = (SbMemory){state, g_ptr_array_new(), .next_address = FIRST_ADDRESS};
+}
+
+void sb_memory_clear(SbMemory *memory)
+{
+    for (size_t i = 0; i < memory->regions->len; i++)
+        sb_arena_free(((SbRegion *)memory->regions->pdata[i])->arena);
+    g_ptr_array_unref(memory->regions);
+    g_queue_clear_full(&memory->freed, g_free);
+}
+
+static SbRegion *region_at(const SbMemory *memory, size_t index)
+{
+    return index < memory->regions->len ? memory->regions->pdata[index] : NULL;
+}
+
+/* How many regions start at or below the address. */
+static size_t count_up_to(const SbMemory *memory, uint64_t address)
+{
+    size_t low = 0, high = memory->regions->len;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (((const SbRegion *)memory->regions->pdata[middle])->address <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The first place from `start` on with `gap` free bytes on both sides; 0 if there is none. */
+static uint64_t first_fit(const SbMemory *memory, uint64_t start, uint64_t size, uint64_t gap)
+{
+    for (size_t next = count_up_to(memory, start);; next++) {
+        const SbRegion *before = region_at(memory, next - 1), *after = region_at(memory, next);
+        uint64_t address = sb_align_up(MAX(start, before ? before->address + before->size : 0) + gap, ALIGNMENT);
+        uint64_t end = after ? after->address : END_ADDRESS;
+        if (size < END_ADDRESS && address + size + gap <= end)
+            return address;
+        if (!after)
+            return 0;
+    }
+}
+
+/* The gaps shrink harmonically: 128 GiB before the first allocation, 2 GiB before the thousandth, and 2 MiB before the
+ * millionth. A billion of them take half of the addresses. */
+static uint64_t choose_address(SbMemory *memory, uint64_t size)
+{
+    uint64_t gap = MAX((UINT64_C(1) << 41) / (16 + memory->allocations++), ALIGNMENT);
+    uint64_t address = first_fit(memory, memory->next_address, size, gap);
+    address = address ? address : first_fit(memory, FIRST_ADDRESS, size, ALIGNMENT);
+    memory->next_address = address ? address + size : memory->next_address;
+    return address;
+}
+
+SbRegion *sb_memory_allocate(SbMemory *memory, const char *name, SbSpace space, uint64_t size, const void *borrowed)
+{
+    SbArena *arena = sb_arena_new(memory->state, true);
+    SbRegion *region = SB_NEW(arena->pool, SbRegion, 1);
+    *region = (SbRegion){sb_pool_strdup(arena->pool, name),
+                         space,
+                         choose_address(memory, size),
+                         size,
+                         .arena = arena,
+                         .borrowed = borrowed};
+    if (!region->address) {
+        region->size = 0;
+        sb_state_exhaust(memory->state, "memory");
+    } else {
+        region->data = borrowed ? (uint8_t *)borrowed : sb_arena_allocate(arena, size);
+    }
+    g_ptr_array_insert(memory->regions, (int)count_up_to(memory, region->address), region);
+    return region;
+}
+
+void sb_memory_free(SbMemory *memory, SbRegion *region)
+{
+    size_t index = count_up_to(memory, region->address) - 1;
+    /* Only those that found no room share an address. */
+    while (region_at(memory, index) != region)
+        index--;
+    g_ptr_array_remove_index(memory->regions, index);
+
+    size_t name_size = strlen(region->name) + 1;
+    Freed *freed = g_malloc(sizeof *freed + name_size);
+    *freed = (Freed){region->address, region->size};
+    memcpy(freed->name, region->name, name_size);
+    g_queue_push_head(&memory->freed, freed);
+    if (memory->freed.length > FREED_REMEMBERED)
+        g_free(g_queue_pop_tail(&memory->freed));
+    sb_arena_free(region->arena);
+}
+
+SbRegion *sb_memory_find(const SbMemory *memory, uint64_t address)
+{
+    size_t next = count_up_to(memory, address);
+    SbRegion *before = region_at(memory, next - 1);
+    if (before && address - before->address < before->size)
+        return before;
+    SbRegion *after = region_at(memory, next);
+    uint64_t beyond = before ? address - before->address - before->size : UINT64_MAX,
+             short_by = after ? after->address - address : UINT64_MAX;
+    return MIN(beyond, short_by) > FARTHEST_STRAY ? NULL : beyond <= short_by ? before : after;
+}
+
+const char *sb_memory_freed_at(const SbMemory *memory, uint64_t address)
+{
+    for (const GList *link = memory->freed.head; link; link = link->next) {
+        const Freed *freed = link->data;
+        if (address - freed->address < freed->size)
+            return freed->name;
+    }
+    return NULL;
+}
+
+bool sb_region_prepare_write(SbRegion *region)
+{
+    region->was_written = true;
+    if (!region->borrowed)
+        return true;
+    uint8_t *copy = sb_arena_allocate(region->arena, region->size);
+    if (!copy)
+        return false;
+    region->data = memcpy(copy, region->data, region->size);
+    region->borrowed = false;
+    return true;
+}

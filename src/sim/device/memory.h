@@ -1,0 +1,49 @@
+/* Global memory: allocations that come and go, at addresses that are looked up by interval.
+ *
+ * Addresses fit 47 bits, as on a GPU, so a program may keep a tag above them. Wide gaps keep a stray access from
+ * landing in a neighbour, and an address is not used again until all the others have been, so a use after a free is
+ * seen. */
+#pragma once
+
+#include "model/job.h"
+#include "ptx/ptx.h"
+#include "sim/device/state.h"
+
+enum { SB_MOST_CHECKERS = 3 };
+
+/* An allocation, a block's copy of a shared variable, a warp's local memory, or a grid's parameters. */
+typedef struct {
+    const char *name;
+    SbSpace space;
+    uint64_t address, size; /* in its state space */
+    uint8_t *data;
+    SbArena *arena;         /* lives as long as the region does; for its data and its shadows */
+    const SbBuffer *buffer; /* gives its elements a type; may be NULL */
+    bool borrowed;          /* `data` is the caller's, until the first write */
+    bool starts_undefined;
+    bool was_read, was_written; /* since the caller last cleared them */
+    void *shadows[SB_MOST_CHECKERS];
+} SbRegion;
+
+typedef struct {
+    SbRunState *state;
+    GPtrArray *regions; /* by address */
+    GQueue freed;       /* the latest few, without their contents */
+    uint64_t next_address, allocations;
+} SbMemory;
+
+void sb_memory_init(SbMemory *memory, SbRunState *state);
+void sb_memory_clear(SbMemory *memory);
+
+/* Copies `name`. The region is zeroed; or it starts as `borrowed`, which has to outlive it and is never written. If
+ * there is no room, the run is exhausted and the region's `data` is NULL. */
+SbRegion *sb_memory_allocate(SbMemory *memory, const char *name, SbSpace space, uint64_t size, const void *borrowed);
+void sb_memory_free(SbMemory *memory, SbRegion *region);
+
+/* The region that holds the address; else the nearest, if it is near enough to have been meant; else NULL. */
+SbRegion *sb_memory_find(const SbMemory *memory, uint64_t address);
+/* The name of a recently freed region that held the address; NULL if there is none. */
+const char *sb_memory_freed_at(const SbMemory *memory, uint64_t address);
+
+/* False if there is no room for a copy of borrowed data. */
+bool sb_region_prepare_write(SbRegion *region);

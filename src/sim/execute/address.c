@@ -1,0 +1,182 @@
+#include "sim/execute/address.h"
+
+#include <inttypes.h>
+
+#include "sim/device/describe.h"
+
+SB_HOT void sb_targets_of(const SbWarp *warp, const SbOp *op, unsigned source, uint64_t offset,
+                          uint64_t *restrict addresses)
+{
+    const void *row = sb_row(warp->rows, sb_op_source(op, source));
+    if (sb_op_is_wide(op, op->destination_count + source))
+        for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
+            addresses[lane] = ((const uint64_t *)row)[lane] + offset;
+    else
+        for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
+            addresses[lane] = (uint32_t)(((const uint32_t *)row)[lane] + offset);
+}
+
+void sb_targets_set(SbTargets *targets, const SbWarp *warp, const SbOp *op, SbLanes lanes)
+{
+    targets->space = op->memory.space;
+    targets->shared_variable = op->memory.shared_variable;
+    targets->rest = lanes;
+    sb_targets_of(warp, op, 0, op->memory.offset, targets->addresses);
+}
+
+/* Where an address points. */
+typedef struct {
+    SbRegion *region; /* NULL if nowhere */
+    uint64_t base;    /* the address of its first byte */
+    uint64_t size;
+    uint64_t lane_stride; /* in local memory, every lane has its own */
+} Window;
+
+/* The last variable that starts at or below the address, and that is not empty. */
+static SbRegion *shared_region_at(const SbBlock *block, uint64_t address)
+{
+    size_t low = 1, high = block->grid->decoded->shared_count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (block->shared[middle].address <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    while (low > 0 && block->shared[low - 1].size == 0)
+        low--;
+    return &block->shared[low > 0 ? low - 1 : sb_dynamic_shared(block->grid->decoded)];
+}
+
+SB_INLINE Window window_at(SbWarp *warp, SbSpace space, uint32_t shared_variable, uint64_t address)
+{
+    uint64_t number = address >> SB_WINDOW_BITS, base = 0;
+    if (space == SB_SPACE_GENERIC && number >= SB_WINDOW_SHARED && number <= SB_WINDOW_PARAM) {
+        space = number == SB_WINDOW_SHARED  ? SB_SPACE_SHARED
+                : number == SB_WINDOW_LOCAL ? SB_SPACE_LOCAL
+                                            : SB_SPACE_PARAM;
+        base = sb_window_base(number);
+    }
+    if (space == SB_SPACE_LOCAL)
+        return (Window){&warp->local, base, warp->grid->decoded->stack_size, warp->grid->decoded->stack_size};
+    SbRegion *region = space == SB_SPACE_PARAM    ? &warp->grid->params
+                       : space != SB_SPACE_SHARED ? sb_memory_find(&warp->device->memory, address)
+                       : shared_variable          ? &warp->block->shared[shared_variable - 1]
+                                                  : shared_region_at(warp->block, address - base);
+    return region ? (Window){region, base + region->address, region->size, 0} : (Window){0};
+}
+
+const uint8_t *sb_peek(SbWarp *warp, unsigned lane, uint64_t address, uint64_t *available)
+{
+    Window window = window_at(warp, SB_SPACE_GENERIC, 0, address);
+    uint64_t offset = address - window.base;
+    *available = offset < window.size ? window.size - offset : 0;
+    return *available ? window.region->data + lane * window.lane_stride + offset : NULL;
+}
+
+static const char *bounds_text(const SbSimDevice *device, Window window, uint64_t offset)
+{
+    const SbRegion *region = window.region;
+    const char *element = sb_element_name(device, region, (int64_t)offset);
+    if (region->buffer)
+        return sb_pool_printf(device->state.pool, "at %s reaches outside its %" PRIu64 " elements", element,
+                              window.size / sb_type_info(region->buffer->type)->size);
+    return sb_pool_printf(device->state.pool, "at %s reaches outside its %" PRIu64 " bytes", element, window.size);
+}
+
+static void report_illegal(const SbAccess *access, unsigned lane, Window window, uint64_t address, uint32_t alignment)
+{
+    SbSimDevice *device = access->warp->device;
+    const SbRegion *region = window.region;
+    const char *action = access->kind == SB_ACCESS_READ     ? "read"
+                         : access->kind == SB_ACCESS_UPDATE ? "atomic"
+                                                            : "write";
+    const char *problem, *repair = "check the index against the size";
+    uint64_t offset = address - window.base;
+    /* Shared addresses have 32 bits, so one below the first variable has wrapped around. */
+    if (region && region->space == SB_SPACE_SHARED && address == (uint32_t)address)
+        offset = (uint64_t)(int32_t)offset;
+    const char *freed = offset < window.size ? NULL : sb_memory_freed_at(&device->memory, address);
+    if (freed) {
+        region = NULL;
+        problem = sb_pool_printf(device->state.pool, "goes to %s, which has been freed", freed);
+        repair = "free it only after the kernels that use it have finished";
+    } else if (!region) {
+        problem = sb_pool_printf(device->state.pool, "at address 0x%" PRIx64 " lies in no buffer or variable", address);
+        repair = "check the index, and that the pointer is not null";
+    } else if (offset >= window.size || access->size > window.size - offset) {
+        problem = bounds_text(device, window, offset);
+        if (region->buffer)
+            repair = "check the index, and the buffer's `count`";
+        else if (region == &access->warp->block->shared[sb_dynamic_shared(access->warp->grid->decoded)])
+            repair = "check the index, and the launch's `shared`, which is in bytes";
+    } else if (address % alignment) {
+        problem = sb_pool_printf(device->state.pool, "at %s is not aligned to %u bytes",
+                                 sb_element_name(device, region, (int64_t)offset), alignment);
+        repair = "align the address, or use a narrower access";
+    } else {
+        problem = sb_pool_printf(device->state.pool, "goes to %s, which is read-only", sb_region_name(device, region));
+        repair = NULL;
+    }
+    bool is_first = !device->state.fault;
+    sb_fault_at(access->warp, lane, access->op, action,
+                (SbFinding){
+                    .cause = SB_CAUSE_ILLEGAL_ACCESS,
+
+                    .subject = region ? sb_region_name(device, region) : NULL,
+                    .message = sb_pool_printf(device->state.pool, "a %u-byte %s %s", access->size, action, problem),
+                    .repair = repair,
+                });
+    device->state.fault_is_certain |= is_first && !access->op->memory.idioms.is_indirect;
+}
+
+void sb_report_misaligned(const SbAccess *access, unsigned lane, uint64_t address, uint32_t alignment)
+{
+    const SbMemoryUse *use = &access->op->memory;
+    report_illegal(access, lane, window_at(access->warp, use->space, use->shared_variable, address), address,
+                   alignment);
+}
+
+/* Sets the offsets of all lanes, and returns those whose access lies wholly in the window. */
+SB_HOT static SbLanes lanes_within(Window window, uint32_t size, const uint64_t *restrict addresses,
+                                   uint64_t *restrict offsets)
+{
+    uint32_t inside[SB_WARP_SIZE];
+    uint64_t last = window.size - size, base = window.base, misalignment = size - 1;
+    for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++) {
+        uint64_t offset = offsets[lane] = addresses[lane] - base;
+        inside[lane] = ((offset | (last - offset)) >> 63 | (offset & misalignment)) == 0;
+    }
+    for (unsigned lane = 0; window.lane_stride && lane < SB_WARP_SIZE; lane++)
+        offsets[lane] += lane * window.lane_stride;
+    return sb_row_lanes(inside);
+}
+
+SB_HOT static bool is_run(const uint64_t *offsets, uint64_t size)
+{
+    uint64_t gaps = 0;
+    for (unsigned lane = 0; lane < SB_WARP_SIZE / 2; lane++)
+        gaps |= (offsets[lane + 1] - offsets[lane] - size) | (offsets[lane + 16] - offsets[lane + 15] - size);
+    return gaps == 0;
+}
+
+bool sb_access_next(SbAccess *access, SbTargets *targets)
+{
+    SbSimDevice *device = access->warp->device;
+    if (!targets->rest || device->state.status != SB_RUNNING)
+        return false;
+    unsigned first = sb_first_lane(targets->rest);
+    Window window = window_at(access->warp, targets->space, targets->shared_variable, targets->addresses[first]);
+    SbRegion *region = access->region = window.region;
+    access->lanes = targets->rest & lanes_within(window, access->size, targets->addresses, access->offsets);
+    bool writes = access->kind != SB_ACCESS_READ;
+    if (!region || !(access->lanes & sb_lane_bit(first)) ||
+        (writes && (region->space == SB_SPACE_CONST || region->space == SB_SPACE_PARAM))) {
+        report_illegal(access, first, window, targets->addresses[first], access->size);
+        return false;
+    }
+    access->is_run = access->lanes == SB_ALL_LANES && is_run(access->offsets, access->size);
+    targets->rest &= ~access->lanes;
+    region->was_read |= !writes;
+    return !writes || sb_region_prepare_write(region);
+}

@@ -1,0 +1,114 @@
+#include "sim/execute/block.h"
+
+#include "sim/decode/special.h"
+#include "sim/device/checker.h"
+#include "sim/execute/special.h"
+
+static void set_preset(SbWarp *warp, const SbPreset *preset)
+{
+    uint32_t values[SB_WARP_SIZE];
+    if (preset->special >= 0)
+        sb_special_values(preset->special, warp, values);
+    uint64_t constant =
+        preset->value + (preset->variable ? warp->grid->module->variables[preset->variable->index]->address : 0);
+    void *row = sb_row(warp->rows, preset->row);
+    if (preset->special >= 0 && !preset->wide) {
+        memcpy(row, values, sizeof values);
+        return;
+    }
+    for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++) {
+        if (preset->wide)
+            ((uint64_t *)row)[lane] = preset->special >= 0 ? values[lane] : constant;
+        else
+            ((uint32_t *)row)[lane] = constant;
+    }
+}
+
+static SbRegion scratch_region(const SbGrid *grid, const char *name, SbSpace space, uint64_t address, uint64_t size)
+{
+    return (SbRegion){name,
+                      space,
+                      address,
+                      size,
+                      size ? sb_arena_allocate(grid->arena, size) : NULL,
+                      grid->arena,
+                      .starts_undefined = true};
+}
+
+SbBlock *sb_block_new(SbGrid *grid)
+{
+    const SbDecodedKernel *decoded = grid->decoded;
+    const SbRunState *state = &grid->device->state;
+    SbPool *pool = grid->arena->pool;
+    SbBlock *block = SB_NEW(pool, SbBlock, 1);
+    block->grid = grid;
+    block->warp_count = sb_warps_per_block(grid);
+    block->warps = SB_NEW(pool, SbWarp, block->warp_count);
+    block->shared = SB_NEW(pool, SbRegion, decoded->shared_count);
+    for (size_t i = 0; i < decoded->shared_count; i++) {
+        const SbSharedVariable *variable = &decoded->shared[i];
+        block->shared[i] = scratch_region(grid, variable->name, SB_SPACE_SHARED, variable->offset,
+                                          i == sb_dynamic_shared(decoded) ? grid->launch->shared : variable->size);
+    }
+    for (uint32_t i = 0; i < block->warp_count && state->status == SB_RUNNING; i++) {
+        SbWarp *warp = &block->warps[i];
+        *warp = (SbWarp){.device = grid->device, .grid = grid, .block = block, .index = i};
+        warp->rows = sb_arena_allocate(grid->arena, (uint64_t)decoded->row_count * SB_ROW_SIZE);
+        warp->local =
+            scratch_region(grid, "local memory", SB_SPACE_LOCAL, 0, (uint64_t)decoded->stack_size * SB_WARP_SIZE);
+        for (size_t j = 0; warp->rows && j < decoded->preset_count; j++)
+            set_preset(warp, &decoded->presets[j]);
+    }
+    return state->status == SB_RUNNING ? block : NULL;
+}
+
+static void poison_region(const SbSimDevice *device, SbRegion *region)
+{
+    /* As a float: NaN, hugely negative, hugely positive, zero, ordinary. */
+    static const uint8_t poisons[] = {0xff, 0xfe, 0x7e, 0x00, 0x3f};
+    if (region->size > 0)
+        memset(region->data, poisons[device->policy.number % G_N_ELEMENTS(poisons)], region->size);
+}
+
+/* Registers keep what the last block left, as on hardware. */
+static void start_warp(SbWarp *warp, uint32_t threads)
+{
+    const SbDecodedKernel *decoded = warp->grid->decoded;
+    warp->live = warp->active = threads >= SB_WARP_SIZE ? SB_ALL_LANES : sb_lane_bit(threads) - 1;
+    warp->pc = decoded->kernel->entry;
+    warp->reschedule_pc = UINT32_MAX;
+    warp->deferred = warp->waiting = warp->counted = 0;
+    warp->spin_budget = SB_SPIN_LIMIT;
+    warp->traced = false;
+    memset(warp->arrived, 0, sizeof warp->arrived);
+    for (size_t i = 0; i < decoded->preset_count; i++)
+        if (sb_special_varies(decoded->presets[i].special))
+            set_preset(warp, &decoded->presets[i]);
+    for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
+        warp->stack_tops[lane] = decoded->kernel->frame_size;
+    poison_region(warp->device, &warp->local);
+}
+
+void sb_block_start(SbBlock *block, SbDim id, uint32_t serial)
+{
+    SbSimDevice *device = block->warps->device;
+    block->id = id;
+    block->serial = serial;
+    block->live_warps = block->warp_count;
+    memset(block->barriers, 0, sizeof block->barriers);
+    block->busy_barriers = 0;
+    for (size_t i = 0; i < block->grid->decoded->shared_count; i++)
+        poison_region(device, &block->shared[i]);
+    for (uint32_t i = 0; i < block->warp_count; i++)
+        start_warp(&block->warps[i], sb_dim_volume(block->grid->launch->block) - i * SB_WARP_SIZE);
+    SB_NOTIFY(device, on_block_start, block);
+}
+
+void sb_block_end(SbBlock *block)
+{
+    SB_NOTIFY(block->warps->device, on_block_end, block);
+    for (SbWarp *warp = block->warps; warp < block->warps + block->warp_count; warp++) {
+        SB_EACH_LANE (lane, warp->has_called)
+            g_array_set_size(warp->frames[lane], 0);
+    }
+}

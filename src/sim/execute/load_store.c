@@ -1,0 +1,168 @@
+#include "sim/execute/load_store.h"
+
+#include "sim/execute/address.h"
+#include "sim/execute/lanes.h"
+
+static void start_access(SbAccess *access, SbWarp *warp, const SbOp *op, SbAccessKind kind, SbPayload payload)
+{
+    access->warp = warp;
+    access->op = op;
+    access->kind = kind;
+    access->size = payload.count * payload.size;
+    access->payload = payload;
+}
+
+static SbPayload payload_of(const SbOp *op, unsigned operand)
+{
+    return (SbPayload){
+        op->rows + operand, op->memory.element_count, op->memory.element_size, op->memory.is_signed, false, 0};
+}
+
+static void load(SbWarp *warp, const SbOp *op, SbTargets *targets, SbPayload payload)
+{
+    SbAccess access;
+    SbValues values;
+    start_access(&access, warp, op, SB_ACCESS_READ, payload);
+    while (sb_access_next(&access, targets)) {
+        SB_NOTIFY(warp->device, on_access, &access);
+        sb_access_read(&access, access.region->data, values.bytes);
+        sb_payload_scatter(payload, warp->rows, values.bytes, access.lanes);
+    }
+}
+
+static bool changes_memory(const SbAccess *access)
+{
+    SB_EACH_LANE (lane, access->lanes)
+        if (memcmp(access->region->data + access->offsets[lane], access->values + lane * access->size, access->size) !=
+            0)
+            return true;
+    return false;
+}
+
+static void store(SbWarp *warp, const SbOp *op, SbTargets *targets, SbPayload payload)
+{
+    SbSimDevice *device = warp->device;
+    SbAccess access;
+    SbValues values;
+    start_access(&access, warp, op, SB_ACCESS_WRITE, payload);
+    sb_payload_gather(payload, warp->rows, values.bytes);
+    access.values = values.bytes;
+    while (sb_access_next(&access, targets)) {
+        SB_NOTIFY(device, on_access, &access);
+        device->watching = device->watching && !changes_memory(&access);
+        device->progressed |= access.region->space == SB_SPACE_GLOBAL;
+        sb_access_write(&access, access.region->data, values.bytes);
+    }
+}
+
+void sb_load(SbWarp *warp, const SbOp *op, SbLanes lanes)
+{
+    SbTargets targets;
+    sb_targets_set(&targets, warp, op, lanes);
+    load(warp, op, &targets, payload_of(op, 0));
+    if (op->memory.strength != SB_PLAIN)
+        sb_note_poll(warp, op);
+}
+
+void sb_store(SbWarp *warp, const SbOp *op, SbLanes lanes)
+{
+    SbTargets targets;
+    sb_targets_set(&targets, warp, op, lanes);
+    store(warp, op, &targets, payload_of(op, 1));
+}
+
+/* Returns whether memory changed. */
+static bool update_lane(SbAccess *access, unsigned lane)
+{
+    const SbOp *op = access->op;
+    SbWarp *warp = access->warp;
+    SbType type = access->size == 2 ? SB_U16 : access->size == 4 ? SB_U32 : SB_U64;
+    uint64_t mask = UINT64_MAX >> (64 - 8 * access->size);
+    uint8_t *cell = access->region->data + access->offsets[lane];
+    uint64_t old = sb_element_get(type, cell, 0), b = sb_lane_source(warp, op, 1, lane) & mask;
+    uint64_t c = op->memory.is_swap ? sb_lane_source(warp, op, 2, lane) & mask : 0;
+    uint64_t result = op->atomic[access->region->space == SB_SPACE_GLOBAL].apply(old, b, c) & mask;
+    sb_element_set(type, cell, 0, result);
+    sb_lane_set(warp->rows, op, 0, lane, old);
+    if (op->memory.is_swap && old != b)
+        access->wrote &= ~sb_lane_bit(lane);
+    return result != old;
+}
+
+void sb_update(SbWarp *warp, const SbOp *op, SbLanes lanes)
+{
+    SbSimDevice *device = warp->device;
+    SbTargets targets;
+    SbAccess access;
+    bool changed = false;
+    sb_targets_set(&targets, warp, op, lanes);
+    start_access(&access, warp, op, SB_ACCESS_UPDATE, payload_of(op, 0));
+    while (sb_access_next(&access, &targets)) {
+        access.wrote = access.lanes;
+        access.first = sb_device_draw(device, SB_WARP_SIZE);
+        access.stride = sb_device_draw(device, SB_WARP_SIZE) | 1;
+        for (unsigned i = 0; i < SB_WARP_SIZE; i++) {
+            unsigned lane = sb_update_lane(&access, i);
+            changed |= access.lanes & sb_lane_bit(lane) && update_lane(&access, lane);
+        }
+        SB_NOTIFY(device, on_access, &access);
+    }
+    if (changed) {
+        device->progressed = true;
+        device->watching = false;
+    } else {
+        sb_note_poll(warp, op);
+    }
+}
+
+static bool matrix_is_aligned(SbWarp *warp, const SbOp *op, unsigned lane, uint64_t address)
+{
+    if (address % op->matrix->alignment == 0)
+        return true;
+    SbAccess access;
+    start_access(&access, warp, op, op->matrix->kind == SB_MATRIX_LOAD ? SB_ACCESS_READ : SB_ACCESS_WRITE,
+                 (SbPayload){.count = 1, .size = op->matrix->piece_size});
+    sb_report_misaligned(&access, lane, address, op->matrix->alignment);
+    return false;
+}
+
+void sb_matrix_access(SbWarp *warp, const SbOp *op, SbLanes lanes)
+{
+    const SbMatrixOp *matrix = op->matrix;
+    const SbRow *fragment = op->rows + (matrix->kind == SB_MATRIX_LOAD ? 0 : 3);
+    const uint32_t *strides = sb_row(warp->rows, sb_op_source(op, 2));
+    unsigned register_size = matrix->register_bits / 8;
+    uint64_t bases[SB_WARP_SIZE];
+    sb_targets_of(warp, op, 1, op->memory.offset, bases);
+    for (unsigned piece = 0; piece < matrix->piece_count; piece++) {
+        SbTargets targets = {op->memory.space, op->memory.shared_variable, .rest = lanes};
+        SB_EACH_LANE (lane, lanes) {
+            SbMatrixPiece where = sb_matrix_piece(matrix, lane, piece);
+            if (!matrix_is_aligned(warp, op, where.address_lane, bases[where.address_lane]))
+                return;
+            targets.addresses[lane] =
+                bases[where.address_lane] + where.offset + (uint64_t)where.stride_factor * strides[lane];
+        }
+        unsigned byte = piece * matrix->piece_size;
+        SbPayload payload = {.rows = fragment + byte / register_size,
+                             .count = MAX(matrix->piece_size / register_size, 1),
+                             .size = MIN(matrix->piece_size, register_size),
+                             .is_part = matrix->piece_size < register_size,
+                             .position = byte % register_size};
+        (matrix->kind == SB_MATRIX_LOAD ? load : store)(warp, op, &targets, payload);
+    }
+}
+
+void sb_transfer(const SbTransfer *transfer)
+{
+    SbSimDevice *device = transfer->warp->device;
+    uint8_t *to = transfer->to->data + transfer->to_offset;
+    if (transfer->from) {
+        const uint8_t *from = transfer->from->data + transfer->from_offset;
+        device->watching = device->watching && memcmp(to, from, transfer->size) == 0;
+        memmove(to, from, transfer->size);
+    } else {
+        memset(to, 0, transfer->size);
+    }
+    SB_NOTIFY(device, on_transfer, transfer);
+}

@@ -1,0 +1,11 @@
+/* Decides, by the seed alone, which warp runs next, among those of every resident grid.
+ *
+ * A warp that spins is parked and runs only now and then. When all spin, what they wait for may be a block that has not
+ * started, so more are admitted, up to what a device holds. */
+#pragma once
+
+#include "sim/device/grid.h"
+
+/* Runs the grids that have been launched until all have ended. If the run's status changes first, it ends them where
+ * they stand. */
+void sb_device_run(SbSimDevice *device);

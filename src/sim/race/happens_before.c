@@ -1,0 +1,253 @@
+#include "sim/race/happens_before.h"
+
+static void free_past(void *past)
+{
+    sb_past_clear(past);
+    g_free(past);
+}
+
+static GHashTable *new_release_table(void)
+{
+    return g_hash_table_new_full(NULL, NULL, NULL, free_past);
+}
+
+static void clear_barrier(SbHbBarrier *barrier)
+{
+    sb_view_clear(&barrier->arriving);
+    sb_view_clear(&barrier->completed);
+}
+
+static void free_barrier(void *barrier)
+{
+    clear_barrier(barrier);
+    g_free(barrier);
+}
+
+static void free_cluster(void *data)
+{
+    SbHbCluster *cluster = data;
+    clear_barrier(&cluster->barrier);
+    g_hash_table_unref(cluster->released);
+    g_free(cluster);
+}
+
+static void free_grid(void *data)
+{
+    SbHbGrid *grid = data;
+    sb_past_clear(&grid->past);
+    sb_past_clear(&grid->acquired);
+    g_clear_pointer(&grid->clusters, g_hash_table_unref);
+    g_free(grid);
+}
+
+SbHappensBefore *sb_hb_new(void)
+{
+    SbHappensBefore *relation = g_new(SbHappensBefore, 1);
+    *relation = (SbHappensBefore){
+        .floor = SB_EPOCHS_PER_GRANT,
+        .next_epoch = SB_EPOCHS_PER_GRANT,
+        .owners = g_array_new(false, false, sizeof(uint32_t)),
+        .actors = g_array_new(false, false, sizeof(SbActor)),
+        .grids = g_ptr_array_new_with_free_func(free_grid),
+        .released = new_release_table(),
+    };
+    return relation;
+}
+
+void sb_hb_free(SbHappensBefore *relation)
+{
+    g_array_unref(relation->owners);
+    g_array_unref(relation->actors);
+    g_ptr_array_unref(relation->grids);
+    g_hash_table_unref(relation->released);
+    g_free(relation);
+}
+
+void sb_hb_synchronize(SbHappensBefore *relation)
+{
+    relation->floor = relation->next_epoch;
+    relation->has_released = false;
+    g_array_set_size(relation->owners, 0);
+    g_array_set_size(relation->actors, 0);
+    g_ptr_array_set_size(relation->grids, 0);
+    g_hash_table_remove_all(relation->released);
+}
+
+static uint32_t add_actor(SbHappensBefore *relation, SbActor actor)
+{
+    g_array_append_val(relation->actors, actor);
+    return relation->actors->len - 1;
+}
+
+static void grant_epochs(SbHappensBefore *relation, SbTimeline *timeline)
+{
+    timeline->now = relation->next_epoch;
+    g_array_append_val(relation->owners, timeline->actor);
+    if (relation->next_epoch > UINT32_MAX - 2 * SB_EPOCHS_PER_GRANT)
+        relation->out_of_epochs = true;
+    else
+        relation->next_epoch += SB_EPOCHS_PER_GRANT;
+}
+
+uint32_t sb_hb_tick(SbHappensBefore *relation, SbTimeline *timeline)
+{
+    if (++timeline->now % SB_EPOCHS_PER_GRANT == 0)
+        grant_epochs(relation, timeline);
+    return timeline->now;
+}
+
+/* PTX ISA, "Synchronizes with": the completion of a task synchronizes with the start of one that CUDA orders after it.
+ */
+SbHbGrid *sb_hb_grid_start(SbHappensBefore *relation, uint32_t cluster_size, SbHbGrid *const *predecessors,
+                           size_t count)
+{
+    SbHbGrid *grid = g_new(SbHbGrid, 1);
+    *grid = (SbHbGrid){relation, add_actor(relation, (SbActor){0}), .cluster_size = cluster_size};
+    if (cluster_size > 1)
+        grid->clusters = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_cluster);
+    for (size_t i = 0; i < count; i++)
+        sb_past_join(&grid->past, &predecessors[i]->past);
+    g_ptr_array_add(relation->grids, grid);
+    return grid;
+}
+
+/* The end of a grid is a fence for every proxy. */
+void sb_hb_grid_end(SbHbGrid *grid)
+{
+    SbClock **all = &grid->past.proxies[SB_PROXY_GENERIC];
+    sb_past_join(&grid->past, &grid->acquired);
+    sb_past_clear(&grid->acquired);
+    sb_clock_raise(all, sb_hb_key(grid->actor, SB_KEY_WHOLE), 1, UINT32_MAX);
+    for (SbProxy proxy = SB_PROXY_GENERIC + 1; proxy < SB_PROXY_COUNT; proxy++)
+        sb_clock_set(&grid->past.proxies[proxy], *all);
+}
+
+SbHbBlock *sb_hb_block_new(uint32_t warp_count)
+{
+    SbHbBlock *block = g_malloc0(sizeof *block + warp_count * sizeof(SbHbWarp));
+    block->barriers = g_hash_table_new_full(NULL, NULL, NULL, free_barrier);
+    block->released = new_release_table();
+    block->warp_count = warp_count;
+    for (uint32_t i = 0; i < warp_count; i++) {
+        block->warps[i].block = block;
+        block->warps[i].index = i;
+    }
+    return block;
+}
+
+void sb_hb_block_free(SbHbBlock *block)
+{
+    g_hash_table_unref(block->barriers);
+    g_hash_table_unref(block->released);
+    g_free(block);
+}
+
+static SbHbCluster *join_cluster(SbHbGrid *grid, uint64_t number, uint32_t actor)
+{
+    SbHbCluster *cluster = g_hash_table_lookup(grid->clusters, &number);
+    if (!cluster) {
+        cluster = g_new(SbHbCluster, 1);
+        *cluster = (SbHbCluster){number, actor, .released = new_release_table(), .barrier.scope = SB_SCOPE_CLUSTER};
+        g_hash_table_insert(grid->clusters, &cluster->number, cluster);
+    }
+    return cluster;
+}
+
+void sb_hb_block_start(SbHbBlock *block, SbHbGrid *grid, SbDim id, uint64_t cluster)
+{
+    SbHappensBefore *relation = block->relation = grid->relation;
+    uint32_t actor = relation->actors->len;
+    block->grid = grid;
+    block->cluster = grid->clusters ? join_cluster(grid, cluster, actor) : NULL;
+    block->time.actor =
+        add_actor(relation, (SbActor){actor, block->cluster ? block->cluster->actor : actor, grid->actor, id});
+    grant_epochs(relation, &block->time);
+    block->first = block->synced = block->time.now;
+    sb_past_join(&block->view.parts[SB_KNOWN], &grid->past);
+}
+
+void sb_hb_clear_views(SbHbWarp *warp)
+{
+    SB_EACH_LANE (lane, warp->has_view) {
+        sb_view_clear(&warp->views[lane]);
+        for (SbMemoryScope scope = 0; scope < SB_SCOPE_COUNT; scope++)
+            warp->fenced_at[scope][lane] = 0;
+    }
+    warp->has_view = 0;
+}
+
+void sb_hb_block_end(SbHbBlock *block)
+{
+    SbHbGrid *grid = block->grid;
+    bool has_company = block->relation->grids->len > 1;
+    for (SbHbWarp *warp = block->warps; warp < block->warps + block->warp_count; warp++) {
+        SB_EACH_LANE (lane, has_company ? warp->has_view : 0)
+            sb_past_join(&grid->acquired, &warp->views[lane].parts[SB_KNOWN]);
+        sb_hb_clear_views(warp);
+        if (warp->copies.in_use) {
+            g_array_unref(warp->copies.groups);
+            warp->copies = (SbHbCopies){0};
+        }
+    }
+    if (has_company)
+        sb_past_join(&grid->acquired, &block->view.parts[SB_KNOWN]);
+    sb_view_clear(&block->view);
+    sb_clock_set(&block->copies, NULL);
+    block->has_copies = false;
+    g_hash_table_remove_all(block->barriers);
+    g_hash_table_remove_all(block->released);
+    if (block->cluster && ++block->cluster->blocks_ended == grid->cluster_size)
+        g_hash_table_remove(grid->clusters, &block->cluster->number);
+}
+
+SbHbBarrier *sb_hb_barrier(SbHbBlock *block, uint32_t key)
+{
+    SbHbBarrier *barrier = g_hash_table_lookup(block->barriers, GUINT_TO_POINTER(key));
+    if (!barrier) {
+        barrier = g_new0(SbHbBarrier, 1);
+        barrier->owner = block;
+        g_hash_table_insert(block->barriers, GUINT_TO_POINTER(key), barrier);
+    }
+    return barrier;
+}
+
+uint32_t sb_hb_bulk_epoch(SbHbBlock *block, SbHbBarrier *barrier)
+{
+    SbHappensBefore *relation = block->relation;
+    if (!barrier->bulk_copies.now) {
+        barrier->bulk_copies.actor = add_actor(relation, g_array_index(relation->actors, SbActor, block->time.actor));
+        grant_epochs(relation, &barrier->bulk_copies);
+    }
+    return barrier->bulk_copies.now;
+}
+
+static bool clock_covers(const SbHappensBefore *relation, const SbClock *clock, SbStamp stamp)
+{
+    if (!clock)
+        return false;
+    uint64_t base = sb_hb_key(sb_hb_owner(relation, stamp), 0);
+    bool covers = stamp.agent == SB_AGENT_COPY ? sb_clock_get(clock, base + SB_KEY_COPIES + stamp.thread) > stamp.epoch
+                                               : sb_clock_get(clock, base + SB_KEY_WHOLE) > stamp.epoch;
+    if (!covers && stamp.agent == SB_AGENT_THREAD)
+        covers = sb_clock_get(clock, base + SB_KEY_THREADS + stamp.thread) > stamp.epoch ||
+                 sb_clock_get(clock, base + SB_KEY_WARPS + stamp.thread / SB_WARP_SIZE) > stamp.epoch;
+    return covers || (relation->grids->len > 1 &&
+                      sb_clock_get(clock, sb_hb_key(sb_hb_actor(relation, stamp)->grid, SB_KEY_WHOLE)) > 0);
+}
+
+static bool views_cover(const SbHbWarp *warp, unsigned lane, unsigned part, SbProxy proxy, SbStamp stamp)
+{
+    const SbHbBlock *block = warp->block;
+    return clock_covers(block->relation, warp->views[lane].parts[part].proxies[proxy], stamp) ||
+           clock_covers(block->relation, block->view.parts[part].proxies[proxy], stamp);
+}
+
+bool sb_hb_view_covers(const SbHbWarp *warp, unsigned lane, unsigned part, SbStamp stamp)
+{
+    return views_cover(warp, lane, part, SB_PROXY_GENERIC, stamp);
+}
+
+bool sb_hb_crosses_proxy(const SbHbWarp *warp, unsigned lane, SbProxy proxy, SbStamp stamp)
+{
+    return stamp.epoch < warp->block->relation->floor || views_cover(warp, lane, SB_KNOWN, proxy, stamp);
+}

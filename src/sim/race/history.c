@@ -1,0 +1,316 @@
+#include "sim/race/history.h"
+
+#include "sim/device/describe.h"
+#include "sim/race/report.h"
+
+static uint32_t site_number(SbRaces *races, const SbAccess *access, SbAccessKind kind)
+{
+    const SbGrid *grid = access->warp->grid;
+    const SbGridRaces *own = grid->shadows[races->slot];
+    const SbOp *op = access->op;
+    size_t index = op - grid->decoded->ops;
+    const SbPlace *place = op->in_toolkit ? sb_place_of(access->warp, sb_first_lane(access->lanes), op) : op->place;
+    uint32_t *usual = &own->usual_sites[index];
+    const SbAccessSite *site = &g_array_index(races->sites, SbAccessSite, *usual);
+    if (site->op == op && site->place == place && site->kind == kind)
+        return *usual;
+    void *key = GSIZE_TO_POINTER(index << 34 | (size_t)place->number << 2 | kind);
+    *usual = GPOINTER_TO_UINT(g_hash_table_lookup(own->site_numbers, key));
+    if (*usual)
+        return *usual;
+    if (races->sites->len == 1 << SB_SITE_BITS) {
+        sb_state_exhaust(&races->device->state, "numbers for memory instructions");
+        return 1;
+    }
+    *usual = races->sites->len;
+    g_array_append_val(races->sites, ((SbAccessSite){grid, op, place, kind, false}));
+    g_hash_table_insert(own->site_numbers, key, GUINT_TO_POINTER(*usual));
+    return *usual;
+}
+
+static void on_conflict(const SbRaceCheck *check, SbStamp earlier, SbHistory history)
+{
+    SbConflict conflict = sb_classify_conflict(check, earlier, history);
+    /* A note on the toolkit's own code is of no use to the user. */
+    bool is_internal = check->access->op->is_library && sb_stamp_site(check->races, earlier)->op->is_library;
+    if (conflict == SB_CONFLICT_RACE || (conflict != SB_CONFLICT_FINE && !is_internal))
+        sb_report_conflict(check, earlier, conflict);
+}
+
+SB_INLINE void compare(const SbRaceCheck *check, SbHistory history)
+{
+    const SbStamp *stamps = check->page->stamps[history];
+    if (stamps && !sb_is_ordered(check, stamps[check->cell]))
+        on_conflict(check, stamps[check->cell], history);
+}
+
+SB_INLINE void remember(const SbRaceCheck *check, SbHistory history, SbStamp stamp)
+{
+    SbStamp *stamps = check->page->stamps[history];
+    if (stamps || (stamps = sb_shadow_add_history(check->access->region, check->page, history)))
+        stamps[check->cell] = stamp;
+}
+
+SB_INLINE void forget(const SbRaceCheck *check, SbHistory history)
+{
+    if (check->page->stamps[history])
+        check->page->stamps[history][check->cell] = (SbStamp){0};
+}
+
+SB_INLINE unsigned distance(const SbRaceCheck *check, SbStamp a, SbStamp b)
+{
+    if (!check->query.is_private && sb_hb_owner(check->query.relation, a) != sb_hb_owner(check->query.relation, b))
+        return 3;
+    return a.thread / SB_WARP_SIZE != b.thread / SB_WARP_SIZE ? 2 : a.thread != b.thread;
+}
+
+SB_INLINE void remember_read(const SbRaceCheck *check, SbHistory pair)
+{
+    const SbStamp *first = check->page->stamps[pair], *second = check->page->stamps[pair + 1];
+    size_t cell = check->cell;
+    if (!first || sb_is_ordered(check, first[cell]))
+        remember(check, pair, check->stamp);
+    else if (!second || sb_is_ordered(check, second[cell]) ||
+             distance(check, first[cell], check->stamp) >= distance(check, first[cell], second[cell]))
+        remember(check, pair + 1, check->stamp);
+}
+
+SB_INLINE void check_read(const SbRaceCheck *check)
+{
+    compare(check, SB_LAST_WRITE);
+    compare(check, SB_UNSEEN_UPDATE);
+    remember_read(check, SB_READS);
+}
+
+static void check_flag_read(const SbRaceCheck *check)
+{
+    compare(check, SB_LAST_WRITE);
+    remember_read(check, SB_FLAG_READS);
+}
+
+SB_INLINE void compare_reads(const SbRaceCheck *check, SbHistory pair, bool then_forget)
+{
+    for (SbHistory history = pair; history < pair + 2 && check->page->stamps[history]; history++) {
+        compare(check, history);
+        if (then_forget)
+            forget(check, history);
+    }
+}
+
+SB_INLINE void check_write(const SbRaceCheck *check)
+{
+    compare(check, SB_LAST_WRITE);
+    compare(check, SB_UNSEEN_UPDATE);
+    compare_reads(check, SB_READS, true);
+    compare_reads(check, SB_FLAG_READS, true);
+    forget(check, SB_UNSEEN_UPDATE);
+    forget(check, SB_DISPLACED);
+    remember(check, SB_LAST_WRITE, check->stamp);
+}
+
+static void keep_unseen_update(const SbRaceCheck *check, SbStamp last)
+{
+    const SbStamp *kept = check->page->stamps[SB_UNSEEN_UPDATE];
+    if (!sb_is_ordered(check, last) &&
+        (!kept || sb_is_ordered(check, kept[check->cell]) ||
+         distance(check, check->stamp, last) >= distance(check, check->stamp, kept[check->cell])))
+        remember(check, SB_UNSEEN_UPDATE, last);
+}
+
+/* Atomics do not conflict with each other, so one does not stand in for the accesses before it. Only if its result
+ * is used has it observed the atomics among them, which then happen before whatever follows it. */
+static void check_atomic_write(const SbRaceCheck *check)
+{
+    compare(check, SB_LAST_WRITE);
+    compare(check, SB_DISPLACED);
+    compare_reads(check, SB_READS, false);
+    compare_reads(check, SB_FLAG_READS, true);
+    const SbStamp *writes = check->page->stamps[SB_LAST_WRITE];
+    if (writes && writes[check->cell].epoch >= check->query.floor) {
+        const SbMemoryUse *last = &sb_stamp_site(check->races, writes[check->cell])->op->memory;
+        if (last->strength != SB_ATOMIC || (!check->query.is_private && last->scope < check->access->op->memory.scope))
+            remember(check, SB_DISPLACED, writes[check->cell]);
+        if (check->access->op->memory.idioms.result_is_used)
+            forget(check, SB_UNSEEN_UPDATE);
+        else if (last->strength == SB_ATOMIC)
+            keep_unseen_update(check, writes[check->cell]);
+    }
+    remember(check, SB_LAST_WRITE, check->stamp);
+}
+
+/* `page_start` is the offset of `check->page`. */
+SB_INLINE void check_lane(SbRaceCheck *check, unsigned lane, uint64_t *page_start,
+                          void (*check_cell)(const SbRaceCheck *))
+{
+    const SbAccess *access = check->access;
+    uint64_t offset = access->offsets[lane];
+    if (!check->page || offset - *page_start >= SB_PAGE_SIZE) {
+        SbShadowPage *page = sb_shadow_page(access->region, check->races->slot, offset, access->size);
+        if (!page)
+            return;
+        check->page = page;
+        *page_start = offset - offset % SB_PAGE_SIZE;
+    }
+    unsigned shift = check->page->shift;
+    check->lane = lane;
+    check->stamp.thread = sb_thread_of(access->warp, lane);
+    check->cell = (offset - *page_start) >> shift;
+    for (size_t end = check->cell + (access->size >> shift); check->cell < end; check->cell++)
+        check_cell(check);
+}
+
+/* Whether 32 stamps, one for each lane, are plainly in its past. A false answer only costs the full check. */
+SB_HOT static bool are_past(const SbRaceCheck *check, const SbStamp *stamps, SbStamp first_lane)
+{
+    const int64_t epoch_bits = (int64_t)(SbStamp){.epoch = UINT32_MAX}.bits;
+    const uint64_t agent_bits = (SbStamp){.agent = SB_AGENT_COPY | SB_AGENT_BULK_COPY}.bits;
+    const uint64_t who_bits = (SbStamp){.thread = SB_MOST_THREADS - 1}.bits | agent_bits,
+                   next = (SbStamp){.thread = 1}.bits;
+    /* Shared memory has only this block's epochs; in global memory, its latest grant is known without a look-up. */
+    int64_t floor = check->query.floor, synced = check->query.block->synced, now = check->query.block->time.now;
+    int64_t own = check->query.is_private ? floor : now - now % SB_EPOCHS_PER_GRANT;
+    uint64_t who = first_lane.bits & who_bits & ~agent_bits;
+    int64_t all = 1;
+    for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++, who += next) {
+        uint64_t bits = stamps[lane].bits;
+        int64_t epoch = (int64_t)bits & epoch_bits;
+        all &= (epoch < floor) | ((epoch >= own) & (epoch <= now) &
+                                  (((bits & who_bits) == who) | ((epoch < synced) & ((bits & agent_bits) == 0))));
+    }
+    return all;
+}
+
+SB_HOT static void stamp_run(SbStamp *stamps, SbStamp first_lane)
+{
+    uint64_t bits = first_lane.bits;
+    for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++, bits += (SbStamp){.thread = 1}.bits)
+        stamps[lane].bits = bits;
+}
+
+/* The usual access, a cell for each lane and no conflict, all at once. False if it is not that. */
+static bool check_run(const SbRaceCheck *check)
+{
+    const SbAccess *access = check->access;
+    uint64_t within = access->offsets[0] % SB_PAGE_SIZE;
+    if (!access->is_run || within + SB_WARP_SIZE * access->size > SB_PAGE_SIZE)
+        return false;
+    SbShadowPage *page = sb_shadow_page(access->region, check->races->slot, access->offsets[0], access->size);
+    if (!page || access->size != 1u << page->shift)
+        return false;
+    size_t cell = within >> page->shift;
+    SbStamp stamp = check->stamp;
+    stamp.thread = sb_thread_of(access->warp, 0);
+    SbHistory own = access->kind == SB_ACCESS_READ ? SB_READS : SB_LAST_WRITE;
+    for (SbHistory history = 0; history < (own == SB_READS ? SB_READS + 1 : SB_HISTORY); history++)
+        if (page->stamps[history] && !are_past(check, page->stamps[history] + cell, stamp))
+            return false;
+    for (SbHistory history = SB_LAST_WRITE + 1; own == SB_LAST_WRITE && history < SB_HISTORY; history++)
+        if (page->stamps[history])
+            memset(page->stamps[history] + cell, 0, SB_WARP_SIZE * sizeof(SbStamp));
+    if (page->stamps[own] || sb_shadow_add_history(access->region, page, own))
+        stamp_run(page->stamps[own] + cell, stamp);
+    return true;
+}
+
+/* When lanes that know the same read one place, the first and the last stand for those between. */
+static SbLanes distinct_readers(const SbRaceCheck *check)
+{
+    const SbAccess *access = check->access;
+    if (access->is_run || access->lanes != SB_ALL_LANES || check->query.warp->has_view)
+        return access->lanes;
+    SbLanes repeats = 0;
+    for (unsigned lane = 1; lane < SB_WARP_SIZE; lane++)
+        repeats |= (SbLanes)(access->offsets[lane] == access->offsets[lane - 1]) << lane;
+    return ~(repeats & repeats >> 1);
+}
+
+static void check_plain(SbRaceCheck check)
+{
+    const SbAccess *access = check.access;
+    uint64_t page_start = 0;
+    if (access->kind == SB_ACCESS_READ) {
+        SB_EACH_LANE (lane, distinct_readers(&check))
+            check_lane(&check, lane, &page_start, check_read);
+    } else {
+        SB_EACH_LANE (lane, access->lanes)
+            check_lane(&check, lane, &page_start, check_write);
+    }
+}
+
+/* PTX ISA, "Async proxy". A read before the copy needs no proxy fence, and neither does another bulk copy. */
+static void check_proxy(const SbRaceCheck *check)
+{
+    const SbStamp *writes = check->page->stamps[SB_LAST_WRITE];
+    if (!writes || writes[check->cell].epoch < check->query.floor || writes[check->cell].agent == SB_AGENT_BULK_COPY)
+        return;
+    SbProxy proxy = check->access->region->space == SB_SPACE_SHARED ? SB_PROXY_ASYNC_SHARED : SB_PROXY_ASYNC_GLOBAL;
+    if (sb_is_ordered(check, writes[check->cell]) &&
+        !sb_hb_crosses_proxy(check->query.warp, check->lane, proxy, writes[check->cell]))
+        sb_report_conflict(check, writes[check->cell], SB_CONFLICT_NO_PROXY_FENCE);
+}
+
+static void check_proxies(SbRaceCheck check)
+{
+    uint64_t page_start = 0;
+    SB_EACH_LANE (lane, check.access->lanes)
+        check_lane(&check, lane, &page_start, check_proxy);
+}
+
+static void check_strong_lane(SbRaceCheck *check, unsigned lane, uint64_t *page_start)
+{
+    SbRaces *races = check->races;
+    const SbAccess *access = check->access;
+    const SbMemoryUse *use = &access->op->memory;
+    bool writes = access->kind == SB_ACCESS_WRITE || (access->kind == SB_ACCESS_UPDATE && access->wrote >> lane & 1);
+    SbHbWarp *warp = access->warp->shadows[races->slot];
+    uint64_t address = access->region->address + access->offsets[lane];
+    SbOrdering ordering = {check->query.is_private ? SB_SCOPE_BLOCK : use->scope, use->acquires, use->releases};
+    if (access->kind != SB_ACCESS_WRITE && !use->is_reduction)
+        sb_hb_strong_read(warp, lane, address, ordering);
+    if (use->is_swap)
+        check->stamp.site = site_number(races, access, writes ? SB_ACCESS_UPDATE : SB_ACCESS_READ);
+    check->stamp.epoch = warp->block->time.now;
+    if (use->strength == SB_ATOMIC)
+        check_lane(check, lane, page_start, writes ? check_atomic_write : check_flag_read);
+    else
+        check_lane(check, lane, page_start, writes ? check_write : use->idioms.polls ? check_flag_read : check_read);
+    if (!writes)
+        return;
+    g_array_index(races->sites, SbAccessSite, check->stamp.site).fenced |= sb_hb_has_fenced(warp, lane);
+    sb_hb_strong_write(warp, lane, address, ordering);
+}
+
+static void check_strong(SbRaceCheck check)
+{
+    const SbAccess *access = check.access;
+    uint64_t page_start = 0;
+    for (unsigned turn = 0; turn < SB_WARP_SIZE; turn++) {
+        unsigned lane = access->kind == SB_ACCESS_UPDATE ? sb_update_lane(access, turn) : turn;
+        if (access->lanes >> lane & 1)
+            check_strong_lane(&check, lane, &page_start);
+    }
+    if (!check.query.is_private && access->kind != SB_ACCESS_WRITE && access->op->memory.idioms.is_tested)
+        ((SbBlockRaces *)access->warp->block->shadows[check.races->slot])->last_flag =
+            sb_stamp_site(check.races, check.stamp)->place;
+}
+
+void sb_check_access(SbRaces *races, const SbAccess *access)
+{
+    SbHbWarp *warp = access->warp->shadows[races->slot];
+    SbRaceCheck check = {
+        .races = races,
+        .access = access,
+        .query = sb_hb_query(warp, access->region->space == SB_SPACE_SHARED),
+        .stamp = {.epoch = warp->block->time.now,
+                  .site = site_number(races, access, access->kind),
+                  .agent = sb_agent_of(access->op)},
+    };
+    if (check.stamp.agent == SB_AGENT_BULK_COPY) {
+        check.stamp.epoch = sb_hb_bulk_epoch(warp->block, sb_hb_barrier(warp->block, access->mbarrier));
+        check_proxies(check);
+    }
+    if (access->op->memory.strength != SB_PLAIN)
+        check_strong(check);
+    else if (!check_run(&check))
+        check_plain(check);
+}

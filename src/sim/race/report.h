@@ -1,0 +1,6 @@
+/* Puts a conflict into words: who did what, why nothing orders it, and what would. */
+#pragma once
+
+#include "sim/race/rules.h"
+
+void sb_report_conflict(const SbRaceCheck *check, SbStamp earlier, SbConflict conflict);

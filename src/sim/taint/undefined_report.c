@@ -1,0 +1,76 @@
+#include "sim/taint/undefined_report.h"
+
+#include <inttypes.h>
+
+size_t sb_report_undefined(SbUndefined *checker, SbTaintOrigin origin, const SbSite *use, const char *what,
+                           uint64_t count)
+{
+    SbSimDevice *device = checker->device;
+    const SbFirstRead *read = &g_array_index(checker->reads, SbFirstRead, origin);
+    SbSite sites[] = {read->site, use ? *use : read->site};
+    SbFinding finding = {.cause = SB_CAUSE_UNINITIALIZED_READ,
+                         .sites = sites,
+                         .site_count = use ? 2 : 1,
+                         .subject = read->subject,
+                         .count = count};
+    if (read->source == SB_FROM_ABSENT_LANE) {
+        finding.message = sb_pool_printf(device->state.pool,
+                                         "a shuffle reads a lane that takes no part, and the value reaches %s", what);
+        finding.why = "that lane has exited, lies beyond the block, or is not in the mask, so its value is undefined";
+        finding.repair = "keep every lane alive with a neutral value, or discard what comes from absent lanes";
+    } else {
+        finding.message =
+            sb_pool_printf(device->state.pool, "%s is read before anything has written it, and the value reaches %s",
+                           read->element, what);
+        finding.why =
+            "what was never written holds whatever was there before; multiplying it by 0 does not remove a NaN";
+        finding.repair =
+            "write it first (for a buffer, perhaps with `init`), or leave the read out with a branch or a select";
+    }
+    return sb_state_report(&device->state, &finding);
+}
+
+static void report_unwritten(SbUndefined *checker, const SbRegion *region, uint64_t first, uint64_t count)
+{
+    SbSimDevice *device = checker->device;
+    sb_state_report(
+        &device->state,
+        &(SbFinding){
+            .cause = SB_CAUSE_UNWRITTEN_OUTPUT,
+            .subject = region->buffer->name,
+            .message = sb_pool_printf(device->state.pool,
+                                      "%" PRIu64 " of %" PRIu64 " elements of %s are never written; the first is %s",
+                                      count, region->buffer->output_count, region->buffer->name,
+                                      sb_element_name(device, region, (int64_t)first)),
+            .why = "they keep whatever the memory held before",
+            .repair = "cover every element, the tail included, or give the buffer an `init`",
+        });
+}
+
+void sb_report_undefined_output(SbUndefined *checker, const SbRegion *region, const SbUndefinedShadow *shadow)
+{
+    uint64_t size = sb_type_info(region->buffer->type)->size, end = sb_output_size(region->buffer);
+    if (!sb_any_undefined(shadow, 0, end))
+        return;
+    g_autofree struct Tally {
+        uint64_t first, count;
+    } *tallies = g_new0(struct Tally, checker->reads->len);
+    for (uint64_t offset = 0; offset < end; offset += size) {
+        uint64_t byte = offset;
+        while (byte < offset + size && shadow->marks[byte] == shadow->base)
+            byte++;
+        if (byte == offset + size)
+            continue;
+        struct Tally *tally = &tallies[shadow->origins ? shadow->origins[byte / SB_ORIGIN_WORD] : 0];
+        tally->first = tally->count++ ? tally->first : offset;
+    }
+    if (tallies[0].count > 0)
+        report_unwritten(checker, region, tallies[0].first, tallies[0].count);
+    for (SbTaintOrigin origin = SB_ORIGIN_UNKNOWN + 1; origin < checker->reads->len; origin++)
+        if (tallies[origin].count > 0)
+            sb_report_undefined(
+                checker, origin, NULL,
+                sb_pool_printf(checker->device->state.pool, "the output %s",
+                               sb_element_name(checker->device, region, (int64_t)tallies[origin].first)),
+                tallies[origin].count);
+}

@@ -1,0 +1,302 @@
+/* Gives the same random events to the simulator's happens-before relation and to the plain model. After each one, they
+ * must agree for every thread of the block on every access so far. `-m thorough` tries many more. */
+#include "property/model.h"
+#include "sim/race/synchronize.h"
+
+enum { STEPS = 900 };
+
+typedef enum { WAITING, RESIDENT, ENDED } Phase;
+
+/* How often an answer was no and yes, to show that the events reach every kind of order. */
+typedef struct {
+    unsigned by_agent[SB_AGENT_BULK_COPY + 1][SB_SCOPE_COUNT][2], across_grids[2], across_proxies[2];
+} Answers;
+
+typedef struct {
+    uint32_t seed;
+    GRand *random;
+    Answers *answers;
+    Model model;
+    SbHappensBefore *relation;
+    SbHbGrid *grids[GRIDS];
+    SbHbBlock *const *blocks;
+    Phase grid_phases[GRIDS], block_phases[BLOCKS];
+    SbStamp stamps[MOST_ACCESSES];
+    unsigned blocks_of[MOST_ACCESSES];
+} Execution;
+
+/* Who acts, and on which barrier if the event needs one. */
+typedef struct {
+    unsigned block, first_thread; /* of the warp, as the model numbers them */
+    SbHbWarp *warp;
+    SbLanes lanes;
+    SbHbBarrier *barrier;
+    ModelBarrier *model_barrier;
+} Actor;
+
+static unsigned below(Execution *run, unsigned limit)
+{
+    return (unsigned)g_rand_int_range(run->random, 0, (int)limit);
+}
+
+static void choose_own_barrier(Execution *run, Actor *actor, unsigned block)
+{
+    unsigned key = below(run, BARRIERS);
+    actor->barrier = sb_hb_barrier(run->blocks[block], 8 * key);
+    actor->model_barrier = &run->model.barriers[block][key];
+}
+
+static void choose_barrier(Execution *run, Actor *actor, bool may_be_remote)
+{
+    SbHbCluster *cluster = actor->warp->block->cluster;
+    bool has_peer = cluster && run->block_phases[actor->block ^ 1] == RESIDENT;
+    choose_own_barrier(run, actor, may_be_remote && has_peer && below(run, 3) == 0 ? actor->block ^ 1 : actor->block);
+    if (cluster && below(run, 3) == 0) {
+        actor->barrier = &cluster->barrier;
+        actor->model_barrier = &run->model.cluster_barriers[model_cluster_of(&run->model, actor->block)];
+    }
+}
+
+static void make_access(Execution *run, Actor *actor)
+{
+    if (run->model.access_count == MOST_ACCESSES)
+        return;
+    SbAgent agent = below(run, SB_AGENT_BULK_COPY + 1);
+    unsigned lane = below(run, LANES_PER_WARP);
+    SbHbBlock *block = actor->warp->block;
+    choose_own_barrier(run, actor, actor->block);
+    unsigned access = model_access(&run->model, actor->first_thread + lane, agent, actor->model_barrier);
+    run->blocks_of[access] = actor->block;
+    run->stamps[access] =
+        (SbStamp){.epoch = agent == SB_AGENT_BULK_COPY ? sb_hb_bulk_epoch(block, actor->barrier) : block->time.now,
+                  .thread = actor->warp->index * SB_WARP_SIZE + lane,
+                  .agent = agent};
+}
+
+static void fence(Execution *run, Actor *actor)
+{
+    unsigned directions = 1 + below(run, 3);
+    SbOrdering ordering = {below(run, SB_SCOPE_COUNT), directions & 1, directions & 2};
+    sb_hb_fence(actor->warp, actor->lanes, ordering);
+    SB_EACH_LANE (lane, actor->lanes)
+        model_fence(&run->model, actor->first_thread + lane, ordering.scope, ordering.acquires, ordering.releases);
+}
+
+static void proxy_fence(Execution *run, Actor *actor)
+{
+    SbProxy proxy = below(run, 2) ? SB_PROXY_ASYNC_GLOBAL : SB_PROXY_ASYNC_SHARED;
+    sb_hb_proxy_fence(actor->warp, actor->lanes, proxy);
+    SB_EACH_LANE (lane, actor->lanes)
+        model_proxy_fence(&run->model, actor->first_thread + lane, proxy);
+}
+
+static void use_flag(Execution *run, Actor *actor)
+{
+    unsigned flag = below(run, FLAGS), lane = sb_first_lane(actor->lanes), directions = 1 + below(run, 3);
+    SbOrdering ordering = {.scope = below(run, SB_SCOPE_COUNT)};
+    ordering.acquires = below(run, 2);
+    ordering.releases = below(run, 2);
+    if (directions & 1) {
+        sb_hb_strong_read(actor->warp, lane, flag, ordering);
+        model_read_flag(&run->model, actor->first_thread + lane, flag, ordering.scope, ordering.acquires);
+    }
+    if (directions & 2) {
+        sb_hb_strong_write(actor->warp, lane, flag, ordering);
+        model_write_flag(&run->model, actor->first_thread + lane, flag, ordering.scope, ordering.releases);
+    }
+}
+
+static void sync_all(Execution *run, Actor *actor)
+{
+    if (below(run, 2)) {
+        sb_hb_sync_warp(actor->warp);
+        model_sync(&run->model, actor->first_thread, LANES_PER_WARP);
+    } else {
+        sb_hb_sync_block(actor->warp->block);
+        model_sync(&run->model, actor->block * THREADS_PER_BLOCK, THREADS_PER_BLOCK);
+    }
+}
+
+static void maybe_complete(Execution *run, const Actor *actor)
+{
+    if (below(run, 3) == 0)
+        return;
+    sb_hb_complete(actor->barrier);
+    actor->model_barrier->completed = actor->model_barrier->arriving;
+}
+
+static void arrive(Execution *run, Actor *actor)
+{
+    bool is_relaxed = below(run, 4) == 0;
+    choose_barrier(run, actor, true);
+    sb_hb_arrive(actor->warp, actor->lanes, actor->barrier, is_relaxed);
+    SB_EACH_LANE (lane, actor->lanes)
+        model_arrive(&run->model, actor->first_thread + lane, actor->model_barrier,
+                     actor->barrier->owner != actor->warp->block, is_relaxed);
+    maybe_complete(run, actor);
+}
+
+static void await_barrier(Execution *run, Actor *actor)
+{
+    bool is_relaxed = below(run, 4) == 0;
+    choose_barrier(run, actor, false);
+    sb_hb_wait(actor->warp, actor->lanes, actor->barrier, is_relaxed);
+    SB_EACH_LANE (lane, actor->lanes)
+        model_wait(&run->model, actor->first_thread + lane, actor->model_barrier, is_relaxed);
+    if (below(run, 8) == 0) {
+        sb_hb_reset(actor->barrier);
+        *actor->model_barrier = (ModelBarrier){.bulk_copies = actor->model_barrier->bulk_copies};
+    }
+}
+
+static void commit_copies(Execution *run, Actor *actor)
+{
+    sb_hb_commit_copies(actor->warp, actor->lanes);
+    SB_EACH_LANE (lane, actor->lanes)
+        model_commit_copies(&run->model, actor->first_thread + lane);
+}
+
+static void await_copies(Execution *run, Actor *actor)
+{
+    unsigned pending = below(run, 3);
+    sb_hb_await_copies(actor->warp, actor->lanes, pending);
+    SB_EACH_LANE (lane, actor->lanes)
+        model_await_copies(&run->model, actor->first_thread + lane, pending);
+}
+
+static void signal_copies(Execution *run, Actor *actor)
+{
+    choose_own_barrier(run, actor, actor->block);
+    if (below(run, 2)) {
+        sb_hb_signal_bulk_copies(actor->barrier);
+        model_signal(actor->model_barrier, &actor->model_barrier->bulk_copies);
+    } else {
+        sb_hb_signal_copies(actor->warp, actor->lanes, actor->barrier);
+        SB_EACH_LANE (lane, actor->lanes)
+            model_signal(actor->model_barrier, &run->model.threads[actor->first_thread + lane].copies);
+    }
+    maybe_complete(run, actor);
+}
+
+static void compare(Execution *run, unsigned block, unsigned within, unsigned access)
+{
+    const SbHbWarp *warp = &run->blocks[block]->warps[within / LANES_PER_WARP];
+    unsigned thread = block * THREADS_PER_BLOCK + within, lane = within % LANES_PER_WARP,
+             other = run->blocks_of[access];
+    SbStamp stamp = run->stamps[access];
+    bool ordered = model_knows(&run->model, thread, SB_PROXY_GENERIC, access);
+    SbMemoryScope scope = other == block ? SB_SCOPE_BLOCK
+                          : model_cluster_of(&run->model, other) == model_cluster_of(&run->model, block)
+                              ? SB_SCOPE_CLUSTER
+                              : SB_SCOPE_DEVICE;
+    bool agree = sb_hb_common_scope(warp->block, stamp) == scope;
+    for (int is_private = 0; is_private <= (other == block); is_private++) {
+        SbHbQuery query = sb_hb_query(warp, is_private);
+        agree &= sb_happens_before(&query, warp->index * SB_WARP_SIZE + lane, stamp) == ordered;
+    }
+    for (SbProxy proxy = SB_PROXY_GENERIC + 1; proxy < SB_PROXY_COUNT; proxy++) {
+        bool crosses = model_knows(&run->model, thread, proxy, access);
+        agree &= sb_hb_crosses_proxy(warp, lane, proxy, stamp) == crosses;
+        run->answers->across_proxies[crosses] += ordered;
+    }
+    if (!agree)
+        g_error("seed %u: the two disagree on access %u, by agent %u of block %u, for thread %u of block %u", run->seed,
+                access, (unsigned)stamp.agent, other, within, block);
+    if (other / BLOCKS_PER_GRID == block / BLOCKS_PER_GRID)
+        run->answers->by_agent[stamp.agent][scope][ordered]++;
+    else
+        run->answers->across_grids[ordered]++;
+}
+
+static void start_block(Execution *run, unsigned block)
+{
+    unsigned grid = block / BLOCKS_PER_GRID;
+    if (run->grid_phases[grid] == WAITING) {
+        SbHbGrid *predecessors[GRIDS];
+        unsigned count = 0, bits = 0, cluster_size = 1 + below(run, 2);
+        for (unsigned other = 0; other < GRIDS; other++)
+            if (run->grid_phases[other] == ENDED && below(run, 4) > 0) {
+                predecessors[count++] = run->grids[other];
+                bits |= 1u << other;
+            }
+        run->grids[grid] = sb_hb_grid_start(run->relation, cluster_size, predecessors, count);
+        model_start_grid(&run->model, grid, cluster_size, bits);
+        run->grid_phases[grid] = RESIDENT;
+    }
+    sb_hb_block_start(run->blocks[block], run->grids[grid], (SbDim){block, 0, 0}, model_cluster_of(&run->model, block));
+    run->block_phases[block] = RESIDENT;
+}
+
+static void end_grid(Execution *run, unsigned grid)
+{
+    for (unsigned block = grid * BLOCKS_PER_GRID; block < (grid + 1) * BLOCKS_PER_GRID; block++) {
+        if (run->block_phases[block] == RESIDENT)
+            sb_hb_block_end(run->blocks[block]);
+        run->block_phases[block] = ENDED;
+    }
+    if (run->grid_phases[grid] == RESIDENT) {
+        sb_hb_grid_end(run->grids[grid]);
+        run->grid_phases[grid] = ENDED;
+    }
+}
+
+static void step(Execution *run, unsigned grid)
+{
+    static void (*const events[])(Execution *, Actor *) = {
+        make_access, make_access, make_access,   fence,         proxy_fence,  use_flag,     use_flag,
+        sync_all,    arrive,      await_barrier, commit_copies, await_copies, signal_copies};
+    unsigned block = grid * BLOCKS_PER_GRID + below(run, BLOCKS_PER_GRID), warp = below(run, WARPS_PER_BLOCK);
+    if (run->block_phases[block] == WAITING)
+        start_block(run, block);
+    Actor actor = {block, block * THREADS_PER_BLOCK + warp * LANES_PER_WARP, &run->blocks[block]->warps[warp],
+                   .lanes = 1 + below(run, (1 << LANES_PER_WARP) - 1)};
+    events[below(run, G_N_ELEMENTS(events))](run, &actor);
+    for (unsigned within = 0; within < THREADS_PER_BLOCK; within++)
+        for (unsigned access = 0; access < run->model.access_count; access++)
+            compare(run, block, within, access);
+}
+
+/* The first grid runs alone, and then beside the second. The third starts once it has ended. */
+static void execute(Execution *run)
+{
+    for (unsigned i = 0; i < STEPS; i++) {
+        unsigned stage = 3 * i / STEPS;
+        if (stage == 2)
+            end_grid(run, 0);
+        step(run, stage == 0 ? 0 : stage - below(run, 2));
+    }
+    for (unsigned grid = 0; grid < GRIDS; grid++)
+        end_grid(run, grid);
+    sb_hb_synchronize(run->relation);
+}
+
+static void the_relation_agrees_with_full_vector_clocks(void)
+{
+    /* They serve every seed, so whatever one execution leaves behind shows in the next. */
+    g_autoptr(SbHappensBefore) relation = sb_hb_new();
+    SbHbBlock *blocks[BLOCKS];
+    for (unsigned i = 0; i < BLOCKS; i++)
+        blocks[i] = sb_hb_block_new(WARPS_PER_BLOCK);
+    Answers answers = {0};
+    for (uint32_t seed = 0; seed < (g_test_thorough() ? 2000 : 30); seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        g_autofree Execution *run = g_new(Execution, 1);
+        *run = (Execution){seed, random, &answers, .relation = relation, .blocks = blocks};
+        execute(run);
+    }
+    for (int answer = 0; answer < 2; answer++) {
+        g_assert_true(answers.across_grids[answer] > 0 && answers.across_proxies[answer] > 0);
+        for (SbAgent agent = 0; agent <= SB_AGENT_BULK_COPY; agent++)
+            for (SbMemoryScope scope = 0; scope < SB_SCOPE_COUNT; scope++)
+                g_assert_cmpuint(answers.by_agent[agent][scope][answer], >, 0);
+    }
+    for (unsigned i = 0; i < BLOCKS; i++)
+        sb_hb_block_free(blocks[i]);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/happens-before/agrees-with-the-model", the_relation_agrees_with_full_vector_clocks);
+    return g_test_run();
+}
