@@ -30,7 +30,7 @@ typedef enum { SB_SCOPE_BLOCK, SB_SCOPE_CLUSTER, SB_SCOPE_DEVICE, SB_SCOPE_COUNT
 /* PTX ISA, "Proxies". The async proxy counts once for each state space, since a fence can name just one of them. */
 typedef enum { SB_PROXY_GENERIC, SB_PROXY_ASYNC_GLOBAL, SB_PROXY_ASYNC_SHARED, SB_PROXY_COUNT } SbProxy;
 
-/* Who makes an access. PTX ISA, "Asynchronous operations": these are not in their thread's program order. */
+/* Who makes an access. PTX ISA, "Asynchronous Operations": these are not in their thread's program order. */
 typedef enum {
     SB_AGENT_THREAD,
     SB_AGENT_COPY,      /* cp.async, whose completion is observed for all of a thread's copies up to some point */

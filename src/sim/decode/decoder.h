@@ -105,7 +105,7 @@ size_t sb_shared_index(const SbDecoder *decoder, const SbPtxVariable *variable);
 /* annotate.c: once all the functions are decoded. */
 void sb_annotate_accesses(SbDecoder *decoder, const SbPtxFunction *kernel);
 
-/* unset.c: lists the program's `unset`. */
+/* unset.c: lists the kernel's `unset`. */
 void sb_find_unset_rows(SbDecoder *decoder);
 
 /* allocate.c: gives every virtual register its place in the register file. */

@@ -40,7 +40,7 @@ static void note_state(SbDeadlockWatch *watch, SbWarp *warp)
         own->state = state;
 }
 
-SbWatchVerdict sb_watch_turn(SbDeadlockWatch *watch, SbWarp *warp, SbYield yield)
+SbWatchState sb_watch_turn(SbDeadlockWatch *watch, SbWarp *warp, SbYield yield)
 {
     SbSimDevice *device = warp->device;
     if (!device->watching) {

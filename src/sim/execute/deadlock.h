@@ -15,10 +15,10 @@ typedef enum {
     SB_WATCH_OPEN,
     SB_WATCH_BUSY,  /* memory stands still, but some thread counts on; it may be waiting for a block yet to start */
     SB_WATCH_STUCK, /* the warps that were seen will never get anywhere */
-} SbWatchVerdict;
+} SbWatchState;
 
 /* Call it after each of a warp's turns. */
-SbWatchVerdict sb_watch_turn(SbDeadlockWatch *watch, SbWarp *warp, SbYield yield);
+SbWatchState sb_watch_turn(SbDeadlockWatch *watch, SbWarp *warp, SbYield yield);
 bool sb_watch_has_seen(const SbDeadlockWatch *watch, const SbWarp *warp);
 void sb_watch_close(SbDeadlockWatch *watch, SbSimDevice *device);
 

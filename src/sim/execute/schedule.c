@@ -93,13 +93,13 @@ static bool has_seen_all(const Schedule *schedule)
 static void watch_for_deadlock(Schedule *schedule, SbWarp *warp, SbYield yield)
 {
     SbSimDevice *device = schedule->device;
-    SbWatchVerdict verdict = sb_watch_turn(&schedule->watch, warp, yield);
-    if (verdict == SB_WATCH_BUSY) {
+    SbWatchState watched = sb_watch_turn(&schedule->watch, warp, yield);
+    if (watched == SB_WATCH_BUSY) {
         /* After a lost update, a wait with a bound may have millions of iterations to go, for no new finding. */
         if (device->communicated && !admit_more(schedule) && device->state.has_raced)
             sb_state_abandon(&device->state);
         sb_watch_close(&schedule->watch, device);
-    } else if (verdict == SB_WATCH_STUCK && yield == SB_YIELD_SPINNING && has_seen_all(schedule) &&
+    } else if (watched == SB_WATCH_STUCK && yield == SB_YIELD_SPINNING && has_seen_all(schedule) &&
                !admit_more(schedule)) {
         sb_report_endless_wait(warp, sb_blocks_unstarted(warp->grid));
     }

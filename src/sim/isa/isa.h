@@ -1,5 +1,5 @@
 /* The one table of PTX instructions, and the meaning of those that only compute.
- * It knows nothing of memory, threads or scheduling: those rows name the part of the machine that executes them. */
+ * It knows nothing of memory, threads or scheduling: those rows name the part of the simulator that executes them. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,5 +1,5 @@
 /* Matrix instructions, which a whole warp executes together: wmma, mma, ldmatrix, stmatrix and movmatrix.
- * The machine makes the memory accesses; this says where each lane's fragment lies, and does the arithmetic. */
+ * `execute` makes the memory accesses; this says where each lane's fragment lies, and does the arithmetic. */
 #pragma once
 
 #include "sim/isa/isa.h"

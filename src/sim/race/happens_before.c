@@ -96,7 +96,7 @@ uint32_t sb_hb_tick(SbHappensBefore *relation, SbTimeline *timeline)
     return timeline->now;
 }
 
-/* PTX ISA, "Synchronizes with": the completion of a task synchronizes with the start of one that CUDA orders after it.
+/* PTX ISA, "Memory synchronization": the completion of a task synchronizes with the start of one that CUDA orders after it.
  */
 SbHbGrid *sb_hb_grid_start(SbHappensBefore *relation, uint32_t cluster_size, SbHbGrid *const *predecessors,
                            size_t count)

@@ -151,7 +151,7 @@ uint32_t sb_hb_tick(SbHappensBefore *relation, SbTimeline *timeline);
 
 /* Whether that part of the lane's view covers the stamp. It does not consider barriers of the whole block or warp. */
 bool sb_hb_view_covers(const SbHbWarp *warp, unsigned lane, unsigned part, SbStamp stamp);
-/* PTX ISA, "Proxy-preserved base causality order": whether an access by the generic proxy happens before the lane's
+/* PTX ISA, "Causality Order": whether an access by the generic proxy happens before the lane's
  * next one through `proxy`, which takes a proxy fence on the way from one to the other. */
 bool sb_hb_crosses_proxy(const SbHbWarp *warp, unsigned lane, SbProxy proxy, SbStamp stamp);
 

@@ -237,7 +237,7 @@ static void check_plain(SbRaceCheck check)
     }
 }
 
-/* PTX ISA, "Async proxy". A read before the copy needs no proxy fence, and neither does another bulk copy. */
+/* PTX ISA, "Async Proxy". A read before the copy needs no proxy fence, and neither does another bulk copy. */
 static void check_proxy(const SbRaceCheck *check)
 {
     const SbStamp *writes = check->page->stamps[SB_LAST_WRITE];

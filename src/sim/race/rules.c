@@ -9,7 +9,7 @@ static bool morally_strong(const SbRaceCheck *check, SbStamp earlier, const SbMe
             MIN(first->scope, second->scope) >= sb_common_scope(check, earlier));
 }
 
-/* PTX ISA, "Observation order": a strong write happens before whatever follows a strong read of it. If several threads
+/* PTX ISA, "Observation Order": a strong write happens before whatever follows a strong read of it. If several threads
  * have read it, this one's read may have been forgotten. */
 static bool was_observed(const SbRaceCheck *check, SbStamp write)
 {
@@ -68,7 +68,7 @@ SbConflict sb_classify_conflict(const SbRaceCheck *check, SbStamp earlier, SbHis
         return SB_CONFLICT_FINE;
     if (history == SB_DISPLACED && sb_missing_acquire(check, earlier) < SB_SCOPE_COUNT)
         return SB_CONFLICT_FINE;
-    /* A matrix instruction is the whole warp's: which lane moves which element is not the program's concern. */
+    /* A matrix instruction is the whole warp's: which lane moves which element is not the kernel's concern. */
     if (first->op->kind == SB_OP_MATRIX && in_same_warp(check, earlier) &&
         (first->kind == SB_ACCESS_READ || now.op->kind == SB_OP_MATRIX))
         return SB_CONFLICT_FINE;

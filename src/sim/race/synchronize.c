@@ -95,7 +95,7 @@ void sb_hb_fence(SbHbWarp *warp, SbLanes lanes, SbOrdering ordering)
     sb_past_clear(&common);
 }
 
-/* PTX ISA, "Async proxy": the fence orders what happens before it, before the async proxy's accesses that follow it. */
+/* PTX ISA, "Async Proxy": the fence orders what happens before it, before the async proxy's accesses that follow it. */
 void sb_hb_proxy_fence(SbHbWarp *warp, SbLanes lanes, SbProxy proxy)
 {
     uint32_t now = tick(warp->block);
@@ -149,7 +149,7 @@ void sb_hb_strong_read(SbHbWarp *warp, unsigned lane, uint64_t address, SbOrderi
     }
 }
 
-/* PTX ISA, "Observation order". A location keeps all that was released through it, as if every write continued the
+/* PTX ISA, "Observation Order". A location keeps all that was released through it, as if every write continued the
  * release sequence. */
 void sb_hb_strong_write(SbHbWarp *warp, unsigned lane, uint64_t address, SbOrdering ordering)
 {
@@ -216,7 +216,7 @@ static void announce_copies(SbHbCopies *copies, SbAudience widest)
         memcpy(copies->complete[audience], copies->complete[SB_TO_THREAD], sizeof copies->complete[audience]);
 }
 
-/* PTX ISA, "Synchronizes with": each arrival at a barrier synchronizes with each wait that it completes. */
+/* PTX ISA, "Memory synchronization": each arrival at a barrier synchronizes with each wait that it completes. */
 void sb_hb_sync_block(SbHbBlock *block)
 {
     block->synced = tick(block);
@@ -328,7 +328,7 @@ void sb_hb_signal_copies(SbHbWarp *warp, SbLanes lanes, SbHbBarrier *barrier)
     raise_lanes(generic(&barrier->arriving.parts[SB_KNOWN]), warp, SB_KEY_COPIES, lanes, now);
 }
 
-/* PTX ISA, "Async proxy": a bulk copy's completion implies a proxy fence, so generic accesses may follow without one.
+/* PTX ISA, "Async Proxy": a bulk copy's completion implies a proxy fence, so generic accesses may follow without one.
  */
 void sb_hb_signal_bulk_copies(SbHbBarrier *barrier)
 {

@@ -242,3 +242,34 @@ CASE(bounded_wait_is_no_deadlock, "clean", "grid: 1, block: 1")
     for (int tries = 0; tries < 150000 && atomicAdd(zero, 0) == 0; tries++)
         ;
 }
+
+CASE(a_shared_index_below_zero, "illegal-access: byte -4 of a", "grid: 1, block: 32")
+{
+    __shared__ int a[32];
+    a[(int)T - in[0]] = T; // here
+    __syncthreads();
+    out[T] = a[31 - T];
+}
+
+CASE(a_pointer_into_either_of_two_shared_arrays, "clean", "grid: 1, block: 32")
+{
+    __shared__ int a[32], b[32];
+    int *from = a, *to = b;
+    from[T] = T;
+    for (int i = 0; i < in[4]; i++) {
+        __syncthreads();
+        to[T] = from[(T + 1) % 32];
+        int *old = from;
+        from = to;
+        to = old;
+    }
+    assert(from[T] == (T + 5) % 32);
+}
+
+CASE(shared_memory_is_packed_from_zero, "clean", "grid: 1, block: 32, shared: 128")
+{
+    __shared__ int a[64];
+    extern __shared__ int rest[];
+    a[T] = rest[T] = T;
+    assert(__cvta_generic_to_shared(a) == 0 && __cvta_generic_to_shared(rest) == sizeof a);
+}
