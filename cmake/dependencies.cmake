@@ -27,10 +27,17 @@ sb_import(yaml yaml-0.1)
 sb_import(jansson jansson)
 sb_import(zstd libzstd)
 sb_import(lz4 liblz4)
+sb_import(elf libelf)
 if(SAMEBITS_STATIC)
     # Jansson's archive is not position-independent.
     add_link_options(-no-pie)
 endif()
+
+# The injected library has libelf inside it in every build, so that a user's process needs no further library.
+find_library(ELF_ARCHIVE libelf.a HINTS ${elf_LIBRARY_DIRS} REQUIRED)
+add_library(dep::elf_archive INTERFACE IMPORTED)
+target_include_directories(dep::elf_archive INTERFACE ${elf_INCLUDE_DIRS})
+target_link_libraries(dep::elf_archive INTERFACE ${ELF_ARCHIVE})
 
 # conda-forge keeps libiberty among the compiler's own files.
 find_library(IBERTY_LIBRARY iberty HINTS ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES} REQUIRED)

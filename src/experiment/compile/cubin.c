@@ -1,68 +1,31 @@
-/* A cubin is an ELF file. Each kernel has a section .nv.info.NAME of attributes, which give its parameters. */
-#include <elf.h>
+/* A cubin's kernels and variables. Each kernel has a section .nv.info.NAME of attributes, which give its parameters. */
+#include "cubin/cubin.h"
 
 #include "experiment/compile/binary.h"
 
 enum {
-    ENTRY_FLAG = 0x10,      /* in a symbol's st_other */
-    FORMAT_SIZED = 4,       /* an attribute with a payload; the others hold their value in the size field */
     RESERVED_SHARED = 1024, /* counted in a kernel's shared section from sm_90 on, but not against its limit */
     MOST_PARAMS = 32768,
 };
+
 enum { MAX_THREADS = 0x05, REQUIRED_THREADS = 0x10, PARAM = 0x17, LARGE_PARAM = 0x45 };
 
-typedef struct {
-    const uint8_t *data;
-    size_t size;
-    Elf64_Ehdr header;
-    int arch;
-} Cubin;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SbCubin, sb_cubin_close)
 
-typedef struct {
-    uint8_t format, kind;
-    uint16_t size;
-} Attribute;
-
-static bool fetch(const Cubin *cubin, uint64_t offset, void *out, size_t size)
+static int arch_of(const SbCubin *cubin)
 {
-    if (offset > cubin->size || size > cubin->size - offset)
-        return false;
-    memcpy(out, cubin->data + offset, size);
-    return true;
+    return (int)(cubin->header.e_flags >> (cubin->header.e_ident[EI_ABIVERSION] >= 8 ? 8 : 0) & 0xff);
 }
 
-static bool fetch_section(const Cubin *cubin, size_t index, Elf64_Shdr *section)
+static bool read_attribute(SbCubinAttribute attribute, SbKernel *kernel, GArray *params)
 {
-    return index < cubin->header.e_shnum &&
-           fetch(cubin, cubin->header.e_shoff + index * sizeof *section, section, sizeof *section);
-}
-
-static const char *string_at(const Cubin *cubin, size_t table, uint32_t offset)
-{
-    Elf64_Shdr strings;
-    if (!fetch_section(cubin, table, &strings) || strings.sh_offset >= cubin->size ||
-        offset >= cubin->size - strings.sh_offset)
-        return "";
-    const char *text = (const char *)cubin->data + strings.sh_offset + offset;
-    return memchr(text, 0, cubin->size - strings.sh_offset - offset) ? text : "";
-}
-
-static bool find_section(const Cubin *cubin, const char *prefix, const char *name, Elf64_Shdr *section)
-{
-    g_autofree char *wanted = g_strconcat(prefix, name, NULL);
-    for (size_t i = 0; fetch_section(cubin, i, section); i++)
-        if (strcmp(string_at(cubin, cubin->header.e_shstrndx, section->sh_name), wanted) == 0)
-            return true;
-    return false;
-}
-
-static bool read_attribute(const Cubin *cubin, uint8_t kind, uint64_t payload, SbKernel *kernel, GArray *params)
-{
+    uint8_t kind = attribute.kind;
     uint32_t words[3];
     if (kind != PARAM && kind != LARGE_PARAM && kind != MAX_THREADS && kind != REQUIRED_THREADS)
         return true;
-    if (!fetch(cubin, payload, words, sizeof words))
+    if (attribute.payload.size < sizeof words)
         return false;
+    memcpy(words, attribute.payload.data, sizeof words);
     if (kind == MAX_THREADS) {
         kernel->max_threads = words[0] * words[1] * words[2];
     } else if (kind == REQUIRED_THREADS) {
@@ -78,84 +41,68 @@ static bool read_attribute(const Cubin *cubin, uint8_t kind, uint64_t payload, S
     return true;
 }
 
-static bool read_kernel(SbPool *pool, const Cubin *cubin, SbKernel *kernel)
+static bool read_kernel(SbPool *pool, const SbCubin *cubin, SbKernel *kernel)
 {
-    Elf64_Shdr section;
-    if (find_section(cubin, ".nv.shared.", kernel->entry, &section))
-        kernel->static_shared = section.sh_size - (cubin->arch >= 90 ? MIN(section.sh_size, RESERVED_SHARED) : 0);
-    if (!find_section(cubin, ".nv.info.", kernel->entry, &section))
+    size_t shared = sb_cubin_find_section(cubin, ".nv.shared.", kernel->entry);
+    uint64_t shared_size = shared ? sb_cubin_section_header(cubin, shared).sh_size : 0;
+    kernel->static_shared = shared_size - (arch_of(cubin) >= 90 ? MIN(shared_size, RESERVED_SHARED) : 0);
+
+    size_t info = sb_cubin_find_section(cubin, ".nv.info.", kernel->entry);
+    SbCubinBytes rest = sb_cubin_section_bytes(cubin, info);
+    if (!info || rest.size != sb_cubin_section_header(cubin, info).sh_size)
         return false;
     GArray *params = sb_pool_own(pool, g_array_new(false, true, sizeof(SbParam)), (GDestroyNotify)g_array_unref);
-    for (uint64_t at = 0; at < section.sh_size;) {
-        Attribute attribute;
-        if (!fetch(cubin, section.sh_offset + at, &attribute, sizeof attribute))
+    for (SbCubinAttribute attribute; sb_cubin_next_attribute(&rest, &attribute);)
+        if (attribute.payload.size > 0 && !read_attribute(attribute, kernel, params))
             return false;
-        at += sizeof attribute;
-        if (attribute.format != FORMAT_SIZED)
-            continue;
-        if (!read_attribute(cubin, attribute.kind, section.sh_offset + at, kernel, params))
-            return false;
-        at += attribute.size;
-    }
     kernel->params = (SbParam *)(void *)params->data;
     kernel->param_count = params->len;
-    return true;
+    return rest.size == 0;
 }
 
-static bool read_symbol(SbPool *pool, const Cubin *cubin, const Elf64_Sym *symbol, const char *name, SbCode *code)
+static bool read_symbol(SbPool *pool, const SbCubin *cubin, SbCubinSymbol symbol, SbCode *code)
 {
-    Elf64_Shdr section;
-    if (symbol->st_shndx == SHN_UNDEF || !fetch_section(cubin, symbol->st_shndx, &section))
+    if (symbol.section == SHN_UNDEF)
         return true;
-    if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && (symbol->st_other & ENTRY_FLAG)) {
+    if (symbol.is_kernel) {
         SbKernel *kernel = SB_APPEND(pool, code->kernels, code->kernel_count);
-        kernel->entry = name;
+        kernel->entry = symbol.name;
         return read_kernel(pool, cubin, kernel);
     }
-    const char *home = string_at(cubin, cubin->header.e_shstrndx, section.sh_name);
-    bool constant = strcmp(home, ".nv.constant3") == 0;
+    const char *section = sb_cubin_section_name(cubin, symbol.section);
+    bool constant = strcmp(section, ".nv.constant3") == 0;
     /* Names with $ or __unnamed are the compiler's strings, which the driver does not export. */
-    if (symbol->st_size && (constant || g_str_has_prefix(home, ".nv.global")) && !strchr(name, '$') &&
-        !g_str_has_prefix(name, "__unnamed"))
-        *SB_APPEND(pool, code->variables, code->variable_count) = (SbVariable){name, symbol->st_size, constant};
+    if (symbol.size && (constant || g_str_has_prefix(section, ".nv.global")) && !strchr(symbol.name, '$') &&
+        !g_str_has_prefix(symbol.name, "__unnamed"))
+        *SB_APPEND(pool, code->variables, code->variable_count) = (SbVariable){symbol.name, symbol.size, constant};
     return true;
 }
 
 /* Code for sm_90a says so in a flag of its header or, from CUDA 13 on, in an attribute. */
-static bool is_architecture_specific(const Cubin *cubin)
+static bool is_architecture_specific(const SbCubin *cubin)
 {
     enum { FLAG_BEFORE_ABI_8 = 0x800, FLAG = 0x8, SPECIFIC = 0x09 };
     if (cubin->header.e_flags & (cubin->header.e_ident[EI_ABIVERSION] >= 8 ? FLAG : FLAG_BEFORE_ABI_8))
         return true;
-    Elf64_Shdr section;
-    Attribute attribute;
-    if (!find_section(cubin, ".nv.compat", "", &section))
-        return false;
-    for (uint64_t at = 0; at < section.sh_size && fetch(cubin, section.sh_offset + at, &attribute, sizeof attribute);
-         at += sizeof attribute + (attribute.format == FORMAT_SIZED ? attribute.size : 0))
+    SbCubinBytes rest = sb_cubin_section_bytes(cubin, sb_cubin_find_section(cubin, ".nv.compat", ""));
+    for (SbCubinAttribute attribute; sb_cubin_next_attribute(&rest, &attribute);)
         if (attribute.kind == SPECIFIC)
-            return attribute.size & 1;
+            return attribute.value & 1;
     return false;
 }
 
 bool sb_cubin_describe(SbPool *pool, SbCode *code)
 {
-    Cubin cubin = {.data = g_bytes_get_data(code->image, NULL), .size = g_bytes_get_size(code->image)};
-    const Elf64_Ehdr *header = &cubin.header;
-    Elf64_Shdr symbols;
-    if (!fetch(&cubin, 0, &cubin.header, sizeof cubin.header) || header->e_machine != EM_CUDA ||
-        header->e_ident[EI_CLASS] != ELFCLASS64 || !fetch_section(&cubin, header->e_shnum - 1u, &symbols) ||
-        header->e_phoff + (uint64_t)header->e_phnum * header->e_phentsize > cubin.size ||
-        !find_section(&cubin, ".symtab", "", &symbols))
+    size_t size;
+    const void *image = g_bytes_get_data(code->image, &size);
+    g_auto(SbCubin) cubin = {0};
+    /* The driver is given no size, so it would read the program headers of a truncated file from beyond its end. */
+    if (!sb_cubin_open(&cubin, image, size) ||
+        cubin.header.e_phoff + (uint64_t)cubin.header.e_phnum * cubin.header.e_phentsize > size)
         return false;
-    cubin.arch = (int)(header->e_flags >> (header->e_ident[EI_ABIVERSION] >= 8 ? 8 : 0) & 0xff);
-    code->target = sb_pool_printf(pool, "sm_%d%s", cubin.arch, is_architecture_specific(&cubin) ? "a" : "");
-
-    for (uint64_t at = 0; at < symbols.sh_size; at += sizeof(Elf64_Sym)) {
-        Elf64_Sym symbol;
-        if (!fetch(&cubin, symbols.sh_offset + at, &symbol, sizeof symbol) ||
-            !read_symbol(pool, &cubin, &symbol, string_at(&cubin, symbols.sh_link, symbol.st_name), code))
+    code->target = sb_pool_printf(pool, "sm_%d%s", arch_of(&cubin), is_architecture_specific(&cubin) ? "a" : "");
+    for (size_t i = 0; i < cubin.symbol_count; i++)
+        if (!read_symbol(pool, &cubin, sb_cubin_symbol(&cubin, i), code))
             return false;
-    }
     return true;
 }

@@ -107,7 +107,7 @@ static bool describe(SbContext *context, CUfunction handle, SbFunction *function
     while (SB_TRY(cuFuncGetParamInfo, handle, function->params.count, &offset, &size))
         *SB_PUSH(&function->params) = (SbParamSlot){offset, size};
 
-    SbCubinKernel code;
+    SbKernelCode code;
     bool seen = sb_modules_find(symbol, &code, locate_variable, &lookup);
     function->code = code.code;
     function->hazards = code.hazards;

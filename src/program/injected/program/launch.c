@@ -1,7 +1,7 @@
 #include "program/injected/program/launch.h"
 
-#include "program/injected/program/cubin.h"
 #include "program/injected/program/graphs.h"
+#include "program/injected/program/machine_code.h"
 #include "program/injected/record/record.h"
 #include "program/injected/replay/replay.h"
 

@@ -11,14 +11,14 @@ typedef struct Variables {
 } Variables;
 
 typedef struct {
-    SbCubinKernel kernel;
+    SbKernelCode kernel;
     const Variables *variables; /* of each cubin that has any; only ever added to, at the front */
 } Known;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static SbMap by_symbol;
 
-static const char **copy_names(const SbCubin *cubin)
+static const char **copy_names(const SbModuleCode *cubin)
 {
     const char **names = sb_zeroed(cubin->variables.count + 1, sizeof *names);
     for (size_t i = 0; i < cubin->variables.count; i++)
@@ -26,7 +26,7 @@ static const char **copy_names(const SbCubin *cubin)
     return names;
 }
 
-static void remember(const SbCubinKernel *kernel, const char **names)
+static void remember(const SbKernelCode *kernel, const char **names)
 {
     Known *known = sb_map_get(&by_symbol, kernel->symbol, strlen(kernel->symbol), sizeof *known);
     bool disagree = known->kernel.code_hash && known->kernel.code != kernel->code;
@@ -39,7 +39,7 @@ static void remember(const SbCubinKernel *kernel, const char **names)
 
 void sb_modules_add(const void *image, size_t size)
 {
-    SbCubin cubin = sb_cubin_scan(image, size);
+    SbModuleCode cubin = sb_machine_code_scan(image, size);
     const char **names = cubin.variables.count && cubin.kernels.count ? copy_names(&cubin) : NULL;
     pthread_mutex_lock(&lock);
     SB_EACH (kernel, &cubin.kernels)
@@ -49,7 +49,7 @@ void sb_modules_add(const void *image, size_t size)
     free(cubin.variables.items);
 }
 
-bool sb_modules_find(const char *symbol, SbCubinKernel *kernel, void (*visit)(const char *variable, void *data),
+bool sb_modules_find(const char *symbol, SbKernelCode *kernel, void (*visit)(const char *variable, void *data),
                      void *data)
 {
     pthread_mutex_lock(&lock);

@@ -5,10 +5,10 @@
  */
 #pragma once
 
-#include "program/injected/program/cubin.h"
+#include "program/injected/program/machine_code.h"
 
 void sb_modules_add(const void *image, size_t size);
 
 /* False if no cubin holds it. Else also calls `visit` for each variable of those that do. */
-bool sb_modules_find(const char *symbol, SbCubinKernel *kernel, void (*visit)(const char *variable, void *data),
+bool sb_modules_find(const char *symbol, SbKernelCode *kernel, void (*visit)(const char *variable, void *data),
                      void *data);

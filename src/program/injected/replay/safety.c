@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "program/injected/program/allocations.h"
-#include "program/injected/program/cubin.h"
+#include "program/injected/program/machine_code.h"
 #include "program/injected/program/portions.h"
 #include "program/injected/scratch.h"
 

@@ -1,6 +1,6 @@
 #include "experiment/compile/toolkit.h"
 #include "model/log.h"
-#include "program/injected/program/cubin.h"
+#include "program/injected/program/machine_code.h"
 #include "support/command.h"
 
 static const struct {
@@ -43,15 +43,15 @@ static GBytes *compile(SbPool *pool, int arch)
     return sb_pool_own_bytes(pool, g_bytes_new_take(data, size));
 }
 
-static SbCubin scan(SbPool *pool, const void *data, size_t size)
+static SbModuleCode scan(SbPool *pool, const void *data, size_t size)
 {
-    SbCubin cubin = sb_cubin_scan(data, size);
+    SbModuleCode cubin = sb_machine_code_scan(data, size);
     sb_pool_own(pool, cubin.kernels.items, free);
     sb_pool_own(pool, cubin.variables.items, free);
     return cubin;
 }
 
-static SbCubinKernel kernel_named(const SbCubin *cubin, const char *name)
+static SbKernelCode kernel_named(const SbModuleCode *cubin, const char *name)
 {
     SB_EACH (kernel, &cubin->kernels)
         if (strcmp(kernel->symbol, name) == 0)
@@ -65,11 +65,11 @@ static void check_architecture(const void *number)
     g_autoptr(SbPool) pool = sb_pool_new();
     size_t size;
     const char *data = g_bytes_get_data(compile(pool, arch), &size);
-    SbCubin cubin = scan(pool, data, size);
+    SbModuleCode cubin = scan(pool, data, size);
     for (size_t i = 0; i < G_N_ELEMENTS(kernels); i++) {
         if (arch < kernels[i].first_arch)
             continue;
-        SbCubinKernel kernel = kernel_named(&cubin, kernels[i].name);
+        SbKernelCode kernel = kernel_named(&cubin, kernels[i].name);
         /* An atomic on a generic address has a loop beside it, for shared memory. */
         uint32_t code = kernel.code & SB_CODE_FLOAT_ATOMICS ? kernel.code & ~SB_CODE_SWAP_LOOPS : kernel.code;
         if (code != (kernels[i].code | SB_CODE_SEEN) || kernel.hazards != kernels[i].hazards)

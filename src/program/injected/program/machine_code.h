@@ -15,13 +15,13 @@ typedef struct {
     uint32_t code; /* model/log.h's SB_CODE_ flags */
     uint32_t hazards;
     uint64_t code_hash;
-} SbCubinKernel;
+} SbKernelCode;
 
 /* The texts lie in the image. The caller frees the lists' items. */
 typedef struct {
-    SB_LIST(SbCubinKernel) kernels;
+    SB_LIST(SbKernelCode) kernels;
     SB_LIST(const char *) variables; /* that kernels could write */
-} SbCubin;
+} SbModuleCode;
 
 /* Empty, if it is not a cubin. */
-SbCubin sb_cubin_scan(const void *image, size_t size);
+SbModuleCode sb_machine_code_scan(const void *image, size_t size);
