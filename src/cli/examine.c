@@ -5,7 +5,7 @@
 #include "base/parallel.h"
 #include "console.h"
 #include "experiment/plan/inputs.h"
-#include "experiment/spec/variant.h"
+#include "experiment/spec/experiment.h"
 #include "journal.h"
 #include "judge/combine.h"
 #include "judge/judge.h"

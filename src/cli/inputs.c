@@ -1,5 +1,5 @@
 /* Keeps a session's outputs off the files that it reads. */
-#include "experiment/spec/variant.h"
+#include "experiment/spec/experiment.h"
 #include "session.h"
 
 static bool note_input(const SbSession *session, const char *path, GError **error)

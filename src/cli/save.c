@@ -1,6 +1,6 @@
 /* --save: each output's worst run, and what it was compared with, as NumPy files. */
 #include "base/replace.h"
-#include "experiment/spec/variant.h"
+#include "experiment/spec/experiment.h"
 #include "session.h"
 
 #define NPY_MAGIC "\x93NUMPY"

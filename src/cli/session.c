@@ -4,7 +4,7 @@
 #include <pthread.h>
 
 #include "console.h"
-#include "experiment/spec/variant.h"
+#include "experiment/spec/experiment.h"
 
 void sb_session_problem(const SbSession *session, GError **error)
 {

@@ -4,7 +4,7 @@
 
 #include "console.h"
 #include "experiment/compile/toolkit.h"
-#include "experiment/spec/variant.h"
+#include "experiment/spec/experiment.h"
 #include "result/merge/merge.h"
 #include "result/store/store.h"
 

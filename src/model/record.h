@@ -96,7 +96,7 @@ typedef struct {
     SbDim grid;
     uint32_t shared;
     const char *range; /* of NVTX; may be NULL */
-} SbTracedLaunch;
+} SbProgramLaunch;
 
 typedef struct {
     SbDim block;
@@ -107,8 +107,8 @@ typedef struct {
     size_t input_count;
     double seconds; /* median time of one run's kernels on a GPU; else 0 */
     SbSeries plain;
-    SbSeries disturbed;     /* no runs, if there were none; run 0 is the rewritten code left in peace */
-    SbTracedLaunch *launch; /* only in a trace */
+    SbSeries disturbed;      /* no runs, if there were none; run 0 is the rewritten code left in peace */
+    SbProgramLaunch *launch; /* only in a trace */
 } SbCellRecord;
 
 /* An output's worst run, and what it was compared with. The data is never stored in a result. */

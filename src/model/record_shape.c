@@ -166,12 +166,12 @@ static const SbField input_fields[] = {
 static const SbShape input = SB_STRUCT_SHAPE(SbInputRecord, input_fields);
 
 static const SbField launch_fields[] = {
-    SB_SCALAR(SbTracedLaunch, number),
-    SB_VALUE(SbTracedLaunch, grid, sb_shape_dim),
-    SB_SCALAR(SbTracedLaunch, shared),
-    SB_SCALAR(SbTracedLaunch, range),
+    SB_SCALAR(SbProgramLaunch, number),
+    SB_VALUE(SbProgramLaunch, grid, sb_shape_dim),
+    SB_SCALAR(SbProgramLaunch, shared),
+    SB_SCALAR(SbProgramLaunch, range),
 };
-static const SbShape launch = SB_STRUCT_SHAPE(SbTracedLaunch, launch_fields);
+static const SbShape launch = SB_STRUCT_SHAPE(SbProgramLaunch, launch_fields);
 
 static const SbField cell_fields[] = {
     SB_POINTER(SbCellRecord, launch, launch),

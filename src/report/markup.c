@@ -1,6 +1,6 @@
 #include "report/markup.h"
 
-#include "report/terminal.h"
+#include "report/terminal_text.h"
 
 void sb_markup(SbMarkup *markup, const char *format, ...)
 {

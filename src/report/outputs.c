@@ -33,12 +33,12 @@ static void put_distributions(SbPage *page, const SbErrors *errors)
     SbRow rows[1 + SB_METRIC_COUNT] = {0};
     size_t count = 1;
     for (size_t i = 0; i < G_N_ELEMENTS(headings); i++)
-        rows[0].entries[i] = (SbEntry){headings[i], SB_INK_FAINT};
+        rows[0].entries[i] = (SbTableEntry){headings[i], SB_INK_FAINT};
     for (int metric = 0; metric < SB_METRIC_COUNT; metric++) {
         const SbDistribution *d = distributions[metric];
         if (d->bin_count == 0)
             continue;
-        SbEntry *entry = rows[count++].entries;
+        SbTableEntry *entry = rows[count++].entries;
         (entry++)->text = names[metric];
         const double figures[] = {d->mean, d->deviation, d->median, d->p90, d->p99, d->max};
         for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)

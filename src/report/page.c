@@ -6,20 +6,6 @@ static const char *const ink_codes[] = {
     [SB_INK_BOLD] = "1", [SB_INK_FAINT] = "2", [SB_INK_GOOD] = "32", [SB_INK_NOTICE] = "33", [SB_INK_BAD] = "1;31",
 };
 
-char *sb_terminal_safe(const char *text)
-{
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    GString *safe = g_string_new(NULL);
-    for (const char *next = valid; *next; next = g_utf8_next_char(next)) {
-        gunichar character = g_utf8_get_char(next);
-        if (character == '\n' || character == '\t' || g_unichar_isprint(character))
-            g_string_append_unichar(safe, character);
-        else if (!g_str_has_prefix(next, "\r\n"))
-            g_string_append_printf(safe, character < 0x100 ? "\\x%02x" : "\\u%04x", character);
-    }
-    return g_string_free(safe, false);
-}
-
 static size_t width_of(const char *text)
 {
     size_t width = 0;
@@ -86,7 +72,7 @@ void sb_page_gap(SbPage *page)
         g_string_append_c(page->text, '\n');
 }
 
-static char *entry_text(const SbEntry *entry)
+static char *entry_text(const SbTableEntry *entry)
 {
     return g_strdelimit(sb_terminal_safe(entry->text ? entry->text : ""), "\n\t", ' ');
 }

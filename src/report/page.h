@@ -1,7 +1,8 @@
 /* Text being laid out for a terminal. Whatever goes through here is made safe first. */
 #pragma once
 
-#include "report/terminal.h"
+#include "base/pool.h"
+#include "report/terminal_text.h"
 
 typedef enum { SB_INK_PLAIN, SB_INK_BOLD, SB_INK_FAINT, SB_INK_GOOD, SB_INK_NOTICE, SB_INK_BAD } SbInk;
 
@@ -22,10 +23,10 @@ enum { SB_MOST_COLUMNS = 12 };
 typedef struct {
     const char *text; /* NULL for none */
     SbInk ink;
-} SbEntry;
+} SbTableEntry;
 
 typedef struct {
-    SbEntry entries[SB_MOST_COLUMNS];
+    SbTableEntry entries[SB_MOST_COLUMNS];
     bool spans; /* its first entry is a line of its own */
 } SbRow;
 

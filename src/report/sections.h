@@ -1,6 +1,7 @@
 /* The parts of the terminal report. */
 #pragma once
 
+#include "model/record.h"
 #include "report/page.h"
 
 void sb_section_table(SbPage *page, const SbResult *result);

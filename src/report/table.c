@@ -21,13 +21,13 @@ SbInk sb_verdict_ink(const SbRecord *record)
 static SbRow outcome_of(SbPool *pool, const SbRecord *record)
 {
     SbRow row = {0};
-    SbEntry *entries = row.entries;
+    SbTableEntry *entries = row.entries;
     entries[NAME].text = sb_pool_printf(pool, "  %s", sb_record_name(record));
     static const SbInk inks[] = {
         [SB_STANDING_FAILED] = SB_INK_BAD, [SB_STANDING_SKIPPED] = SB_INK_NOTICE, [SB_STANDING_PASSED] = SB_INK_GOOD};
     SbStanding standing = sb_standing(record->verdict, record->passed);
-    entries[PASSED] = (SbEntry){sb_standing_words[standing], inks[standing]};
-    entries[VERDICT] = (SbEntry){sb_verdict_names[record->verdict], sb_verdict_ink(record)};
+    entries[PASSED] = (SbTableEntry){sb_standing_words[standing], inks[standing]};
+    entries[VERDICT] = (SbTableEntry){sb_verdict_names[record->verdict], sb_verdict_ink(record)};
     entries[CAUSE].text = sb_cause_text(pool, record);
     return row;
 }
@@ -38,21 +38,22 @@ static SbRow traced_row_of(SbPool *pool, const SbRecord *record)
     if (record->effects[SB_AXIS_RUNS] >= SB_EFFECT_CLOSE)
         row.entries[TRACE_SPREAD].text = sb_error_text(pool, sb_extremes(record, NULL, SB_AGAINST_EACH_OTHER));
     row.entries[REPLAYED].text = sb_launches_text(pool, record->trace);
-    row.entries[ATOMICS] = (SbEntry){sb_atomics_names[record->trace->atomics],
-                                     record->trace->atomics == SB_ATOMICS_NONE ? SB_INK_FAINT : SB_INK_PLAIN};
-    row.entries[LIBRARY] = (SbEntry){record->trace->library, SB_INK_FAINT};
+    row.entries[ATOMICS] = (SbTableEntry){sb_atomics_names[record->trace->atomics],
+                                          record->trace->atomics == SB_ATOMICS_NONE ? SB_INK_FAINT : SB_INK_PLAIN};
+    row.entries[LIBRARY] = (SbTableEntry){record->trace->library, SB_INK_FAINT};
     return row;
 }
 
 static SbRow row_of(SbPool *pool, const SbRecord *record, double fastest)
 {
     SbRow row = outcome_of(pool, record);
-    SbEntry *entries = row.entries;
+    SbTableEntry *entries = row.entries;
     if (record->effects[SB_AXIS_RUNS] == SB_EFFECT_UNTESTED)
         return row;
 
     for (SbAxis axis = 0; axis < SB_AXIS_COUNT; axis++)
-        entries[RUNS + axis] = (SbEntry){sb_effect_words[record->effects[axis]], effect_inks[record->effects[axis]]};
+        entries[RUNS + axis] =
+            (SbTableEntry){sb_effect_words[record->effects[axis]], effect_inks[record->effects[axis]]};
     if (record->device_count == 0)
         entries[DEVICES].text = NULL;
     entries[SPREAD].text = sb_error_text(pool, sb_extremes(record, NULL, SB_AGAINST_EACH_OTHER));
@@ -61,7 +62,7 @@ static SbRow row_of(SbPool *pool, const SbRecord *record, double fastest)
     double seconds = sb_best_seconds(record);
     if (seconds > 0)
         entries[TIME].text = sb_seconds_text(pool, seconds);
-    entries[SLOWDOWN] = (SbEntry){sb_slowdown_text(pool, seconds, fastest), SB_INK_FAINT};
+    entries[SLOWDOWN] = (SbTableEntry){sb_slowdown_text(pool, seconds, fastest), SB_INK_FAINT};
     return row;
 }
 
@@ -78,7 +79,7 @@ static SbRow heading_of(bool traced)
     };
     SbRow heading = {0};
     for (size_t i = 0; i < SB_MOST_COLUMNS; i++)
-        heading.entries[i] = (SbEntry){headings[traced][i], SB_INK_FAINT};
+        heading.entries[i] = (SbTableEntry){headings[traced][i], SB_INK_FAINT};
     for (SbAxis axis = 0; axis < SB_AXIS_COUNT && !traced; axis++)
         heading.entries[RUNS + axis].text = sb_axis_words[axis];
     return heading;

@@ -1,3 +1,5 @@
+#include "report/terminal.h"
+
 #include "report/limits.h"
 #include "report/phrases.h"
 #include "report/sections.h"

@@ -2,17 +2,10 @@
 #pragma once
 
 #include "model/record.h"
-
-typedef struct {
-    bool colour;
-    bool verbose; /* every cell's statistics */
-} SbTerminalStyle;
+#include "report/terminal_text.h"
 
 /* The caller frees it. */
 char *sb_report_terminal(const SbResult *result, SbTerminalStyle style);
 
 /* What it says of one variant, without colour; "" if the variant needs no attention. The caller frees it. */
 char *sb_report_variant(const SbResult *result, const SbRecord *record);
-
-/* `text` with everything that could steer a terminal spelled out, but its line breaks and tabs. The caller frees it. */
-char *sb_terminal_safe(const char *text);

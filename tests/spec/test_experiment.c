@@ -1,7 +1,7 @@
 #include <glib/gstdio.h>
 
+#include "experiment/spec/experiment.h"
 #include "experiment/spec/files.h"
-#include "experiment/spec/variant.h"
 #include "support/trial.h"
 
 #define BASE                                              \

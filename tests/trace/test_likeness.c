@@ -31,8 +31,8 @@ static Launch launch_of(Change change)
             continue;
         launch.frame.write_count = 1;
         write->inner_values = write->plain_values;
-        write->plain_values += change.after[i] ? sb_mix((i + 1) << 32 | change.after[i]) : 0;
-        write->plain_places += change.after[i] ? sb_mix((i + 1) << 32) : 0;
+        write->plain_values += change.after[i] ? sb_hash_word((i + 1) << 32 | change.after[i]) : 0;
+        write->plain_places += change.after[i] ? sb_hash_word((i + 1) << 32) : 0;
         write->last = 4 * i + 3;
         write->last_before = change.before[i];
         write->last_after = change.after[i];

@@ -11,17 +11,17 @@ static const SbAddressWindow WINDOW = {0x7f1200000000, 1 << 30};
 
 static uint64_t hash_of(const uint64_t *words, uint64_t vector)
 {
-    return sb_mix(sb_mix(words[2 * vector] + (vector + 1) * 0x9e3779b185ebca87) ^ words[2 * vector + 1]);
+    return sb_hash_word(sb_hash_word(words[2 * vector] + (vector + 1) * 0x9e3779b185ebca87) ^ words[2 * vector + 1]);
 }
 
 static void add_word(uint64_t *fields, uint64_t index, uint32_t before, uint32_t after, bool is_address)
 {
-    uint64_t key = (index + 1) << 32, value = after ? sb_mix(key | after) : 0;
+    uint64_t key = (index + 1) << 32, value = after ? sb_hash_word(key | after) : 0;
     fields[SB_NOTE_WORDS]++;
     fields[SB_NOTE_ADDRESSES] += is_address;
     fields[SB_NOTE_VALUES] += value;
     fields[SB_NOTE_PLAIN_VALUES] += is_address ? 0 : value;
-    fields[SB_NOTE_PLAIN_PLACES] += is_address || !after ? 0 : sb_mix(key);
+    fields[SB_NOTE_PLAIN_PLACES] += is_address || !after ? 0 : sb_hash_word(key);
     fields[SB_NOTE_LAST_BEFORE] = key | before;
     fields[SB_NOTE_LAST_AFTER] = key | after;
     fields[SB_NOTE_NOT_FIRST] = MAX(fields[SB_NOTE_NOT_FIRST], ~key);
@@ -91,7 +91,7 @@ static void the_notes_are_as_the_format_defines_them(void)
 /* XXH64 of no bytes is the avalanche of its fifth prime. */
 static void the_mix_is_xxh64s(void)
 {
-    g_assert_cmphex(sb_mix(0x27d4eb2f165667c5), ==, 0xef46db3751d8e999);
+    g_assert_cmphex(sb_hash_word(0x27d4eb2f165667c5), ==, 0xef46db3751d8e999);
 }
 
 int main(int argc, char **argv)

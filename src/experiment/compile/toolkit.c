@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "experiment/compile/translate.h"
-
 static void add_root(GStrvBuilder *roots, const char *folder)
 {
     if (!folder || !*folder)

@@ -13,3 +13,8 @@ SbTool sb_toolkit_nvrtc(SbPool *pool);
 
 /* The variables of our environment that nvcc or the host compiler acts on, as one text. The caller frees it. */
 char *sb_toolkit_environment(void);
+
+/* Our environment, as `nvcc` needs it. The caller frees it. */
+GStrv sb_toolkit_activate(const char *nvcc);
+/* Toolkits' folders to search, best first; absolute. The caller frees them. */
+GStrv sb_toolkit_roots(void);

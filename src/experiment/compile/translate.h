@@ -46,8 +46,3 @@ const char **sb_translation_instances(SbPool *pool, const SbTranslation *transla
 bool sb_translate(const SbRequest *request, SbTranslation *result, GError **error);
 bool sb_nvcc_translate(const SbRequest *request, SbTranslation *result, GError **error);
 bool sb_nvrtc_translate(const SbRequest *request, SbTranslation *result, GError **error);
-
-/* Our environment, as `nvcc` needs it. The caller frees it. */
-GStrv sb_toolkit_activate(const char *nvcc);
-/* Toolkits' folders to search, best first; absolute. The caller frees them. */
-GStrv sb_toolkit_roots(void);

@@ -1,7 +1,7 @@
 /* The settings that hold for all cells, from the experiment, its `sim` and the command line. */
 #pragma once
 
-#include "experiment/plan/plan.h"
+#include "experiment/plan/overrides.h"
 #include "experiment/plan/scope.h"
 
 typedef struct {

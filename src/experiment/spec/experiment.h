@@ -1,7 +1,8 @@
 /* An experiment file, checked for form but not yet evaluated. Immutable, so threads may share it. */
 #pragma once
 
-#include "base/error.h"
+#include "base/digest.h"
+#include "experiment/spec/variant.h"
 
 typedef struct SbExperiment SbExperiment;
 
@@ -12,7 +13,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SbExperiment, sb_experiment_free)
 
 const char *sb_experiment_name(const SbExperiment *experiment);
 size_t sb_experiment_variant_count(const SbExperiment *experiment);
+const char *sb_experiment_path(const SbExperiment *experiment);
+SbDigest sb_experiment_digest(const SbExperiment *experiment);
 /* Variants are in the file's order. */
+const SbVariant *sb_experiment_variant(const SbExperiment *experiment, size_t variant);
 const char *sb_experiment_variant_name(const SbExperiment *experiment, size_t variant);
 /* Whether any variant has it. */
 bool sb_experiment_has_param(const SbExperiment *experiment, const char *name);

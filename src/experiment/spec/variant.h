@@ -1,8 +1,6 @@
 /* One variant of an experiment, merged with the top level. An expression that was not given is NULL. */
 #pragma once
 
-#include "base/digest.h"
-#include "experiment/spec/experiment.h"
 #include "experiment/spec/expr.h"
 #include "model/policy.h"
 
@@ -106,10 +104,6 @@ typedef struct {
     const SbToleranceSpec *tolerance;
     SbPolicy policy;
 } SbVariant;
-
-const SbVariant *sb_experiment_variant(const SbExperiment *experiment, size_t variant);
-const char *sb_experiment_path(const SbExperiment *experiment);
-SbDigest sb_experiment_digest(const SbExperiment *experiment);
 
 /* Takes sm_90, SM90, compute_90, 90 and 9.0. */
 bool sb_arch_parse(SbPool *pool, const char *text, SbLocation at, SbArch *arch, GError **error);

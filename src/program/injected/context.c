@@ -64,10 +64,10 @@ static CUresult poll_event(CUevent event)
 {
     static const double EAGER_SECONDS = 0.01;
     enum { NAP_MICROSECONDS = 200 };
-    double start = sb_seconds();
+    double start = sb_monotonic_seconds();
     for (;;) {
         CUresult result = sb_cuda.cuEventQuery(event);
-        double waited = sb_seconds() - start;
+        double waited = sb_monotonic_seconds() - start;
         if (result != CUDA_ERROR_NOT_READY || waited > sb_settings.patience)
             return result;
         if (waited > EAGER_SECONDS)

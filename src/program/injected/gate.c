@@ -36,7 +36,7 @@ static bool wait_until(bool (*holds)(void))
 {
     if (holds())
         return true;
-    double seconds, fraction = modf(sb_seconds() + sb_settings.patience, &seconds);
+    double seconds, fraction = modf(sb_monotonic_seconds() + sb_settings.patience, &seconds);
     struct timespec deadline = {(time_t)seconds, (long)(fraction * 1e9)};
     while (!holds())
         if (pthread_cond_clockwait(&changed, &lock, CLOCK_MONOTONIC, &deadline) != 0)

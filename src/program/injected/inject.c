@@ -10,7 +10,7 @@
 #include "program/injected/log.h"
 #include "program/injected/program/allocations.h"
 #include "program/injected/program/graphs.h"
-#include "program/injected/program/launch.h"
+#include "program/injected/program/launch_hooks.h"
 #include "program/injected/program/modules.h"
 #include "program/injected/program/nvtx.h"
 #include "program/injected/record/record.h"

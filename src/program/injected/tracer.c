@@ -66,7 +66,7 @@ void *sb_map_get(SbMap *map, const void *key, size_t key_size, size_t value_size
     return entry->value;
 }
 
-double sb_seconds(void)
+double sb_monotonic_seconds(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

@@ -52,4 +52,4 @@ void *sb_map_find(const SbMap *map, const void *key, size_t key_size);
 /* Adds a zeroed value if there is none. Values never move. */
 void *sb_map_get(SbMap *map, const void *key, size_t key_size, size_t value_size);
 
-double sb_seconds(void);
+double sb_monotonic_seconds(void);

@@ -18,9 +18,9 @@ static SbCellRecord *add_cell(SbPool *pool, const SbLog *log, const SbReplayFram
         .block = {shape->block[0], shape->block[1], shape->block[2]},
         .arch = sb_pool_printf(pool, "sm_%u", replay->arch),
         .device = device,
-        .launch = SB_NEW(pool, SbTracedLaunch, 1),
+        .launch = SB_NEW(pool, SbProgramLaunch, 1),
     };
-    *cell->launch = (SbTracedLaunch){
+    *cell->launch = (SbProgramLaunch){
         replay->launch, {shape->grid[0], shape->grid[1], shape->grid[2]}, shape->shared, log->texts[replay->range]};
 
     /* One process may use GPUs of several models. */

@@ -1,1 +1,1 @@
-sb_add_module(merge sb_diff sb_observe)
+sb_add_module(merge sb_diff)

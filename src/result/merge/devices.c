@@ -1,11 +1,12 @@
 /* Pools the records of several devices into one, and measures how their outputs differ. */
 #include "judge/differences.h"
 #include "judge/judge.h"
+#include "model/host_compare.h"
 #include "model/sample.h"
+#include "model/totals.h"
 #include "result/diff/context.h"
 #include "result/merge/steps.h"
 #include "result/store/parts.h"
-#include "run/observe/account.h"
 
 const char *sb_pooling_obstacle(SbPool *pool, const SbRecord *a, const SbRecord *b)
 {
@@ -27,14 +28,12 @@ const char *sb_pooling_obstacle(SbPool *pool, const SbRecord *a, const SbRecord 
     return meet ? NULL : "have no block size in common";
 }
 
-/* False unless it is there, and of the right size. Its bytes live in the observer's pool. */
-static bool decode_sample(const SbObserver *host, const SbOutputRecord *output, const SbBuffer *sampled,
-                          SbSnapshot *snapshot)
+/* NULL unless the output has a sample of that many bytes. It lives in `pool`. */
+static const void *decode_sample(SbPool *pool, const SbOutputRecord *output, size_t wanted_size)
 {
     size_t size = 0;
-    const void *bytes = sb_pool_own(host->pool, output->sample ? g_base64_decode(output->sample, &size) : NULL, g_free);
-    *snapshot = (SbSnapshot){host, (uintptr_t)bytes, sampled->output_count, output->spread.digests[0].digest};
-    return size > 0 && size == sb_output_size(sampled);
+    const void *bytes = sb_pool_own(pool, output->sample ? g_base64_decode(output->sample, &size) : NULL, g_free);
+    return size > 0 && size == wanted_size ? bytes : NULL;
 }
 
 /* By the same code that compares two runs. NULL if there are no samples to compare. */
@@ -42,15 +41,22 @@ static SbErrors *compare_samples(SbPool *pool, const SbOutputRecord *got, const 
                                  SbTolerance tolerance)
 {
     g_autoptr(SbPool) scratch = sb_pool_new();
-    const SbObserver host = {.pool = scratch, .runner = &(SbRunner){0}, .memory = &sb_host_memory};
     SbSampling sampling = sb_sampling(got->type, got->count);
     SbBuffer sampled = {.type = got->type, .output_count = sampling.stretches * sampling.length};
-    SbSnapshot a, b;
-    SbTotals *totals = SB_NEW(scratch, SbTotals, 1);
-    if (got->type != want->type || got->count != want->count || !decode_sample(&host, got, &sampled, &a) ||
-        !decode_sample(&host, want, &sampled, &b) ||
-        !sb_compare_snapshots(&sampled, tolerance, &a, &b, 1, totals, NULL))
+    const void *got_bytes = decode_sample(scratch, got, sb_output_size(&sampled));
+    const void *want_bytes = decode_sample(scratch, want, sb_output_size(&sampled));
+    if (got->type != want->type || got->count != want->count || !got_bytes || !want_bytes)
         return NULL;
+    SbTally *tally = SB_NEW(scratch, SbTally, 1);
+    sb_host_compare(&(SbComparison){.type = got->type,
+                                    .count = sampled.output_count,
+                                    .tolerance = tolerance,
+                                    .want = (uintptr_t)want_bytes,
+                                    .tally = (uintptr_t)tally,
+                                    .got_count = 1,
+                                    .got = {(uintptr_t)got_bytes}});
+    SbTotals *totals = SB_NEW(scratch, SbTotals, 1);
+    sb_totals_add(totals, tally, 1);
     if (totals->sums.differing > 0)
         totals->sums.worst.index = sb_sample_index(sampling, totals->sums.worst.index);
     return sb_totals_errors(pool, totals, &sampled, 1);

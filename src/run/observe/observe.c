@@ -1,5 +1,7 @@
 /* A job from start to end: the reference, every cell's plain runs, then every cell's disturbed runs. */
 
+#include "run/observe/observe.h"
+
 #include "run/observe/matrix.h"
 
 static void matrix_clear(SbMatrix *matrix)

@@ -1,19 +1,8 @@
 /* Runs a job's matrix on any backend, and writes down what happened. It draws no conclusion. */
 #pragma once
 
-#include "model/backend.h"
 #include "model/record.h"
-
-typedef struct {
-    const SbBackend *backend;
-    void *state;
-    /* May be NULL. Called between batches, with the runs that the cell has had. */
-    void (*progress)(void *context, const char *phase, uint32_t cell, uint64_t runs);
-    void *context;
-    /* Further states, each of which lets one more cell run at a time, on a thread of its own. */
-    void **spare_states;
-    size_t spare_count;
-} SbRunner;
+#include "run/observe/runner.h"
 
 /* A buffer as `setup` left it. */
 typedef struct {

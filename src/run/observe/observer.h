@@ -2,7 +2,8 @@
 #pragma once
 
 #include "model/memory.h"
-#include "run/observe/observe.h"
+#include "model/record.h"
+#include "run/observe/runner.h"
 
 typedef struct {
     SbPool *pool;

@@ -1,5 +1,6 @@
 /* Setup launches run as a cell of their own, and what they change becomes the inputs of the real cells. */
 #include "model/poison.h"
+#include "run/observe/observe.h"
 #include "run/observe/observer.h"
 
 static bool is_unchanged(const SbBuffer *buffer, uint32_t index, GBytes *after)

@@ -17,7 +17,7 @@ using Wide = unsigned long long;
 
 __device__ uint64_t hash_vector(uint64_t index, Vector vector)
 {
-    return sb_mix(sb_mix(vector.x + (index + 1) * hash::PRIME64_1) ^ vector.y);
+    return sb_hash_word(sb_hash_word(vector.x + (index + 1) * hash::PRIME64_1) ^ vector.y);
 }
 
 // One block's part of one area.
@@ -132,7 +132,7 @@ __device__ void add_words(const SbNoteArguments &a, uint64_t place, uint64_t bef
             continue;
         sums.fields[SB_NOTE_WORDS]++;
         sums.fields[SB_NOTE_ADDRESSES] += is_address;
-        uint64_t key = (place + half + 1) << 32, value = word ? sb_mix(key | word) : 0;
+        uint64_t key = (place + half + 1) << 32, value = word ? sb_hash_word(key | word) : 0;
         // A thread goes through its words in order.
         sums.fields[SB_NOTE_LAST_BEFORE] = key | old_word;
         sums.fields[SB_NOTE_LAST_AFTER] = key | word;
@@ -140,7 +140,7 @@ __device__ void add_words(const SbNoteArguments &a, uint64_t place, uint64_t bef
         sums.fields[SB_NOTE_VALUES] += value;
         if (word && !is_address) {
             sums.fields[SB_NOTE_PLAIN_VALUES] += value;
-            sums.fields[SB_NOTE_PLAIN_PLACES] += sb_mix(key);
+            sums.fields[SB_NOTE_PLAIN_PLACES] += sb_hash_word(key);
         }
     }
 }

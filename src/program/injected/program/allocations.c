@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "program/injected/program/caller.h"
-#include "program/injected/program/functions.h"
 #include "program/injected/scratch.h"
 
 /* Physical memory that can be mapped. */
@@ -14,7 +13,7 @@ typedef struct {
 
 static SbRanges ranges;
 static SbMap handles, variable_names;
-static uint64_t edition;
+static uint64_t edition, unload_count;
 static uint32_t serial;
 static bool peers_enabled;
 
@@ -26,6 +25,11 @@ const SbRanges *sb_allocations(void)
 uint64_t sb_allocations_edition(void)
 {
     return edition;
+}
+
+uint64_t sb_module_unload_count(void)
+{
+    return unload_count;
 }
 
 bool sb_peers_enabled(void)
@@ -341,7 +345,7 @@ static void variable_found(const SbCall *call)
 static void unloaded(const SbCall *call)
 {
     (void)call;
-    sb_functions_forget();
+    unload_count++;
     for (size_t i = ranges.count; i-- > 0;)
         if (ranges.items[i].variable && !attributes_of(ranges.items[i].start).type)
             cut(ranges.items[i].start, ranges.items[i].end);

@@ -1,6 +1,6 @@
-/* Finds what could be pointers in a launch's arguments, and digests the rest. */
+#include "program/injected/program/arguments.h"
+
 #include "program/injected/program/allocations.h"
-#include "program/injected/program/launch.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -20,7 +20,7 @@ static bool is_left_out_of_digest(uint64_t word, const SbRanges *ranges)
            (word >> 44 != 0 || sb_ranges_find(ranges, word) || sb_ranges_find(ranges, word - 1));
 }
 
-static void add_argument(SbArguments *arguments, SbPointer pointer, const char *value, SbParamSlot slot)
+static void add_argument(SbTracedArguments *arguments, SbPointerArgument pointer, const char *value, SbParamSlot slot)
 {
     static char masked[LARGEST_ARGUMENT];
     uint32_t size = SB_MIN(slot.size, sizeof masked);
@@ -38,7 +38,8 @@ static void add_argument(SbArguments *arguments, SbPointer pointer, const char *
     *SB_PUSH(&arguments->digests) = (SbArgumentDigest){(uint32_t)XXH3_64bits(masked, size), size};
 }
 
-void sb_arguments_add(SbArguments *arguments, const SbFunction *function, uint32_t node, void **values, void **extra)
+void sb_arguments_add(SbTracedArguments *arguments, const SbFunction *function, uint32_t node, void **values,
+                      void **extra)
 {
     const char *block = NULL;
     size_t block_size = 0;
@@ -50,7 +51,7 @@ void sb_arguments_add(SbArguments *arguments, const SbFunction *function, uint32
 
     for (size_t i = 0; i < function->params.count; i++) {
         SbParamSlot slot = function->params.items[i];
-        SbPointer pointer = {.place = {.node = node, .argument = i}, .kernel_name = function->name};
+        SbPointerArgument pointer = {.place = {.node = node, .argument = i}, .kernel_name = function->name};
         if (values && values[i]) {
             add_argument(arguments, pointer, values[i], slot);
         } else if (block && slot.offset < block_size) {

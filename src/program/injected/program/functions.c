@@ -13,7 +13,6 @@ enum { DMGL_PARAMS = 1 << 0, DMGL_ANSI = 1 << 1, DMGL_RET_DROP = 1 << 6, DMGL_NO
 
 static SbMap kernels, functions, skips, names;
 static SbKernelId kernel_count;
-static uint64_t edition = 1;
 
 static bool is_wanted(const char *name)
 {
@@ -102,7 +101,7 @@ static bool describe(SbContext *context, CUfunction handle, SbFunction *function
     if (!SB_TRY(cuFuncGetName, &symbol, handle) || !SB_TRY(cuFuncGetModule, &lookup.module, handle))
         return false;
     free(function->params.items);
-    *function = (SbFunction){.name = demangled(symbol), .edition = edition};
+    *function = (SbFunction){.name = demangled(symbol), .unload_count = sb_module_unload_count()};
     size_t offset, size;
     while (SB_TRY(cuFuncGetParamInfo, handle, function->params.count, &offset, &size))
         *SB_PUSH(&function->params) = (SbParamSlot){offset, size};
@@ -120,10 +119,6 @@ SbFunction *sb_function_find(SbContext *context, CUfunction handle)
 {
     const void *key[] = {context, handle};
     SbFunction *function = sb_map_get(&functions, key, sizeof key, sizeof *function);
-    return function->edition == edition || (handle && describe(context, handle, function)) ? function : NULL;
-}
-
-void sb_functions_forget(void)
-{
-    edition++;
+    bool is_current = function->name && function->unload_count == sb_module_unload_count();
+    return is_current || (handle && describe(context, handle, function)) ? function : NULL;
 }

@@ -31,10 +31,8 @@ typedef struct {
     const char *unsafe; /* why it can never be replayed; or NULL */
     SB_LIST(SbParamSlot) params;
     SbTracedKernel *kernel; /* from its first launch outside a graph */
-    uint64_t edition;
+    uint64_t unload_count;  /* when it was described */
 } SbFunction;
 
 /* `handle` may also be a CUkernel. Makes its module's variables known. NULL if the driver does not know it. */
 SbFunction *sb_function_find(SbContext *context, CUfunction handle);
-/* Handles that were seen may now mean something else. */
-void sb_functions_forget(void);

@@ -14,13 +14,13 @@
 typedef struct {
     CUgraphNode handle;
     SbFunction function; /* its params are not kept */
-    SbArguments arguments;
+    SbTracedArguments arguments;
 } Node;
 
 struct SbGraph {
     SB_LIST(Node) nodes;
     const char *unsafe;
-    SbLaunch summary; /* of the nodes; stale if it has no kernel */
+    SbTracedLaunch summary; /* of the nodes; stale if it has no kernel */
 };
 
 static SbMap graphs;
@@ -109,8 +109,8 @@ static void summarize(SbGraph *graph)
 {
     uint64_t names_hash = 0, code_hash = 0;
     uint32_t any_code = SB_CODE_GRAPH, all_code = SB_CODE_SEEN;
-    SbLaunch *summary = &graph->summary;
-    *summary = (SbLaunch){.unsafe = graph->unsafe};
+    SbTracedLaunch *summary = &graph->summary;
+    *summary = (SbTracedLaunch){.unsafe = graph->unsafe};
     SB_EACH (node, &graph->nodes) {
         const SbFunction *function = &node->function;
         names_hash += XXH3_64bits(function->name, strlen(function->name));
@@ -126,7 +126,7 @@ static void summarize(SbGraph *graph)
     summary->kernel = sb_kernel_named(name, any_code | all_code, code_hash);
 }
 
-bool sb_graph_describe(CUgraphExec executable, SbLaunch *launch)
+bool sb_graph_describe(CUgraphExec executable, SbTracedLaunch *launch)
 {
     SbGraph *graph = graph_of(executable);
     if (graph->nodes.count == 0 && !graph->unsafe)
@@ -140,10 +140,10 @@ bool sb_graph_describe(CUgraphExec executable, SbLaunch *launch)
     return true;
 }
 
-void sb_graph_arguments(const SbGraph *graph, SbArguments *arguments)
+void sb_graph_arguments(const SbGraph *graph, SbTracedArguments *arguments)
 {
     SB_EACH (node, &graph->nodes) {
-        const SbArguments *own = &node->arguments;
+        const SbTracedArguments *own = &node->arguments;
         SB_EACH (pointer, &own->pointers)
             *SB_PUSH(&arguments->pointers) = *pointer;
         SbArgumentDigest all = {0};

@@ -8,6 +8,6 @@ typedef struct SbGraph SbGraph;
 extern const SbHook sb_graph_hooks[];
 
 /* Sets what `launch` says of the graph. False if it holds no kernel, or was not seen being made. */
-bool sb_graph_describe(CUgraphExec executable, SbLaunch *launch);
+bool sb_graph_describe(CUgraphExec executable, SbTracedLaunch *launch);
 /* Adds the pointers of all its kernels, and one digest for each. */
-void sb_graph_arguments(const SbGraph *graph, SbArguments *arguments);
+void sb_graph_arguments(const SbGraph *graph, SbTracedArguments *arguments);

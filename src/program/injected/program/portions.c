@@ -26,7 +26,7 @@ static int address_order(const void *left, const void *right)
 }
 
 void sb_portions_add_pointed(SbPortions *portions, const SbRanges *ranges, const SbContext *context,
-                             const SbArguments *arguments)
+                             const SbTracedArguments *arguments)
 {
     SB_EACH (pointer, &arguments->pointers) {
         const SbRange *range = sb_ranges_find(ranges, pointer->address);

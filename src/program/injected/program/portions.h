@@ -7,7 +7,7 @@
 
 typedef struct {
     uint64_t start, end;
-    SbPointer pointer; /* to its start; `place.argument` is SB_NO_ARGUMENT if there is none */
+    SbPointerArgument pointer; /* to its start; `place.argument` is SB_NO_ARGUMENT if there is none */
     const char *variable;
     bool managed;
     uint32_t serial; /* of its allocation */
@@ -20,6 +20,6 @@ bool sb_range_is_own(const SbRange *range, const SbContext *context, bool pointe
 
 /* Adds the portions that the pointers lead to in the context's own memory, by address. */
 void sb_portions_add_pointed(SbPortions *portions, const SbRanges *ranges, const SbContext *context,
-                             const SbArguments *arguments);
+                             const SbTracedArguments *arguments);
 /* Adds the context's own memory that those leave out, unless it is more than `most` bytes. Says whether it did. */
 bool sb_portions_add_rest(SbPortions *portions, const SbRanges *ranges, const SbContext *context, uint64_t most);

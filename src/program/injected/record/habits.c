@@ -1,6 +1,6 @@
 #include "program/injected/record/habits.h"
 
-#include "program/injected/record/recorder.h"
+#include "program/injected/tracer.h"
 
 enum { ALWAYS_WATCHED = 32 << 20, MOST_WATCHED = 1 << 30, LEARNING_LAUNCHES = 4 };
 
@@ -19,7 +19,7 @@ static Habit *habit_of(const SbLaunchFrame *launch, const SbReach *reach)
     return sb_map_get(&habits, &key, sizeof key, sizeof(Habit));
 }
 
-static uint64_t limit_of(Habit *habit)
+static uint64_t limit_of(Habit *habit, void (*await_writes)(void))
 {
     if (habit->launches < LEARNING_LAUNCHES) {
         habit->launches++;
@@ -27,7 +27,7 @@ static uint64_t limit_of(Habit *habit)
     }
     if (habit->launches == LEARNING_LAUNCHES) {
         habit->launches++;
-        sb_recorder_drain(true);
+        await_writes();
     }
     /* A power of two is the same in both runs, though leftovers may hide the last of what was written. */
     uint64_t limit = ALWAYS_WATCHED;
@@ -36,9 +36,9 @@ static uint64_t limit_of(Habit *habit)
     return limit;
 }
 
-void sb_habit_apply(const SbLaunchFrame *launch, SbReach *reach, uint64_t full_size)
+void sb_habit_apply(const SbLaunchFrame *launch, SbReach *reach, uint64_t full_size, void (*await_writes)(void))
 {
-    uint64_t limit = full_size > ALWAYS_WATCHED ? limit_of(habit_of(launch, reach)) : full_size;
+    uint64_t limit = full_size > ALWAYS_WATCHED ? limit_of(habit_of(launch, reach), await_writes) : full_size;
     reach->size = SB_MIN(full_size, limit);
     reach->shortened = reach->size < full_size;
 }

@@ -3,6 +3,7 @@
 #include "model/mix.h"
 #include "program/injected/gate.h"
 #include "program/injected/program/allocations.h"
+#include "program/injected/program/launch_arguments.h"
 #include "program/injected/program/nvtx.h"
 #include "program/injected/program/portions.h"
 #include "program/injected/record/habits.h"
@@ -23,7 +24,7 @@ typedef struct {
 
 static _Thread_local Watch watch;
 
-static const SbPortions *find_portions(const SbContext *context, const SbArguments *arguments)
+static const SbPortions *find_portions(const SbContext *context, const SbTracedArguments *arguments)
 {
     static SbPortions portions;
     portions.count = 0;
@@ -51,15 +52,20 @@ static bool take_copies(SbContext *context)
     return true;
 }
 
+static void await_writes(void)
+{
+    sb_recorder_drain(true);
+}
+
 /* Returns why the launch cannot be watched, or NULL. */
-static const char *note_before(const SbLaunch *launch, const SbArguments *arguments)
+static const char *note_before(const SbTracedLaunch *launch, const SbTracedArguments *arguments)
 {
     const SbPortions *portions = find_portions(launch->context, arguments);
     if (portions->count > SB_MOST_AREAS)
         return "it has more than 4096 pointers";
     SB_EACH (portion, portions) {
         SbReach reach = {.address = portion->start, .managed = portion->managed, .place = portion->pointer.place};
-        sb_habit_apply(&watch.frame, &reach, portion->end - portion->start);
+        sb_habit_apply(&watch.frame, &reach, portion->end - portion->start, await_writes);
         *SB_PUSH(&watch.reaches) = reach;
         *SB_PUSH(&watch.areas) = (SbNotedArea){.address = reach.address, .size = reach.size};
         watch.frame.everything &= !reach.shortened;
@@ -75,7 +81,7 @@ static const char *note_before(const SbLaunch *launch, const SbArguments *argume
                : "the device had failed before";
 }
 
-void sb_record_before(const SbLaunch *launch)
+void sb_record_before(const SbTracedLaunch *launch)
 {
     watch.arguments.count = watch.reaches.count = watch.areas.count = 0;
     /* It runs, and is logged, as a part of its graph. */
@@ -87,14 +93,14 @@ void sb_record_before(const SbLaunch *launch)
         sb_turn_interrupt(launch->context);
         watch.unobserved = launch->unsafe;
     }
-    const SbArguments *arguments = sb_launch_arguments(launch);
+    const SbTracedArguments *arguments = sb_launch_arguments(launch);
     SB_EACH (digest, &arguments->digests)
         *SB_PUSH(&watch.arguments) = *digest;
     if (!watch.unobserved)
         watch.unobserved = launch->kernel->wanted ? note_before(launch, arguments) : "--kernel left it out";
 }
 
-void sb_record_after(const SbLaunch *launch, CUresult result)
+void sb_record_after(const SbTracedLaunch *launch, CUresult result)
 {
     if (launch->captured)
         return;

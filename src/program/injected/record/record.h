@@ -10,8 +10,8 @@
 extern const SbHook sb_record_hooks[];
 
 /* On the entry and the exit of the program's call. */
-void sb_record_before(const SbLaunch *launch);
-void sb_record_after(const SbLaunch *launch, CUresult result);
+void sb_record_before(const SbTracedLaunch *launch);
+void sb_record_after(const SbTracedLaunch *launch, CUresult result);
 
 /* At the end of the process. False if some launches have not ended, and so are missing from the log. */
 bool sb_record_finish(void);

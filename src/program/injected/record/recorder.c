@@ -183,7 +183,7 @@ static SbWrite write_of(const SbReach *reach, uint32_t index, const uint64_t *fi
         .words = fields[SB_NOTE_WORDS],
         .tiles_before = fields[SB_NOTE_TILES_BEFORE],
         .tiles_after = fields[SB_NOTE_TILES_AFTER],
-        .inner_values = fields[SB_NOTE_VALUES] - ((uint32_t)last ? sb_mix(last) : 0),
+        .inner_values = fields[SB_NOTE_VALUES] - ((uint32_t)last ? sb_hash_word(last) : 0),
         .plain_values = fields[SB_NOTE_PLAIN_VALUES],
         .plain_places = fields[SB_NOTE_PLAIN_PLACES],
     };
@@ -261,8 +261,8 @@ bool sb_recorder_drain(bool patiently)
         }
         if (!patiently || stuck)
             return false;
-        deadline = deadline > 0 ? deadline : sb_seconds() + sb_settings.patience;
-        stuck = sb_seconds() > deadline;
+        deadline = deadline > 0 ? deadline : sb_monotonic_seconds() + sb_settings.patience;
+        stuck = sb_monotonic_seconds() > deadline;
         usleep(NAP_MICROSECONDS);
     }
     return true;

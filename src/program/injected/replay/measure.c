@@ -43,7 +43,7 @@ static bool fetch_pair(const Bench *bench, const SbKeptSpan *kept, const uint8_t
     *want = bytes[1];
     memset(bytes, 0, sizeof bytes);
     for (int i = 0; i < 2; i++)
-        if (copies[i] && !download(bench, bytes[i], copies[i], bench->runs->survey.spans[kept->span].size))
+        if (copies[i] && !download(bench, bytes[i], copies[i], bench->runs->map.spans[kept->span].size))
             return false;
     return true;
 }
@@ -53,7 +53,7 @@ static bool extend_size(Bench *bench, const SbKeptSpan *kept)
     const uint8_t *got, *want;
     if (!fetch_pair(bench, kept, &got, &want))
         return false;
-    SbSpan span = bench->runs->survey.spans[kept->span];
+    SbSpan span = bench->runs->map.spans[kept->span];
     while (span.size > 0 && got[span.size - 1] == want[span.size - 1])
         span.size--;
     bench->size = SB_MAX(bench->size, span.address + span.size - bench->start);
@@ -106,7 +106,7 @@ static size_t sample_pairs(const Bench *bench, SbWordPair *pairs)
 static void infer_type(const Bench *bench, SbOutputFrame *frame)
 {
     static SbWordPair pairs[MOST_PAIRS];
-    const SbPointer *pointer = &bench->output.portion->pointer;
+    const SbPointerArgument *pointer = &bench->output.portion->pointer;
     SbType type;
     frame->typing =
         sb_infer_type((SbTypeEvidence){.signature = pointer->kernel_name,
@@ -120,16 +120,16 @@ static void infer_type(const Bench *bench, SbOutputFrame *frame)
 
 static void queue_span(const Bench *bench, const SbKeptSpan *kept, CUdeviceptr array)
 {
-    SbSurvey *survey = &bench->runs->survey;
-    SbSpan span = survey->spans[kept->span];
-    *SB_PUSH(&survey->moves) = (SbSpan){array + span.address - bench->start, kept->copy, span.size};
+    SbMemoryMap *map = &bench->runs->map;
+    SbSpan span = map->spans[kept->span];
+    *SB_PUSH(&map->moves) = (SbSpan){array + span.address - bench->start, kept->copy, span.size};
 }
 
 static bool lay_out_first_run(const Bench *bench, CUdeviceptr array)
 {
     for (size_t span = bench->output.first; span < bench->output.end; span++)
         queue_span(bench, &bench->runs->after[span], array);
-    return sb_survey_move(&bench->runs->survey, NULL);
+    return sb_memory_map_move(&bench->runs->map, NULL);
 }
 
 /* `got` holds the first run. With `undo`, it does so again. */
@@ -138,13 +138,13 @@ static bool lay_over(const Bench *bench, const SbRun *run, bool undo)
     SB_EACH (kept, run)
         if (is_inside(bench, kept))
             queue_span(bench, undo ? &bench->runs->after[kept->span] : kept, bench->got);
-    return sb_survey_move(&bench->runs->survey, NULL);
+    return sb_memory_map_move(&bench->runs->map, NULL);
 }
 
 static bool compare(const Bench *bench, const SbComparison *comparison)
 {
     enum { BLOCKS_PER_SM = 2 };
-    SbContext *context = bench->runs->survey.context;
+    SbContext *context = bench->runs->map.context;
     char name[32];
     snprintf(name, sizeof name, "sb_compare_%s", sb_type_info(comparison->type)->name);
     CUfunction kernel;
@@ -166,13 +166,13 @@ static bool collect(const Bench *bench, SbTotals *totals)
 
 /* The arrays' ends are not known, so the input is taken to be what the other pointers could reach, within what the
  * threads could plausibly read. */
-static double guess_input_count(const Bench *bench, const SbLaunch *launch, const SbOutputFrame *frame)
+static double guess_input_count(const Bench *bench, const SbTracedLaunch *launch, const SbOutputFrame *frame)
 {
     enum { MOST_PER_THREAD = 256, GRAPH_THREADS = 1 << 20, LEAST_WIDE_FAN_IN = 1024 };
     double threads = 1, reach = 0;
     for (int axis = 0; axis < 3; axis++)
         threads *= (double)launch->shape.grid[axis] * launch->shape.block[axis];
-    SB_EACH (portion, &bench->runs->survey.portions)
+    SB_EACH (portion, &bench->runs->map.portions)
         if (portion != bench->output.portion && portion->pointer.place.argument != SB_NO_ARGUMENT)
             reach = fmax(reach, (double)(portion->end - portion->start) / sb_type_info(frame->type)->size);
     double count = fmax(threads, fmin(reach, MOST_PER_THREAD * (threads > 0 ? threads : GRAPH_THREADS)));
@@ -181,7 +181,7 @@ static double guess_input_count(const Bench *bench, const SbLaunch *launch, cons
     return fmax(count, sb_width(frame->type) > 16 ? LEAST_WIDE_FAN_IN * (double)frame->count : 0);
 }
 
-static bool choose_tolerance(const Bench *bench, const SbLaunch *launch, SbOutputFrame *frame)
+static bool choose_tolerance(const Bench *bench, const SbTracedLaunch *launch, SbOutputFrame *frame)
 {
     static SbTotals census;
     frame->tolerance = (SbDerivedTolerance){.basis = "exact"};
@@ -230,22 +230,22 @@ static bool compare_runs(const Bench *bench, SbOutputFrame *frame)
 
 static bool set_up(Bench *bench, uint64_t varying_size)
 {
-    SbSurvey *survey = &bench->runs->survey;
-    SbSpan last = survey->spans[bench->output.end - 1];
+    SbMemoryMap *map = &bench->runs->map;
+    SbSpan last = map->spans[bench->output.end - 1];
     uint64_t padded = last.address + last.size - bench->start + 2 * WORD;
     CUdeviceptr *arrays[] = {&bench->got, &bench->want, &bench->tally, &bench->varying};
     const uint64_t sizes[] = {padded, padded, sizeof(SbTally), varying_size};
     for (size_t i = 0; i < SB_LENGTH(arrays); i++) {
-        *arrays[i] = sb_scratch_take(survey->context, sizes[i]);
+        *arrays[i] = sb_scratch_take(map->context, sizes[i]);
         if (!*arrays[i] || !clear(bench, *arrays[i], sizes[i]))
             return false;
     }
     return lay_out_first_run(bench, bench->want) && lay_out_first_run(bench, bench->got);
 }
 
-uint64_t *sb_output_measure(SbRuns *runs, const SbLaunch *launch, SbOutput output, SbOutputFrame *frame)
+uint64_t *sb_output_measure(SbRuns *runs, const SbTracedLaunch *launch, SbOutput output, SbOutputFrame *frame)
 {
-    Bench bench = {runs, launch->context, output, .start = runs->survey.spans[output.first].address};
+    Bench bench = {runs, launch->context, output, .start = runs->map.spans[output.first].address};
     if (is_all_kept(&bench) && find_size(&bench)) {
         infer_type(&bench, frame);
         unsigned element_size = sb_type_info(frame->type)->size;

@@ -11,4 +11,4 @@ typedef struct {
 
 /* Sets the frame's type, counts, tolerance and totals, and returns a bit per element, which the caller frees. If the
  * device has no room for that, it returns NULL, and the count is 0. */
-uint64_t *sb_output_measure(SbRuns *runs, const SbLaunch *launch, SbOutput output, SbOutputFrame *frame);
+uint64_t *sb_output_measure(SbRuns *runs, const SbTracedLaunch *launch, SbOutput output, SbOutputFrame *frame);

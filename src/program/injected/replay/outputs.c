@@ -19,8 +19,8 @@ bool sb_runs_varied(const SbRuns *runs)
 /* For each own span. The caller frees them. */
 static uint8_t *mark_spans(const SbRuns *runs)
 {
-    uint8_t *marks = sb_zeroed(runs->survey.own_count, 1);
-    for (size_t i = 0; i < runs->survey.own_count; i++)
+    uint8_t *marks = sb_zeroed(runs->map.own_count, 1);
+    for (size_t i = 0; i < runs->map.own_count; i++)
         marks[i] = runs->before[i].hash != runs->after[i].hash ? CHANGED : 0;
     SB_EACH (run, &runs->runs)
         SB_EACH (kept, run)
@@ -62,13 +62,13 @@ static SbTextId name_of(const SbPortion *portion, uint64_t offset)
     return sb_log_text(name);
 }
 
-static void log_output(SbRuns *runs, const SbLaunch *launch, SbOutput output)
+static void log_output(SbRuns *runs, const SbTracedLaunch *launch, SbOutput output)
 {
     static SbOutputFrame head;
     const SbPortion *portion = output.portion;
     head = (SbOutputFrame){
         .place = portion->pointer.place,
-        .name = name_of(portion, runs->survey.spans[output.first].address - portion->start),
+        .name = name_of(portion, runs->map.spans[output.first].address - portion->start),
         .runs = runs->runs.count,
     };
     uint64_t *varying = sb_output_measure(runs, launch, output, &head);
@@ -83,10 +83,10 @@ static void log_output(SbRuns *runs, const SbLaunch *launch, SbOutput output)
     free(varying);
 }
 
-static void log_portion(SbRuns *runs, const SbLaunch *launch, const uint8_t *marks, size_t index)
+static void log_portion(SbRuns *runs, const SbTracedLaunch *launch, const uint8_t *marks, size_t index)
 {
-    const SbSurvey *survey = &runs->survey;
-    SbOutput output = {&survey->portions.items[index], survey->first_spans[index], survey->first_spans[index + 1]};
+    const SbMemoryMap *map = &runs->map;
+    SbOutput output = {&map->portions.items[index], map->first_spans[index], map->first_spans[index + 1]};
     if (!memchr(marks + output.first, CHANGED | VARIED, output.end - output.first))
         return;
     while (!marks[output.end - 1])
@@ -98,19 +98,19 @@ static void log_portion(SbRuns *runs, const SbLaunch *launch, const uint8_t *mar
     log_output(runs, launch, output);
 }
 
-void sb_outputs_log(SbRuns *runs, const SbLaunch *launch, SbReplayFrame frame)
+void sb_outputs_log(SbRuns *runs, const SbTracedLaunch *launch, SbReplayFrame frame)
 {
-    const SbSurvey *survey = &runs->survey;
+    const SbMemoryMap *map = &runs->map;
     uint8_t *marks = mark_spans(runs);
-    for (size_t i = 0; i < survey->portions.count; i++)
+    for (size_t i = 0; i < map->portions.count; i++)
         log_portion(runs, launch, marks, i);
-    for (size_t i = 0; i < survey->own_count; i++)
-        frame.size += marks[i] ? survey->spans[i].size : 0;
+    for (size_t i = 0; i < map->own_count; i++)
+        frame.size += marks[i] ? map->spans[i].size : 0;
 
     size_t size = sizeof frame + frame.runs * sizeof(SbDigest);
     SbReplayFrame *logged = sb_log_reserve(size);
     *logged = frame;
-    digest_runs(runs, marks, 0, survey->own_count, (SbDigest *)(logged + 1));
+    digest_runs(runs, marks, 0, map->own_count, (SbDigest *)(logged + 1));
     sb_log_commit(logged, SB_FRAME_REPLAY, size);
     free(marks);
 }

@@ -5,4 +5,4 @@
 
 bool sb_runs_varied(const SbRuns *runs);
 /* Logs a frame for each portion that varied, and then `frame` with the digests of the runs. */
-void sb_outputs_log(SbRuns *runs, const SbLaunch *launch, SbReplayFrame frame);
+void sb_outputs_log(SbRuns *runs, const SbTracedLaunch *launch, SbReplayFrame frame);

@@ -1,6 +1,7 @@
 #include "program/injected/replay/replay.h"
 
 #include "program/injected/gate.h"
+#include "program/injected/program/launch_arguments.h"
 #include "program/injected/program/nvtx.h"
 #include "program/injected/replay/outputs.h"
 #include "program/injected/replay/safety.h"
@@ -26,13 +27,13 @@ typedef struct {
 
 /* Of the thread that owns the gate. */
 static struct {
-    const SbLaunch *launch;
+    const SbTracedLaunch *launch;
     Quota *quota;
     SbRuns runs;
     uint64_t printed;
 } replay;
 
-static Quota *quota_of(const SbLaunch *launch)
+static Quota *quota_of(const SbTracedLaunch *launch)
 {
     static SbMap quotas;
     struct {
@@ -48,7 +49,7 @@ static Quota *quota_of(const SbLaunch *launch)
 }
 
 /* NULL if the launch is not chosen. */
-static Quota *choose(const SbLaunch *launch)
+static Quota *choose(const SbTracedLaunch *launch)
 {
     if (!launch->kernel->wanted)
         return NULL;
@@ -63,7 +64,7 @@ static Quota *choose(const SbLaunch *launch)
     return due ? quota : NULL;
 }
 
-static void finish(const SbLaunch *launch, Quota *quota, const char *refusal)
+static void finish(const SbTracedLaunch *launch, Quota *quota, const char *refusal)
 {
     if (refusal)
         sb_kernel_skip(launch->kernel, refusal);
@@ -75,9 +76,9 @@ static void finish(const SbLaunch *launch, Quota *quota, const char *refusal)
 }
 
 /* These return why the launch is left alone, or NULL. */
-static const char *prepare(const SbLaunch *launch)
+static const char *prepare(const SbTracedLaunch *launch)
 {
-    const SbArguments *arguments = sb_launch_arguments(launch);
+    const SbTracedArguments *arguments = sb_launch_arguments(launch);
     const char *reason = sb_unsafe_now(launch, arguments);
     if (reason)
         return reason;
@@ -85,11 +86,11 @@ static const char *prepare(const SbLaunch *launch)
     if (settling != SB_SETTLED)
         return sb_settling_reason(settling);
     replay.printed = sb_printed_mark(launch);
-    bool surveyed = sb_survey_make(&replay.runs.survey, launch->context, arguments);
-    return REFUSALS[surveyed ? sb_runs_snapshot(&replay.runs) : SB_RUNS_FAILED];
+    bool mapped = sb_memory_map_make(&replay.runs.map, launch->context, arguments);
+    return REFUSALS[mapped ? sb_runs_snapshot(&replay.runs) : SB_RUNS_FAILED];
 }
 
-void sb_replay_before(const SbLaunch *launch)
+void sb_replay_before(const SbTracedLaunch *launch)
 {
     Quota *quota = choose(launch);
     if (!quota)
@@ -106,7 +107,7 @@ void sb_replay_before(const SbLaunch *launch)
         finish(launch, quota, refusal);
 }
 
-static SbReplayFrame frame_of(const SbLaunch *launch)
+static SbReplayFrame frame_of(const SbTracedLaunch *launch)
 {
     return (SbReplayFrame){
         .kernel = launch->kernel->id,
@@ -119,13 +120,13 @@ static SbReplayFrame frame_of(const SbLaunch *launch)
     };
 }
 
-static void log_fault(const SbLaunch *launch, CUresult fault)
+static void log_fault(const SbTracedLaunch *launch, CUresult fault)
 {
     SbFaultFrame frame = {frame_of(launch), sb_log_text(sb_cuda_message(fault)), fault == CUDA_ERROR_ASSERT};
     sb_log_add(&frame, SB_FRAME_FAULT, sizeof frame);
 }
 
-static const char *repeat(const SbLaunch *launch)
+static const char *repeat(const SbTracedLaunch *launch)
 {
     SbRuns *runs = &replay.runs;
     SbRunsOutcome outcome = sb_runs_repeat(runs, launch);
@@ -140,7 +141,7 @@ static const char *repeat(const SbLaunch *launch)
     return NULL;
 }
 
-static const char *conclude(const SbLaunch *launch)
+static const char *conclude(const SbTracedLaunch *launch)
 {
     if (sb_gate_breached())
         return THREADS;
@@ -158,7 +159,7 @@ static const char *conclude(const SbLaunch *launch)
     return repeat(launch);
 }
 
-void sb_replay_after(const SbLaunch *launch, CUresult result)
+void sb_replay_after(const SbTracedLaunch *launch, CUresult result)
 {
     if (replay.launch == launch)
         finish(launch, replay.quota, result == CUDA_SUCCESS ? conclude(launch) : "the driver refused the launch");

@@ -9,5 +9,5 @@
 extern const SbHook sb_replay_hooks[];
 
 /* On the entry and the exit of the program's call. */
-void sb_replay_before(const SbLaunch *launch);
-void sb_replay_after(const SbLaunch *launch, CUresult result);
+void sb_replay_before(const SbTracedLaunch *launch);
+void sb_replay_after(const SbTracedLaunch *launch, CUresult result);

@@ -5,7 +5,7 @@
  * and what it left stays: the program could have got that result by itself. */
 #pragma once
 
-#include "program/injected/replay/survey.h"
+#include "program/injected/replay/memory_map.h"
 
 #define SB_NOT_KEPT UINT64_MAX
 
@@ -20,7 +20,7 @@ typedef struct {
 typedef SB_LIST(SbKeptSpan) SbRun;
 
 typedef struct {
-    SbSurvey survey;
+    SbMemoryMap map;
     SbKeptSpan *before, *after; /* of every own span: before the program's own launch, and after it */
     SB_LIST(SbRun) runs;        /* the first is the program's, and so is empty */
     SbDigest foreign;           /* from before the launch */
@@ -38,8 +38,8 @@ typedef enum {
     SB_RUNS_FAILED,  /* a problem has been logged */
 } SbRunsOutcome;
 
-/* Before the program's launch, with `survey` made. */
+/* Before the program's launch, with `map` made. */
 SbRunsOutcome sb_runs_snapshot(SbRuns *runs);
 /* After it has ended. */
-SbRunsOutcome sb_runs_repeat(SbRuns *runs, const SbLaunch *launch);
+SbRunsOutcome sb_runs_repeat(SbRuns *runs, const SbTracedLaunch *launch);
 void sb_runs_clear(SbRuns *runs);

@@ -11,7 +11,7 @@
 #include "program/injected/program/portions.h"
 #include "program/injected/scratch.h"
 
-const char *sb_never_safe(const SbLaunch *launch)
+const char *sb_never_safe(const SbTracedLaunch *launch)
 {
     if (launch->unsafe)
         return launch->unsafe;
@@ -28,7 +28,7 @@ static bool host_can_read(uint64_t address)
 }
 
 /* What a struct seems to point to may be its padding, so that memory is watched instead, if it can be. */
-static const char *why_out_of_bounds(const SbContext *context, const SbPointer *pointer)
+static const char *why_out_of_bounds(const SbContext *context, const SbPointerArgument *pointer)
 {
     const SbRange *range = sb_ranges_find(sb_allocations(), pointer->address);
     if (!range)
@@ -51,7 +51,7 @@ static bool managed_memory_fits(const SbContext *context)
     return size <= NEGLIGIBLE || 2 * size <= sb_scratch_room(context);
 }
 
-const char *sb_unsafe_now(const SbLaunch *launch, const SbArguments *arguments)
+const char *sb_unsafe_now(const SbTracedLaunch *launch, const SbTracedArguments *arguments)
 {
     SB_EACH (pointer, &arguments->pointers) {
         const char *reason = why_out_of_bounds(launch->context, pointer);
@@ -64,7 +64,7 @@ const char *sb_unsafe_now(const SbLaunch *launch, const SbArguments *arguments)
 }
 
 /* The driver prints on the thread that waits for the kernel, to C's stdout: into its buffer, or on to the system. */
-uint64_t sb_printed_mark(const SbLaunch *launch)
+uint64_t sb_printed_mark(const SbTracedLaunch *launch)
 {
     if (!(launch->hazards & SB_HAZARD_PRINTS))
         return 0;

@@ -4,9 +4,9 @@
 #include "program/injected/program/launch.h"
 
 /* Without looking at the launch's arguments. */
-const char *sb_never_safe(const SbLaunch *launch);
-const char *sb_unsafe_now(const SbLaunch *launch, const SbArguments *arguments);
+const char *sb_never_safe(const SbTracedLaunch *launch);
+const char *sb_unsafe_now(const SbTracedLaunch *launch, const SbTracedArguments *arguments);
 
 /* For a settled context: a number that changes when the launch's kernel has printed. Many kernels can print, but do so
  * only as they fail, so refusing them all would leave much unchecked. */
-uint64_t sb_printed_mark(const SbLaunch *launch);
+uint64_t sb_printed_mark(const SbTracedLaunch *launch);

@@ -3,13 +3,8 @@
 
 #include <regex.h>
 
+#include "program/trace/diverge/agreement.h"
 #include "program/trace/family.h"
-
-typedef enum {
-    SB_RECORDS_AGREE,
-    SB_RECORDS_INCOMPLETE, /* so far as they go; or nothing could be compared */
-    SB_RECORDS_PART,
-} SbAgreement;
 
 typedef struct {
     SbAgreement agreement;

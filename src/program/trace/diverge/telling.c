@@ -5,6 +5,7 @@
 #include "base/quote.h"
 #include "program/trace/diverge/flow.h"
 #include "program/trace/diverge/reason.h"
+#include "program/trace/family.h"
 #include "program/trace/names.h"
 
 enum { LONGEST_NAME = 100 };

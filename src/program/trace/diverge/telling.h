@@ -1,7 +1,7 @@
 /* Says what the comparison of two processes found. */
 #pragma once
 
-#include "program/trace/diverge/divergence.h"
+#include "program/trace/diverge/agreement.h"
 #include "program/trace/diverge/pairing.h"
 
 typedef struct {

@@ -1,4 +1,4 @@
-#include "program/injected/replay/survey.h"
+#include "program/injected/replay/memory_map.h"
 
 #include <stdlib.h>
 
@@ -21,7 +21,7 @@ static void add_spans(Spans *spans, uint64_t start, uint64_t end)
     }
 }
 
-static bool has_pointer_into(const SbArguments *arguments, const SbRange *range)
+static bool has_pointer_into(const SbTracedArguments *arguments, const SbRange *range)
 {
     SB_EACH (pointer, &arguments->pointers)
         if (pointer->address >= range->start && pointer->address < range->end)
@@ -29,7 +29,7 @@ static bool has_pointer_into(const SbArguments *arguments, const SbRange *range)
     return false;
 }
 
-static void add_watched(Spans *spans, const SbContext *context, const SbArguments *arguments)
+static void add_watched(Spans *spans, const SbContext *context, const SbTracedArguments *arguments)
 {
     const SbRanges *ranges = sb_allocations();
     SB_EACH (range, ranges)
@@ -45,41 +45,41 @@ static void add_watched(Spans *spans, const SbContext *context, const SbArgument
             add_spans(spans, found.start, found.end);
 }
 
-bool sb_survey_make(SbSurvey *survey, SbContext *context, const SbArguments *arguments)
+bool sb_memory_map_make(SbMemoryMap *map, SbContext *context, const SbTracedArguments *arguments)
 {
-    survey->context = context;
-    SbPortions *portions = &survey->portions;
+    map->context = context;
+    SbPortions *portions = &map->portions;
     sb_portions_add_pointed(portions, sb_allocations(), context, arguments);
     size_t pointed_portions = portions->count;
     sb_portions_add_rest(portions, sb_allocations(), context, UINT64_MAX);
 
     Spans spans = {0};
-    survey->first_spans = sb_zeroed(portions->count + 1, sizeof *survey->first_spans);
+    map->first_spans = sb_zeroed(portions->count + 1, sizeof *map->first_spans);
     for (size_t i = 0; i < portions->count; i++) {
         add_spans(&spans, portions->items[i].start, portions->items[i].end);
-        survey->first_spans[i + 1] = spans.count;
+        map->first_spans[i + 1] = spans.count;
     }
-    survey->pointed_count = survey->first_spans[pointed_portions];
-    survey->own_count = spans.count;
+    map->pointed_count = map->first_spans[pointed_portions];
+    map->own_count = spans.count;
     add_watched(&spans, context, arguments);
-    survey->count = spans.count;
+    map->count = spans.count;
 
     bool fits = sb_pinned_fit(&context->spans, spans.count * sizeof(SbSpan)) &&
                 sb_pinned_fit(&context->hashes, spans.count * sizeof(uint64_t));
     if (fits && spans.count > 0)
         memcpy(context->spans.host, spans.items, spans.count * sizeof(SbSpan));
     free(spans.items);
-    survey->spans = context->spans.host;
-    survey->hashes = context->hashes.host;
+    map->spans = context->spans.host;
+    map->hashes = context->hashes.host;
     return fits;
 }
 
-void sb_survey_clear(SbSurvey *survey)
+void sb_memory_map_clear(SbMemoryMap *map)
 {
-    free(survey->portions.items);
-    free(survey->first_spans);
-    free(survey->moves.items);
-    *survey = (SbSurvey){0};
+    free(map->portions.items);
+    free(map->first_spans);
+    free(map->moves.items);
+    *map = (SbMemoryMap){0};
 }
 
 static bool enqueue_hashing(const SbContext *context, CUdeviceptr spans, size_t count, CUdeviceptr hashes)
@@ -91,19 +91,19 @@ static bool enqueue_hashing(const SbContext *context, CUdeviceptr spans, size_t 
                              &arguments);
 }
 
-bool sb_survey_hash(SbSurvey *survey, size_t first, size_t end)
+bool sb_memory_map_hash(SbMemoryMap *map, size_t first, size_t end)
 {
-    const SbContext *context = survey->context;
+    const SbContext *context = map->context;
     return enqueue_hashing(context, context->spans.device + first * sizeof(SbSpan), end - first,
                            context->hashes.device + first * sizeof(uint64_t)) &&
            SB_MUST(cuStreamSynchronize, context->stream);
 }
 
-bool sb_survey_move(SbSurvey *survey, const uint64_t **arrived)
+bool sb_memory_map_move(SbMemoryMap *map, const uint64_t **arrived)
 {
-    SbContext *context = survey->context;
-    size_t count = survey->moves.count;
-    survey->moves.count = 0;
+    SbContext *context = map->context;
+    size_t count = map->moves.count;
+    map->moves.count = 0;
     if (!sb_pinned_fit(&context->moves, count * sizeof(SbSpan)) ||
         !sb_pinned_fit(&context->arrived, count * sizeof(uint64_t)))
         return false;
@@ -111,7 +111,7 @@ bool sb_survey_move(SbSurvey *survey, const uint64_t **arrived)
         *arrived = context->arrived.host;
     if (count == 0)
         return true;
-    memcpy(context->moves.host, survey->moves.items, count * sizeof(SbSpan));
+    memcpy(context->moves.host, map->moves.items, count * sizeof(SbSpan));
     SbSpanArguments arguments = {.spans = context->moves.device, .count = count};
     return sb_context_launch(context->move_spans, context->stream, count, SB_SPAN_THREADS, &arguments) &&
            (!arrived || enqueue_hashing(context, context->moves.device, count, context->arrived.device)) &&
@@ -129,33 +129,33 @@ static bool add_peer(SbContext *peer, bool reachable, SbDigest *digest)
 {
     if (!SB_TRY(cuCtxPushCurrent, peer->handle))
         return false;
-    SbSurvey survey = {0};
-    bool seen =
-        sb_context_settle(peer, NULL) == SB_SETTLED &&
-        (!reachable || (sb_survey_make(&survey, peer, &(SbArguments){0}) && sb_survey_hash(&survey, 0, survey.count)));
+    SbMemoryMap map = {0};
+    bool seen = sb_context_settle(peer, NULL) == SB_SETTLED &&
+                (!reachable ||
+                 (sb_memory_map_make(&map, peer, &(SbTracedArguments){0}) && sb_memory_map_hash(&map, 0, map.count)));
     if (seen && reachable)
-        digest->low += sb_hashes_combine(survey.hashes, survey.count).low;
-    sb_survey_clear(&survey);
+        digest->low += sb_hashes_combine(map.hashes, map.count).low;
+    sb_memory_map_clear(&map);
     return SB_MUST(cuCtxPopCurrent, &(CUcontext){NULL}) && seen;
 }
 
-bool sb_survey_foreign_digest(SbSurvey *survey, SbDigest *digest)
+bool sb_memory_map_foreign_digest(SbMemoryMap *map, SbDigest *digest)
 {
-    if (!sb_survey_hash(survey, survey->own_count, survey->count))
+    if (!sb_memory_map_hash(map, map->own_count, map->count))
         return false;
-    *digest = sb_hashes_combine(survey->hashes + survey->own_count, survey->count - survey->own_count);
+    *digest = sb_hashes_combine(map->hashes + map->own_count, map->count - map->own_count);
     for (SbContext *peer = sb_contexts; peer; peer = peer->next)
-        if (peer != survey->context && !peer->doomed &&
-            !add_peer(peer, sb_peers_enabled() || peer->device == survey->context->device, digest))
+        if (peer != map->context && !peer->doomed &&
+            !add_peer(peer, sb_peers_enabled() || peer->device == map->context->device, digest))
             return false;
     return true;
 }
 
-bool sb_survey_is_zeros(const SbSurvey *survey, size_t span)
+bool sb_memory_map_is_zeros(const SbMemoryMap *map, size_t span)
 {
     static char zeros[SB_CHUNK_SIZE];
     static uint64_t hash;
     if (!hash)
         hash = XXH3_64bits(zeros, sizeof zeros);
-    return survey->spans[span].size == SB_CHUNK_SIZE && survey->hashes[span] == hash;
+    return map->spans[span].size == SB_CHUNK_SIZE && map->hashes[span] == hash;
 }

@@ -1,24 +1,13 @@
-#include "program/injected/program/launch.h"
+#include "program/injected/program/launch_hooks.h"
 
 #include "program/injected/program/graphs.h"
 #include "program/injected/program/machine_code.h"
 #include "program/injected/record/record.h"
 #include "program/injected/replay/replay.h"
 
-static _Thread_local SbLaunch current;
+static _Thread_local SbTracedLaunch current;
 
-const SbArguments *sb_launch_arguments(const SbLaunch *launch)
-{
-    static SbArguments arguments;
-    arguments.pointers.count = arguments.digests.count = 0;
-    if (launch->graph)
-        sb_graph_arguments(launch->graph, &arguments);
-    else
-        sb_arguments_add(&arguments, launch->function, 0, launch->values, launch->extra);
-    return &arguments;
-}
-
-static void inspect_stream(SbLaunch *launch)
+static void inspect_stream(SbTracedLaunch *launch)
 {
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
     CUcontext owner = NULL;
@@ -34,7 +23,7 @@ static void inspect_stream(SbLaunch *launch)
     launch->untouchable = true;
 }
 
-static void begin(SbLaunch launch)
+static void begin(SbTracedLaunch launch)
 {
     launch.number = launch.kernel->frame->launches++;
     launch.context->uses_heap |= launch.hazards & SB_HAZARD_HEAP;
@@ -62,7 +51,7 @@ static void end_kernel(const SbCall *call)
     end(call);
 }
 
-static void begin_kernel(const SbCall *call, CUfunction handle, SbLaunch launch)
+static void begin_kernel(const SbCall *call, CUfunction handle, SbTracedLaunch launch)
 {
     launch.context = sb_context_current();
     SbFunction *function = launch.context ? sb_function_find(launch.context, handle) : NULL;
@@ -86,7 +75,7 @@ static void begin_kernel(const SbCall *call, CUfunction handle, SbLaunch launch)
             (p)->sharedMemBytes                                                                          \
     }
 
-static CUresult repeat_plain(const SbLaunch *launch)
+static CUresult repeat_plain(const SbTracedLaunch *launch)
 {
     const cuLaunchKernel_params *p = launch->params;
     return sb_cuda.cuLaunchKernel(p->f, p->gridDimX, p->gridDimY, p->gridDimZ, p->blockDimX, p->blockDimY, p->blockDimZ,
@@ -97,14 +86,14 @@ static void begin_plain(const SbCall *call)
 {
     const cuLaunchKernel_params *p = call->params;
     begin_kernel(call, p->f,
-                 (SbLaunch){.stream = p->hStream,
-                            .shape = SHAPE_OF(p),
-                            .repeat = repeat_plain,
-                            .values = p->kernelParams,
-                            .extra = p->extra});
+                 (SbTracedLaunch){.stream = p->hStream,
+                                  .shape = SHAPE_OF(p),
+                                  .repeat = repeat_plain,
+                                  .values = p->kernelParams,
+                                  .extra = p->extra});
 }
 
-static CUresult repeat_configured(const SbLaunch *launch)
+static CUresult repeat_configured(const SbTracedLaunch *launch)
 {
     const cuLaunchKernelEx_params *p = launch->params;
     CUlaunchConfig config = *p->config;
@@ -117,14 +106,14 @@ static void begin_configured(const SbCall *call)
     const cuLaunchKernelEx_params *p = call->params;
     if (p->config)
         begin_kernel(call, p->f,
-                     (SbLaunch){.stream = p->config->hStream,
-                                .shape = SHAPE_OF(p->config),
-                                .repeat = repeat_configured,
-                                .values = p->kernelParams,
-                                .extra = p->extra});
+                     (SbTracedLaunch){.stream = p->config->hStream,
+                                      .shape = SHAPE_OF(p->config),
+                                      .repeat = repeat_configured,
+                                      .values = p->kernelParams,
+                                      .extra = p->extra});
 }
 
-static CUresult repeat_cooperative(const SbLaunch *launch)
+static CUresult repeat_cooperative(const SbTracedLaunch *launch)
 {
     const cuLaunchCooperativeKernel_params *p = launch->params;
     return sb_cuda.cuLaunchCooperativeKernel(p->f, p->gridDimX, p->gridDimY, p->gridDimZ, p->blockDimX, p->blockDimY,
@@ -136,7 +125,7 @@ static void begin_cooperative(const SbCall *call)
     const cuLaunchCooperativeKernel_params *p = call->params;
     begin_kernel(
         call, p->f,
-        (SbLaunch){
+        (SbTracedLaunch){
             .stream = p->hStream, .shape = SHAPE_OF(p), .repeat = repeat_cooperative, .values = p->kernelParams});
 }
 
@@ -144,13 +133,13 @@ static void begin_on_many_devices(const SbCall *call)
 {
     const CUDA_LAUNCH_PARAMS *p = ((const cuLaunchCooperativeKernelMultiDevice_params *)call->params)->launchParamsList;
     if (p)
-        begin_kernel(
-            call, p->function,
-            (SbLaunch){.shape = SHAPE_OF(p), .unsafe = "it runs on several devices at once", .untouchable = true});
+        begin_kernel(call, p->function,
+                     (SbTracedLaunch){
+                         .shape = SHAPE_OF(p), .unsafe = "it runs on several devices at once", .untouchable = true});
 }
 
 /* The oldest entry points keep the block and the arguments with the function, where we cannot read them. */
-static CUresult repeat_grid(const SbLaunch *launch)
+static CUresult repeat_grid(const SbTracedLaunch *launch)
 {
     return sb_cuda.cuLaunchGridAsync(((const cuLaunch_params *)launch->params)->f, (int)launch->shape.grid[0],
                                      (int)launch->shape.grid[1], launch->stream);
@@ -159,7 +148,7 @@ static CUresult repeat_grid(const SbLaunch *launch)
 static void begin_any_grid(const SbCall *call, int width, int height, CUstream stream)
 {
     begin_kernel(call, ((const cuLaunch_params *)call->params)->f,
-                 (SbLaunch){.stream = stream, .shape = {.grid = {width, height, 1}}, .repeat = repeat_grid});
+                 (SbTracedLaunch){.stream = stream, .shape = {.grid = {width, height, 1}}, .repeat = repeat_grid});
 }
 
 static void begin_one_block(const SbCall *call)
@@ -179,7 +168,7 @@ static void begin_grid_on_stream(const SbCall *call)
     begin_any_grid(call, p->grid_width, p->grid_height, p->hStream);
 }
 
-static CUresult repeat_graph(const SbLaunch *launch)
+static CUresult repeat_graph(const SbTracedLaunch *launch)
 {
     return sb_cuda.cuGraphLaunch(((const cuGraphLaunch_ptsz_params *)launch->params)->hGraphExec, launch->stream);
 }
@@ -187,10 +176,10 @@ static CUresult repeat_graph(const SbLaunch *launch)
 static void begin_graph(const SbCall *call)
 {
     const cuGraphLaunch_ptsz_params *p = call->params;
-    SbLaunch launch = {.context = sb_context_current(),
-                       .stream = sb_call_stream(call, p->hStream),
-                       .repeat = repeat_graph,
-                       .params = p};
+    SbTracedLaunch launch = {.context = sb_context_current(),
+                             .stream = sb_call_stream(call, p->hStream),
+                             .repeat = repeat_graph,
+                             .params = p};
     if (launch.context && sb_graph_describe(p->hGraphExec, &launch))
         begin(launch);
 }

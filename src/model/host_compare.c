@@ -1,0 +1,80 @@
+#include "model/host_compare.h"
+
+#include <glib.h>
+
+#include "base/types.h"
+
+static void *at(uint64_t address)
+{
+    return (void *)(uintptr_t)address;
+}
+
+SB_INLINE uint64_t element_at(SbType type, const char *array, uint64_t index)
+{
+    uint64_t bits = 0;
+    memcpy(&bits, array + index * (sb_width(type) / 8), sb_width(type) / 8);
+    return bits;
+}
+
+/* Against zeros nearly every element differs, and only their sizes and the special values are asked for. */
+SB_INLINE void take_census(SbType type, const SbComparison *comparison, uint32_t slot)
+{
+    SbTally *tally = at(comparison->tally);
+    SbSums sums = tally->parts[0];
+    uint64_t largest = 0, sign = sb_sign_bit(type), infinity = sb_infinity_bits(type);
+    for (uint64_t i = 0; i < comparison->count; i++) {
+        uint64_t bits = element_at(type, at(comparison->got[slot]), i), size = bits & ~sign;
+        sums.differing += bits != 0;
+        if (size - 1 < infinity - 1) {
+            largest = MAX(largest, size);
+            tally->bins[SB_ABSOLUTE][sb_bin(sb_finite_value(type, size))]++;
+        } else {
+            sums.nans += size > infinity;
+            sums.infinities += size == infinity;
+            sums.zero_signs += bits == sign;
+        }
+    }
+    sums.most[SB_ABSOLUTE] = fmax(sums.most[SB_ABSOLUTE], sb_finite_value(type, largest));
+    tally->parts[0] = sums;
+}
+
+static void compare_run(const SbComparison *comparison, uint32_t slot)
+{
+    enum { STRETCH = 64 };
+    SbType type = comparison->type;
+    SbTally *tally = at(comparison->tally);
+    uint8_t *varying = at(comparison->varying);
+    const char *got = at(comparison->got[slot]), *want = at(comparison->want);
+    size_t size = sb_type_info(type)->size;
+    for (uint64_t start = 0; start < comparison->count; start += STRETCH) {
+        uint64_t end = MIN(start + STRETCH, comparison->count);
+        if (memcmp(got + start * size, want + start * size, (end - start) * size) == 0)
+            continue;
+        for (uint64_t i = start; i < end; i++) {
+            SbWorst element = {.run = comparison->run[slot],
+                               .index = i,
+                               .got = element_at(type, got, i),
+                               .want = element_at(type, want, i)};
+            if (element.got == element.want)
+                continue;
+            int bins[SB_METRIC_COUNT];
+            sb_sums_add(&tally->parts[0], type, comparison->tolerance, element, bins);
+            for (int metric = 0; metric < SB_METRIC_COUNT; metric++)
+                if (bins[metric] >= 0)
+                    tally->bins[metric][bins[metric]]++;
+            if (varying)
+                varying[i / 8] |= 1 << i % 8;
+        }
+    }
+}
+
+void sb_host_compare(const SbComparison *comparison)
+{
+    for (uint32_t slot = 0; slot < comparison->got_count; slot++)
+        if (comparison->want)
+            compare_run(comparison, slot);
+        else if (comparison->type == SB_F32) /* the usual type gets a loop of its own */
+            take_census(SB_F32, comparison, slot);
+        else
+            take_census(comparison->type, comparison, slot);
+}

@@ -1,0 +1,6 @@
+/* Hands each launch, from any of the driver's entry points, to the replay or the record. */
+#pragma once
+
+#include "program/injected/call.h"
+
+extern const SbHook sb_launch_hooks[];
