@@ -39,3 +39,12 @@ bool sb_file_replace(const char *path, const void *data, size_t size, GError **e
         chmod(target, mode);
     return true;
 }
+
+bool sb_check_writable(const char *path, GError **error)
+{
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return sb_fail(error, (SbLocation){path, 0}, "is a folder; give the name of a file");
+    g_autofree char *target = sb_file_target(path), *folder = g_path_get_dirname(target);
+    return access(g_file_test(path, G_FILE_TEST_EXISTS) ? path : folder, W_OK) == 0 ||
+           sb_fail(error, (SbLocation){path, 0}, "cannot be written: %s", g_strerror(errno));
+}

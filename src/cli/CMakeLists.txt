@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(samebits ${sources})
-target_link_libraries(samebits PRIVATE sb_spec sb_plan sb_compile sb_draft sb_sim sb_worker sb_sanitize sb_merge sb_slurm sb_report sb_trace)
+target_link_libraries(samebits PRIVATE sb_draft sb_session sb_slurm sb_tracing sb_report)
 target_compile_definitions(samebits PRIVATE SB_VERSION="${PROJECT_VERSION}")
 set_target_properties(samebits PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -44,6 +44,8 @@ void sb_progress(const char *format, ...)
     fprintf(stderr, "%s%.*s", line_eraser(), (window.ws_col ? window.ws_col : 80) - 1, text);
 }
 
+const SbListener sb_console = {.message = sb_complain, .progress = sb_progress};
+
 void sb_progress_clear(void)
 {
     fputs(line_eraser(), stderr);

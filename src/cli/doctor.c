@@ -4,9 +4,9 @@
 #include "commands.h"
 #include "console.h"
 #include "experiment/compile/toolkit.h"
-#include "machine.h"
 #include "program/trace/program.h"
 #include "report/terminal.h"
+#include "run/session/machine.h"
 
 static void print_item(const char *name, const char *text)
 {

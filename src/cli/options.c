@@ -5,27 +5,27 @@
 
 static bool check_evidence(SbRunOptions *options, GError **error)
 {
-    enum { SIM_SECONDS = 10 };
+
     if (options->no_plain && options->no_disturb)
         return sb_fail(
             error, SB_NOWHERE,
             "--no-plain and --no-disturb leave nothing to run on the GPU; --backend sim uses the simulator alone");
-    options->sim_seconds = SIM_SECONDS;
-    return sb_parse_duration("--sim-budget", options->sim_budget, &options->sim_seconds, error) &&
-           sb_parse_duration("--until-diff", options->until_diff, &options->until_seconds, error);
+
+    return sb_parse_duration("--sim-budget", options->sim_budget, &options->request.sim_seconds, error) &&
+           sb_parse_duration("--until-diff", options->until_diff, &options->request.until_seconds, error);
 }
 
 static bool check_backend(SbRunOptions *options, SbPool *pool, const char *default_backend, GError **error)
 {
     const char *typed = options->backend ? options->backend : default_backend;
-    options->backend = sb_pool_own(pool, g_ascii_strdown(typed, -1), g_free);
-    return g_strv_contains((const char *[]){"auto", "gpu", "sim", NULL}, options->backend) ||
+    options->request.backend = sb_pool_own(pool, g_ascii_strdown(typed, -1), g_free);
+    return g_strv_contains((const char *[]){"auto", "gpu", "sim", NULL}, options->request.backend) ||
            sb_fail(error, SB_NOWHERE, "--backend is \"%s\"; give auto, gpu or sim", typed);
 }
 
 static bool check_shared(SbRunOptions *options, SbPool *pool, GError **error)
 {
-    if (!options->paths[0])
+    if (!options->request.paths[0])
         return sb_fail(error, SB_NOWHERE,
                        "%s needs an experiment, or a folder of them; `samebits init KERNEL.cu` drafts one",
                        g_get_prgname() + strlen("samebits "));
@@ -37,15 +37,15 @@ static bool check_shared(SbRunOptions *options, SbPool *pool, GError **error)
 
 static bool parse_devices(SbRunOptions *options, SbPool *pool, GError **error)
 {
-    enum { MOST_LANES = 256 };
+    enum { MOST_DEVICES = 256 };
     if (options->device && g_ascii_strcasecmp(options->device, "all") == 0)
         return true;
-    g_auto(GStrv) items = g_strsplit(options->device ? options->device : "0", ",", MOST_LANES);
+    g_auto(GStrv) items = g_strsplit(options->device ? options->device : "0", ",", MOST_DEVICES);
     bool valid = items[0];
     for (char **item = items; *item && valid; item++) {
         uint64_t ordinal = 0;
         valid = sb_parse_count("--device", g_strstrip(*item), INT16_MAX, &ordinal, NULL);
-        *SB_APPEND(pool, options->ordinals, options->ordinal_count) = (int)ordinal;
+        *SB_APPEND(pool, options->request.ordinals, options->request.ordinal_count) = (int)ordinal;
     }
     return valid ||
            sb_fail(error, SB_NOWHERE, "--device is \"%s\"; give a whole number from 0, a list such as 0,1, or all",
@@ -62,7 +62,7 @@ static bool parse_shard(SbRunOptions *options, GError **error)
         !sb_parse_count("", g_strstrip(halves[1]), SB_MOST_SHARDS, &count, NULL) || index >= count)
         return sb_fail(error, SB_NOWHERE, "--shard is \"%s\"; give I/N, with I from 0 to N - 1 and N up to %d",
                        options->shard, SB_MOST_SHARDS);
-    options->part = (SbShard){.index = index, .count = count};
+    options->request.part = (SbShard){.index = index, .count = count};
     return true;
 }
 
@@ -86,7 +86,8 @@ static void add_work_options(SbRunOptions *options, GArray *entries)
     g_array_append_vals(entries, work, G_N_ELEMENTS(work));
 }
 
-char **sb_work_words(const SbRunOptions *options)
+/* The options that say what to check, as they would be typed; not those that say where, or what to write. */
+static char **work_words(const SbRunOptions *options)
 {
     SbRunOptions copy = *options;
     g_autoptr(GArray) entries = sb_entries_new();
@@ -103,6 +104,24 @@ char **sb_work_words(const SbRunOptions *options)
     return (char **)g_ptr_array_free(words, false);
 }
 
+static void fill_request(SbRunOptions *options, SbPool *pool)
+{
+    SbRunRequest *request = &options->request;
+    request->variants = options->variants;
+    request->overrides =
+        (SbOverrides){options->runs, options->seed, options->blocks, options->archs, (const char *const *)options->set};
+    request->no_plain = options->no_plain;
+    request->no_disturb = options->no_disturb;
+    request->no_sim = options->no_sim;
+    request->sim_budget = options->sim_budget;
+    request->until_diff = options->until_diff;
+    request->words = sb_pool_own(pool, work_words(options), (GDestroyNotify)g_strfreev);
+    request->save = options->save;
+    request->fresh = options->fresh;
+    request->files = options->publishing.reports.uses;
+    request->listener = sb_console;
+}
+
 bool sb_shared_options_parse(SbRunOptions *options, SbPool *pool, char **arguments, const char *default_backend,
                              const GOptionEntry *entries, SbUsage usage)
 {
@@ -116,12 +135,13 @@ bool sb_shared_options_parse(SbRunOptions *options, SbPool *pool, char **argumen
     };
     g_array_append_vals(all, others, G_N_ELEMENTS(others));
     sb_publishing_add_options(&options->publishing, all);
-    options->paths = sb_parse_options(pool, arguments, all, usage);
+    options->request.paths = sb_parse_options(pool, arguments, all, usage);
     g_autoptr(GError) error = NULL;
-    if (options->paths &&
+    if (options->request.paths &&
         !(check_shared(options, pool, &error) && check_backend(options, pool, default_backend, &error)))
         sb_complain("%s", error->message);
-    return options->paths && !error;
+    fill_request(options, pool);
+    return options->request.paths && !error;
 }
 
 bool sb_run_options_parse(SbRunOptions *options, SbPool *pool, char **arguments)
@@ -144,19 +164,8 @@ bool sb_run_options_parse(SbRunOptions *options, SbPool *pool, char **arguments)
         return false;
     g_autoptr(GError) error = NULL;
     if (parse_devices(options, pool, &error) && parse_shard(options, &error) && options->sanitize)
-        options->sanitizer = sb_pool_own(pool, sb_sanitizer_find(&error), g_free);
+        options->request.sanitizer = sb_pool_own(pool, sb_sanitizer_find(&error), g_free);
     if (error)
         sb_complain("%s", error->message);
     return !error;
-}
-
-char *sb_setting_name(const char *setting)
-{
-    return g_strstrip(g_strndup(setting, strcspn(setting, "=")));
-}
-
-SbOverrides sb_run_overrides(const SbRunOptions *options)
-{
-    return (SbOverrides){options->runs, options->seed, options->blocks, options->archs,
-                         (const char *const *)options->set};
 }

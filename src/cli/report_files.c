@@ -1,8 +1,6 @@
 #include "report_files.h"
 
-#include <errno.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "base/path.h"
 #include "base/replace.h"
@@ -34,15 +32,6 @@ void sb_report_files_add_options(SbReportFiles *reports, GArray *entries)
         GOptionEntry entry = {formats[i].option, 0, 0, SB_TEXT, &reports->files[i].path, formats[i].help, "FILE"};
         g_array_append_val(entries, entry);
     }
-}
-
-bool sb_check_writable(const char *path, GError **error)
-{
-    if (g_file_test(path, G_FILE_TEST_IS_DIR))
-        return sb_fail(error, (SbLocation){path, 0}, "is a folder; give the name of a file");
-    g_autofree char *target = sb_file_target(path), *folder = g_path_get_dirname(target);
-    return access(g_file_test(path, G_FILE_TEST_EXISTS) ? path : folder, W_OK) == 0 ||
-           sb_fail(error, (SbLocation){path, 0}, "cannot be written: %s", g_strerror(errno));
 }
 
 /* A result may hold a history that cannot be made again, so it must read whole. The other reports are drawn from a
@@ -138,4 +127,13 @@ void sb_report_files_write(const SbReportFiles *reports, SbPool *pool, SbResult 
             g_autofree char *text = formats[format].render(result);
             fputs(text, stdout);
         }
+}
+
+const char *sb_report_files_first_regular(const SbReportFiles *reports)
+{
+    for (const SbReportFile *file = reports->files; file < reports->files + SB_FILE_COUNT; file++)
+        if (file->path && !file->is_stdout &&
+            (!g_file_test(file->path, G_FILE_TEST_EXISTS) || g_file_test(file->path, G_FILE_TEST_IS_REGULAR)))
+            return file->path;
+    return NULL;
 }

@@ -29,4 +29,5 @@ bool sb_report_files_use_stdout(const SbReportFiles *reports);
 /* What cannot be written becomes a problem of the result. An input is updated only if the job `has_news`. */
 void sb_report_files_write(const SbReportFiles *reports, SbPool *pool, SbResult *result, bool has_news);
 
-bool sb_check_writable(const char *path, GError **error);
+/* The first that is neither the standard output nor a device; NULL if there is none. */
+const char *sb_report_files_first_regular(const SbReportFiles *reports);

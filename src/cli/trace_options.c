@@ -64,7 +64,7 @@ static bool parse_tolerance(const Texts *texts, SbTracerSettings *settings, GErr
 
 static bool parse_choice(SbPool *pool, const Texts *texts, SbTraceOptions *options, GError **error)
 {
-    SbTracerSettings *settings = &options->settings;
+    SbTracerSettings *settings = &options->request.settings;
     uint64_t runs = texts->record ? MOST_RUNS : DEFAULT_RUNS;
     settings->count = DEFAULT_COUNT;
     settings->patience = DEFAULT_PATIENCE;
@@ -72,15 +72,15 @@ static bool parse_choice(SbPool *pool, const Texts *texts, SbTraceOptions *optio
         !sb_parse_count("--skip", texts->skip, INT64_MAX, &settings->skip, error) ||
         !sb_parse_count("--count", texts->count, MOST_COUNT, &settings->count, error) ||
         !sb_parse_duration("--timeout", texts->timeout, &settings->patience, error) ||
-        !sb_parse_duration("--until-diff", texts->until_diff, &options->until_seconds, error) ||
+        !sb_parse_duration("--until-diff", texts->until_diff, &options->request.until_seconds, error) ||
         !sb_parse_pattern(pool, "--kernel", texts->kernel, &(const regex_t *){NULL}, error) ||
-        !sb_parse_pattern(pool, "--ignore", texts->ignore, &options->ignored, error))
+        !sb_parse_pattern(pool, "--ignore", texts->ignore, &options->request.ignored, error))
         return false;
     if (runs < 2 || settings->count == 0)
         return sb_fail(error, SB_NOWHERE, "%s",
                        runs < 2 ? "--runs must be at least 2, or there is nothing to compare"
                                 : "--count must be at least 1");
-    options->most_repeats = settings->runs = runs;
+    options->request.most_repeats = settings->runs = runs;
     g_strlcpy(settings->kernel_pattern, texts->kernel ? texts->kernel : "", sizeof settings->kernel_pattern);
     return true;
 }
@@ -113,7 +113,7 @@ static bool split_command(char **arguments, char **operands, SbTraceOptions *opt
         arguments++;
     if (*operands || !*arguments || !arguments[1])
         return sb_fail(error, SB_NOWHERE, "trace needs a command after --, as in `samebits trace -- python train.py`");
-    options->command = arguments + 1;
+    options->request.command = arguments + 1;
     return true;
 }
 
@@ -124,7 +124,7 @@ static bool check_files(const Texts *texts, SbTraceOptions *options, GError **er
         return sb_fail(error, SB_NOWHERE, "--record needs a file, since each process of the program writes its own");
     if (texts->record && !sb_file_uses_write(uses, texts->record, "--record", error))
         return false;
-    for (char **word = options->command; *word; word++)
+    for (char **word = options->request.command; *word; word++)
         if (g_file_test(*word, G_FILE_TEST_IS_REGULAR) && !sb_file_uses_read(uses, *word, error))
             return false;
     return true;
@@ -178,13 +178,14 @@ bool sb_trace_options_parse(SbTraceOptions *options, SbPool *pool, char **argume
     g_autoptr(GError) error = NULL;
     bool parsed = operands && split_command(arguments, operands, options, &error) &&
                   check_mode(&texts, entries, G_N_ELEMENTS(common), &error) &&
-                  parse_choice(pool, &texts, options, &error) && parse_tolerance(&texts, &options->settings, &error) &&
-                  parse_contracts(texts.contracts, &options->job, &error) &&
-                  parse_waivers(pool, texts.waivers, &options->job, &error) &&
+                  parse_choice(pool, &texts, options, &error) &&
+                  parse_tolerance(&texts, &options->request.settings, &error) &&
+                  parse_contracts(texts.contracts, &options->request.job, &error) &&
+                  parse_waivers(pool, texts.waivers, &options->request.job, &error) &&
                   sb_publishing_prepare(&options->publishing, pool, &error) && check_files(&texts, options, &error);
     if (error)
         sb_complain("%s", error->message);
-    options->record = texts.record;
-    options->settings.records = texts.record;
+    options->request.record = texts.record;
+    options->request.settings.records = texts.record;
     return parsed;
 }

@@ -1,18 +1,11 @@
 /* The command line of `trace`. */
 #pragma once
 
-#include "model/tracer_settings.h"
-#include "program/trace/replays.h"
 #include "publish.h"
+#include "run/tracing/tracing.h"
 
 typedef struct {
-    char **command;
-    const char *record;   /* NULL to replay */
-    double until_seconds; /* 0 without --until-diff */
-    uint64_t most_repeats;
-    const regex_t *ignored; /* may be NULL */
-    SbTracerSettings settings;
-    SbTraceJob job; /* but for its origin */
+    SbTraceRequest request; /* its `record` is NULL for a replay */
     SbPublishing publishing;
 } SbTraceOptions;
 

@@ -8,3 +8,6 @@ typedef struct {
     const char *archs;      /* "sm_80,sm_90" */
     const char *const *set; /* "n=4096", up to a NULL; a name that the variant lacks is ignored */
 } SbOverrides;
+
+/* The param that one entry of `set` is for. The caller frees it. */
+char *sb_setting_name(const char *setting);

@@ -1,8 +1,7 @@
-#include "shards.h"
+#include "run/slurm/shards.h"
 
 #include <glib/gstdio.h>
 
-#include "console.h"
 #include "experiment/compile/toolkit.h"
 #include "experiment/spec/experiment.h"
 #include "result/merge/merge.h"
@@ -40,7 +39,7 @@ void sb_shards_place(SbShards *shards, const char *parent)
         sb_pool_own(session->pool, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref);
     g_autoptr(GString) key = g_string_new(NULL);
     g_string_printf(key, "%s %s %u %s ", SB_VERSION, sb_digest_text(sb_session_digest(session)).text,
-                    shards->job.shard_count, session->options.backend);
+                    shards->job.shard_count, session->request.backend);
     g_autofree char *environment = sb_toolkit_environment();
     g_string_append(key, environment);
     for (size_t i = 0; i < session->experiment_count; i++)
@@ -91,7 +90,7 @@ size_t sb_shards_find_missing(SbShards *shards)
             if (!has_work(shards, shard))
                 continue;
             const SbResult *done = sb_result_read(session->pool, result_path(shards, array, shard), NULL);
-            if (done && !session->options.fresh && done->problem_count == 0 && is_current(shards, done)) {
+            if (done && !session->request.fresh && done->problem_count == 0 && is_current(shards, done)) {
                 kept++;
                 continue;
             }
@@ -99,7 +98,8 @@ size_t sb_shards_find_missing(SbShards *shards)
             missing++;
         }
     if (kept > 0)
-        sb_complain("resumed: %zu of the %zu tasks are done, in %s", kept, kept + missing, shards->job.folder);
+        session->request.listener.message("resumed: %zu of the %zu tasks are done, in %s", kept, kept + missing,
+                                          shards->job.folder);
     return missing;
 }
 

@@ -1,8 +1,8 @@
+#include "run/session/estimate.h"
+
 #include <inttypes.h>
 
 #include "base/parallel.h"
-#include "console.h"
-#include "session.h"
 
 enum { LONG_SECONDS = 60, FITTING_SECONDS = 10, FITTING_RUNS = 10 };
 
@@ -20,7 +20,7 @@ static const SbSetting *largest_param(const SbProvenance *provenance, double *va
     return largest;
 }
 
-void sb_announce_simulation(const SbJob *job, double per_run)
+void sb_announce_simulation(const SbSession *session, const SbJob *job, double per_run)
 {
     size_t cells = 0;
     for (size_t i = 0; i < job->cell_count; i++)
@@ -37,7 +37,7 @@ void sb_announce_simulation(const SbJob *job, double per_run)
     g_autofree char *params = excess > 1 && param ? g_strdup_printf(", params: {%s: %.0f}", param->name,
                                                                     ceil(size / exp2(ceil(log2(excess)))))
                                                   : g_strdup("");
-    sb_complain(
+    session->request.listener.message(
         "%s:%d: simulating %s will take about %.0f minutes (%.2g s a run). To make it fit, add to the experiment\n"
         "  sim: {runs: %" PRIu64 "%s}",
         job->at.file, job->at.line, job->variant, ceil(seconds / 60), per_run, runs, params);

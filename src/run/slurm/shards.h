@@ -1,8 +1,8 @@
 /* The results that a submitted job's tasks leave in its folder: which can be kept, and what they add up to. */
 #pragma once
 
+#include "run/session/session.h"
 #include "run/slurm/slurm.h"
-#include "session.h"
 
 /* Everything lives in the session's pool. */
 typedef struct {

@@ -2,14 +2,13 @@
 #pragma once
 
 #include "model/device.h"
-#include "options.h"
+#include "run/session/request.h"
 
-/* "nightly.json.partial"; NULL if the run writes no regular file. */
-const char *sb_journal_folder(SbPool *pool, const SbPublishing *publishing);
+/* "nightly.json.partial", for the report "nightly.json". */
+const char *sb_journal_folder(SbPool *pool, const char *report);
 
 /* The file for `job`, whose inputs are loaded. Its name changes with anything that could change the record. */
-const char *sb_journal_entry(SbPool *pool, const char *folder, const SbRunOptions *options, const SbDevice *device,
-                             const SbJob *job);
+const char *sb_journal_entry(SbPool *pool, const SbRunRequest *request, const SbDevice *device, const SbJob *job);
 bool sb_journal_read(SbPool *pool, const char *entry, SbRecord *record);
 bool sb_journal_write(const char *entry, SbRecord *record, GError **error);
 void sb_journal_remove(const char *folder);

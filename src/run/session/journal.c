@@ -1,4 +1,4 @@
-#include "journal.h"
+#include "run/session/journal.h"
 
 #include <glib/gstdio.h>
 
@@ -6,17 +6,10 @@
 #include "base/replace.h"
 #include "result/store/store.h"
 
-const char *sb_journal_folder(SbPool *pool, const SbPublishing *publishing)
+const char *sb_journal_folder(SbPool *pool, const char *report)
 {
-    for (int i = 0; i < SB_FILE_COUNT; i++) {
-        const char *path = publishing->reports.files[i].path;
-        if (!path || publishing->reports.files[i].is_stdout ||
-            (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR)))
-            continue;
-        g_autofree char *target = g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? sb_file_target(path) : NULL;
-        return sb_pool_printf(pool, "%s.partial", target ? target : path);
-    }
-    return NULL;
+    g_autofree char *target = g_file_test(report, G_FILE_TEST_IS_SYMLINK) ? sb_file_target(report) : NULL;
+    return sb_pool_printf(pool, "%s.partial", target ? target : report);
 }
 
 static void add_text(GString *key, const char *text)
@@ -40,17 +33,16 @@ static void add_cell(GString *key, GHashTable *seen, const SbCell *cell)
     }
 }
 
-const char *sb_journal_entry(SbPool *pool, const char *folder, const SbRunOptions *options, const SbDevice *device,
-                             const SbJob *job)
+const char *sb_journal_entry(SbPool *pool, const SbRunRequest *request, const SbDevice *device, const SbJob *job)
 {
     g_autoptr(GString) key = g_string_new(NULL);
     const SbProvenance *build = &job->provenance;
     const char *texts[] = {SB_VERSION,   device->name,    device->driver, job->at.file,
-                           job->variant, build->compiler, options->save};
+                           job->variant, build->compiler, request->save};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         add_text(key, texts[i]);
-    g_auto(GStrv) words = sb_work_words(options);
-    for (char **word = words; *word; word++)
+
+    for (char **word = request->words; *word; word++)
         add_text(key, *word);
     for (size_t i = 0; i < build->source_count; i++)
         add_text(key, build->sources[i].value);
@@ -59,7 +51,7 @@ const char *sb_journal_entry(SbPool *pool, const char *folder, const SbRunOption
         add_cell(key, seen, &job->cells[i]);
     if (job->reference)
         add_cell(key, seen, job->reference);
-    return sb_pool_printf(pool, "%s/%s.json", folder, sb_digest_text(sb_digest(key->str, key->len)).text);
+    return sb_pool_printf(pool, "%s/%s.json", request->journal, sb_digest_text(sb_digest(key->str, key->len)).text);
 }
 
 bool sb_journal_read(SbPool *pool, const char *entry, SbRecord *record)

@@ -1,7 +1,7 @@
-/* --save: each output's worst run, and what it was compared with, as NumPy files. */
+#include "run/session/save.h"
+
 #include "base/replace.h"
 #include "experiment/spec/experiment.h"
-#include "session.h"
 
 #define NPY_MAGIC "\x93NUMPY"
 
@@ -53,7 +53,7 @@ static const char *saved_path(SbPool *pool, const SbTask *task, const char *outp
 static bool claim(const SbSession *session, const SbTask *task, const char *path, GError **error)
 {
     const char *writer = sb_pool_printf(session->pool, "--save, for %s of %s,", task->job->variant, task->job->at.file);
-    if (!sb_file_uses_write(session->options.publishing.reports.uses, path, writer, error))
+    if (!sb_file_uses_write(session->request.files, path, writer, error))
         return false;
     g_autoptr(GMappedFile) file =
         g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, false, NULL) : NULL;
@@ -71,7 +71,7 @@ bool sb_save_plan(const SbSession *session, SbTask *task, GError **error)
         if (is_unique(session, stem, spelling))
             break;
     }
-    task->save_stem = sb_pool_printf(session->pool, "%s/%s", session->options.save, stem);
+    task->save_stem = sb_pool_printf(session->pool, "%s/%s", session->request.save, stem);
     const SbCell *cell = sb_first_cell(task->job);
     for (const SbBuffer *buffer = cell->buffers; buffer < cell->buffers + cell->buffer_count; buffer++)
         if (buffer->output_count > 0 &&

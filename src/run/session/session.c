@@ -1,9 +1,7 @@
-/* What a session is to check: its experiments, and which of their variants. */
-#include "session.h"
+#include "run/session/session.h"
 
 #include <pthread.h>
 
-#include "console.h"
 #include "experiment/spec/experiment.h"
 
 void sb_session_problem(const SbSession *session, GError **error)
@@ -15,7 +13,7 @@ void sb_session_problem(const SbSession *session, GError **error)
     pthread_mutex_lock(&lock);
     /* A mistake at the top of an experiment comes up once for each variant. */
     if (sb_result_problem(session->pool, session->result, "%s", problem->message))
-        sb_complain("%s", problem->message);
+        session->request.listener.message("%s", problem->message);
     pthread_mutex_unlock(&lock);
 }
 
@@ -23,7 +21,7 @@ static GPtrArray *load_experiments(SbSession *session)
 {
     GError *error = NULL;
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    for (char **path = session->options.paths; *path; path++) {
+    for (char **path = session->request.paths; *path; path++) {
         sb_experiment_find(*path, paths, &error);
         sb_session_problem(session, &error);
     }
@@ -63,12 +61,12 @@ static bool check_setting(const GPtrArray *experiments, const char *setting, GEr
 }
 
 /* A name that matches nothing is a slip, and to go on would check something other than what was meant. */
-static bool check_names(const SbRunOptions *options, const GPtrArray *experiments, GError **error)
+static bool check_names(const SbRunRequest *request, const GPtrArray *experiments, GError **error)
 {
-    for (char **name = options->variants; name && *name; name++)
+    for (char **name = request->variants; name && *name; name++)
         if (!check_variant(experiments, *name, error))
             return false;
-    for (char **setting = options->set; setting && *setting; setting++)
+    for (const char *const *setting = request->overrides.set; setting && *setting; setting++)
         if (!check_setting(experiments, *setting, error))
             return false;
     return true;
@@ -84,26 +82,60 @@ SbDigest sb_session_digest(const SbSession *session)
     g_autoptr(GArray) digests = g_array_new(false, false, sizeof(SbDigest));
     for (size_t i = 0; i < session->experiment_count; i++)
         g_array_append_vals(digests, (SbDigest[]){sb_experiment_digest(session->experiments[i])}, 1);
-    g_auto(GStrv) words = sb_work_words(&session->options);
-    for (char **word = words; *word; word++)
+
+    for (char **word = session->request.words; *word; word++)
         g_array_append_vals(digests, (SbDigest[]){sb_digest(*word, strlen(*word))}, 1);
     g_array_sort(digests, by_bits);
     return sb_digest(digests->data, digests->len * sizeof(SbDigest));
+}
+
+static bool note_input(const SbSession *session, const char *path, GError **error)
+{
+    return !path || sb_file_uses_read(session->request.files, path, error);
+}
+
+static bool note_variant(const SbSession *session, const SbVariant *variant, GError **error)
+{
+    for (const SbBufferSpec *buffer = variant->buffers; buffer < variant->buffers + variant->buffer_count; buffer++)
+        if (!note_input(session, buffer->file.path, error) || !note_input(session, buffer->expected.path, error))
+            return false;
+    return note_input(session, variant->at.file, error) && note_input(session, variant->source.path, error);
+}
+
+static bool protect_experiments(const SbSession *session, GError **error)
+{
+    for (char **path = session->request.paths; *path; path++)
+        if (!note_input(session, *path, error))
+            return false;
+    for (size_t i = 0; i < session->experiment_count; i++)
+        for (size_t j = 0; j < sb_experiment_variant_count(session->experiments[i]); j++)
+            if (!note_variant(session, sb_experiment_variant(session->experiments[i], j), error))
+                return false;
+    return true;
+}
+
+bool sb_session_protect_headers(const SbSession *session, const SbJob *job, GError **error)
+{
+    for (size_t i = 0; i < job->provenance.source_count; i++)
+        if (!note_input(session, job->provenance.sources[i].name, error))
+            return false;
+    return true;
 }
 
 bool sb_session_load(SbSession *session)
 {
     g_autoptr(GPtrArray) experiments = load_experiments(session);
     GError *error = NULL;
-    if (experiments->len > 0 && check_names(&session->options, experiments, &error))
+    if (experiments->len > 0 && check_names(&session->request, experiments, &error))
         for (unsigned i = 0; i < experiments->len; i++)
             *SB_APPEND(session->pool, session->experiments, session->experiment_count) = experiments->pdata[i];
     sb_session_problem(session, &error);
-    if (session->options.part.count > 0) {
-        session->options.part.job = sb_session_digest(session);
-        session->result->shard = &session->options.part;
+    if (session->request.part.count > 0) {
+        SbShard *shard = session->result->shard = SB_NEW(session->pool, SbShard, 1);
+        *shard = session->request.part;
+        shard->job = sb_session_digest(session);
     }
-    bool safe = sb_session_protect_experiments(session, &error);
+    bool safe = protect_experiments(session, &error);
     sb_session_problem(session, &error);
     return safe;
 }
@@ -112,7 +144,7 @@ bool sb_session_load(SbSession *session)
  * shard when experiments come and go, and whatever the order of the arguments. */
 bool sb_session_wants(const SbSession *session, SbShard part, const SbExperiment *experiment, size_t variant)
 {
-    const char *const *chosen = (const char *const *)session->options.variants;
+    const char *const *chosen = (const char *const *)session->request.variants;
     const char *name = sb_experiment_name(experiment);
     return (!chosen || g_strv_contains(chosen, sb_experiment_variant_name(experiment, variant))) &&
            (part.count == 0 || (sb_digest(name, strlen(name)).low % part.count + variant) % part.count == part.index);

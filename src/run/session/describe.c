@@ -1,4 +1,4 @@
-#include "session.h"
+#include "run/session/describe.h"
 
 /* Cells mostly share their data, and it can be large, so each is hashed once. */
 static const char *contents_of(SbPool *pool, GHashTable *digests, const SbBuffer *buffer)

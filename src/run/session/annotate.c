@@ -1,9 +1,9 @@
-/* Makes findings usable on their own: with the lines that they name, and a command that shows them again. */
+#include "run/session/annotate.h"
+
 #include "base/quote.h"
 #include "experiment/spec/files.h"
-#include "opinion.h"
 #include "run/sanitize/log.h"
-#include "session.h"
+#include "run/session/race_check.h"
 
 enum { LONGEST_QUOTE = 160 };
 
@@ -57,7 +57,7 @@ static bool has_param(const SbJob *job, const char *setting)
 static const char *replay(const SbSession *session, SbPool *pool, const SbJob *job, const SbRecord *record,
                           const SbFinding *finding)
 {
-    const SbRunOptions *options = &session->options;
+    const SbRunRequest *request = &session->request;
     const char *evidence = finding->evidence ? finding->evidence : "";
     bool sanitized = strstr(evidence, SB_EVIDENCE_SANITIZER);
     /* A difference between cells needs them all. The reference and the setup are those of the first cell, so when it is
@@ -69,13 +69,13 @@ static const char *replay(const SbSession *session, SbPool *pool, const SbJob *j
     } choices[] = {
         {"--variant", job->variant},
         {"--backend", strstr(evidence, SB_EVIDENCE_AT_SIM_SIZES) ? "sim" : record->backend},
-        {"--blocks", one_cell ? sb_block_text(pool, cell->block) : options->blocks},
-        {"--archs", one_cell ? cell->arch : options->archs},
-        {"--seed", options->seed},
-        {"--runs", options->runs},
+        {"--blocks", one_cell ? sb_block_text(pool, cell->block) : request->overrides.blocks},
+        {"--archs", one_cell ? cell->arch : request->overrides.archs},
+        {"--seed", request->overrides.seed},
+        {"--runs", request->overrides.runs},
         {"--device", session->ordinal ? sb_pool_printf(pool, "%d", session->ordinal) : NULL},
-        {"--until-diff", options->until_diff},
-        {"--sim-budget", options->sim_budget},
+        {"--until-diff", request->until_diff},
+        {"--sim-budget", request->sim_budget},
     };
 
     g_autoptr(GString) command = g_string_new(NULL);
@@ -86,7 +86,7 @@ static const char *replay(const SbSession *session, SbPool *pool, const SbJob *j
             g_string_append_printf(command, " %s %s", choices[i].option, sb_shell_word(pool, choices[i].value));
     if (sanitized)
         g_string_append(command, " --sanitize");
-    for (char **setting = options->set; setting && *setting; setting++)
+    for (const char *const *setting = request->overrides.set; setting && *setting; setting++)
         if (has_param(job, *setting))
             g_string_append_printf(command, " --set %s", sb_shell_word(pool, *setting));
     return sb_pool_strdup(pool, command->str);

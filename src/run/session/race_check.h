@@ -1,4 +1,4 @@
-/* The simulator's second opinion on a job that runs on a GPU, formed on the host meanwhile. */
+/* Checks a job for races on the simulator, on the host's cores, while a GPU runs it. */
 #pragma once
 
 #include "experiment/plan/plan.h"
@@ -7,7 +7,7 @@
 
 #define SB_EVIDENCE_AT_SIM_SIZES SB_EVIDENCE_SIMULATOR " at the `sim:` sizes"
 
-typedef struct SbOpinion SbOpinion;
+typedef struct SbRaceCheck SbRaceCheck;
 
 /* Where the job came from, to plan it again at its `sim` sizes. */
 typedef struct {
@@ -15,9 +15,9 @@ typedef struct {
     size_t variant;
     SbOverrides overrides;
     SbDevice device;
-} SbOrigination;
+} SbJobSource;
 
-/* Borrows `job`, with its inputs, until sb_opinion_finish. */
-SbOpinion *sb_opinion_start(const SbJob *job, SbOrigination origination, double seconds);
+/* Borrows `job`, with its inputs, until sb_race_check_finish. `seconds` is the time budget; 0 for the default. */
+SbRaceCheck *sb_race_check_start(const SbJob *job, SbJobSource source, double seconds);
 /* Waits for it, and frees it. `record` gets its findings, notes and `checks.races`, in `pool`. */
-void sb_opinion_finish(SbOpinion *opinion, SbPool *pool, SbRecord *record);
+void sb_race_check_finish(SbRaceCheck *check, SbPool *pool, SbRecord *record);

@@ -1,23 +1,24 @@
-/* Turns a session's variants into jobs that are ready to run. */
+#include "run/session/prepare.h"
+
 #include "base/interrupt.h"
-#include "console.h"
 #include "experiment/compile/compile.h"
-#include "session.h"
+#include "experiment/plan/plan.h"
+#include "run/session/save.h"
 
 static void plan_variants(SbSession *session, const SbExperiment *experiment, GArray *tasks)
 {
-    SbOverrides overrides = sb_run_overrides(&session->options);
+    SbOverrides overrides = session->request.overrides;
     for (size_t i = 0; i < sb_experiment_variant_count(experiment); i++) {
-        if (!sb_session_wants(session, session->options.part, experiment, i))
+        if (!sb_session_wants(session, session->request.part, experiment, i))
             continue;
         GError *error = NULL;
         SbJob *job = sb_plan(session->pool, experiment, i, &overrides, &session->machine.device, &error);
         sb_session_problem(session, &error);
         if (!job)
             continue;
-        const SbRunOptions *options = &session->options;
-        job->method = (SbMethod){options->no_plain, session->machine.worker && !options->no_disturb,
-                                 options->until_seconds, options->save};
+        const SbRunRequest *request = &session->request;
+        job->method = (SbMethod){request->no_plain, session->machine.worker && !request->no_disturb,
+                                 request->until_seconds, request->save};
         SbTask task = {.experiment = experiment, .variant = i, .job = job};
         g_array_append_val(tasks, task);
     }
@@ -25,12 +26,12 @@ static void plan_variants(SbSession *session, const SbExperiment *experiment, GA
 
 static bool open_machine(SbSession *session, GError **error)
 {
-    const SbRunOptions *options = &session->options;
-    if (!sb_machine_open(&session->machine, options->backend, session->ordinal, error))
+    const SbRunRequest *request = &session->request;
+    if (!sb_machine_open(&session->machine, request->backend, session->ordinal, request->listener, error))
         return false;
-    const char *needy = options->sanitize   ? "--sanitize"
-                        : options->no_sim   ? "--no-sim"
-                        : options->no_plain ? "--no-plain"
+    const char *needy = request->sanitizer  ? "--sanitize"
+                        : request->no_sim   ? "--no-sim"
+                        : request->no_plain ? "--no-plain"
                                             : NULL;
     return session->machine.worker || !needy || sb_fail(error, SB_NOWHERE, "%s needs a GPU", needy);
 }
@@ -41,7 +42,7 @@ static GArray *compile_tasks(SbSession *session, const GArray *tasks)
     g_autofree GError **errors = g_new0(GError *, tasks->len);
     for (unsigned i = 0; i < tasks->len; i++)
         jobs[i] = g_array_index(tasks, SbTask, i).job;
-    sb_progress("compiling");
+    session->request.listener.progress("compiling");
     sb_compile_jobs(session->pool, jobs, tasks->len, &session->machine.device, errors);
 
     GArray *ready = g_array_new(false, false, sizeof(SbTask));
@@ -59,7 +60,7 @@ static bool protect_files(const SbSession *session, GArray *tasks, GError **erro
 {
     for (SbTask *task = (SbTask *)(void *)tasks->data; task < (SbTask *)(void *)tasks->data + tasks->len; task++)
         if (!sb_session_protect_headers(session, task->job, error) ||
-            (session->options.save && !sb_save_plan(session, task, error)))
+            (session->request.save && !sb_save_plan(session, task, error)))
             return false;
     return true;
 }
@@ -76,9 +77,9 @@ GArray *sb_session_prepare(SbSession *session, const char *first_device)
 
     /* Each kind of GPU runs every variant. */
     const char *device = session->machine.device.name;
-    if (session->options.save && first_device && strcmp(first_device, device) != 0)
-        session->options.save =
-            sb_pool_own(session->pool, g_build_filename(session->options.save, device, NULL), g_free);
+    if (session->request.save && first_device && strcmp(first_device, device) != 0)
+        session->request.save =
+            sb_pool_own(session->pool, g_build_filename(session->request.save, device, NULL), g_free);
     bool safe = protect_files(session, ready, &error);
     sb_session_problem(session, &error);
     return safe ? g_steal_pointer(&ready) : NULL;

@@ -1,19 +1,22 @@
-/* Gathers all the evidence on one job, and has it judged. */
+#include "run/session/examine.h"
+
 #include <inttypes.h>
 
 #include "base/interrupt.h"
 #include "base/parallel.h"
-#include "console.h"
 #include "experiment/plan/inputs.h"
 #include "experiment/spec/experiment.h"
-#include "journal.h"
 #include "judge/combine.h"
 #include "judge/judge.h"
 #include "model/sample.h"
 #include "model/shapes.h"
-#include "opinion.h"
 #include "run/sanitize/sanitize.h"
-#include "session.h"
+#include "run/session/annotate.h"
+#include "run/session/describe.h"
+#include "run/session/estimate.h"
+#include "run/session/journal.h"
+#include "run/session/race_check.h"
+#include "run/session/save.h"
 #include "sim/sim.h"
 
 typedef struct {
@@ -28,8 +31,9 @@ static void show_progress(void *context, const char *phase, uint32_t cell, uint6
 {
     const Examination *examination = context;
     const SbJob *job = examination->task->job;
-    sb_progress("[%s] %s/%s: %s, cell %u of %zu, run %" PRIu64, examination->place, job->experiment, job->variant,
-                phase, cell + 1, job->cell_count, runs + 1);
+    examination->session->request.listener.progress("[%s] %s/%s: %s, cell %u of %zu, run %" PRIu64, examination->place,
+                                                    job->experiment, job->variant, phase, cell + 1, job->cell_count,
+                                                    runs + 1);
 }
 
 static void *new_simulator(SbPool *pool)
@@ -49,7 +53,7 @@ static const char *reduction_text(const SbTask *task)
 static bool simulate(Examination *examination, const SbJob *job, SbRecord *record, GError **error)
 {
     SbSimCost cost = sb_sim_estimate(job, sb_first_cell(job));
-    sb_announce_simulation(job, cost.seconds);
+    sb_announce_simulation(examination->session, job, cost.seconds);
     /* Each cell that is under way may have a run on every core. */
     SbRunner *runner = &examination->runner;
     uint64_t threads = sb_thread_count(),
@@ -74,7 +78,7 @@ static bool add_sanitizer(const Examination *examination, const SbJob *job, SbRe
             return true;
     g_auto(GStrv) argv = sb_machine_worker_argv(session->ordinal);
     SbRecord sanitized = {0};
-    if (!sb_sanitize(examination->pool, session->options.sanitizer, (const char *const *)argv, &examination->runner,
+    if (!sb_sanitize(examination->pool, session->request.sanitizer, (const char *const *)argv, &examination->runner,
                      job, &sanitized, error))
         return false;
     sb_resolve_sites(examination->pool, &sanitized);
@@ -87,19 +91,20 @@ static bool add_sanitizer(const Examination *examination, const SbJob *job, SbRe
 static bool run_on_gpu(const Examination *examination, const SbJob *job, SbRecord *record, GError **error)
 {
     SbSession *session = examination->session;
-    const SbRunOptions *options = &session->options;
-    SbOrigination origination = {examination->task->experiment, examination->task->variant, sb_run_overrides(options),
-                                 session->machine.device};
-    SbOpinion *opinion = options->no_sim ? NULL : sb_opinion_start(job, origination, options->sim_seconds);
+    const SbRunRequest *request = &session->request;
+    SbJobSource source = {examination->task->experiment, examination->task->variant, request->overrides,
+                          session->machine.device};
+    SbRaceCheck *race_check = request->no_sim ? NULL : sb_race_check_start(job, source, request->sim_seconds);
     bool done = sb_worker_observe(session->machine.worker, examination->pool, &examination->runner, job, record, error);
     sb_resolve_sites(examination->pool, record);
-    done = done && (!options->sanitizer || add_sanitizer(examination, job, record, error));
-    if (!opinion)
+    done = done && (!request->sanitizer || add_sanitizer(examination, job, record, error));
+    if (!race_check)
         return done;
 
-    sb_progress("[%s] %s/%s: waiting for the simulator", examination->place, job->experiment, job->variant);
+    session->request.listener.progress("[%s] %s/%s: waiting for the simulator", examination->place, job->experiment,
+                                       job->variant);
     SbRecord simulated = {0};
-    sb_opinion_finish(opinion, examination->pool, &simulated);
+    sb_race_check_finish(race_check, examination->pool, &simulated);
     sb_resolve_sites(examination->pool, &simulated);
     sb_combine(examination->pool, record, &simulated);
     record->checks.races = simulated.checks.races;
@@ -157,24 +162,24 @@ static void keep_in_journal(SbSession *session, const char *entry, SbRecord *rec
     g_autoptr(GError) error = NULL;
     if (sb_journal_write(entry, record, &error))
         return;
-    sb_complain("this run cannot be resumed from here on: %s", error->message);
-    session->journal = NULL;
+    session->request.listener.message("this run cannot be resumed from here on: %s", error->message);
+    session->request.journal = NULL;
 }
 
 static bool examine_loaded(Examination *examination, SbRecord *record, bool *resumed, GError **error)
 {
     SbSession *session = examination->session;
-    const SbRunOptions *options = &session->options;
-    const char *entry = session->journal ? sb_journal_entry(examination->pool, session->journal, options,
-                                                            &session->machine.device, examination->task->job)
-                                         : NULL;
+    const SbRunRequest *request = &session->request;
+    const char *entry = session->request.journal ? sb_journal_entry(examination->pool, request,
+                                                                    &session->machine.device, examination->task->job)
+                                                 : NULL;
     *resumed = entry && sb_journal_read(examination->pool, entry, record);
     if (*resumed)
         return true;
     if (!set_up_and_observe(examination, record, error))
         return false;
     conclude(examination, record);
-    if ((!options->save || sb_save_worst(examination->task, record, error)) && entry)
+    if ((!request->save || sb_save_worst(examination->task, record, error)) && entry)
         keep_in_journal(session, entry, record);
     return true;
 }
@@ -188,7 +193,8 @@ static bool examine(Examination *examination, SbRecord *record, bool *resumed, G
         conclude(examination, record);
         return true;
     }
-    sb_progress("[%s] %s/%s: making the inputs", examination->place, job->experiment, job->variant);
+    examination->session->request.listener.progress("[%s] %s/%s: making the inputs", examination->place,
+                                                    job->experiment, job->variant);
     bool done = sb_inputs_load(job, error) && examine_loaded(examination, record, resumed, error);
     sb_inputs_release(job);
     return done;

@@ -1,8 +1,7 @@
-#include "machine.h"
+#include "run/session/machine.h"
 
 #include <unistd.h>
 
-#include "console.h"
 #include "sim/sim.h"
 
 char **sb_machine_worker_argv(int ordinal)
@@ -21,7 +20,7 @@ SbWorker *sb_machine_start_worker(int ordinal, bool *absent, GError **error)
     return sb_worker_start((const char *const *)argv, absent, error);
 }
 
-bool sb_machine_open(SbMachine *machine, const char *backend, int ordinal, GError **error)
+bool sb_machine_open(SbMachine *machine, const char *backend, int ordinal, SbListener listener, GError **error)
 {
     *machine = (SbMachine){.device = sb_sim_device()};
     if (strcmp(backend, "sim") == 0)
@@ -29,12 +28,12 @@ bool sb_machine_open(SbMachine *machine, const char *backend, int ordinal, GErro
 
     bool absent;
     g_autoptr(GError) failure = NULL;
-    sb_progress("starting the GPU");
+    listener.progress("starting the GPU");
     machine->worker = sb_machine_start_worker(ordinal, &absent, &failure);
     if (machine->worker)
         machine->device = *sb_worker_device(machine->worker);
     else if (absent && strcmp(backend, "auto") == 0)
-        sb_complain("no GPU (%s), so the kernels run on the simulator", failure->message);
+        listener.message("no GPU (%s), so the kernels run on the simulator", failure->message);
     else
         return sb_fail(error, SB_NOWHERE, "cannot use a GPU: %s; `--backend sim` needs none", failure->message);
     return true;

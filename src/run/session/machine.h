@@ -1,6 +1,7 @@
 /* Chooses where jobs run. */
 #pragma once
 
+#include "run/session/listener.h"
 #include "run/worker/worker.h"
 
 typedef struct {
@@ -9,7 +10,7 @@ typedef struct {
 } SbMachine;
 
 /* `backend` is "auto", "gpu" or "sim". */
-bool sb_machine_open(SbMachine *machine, const char *backend, int ordinal, GError **error);
+bool sb_machine_open(SbMachine *machine, const char *backend, int ordinal, SbListener listener, GError **error);
 void sb_machine_clear(SbMachine *machine);
 
 /* How many GPUs `backend` can use; 1 if none, so that sb_machine_open gets to say why. */

@@ -1,0 +1,6 @@
+/* Adds what the backends do not know: provenance, policy, and each cell's name and inputs. */
+#pragma once
+
+#include "run/session/session.h"
+
+void sb_session_describe(const SbSession *session, SbPool *pool, const SbJob *job, SbRecord *record);

@@ -1,0 +1,9 @@
+/* Decides which evidence to gather on one job, gathers it, and has it judged. */
+#pragma once
+
+#include "run/session/session.h"
+
+/* Runs one job, unless the journal has it, and gives its judged record. `place` is such as "3/12", for the progress
+ * line. If only --save failed, it returns true and sets `error`. */
+bool sb_session_examine(SbSession *session, const SbTask *task, const char *place, SbRecord *record, bool *resumed,
+                        GError **error);

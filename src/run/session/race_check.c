@@ -1,0 +1,162 @@
+#include "run/session/race_check.h"
+
+#include <pthread.h>
+
+#include "base/parallel.h"
+#include "experiment/compile/compile.h"
+#include "experiment/plan/inputs.h"
+#include "run/observe/observe.h"
+#include "sim/sim.h"
+
+enum { DEFAULT_BUDGET_SECONDS = 10 };
+
+struct SbRaceCheck {
+    SbPool *pool;
+    const SbJob *job;
+    SbJobSource source;
+    double seconds;
+    pthread_t thread;
+    bool threaded;
+
+    /* One pass over the cells. */
+    const SbJob *simulated;
+    uint32_t *cells;
+    size_t cell_count;
+    double seconds_per_cell;
+    SbWitness *witnesses;
+
+    SbRecord record;
+};
+
+static bool repeats_earlier_cell(const SbJob *job, uint32_t index)
+{
+    const SbCell *cell = &job->cells[index];
+    for (const SbCell *other = job->cells; other < cell; other++)
+        if (!other->skipped && sb_dim_equal(other->block, cell->block) &&
+            sb_digest_equal(other->code->digest, cell->code->digest))
+            return true;
+    return false;
+}
+
+static void simulate_cell(void *context, size_t i)
+{
+    SbRaceCheck *check = context;
+    const SbJob *job = check->simulated;
+    sb_sim_witness(check->pool, job, &job->cells[check->cells[i]], check->seconds_per_cell, &check->witnesses[i]);
+}
+
+static void lower_check(SbChecks *checks, SbCheck coverage, const char *detail)
+{
+    if (coverage > checks->races) {
+        checks->races = coverage;
+        checks->races_detail = detail;
+    }
+}
+
+static void take_findings(SbRaceCheck *check, uint32_t cell, const SbWitness *witness)
+{
+    static const SbCheck checks[] = {[SB_COVERAGE_DONE] = SB_CHECK_DONE,
+                                     [SB_COVERAGE_REDUCED] = SB_CHECK_REDUCED,
+                                     [SB_COVERAGE_UNSUPPORTED] = SB_CHECK_UNSUPPORTED};
+    lower_check(&check->record.checks, checks[witness->coverage], witness->detail);
+    for (size_t i = 0; i < witness->findings.count; i++) {
+        SbFinding finding = witness->findings.items[i];
+        finding.cell = cell;
+        finding.evidence = check->simulated->reduced ? SB_EVIDENCE_AT_SIM_SIZES : SB_EVIDENCE_SIMULATOR;
+        sb_record_add(check->pool, &check->record, &finding);
+        /* If the GPU's runs agree after all, the judge drops the finding and keeps this. */
+        finding.note = true;
+        finding.message = "the simulator saw this order change the output, though the GPU's runs did not";
+        if (witness->varied && sb_cause_kind(finding.cause) == SB_KIND_ORDERING)
+            sb_record_add(check->pool, &check->record, &finding);
+    }
+}
+
+/* Once per distinct code and block size, among the cells that the GPU runs. */
+static void choose_cells(SbRaceCheck *check, const SbJob *job, double seconds)
+{
+    check->simulated = job;
+    check->cell_count = 0;
+    for (uint32_t i = 0; i < job->cell_count; i++)
+        if (!job->cells[i].skipped && !check->job->cells[i].skipped && !repeats_earlier_cell(job, i))
+            *SB_APPEND(check->pool, check->cells, check->cell_count) = i;
+    size_t threads = sb_thread_count(), rounds = (check->cell_count + threads - 1) / threads;
+    check->seconds_per_cell = seconds / (double)MAX(rounds, 1);
+}
+
+static void simulate_cells(SbRaceCheck *check)
+{
+    check->witnesses = SB_NEW(check->pool, SbWitness, check->cell_count);
+    sb_parallel_for(check->cell_count, simulate_cell, check);
+    for (size_t i = 0; i < check->cell_count; i++)
+        take_findings(check, check->cells[i], &check->witnesses[i]);
+}
+
+/* False if the experiment has no `sim` sizes, or they do not work out. */
+static bool simulate_at_sim_sizes(SbRaceCheck *check)
+{
+    SbJobSource *from = &check->source;
+    SbDevice device = from->device;
+    device.simulated = true;
+    g_autoptr(GError) error = NULL;
+    SbJob *small = sb_plan(check->pool, from->experiment, from->variant, &from->overrides, &device, &error);
+    if (!small || !small->reduced || small->cell_count != check->job->cell_count)
+        return false;
+    sb_compile_jobs(check->pool, &small, 1, &device, &error);
+    if (error || small->failures.count > 0)
+        return false;
+
+    g_autoptr(SbSim) sim = sb_sim_new();
+    SbPreparation preparation;
+    bool ready = sb_inputs_load(small, &error) &&
+                 sb_observe_setup(check->pool, &(SbRunner){.backend = &sb_backend_sim, .state = sim}, small,
+                                  &preparation, &error) &&
+                 !sb_findings_have(&preparation.faults, SB_KIND_FAULT);
+    if (ready) {
+        choose_cells(check, sb_preparation_apply(check->pool, &preparation, small), check->seconds);
+        ready = check->cell_count > 0;
+    }
+    if (ready) {
+        lower_check(&check->record.checks, SB_CHECK_REDUCED, "at the experiment's `sim:` sizes");
+        simulate_cells(check);
+    }
+    sb_inputs_release(small);
+    return ready;
+}
+
+static void *run_check(void *context)
+{
+    SbRaceCheck *check = context;
+    const SbJob *job = check->job;
+    choose_cells(check, job, check->seconds);
+    /* The first full-size simulation gets half of the time budget, and the estimate may be low. */
+    bool fits = !sb_first_cell(job)->code->is_ptx ||
+                3 * sb_sim_estimate(job, sb_first_cell(job)).seconds < check->seconds_per_cell;
+    if (fits || !simulate_at_sim_sizes(check)) {
+        choose_cells(check, job, check->seconds);
+        simulate_cells(check);
+    }
+    return NULL;
+}
+
+SbRaceCheck *sb_race_check_start(const SbJob *job, SbJobSource source, double seconds)
+{
+    SbRaceCheck *check = g_new(SbRaceCheck, 1);
+    *check = (SbRaceCheck){
+        .pool = sb_pool_new(), .job = job, .source = source, .seconds = seconds > 0 ? seconds : DEFAULT_BUDGET_SECONDS};
+    check->threaded = pthread_create(&check->thread, NULL, run_check, check) == 0;
+    return check;
+}
+
+void sb_race_check_finish(SbRaceCheck *check, SbPool *pool, SbRecord *record)
+{
+    if (check->threaded)
+        pthread_join(check->thread, NULL);
+    else
+        run_check(check);
+    sb_record_absorb(pool, record, &check->record);
+    record->checks.races = check->record.checks.races;
+    record->checks.races_detail = sb_pool_strdup(pool, check->record.checks.races_detail);
+    sb_pool_free(check->pool);
+    g_free(check);
+}

@@ -1,0 +1,2 @@
+sb_add_module(tracing sb_session sb_trace)
+target_compile_definitions(sb_tracing PRIVATE SB_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,154 @@
+#include "run/tracing/tracing.h"
+
+#include <inttypes.h>
+
+#include "base/interrupt.h"
+#include "base/replace.h"
+#include "base/temporary.h"
+#include "program/trace/diverge/pairing.h"
+#include "program/trace/program.h"
+#include "run/session/machine.h"
+
+typedef struct {
+    SbPool *pool;
+    SbTraceRequest request;
+    SbTemporary folder;
+} Trace;
+
+static void trace_clear(Trace *trace)
+{
+    sb_temporary_clear(&trace->folder);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trace, trace_clear)
+
+/* Sets the origin's driver. The worker is gone before the program starts, since some GPUs admit one process. */
+static bool check_machine(Trace *trace, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(SbWorker) worker = sb_machine_start_worker(0, &(bool){false}, &failure);
+    if (!worker)
+        return sb_fail(error, SB_NOWHERE, "trace needs a GPU, and cannot use one: %s", failure->message);
+    trace->request.job.origin.driver = sb_pool_strdup(trace->pool, sb_worker_device(worker)->driver);
+    const char *cupti = sb_cupti_find(trace->pool);
+    g_strlcpy(trace->request.settings.cupti, cupti ? cupti : "", sizeof trace->request.settings.cupti);
+
+    g_autofree char *program = g_find_program_in_path(trace->request.command[0]);
+    return program ||
+           sb_fail(error, (SbLocation){trace->request.command[0], 0}, "is not a program, here or on the PATH");
+}
+
+static bool run_program(Trace *trace, SbPool *pool, const char *log, const char **failure, GError **error)
+{
+    SbTracerSettings *settings = &trace->request.settings;
+    g_autofree char *absolute = g_canonicalize_filename(log, NULL);
+    g_strlcpy(settings->log, absolute, sizeof settings->log);
+    return sb_program_run(pool, trace->request.command, trace->folder.path, settings, failure, error);
+}
+
+static void describe_job(Trace *trace)
+{
+    SbPool *pool = trace->pool;
+    SbTraceJob *job = &trace->request.job;
+    SbProvenance *build = &job->origin.build;
+    job->program = sb_pool_own(pool, g_filename_display_basename(trace->request.command[0]), g_free);
+    job->origin.samebits = SB_VERSION;
+    job->origin.finished = sb_machine_time(pool);
+    for (char **word = trace->request.command; *word; word++)
+        *SB_APPEND(pool, build->options, build->option_count) = sb_pool_own(pool, g_utf8_make_valid(*word, -1), g_free);
+}
+
+bool sb_trace_replay(SbPool *pool, const SbTraceRequest *request, SbResult *result, GError **error)
+{
+    g_auto(Trace) trace = {.pool = pool, .request = *request};
+    if (!check_machine(&trace, error) || !sb_temporary_init(&trace.folder, error))
+        return false;
+    const char *log = sb_pool_printf(pool, "%s/replay", trace.folder.path), *failure;
+    SbFamily family;
+    if (!run_program(&trace, pool, log, &failure, error) || !sb_family_read(pool, log, &family, error))
+        return false;
+    describe_job(&trace);
+    *result = sb_replays_result(pool, &trace.request.job, &family);
+    if (failure)
+        sb_result_problem(pool, result, "%s", failure);
+    for (size_t i = 0; i < result->problem_count; i++)
+        request->listener.message("%s", result->problems[i]);
+    return true;
+}
+
+/* `whole` says whether the program and the tracer both did their jobs; if not, the listener has been told why. */
+static bool record_once(Trace *trace, SbPool *pool, const char *path, SbFamily *family, bool *whole, GError **error)
+{
+    const char *failure;
+    if (!sb_check_writable(path, error) || !sb_family_remove(path, error) ||
+        !run_program(trace, pool, path, &failure, error) || !sb_family_seal(path, !failure, error) ||
+        !sb_family_read(pool, path, family, error))
+        return false;
+    SbResult troubles = {0};
+    sb_family_problems(pool, family, &troubles);
+    if (failure)
+        sb_result_problem(pool, &troubles, "%s", failure);
+    for (size_t i = 0; i < troubles.problem_count; i++)
+        trace->request.listener.message("%s", troubles.problems[i]);
+    *whole = troubles.problem_count == 0;
+    return true;
+}
+
+/* Returns how many launches' writes were digested. */
+static uint64_t announce_record(const Trace *trace, const SbFamily *family)
+{
+    uint64_t digested = 0;
+    for (size_t i = 0; i < family->count; i++) {
+        const SbLog *log = family->logs[i];
+        uint64_t launches = 0, unobserved = 0;
+        const char *reason = NULL;
+        for (size_t j = 0; j < log->event_count; j++) {
+            const SbLaunchFrame *launch = sb_launch_at(log, j);
+            launches += launch != NULL;
+            unobserved += launch && launch->unobserved;
+            reason = launch && launch->unobserved ? log->texts[launch->unobserved] : reason;
+        }
+        trace->request.listener.message("%s holds %" PRIu64 " launches", log->path, launches);
+        if (reason)
+            trace->request.listener.message("%" PRIu64 " of them have no digests; for the last, %s", unobserved,
+                                            reason);
+        digested += launches - unobserved;
+    }
+    return digested;
+}
+
+static bool record_until_difference(Trace *trace, const SbFamily *first, int64_t start, SbRecording *recording,
+                                    GError **error)
+{
+    const SbTraceRequest *request = &trace->request;
+    recording->last_path = sb_pool_printf(trace->pool, "%s.again", request->record);
+    for (;;) {
+        g_autoptr(SbPool) pool = sb_pool_new();
+        SbFamily again;
+        if (!record_once(trace, pool, recording->last_path, &again, &recording->complete, error))
+            return false;
+        recording->runs++;
+        SbDivergence divergence = sb_divergence(pool, first, &again, request->ignored);
+        bool budget_spent = recording->runs == request->most_repeats || sb_interrupted() ||
+                            (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC >= request->until_seconds;
+        if (divergence.agreement != SB_RECORDS_AGREE || !recording->complete || budget_spent) {
+            recording->divergence = (SbDivergence){divergence.agreement, sb_pool_strdup(trace->pool, divergence.text)};
+            return true;
+        }
+        request->listener.message("run %" PRIu64 " agrees with the first", recording->runs);
+    }
+}
+
+bool sb_trace_record(SbPool *pool, const SbTraceRequest *request, SbRecording *recording, GError **error)
+{
+    g_auto(Trace) trace = {.pool = pool, .request = *request};
+    if (!check_machine(&trace, error) || !sb_temporary_init(&trace.folder, error))
+        return false;
+    int64_t start = g_get_monotonic_time();
+    *recording = (SbRecording){.runs = 1, .last_path = request->record};
+    SbFamily first;
+    if (!record_once(&trace, pool, request->record, &first, &recording->complete, error))
+        return false;
+    recording->complete &= announce_record(&trace, &first) > 0;
+    return !recording->complete || request->until_seconds == 0 ||
+           record_until_difference(&trace, &first, start, recording, error);
+}
