@@ -66,7 +66,8 @@ bool sb_flags_read(const SbShape *shape, const json_t *json, void *value, SbCode
     GBytes *: &sb_shape_bytes)
 
 #define SB_SCALAR(Type, member) {#member, SB_SCALAR_SHAPE(((Type *)0)->member), offsetof(Type, member), SB_FIELD_VALUE, 0}
-#define SB_VALUE(Type, member, shape) {#member, &(shape), offsetof(Type, member), SB_FIELD_VALUE, 0}
+#define SB_VALUE(Type, member, shape) SB_NAMED_VALUE(#member, Type, member, shape)
+#define SB_NAMED_VALUE(name, Type, member, shape) {name, &(shape), offsetof(Type, member), SB_FIELD_VALUE, 0}
 #define SB_POINTER(Type, member, shape) {#member, &(shape), offsetof(Type, member), SB_FIELD_POINTER, 0}
 #define SB_INLINED(Type, member, shape) {#member, &(shape), offsetof(Type, member), SB_FIELD_INLINE, 0}
 #define SB_ARRAY(Type, member, count, shape) SB_NAMED_ARRAY(#member, Type, member, count, shape)

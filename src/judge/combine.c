@@ -1,5 +1,6 @@
 #include "judge/combine.h"
 
+#include "judge/diagnose.h"
 #include "judge/differences.h"
 
 static bool shares_line(const SbFinding *a, const SbFinding *b)
@@ -51,9 +52,9 @@ static void credit(SbPool *pool, SbFinding *finding, const char *evidence)
 
 void sb_combine(SbPool *pool, SbRecord *record, const SbRecord *other)
 {
+    sb_diagnose(pool, record);
     /* Legal ordering in the part that was checked does not clear the rest of a variation beyond the tolerance. */
-    bool order_suffices =
-        other->checks.races == SB_CHECK_DONE || sb_differences(record).axes[SB_AXIS_RUNS].effect != SB_EFFECT_FAR;
+    bool order_suffices = other->checks.races == SB_CHECK_DONE || sb_differences(record).runs.effect != SB_EFFECT_FAR;
     SbRecord combined = {0};
     sb_record_absorb(pool, &combined, other);
     SbFindings unexplained = {0};

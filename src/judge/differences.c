@@ -19,7 +19,7 @@ static void consider_runs(SbDifferences *differences, uint32_t cell, const SbSer
         SbEffect effect = output->spread.distinct < 2    ? SB_EFFECT_SAME
                           : is_far(output->between_runs) ? SB_EFFECT_FAR
                                                          : SB_EFFECT_CLOSE;
-        consider(&differences->axes[SB_AXIS_RUNS], (SbDifference){effect, cell, cell, output, output->between_runs});
+        consider(&differences->runs, (SbDifference){effect, cell, cell, output, output->between_runs});
         const SbErrors *errors = output->against_reference;
         if (errors)
             consider(&differences->reference,
@@ -56,33 +56,35 @@ static void consider_pair(SbDifference *axis, const SbRecord *record, uint32_t e
     }
 }
 
-static bool same_device(const SbCellRecord *a, const SbCellRecord *b)
+static bool differ(const SbCellRecord *a, const SbCellRecord *b, SbAxisKind kind)
 {
-    return g_strcmp0(a->device, b->device) == 0;
+    SbCoordinates here = sb_cell_result_coordinates(a), there = sb_cell_result_coordinates(b);
+    return sb_coordinates_differ(&here, &there, kind);
 }
 
-static bool ran_same_block(const SbCellRecord *a, const SbCellRecord *b)
+bool sb_cells_ran_same_work(const SbCellRecord *a, const SbCellRecord *b)
 {
-    return sb_dim_equal(a->block, b->block) && sb_leading_series(a)->runs > 0 && sb_leading_series(b)->runs > 0;
+    return sb_leading_series(a)->runs > 0 && sb_leading_series(b)->runs > 0 && !differ(a, b, SB_AXIS_WORK);
 }
 
 bool sb_cells_correspond(const SbRecord *record, const SbCellRecord *a, const SbCellRecord *b)
 {
-    if (record->trace || same_device(a, b) || !ran_same_block(a, b))
+    if (!sb_has_matrix(record) || !differ(a, b, SB_AXIS_DEVICE) || !sb_cells_ran_same_work(a, b))
         return false;
-    if (g_strcmp0(a->arch, b->arch) == 0)
+    if (!differ(a, b, SB_AXIS_TARGET))
         return true;
     const SbCellRecord *end = record->cells + record->cell_count;
     for (const SbCellRecord *x = record->cells; x < end; x++)
-        for (const SbCellRecord *y = record->cells; same_device(x, a) && y < end; y++)
-            if (same_device(y, b) && ran_same_block(x, y) && g_strcmp0(x->arch, y->arch) == 0)
+        for (const SbCellRecord *y = record->cells; !differ(x, a, SB_AXIS_DEVICE) && y < end; y++)
+            if (!differ(y, b, SB_AXIS_DEVICE) && sb_cells_ran_same_work(x, y) && !differ(x, y, SB_AXIS_TARGET))
                 return false;
     return true;
 }
 
-static void consider_devices(SbDifferences *differences, const SbRecord *record, uint32_t earlier, uint32_t later)
+/* Across devices, only samples of a large output can be compared. */
+static void consider_unmeasured(SbDifferences *differences, const SbRecord *record, uint32_t earlier, uint32_t later)
 {
-    consider_pair(&differences->axes[SB_AXIS_DEVICES], record, earlier, later, false);
+
     const SbSeries *a = sb_leading_series(&record->cells[earlier]), *b = sb_leading_series(&record->cells[later]);
     for (size_t i = 0; i < MIN(a->output_count, b->output_count); i++) {
         const SbOutputRecord *output = &b->outputs[i];
@@ -94,39 +96,58 @@ static void consider_devices(SbDifferences *differences, const SbRecord *record,
     }
 }
 
+static void consider_neighbours(SbDifferences *differences, const SbRecord *record, uint32_t earlier, uint32_t later)
+{
+    const SbCellRecord *a = &record->cells[earlier], *b = &record->cells[later];
+    SbCoordinates here = sb_cell_result_coordinates(a), there = sb_cell_result_coordinates(b);
+    for (size_t i = 0; i < sb_axis_count; i++) {
+        bool across_devices = sb_axes[i].kind == SB_AXIS_DEVICE;
+        if (!(across_devices ? sb_cells_correspond(record, a, b) : sb_coordinates_in_line(&here, &there, i)))
+            continue;
+        consider_pair(&differences->axes[i], record, earlier, later, false);
+        if (across_devices)
+            consider_unmeasured(differences, record, earlier, later);
+        return;
+    }
+}
+
 /* Two steps that are each close can add up to too much, and `where` can leave cells with no neighbour. */
 static void consider_first_cell(SbDifferences *differences, const SbRecord *record, uint32_t later)
 {
     const SbCellRecord *cells = record->cells;
     uint32_t first = 0;
-    while (first < later && (sb_leading_series(&cells[first])->runs == 0 || !same_device(&cells[first], &cells[later])))
+    while (first < later &&
+           (sb_leading_series(&cells[first])->runs == 0 || differ(&cells[first], &cells[later], SB_AXIS_DEVICE)))
         first++;
     if (first == later)
         return;
-    SbDifference direct = {0}, *blocks = &differences->axes[SB_AXIS_BLOCKS], *archs = &differences->axes[SB_AXIS_ARCHS];
+    SbDifference direct = {0};
     consider_pair(&direct, record, first, later, true);
-    if (direct.effect > MAX(blocks->effect, archs->effect))
-        *(sb_dim_equal(cells[first].block, cells[later].block) ? archs : blocks) = direct;
+    for (size_t i = 0; i < sb_axis_count; i++)
+        if (sb_axes[i].kind != SB_AXIS_DEVICE && differences->axes[i].effect >= direct.effect)
+            return;
+    /* The first axis on which the two differ is blamed. */
+    SbCoordinates here = sb_cell_result_coordinates(&cells[first]), there = sb_cell_result_coordinates(&cells[later]);
+    size_t axis = 0;
+    while (axis < sb_axis_count && sb_axes[axis].same(&here, &there))
+        axis++;
+    if (axis < sb_axis_count)
+        differences->axes[axis] = direct;
 }
 
 SbDifferences sb_differences(const SbRecord *record)
 {
-    SbDifferences differences = {.rounding_is_close = record->trace};
-    const SbCellRecord *cells = record->cells;
-    for (uint32_t later = 0; later < record->cell_count; later++) {
-        consider_runs(&differences, later, &cells[later].plain);
-        consider_runs(&differences, later, &cells[later].disturbed);
-        for (uint32_t earlier = 0; earlier < later && !record->trace; earlier++) {
-            bool together = same_device(&cells[earlier], &cells[later]);
-            if (together && g_strcmp0(cells[earlier].arch, cells[later].arch) == 0)
-                consider_pair(&differences.axes[SB_AXIS_BLOCKS], record, earlier, later, false);
-            else if (together && sb_dim_equal(cells[earlier].block, cells[later].block))
-                consider_pair(&differences.axes[SB_AXIS_ARCHS], record, earlier, later, false);
-            else if (sb_cells_correspond(record, &cells[earlier], &cells[later]))
-                consider_devices(&differences, record, earlier, later);
-        }
+    SbDifferences differences = {0};
+    for (uint32_t i = 0; i < record->cell_count; i++) {
+        consider_runs(&differences, i, &record->cells[i].plain);
+        consider_runs(&differences, i, &record->cells[i].disturbed);
     }
-    for (uint32_t later = 1; later < record->cell_count && !record->trace; later++)
+    if (!sb_has_matrix(record))
+        return differences;
+    for (uint32_t later = 1; later < record->cell_count; later++)
+        for (uint32_t earlier = 0; earlier < later; earlier++)
+            consider_neighbours(&differences, record, earlier, later);
+    for (uint32_t later = 1; later < record->cell_count; later++)
         consider_first_cell(&differences, record, later);
     return differences;
 }

@@ -12,15 +12,16 @@ typedef struct {
 } SbDifference;
 
 typedef struct {
-    SbDifference axes[SB_AXIS_COUNT];
-    SbDifference reference;  /* untested, same (close enough) or far */
+    SbDifference runs;
+    SbDifference axes[SB_MOST_AXES]; /* in the order of sb_axes */
+    SbDifference reference;          /* untested, same (close enough) or far */
     SbDifference unmeasured; /* a difference between devices of which the fewest elements were compared, if not all */
-    /* In a trace, rounding is named as a cause only for an output that stays close, whatever the others do. */
-    bool rounding_is_close;
 } SbDifferences;
 
 SbDifferences sb_differences(const SbRecord *record);
 
-/* Whether two cells of different devices are held against each other: both ran with one block size, and with one
- * architecture unless the devices have none in common. */
+/* Whether both have runs, and differ at most in their target and device. */
+bool sb_cells_ran_same_work(const SbCellRecord *a, const SbCellRecord *b);
+/* Whether two cells of different devices are compared: both ran the same work, and for the same target unless the
+ * devices have none in common. */
 bool sb_cells_correspond(const SbRecord *record, const SbCellRecord *a, const SbCellRecord *b);

@@ -37,32 +37,33 @@ static bool may_be_noise(const SbDifference *difference)
            difference->errors->absolute.max <= MOST_NOISE_RATIO * noise->absolute.max;
 }
 
-static void explain_cells(SbPool *pool, SbRecord *record, const SbDifference *difference, SbCause cause)
+static void explain_cells(SbPool *pool, SbRecord *record, const SbDifference *difference, const SbAxis *axis)
 {
-    if (difference->effect < SB_EFFECT_CLOSE)
-        return;
     const char *name = difference->output->name, *here = cell_text(pool, record, difference->cell);
     const char *there = cell_text(pool, record, difference->other_cell);
     const SbElement *worst = difference->errors ? difference->errors->worst : NULL;
     SbFinding finding = {
-        .cause = cause,
+        .cause = axis->cause,
         .message = worst ? sb_pool_printf(pool, "%s[%" PRIu64 "] is %s with %s, and %s with %s", name, worst->index,
                                           worst->want, there, worst->got, here)
                          : sb_pool_printf(pool, "%s has other bits with %s than with %s", name, here, there),
     };
     if (difference->effect == SB_EFFECT_FAR && may_be_noise(difference))
         finding.why = "The runs of one cell differ too, by less than the tolerance: this may be the same noise.";
-    else if (difference->effect == SB_EFFECT_FAR && cause == SB_CAUSE_BLOCK_SIZE)
-        finding.repair =
-            "Look for an assumption about the block: a power of two, a multiple of 32, a fixed array size, "
-            "or a tie that the first thread wins. `where` skips sizes that the kernel does not support.";
-    else if (difference->effect == SB_EFFECT_FAR &&
-             g_strcmp0(record->cells[difference->cell].device, record->cells[difference->other_cell].device) != 0)
-        finding.repair = "Look for what depends on the GPU: a grid sized by sm_count, an approximate or tensor-core "
-                         "instruction, or the code paths that __CUDA_ARCH__ selects.";
     else if (difference->effect == SB_EFFECT_FAR)
-        finding.repair = "Compare the code paths that __CUDA_ARCH__ selects.";
+        finding.repair = axis->repair;
     add(pool, record, difference, finding);
+}
+
+/* Of two findings with one cause on one output only the first is kept, so the stronger effect goes first, and of equal
+ * ones that of the later axis. */
+static void explain_axes(SbPool *pool, SbRecord *record, const SbDifferences *differences)
+{
+    for (SbCause cause = 0; cause < SB_CAUSE_COUNT; cause++)
+        for (SbEffect effect = SB_EFFECT_FAR; effect >= SB_EFFECT_CLOSE; effect--)
+            for (size_t i = sb_axis_count; i-- > 0;)
+                if (sb_axes[i].cause == cause && differences->axes[i].effect == effect)
+                    explain_cells(pool, record, &differences->axes[i], &sb_axes[i]);
 }
 
 static void explain_unmeasured(SbPool *pool, SbRecord *record, const SbDifference *difference)
@@ -124,16 +125,12 @@ void sb_explain(SbPool *pool, SbRecord *record, const SbDifferences *differences
         if (record->findings.items[i].replay)
             replays[record->findings.items[i].cause] = record->findings.items[i].replay;
 
-    bool runs_differ = differences->axes[SB_AXIS_RUNS].effect >= SB_EFFECT_CLOSE;
+    bool runs_differ = differences->runs.effect >= SB_EFFECT_CLOSE;
     drop_stale(&record->findings, runs_differ);
     /* A note of ordering says that runs could differ, which is no news once they have, or if none finished. */
-    drop_stale(&record->notes, !runs_differ && differences->axes[SB_AXIS_RUNS].effect != SB_EFFECT_UNTESTED);
-    explain_runs(pool, record, &differences->axes[SB_AXIS_RUNS]);
-    explain_cells(pool, record, &differences->axes[SB_AXIS_BLOCKS], SB_CAUSE_BLOCK_SIZE);
-    /* Of two findings on one output only the first is kept. */
-    const SbDifference *archs = &differences->axes[SB_AXIS_ARCHS], *devices = &differences->axes[SB_AXIS_DEVICES];
-    explain_cells(pool, record, archs->effect > devices->effect ? archs : devices, SB_CAUSE_ARCHITECTURE);
-    explain_cells(pool, record, archs->effect > devices->effect ? devices : archs, SB_CAUSE_ARCHITECTURE);
+    drop_stale(&record->notes, !runs_differ && differences->runs.effect != SB_EFFECT_UNTESTED);
+    explain_runs(pool, record, &differences->runs);
+    explain_axes(pool, record, differences);
     explain_unmeasured(pool, record, &differences->unmeasured);
     explain_reference(pool, record, &differences->reference);
     for (size_t i = 0; i < record->findings.count; i++)

@@ -1,5 +1,6 @@
 #include "judge/judge.h"
 
+#include "judge/diagnose.h"
 #include "judge/explain.h"
 #include "judge/statistics.h"
 
@@ -35,8 +36,19 @@ static void apply_waivers(SbRecord *record)
     }
 }
 
+/* A replay blames rounding only for an output that stayed within the tolerance, whatever the other outputs did. The
+ * simulator names an atomic whose order matters, and the runs as a whole show by how much. */
+static bool is_bounded_rounding(const SbRecord *record, SbCause cause)
+{
+    for (const SbFinding *finding = record->findings.items; finding < record->findings.items + record->findings.count;
+         finding++)
+        if (finding->cause == cause && g_strcmp0(finding->evidence, SB_EVIDENCE_REPLAY) != 0)
+            return false;
+    return cause == SB_CAUSE_FLOAT_ATOMIC_ORDER;
+}
+
 /* The row of the table of verdicts that a cause leads to. */
-static SbVerdict verdict_of(SbCause cause, const SbDifferences *differences)
+static SbVerdict verdict_of(SbCause cause, const SbRecord *record)
 {
     switch (sb_cause_kind(cause)) {
     case SB_KIND_FAULT:
@@ -44,31 +56,27 @@ static SbVerdict verdict_of(SbCause cause, const SbDifferences *differences)
     case SB_KIND_DEFECT:
         return SB_VERDICT_RACY;
     case SB_KIND_ORDERING:
-        if (cause == SB_CAUSE_FLOAT_ATOMIC_ORDER && differences->rounding_is_close)
-            return SB_VERDICT_WITHIN_TOLERANCE;
-        return differences->axes[SB_AXIS_RUNS].effect == SB_EFFECT_FAR ? SB_VERDICT_RACY : SB_VERDICT_WITHIN_TOLERANCE;
+        return record->effects.runs == SB_EFFECT_FAR && !is_bounded_rounding(record, cause)
+                   ? SB_VERDICT_RACY
+                   : SB_VERDICT_WITHIN_TOLERANCE;
     default:
         break;
     }
-    const SbDifference *axes = differences->axes;
-    SbEffect effect = cause == SB_CAUSE_BLOCK_SIZE ? axes[SB_AXIS_BLOCKS].effect
-                                                   : MAX(axes[SB_AXIS_ARCHS].effect, axes[SB_AXIS_DEVICES].effect);
-    bool far = cause == SB_CAUSE_REFERENCE || effect == SB_EFFECT_FAR;
+    bool far = cause == SB_CAUSE_REFERENCE || sb_effect_of_cause(&record->effects, cause) == SB_EFFECT_FAR;
     return far ? SB_VERDICT_MISMATCH : SB_VERDICT_WITHIN_TOLERANCE;
 }
 
-static bool breaks(SbCause cause, SbContract contract, const SbDifferences *differences)
+static bool breaks(SbCause cause, SbContract contract, const SbRecord *record)
 {
     if (contract == SB_CONTRACT_TOLERANCE)
-        return verdict_of(cause, differences) < SB_VERDICT_WITHIN_TOLERANCE;
-    if (cause == SB_CAUSE_BLOCK_SIZE)
-        return contract != SB_CONTRACT_RUN_TO_RUN;
-    return cause != SB_CAUSE_ARCHITECTURE || contract == SB_CONTRACT_BITWISE;
+        return verdict_of(cause, record) < SB_VERDICT_WITHIN_TOLERANCE;
+    const SbAxis *axis = sb_axis_of_cause(cause);
+    return !axis || axis->breaks[contract];
 }
 
 /* A waived defect is as if it had not been found. A waived difference was still measured, so the verdict and the
  * contracts tell of it; it only cannot fail the variant. */
-static void weigh(const SbFinding *finding, const SbDifferences *differences, SbRecord *record, bool *found)
+static void weigh(const SbFinding *finding, SbRecord *record, bool *found)
 {
     SbCauseKind kind = sb_cause_kind(finding->cause);
     if (finding->waiver && kind == SB_KIND_DEFECT)
@@ -76,7 +84,7 @@ static void weigh(const SbFinding *finding, const SbDifferences *differences, Sb
     found[finding->cause] = true;
     record->passed &= kind != SB_KIND_FAULT || finding->waiver;
     for (SbContract contract = 0; contract < SB_CONTRACT_COUNT; contract++)
-        if (breaks(finding->cause, contract, differences)) {
+        if (breaks(finding->cause, contract, record)) {
             record->contracts[contract] = false;
             record->passed &= finding->waiver || !record->policy.required[contract];
         }
@@ -84,13 +92,15 @@ static void weigh(const SbFinding *finding, const SbDifferences *differences, Sb
 
 void sb_judge(SbPool *pool, SbRecord *record)
 {
+    sb_diagnose(pool, record);
     for (size_t i = 0; i < record->cell_count; i++) {
         sb_statistics_complete(&record->cells[i].plain);
         sb_statistics_complete(&record->cells[i].disturbed);
     }
     SbDifferences differences = sb_differences(record);
-    for (SbAxis axis = 0; axis < SB_AXIS_COUNT; axis++)
-        record->effects[axis] = differences.axes[axis].effect;
+    record->effects.runs = differences.runs.effect;
+    for (size_t i = 0; i < sb_axis_count; i++)
+        record->effects.axes[i] = differences.axes[i].effect;
 
     /* Before, because a waived defect explains nothing; after, for the findings that explaining adds. */
     apply_waivers(record);
@@ -101,12 +111,12 @@ void sb_judge(SbPool *pool, SbRecord *record)
     record->passed = true;
     memset(record->contracts, true, sizeof record->contracts);
     for (size_t i = 0; i < record->findings.count; i++)
-        weigh(&record->findings.items[i], &differences, record, found);
+        weigh(&record->findings.items[i], record, found);
 
     record->cause_count = 0;
     for (SbVerdict verdict = 0; verdict < SB_VERDICT_BITWISE; verdict++)
         for (SbCause cause = 0; cause < SB_CAUSE_COUNT; cause++)
-            if (found[cause] && verdict_of(cause, &differences) == verdict)
+            if (found[cause] && verdict_of(cause, record) == verdict)
                 *SB_APPEND(pool, record->causes, record->cause_count) = cause;
-    record->verdict = record->cause_count ? verdict_of(record->causes[0], &differences) : SB_VERDICT_BITWISE;
+    record->verdict = record->cause_count ? verdict_of(record->causes[0], record) : SB_VERDICT_BITWISE;
 }

@@ -42,6 +42,15 @@ bool sb_cause_parse(const char *name, SbCause *cause)
     return false;
 }
 
+SbSite *sb_sites_copy(SbPool *pool, const SbSite *sites, size_t count)
+{
+    SbSite *copy = SB_NEW(pool, SbSite, count);
+    for (size_t i = 0; i < count; i++)
+        copy[i] = (SbSite){sb_pool_strdup(pool, sites[i].file), sites[i].line, sb_pool_strdup(pool, sites[i].role),
+                           sb_pool_strdup(pool, sites[i].source)};
+    return copy;
+}
+
 static bool has_sites_of(const SbFinding *finding, const SbFinding *other)
 {
     for (size_t i = 0; i < other->site_count; i++) {
@@ -72,12 +81,7 @@ SbFinding *sb_findings_add(SbPool *pool, SbFindings *findings, const SbFinding *
 
     SbFinding copy = *finding;
     copy.count = count;
-    copy.sites = SB_NEW(pool, SbSite, copy.site_count);
-    for (size_t i = 0; i < copy.site_count; i++) {
-        const SbSite *site = &finding->sites[i];
-        copy.sites[i] = (SbSite){sb_pool_strdup(pool, site->file), site->line, sb_pool_strdup(pool, site->role),
-                                 sb_pool_strdup(pool, site->source)};
-    }
+    copy.sites = sb_sites_copy(pool, finding->sites, finding->site_count);
     const char **texts[] = {&copy.subject,  &copy.message, &copy.why,   &copy.repair,
                             &copy.evidence, &copy.replay,  &copy.waiver};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)

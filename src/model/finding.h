@@ -48,9 +48,13 @@ typedef struct {
     const char *source; /* the line's text; filled in when the result is drawn up */
 } SbSite;
 
+/* With their texts. */
+SbSite *sb_sites_copy(SbPool *pool, const SbSite *sites, size_t count);
+
 #define SB_EVIDENCE_PLAIN "plain runs"
 #define SB_EVIDENCE_POISON "poison"
 #define SB_EVIDENCE_DISTURBED "disturbed runs"
+#define SB_EVIDENCE_REPLAY "replay"
 #define SB_EVIDENCE_SIMULATOR "simulator"
 
 typedef struct {

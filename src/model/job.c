@@ -1,5 +1,10 @@
 #include "model/job.h"
 
+SbCoordinates sb_cell_coordinates(const SbCell *cell)
+{
+    return (SbCoordinates){.block = cell->block, .arch = cell->arch};
+}
+
 const SbCell *sb_first_cell(const SbJob *job)
 {
     const SbCell *cell = job->cells;

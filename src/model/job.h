@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/types.h"
+#include "model/axis.h"
 #include "model/code.h"
 #include "model/policy.h"
 #include "model/tolerance.h"
@@ -123,6 +124,7 @@ typedef struct {
     SbFindings failures; /* compile errors, as the compiler gave them; a job with one does not run */
 } SbJob;
 
+SbCoordinates sb_cell_coordinates(const SbCell *cell);
 /* The first that is not skipped. */
 const SbCell *sb_first_cell(const SbJob *job);
 /* The cells that run, and then the reference; NULL after the last. Start with `*position` at 0. */

@@ -27,13 +27,6 @@ SbFinding *sb_record_add(SbPool *pool, SbRecord *record, const SbFinding *findin
     return sb_findings_add(pool, finding->note ? &record->notes : &record->findings, finding);
 }
 
-const char *sb_block_text(SbPool *pool, SbDim block)
-{
-    if (block.z > 1)
-        return sb_pool_printf(pool, "%ux%ux%u", block.x, block.y, block.z);
-    return block.y > 1 ? sb_pool_printf(pool, "%ux%u", block.x, block.y) : sb_pool_printf(pool, "%u", block.x);
-}
-
 static const char *launch_text(SbPool *pool, const SbCellRecord *cell)
 {
     const char *text = sb_pool_printf(pool, "launch %" PRIu64, cell->launch->number);
@@ -46,15 +39,36 @@ static const char *launch_text(SbPool *pool, const SbCellRecord *cell)
 
 const char *sb_cell_text(SbPool *pool, const SbCellRecord *cell, bool with_device)
 {
-    const char *text = cell->launch
-                           ? launch_text(pool, cell)
-                           : sb_pool_printf(pool, "block %s on %s", sb_block_text(pool, cell->block), cell->arch);
+    if (!cell->launch) {
+        SbCoordinates at = sb_cell_result_coordinates(cell);
+        return sb_coordinates_text(pool, &at, with_device);
+    }
+    const char *text = launch_text(pool, cell);
     return with_device ? sb_pool_printf(pool, "%s (%s)", text, cell->device) : text;
+}
+
+SbCoordinates sb_cell_result_coordinates(const SbCellRecord *cell)
+{
+    return (SbCoordinates){cell->block, cell->arch, cell->device};
+}
+
+bool sb_has_matrix(const SbRecord *record)
+{
+    return record->cell_count == 0 || !record->cells[0].launch;
 }
 
 const SbSeries *sb_leading_series(const SbCellRecord *cell)
 {
     return cell->plain.runs > 0 ? &cell->plain : &cell->disturbed;
+}
+
+void sb_record_add_symptom(SbPool *pool, SbRecord *record, SbSymptom symptom)
+{
+    symptom.subject = sb_pool_strdup(pool, symptom.subject);
+    symptom.message = sb_pool_strdup(pool, symptom.message);
+    symptom.evidence = sb_pool_strdup(pool, symptom.evidence);
+    symptom.sites = sb_sites_copy(pool, symptom.sites, symptom.site_count);
+    *SB_APPEND(pool, record->symptoms, record->symptom_count) = symptom;
 }
 
 void sb_record_absorb(SbPool *pool, SbRecord *record, const SbRecord *other)
@@ -63,6 +77,8 @@ void sb_record_absorb(SbPool *pool, SbRecord *record, const SbRecord *other)
         sb_record_add(pool, record, &other->findings.items[i]);
     for (size_t i = 0; i < other->notes.count; i++)
         sb_record_add(pool, record, &other->notes.items[i]);
+    for (size_t i = 0; i < other->symptom_count; i++)
+        sb_record_add_symptom(pool, record, other->symptoms[i]);
 }
 
 const SbOutputRecord *sb_output_named(const SbSeries *series, const char *name)
@@ -75,7 +91,7 @@ const SbOutputRecord *sb_output_named(const SbSeries *series, const char *name)
 
 const char *sb_record_name(const SbRecord *record)
 {
-    return record->trace ? record->trace->short_name : record->variant;
+    return record->kernel.short_name ? record->kernel.short_name : record->variant;
 }
 
 bool sb_record_not_run(const SbRecord *record)

@@ -2,7 +2,9 @@
  * what a result stores. Fields marked "judged" follow from the others, and sb_judge sets them. */
 #pragma once
 
+#include "model/axis.h"
 #include "model/job.h"
+#include "model/symptom.h"
 #include "model/tally.h"
 
 /* Of the elements that differ by a finite amount. */
@@ -71,7 +73,7 @@ typedef struct {
     SbNeighbour *neighbours;                   /* only those whose digest differs */
     size_t neighbour_count;
     const char *sample; /* of the first run, see model/sample.h; NULL where an earlier cell has the same digest */
-    SbToleranceRecord *tolerance; /* in a trace, where each launch has its own; else NULL */
+    SbToleranceRecord *tolerance; /* where each cell has its own; else NULL */
 } SbOutputRecord;
 
 /* Runs of one cell under the same conditions. */
@@ -108,7 +110,7 @@ typedef struct {
     double seconds; /* median time of one run's kernels on a GPU; else 0 */
     SbSeries plain;
     SbSeries disturbed;      /* no runs, if there were none; run 0 is the rewritten code left in peace */
-    SbProgramLaunch *launch; /* only in a trace */
+    SbProgramLaunch *launch; /* NULL for a cell of a matrix */
 } SbCellRecord;
 
 /* An output's worst run, and what it was compared with. The data is never stored in a result. */
@@ -135,17 +137,6 @@ typedef struct {
     SbCheck plain, disturbance, sanitizer;
     const char *disturbance_detail, *sanitizer_detail;
 } SbChecks;
-
-typedef enum { SB_AXIS_RUNS, SB_AXIS_BLOCKS, SB_AXIS_ARCHS, SB_AXIS_DEVICES, SB_AXIS_COUNT } SbAxis;
-
-typedef enum {
-    SB_EFFECT_UNTESTED, /* the matrix has one value on this axis */
-    SB_EFFECT_SAME,
-    SB_EFFECT_HIDDEN, /* the bits differ from run to run anyway */
-    SB_EFFECT_CLOSE,
-    SB_EFFECT_FAR,
-    SB_EFFECT_COUNT,
-} SbEffect;
 
 extern const char *const sb_verdict_names[SB_VERDICT_COUNT], *const sb_check_names[SB_CHECK_COUNT];
 
@@ -189,7 +180,7 @@ typedef enum {
 
 extern const char *const sb_atomics_names[SB_ATOMICS_COUNT];
 
-/* A kernel of a traced program. */
+/* What was seen of a kernel in a running program. All zeros for a variant of an experiment. */
 typedef struct {
     const char *short_name;
     const char *library; /* that first launched it; may be NULL */
@@ -199,13 +190,15 @@ typedef struct {
 
 typedef struct {
     const char *experiment, *variant, *backend;
-    SbTracedKernelRecord *trace; /* NULL for a variant of an experiment */
+    SbTracedKernelRecord kernel;
     SbPolicy policy;
     SbOrigin provenance;
 
     SbChecks checks;
     SbFindings findings; /* sb_judge adds those that follow from the cells, and applies the waivers */
     SbFindings notes;
+    SbSymptom *symptoms; /* until sb_judge turns them into findings and notes */
+    size_t symptom_count;
     SbToleranceRecord *tolerances;
     size_t tolerance_count;
     SbCellRecord *cells;
@@ -226,7 +219,7 @@ typedef struct {
     size_t cause_count;
     bool passed;
     bool contracts[SB_CONTRACT_COUNT];
-    SbEffect effects[SB_AXIS_COUNT];
+    SbEffects effects;
 } SbRecord;
 
 enum { SB_MOST_SHARDS = 10000 };
@@ -259,15 +252,20 @@ typedef struct {
 
 /* Files a finding under `findings` or `notes`, as sb_findings_add does. */
 SbFinding *sb_record_add(SbPool *pool, SbRecord *record, const SbFinding *finding);
-/* The same for all the findings and notes of `other`. */
+/* Copies its texts and sites into `pool`. */
+void sb_record_add_symptom(SbPool *pool, SbRecord *record, SbSymptom symptom);
+/* Adds all the findings, notes and symptoms of `other`. */
 void sb_record_absorb(SbPool *pool, SbRecord *record, const SbRecord *other);
 /* The runs that stand for the cell among the others: the plain ones, unless they were turned off. */
 const SbSeries *sb_leading_series(const SbCellRecord *cell);
 /* NULL if there is none. */
 const SbOutputRecord *sb_output_named(const SbSeries *series, const char *name);
-/* "256" or "16x16". */
-const char *sb_block_text(SbPool *pool, SbDim block);
-/* "block 256 on sm_90", or "block 256 on sm_90 (NVIDIA H100)"; in a trace, "launch 2 (grid 40, block 256)". */
+SbCoordinates sb_cell_result_coordinates(const SbCellRecord *cell);
+/* Whether its cells all start from the same inputs, so that they can be compared with each other and with those of
+ * other results. Launches that a program made do not. */
+bool sb_has_matrix(const SbRecord *record);
+/* "block 256 on sm_90", or "block 256 on sm_90 (NVIDIA H100)"; for a program's launch, "launch 2 (grid 40, block 256)".
+ */
 const char *sb_cell_text(SbPool *pool, const SbCellRecord *cell, bool with_device);
 /* The variant's, or a traced kernel's shortened one. */
 const char *sb_record_name(const SbRecord *record);

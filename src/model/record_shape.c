@@ -45,13 +45,21 @@ static const SbField site_fields[] = {
     SB_SCALAR(SbSite, role),
     SB_SCALAR(SbSite, source),
 };
-static const SbShape site = SB_STRUCT_SHAPE(SbSite, site_fields);
+const SbShape sb_shape_site = SB_STRUCT_SHAPE(SbSite, site_fields);
 
 static const SbField finding_fields[] = {
-    SB_VALUE(SbFinding, cause, cause), SB_SCALAR(SbFinding, note),    SB_ARRAY(SbFinding, sites, site_count, site),
-    SB_SCALAR(SbFinding, subject),     SB_SCALAR(SbFinding, message), SB_SCALAR(SbFinding, why),
-    SB_SCALAR(SbFinding, repair),      SB_SCALAR(SbFinding, count),   SB_SCALAR(SbFinding, evidence),
-    SB_SCALAR(SbFinding, cell),        SB_SCALAR(SbFinding, replay),  SB_SCALAR(SbFinding, waiver),
+    SB_VALUE(SbFinding, cause, cause),
+    SB_SCALAR(SbFinding, note),
+    SB_ARRAY(SbFinding, sites, site_count, sb_shape_site),
+    SB_SCALAR(SbFinding, subject),
+    SB_SCALAR(SbFinding, message),
+    SB_SCALAR(SbFinding, why),
+    SB_SCALAR(SbFinding, repair),
+    SB_SCALAR(SbFinding, count),
+    SB_SCALAR(SbFinding, evidence),
+    SB_SCALAR(SbFinding, cell),
+    SB_SCALAR(SbFinding, replay),
+    SB_SCALAR(SbFinding, waiver),
 };
 static const SbShape finding = SB_STRUCT_SHAPE(SbFinding, finding_fields);
 
@@ -227,13 +235,32 @@ static const SbField checks_fields[] = {
 };
 static const SbShape checks = SB_STRUCT_SHAPE(SbChecks, checks_fields);
 
-static const SbField effects_fields[] = {
-    {.name = "runs", .shape = &effect, .offset = SB_AXIS_RUNS * sizeof(SbEffect)},
-    {.name = "blocks", .shape = &effect, .offset = SB_AXIS_BLOCKS * sizeof(SbEffect)},
-    {.name = "archs", .shape = &effect, .offset = SB_AXIS_ARCHS * sizeof(SbEffect)},
-    {.name = "devices", .shape = &effect, .offset = SB_AXIS_DEVICES * sizeof(SbEffect)},
-};
-static const SbShape effects = SB_STRUCT_SHAPE(SbEffect[SB_AXIS_COUNT], effects_fields);
+/* An object with the key "runs", and one for each axis. `fields` has room for them all. */
+static SbShape effects_shape(SbField *fields)
+{
+    fields[0] = (SbField)SB_VALUE(SbEffects, runs, effect);
+    for (size_t i = 0; i < sb_axis_count; i++)
+        fields[1 + i] = (SbField){
+            .name = sb_axes[i].name, .shape = &effect, .offset = offsetof(SbEffects, axes) + i * sizeof(SbEffect)};
+    return (SbShape){.size = sizeof(SbEffects), .fields = fields, .count = 1 + sb_axis_count};
+}
+
+static json_t *write_effects(G_GNUC_UNUSED const SbShape *shape, const void *value, SbCodec *codec)
+{
+    SbField fields[1 + SB_MOST_AXES];
+    SbShape object = effects_shape(fields);
+    return sb_struct_write(&object, value, codec);
+}
+
+static bool read_effects(G_GNUC_UNUSED const SbShape *shape, const json_t *json, void *value, SbCodec *codec,
+                         GError **error)
+{
+    SbField fields[1 + SB_MOST_AXES];
+    SbShape object = effects_shape(fields);
+    return sb_struct_read(&object, json, value, codec, error);
+}
+
+static const SbShape effects = {.size = sizeof(SbEffects), .write = write_effects, .read = read_effects};
 
 static const SbField device_fields[] = {
     SB_SCALAR(SbDeviceRecord, name),
@@ -255,18 +282,28 @@ static const SbField night_fields[] = {
 static const SbShape night = SB_STRUCT_SHAPE(SbNight, night_fields);
 
 static const SbShape atomics = SB_ENUM_SHAPE(sb_atomics_names);
-static const SbField trace_fields[] = {
+static const SbField kernel_fields[] = {
     SB_SCALAR(SbTracedKernelRecord, short_name),      SB_SCALAR(SbTracedKernelRecord, library),
     SB_VALUE(SbTracedKernelRecord, atomics, atomics), SB_SCALAR(SbTracedKernelRecord, launches),
     SB_SCALAR(SbTracedKernelRecord, replayed),
 };
-static const SbShape trace = SB_STRUCT_SHAPE(SbTracedKernelRecord, trace_fields);
+
+static json_t *write_kernel(const SbShape *shape, const void *value, SbCodec *codec)
+{
+    return ((const SbTracedKernelRecord *)value)->short_name ? sb_struct_write(shape, value, codec) : NULL;
+}
+
+static const SbShape kernel = {.size = sizeof(SbTracedKernelRecord),
+                               .write = write_kernel,
+                               .read = sb_struct_read,
+                               .fields = kernel_fields,
+                               .count = G_N_ELEMENTS(kernel_fields)};
 
 static const SbField record_fields[] = {
     SB_SCALAR(SbRecord, experiment),
     SB_SCALAR(SbRecord, variant),
     SB_SCALAR(SbRecord, backend),
-    SB_POINTER(SbRecord, trace, trace),
+    SB_NAMED_VALUE("trace", SbRecord, kernel, kernel),
     SB_VALUE(SbRecord, verdict, verdict),
     SB_ARRAY(SbRecord, causes, cause_count, cause),
     SB_SCALAR(SbRecord, passed),

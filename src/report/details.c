@@ -75,11 +75,11 @@ static void put_heading(SbPage *page, const SbRecord *record)
     sb_page_gap(page);
     sb_page_line(page, 0, record->passed ? SB_INK_BOLD : SB_INK_BAD, "%s: %s%s", sb_variant_text(page->pool, record),
                  sb_verdict_names[record->verdict], sb_broken_contracts_text(page->pool, record));
-    if (!record->trace)
+    if (!record->kernel.short_name)
         return;
-    if (page->style.verbose && strcmp(record->variant, record->trace->short_name) != 0)
+    if (page->style.verbose && strcmp(record->variant, record->kernel.short_name) != 0)
         sb_page_line(page, INDENT, SB_INK_FAINT, "%s", record->variant);
-    sb_page_line(page, INDENT, SB_INK_FAINT, "%s", sb_traced_text(page->pool, record->trace));
+    sb_page_line(page, INDENT, SB_INK_FAINT, "%s", sb_traced_text(page->pool, &record->kernel));
 }
 
 void sb_section_details(SbPage *page, const SbResult *result, const SbRecord *record)

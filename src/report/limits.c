@@ -47,7 +47,7 @@ static void gather(Limits *limits, const SbRecord *record)
         return;
     if (g_strcmp0(record->backend, "gpu") == 0) {
         state_check(limits, record, "Plain runs", checks->plain, NULL);
-        if (!record->trace)
+        if (sb_has_matrix(record))
             state_check(limits, record, "Disturbed runs", checks->disturbance, checks->disturbance_detail);
     }
     if (checks->sanitizer != SB_CHECK_OFF)
@@ -121,7 +121,7 @@ const char *sb_bound_text(SbPool *pool, const SbResult *result)
     const SbSeries *weakest = NULL;
     for (const SbRecord *record = result->kernels; record < result->kernels + result->kernel_count; record++)
         for (const SbCellRecord *cell = record->cells; cell < record->cells + record->cell_count; cell++)
-            if (record->effects[SB_AXIS_RUNS] == SB_EFFECT_SAME && cell->plain.runs > 0 &&
+            if (record->effects.runs == SB_EFFECT_SAME && cell->plain.runs > 0 &&
                 (!weakest || cell->plain.runs < weakest->runs))
                 weakest = &cell->plain;
     if (!weakest)

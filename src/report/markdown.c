@@ -24,7 +24,7 @@ static const char *escaped(SbPool *pool, const char *text)
 
 static void put_row(SbPool *pool, GString *page, const SbRecord *record)
 {
-    bool measured = record->effects[SB_AXIS_RUNS] != SB_EFFECT_UNTESTED;
+    bool measured = record->effects.runs != SB_EFFECT_UNTESTED;
     double seconds = sb_best_seconds(record);
     g_string_append_printf(page, "| %s | %s | %s | %s | %s | %s | %s |\n",
                            record->passed ? sb_standing_words[sb_standing(record->verdict, true)] : "**FAIL**",

@@ -79,8 +79,8 @@ static void put_place(SbPage *page, const SbRecord *record, SbPlace place, bool 
         sb_page_line(page, INDENT, SB_INK_PLAIN, "%s", sb_place_text(page->pool, record, place));
     if (output->nans || output->infinities || (full && output->negative_zeros))
         sb_page_line(page, INDENT + (full ? 2 : 0), SB_INK_NOTICE, "%s", sb_special_values_text(page->pool, output));
-    /* In a trace, where it varied is the one clue to what the memory is. */
-    if (full || record->trace)
+    /* A program's memory has no names, so where it varied is the one clue to what it is. */
+    if (full || !sb_has_matrix(record))
         put_varying(page, output);
     if (!full)
         return;

@@ -7,9 +7,6 @@ const char *const sb_effect_words[SB_EFFECT_COUNT] = {
     [SB_EFFECT_CLOSE] = "close", [SB_EFFECT_FAR] = "FAR",
 };
 
-const char *const sb_axis_words[SB_AXIS_COUNT] = {
-    [SB_AXIS_RUNS] = "runs", [SB_AXIS_BLOCKS] = "blocks", [SB_AXIS_ARCHS] = "archs", [SB_AXIS_DEVICES] = "devices"};
-
 const char *const sb_standing_words[SB_STANDING_COUNT] = {
     [SB_STANDING_FAILED] = "FAIL", [SB_STANDING_SKIPPED] = "skip", [SB_STANDING_PASSED] = "pass"};
 
@@ -22,6 +19,8 @@ const char sb_trace_legend[] = "Worst is the largest absolute difference between
 
 const char *sb_cause_nature(const SbRecord *record, SbCause cause)
 {
+    if (sb_axis_of_cause(cause))
+        return sb_effect_of_cause(&record->effects, cause) == SB_EFFECT_FAR ? "too far" : "legal";
     switch (cause) {
     case SB_CAUSE_COMPILE:
     case SB_CAUSE_LAUNCH:
@@ -34,11 +33,6 @@ const char *sb_cause_nature(const SbRecord *record, SbCause cause)
     case SB_CAUSE_FLOAT_ATOMIC_ORDER:
     case SB_CAUSE_ATOMIC_ORDER:
         return "legal";
-    case SB_CAUSE_BLOCK_SIZE:
-        return record->effects[SB_AXIS_BLOCKS] == SB_EFFECT_FAR ? "too far" : "legal";
-    case SB_CAUSE_ARCHITECTURE:
-        return MAX(record->effects[SB_AXIS_ARCHS], record->effects[SB_AXIS_DEVICES]) == SB_EFFECT_FAR ? "too far"
-                                                                                                      : "legal";
     case SB_CAUSE_REFERENCE:
         return "too far";
     default:
@@ -69,15 +63,15 @@ const char *sb_variant_text(SbPool *pool, const SbRecord *record)
     return sb_pool_printf(pool, "%s/%s", record->experiment, sb_record_name(record));
 }
 
-const char *sb_launches_text(SbPool *pool, const SbTracedKernelRecord *trace)
+const char *sb_launches_text(SbPool *pool, const SbTracedKernelRecord *kernel)
 {
-    return sb_pool_printf(pool, "%" PRIu64 " of %" PRIu64, trace->replayed, trace->launches);
+    return sb_pool_printf(pool, "%" PRIu64 " of %" PRIu64, kernel->replayed, kernel->launches);
 }
 
-const char *sb_traced_text(SbPool *pool, const SbTracedKernelRecord *trace)
+const char *sb_traced_text(SbPool *pool, const SbTracedKernelRecord *kernel)
 {
-    return sb_pool_printf(pool, "%s launches replayed; launched by %s; atomics: %s", sb_launches_text(pool, trace),
-                          trace->library ? trace->library : "an unknown library", sb_atomics_names[trace->atomics]);
+    return sb_pool_printf(pool, "%s launches replayed; launched by %s; atomics: %s", sb_launches_text(pool, kernel),
+                          kernel->library ? kernel->library : "an unknown library", sb_atomics_names[kernel->atomics]);
 }
 
 const char *sb_cause_text(SbPool *pool, const SbRecord *record)
@@ -106,7 +100,7 @@ const char *sb_verdict_text(SbPool *pool, const SbRecord *record)
 
 const char *sb_alternative_text(SbPool *pool, const SbResult *result, const SbRecord *record)
 {
-    if (record->trace || record->cause_count == 0 ||
+    if (!sb_has_matrix(record) || record->cause_count == 0 ||
         (record->causes[0] != SB_CAUSE_FLOAT_ATOMIC_ORDER && record->causes[0] != SB_CAUSE_ATOMIC_ORDER))
         return NULL;
     const SbRecord *other = sb_deterministic_variant(result, record);

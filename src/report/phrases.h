@@ -30,7 +30,7 @@ const char *sb_ran_on_text(SbPool *pool, const SbResult *result);
 const char *sb_totals_text(SbPool *pool, const SbResult *result);
 
 extern const char *const sb_effect_words[SB_EFFECT_COUNT], sb_effects_legend[];
-extern const char *const sb_axis_words[SB_AXIS_COUNT], *const sb_standing_words[SB_STANDING_COUNT];
+extern const char *const sb_standing_words[SB_STANDING_COUNT];
 
 /* "total, block 64 on sm_90: 93 distinct results, the commonest in 2 of 100 runs". */
 const char *sb_place_text(SbPool *pool, const SbRecord *record, SbPlace place);
@@ -52,6 +52,6 @@ const char *sb_seconds_text(SbPool *pool, double seconds);
 const char *sb_slowdown_text(SbPool *pool, double seconds, double fastest);
 
 /* For a traced kernel: "3 of 1200"; and that with its library and atomics. */
-const char *sb_launches_text(SbPool *pool, const SbTracedKernelRecord *trace);
-const char *sb_traced_text(SbPool *pool, const SbTracedKernelRecord *trace);
+const char *sb_launches_text(SbPool *pool, const SbTracedKernelRecord *kernel);
+const char *sb_traced_text(SbPool *pool, const SbTracedKernelRecord *kernel);
 extern const char sb_trace_legend[];

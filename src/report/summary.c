@@ -143,9 +143,14 @@ bool sb_has_history(const SbResult *result)
 bool sb_is_trace(const SbResult *result)
 {
     for (size_t i = 0; i < result->kernel_count; i++)
-        if (!result->kernels[i].trace)
+        if (sb_has_matrix(&result->kernels[i]))
             return false;
     return result->kernel_count + result->unchecked_count > 0;
+}
+
+bool sb_shows_axis(const SbRecord *record, size_t axis)
+{
+    return sb_has_matrix(record) && (sb_axes[axis].kind != SB_AXIS_DEVICE || record->device_count > 0);
 }
 
 /* Larger for more trouble; 0 for none. Where both kinds of run vary harmlessly, the plain ones are the user's own. */

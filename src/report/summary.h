@@ -42,6 +42,9 @@ bool sb_has_history(const SbResult *result);
 /* Whether it holds traced kernels, and nothing else. */
 bool sb_is_trace(const SbResult *result);
 
+/* Whether a table shows the effect of sb_axes[axis] for this variant. */
+bool sb_shows_axis(const SbRecord *record, size_t axis);
+
 /* One output in one series of runs. */
 typedef struct {
     const SbCellRecord *cell;

@@ -1,10 +1,27 @@
 /* One row per variant, with those of an experiment side by side. */
+#include <assert.h>
+
 #include "report/phrases.h"
 #include "report/sections.h"
 
-enum { NAME, PASSED, VERDICT, CAUSE, RUNS, BLOCKS, ARCHS, DEVICES, SPREAD, OFF_REFERENCE, TIME, SLOWDOWN };
-/* A trace has other columns after the cause. */
-enum { TRACE_SPREAD = CAUSE + 1, REPLAYED, ATOMICS, LIBRARY };
+/* A row fills the columns that it has data for, and those that stay empty are left out. */
+enum {
+    NAME,
+    PASSED,
+    VERDICT,
+    CAUSE,
+    RUNS,
+    FIRST_AXIS,
+    SPREAD = FIRST_AXIS + SB_MOST_AXES,
+    OFF_REFERENCE,
+    TIME,
+    SLOWDOWN,
+    REPLAYED,
+    ATOMICS,
+    LIBRARY,
+    COLUMN_COUNT
+};
+static_assert((int)COLUMN_COUNT <= SB_MOST_COLUMNS, "a row has room for every column");
 
 static const SbInk effect_inks[SB_EFFECT_COUNT] = {
     [SB_EFFECT_UNTESTED] = SB_INK_FAINT, [SB_EFFECT_SAME] = SB_INK_PLAIN, [SB_EFFECT_HIDDEN] = SB_INK_FAINT,
@@ -32,73 +49,73 @@ static SbRow outcome_of(SbPool *pool, const SbRecord *record)
     return row;
 }
 
-static SbRow traced_row_of(SbPool *pool, const SbRecord *record)
+static SbTableEntry effect_entry(SbEffect effect)
 {
-    SbRow row = outcome_of(pool, record);
-    if (record->effects[SB_AXIS_RUNS] >= SB_EFFECT_CLOSE)
-        row.entries[TRACE_SPREAD].text = sb_error_text(pool, sb_extremes(record, NULL, SB_AGAINST_EACH_OTHER));
-    row.entries[REPLAYED].text = sb_launches_text(pool, record->trace);
-    row.entries[ATOMICS] = (SbTableEntry){sb_atomics_names[record->trace->atomics],
-                                          record->trace->atomics == SB_ATOMICS_NONE ? SB_INK_FAINT : SB_INK_PLAIN};
-    row.entries[LIBRARY] = (SbTableEntry){record->trace->library, SB_INK_FAINT};
-    return row;
+    return (SbTableEntry){sb_effect_words[effect], effect_inks[effect]};
 }
 
-static SbRow row_of(SbPool *pool, const SbRecord *record, double fastest)
+static void fill_matrix(SbPool *pool, const SbRecord *record, double fastest, SbTableEntry *entries)
 {
-    SbRow row = outcome_of(pool, record);
-    SbTableEntry *entries = row.entries;
-    if (record->effects[SB_AXIS_RUNS] == SB_EFFECT_UNTESTED)
-        return row;
-
-    for (SbAxis axis = 0; axis < SB_AXIS_COUNT; axis++)
-        entries[RUNS + axis] =
-            (SbTableEntry){sb_effect_words[record->effects[axis]], effect_inks[record->effects[axis]]};
-    if (record->device_count == 0)
-        entries[DEVICES].text = NULL;
-    entries[SPREAD].text = sb_error_text(pool, sb_extremes(record, NULL, SB_AGAINST_EACH_OTHER));
+    entries[RUNS] = effect_entry(record->effects.runs);
+    for (size_t i = 0; i < sb_axis_count; i++)
+        if (sb_shows_axis(record, i))
+            entries[FIRST_AXIS + i] = effect_entry(record->effects.axes[i]);
     SbExtremes reference = sb_extremes(record, NULL, SB_AGAINST_REFERENCE);
     entries[OFF_REFERENCE].text = reference.compared ? sb_error_text(pool, reference) : NULL;
     double seconds = sb_best_seconds(record);
     if (seconds > 0)
         entries[TIME].text = sb_seconds_text(pool, seconds);
     entries[SLOWDOWN] = (SbTableEntry){sb_slowdown_text(pool, seconds, fastest), SB_INK_FAINT};
+}
+
+static void fill_kernel(SbPool *pool, const SbTracedKernelRecord *kernel, SbTableEntry *entries)
+{
+    entries[REPLAYED].text = sb_launches_text(pool, kernel);
+    entries[ATOMICS] = (SbTableEntry){sb_atomics_names[kernel->atomics],
+                                      kernel->atomics == SB_ATOMICS_NONE ? SB_INK_FAINT : SB_INK_PLAIN};
+    entries[LIBRARY] = (SbTableEntry){kernel->library, SB_INK_FAINT};
+}
+
+static SbRow row_of(SbPool *pool, const SbRecord *record, double fastest)
+{
+    SbRow row = outcome_of(pool, record);
+    bool has_effects = sb_has_matrix(record) && record->effects.runs != SB_EFFECT_UNTESTED;
+    if (has_effects)
+        fill_matrix(pool, record, fastest, row.entries);
+    if (has_effects || record->effects.runs >= SB_EFFECT_CLOSE)
+        row.entries[SPREAD].text = sb_error_text(pool, sb_extremes(record, NULL, SB_AGAINST_EACH_OTHER));
+    if (record->kernel.short_name)
+        fill_kernel(pool, &record->kernel, row.entries);
     return row;
 }
 
-static SbRow heading_of(bool traced)
+static SbRow heading(void)
 {
-    static const char *const headings[][SB_MOST_COLUMNS] = {
-        {[VERDICT] = "verdict", [CAUSE] = "cause", [SPREAD] = "worst", [OFF_REFERENCE] = "vs ref", [TIME] = "time"},
-        {[VERDICT] = "verdict",
-         [CAUSE] = "cause",
-         [TRACE_SPREAD] = "worst",
-         [REPLAYED] = "replayed",
-         [ATOMICS] = "atomics",
-         [LIBRARY] = "library"},
-    };
-    SbRow heading = {0};
-    for (size_t i = 0; i < SB_MOST_COLUMNS; i++)
-        heading.entries[i] = (SbTableEntry){headings[traced][i], SB_INK_FAINT};
-    for (SbAxis axis = 0; axis < SB_AXIS_COUNT && !traced; axis++)
-        heading.entries[RUNS + axis].text = sb_axis_words[axis];
-    return heading;
+    static const char *const headings[COLUMN_COUNT] = {
+        [VERDICT] = "verdict",   [CAUSE] = "cause",          [RUNS] = "runs",
+        [SPREAD] = "worst",      [OFF_REFERENCE] = "vs ref", [TIME] = "time",
+        [REPLAYED] = "replayed", [ATOMICS] = "atomics",      [LIBRARY] = "library"};
+    SbRow row = {0};
+    for (size_t i = 0; i < COLUMN_COUNT; i++)
+        row.entries[i] = (SbTableEntry){headings[i], SB_INK_FAINT};
+    for (size_t i = 0; i < sb_axis_count; i++)
+        row.entries[FIRST_AXIS + i].text = sb_axes[i].name;
+    return row;
 }
 
 void sb_section_table(SbPage *page, const SbResult *result)
 {
-    bool traced = sb_is_trace(result);
+
     SbRow *rows = NULL;
     size_t count = 0;
-    *SB_APPEND(page->pool, rows, count) = heading_of(traced);
+    *SB_APPEND(page->pool, rows, count) = heading();
     for (SbGroup group = {0}; sb_next_group(result, &group);) {
         *SB_APPEND(page->pool, rows, count) =
             (SbRow){.entries = {{group.first->experiment, SB_INK_BOLD}}, .spans = true};
         for (const SbRecord *record = group.first; record < group.end; record++)
-            *SB_APPEND(page->pool, rows, count) =
-                traced ? traced_row_of(page->pool, record) : row_of(page->pool, record, group.fastest);
+            *SB_APPEND(page->pool, rows, count) = row_of(page->pool, record, group.fastest);
     }
     sb_page_table(page, 0, rows, count);
     sb_page_gap(page);
-    sb_page_prose(page, 0, SB_INK_FAINT, "%s", traced ? sb_trace_legend : sb_effects_legend);
+    sb_page_prose(page, 0, SB_INK_FAINT, "%s", sb_is_trace(result) ? sb_trace_legend : sb_effects_legend);
 }

@@ -60,7 +60,7 @@ static void atomic_noise_neither_fails_nor_shifts(void)
     for (size_t k = 0; k < G_N_ELEMENTS(settings); k++) {
         for (int i = 0; i < count; i++) {
             nights[i] = night(project, seed_of(i), settings[k].runs, settings[k].width);
-            g_assert_cmpint(nights[i]->kernels[0].effects[SB_AXIS_RUNS], ==, SB_EFFECT_CLOSE);
+            g_assert_cmpint(nights[i]->kernels[0].effects.runs, ==, SB_EFFECT_CLOSE);
         }
         int alarms = count_false_alarms(nights, count);
         g_test_message("%d runs into %d sums: %d false alarms in %d pairs", settings[k].runs, settings[k].width, alarms,

@@ -110,7 +110,9 @@ static void an_exact_finding_replaces_a_vague_one(void)
     g_autoptr(SbPool) pool = sb_pool_new();
     SbRecord record = {0}, simulated = {0};
     add_cell(pool, &record, 64, "sm_80", 1, &far_off);
-    add_finding(pool, &record, SB_CAUSE_UNINITIALIZED_READ, 0, SB_EVIDENCE_DISTURBED);
+    sb_record_add_symptom(
+        pool, &record,
+        (SbSymptom){SB_SYMPTOM_FOLLOWS_SHARED_POISON, .message = "y changes", .evidence = SB_EVIDENCE_DISTURBED});
     add_finding(pool, &simulated, SB_CAUSE_DATA_RACE, 7, SB_EVIDENCE_SIMULATOR);
     sb_combine(pool, &record, &simulated);
     g_assert_cmpstr(judged(pool, &record), ==, "racy data-race |");
@@ -129,6 +131,29 @@ static void a_partial_check_does_not_make_a_large_variation_legal(void)
         add_finding(pool, &simulated, SB_CAUSE_ATOMIC_ORDER, 7, SB_EVIDENCE_SIMULATOR);
         sb_combine(pool, &record, &simulated);
         g_assert_cmpstr(judged(pool, &record), ==, wanted[check]);
+    }
+}
+
+static void timing_is_a_race_only_in_code_that_cannot_see_the_order(void)
+{
+    const struct {
+        bool code_known, sees_order;
+        const char *wanted;
+    } cases[] = {
+        {true, false, "racy data-race |"},
+        {true, true, "within-tolerance unexplained | tolerance"},
+        {false, false, "within-tolerance unexplained | tolerance"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(SbPool) pool = sb_pool_new();
+        SbRecord record = {0};
+        add_cell(pool, &record, 64, "sm_80", 1, &close_by);
+        sb_record_add_symptom(pool, &record,
+                              (SbSymptom){SB_SYMPTOM_FOLLOWS_TIMING, .message = "y changes",
+                                          .code_known = cases[i].code_known, .sees_order = cases[i].sees_order});
+        g_assert_cmpstr(judged(pool, &record), ==, cases[i].wanted);
+        g_assert_cmpuint(record.findings.count, ==, 1);
+        g_assert_cmpuint(record.findings.items[0].count, ==, 1);
     }
 }
 
@@ -166,6 +191,7 @@ int main(int argc, char **argv)
     ADD_TEST(a_fault_fails_whatever_the_policy);
     ADD_TEST(an_exact_finding_replaces_a_vague_one);
     ADD_TEST(a_partial_check_does_not_make_a_large_variation_legal);
+    ADD_TEST(timing_is_a_race_only_in_code_that_cannot_see_the_order);
     ADD_TEST(rate_bounds_are_clopper_pearsons);
     ADD_TEST(quantiles_come_from_the_histogram);
     return g_test_run();

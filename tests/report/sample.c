@@ -1,5 +1,7 @@
 #include "sample.h"
 
+#include "support/axes.h"
+
 const char awkward_text[] = "<script>alert(1)</script> \"'& ]]> |`*[a](b) {0} \033[2J\x01\xc2\x85\xef\xbf\xbe \xff é";
 
 static SbErrors *sample_errors(SbPool *pool, const char *text)
@@ -29,7 +31,7 @@ static SbRecord *add_record(SbPool *pool, SbResult *result, const char *text, co
     SbRecord *record = SB_APPEND(pool, result->kernels, result->kernel_count);
     *record = (SbRecord){.experiment = text, .variant = variant, .backend = "gpu", .verdict = verdict};
     record->passed = verdict >= SB_VERDICT_WITHIN_TOLERANCE;
-    record->effects[SB_AXIS_RUNS] = SB_EFFECT_SAME;
+    record->effects.runs = SB_EFFECT_SAME;
     record->policy.required[SB_CONTRACT_TOLERANCE] = true;
     record->contracts[SB_CONTRACT_TOLERANCE] = record->passed;
     record->checks = (SbChecks){.races = SB_CHECK_DONE, .plain = SB_CHECK_DONE, .disturbance = SB_CHECK_DONE};
@@ -53,7 +55,7 @@ static void add_stable(SbPool *pool, SbResult *result, const char *text)
     add_cell(pool, record, 64, "Second GPU", 0xb);
     add_cell(pool, record, 256, "First GPU", 0xa);
     add_cell(pool, record, 256, "Second GPU", 0)->skipped = text;
-    record->effects[SB_AXIS_DEVICES] = SB_EFFECT_CLOSE;
+    record->effects.axes[axis_named("devices")] = SB_EFFECT_CLOSE;
     for (size_t i = 0; i < 2; i++)
         *SB_APPEND(pool, record->devices, record->device_count) =
             (SbDeviceRecord){record->cells[i].device, record->provenance, record->checks};

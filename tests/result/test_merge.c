@@ -1,5 +1,6 @@
 #include "result/merge/merge.h"
 #include "result/store/store.h"
+#include "support/axes.h"
 #include "support/project.h"
 
 #define RUN "run sum.yaml --backend sim "
@@ -15,8 +16,8 @@ static const SbRecord *merge_devices(Project *project, const char *other_way, in
     samebits(project, status, "report a.json b.json --json both.json");
     const SbRecord *record = project_record(project, "both.json", "scale");
     g_assert_cmpuint(record->device_count, ==, 2);
-    g_assert_cmpint(record->effects[SB_AXIS_BLOCKS], ==, SB_EFFECT_SAME);
-    g_assert_cmpint(record->effects[SB_AXIS_ARCHS], ==, SB_EFFECT_UNTESTED);
+    g_assert_cmpint(record->effects.axes[axis_named("blocks")], ==, SB_EFFECT_SAME);
+    g_assert_cmpint(record->effects.axes[axis_named("archs")], ==, SB_EFFECT_UNTESTED);
     return record;
 }
 
@@ -25,7 +26,7 @@ static void devices_that_agree_are_bitwise_and_can_be_required(void)
     g_autoptr(Project) project = project_new();
     const SbRecord *record = merge_devices(project, "3.0f * x[i]", 512, 0);
     g_assert_cmpint(record->verdict, ==, SB_VERDICT_BITWISE);
-    g_assert_cmpint(record->effects[SB_AXIS_DEVICES], ==, SB_EFFECT_SAME);
+    g_assert_cmpint(record->effects.axes[axis_named("devices")], ==, SB_EFFECT_SAME);
     samebits(project, 0, "report both.json --require-device a100 --require-device 'H100 PCIe'");
     assert_contains(samebits(project, 2, "report both.json --require-device A10")->err, "nothing ran on \"A10\"");
 
@@ -178,7 +179,7 @@ static void a_trace_is_not_pooled_with_an_experiment(void)
     g_autoptr(Project) project = project_new();
     g_autofree char *path = source_path("tests/released/0.1.0/results/format-1-trace.json");
     SbResult *traced = project_result(project, path), *run = project_result(project, path);
-    run->kernels[0].trace = NULL;
+    run->kernels[0].kernel = (SbTracedKernelRecord){0};
     for (size_t i = 0; i < run->kernels[0].cell_count; i++) {
         run->kernels[0].cells[i].launch = NULL;
         run->kernels[0].cells[i].device = "another GPU";

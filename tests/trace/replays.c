@@ -25,7 +25,7 @@ const SbResult *scene_result(SbPool *pool, const char *scene)
 const SbRecord *kernel_named(const SbResult *result, const char *name)
 {
     for (size_t i = 0; i < result->kernel_count; i++)
-        if (strcmp(result->kernels[i].trace->short_name, name) == 0)
+        if (strcmp(result->kernels[i].kernel.short_name, name) == 0)
             return &result->kernels[i];
     g_error("no kernel %s in:\n%s", name, sb_report_terminal(result, (SbTerminalStyle){0}));
 }
@@ -58,7 +58,7 @@ static const SbOutputRecord *expect_rounding(const SbResult *result, const char 
 static void expect_unchecked(const SbResult *result, const char *name, const char *reason)
 {
     for (size_t i = 0; i < result->kernel_count; i++)
-        g_assert_cmpstr(result->kernels[i].trace->short_name, !=, name);
+        g_assert_cmpstr(result->kernels[i].kernel.short_name, !=, name);
     for (size_t i = 0; i < result->unchecked_count; i++)
         if (strcmp(result->unchecked[i].short_name, name) == 0 && strstr(result->unchecked[i].reason, reason))
             return;
@@ -70,10 +70,10 @@ static void a_steady_kernel_is_counted_and_placed(void)
     g_autoptr(SbPool) pool = sb_pool_new();
     const SbRecord *record = expect(scene_result(pool, "verdicts"), "in_place", "bitwise-reproducible", NULL);
     g_assert_cmpstr(record->variant, ==, "in_place(float*)");
-    g_assert_cmpuint(record->trace->launches, ==, 10);
-    g_assert_cmpuint(record->trace->replayed, ==, 3);
-    g_assert_cmpstr(record->trace->library, ==, "scenes");
-    g_assert_cmpint(record->trace->atomics, ==, SB_ATOMICS_NONE);
+    g_assert_cmpuint(record->kernel.launches, ==, 10);
+    g_assert_cmpuint(record->kernel.replayed, ==, 3);
+    g_assert_cmpstr(record->kernel.library, ==, "scenes");
+    g_assert_cmpint(record->kernel.atomics, ==, SB_ATOMICS_NONE);
     g_assert_cmpstr(record->cells[2].launch->range, ==, "outer");
     g_assert_cmpuint(record->cells[2].plain.runs, ==, 20);
     g_assert_cmpint(record->checks.races, !=, SB_CHECK_DONE);
@@ -180,7 +180,7 @@ static void unsafe_launches_are_listed_with_the_reason(void)
 static void a_crash_keeps_what_was_gathered(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    g_assert_cmpuint(expect(scene_result(pool, "killed"), "in_place", "bitwise-reproducible", NULL)->trace->launches,
+    g_assert_cmpuint(expect(scene_result(pool, "killed"), "in_place", "bitwise-reproducible", NULL)->kernel.launches,
                      ==, 1);
     const SbRecord *faulted = expect(scene_result(pool, "faults"), "out_of_bounds", "error", "illegal-access");
     assert_contains(faulted->findings.items[0].why, "own launch");

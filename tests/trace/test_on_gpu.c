@@ -55,7 +55,7 @@ static void a_crowded_device_is_replayed_near_the_pointers(void)
 
 static void code_from_ptx_and_from_the_device_linker_is_read(void)
 {
-    g_assert_cmpint(kernel_named(scene_result(pool, "steps"), "update")->trace->atomics, ==, SB_ATOMICS_NONE);
+    g_assert_cmpint(kernel_named(scene_result(pool, "steps"), "update")->kernel.atomics, ==, SB_ATOMICS_NONE);
     const SbResult *linked = scene_result(pool, "linked");
     g_assert_cmpint(kernel_named(linked, "calls")->verdict, ==, SB_VERDICT_BITWISE);
     g_assert_cmpuint(linked->unchecked_count, ==, 2);

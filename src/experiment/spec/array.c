@@ -67,8 +67,8 @@ static bool read_shape(SbArrayFile *file, const char *shape, GError **error)
 {
     file->count = 1;
     for (char *rest = (char *)shape; (rest = strpbrk(rest, "0123456789"));) {
-        if (file->axis_count == SB_MOST_AXES)
-            return sb_fail(error, file->at, "%s has more than %d axes", file->path, SB_MOST_AXES);
+        if (file->axis_count == SB_MOST_ARRAY_RANK)
+            return sb_fail(error, file->at, "%s has more than %d axes", file->path, SB_MOST_ARRAY_RANK);
         uint64_t extent = file->shape[file->axis_count++] = g_ascii_strtoull(rest, &rest, 10);
         if (__builtin_mul_overflow(file->count, extent, &file->count) || file->count > UINT64_MAX / 8)
             return sb_fail(error, file->at, "%s has an impossible shape, (%s)", file->path, shape);

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/types.h"
 
-enum { SB_MOST_AXES = 64 };
+enum { SB_MOST_ARRAY_RANK = 64 };
 
 typedef struct {
     const char *path; /* borrowed */
@@ -12,7 +12,7 @@ typedef struct {
     SbType type;
     uint64_t count, offset;
     bool big_endian, fortran_order;
-    uint64_t shape[SB_MOST_AXES];
+    uint64_t shape[SB_MOST_ARRAY_RANK];
     size_t axis_count;
 } SbArrayFile;
 

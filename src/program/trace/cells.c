@@ -7,8 +7,6 @@
 #include "model/totals.h"
 #include "program/trace/names.h"
 
-static const char EVIDENCE[] = "replay";
-
 static SbCellRecord *add_cell(SbPool *pool, const SbLog *log, const SbReplayFrame *replay, SbRecord *record)
 {
     const SbLaunchShape *shape = &replay->shape;
@@ -97,49 +95,22 @@ static const char *whose_memory(SbPool *pool, const SbLog *log, const SbOutputFr
                              : name;
 }
 
-static const char *why_unexplained(const SbOutputFrame *frame, SbAtomics atomics)
-{
-    static const char NO_ATOMICS[] =
-        "Its code holds no atomics. Blocks that pass sums on through flags, as in a scan, vary "
-        "legally; so does a kernel that reads a clock. Otherwise it is a race.";
-    static const char BEYOND_ROUNDING[] =
-        "Its code holds atomics that can add floats, but this is more than their rounding "
-        "explains. It may be a workspace, which holds partial results in any order; or a race.";
-    static const char *const by_atomics[SB_ATOMICS_COUNT] = {
-        [SB_ATOMICS_UNKNOWN] = "Its code was not all seen, so nothing tells whether that is legal ordering or a bug.",
-        [SB_ATOMICS_NONE] = NO_ATOMICS,
-        [SB_ATOMICS_INTEGER] =
-            "Its code holds integer atomics, so this may be legal ordering, such as a queue's; or a race.",
-        [SB_ATOMICS_UNTYPED] = BEYOND_ROUNDING,
-        [SB_ATOMICS_FLOAT] = BEYOND_ROUNDING,
-    };
-    return frame->count == 0 ? "The device had no room to measure by how much." : by_atomics[atomics];
-}
-
-static void add_finding(SbPool *pool, const SbLog *log, const SbOutputFrame *frame, const SbOutputRecord *output,
-                        SbRecord *record)
+/* Of the output that was added last. */
+static void add_symptom(SbPool *pool, const SbLog *log, const SbOutputFrame *frame, const char *name, SbRecord *record)
 {
     const SbCellRecord *cell = &record->cells[record->cell_count - 1];
     const char *range = cell->launch->range;
-    bool rounding = record->trace->atomics >= SB_ATOMICS_UNTYPED && sb_type_is_float(output->type) &&
-                    output->between_runs->outside == 0;
-    sb_record_add(
-        pool, record,
-        &(SbFinding){
-            .cause = rounding ? SB_CAUSE_FLOAT_ATOMIC_ORDER : SB_CAUSE_UNEXPLAINED,
-            .subject = output->name,
-            .message =
-                sb_pool_printf(pool, "%s differs between runs of %s%s%s", whose_memory(pool, log, frame, output->name),
-                               sb_cell_text(pool, cell, false), range ? ", in NVTX range " : "", range ? range : ""),
-            .why = rounding
-                       ? "Its code holds atomics that can add floats, and the differences are of the size of rounding."
-                       : why_unexplained(frame, record->trace->atomics),
-            .repair = rounding ? NULL
-                               : "If the program does not depend on it, waive it with --allow. With its source or PTX, "
-                                 "`samebits run` finds the cause.",
-            .evidence = EVIDENCE,
-            .cell = record->cell_count - 1,
-        });
+    sb_record_add_symptom(pool, record,
+                          (SbSymptom){
+                              .kind = SB_SYMPTOM_VARIES_IN_REPLAY,
+                              .subject = name,
+                              .message = sb_pool_printf(
+                                  pool, "%s differs between runs of %s%s%s", whose_memory(pool, log, frame, name),
+                                  sb_cell_text(pool, cell, false), range ? ", in NVTX range " : "", range ? range : ""),
+                              .evidence = SB_EVIDENCE_REPLAY,
+                              .cell = record->cell_count - 1,
+                              .output = cell->plain.output_count - 1,
+                          });
 }
 
 void sb_cells_add_replay(SbPool *pool, const SbLog *log, const SbReplayFrame *replay,
@@ -147,13 +118,13 @@ void sb_cells_add_replay(SbPool *pool, const SbLog *log, const SbReplayFrame *re
 {
     SbSeries *series = &add_cell(pool, log, replay, record)->plain;
     *series = (SbSeries){.runs = replay->runs, .spread = spread_of(pool, (const SbDigest *)(replay + 1), replay->runs)};
-    record->trace->replayed++;
+    record->kernel.replayed++;
     for (size_t i = 0; i < output_count; i++) {
         SbOutputRecord output = output_of(pool, log, outputs[i], replay->runs);
         add_output(
             pool, record, series, output,
             (SbToleranceRecord){.tolerance = outputs[i]->tolerance.tolerance, .basis = basis_of(pool, outputs[i])});
-        add_finding(pool, log, outputs[i], &output, record);
+        add_symptom(pool, log, outputs[i], output.name, record);
     }
     /* Where nothing varied, there is no need to tell the arrays apart, nor to know their types. */
     if (output_count == 0)
@@ -175,7 +146,7 @@ void sb_cells_add_fault(SbPool *pool, const SbLog *log, const SbFaultFrame *faul
             .why =
                 runs ? sb_pool_printf(pool, "It faulted in a replay, after %u runs from the same memory had not.", runs)
                      : "The program's own launch faulted, before any replay.",
-            .evidence = EVIDENCE,
+            .evidence = SB_EVIDENCE_REPLAY,
             .cell = record->cell_count - 1,
         });
 }

@@ -1,4 +1,4 @@
-/* Adds one replayed launch to its kernel's record: a cell, and a finding for each output that varied. */
+/* Adds one replayed launch to its kernel's record: a cell, and a symptom for each output that varied. */
 #pragma once
 
 #include "model/record.h"

@@ -53,12 +53,12 @@ static SbRecord *start_records(SbPool *pool, const SbTraceJob *job, const SbLog 
             .experiment = experiment,
             .variant = name,
             .backend = "gpu",
-            .trace = SB_NEW(pool, SbTracedKernelRecord, 1),
+
             .policy = policy_for(pool, job, name),
             .provenance = job->origin,
             .checks = {.races = SB_CHECK_UNSUPPORTED, .races_detail = ONLY_REPEATED, .plain = SB_CHECK_DONE},
         };
-        *record->trace = (SbTracedKernelRecord){distinct_name(pool, uses, name), log->texts[kernel->library],
+        record->kernel = (SbTracedKernelRecord){distinct_name(pool, uses, name), log->texts[kernel->library],
                                                 atomics_of(kernel->code), kernel->launches, 0};
         SbProvenance *build = &record->provenance.build;
         *SB_APPEND(pool, build->sources, build->source_count) =
@@ -67,15 +67,13 @@ static SbRecord *start_records(SbPool *pool, const SbTraceJob *job, const SbLog 
     return records;
 }
 
-/* The judge drops this if the runs did differ. */
 static void note_float_atomics(SbPool *pool, SbRecord *record)
 {
-    if (record->trace->atomics == SB_ATOMICS_FLOAT)
-        sb_record_add(
+    if (record->kernel.atomics == SB_ATOMICS_FLOAT)
+        sb_record_add_symptom(
             pool, record,
-            &(SbFinding){
-                .cause = SB_CAUSE_FLOAT_ATOMIC_ORDER,
-                .note = true,
+            (SbSymptom){
+                SB_SYMPTOM_HAS_FLOAT_ATOMICS,
                 .message =
                     "its code holds floating-point atomics, so other inputs may give other bits from run to run"});
 }
@@ -99,7 +97,7 @@ static void add_process(SbPool *pool, const SbTraceJob *job, const SbLog *log, S
         } else if (log->events[i]->kind == SB_FRAME_SKIPPED) {
             const SbRecord *record = &records[skipped->kernel];
             *SB_APPEND(pool, result->unchecked, result->unchecked_count) =
-                (SbUnchecked){record->experiment, record->variant, record->trace->short_name,
+                (SbUnchecked){record->experiment, record->variant, record->kernel.short_name,
                               log->texts[skipped->reason], skipped->launches};
         }
     }

@@ -60,9 +60,22 @@ static void put_grid_legend(SbMarkup *html, const SbRecord *record)
     sb_markup(html, ". %s</p>", varies ? "A hatched cell counts its distinct results." : "One letter, the same bits.");
 }
 
+/* The cell's values on the axes of one kind, a line for each. */
+static const char *values_text(SbPool *pool, const SbCellRecord *cell, SbAxisKind kind)
+{
+    SbCoordinates at = sb_cell_result_coordinates(cell);
+    const char *text = NULL;
+    for (const SbAxis *axis = sb_axes; axis < sb_axes + sb_axis_count; axis++)
+        if (axis->kind == kind)
+            text = text ? sb_pool_printf(pool, "%s\n%s", text, axis->value(pool, &at)) : axis->value(pool, &at);
+    return text;
+}
+
 static const char *column_name(SbPool *pool, const SbRecord *record, const SbCellRecord *cell)
 {
-    return record->device_count > 0 ? sb_pool_printf(pool, "%s\n%s", cell->device, cell->arch) : cell->arch;
+    const char *target = values_text(pool, cell, SB_AXIS_TARGET);
+    return record->device_count > 0 ? sb_pool_printf(pool, "%s\n%s", values_text(pool, cell, SB_AXIS_DEVICE), target)
+                                    : target;
 }
 
 void sb_html_grid(SbMarkup *html, const SbRecord *record)
@@ -76,7 +89,7 @@ void sb_html_grid(SbMarkup *html, const SbRecord *record)
     Names blocks = {0}, targets = {0}, digests = {0};
     size_t *rows = SB_NEW(pool, size_t, record->cell_count), *columns = SB_NEW(pool, size_t, record->cell_count);
     for (size_t i = 0; i < record->cell_count; i++) {
-        rows[i] = index_of(pool, &blocks, sb_block_text(pool, record->cells[i].block));
+        rows[i] = index_of(pool, &blocks, values_text(pool, &record->cells[i], SB_AXIS_WORK));
         columns[i] = index_of(pool, &targets, column_name(pool, record, &record->cells[i]));
     }
     sb_markup(html, "<div class=\"matrix\"><h4>Bits by block size and architecture</h4><table class=\"grid\"><tr><td>");

@@ -112,7 +112,7 @@ static void put_experiments(SbMarkup *html, const SbResult *result)
         const char *file = group.first->provenance.file;
         sb_markup(html, "<section class=\"experiment %s\"><h2>%s <code>%s</code></h2>\n",
                   sb_html_state(group.first, group.end), group.first->experiment, file ? file : "");
-        if (!group.first->trace)
+        if (sb_has_matrix(group.first))
             sb_html_comparison(html, result, group);
         for (const SbRecord *record = group.first; record < group.end; record++)
             sb_html_variant(html, result, record);

@@ -25,7 +25,7 @@ const char *sb_html_state(const SbRecord *first, const SbRecord *end)
 
 static bool was_measured(const SbRecord *record)
 {
-    return record->effects[SB_AXIS_RUNS] != SB_EFFECT_UNTESTED;
+    return record->effects.runs != SB_EFFECT_UNTESTED;
 }
 
 static const char *error_text(SbPool *pool, const SbRecord *record, SbAgainst against)
@@ -53,21 +53,27 @@ static void put_outcome(SbMarkup *html, const SbResult *result, const SbRecord *
 
 static void put_traced_columns(SbMarkup *html, const SbRecord *record)
 {
-    const SbTracedKernelRecord *trace = record->trace;
+    const SbTracedKernelRecord *kernel = &record->kernel;
     sb_markup(html, "<td class=\"number\">%s<td class=\"number\">%s<td>%s<td>%s\n",
-              error_text(html->pool, record, SB_AGAINST_EACH_OTHER), sb_launches_text(html->pool, trace),
-              sb_atomics_names[trace->atomics], trace->library ? trace->library : "");
+              error_text(html->pool, record, SB_AGAINST_EACH_OTHER), sb_launches_text(html->pool, kernel),
+              sb_atomics_names[kernel->atomics], kernel->library ? kernel->library : "");
 }
 
-static void put_columns(SbMarkup *html, const SbRecord *record, SbAxis axis_count)
+static void put_effect(SbMarkup *html, SbEffect effect)
 {
     static const char *const effect_classes[SB_EFFECT_COUNT] = {
         [SB_EFFECT_UNTESTED] = "faint", [SB_EFFECT_SAME] = "same", [SB_EFFECT_HIDDEN] = "faint",
         [SB_EFFECT_CLOSE] = "close",    [SB_EFFECT_FAR] = "far",
     };
-    for (SbAxis axis = 0; axis < axis_count; axis++)
-        sb_markup(html, "<td class=\"%s\">%s", effect_classes[record->effects[axis]],
-                  sb_effect_words[record->effects[axis]]);
+    sb_markup(html, "<td class=\"%s\">%s", effect_classes[effect], sb_effect_words[effect]);
+}
+
+static void put_columns(SbMarkup *html, const SbRecord *record, const bool *shown_axes)
+{
+    put_effect(html, record->effects.runs);
+    for (size_t i = 0; i < sb_axis_count; i++)
+        if (shown_axes[i])
+            put_effect(html, record->effects.axes[i]);
     sb_markup(html, "<td class=\"%s\">%s<td class=\"number\">%s<td class=\"number\">%s\n",
               record->checks.races == SB_CHECK_DONE ? "same" : "close", sb_check_names[record->checks.races],
               error_text(html->pool, record, SB_AGAINST_EACH_OTHER), time_text(html->pool, record));
@@ -75,10 +81,10 @@ static void put_columns(SbMarkup *html, const SbRecord *record, SbAxis axis_coun
 
 void sb_html_verdicts(SbMarkup *html, const SbResult *result)
 {
-    SbAxis axis_count = SB_AXIS_DEVICES;
+    bool shown_axes[SB_MOST_AXES] = {0};
     for (size_t i = 0; i < result->kernel_count; i++)
-        if (result->kernels[i].device_count > 0)
-            axis_count = SB_AXIS_COUNT;
+        for (size_t axis = 0; axis < sb_axis_count; axis++)
+            shown_axes[axis] |= sb_shows_axis(&result->kernels[i], axis);
     if (sb_standing_count(result, SB_STANDING_FAILED) > 0)
         sb_markup(html, "<input type=\"checkbox\" id=\"filter\"><label for=\"filter\">Only failures</label>");
     bool traced = sb_is_trace(result);
@@ -86,8 +92,11 @@ void sb_html_verdicts(SbMarkup *html, const SbResult *result)
               "<section><h2>Verdicts</h2><div class=\"panel\"><table "
               "class=\"verdicts\"><thead><tr><th>%s<th>result<th>verdict<th>cause",
               traced ? "kernel" : "variant");
-    for (SbAxis axis = 0; axis < axis_count && !traced; axis++)
-        sb_markup(html, "<th>%s", sb_axis_words[axis]);
+    if (!traced)
+        sb_markup(html, "<th>runs");
+    for (size_t i = 0; i < sb_axis_count; i++)
+        if (shown_axes[i])
+            sb_markup(html, "<th>%s", sb_axes[i].name);
     if (traced)
         sb_markup(html, "<th class=\"number\">worst<th class=\"number\">replayed<th>atomics<th>library</thead>\n");
     else
@@ -99,7 +108,7 @@ void sb_html_verdicts(SbMarkup *html, const SbResult *result)
             if (traced)
                 put_traced_columns(html, record);
             else
-                put_columns(html, record, axis_count);
+                put_columns(html, record, shown_axes);
         }
     }
     const char *bound = sb_bound_text(html->pool, result);

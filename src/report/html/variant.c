@@ -70,9 +70,9 @@ void sb_html_variant(SbMarkup *html, const SbResult *result, const SbRecord *rec
     put_contracts(html, record);
     sb_markup(html, "</div>\n");
 
-    if (record->trace)
+    if (record->kernel.short_name)
         sb_markup(html, "<p class=\"legend\"><code>%s</code><br>%s</p>", record->variant,
-                  sb_traced_text(html->pool, record->trace));
+                  sb_traced_text(html->pool, &record->kernel));
     put_findings(html, record, &record->findings);
     put_findings(html, record, &record->notes);
     const char *alternative = sb_alternative_text(html->pool, result, record);
@@ -82,7 +82,7 @@ void sb_html_variant(SbMarkup *html, const SbResult *result, const SbRecord *rec
         sb_markup(html, "<h4>The kernels printed</h4><pre class=\"printed\">%s</pre>", record->printed);
 
     sb_markup(html, "<div class=\"evidence\">");
-    (record->trace ? sb_html_launches : sb_html_grid)(html, record);
+    (sb_has_matrix(record) ? sb_html_grid : sb_html_launches)(html, record);
     sb_html_outputs(html, record);
     sb_markup(html, "</div>\n");
     sb_html_history(html, record);

@@ -157,10 +157,14 @@ static void diff_outputs(Cells cells, bool same_conditions)
 static const SbCellRecord *successor(const SbRecord *record, const SbCellRecord *older)
 {
     const SbCellRecord *found = NULL;
-    for (const SbCellRecord *cell = record->cells; cell < record->cells + record->cell_count; cell++)
-        if (sb_dim_equal(cell->block, older->block) &&
-            (strcmp(cell->arch, older->arch) == 0 || (!found && ran(cell) && strcmp(cell->device, older->device) != 0)))
+    SbCoordinates was = sb_cell_result_coordinates(older);
+    for (const SbCellRecord *cell = record->cells; cell < record->cells + record->cell_count; cell++) {
+        SbCoordinates is = sb_cell_result_coordinates(cell);
+        bool stands_in = !found && ran(cell) && sb_coordinates_differ(&was, &is, SB_AXIS_DEVICE);
+        if (!sb_coordinates_differ(&was, &is, SB_AXIS_WORK) &&
+            (stands_in || !sb_coordinates_differ(&was, &is, SB_AXIS_TARGET)))
             found = cell;
+    }
     return found;
 }
 
@@ -179,8 +183,8 @@ void sb_diff_cells(const SbPair *pair)
     if (newer->verdict == SB_VERDICT_ERROR && (older->verdict != SB_VERDICT_ERROR || pair->same_sources))
         return;
     diff_checks(pair, pair->same_sources && same_params);
-    /* The cells of a trace are launches, whose inputs the program chose. Records compare those. */
-    if (older->trace)
+    /* A program chooses the inputs of its launches, so their bits are compared only by `trace --record`. */
+    if (!sb_has_matrix(older))
         return;
     for (const SbCellRecord *cell = older->cells; cell < older->cells + older->cell_count; cell++) {
         if (!ran(cell))

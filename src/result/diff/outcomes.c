@@ -55,14 +55,14 @@ static bool has_cause(const SbFindings *findings, SbCause cause)
 static bool was_foreseen(const SbPair *pair, SbCause cause)
 {
     return sb_cause_kind(cause) == SB_KIND_ORDERING && has_cause(&pair->older->notes, cause) &&
-           pair->newer->effects[SB_AXIS_RUNS] != SB_EFFECT_FAR;
+           pair->newer->effects.runs != SB_EFFECT_FAR;
 }
 
 /* Cells of a kernel whose runs differ cannot be expected to agree, whether or not a night's runs hide that. */
 static bool was_hidden(const SbPair *pair, SbCause cause)
 {
     return sb_cause_kind(cause) == SB_KIND_MATRIX && pair->newer->verdict >= SB_VERDICT_WITHIN_TOLERANCE &&
-           pair->older->effects[SB_AXIS_RUNS] >= SB_EFFECT_CLOSE;
+           pair->older->effects.runs >= SB_EFFECT_CLOSE;
 }
 
 /* Why a finding that the old result lacks is no regression; NULL if it is one. */

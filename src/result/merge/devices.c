@@ -10,16 +10,16 @@
 
 const char *sb_pooling_obstacle(SbPool *pool, const SbRecord *a, const SbRecord *b)
 {
-    if (!a->trace != !b->trace)
+    if (sb_has_matrix(a) != sb_has_matrix(b))
         return "come from a trace and from an experiment";
     SbChanges changes = {.pool = pool};
     sb_diff_sources(&changes, &a->provenance, &b->provenance);
     sb_diff_params(&changes, &a->provenance, &b->provenance);
     sb_diff_seed(&changes, &a->provenance, &b->provenance);
-    bool meet = a->trace || a->verdict == SB_VERDICT_ERROR || b->verdict == SB_VERDICT_ERROR;
+    bool meet = !sb_has_matrix(a) || a->verdict == SB_VERDICT_ERROR || b->verdict == SB_VERDICT_ERROR;
     for (const SbCellRecord *x = a->cells; x < a->cells + a->cell_count; x++)
         for (const SbCellRecord *y = b->cells; y < b->cells + b->cell_count; y++)
-            if (sb_dim_equal(x->block, y->block) && sb_leading_series(x)->runs && sb_leading_series(y)->runs) {
+            if (sb_cells_ran_same_work(x, y)) {
                 meet = true;
                 sb_diff_inputs(&changes, x, y);
             }
@@ -152,7 +152,7 @@ SbRecord sb_pool_devices(SbPool *pool, const SbRecord *const *parts, size_t coun
     SbRecord record = {.experiment = first->experiment,
                        .variant = first->variant,
                        .backend = first->backend,
-                       .trace = first->trace,
+                       .kernel = first->kernel,
                        .policy = first->policy,
                        .provenance = first->provenance,
                        .checks = first->checks};

@@ -4,10 +4,10 @@
 
 enum { MOST_CHANGES = 16 };
 
-/* Those of a trace cover a program's leftovers too, and say nothing of another night's. */
+/* The digests of a program's launches also cover stale data, and say nothing of another night's. */
 static SbDigest stable_bits(const SbRecord *record)
 {
-    if (record->trace)
+    if (!sb_has_matrix(record))
         return (SbDigest){0};
     g_autoptr(GArray) digests = g_array_new(false, false, sizeof(SbDigest));
     for (size_t i = 0; i < record->cell_count; i++) {

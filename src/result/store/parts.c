@@ -50,7 +50,7 @@ static SbRecord part_of(SbPool *pool, const SbRecord *record, const SbDeviceReco
         .experiment = record->experiment,
         .variant = record->variant,
         .backend = record->backend,
-        .trace = record->trace,
+        .kernel = record->kernel,
         .policy = record->policy,
         .provenance = device->provenance,
         .checks = device->checks,

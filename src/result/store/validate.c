@@ -73,8 +73,8 @@ static bool check_cell(const SbRecord *record, size_t index, GError **error)
     bool listed = record->device_count == 0 && g_strcmp0(cell->device, record->cells[0].device) == 0;
     for (size_t i = 0; i < record->device_count; i++)
         listed |= g_strcmp0(record->devices[i].name, cell->device) == 0;
-    return require(!cell->launch == !record->trace, "only the cells of a trace have a launch, and all of them do",
-                   error) &&
+    return require(!cell->launch == !record->kernel.short_name,
+                   "only the cells of a trace have a launch, and all of them do", error) &&
            require(cell->arch && cell->device, "it has no arch or no device", error) &&
            require(listed, "its device is not that of the first cell, nor among `devices`", error) &&
            check_series(&cell->plain, index, error) && check_series(&cell->disturbed, index, error);
@@ -129,7 +129,7 @@ static bool check_record(const SbRecord *record, GError **error)
     if (!require(record->experiment && record->variant && record->backend, "it has no experiment, variant or backend",
                  error) ||
         !require(record->cell_count > 0 && record->cell_count <= MOST_CELLS, "it has no cells, or over 65536", error) ||
-        !require(!record->trace || record->trace->short_name, "its trace has no short name", error) ||
+        !require(sb_has_matrix(record) || record->kernel.short_name, "its trace has no short name", error) ||
         !check_lists(record, error))
         return false;
     bool ran = false;

@@ -101,15 +101,7 @@ static bool report_unwritten(Probe whole, GError **error)
     g_autofree char *message = g_strdup_printf(
         "%" PRIu64 " of the %" PRIu64 " elements of %s are never written, from %s[%" PRIu64 "] to %s[%" PRIu64 "]",
         count, whole.count, output->name, output->name, first, output->name, last);
-    sb_observer_report(observer, (SbFinding){
-                                     .cause = SB_CAUSE_UNWRITTEN_OUTPUT,
-                                     .subject = output->name,
-                                     .message = message,
-                                     .why = "They still held the poison that was put there before the run.",
-                                     .repair = "Check the grid and the bounds for the last elements. If they are "
-                                               "meant to stay as they were, give the buffer an `init`, or compare "
-                                               "fewer with `output: {count: N}`.",
-                                 });
+    sb_observer_report(observer, (SbSymptom){SB_SYMPTOM_HOLDS_POISON, .subject = output->name, .message = message});
     return true;
 }
 
@@ -122,18 +114,8 @@ static void report_read(const Probe *probe, const SbBuffer *source, Blame blame)
         g_strdup_printf(outside ? "%s[%" PRIu64 "] depends on memory just outside %s"
                                 : "%s[%" PRIu64 "] depends on what %s held before the run",
                         output->name, blame.first_dependent, source ? source->name : "the buffers without `init`");
-    sb_observer_report(
-        probe->observer,
-        (SbFinding){
-            .cause = outside ? SB_CAUSE_ILLEGAL_ACCESS : SB_CAUSE_UNINITIALIZED_READ,
-            .subject = source ? source->name : NULL,
-            .message = message,
-            .why = outside ? "It changes with the contents of the guard zone around that buffer."
-                           : "It changes with the poison in and around that buffer, so an element is read before it "
-                             "is written.",
-            .repair = outside ? "Check the bounds of the reads, and the buffer's `count`."
-                              : "Write it first, or give the buffer an `init` if the caller is meant to clear it.",
-        });
+    sb_observer_report(probe->observer, (SbSymptom){outside ? SB_SYMPTOM_FOLLOWS_GUARD_ZONE : SB_SYMPTOM_FOLLOWS_POISON,
+                                                    .subject = source ? source->name : NULL, .message = message});
 }
 
 static bool find_sources(const Probe *probe, Blame overall, GError **error)

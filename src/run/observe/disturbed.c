@@ -67,9 +67,11 @@ static bool run_disturbed(Pass *pass, SbDisturber *disturber, SbRecord *scratch,
     return going;
 }
 
-/* Moves the findings to the job's record. Returns a fault that we may have caused, or NULL. */
+/* Moves the findings and symptoms to the job's record. Returns a fault that we may have caused, or NULL. */
 static const SbFinding *hand_over(const Pass *pass, const SbRecord *scratch)
 {
+    for (size_t i = 0; i < scratch->symptom_count; i++)
+        sb_record_add_symptom(pass->matrix->observer.pool, pass->record, scratch->symptoms[i]);
     const SbFinding *ours = NULL;
     for (const SbFinding *finding = scratch->findings.items;
          finding < scratch->findings.items + scratch->findings.count; finding++)
@@ -124,7 +126,7 @@ bool sb_matrix_disturb(SbMatrix *matrix, GError **error)
     SbObserver *observer = &matrix->observer;
     Pass pass = {.matrix = matrix, .record = observer->record};
     /* What poison has explained would only be found again. */
-    pass.explained = pass.explained_far = sb_findings_have(&pass.record->findings, SB_KIND_DEFECT);
+    pass.explained = pass.explained_far = sb_observer_has_explanation(observer);
     pass.record->checks.disturbance = SB_CHECK_DONE;
     observer->evidence = SB_EVIDENCE_DISTURBED;
     CellEnd end = CELL_DONE;

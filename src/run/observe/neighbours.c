@@ -1,17 +1,16 @@
-/* A cell is held against the first that differs from it in the block size alone, and in the architecture alone. */
+/* For each axis, a cell is compared with the first cell that differs from it on that axis alone. */
 #include <inttypes.h>
 
 #include "run/observe/matrix.h"
 
-static bool share_line(const SbCell *a, const SbCell *b, SbAxis varied)
+static bool share_line(const SbCell *a, const SbCell *b, size_t varied)
 {
-    if (a->skipped || b->skipped)
-        return false;
-    return varied == SB_AXIS_BLOCKS ? strcmp(a->arch, b->arch) == 0 : sb_dim_equal(a->block, b->block);
+    SbCoordinates here = sb_cell_coordinates(a), there = sb_cell_coordinates(b);
+    return !a->skipped && !b->skipped && sb_coordinates_in_line(&here, &there, varied);
 }
 
 /* The first cell that differs from `cell` on one axis alone; the cell itself if none comes before it. */
-static uint32_t anchor_of(const SbJob *job, uint32_t cell, SbAxis varied)
+static uint32_t anchor_of(const SbJob *job, uint32_t cell, size_t varied)
 {
     uint32_t anchor = 0;
     while (anchor < cell && !share_line(&job->cells[anchor], &job->cells[cell], varied))
@@ -22,7 +21,7 @@ static uint32_t anchor_of(const SbJob *job, uint32_t cell, SbAxis varied)
 static bool is_anchor_after(const SbJob *job, uint32_t anchor, uint32_t finished)
 {
     for (uint32_t later = finished + 1; later < job->cell_count; later++)
-        for (SbAxis axis = SB_AXIS_BLOCKS; axis <= SB_AXIS_ARCHS; axis++)
+        for (size_t axis = 0; axis < sb_axis_count; axis++)
             if (share_line(&job->cells[anchor], &job->cells[later], axis) && anchor_of(job, later, axis) == anchor)
                 return true;
     return false;
@@ -32,10 +31,11 @@ static bool meet_neighbours(SbMatrix *matrix, size_t output, const SbWatch *watc
                             GError **error)
 {
     const SbObserver *observer = &matrix->observer;
-    for (SbAxis axis = SB_AXIS_BLOCKS; axis <= SB_AXIS_ARCHS; axis++) {
+    for (size_t axis = 0; axis < sb_axis_count; axis++) {
         uint32_t cell = anchor_of(observer->job, observer->cell_index, axis);
         const SbSnapshot *anchor = matrix->anchors[cell * matrix->output_count + output];
-        if (!anchor || anchor->count != record->count || sb_digest_equal(anchor->digest, watch->first->digest))
+        if (!anchor || sb_axes[axis].kind == SB_AXIS_DEVICE || anchor->count != record->count ||
+            sb_digest_equal(anchor->digest, watch->first->digest))
             continue;
         g_autofree SbTotals *totals = g_new0(SbTotals, 1);
         if (!sb_compare_snapshots(watch->buffer, watch->standard->tolerance.tolerance, watch->first, anchor, 1, totals,
@@ -74,13 +74,8 @@ static void note_other_size(SbObserver *observer, const SbWatch *watch)
         watch->buffer->name, first_count, sb_dim_volume(first->block), count, sb_dim_volume(observer->cell->block),
         watch->standard->is_reference ? "held against the reference only at the first size"
                                       : "not compared between those cells");
-    sb_observer_report(
-        observer,
-        (SbFinding){.cause = SB_CAUSE_BLOCK_SIZE,
-                    .note = true,
-                    .subject = watch->buffer->name,
-                    .message = message,
-                    .repair = "To compare them, add a launch that reduces it, and make that result the output."});
+    sb_observer_report(observer,
+                       (SbSymptom){SB_SYMPTOM_SIZE_FOLLOWS_BLOCK, .subject = watch->buffer->name, .message = message});
 }
 
 bool sb_matrix_meet_neighbours(SbMatrix *matrix, const SbRunning *running, SbSeries *series, GError **error)

@@ -29,7 +29,24 @@ void sb_observer_unload(SbObserver *observer)
     observer->cell = NULL;
 }
 
-void sb_observer_report(SbObserver *observer, SbFinding finding)
+void sb_observer_report(SbObserver *observer, SbSymptom symptom)
+{
+    symptom.cell = observer->cell_index;
+    symptom.evidence = observer->evidence;
+    sb_record_add_symptom(observer->pool, observer->record, symptom);
+}
+
+bool sb_observer_has_explanation(const SbObserver *observer)
+{
+    const SbRecord *record = observer->record;
+    for (size_t i = 0; i < record->symptom_count; i++)
+        if (record->symptoms[i].kind == SB_SYMPTOM_HOLDS_POISON ||
+            record->symptoms[i].kind == SB_SYMPTOM_FOLLOWS_POISON)
+            return true;
+    return sb_findings_have(&record->findings, SB_KIND_DEFECT);
+}
+
+static void add_finding(SbObserver *observer, SbFinding finding)
 {
     finding.cell = observer->cell_index;
     finding.evidence = observer->evidence;
@@ -50,7 +67,7 @@ bool sb_observer_run(SbObserver *observer, SbBatch batch, GError **error)
     if (!observer->runner->backend->run(observer->runner->state, &batch, &outcome, error))
         return false;
     for (size_t i = 0; i < outcome.findings.count; i++)
-        sb_observer_report(observer, outcome.findings.items[i]);
+        add_finding(observer, outcome.findings.items[i]);
     if (!observer->record->printed)
         observer->record->printed = sb_pool_strdup(observer->pool, outcome.printed);
     if (outcome.batch_limit)

@@ -35,5 +35,7 @@ SbAddress sb_observer_output(const SbObserver *observer, uint32_t slot, uint32_t
 SbDigest sb_observer_digest(const SbObserver *observer, uint32_t slot, uint32_t buffer);
 /* The caller owns the result. */
 GBytes *sb_observer_fetch(const SbObserver *observer, SbAddress address, uint64_t size, GError **error);
-/* Marks the finding as seen in the current cell, by the current evidence. */
-void sb_observer_report(SbObserver *observer, SbFinding finding);
+/* Adds the symptom as seen in the current cell, by the current evidence. */
+void sb_observer_report(SbObserver *observer, SbSymptom symptom);
+/* Whether a checker or the poison has already accounted for a variation, so that a further search would add nothing. */
+bool sb_observer_has_explanation(const SbObserver *observer);

@@ -33,7 +33,7 @@ static void run_lane(void *lanes, size_t index)
 static bool diagnose(SbMatrix *matrix, const SbSeries *series, GError **error)
 {
     SbObserver *observer = &matrix->observer;
-    if (observer->runner->backend->finds_uninitialized || sb_findings_have(&observer->record->findings, SB_KIND_DEFECT))
+    if (observer->runner->backend->finds_uninitialized || sb_observer_has_explanation(observer))
         return true;
     observer->evidence = SB_EVIDENCE_POISON;
     for (size_t i = 0; i < matrix->output_count; i++)

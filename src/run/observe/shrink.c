@@ -122,39 +122,26 @@ static void report_shared(const Search *search)
 {
     g_autofree char *message =
         g_strdup_printf("%s depends on what shared memory holds when a block starts", search->watch->buffer->name);
-    sb_observer_report(
-        search->watch->observer,
-        (SbFinding){.cause = SB_CAUSE_UNINITIALIZED_READ,
-                    .subject = "shared memory",
-                    .message = message,
-                    .why = "It changes with the poison there, so something is read before it is written.",
-                    .repair = "Write every element that is read, with a barrier in between. Multiplying by zero does "
-                              "not discard a NaN."});
+    sb_observer_report(search->watch->observer,
+                       (SbSymptom){SB_SYMPTOM_FOLLOWS_SHARED_POISON, .subject = "shared memory", .message = message});
 }
 
-/* With no legal way to learn who came first, a dependence on timing can only be a race. */
 static void report_timing(const Search *search, const char *trigger, SbSite *sites, size_t site_count)
 {
     const SbSurvey *survey = &search->disturber->survey;
     g_autofree char *message = g_strdup_printf("%s changes %s", search->watch->buffer->name, trigger);
-    SbFinding finding = {SB_CAUSE_UNEXPLAINED, .sites = sites, .site_count = site_count,
-                         .subject = search->watch->buffer->name, .message = message};
-    if (!survey->module) {
-        finding.why = "Without PTX that can be rewritten, nothing tells whether that is legal ordering or a bug.";
-    } else if (!survey->sees_order) {
-        finding.cause = SB_CAUSE_DATA_RACE;
-        finding.why = "The kernels have no atomic, polling or clock, so no legal ordering can change their result.";
-        finding.repair =
-            "Find the data that threads share here, and order the write and the other access: __syncwarp() "
-            "within a warp, __syncthreads() within a block, an atomic or another launch across blocks.";
-    } else {
-        finding.why = "The kernels can legally depend on who comes first, so this alone does not prove a bug.";
-    }
+    SbSymptom symptom = {SB_SYMPTOM_FOLLOWS_TIMING,
+                         .subject = search->watch->buffer->name,
+                         .message = message,
+                         .sites = sites,
+                         .site_count = site_count,
+                         .code_known = survey->module,
+                         .sees_order = survey->sees_order};
     size_t suspects = survey->float_atomic_count ? survey->float_atomic_count : survey->atomic_count;
     for (size_t i = 0; site_count == 0 && search->peace.spoiled > 0 && i < MIN(suspects, MOST_NAMED); i++)
-        sites[finding.site_count++] =
+        sites[symptom.site_count++] =
             (SbSite){survey->atomics[i].file, survey->atomics[i].line, "an atomic, suspected but not proven", NULL};
-    sb_observer_report(search->watch->observer, finding);
+    sb_observer_report(search->watch->observer, symptom);
 }
 
 /* Says in words what sets the output off. */

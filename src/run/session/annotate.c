@@ -7,17 +7,20 @@
 
 enum { LONGEST_QUOTE = 160 };
 
-static void resolve(SbPool *pool, const SbFindings *findings)
+static void resolve(SbPool *pool, SbSite *sites, size_t count)
 {
-    for (const SbFinding *finding = findings->items; finding < findings->items + findings->count; finding++)
-        for (SbSite *site = finding->sites; site < finding->sites + finding->site_count; site++)
-            site->file = sb_file_resolve(pool, ".", site->file);
+    for (size_t i = 0; i < count; i++)
+        sites[i].file = sb_file_resolve(pool, ".", sites[i].file);
 }
 
 void sb_resolve_sites(SbPool *pool, SbRecord *record)
 {
-    resolve(pool, &record->findings);
-    resolve(pool, &record->notes);
+    const SbFindings *lists[] = {&record->findings, &record->notes};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        for (size_t j = 0; j < lists[i]->count; j++)
+            resolve(pool, lists[i]->items[j].sites, lists[i]->items[j].site_count);
+    for (size_t i = 0; i < record->symptom_count; i++)
+        resolve(pool, record->symptoms[i].sites, record->symptoms[i].site_count);
 }
 
 /* NULL if it cannot be read. `files` keeps the texts, by path. */

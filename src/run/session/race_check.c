@@ -31,10 +31,13 @@ struct SbRaceCheck {
 static bool repeats_earlier_cell(const SbJob *job, uint32_t index)
 {
     const SbCell *cell = &job->cells[index];
-    for (const SbCell *other = job->cells; other < cell; other++)
-        if (!other->skipped && sb_dim_equal(other->block, cell->block) &&
+    SbCoordinates here = sb_cell_coordinates(cell);
+    for (const SbCell *other = job->cells; other < cell; other++) {
+        SbCoordinates there = sb_cell_coordinates(other);
+        if (!other->skipped && !sb_coordinates_differ(&here, &there, SB_AXIS_WORK) &&
             sb_digest_equal(other->code->digest, cell->code->digest))
             return true;
+    }
     return false;
 }
 

@@ -27,9 +27,23 @@ static const SbField kept_fields[] = {
 };
 static const SbShape kept = SB_STRUCT_SHAPE(SbKept, kept_fields);
 
+static const SbField symptom_fields[] = {
+    SB_VALUE(SbSymptom, kind, sb_shape_int),
+    SB_SCALAR(SbSymptom, subject),
+    SB_SCALAR(SbSymptom, message),
+    SB_SCALAR(SbSymptom, evidence),
+    SB_ARRAY(SbSymptom, sites, site_count, sb_shape_site),
+    SB_SCALAR(SbSymptom, cell),
+    SB_SCALAR(SbSymptom, output),
+    SB_SCALAR(SbSymptom, code_known),
+    SB_SCALAR(SbSymptom, sees_order),
+};
+static const SbShape symptom = SB_STRUCT_SHAPE(SbSymptom, symptom_fields);
+
 static const SbField record_fields[] = {
     {.name = "stored", .shape = &sb_shape_record, .kind = SB_FIELD_INLINE},
     SB_ARRAY(SbRecord, kept, kept_count, kept),
+    SB_ARRAY(SbRecord, symptoms, symptom_count, symptom),
 };
 static const SbShape record = SB_STRUCT_SHAPE(SbRecord, record_fields);
 

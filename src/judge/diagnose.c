@@ -1,0 +1,116 @@
+#include "judge/diagnose.h"
+
+/* What a symptom means by itself. Those for timing and replays depend on the code as well. */
+static const SbFinding meanings[SB_SYMPTOM_COUNT] = {
+    [SB_SYMPTOM_HOLDS_POISON] =
+        {.cause = SB_CAUSE_UNWRITTEN_OUTPUT,
+         .why = "They still held the poison that was put there before the run.",
+         .repair = "Check the grid and the bounds for the last elements. If they are meant to stay as they were, give "
+                   "the buffer an `init`, or compare fewer with `output: {count: N}`."},
+    [SB_SYMPTOM_FOLLOWS_POISON] =
+        {.cause = SB_CAUSE_UNINITIALIZED_READ,
+         .why = "It changes with the poison in and around that buffer, so an element is read before it is written.",
+         .repair = "Write it first, or give the buffer an `init` if the caller is meant to clear it."},
+    [SB_SYMPTOM_FOLLOWS_GUARD_ZONE] = {.cause = SB_CAUSE_ILLEGAL_ACCESS,
+                                       .why = "It changes with the contents of the guard zone around that buffer.",
+                                       .repair = "Check the bounds of the reads, and the buffer's `count`."},
+    [SB_SYMPTOM_FOLLOWS_SHARED_POISON] =
+        {.cause = SB_CAUSE_UNINITIALIZED_READ,
+         .why = "It changes with the poison there, so something is read before it is written.",
+         .repair = "Write every element that is read, with a barrier in between. Multiplying by zero does not discard "
+                   "a NaN."},
+    /* sb_explain drops this note if the runs did differ. */
+    [SB_SYMPTOM_HAS_FLOAT_ATOMICS] = {.cause = SB_CAUSE_FLOAT_ATOMIC_ORDER, .note = true},
+    [SB_SYMPTOM_SIZE_FOLLOWS_BLOCK] =
+        {.cause = SB_CAUSE_BLOCK_SIZE,
+         .note = true,
+         .repair = "To compare them, add a launch that reduces it, and make that result the output."},
+};
+
+/* With no legal way to learn which thread came first, a dependence on timing can only be a race. */
+static SbFinding meaning_of_timing(const SbSymptom *symptom)
+{
+    if (!symptom->code_known)
+        return (SbFinding){
+            .cause = SB_CAUSE_UNEXPLAINED,
+            .why = "Without PTX that can be rewritten, nothing tells whether that is legal ordering or a bug."};
+    if (symptom->sees_order)
+        return (SbFinding){
+            .cause = SB_CAUSE_UNEXPLAINED,
+            .why = "The kernels can legally depend on who comes first, so this alone does not prove a bug."};
+    return (SbFinding){
+        .cause = SB_CAUSE_DATA_RACE,
+        .why = "The kernels have no atomic, polling or clock, so no legal ordering can change their result.",
+        .repair = "Find the data that threads share here, and order the write and the other access: __syncwarp() "
+                  "within a warp, __syncthreads() within a block, an atomic or another launch across blocks.",
+    };
+}
+
+static const char *why_unexplained(const SbOutputRecord *output, SbAtomics atomics)
+{
+    static const char NO_ATOMICS[] =
+        "Its code holds no atomics. Blocks that pass sums on through flags, as in a scan, vary "
+        "legally; so does a kernel that reads a clock. Otherwise it is a race.";
+    static const char BEYOND_ROUNDING[] =
+        "Its code holds atomics that can add floats, but this is more than their rounding "
+        "explains. It may be a workspace, which holds partial results in any order; or a race.";
+    static const char *const by_atomics[SB_ATOMICS_COUNT] = {
+        [SB_ATOMICS_UNKNOWN] = "Its code was not all seen, so nothing tells whether that is legal ordering or a bug.",
+        [SB_ATOMICS_NONE] = NO_ATOMICS,
+        [SB_ATOMICS_INTEGER] =
+            "Its code holds integer atomics, so this may be legal ordering, such as a queue's; or a race.",
+        [SB_ATOMICS_UNTYPED] = BEYOND_ROUNDING,
+        [SB_ATOMICS_FLOAT] = BEYOND_ROUNDING,
+    };
+    return output->count == 0 ? "The device had no room to measure by how much." : by_atomics[atomics];
+}
+
+static SbFinding meaning_of_replay(const SbRecord *record, const SbSymptom *symptom)
+{
+    const SbOutputRecord *output = &record->cells[symptom->cell].plain.outputs[symptom->output];
+    SbAtomics atomics = record->kernel.atomics;
+    if (atomics >= SB_ATOMICS_UNTYPED && sb_type_is_float(output->type) && output->between_runs->outside == 0)
+        return (SbFinding){
+            .cause = SB_CAUSE_FLOAT_ATOMIC_ORDER,
+            .why = "Its code holds atomics that can add floats, and the differences are of the size of rounding."};
+    return (SbFinding){
+        .cause = SB_CAUSE_UNEXPLAINED,
+        .why = why_unexplained(output, atomics),
+        .repair = "If the program does not depend on it, waive it with --allow. With its source or PTX, `samebits run` "
+                  "finds the cause.",
+    };
+}
+
+static SbFinding finding_of(const SbRecord *record, const SbSymptom *symptom)
+{
+    SbFinding finding = meanings[symptom->kind];
+    if (symptom->kind == SB_SYMPTOM_FOLLOWS_TIMING)
+        finding = meaning_of_timing(symptom);
+    else if (symptom->kind == SB_SYMPTOM_VARIES_IN_REPLAY)
+        finding = meaning_of_replay(record, symptom);
+    finding.subject = symptom->subject;
+    finding.message = symptom->message;
+    finding.evidence = symptom->evidence;
+    finding.sites = symptom->sites;
+    finding.site_count = symptom->site_count;
+    finding.cell = symptom->cell;
+    return finding;
+}
+
+void sb_diagnose(SbPool *pool, SbRecord *record)
+{
+    if (record->symptom_count == 0)
+        return;
+    /* Findings are listed in the order of events. On a GPU, those that are here already are faults, which end the runs.
+     */
+    SbFindings faults = record->findings;
+    record->findings = (SbFindings){0};
+    for (size_t i = 0; i < record->symptom_count; i++) {
+        SbFinding finding = finding_of(record, &record->symptoms[i]);
+        sb_record_add(pool, record, &finding);
+    }
+    for (size_t i = 0; i < faults.count; i++)
+        sb_record_add(pool, record, &faults.items[i]);
+    record->symptoms = NULL;
+    record->symptom_count = 0;
+}

@@ -1,0 +1,7 @@
+/* Gives each symptom its cause. */
+#pragma once
+
+#include "model/record.h"
+
+/* Replaces the symptoms by findings and notes. */
+void sb_diagnose(SbPool *pool, SbRecord *record);
