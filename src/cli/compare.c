@@ -19,14 +19,14 @@ static SbExit diff_results(SbPool *pool, char **paths, bool verbose, GError **er
 
 static SbExit diff_records(SbPool *pool, char **paths, const regex_t *ignored, GError **error)
 {
-    SbFamily families[2];
+    SbLogSet families[2];
     for (int i = 0; i < 2; i++) {
         if (!sb_is_record(paths[i])) {
             sb_error_set(error, (SbLocation){paths[i], 0}, "%s, so it cannot be compared with the record %s",
                          g_file_test(paths[i], G_FILE_TEST_EXISTS) ? "is not a record" : "does not exist", paths[!i]);
             return SB_EXIT_INCOMPLETE;
         }
-        if (!sb_family_read(pool, paths[i], &families[i], error))
+        if (!sb_log_set_read(pool, paths[i], &families[i], error))
             return SB_EXIT_INCOMPLETE;
     }
     return sb_print_divergence(sb_divergence(pool, &families[0], &families[1], ignored));

@@ -41,7 +41,7 @@ bool sb_publishing_prepare(SbPublishing *publishing, SbPool *pool, GError **erro
 static bool ran_any_variant(const SbResult *result)
 {
     for (size_t i = 0; i < result->kernel_count; i++)
-        if (!sb_record_not_run(&result->kernels[i]))
+        if (!sb_variant_not_run(&result->kernels[i]))
             return true;
     return false;
 }
@@ -49,7 +49,7 @@ static bool ran_any_variant(const SbResult *result)
 static SbExit status_of_variants(const SbResult *result)
 {
     SbExit status = SB_EXIT_PASSED;
-    for (const SbRecord *record = result->kernels; record < result->kernels + result->kernel_count; record++) {
+    for (const SbVariantResult *record = result->kernels; record < result->kernels + result->kernel_count; record++) {
         status = MAX(status, record->passed ? SB_EXIT_PASSED : SB_EXIT_BROKEN);
         if (record->checks.sanitizer == SB_CHECK_UNSUPPORTED)
             status = SB_EXIT_INCOMPLETE;
@@ -78,7 +78,7 @@ SbExit sb_print_divergence(SbDivergence divergence)
 {
     static const SbExit statuses[] = {[SB_RECORDS_AGREE] = SB_EXIT_PASSED,
                                       [SB_RECORDS_INCOMPLETE] = SB_EXIT_INCOMPLETE,
-                                      [SB_RECORDS_PART] = SB_EXIT_BROKEN};
+                                      [SB_RECORDS_DIVERGE] = SB_EXIT_BROKEN};
     g_autofree char *safe = sb_terminal_safe(divergence.text);
     fputs(safe, stdout);
     return statuses[divergence.agreement];

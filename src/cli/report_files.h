@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/file_uses.h"
-#include "model/record.h"
+#include "model/result.h"
 
 enum { SB_FILE_JSON, SB_FILE_HTML, SB_FILE_JUNIT, SB_FILE_SARIF, SB_FILE_MARKDOWN, SB_FILE_COUNT };
 

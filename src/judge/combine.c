@@ -50,13 +50,13 @@ static void credit(SbPool *pool, SbFinding *finding, const char *evidence)
         finding->evidence = sb_pool_printf(pool, "%s, %s", finding->evidence, evidence);
 }
 
-void sb_combine(SbPool *pool, SbRecord *record, const SbRecord *other)
+void sb_combine(SbPool *pool, SbVariantResult *record, const SbVariantResult *other)
 {
     sb_diagnose(pool, record);
     /* Legal ordering in the part that was checked does not clear the rest of a variation beyond the tolerance. */
     bool order_suffices = other->checks.races == SB_CHECK_DONE || sb_differences(record).runs.effect != SB_EFFECT_FAR;
-    SbRecord combined = {0};
-    sb_record_absorb(pool, &combined, other);
+    SbVariantResult combined = {0};
+    sb_variant_add_all(pool, &combined, other);
     SbFindings unexplained = {0};
     for (const SbFinding *finding = record->findings.items; finding < record->findings.items + record->findings.count;
          finding++) {
@@ -66,7 +66,7 @@ void sb_combine(SbPool *pool, SbRecord *record, const SbRecord *other)
         else
             sb_findings_add(pool, &unexplained, finding);
     }
-    sb_record_absorb(pool, &combined, &(SbRecord){.findings = unexplained, .notes = record->notes});
+    sb_variant_add_all(pool, &combined, &(SbVariantResult){.findings = unexplained, .notes = record->notes});
     record->findings = combined.findings;
     record->notes = combined.notes;
 }

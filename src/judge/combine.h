@@ -1,8 +1,8 @@
 /* Puts together what different kinds of evidence found in one variant. */
 #pragma once
 
-#include "model/record.h"
+#include "model/result.h"
 
 /* Adds the findings and notes of `other`, a witness that names lines, to `record`. A finding of the record that says
  * the same less exactly gives way, and its evidence is credited to the better one. */
-void sb_combine(SbPool *pool, SbRecord *record, const SbRecord *other);
+void sb_combine(SbPool *pool, SbVariantResult *record, const SbVariantResult *other);

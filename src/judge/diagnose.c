@@ -46,7 +46,7 @@ static SbFinding meaning_of_timing(const SbSymptom *symptom)
     };
 }
 
-static const char *why_unexplained(const SbOutputRecord *output, SbAtomics atomics)
+static const char *why_unexplained(const SbOutputResult *output, SbAtomics atomics)
 {
     static const char NO_ATOMICS[] =
         "Its code holds no atomics. Blocks that pass sums on through flags, as in a scan, vary "
@@ -65,9 +65,9 @@ static const char *why_unexplained(const SbOutputRecord *output, SbAtomics atomi
     return output->count == 0 ? "The device had no room to measure by how much." : by_atomics[atomics];
 }
 
-static SbFinding meaning_of_replay(const SbRecord *record, const SbSymptom *symptom)
+static SbFinding meaning_of_replay(const SbVariantResult *record, const SbSymptom *symptom)
 {
-    const SbOutputRecord *output = &record->cells[symptom->cell].plain.outputs[symptom->output];
+    const SbOutputResult *output = &record->cells[symptom->cell].plain.outputs[symptom->output];
     SbAtomics atomics = record->kernel.atomics;
     if (atomics >= SB_ATOMICS_UNTYPED && sb_type_is_float(output->type) && output->between_runs->outside == 0)
         return (SbFinding){
@@ -81,7 +81,7 @@ static SbFinding meaning_of_replay(const SbRecord *record, const SbSymptom *symp
     };
 }
 
-static SbFinding finding_of(const SbRecord *record, const SbSymptom *symptom)
+static SbFinding finding_of(const SbVariantResult *record, const SbSymptom *symptom)
 {
     SbFinding finding = meanings[symptom->kind];
     if (symptom->kind == SB_SYMPTOM_FOLLOWS_TIMING)
@@ -97,7 +97,7 @@ static SbFinding finding_of(const SbRecord *record, const SbSymptom *symptom)
     return finding;
 }
 
-void sb_diagnose(SbPool *pool, SbRecord *record)
+void sb_diagnose(SbPool *pool, SbVariantResult *record)
 {
     if (record->symptom_count == 0)
         return;
@@ -107,10 +107,10 @@ void sb_diagnose(SbPool *pool, SbRecord *record)
     record->findings = (SbFindings){0};
     for (size_t i = 0; i < record->symptom_count; i++) {
         SbFinding finding = finding_of(record, &record->symptoms[i]);
-        sb_record_add(pool, record, &finding);
+        sb_variant_add_finding(pool, record, &finding);
     }
     for (size_t i = 0; i < faults.count; i++)
-        sb_record_add(pool, record, &faults.items[i]);
+        sb_variant_add_finding(pool, record, &faults.items[i]);
     record->symptoms = NULL;
     record->symptom_count = 0;
 }

@@ -1,7 +1,7 @@
 /* Gives each symptom its cause. */
 #pragma once
 
-#include "model/record.h"
+#include "model/result.h"
 
 /* Replaces the symptoms by findings and notes. */
-void sb_diagnose(SbPool *pool, SbRecord *record);
+void sb_diagnose(SbPool *pool, SbVariantResult *record);

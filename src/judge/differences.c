@@ -15,7 +15,7 @@ static bool is_far(const SbErrors *errors)
 
 static void consider_runs(SbDifferences *differences, uint32_t cell, const SbSeries *series)
 {
-    for (const SbOutputRecord *output = series->outputs; output < series->outputs + series->output_count; output++) {
+    for (const SbOutputResult *output = series->outputs; output < series->outputs + series->output_count; output++) {
         SbEffect effect = output->spread.distinct < 2    ? SB_EFFECT_SAME
                           : is_far(output->between_runs) ? SB_EFFECT_FAR
                                                          : SB_EFFECT_CLOSE;
@@ -27,7 +27,7 @@ static void consider_runs(SbDifferences *differences, uint32_t cell, const SbSer
     }
 }
 
-static const SbErrors *errors_against(const SbOutputRecord *output, uint32_t cell)
+static const SbErrors *errors_against(const SbOutputResult *output, uint32_t cell)
 {
     for (size_t i = 0; i < output->neighbour_count; i++)
         if (output->neighbours[i].cell == cell)
@@ -37,7 +37,7 @@ static const SbErrors *errors_against(const SbOutputRecord *output, uint32_t cel
 
 /* An output whose runs differ says nothing of the axis, unless the cells lie further apart than the tolerance while the
  * runs of each stay within it. */
-static SbEffect effect_between(const SbOutputRecord *a, const SbOutputRecord *b, const SbErrors *errors)
+static SbEffect effect_between(const SbOutputResult *a, const SbOutputResult *b, const SbErrors *errors)
 {
     if (is_far(errors) && !is_far(a->between_runs) && !is_far(b->between_runs))
         return SB_EFFECT_FAR;
@@ -46,48 +46,50 @@ static SbEffect effect_between(const SbOutputRecord *a, const SbOutputRecord *b,
     return sb_digest_equal(a->spread.digests[0].digest, b->spread.digests[0].digest) ? SB_EFFECT_SAME : SB_EFFECT_CLOSE;
 }
 
-static void consider_pair(SbDifference *axis, const SbRecord *record, uint32_t earlier, uint32_t later, bool first_cell)
+static void consider_pair(SbDifference *axis, const SbVariantResult *record, uint32_t earlier, uint32_t later,
+                          bool first_cell)
 {
     const SbSeries *a = sb_leading_series(&record->cells[earlier]), *b = sb_leading_series(&record->cells[later]);
     for (size_t i = 0; i < MIN(a->output_count, b->output_count); i++) {
-        const SbOutputRecord *output = &b->outputs[i];
+        const SbOutputResult *output = &b->outputs[i];
         const SbErrors *errors = first_cell ? output->against_first_cell : errors_against(output, earlier);
         consider(axis, (SbDifference){effect_between(&a->outputs[i], output, errors), later, earlier, output, errors});
     }
 }
 
-static bool differ(const SbCellRecord *a, const SbCellRecord *b, SbAxisKind kind)
+static bool differ(const SbCellResult *a, const SbCellResult *b, SbAxisKind kind)
 {
     SbCoordinates here = sb_cell_result_coordinates(a), there = sb_cell_result_coordinates(b);
     return sb_coordinates_differ(&here, &there, kind);
 }
 
-bool sb_cells_ran_same_work(const SbCellRecord *a, const SbCellRecord *b)
+bool sb_cells_ran_same_work(const SbCellResult *a, const SbCellResult *b)
 {
     return sb_leading_series(a)->runs > 0 && sb_leading_series(b)->runs > 0 && !differ(a, b, SB_AXIS_WORK);
 }
 
-bool sb_cells_correspond(const SbRecord *record, const SbCellRecord *a, const SbCellRecord *b)
+bool sb_cells_correspond(const SbVariantResult *record, const SbCellResult *a, const SbCellResult *b)
 {
     if (!sb_has_matrix(record) || !differ(a, b, SB_AXIS_DEVICE) || !sb_cells_ran_same_work(a, b))
         return false;
     if (!differ(a, b, SB_AXIS_TARGET))
         return true;
-    const SbCellRecord *end = record->cells + record->cell_count;
-    for (const SbCellRecord *x = record->cells; x < end; x++)
-        for (const SbCellRecord *y = record->cells; !differ(x, a, SB_AXIS_DEVICE) && y < end; y++)
+    const SbCellResult *end = record->cells + record->cell_count;
+    for (const SbCellResult *x = record->cells; x < end; x++)
+        for (const SbCellResult *y = record->cells; !differ(x, a, SB_AXIS_DEVICE) && y < end; y++)
             if (!differ(y, b, SB_AXIS_DEVICE) && sb_cells_ran_same_work(x, y) && !differ(x, y, SB_AXIS_TARGET))
                 return false;
     return true;
 }
 
 /* Across devices, only samples of a large output can be compared. */
-static void consider_unmeasured(SbDifferences *differences, const SbRecord *record, uint32_t earlier, uint32_t later)
+static void consider_unmeasured(SbDifferences *differences, const SbVariantResult *record, uint32_t earlier,
+                                uint32_t later)
 {
 
     const SbSeries *a = sb_leading_series(&record->cells[earlier]), *b = sb_leading_series(&record->cells[later]);
     for (size_t i = 0; i < MIN(a->output_count, b->output_count); i++) {
-        const SbOutputRecord *output = &b->outputs[i];
+        const SbOutputResult *output = &b->outputs[i];
         const SbErrors *errors = errors_against(output, earlier);
         bool measured = sb_digest_equal(a->outputs[i].spread.digests[0].digest, output->spread.digests[0].digest) ||
                         (errors && errors->compared == output->count);
@@ -96,9 +98,10 @@ static void consider_unmeasured(SbDifferences *differences, const SbRecord *reco
     }
 }
 
-static void consider_neighbours(SbDifferences *differences, const SbRecord *record, uint32_t earlier, uint32_t later)
+static void consider_neighbours(SbDifferences *differences, const SbVariantResult *record, uint32_t earlier,
+                                uint32_t later)
 {
-    const SbCellRecord *a = &record->cells[earlier], *b = &record->cells[later];
+    const SbCellResult *a = &record->cells[earlier], *b = &record->cells[later];
     SbCoordinates here = sb_cell_result_coordinates(a), there = sb_cell_result_coordinates(b);
     for (size_t i = 0; i < sb_axis_count; i++) {
         bool across_devices = sb_axes[i].kind == SB_AXIS_DEVICE;
@@ -112,9 +115,9 @@ static void consider_neighbours(SbDifferences *differences, const SbRecord *reco
 }
 
 /* Two steps that are each close can add up to too much, and `where` can leave cells with no neighbour. */
-static void consider_first_cell(SbDifferences *differences, const SbRecord *record, uint32_t later)
+static void consider_first_cell(SbDifferences *differences, const SbVariantResult *record, uint32_t later)
 {
-    const SbCellRecord *cells = record->cells;
+    const SbCellResult *cells = record->cells;
     uint32_t first = 0;
     while (first < later &&
            (sb_leading_series(&cells[first])->runs == 0 || differ(&cells[first], &cells[later], SB_AXIS_DEVICE)))
@@ -135,7 +138,7 @@ static void consider_first_cell(SbDifferences *differences, const SbRecord *reco
         differences->axes[axis] = direct;
 }
 
-SbDifferences sb_differences(const SbRecord *record)
+SbDifferences sb_differences(const SbVariantResult *record)
 {
     SbDifferences differences = {0};
     for (uint32_t i = 0; i < record->cell_count; i++) {

@@ -1,13 +1,13 @@
 /* What the cells of a record show, axis by axis. */
 #pragma once
 
-#include "model/record.h"
+#include "model/result.h"
 
 /* The strongest effect on one axis, and one place where it shows. */
 typedef struct {
     SbEffect effect;
     uint32_t cell, other_cell;
-    const SbOutputRecord *output;
+    const SbOutputResult *output;
     const SbErrors *errors; /* NULL if only the digests were compared */
 } SbDifference;
 
@@ -18,10 +18,10 @@ typedef struct {
     SbDifference unmeasured; /* a difference between devices of which the fewest elements were compared, if not all */
 } SbDifferences;
 
-SbDifferences sb_differences(const SbRecord *record);
+SbDifferences sb_differences(const SbVariantResult *record);
 
 /* Whether both have runs, and differ at most in their target and device. */
-bool sb_cells_ran_same_work(const SbCellRecord *a, const SbCellRecord *b);
+bool sb_cells_ran_same_work(const SbCellResult *a, const SbCellResult *b);
 /* Whether two cells of different devices are compared: both ran the same work, and for the same target unless the
  * devices have none in common. */
-bool sb_cells_correspond(const SbRecord *record, const SbCellRecord *a, const SbCellRecord *b);
+bool sb_cells_correspond(const SbVariantResult *record, const SbCellResult *a, const SbCellResult *b);

@@ -16,17 +16,17 @@ static void drop_stale(SbFindings *findings, bool keep_ordering)
     findings->count = kept;
 }
 
-static const char *cell_text(SbPool *pool, const SbRecord *record, uint32_t cell)
+static const char *cell_text(SbPool *pool, const SbVariantResult *record, uint32_t cell)
 {
     return sb_cell_text(pool, &record->cells[cell], record->device_count > 1);
 }
 
-static void add(SbPool *pool, SbRecord *record, const SbDifference *difference, SbFinding finding)
+static void add(SbPool *pool, SbVariantResult *record, const SbDifference *difference, SbFinding finding)
 {
     finding.subject = difference->output->name;
     finding.cell = difference->cell;
     finding.evidence = DERIVED;
-    sb_record_add(pool, record, &finding);
+    sb_variant_add_finding(pool, record, &finding);
 }
 
 static bool may_be_noise(const SbDifference *difference)
@@ -37,7 +37,7 @@ static bool may_be_noise(const SbDifference *difference)
            difference->errors->absolute.max <= MOST_NOISE_RATIO * noise->absolute.max;
 }
 
-static void explain_cells(SbPool *pool, SbRecord *record, const SbDifference *difference, const SbAxis *axis)
+static void explain_cells(SbPool *pool, SbVariantResult *record, const SbDifference *difference, const SbAxis *axis)
 {
     const char *name = difference->output->name, *here = cell_text(pool, record, difference->cell);
     const char *there = cell_text(pool, record, difference->other_cell);
@@ -57,7 +57,7 @@ static void explain_cells(SbPool *pool, SbRecord *record, const SbDifference *di
 
 /* Of two findings with one cause on one output only the first is kept, so the stronger effect goes first, and of equal
  * ones that of the later axis. */
-static void explain_axes(SbPool *pool, SbRecord *record, const SbDifferences *differences)
+static void explain_axes(SbPool *pool, SbVariantResult *record, const SbDifferences *differences)
 {
     for (SbCause cause = 0; cause < SB_CAUSE_COUNT; cause++)
         for (SbEffect effect = SB_EFFECT_FAR; effect >= SB_EFFECT_CLOSE; effect--)
@@ -66,7 +66,7 @@ static void explain_axes(SbPool *pool, SbRecord *record, const SbDifferences *di
                     explain_cells(pool, record, &differences->axes[i], &sb_axes[i]);
 }
 
-static void explain_unmeasured(SbPool *pool, SbRecord *record, const SbDifference *difference)
+static void explain_unmeasured(SbPool *pool, SbVariantResult *record, const SbDifference *difference)
 {
     if (!difference->output)
         return;
@@ -87,7 +87,7 @@ static void explain_unmeasured(SbPool *pool, SbRecord *record, const SbDifferenc
                                               record->cells[difference->cell].device, extent)});
 }
 
-static void explain_reference(SbPool *pool, SbRecord *record, const SbDifference *difference)
+static void explain_reference(SbPool *pool, SbVariantResult *record, const SbDifference *difference)
 {
     if (difference->effect != SB_EFFECT_FAR)
         return;
@@ -99,7 +99,7 @@ static void explain_reference(SbPool *pool, SbRecord *record, const SbDifference
                                               cell_text(pool, record, difference->cell), worst->want)});
 }
 
-static void explain_runs(SbPool *pool, SbRecord *record, const SbDifference *difference)
+static void explain_runs(SbPool *pool, SbVariantResult *record, const SbDifference *difference)
 {
     if (difference->effect < SB_EFFECT_CLOSE || sb_findings_have(&record->findings, SB_KIND_ORDERING) ||
         sb_findings_have(&record->findings, SB_KIND_FAULT))
@@ -117,7 +117,7 @@ static void explain_runs(SbPool *pool, SbRecord *record, const SbDifference *dif
                                : "Nothing that was checked tells whether that is legal ordering or a bug."});
 }
 
-void sb_explain(SbPool *pool, SbRecord *record, const SbDifferences *differences)
+void sb_explain(SbPool *pool, SbVariantResult *record, const SbDifferences *differences)
 {
     /* Only `run` can word a replay, so a later judgement hands it on. */
     const char *replays[SB_CAUSE_COUNT] = {0};

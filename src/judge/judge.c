@@ -23,7 +23,7 @@ static bool covers(const SbWaiver *waiver, const SbFinding *finding)
     return !waiver->file && !waiver->line;
 }
 
-static void apply_waivers(SbRecord *record)
+static void apply_waivers(SbVariantResult *record)
 {
     for (SbFinding *finding = record->findings.items; finding < record->findings.items + record->findings.count;
          finding++) {
@@ -38,7 +38,7 @@ static void apply_waivers(SbRecord *record)
 
 /* A replay blames rounding only for an output that stayed within the tolerance, whatever the other outputs did. The
  * simulator names an atomic whose order matters, and the runs as a whole show by how much. */
-static bool is_bounded_rounding(const SbRecord *record, SbCause cause)
+static bool is_bounded_rounding(const SbVariantResult *record, SbCause cause)
 {
     for (const SbFinding *finding = record->findings.items; finding < record->findings.items + record->findings.count;
          finding++)
@@ -48,7 +48,7 @@ static bool is_bounded_rounding(const SbRecord *record, SbCause cause)
 }
 
 /* The row of the table of verdicts that a cause leads to. */
-static SbVerdict verdict_of(SbCause cause, const SbRecord *record)
+static SbVerdict verdict_of(SbCause cause, const SbVariantResult *record)
 {
     switch (sb_cause_kind(cause)) {
     case SB_KIND_FAULT:
@@ -66,7 +66,7 @@ static SbVerdict verdict_of(SbCause cause, const SbRecord *record)
     return far ? SB_VERDICT_MISMATCH : SB_VERDICT_WITHIN_TOLERANCE;
 }
 
-static bool breaks(SbCause cause, SbContract contract, const SbRecord *record)
+static bool breaks(SbCause cause, SbContract contract, const SbVariantResult *record)
 {
     if (contract == SB_CONTRACT_TOLERANCE)
         return verdict_of(cause, record) < SB_VERDICT_WITHIN_TOLERANCE;
@@ -76,7 +76,7 @@ static bool breaks(SbCause cause, SbContract contract, const SbRecord *record)
 
 /* A waived defect is as if it had not been found. A waived difference was still measured, so the verdict and the
  * contracts tell of it; it only cannot fail the variant. */
-static void weigh(const SbFinding *finding, SbRecord *record, bool *found)
+static void weigh(const SbFinding *finding, SbVariantResult *record, bool *found)
 {
     SbCauseKind kind = sb_cause_kind(finding->cause);
     if (finding->waiver && kind == SB_KIND_DEFECT)
@@ -90,7 +90,7 @@ static void weigh(const SbFinding *finding, SbRecord *record, bool *found)
         }
 }
 
-void sb_judge(SbPool *pool, SbRecord *record)
+void sb_judge(SbPool *pool, SbVariantResult *record)
 {
     sb_diagnose(pool, record);
     for (size_t i = 0; i < record->cell_count; i++) {

@@ -1,7 +1,7 @@
 /* From observations and policy to a verdict. */
 #pragma once
 
-#include "model/record.h"
+#include "model/result.h"
 
 /* Sets everything that record.h marks as judged, from the rest of `record` alone. Judging again changes nothing. */
-void sb_judge(SbPool *pool, SbRecord *record);
+void sb_judge(SbPool *pool, SbVariantResult *record);

@@ -64,7 +64,7 @@ void sb_statistics_complete(SbSeries *series)
         most_frequent = MAX(most_frequent, series->spread.digests[i].runs);
     series->rate_bound = sb_rate_bound(series->runs - most_frequent, series->runs);
 
-    for (SbOutputRecord *output = series->outputs; output < series->outputs + series->output_count; output++) {
+    for (SbOutputResult *output = series->outputs; output < series->outputs + series->output_count; output++) {
         complete_errors(output->between_runs, output->type);
         complete_errors(output->against_reference, output->type);
         complete_errors(output->against_first_cell, output->type);

@@ -1,7 +1,7 @@
 /* What follows from the counts and histograms. No shape of distribution is assumed. */
 #pragma once
 
-#include "model/record.h"
+#include "model/result.h"
 
 void sb_statistics_complete(SbSeries *series);
 

@@ -1,7 +1,7 @@
 /* Counts how often each digest came up. It is all that grows with the number of runs: one entry per distinct digest. */
 #pragma once
 
-#include "model/record.h"
+#include "model/result.h"
 
 typedef GHashTable SbFrequencies;
 

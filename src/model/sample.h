@@ -3,7 +3,7 @@
  * output's order is free. Which elements are taken is part of the stored format. */
 #pragma once
 
-#include "model/record.h"
+#include "model/result.h"
 
 enum { SB_LARGEST_SAMPLE = 16 * 1024 }; /* bytes */
 
@@ -17,6 +17,6 @@ SbSampling sb_sampling(SbType type, uint64_t count);
 uint64_t sb_sample_index(SbSampling sampling, uint64_t position);
 
 /* The sample of `output`, whichever cell of `record` holds it; NULL if none does. */
-const char *sb_sample_find(const SbRecord *record, const SbOutputRecord *output);
+const char *sb_sample_find(const SbVariantResult *record, const SbOutputResult *output);
 /* Keeps one sample for each digest, and only of the cells' leading series. */
-void sb_samples_compact(SbRecord *record);
+void sb_samples_compact(SbVariantResult *record);

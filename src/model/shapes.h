@@ -4,7 +4,7 @@
 #include "base/shape.h"
 
 /* The stored format: a change to these is a change to docs/results.md, and must keep old results readable. */
-extern const SbShape sb_shape_result, sb_shape_record, sb_shape_findings, sb_shape_site;
+extern const SbShape sb_shape_result, sb_shape_variant, sb_shape_findings, sb_shape_site;
 extern const SbShape sb_shape_dim, sb_shape_type, sb_shape_tolerance;
 
 /* As much of a job as a backend reads. It only travels to the worker, and is never stored. */

@@ -1,7 +1,7 @@
 /* Turns what a comparison counted into what a result stores. */
 #pragma once
 
-#include "model/record.h"
+#include "model/result.h"
 
 SbErrors *sb_totals_errors(SbPool *pool, const SbTotals *totals, const SbBuffer *buffer, uint64_t runs);
 /* `words` has a bit per element. NULL if none is set. */

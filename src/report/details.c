@@ -14,7 +14,7 @@ static void put_site(SbPage *page, const SbSite *site, bool brief)
 }
 
 /* `brief` is for what is legal and passes. */
-static void put_finding(SbPage *page, const SbRecord *record, const SbFinding *finding, bool brief)
+static void put_finding(SbPage *page, const SbVariantResult *record, const SbFinding *finding, bool brief)
 {
     if (finding->cause == SB_CAUSE_COMPILE) {
         sb_page_line(page, INDENT, SB_INK_PLAIN, "%s", finding->message);
@@ -40,7 +40,7 @@ static void put_finding(SbPage *page, const SbRecord *record, const SbFinding *f
         sb_page_line(page, INDENT + 2, SB_INK_FAINT, "replay: %s", finding->replay);
 }
 
-static void put_findings(SbPage *page, const SbRecord *record, const SbFindings *findings, bool brief)
+static void put_findings(SbPage *page, const SbVariantResult *record, const SbFindings *findings, bool brief)
 {
     size_t shown = 0, most = page->style.verbose ? SIZE_MAX : MOST_FINDINGS;
     for (SbCause cause = 0; cause < SB_CAUSE_COUNT; cause++)
@@ -61,16 +61,16 @@ static void put_printed(SbPage *page, const char *printed)
     }
 }
 
-static bool holds_non_finite(const SbRecord *record)
+static bool holds_non_finite(const SbVariantResult *record)
 {
-    for (const SbCellRecord *cell = record->cells; cell < record->cells + record->cell_count; cell++)
+    for (const SbCellResult *cell = record->cells; cell < record->cells + record->cell_count; cell++)
         for (size_t i = 0; i < cell->plain.output_count; i++)
             if (cell->plain.outputs[i].nans || cell->plain.outputs[i].infinities)
                 return true;
     return false;
 }
 
-static void put_heading(SbPage *page, const SbRecord *record)
+static void put_heading(SbPage *page, const SbVariantResult *record)
 {
     sb_page_gap(page);
     sb_page_line(page, 0, record->passed ? SB_INK_BOLD : SB_INK_BAD, "%s: %s%s", sb_variant_text(page->pool, record),
@@ -82,7 +82,7 @@ static void put_heading(SbPage *page, const SbRecord *record)
     sb_page_line(page, INDENT, SB_INK_FAINT, "%s", sb_traced_text(page->pool, &record->kernel));
 }
 
-void sb_section_details(SbPage *page, const SbResult *result, const SbRecord *record)
+void sb_section_details(SbPage *page, const SbResult *result, const SbVariantResult *record)
 {
     bool troubled = !record->passed || record->verdict < SB_VERDICT_WITHIN_TOLERANCE;
     if (!page->style.verbose && record->findings.count + record->notes.count == 0 && !record->printed &&

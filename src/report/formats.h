@@ -2,7 +2,7 @@
  * returns, which is valid UTF-8. */
 #pragma once
 
-#include "model/record.h"
+#include "model/result.h"
 
 /* One page that needs no other file. */
 char *sb_report_html(const SbResult *result);

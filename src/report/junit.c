@@ -23,7 +23,7 @@ static void open_suite(SbMarkup *xml, Suite suite)
 }
 
 /* The time that its kernels took on a GPU, in all the plain runs. */
-static double kernel_seconds(const SbRecord *record)
+static double kernel_seconds(const SbVariantResult *record)
 {
     double seconds = 0;
     for (size_t i = 0; i < record->cell_count; i++)
@@ -31,23 +31,23 @@ static double kernel_seconds(const SbRecord *record)
     return seconds;
 }
 
-static void put_account(SbMarkup *xml, const SbResult *result, const SbRecord *record)
+static void put_account(SbMarkup *xml, const SbResult *result, const SbVariantResult *record)
 {
     g_autofree char *details = sb_report_variant(result, record);
     if (*details)
         sb_markup(xml, "%s", details);
     else
         sb_markup(xml, "%s: %s\n", sb_variant_text(xml->pool, record), sb_verdict_text(xml->pool, record));
-    for (const char *const *limit = sb_record_limits(xml->pool, record); *limit; limit++)
+    for (const char *const *limit = sb_variant_limits(xml->pool, record); *limit; limit++)
         sb_markup(xml, "  %s\n", *limit);
 }
 
-static bool is_skipped(const SbRecord *record)
+static bool is_skipped(const SbVariantResult *record)
 {
     return sb_standing(record->verdict, record->passed) == SB_STANDING_SKIPPED;
 }
 
-static const char *waiver_of_skip(const SbRecord *record)
+static const char *waiver_of_skip(const SbVariantResult *record)
 {
     for (size_t i = 0; i < record->findings.count; i++)
         if (record->findings.items[i].cause == SB_CAUSE_UNSUPPORTED && record->findings.items[i].waiver)
@@ -55,7 +55,7 @@ static const char *waiver_of_skip(const SbRecord *record)
     return "";
 }
 
-static void put_test(SbMarkup *xml, const SbResult *result, const SbRecord *record)
+static void put_test(SbMarkup *xml, const SbResult *result, const SbVariantResult *record)
 {
     sb_markup(xml, "    <testcase classname=\"%s\" name=\"%s\" time=\"%.3f\">", record->experiment, record->variant,
               kernel_seconds(record));
@@ -74,23 +74,23 @@ static void put_test(SbMarkup *xml, const SbResult *result, const SbRecord *reco
 static void put_suite(SbMarkup *xml, const SbResult *result, SbGroup group, size_t id)
 {
     Suite suite = {.name = group.first->experiment, .finished = group.first->provenance.finished, .id = id};
-    for (const SbRecord *record = group.first; record < group.end; record++) {
+    for (const SbVariantResult *record = group.first; record < group.end; record++) {
         suite.tests++;
         suite.skipped += is_skipped(record);
         suite.seconds += kernel_seconds(record);
         *(record->verdict == SB_VERDICT_ERROR ? &suite.errors : &suite.failures) += !record->passed;
     }
     open_suite(xml, suite);
-    for (const SbRecord *record = group.first; record < group.end; record++)
+    for (const SbVariantResult *record = group.first; record < group.end; record++)
         sb_markup(
             xml,
             "      <property name=\"%s.verdict\" value=\"%s\"/>\n      <property name=\"%s.races\" value=\"%s\"/>\n",
             record->variant, sb_verdict_text(xml->pool, record), record->variant, sb_check_names[record->checks.races]);
     sb_markup(xml, "    </properties>\n");
-    for (const SbRecord *record = group.first; record < group.end; record++)
+    for (const SbVariantResult *record = group.first; record < group.end; record++)
         put_test(xml, result, record);
     sb_markup(xml, "    <system-out>");
-    for (const SbRecord *record = group.first; record < group.end; record++)
+    for (const SbVariantResult *record = group.first; record < group.end; record++)
         if (record->passed)
             put_account(xml, result, record);
     sb_markup(xml, "</system-out>\n    <system-err/>\n  </testsuite>\n");

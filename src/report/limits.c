@@ -7,7 +7,7 @@
 /* A statement, and the variants that it is true of. */
 typedef struct {
     const char *text;
-    const SbRecord **records;
+    const SbVariantResult **records;
     size_t count;
 } Limit;
 
@@ -17,7 +17,7 @@ typedef struct {
     GPtrArray *in_order;
 } Limits;
 
-static void state(Limits *limits, const SbRecord *record, const char *text)
+static void state(Limits *limits, const SbVariantResult *record, const char *text)
 {
     Limit *limit = g_hash_table_lookup(limits->by_text, text);
     if (!limit) {
@@ -30,7 +30,8 @@ static void state(Limits *limits, const SbRecord *record, const char *text)
         *SB_APPEND(limits->pool, limit->records, limit->count) = record;
 }
 
-static void state_check(Limits *limits, const SbRecord *record, const char *name, SbCheck check, const char *detail)
+static void state_check(Limits *limits, const SbVariantResult *record, const char *name, SbCheck check,
+                        const char *detail)
 {
     if (check != SB_CHECK_DONE)
         state(limits, record,
@@ -38,7 +39,7 @@ static void state_check(Limits *limits, const SbRecord *record, const char *name
                              detail ? detail : ""));
 }
 
-static void gather(Limits *limits, const SbRecord *record)
+static void gather(Limits *limits, const SbVariantResult *record)
 {
     SbPool *pool = limits->pool;
     const SbChecks *checks = &record->checks;
@@ -52,7 +53,7 @@ static void gather(Limits *limits, const SbRecord *record)
     }
     if (checks->sanitizer != SB_CHECK_OFF)
         state_check(limits, record, "compute-sanitizer", checks->sanitizer, checks->sanitizer_detail);
-    for (const SbCellRecord *cell = record->cells; cell < record->cells + record->cell_count; cell++)
+    for (const SbCellResult *cell = record->cells; cell < record->cells + record->cell_count; cell++)
         if (cell->skipped)
             state(limits, record,
                   sb_pool_printf(pool, "Skipped %s: %s", sb_cell_text(pool, cell, record->device_count > 0),
@@ -65,7 +66,7 @@ static const char *limit_text(SbPool *pool, const Limit *limit, size_t variant_c
     size_t named = limit->count == variant_count ? 0 : MIN(limit->count, most_named);
     for (size_t i = 0; i < named; i++)
         g_string_append_printf(names, "%s%s/%s", i ? ", " : " (", limit->records[i]->experiment,
-                               sb_record_name(limit->records[i]));
+                               sb_variant_short_name(limit->records[i]));
     if (named > 0 && named < limit->count)
         g_string_append_printf(names, " and %zu more", limit->count - named);
     return sb_pool_printf(pool, "%s%s%s.", limit->text, names->str, named ? ")" : "");
@@ -110,17 +111,17 @@ const char *const *sb_limits(SbPool *pool, const SbResult *result, size_t most_n
     return sentences;
 }
 
-const char *const *sb_record_limits(SbPool *pool, const SbRecord *record)
+const char *const *sb_variant_limits(SbPool *pool, const SbVariantResult *record)
 {
-    SbRecord only = *record;
+    SbVariantResult only = *record;
     return sb_limits(pool, &(SbResult){.kernels = &only, .kernel_count = 1}, 0);
 }
 
 const char *sb_bound_text(SbPool *pool, const SbResult *result)
 {
     const SbSeries *weakest = NULL;
-    for (const SbRecord *record = result->kernels; record < result->kernels + result->kernel_count; record++)
-        for (const SbCellRecord *cell = record->cells; cell < record->cells + record->cell_count; cell++)
+    for (const SbVariantResult *record = result->kernels; record < result->kernels + result->kernel_count; record++)
+        for (const SbCellResult *cell = record->cells; cell < record->cells + record->cell_count; cell++)
             if (record->effects.runs == SB_EFFECT_SAME && cell->plain.runs > 0 &&
                 (!weakest || cell->plain.runs < weakest->runs))
                 weakest = &cell->plain;
@@ -138,13 +139,13 @@ const char *const *sb_waivers(SbPool *pool, const SbResult *result)
     const char **sentences = NULL;
     size_t count = 0;
     for (size_t i = 0; i < result->kernel_count; i++) {
-        const SbRecord *record = &result->kernels[i];
+        const SbVariantResult *record = &result->kernels[i];
         for (size_t j = 0; j < record->findings.count; j++) {
             const SbFinding *finding = &record->findings.items[j];
             const SbSite *site = finding->site_count ? finding->sites : NULL;
             if (finding->waiver)
                 *SB_APPEND(pool, sentences, count) = sb_pool_printf(
-                    pool, "%s/%s: %s (%s)%s: %s", record->experiment, sb_record_name(record),
+                    pool, "%s/%s: %s (%s)%s: %s", record->experiment, sb_variant_short_name(record),
                     sb_cause_names[finding->cause], sb_cause_nature(record, finding->cause),
                     site ? sb_pool_printf(pool, " at %s:%d", site->file, site->line) : "", finding->waiver);
         }

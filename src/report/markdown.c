@@ -22,7 +22,7 @@ static const char *escaped(SbPool *pool, const char *text)
     return sb_pool_own(pool, g_regex_replace(special, line, -1, 0, "\\\\\\0", 0, NULL), g_free);
 }
 
-static void put_row(SbPool *pool, GString *page, const SbRecord *record)
+static void put_row(SbPool *pool, GString *page, const SbVariantResult *record)
 {
     bool measured = record->effects.runs != SB_EFFECT_UNTESTED;
     double seconds = sb_best_seconds(record);
@@ -51,7 +51,7 @@ static void put_table(SbPool *pool, GString *page, const SbResult *result)
 static void put_failures(SbPool *pool, GString *page, const SbResult *result)
 {
     size_t failures = 0;
-    for (const SbRecord *record = result->kernels; record < result->kernels + result->kernel_count; record++) {
+    for (const SbVariantResult *record = result->kernels; record < result->kernels + result->kernel_count; record++) {
         if (record->passed || sb_failing_since(record) || failures++ >= MOST_ACCOUNTS)
             continue;
         g_autofree char *account = sb_report_variant(result, record), *start = safe_start(account, LONGEST_ACCOUNT);
@@ -84,7 +84,7 @@ static void put_known_failures(SbPool *pool, GString *page, const SbResult *resu
 {
     const char **items = NULL;
     size_t count = 0;
-    for (const SbRecord *record = result->kernels; record < result->kernels + result->kernel_count; record++)
+    for (const SbVariantResult *record = result->kernels; record < result->kernels + result->kernel_count; record++)
         if (!record->passed && sb_failing_since(record))
             *SB_APPEND(pool, items, count) =
                 sb_pool_printf(pool, "%s, since %s: %s", sb_variant_text(pool, record), sb_failing_since(record)->when,
@@ -96,7 +96,7 @@ static void put_changes(SbPool *pool, GString *page, const SbResult *result)
 {
     const char **items = NULL;
     size_t count = 0;
-    for (const SbRecord *record = result->kernels; record < result->kernels + result->kernel_count; record++)
+    for (const SbVariantResult *record = result->kernels; record < result->kernels + result->kernel_count; record++)
         if (sb_first_change(record))
             *SB_APPEND(pool, items, count) = sb_pool_printf(pool, "%s, %s", sb_variant_text(pool, record),
                                                             sb_change_text(pool, sb_first_change(record)));

@@ -49,7 +49,7 @@ static void put_distributions(SbPage *page, const SbErrors *errors)
         sb_page_table(page, INDENT + 4, rows, count);
 }
 
-static void put_errors(SbPage *page, const char *against, const SbOutputRecord *output, const SbErrors *errors)
+static void put_errors(SbPage *page, const char *against, const SbOutputResult *output, const SbErrors *errors)
 {
     if (!errors || !errors->worst)
         return;
@@ -61,7 +61,7 @@ static void put_errors(SbPage *page, const char *against, const SbOutputRecord *
     put_distributions(page, errors);
 }
 
-static void put_varying(SbPage *page, const SbOutputRecord *output)
+static void put_varying(SbPage *page, const SbOutputResult *output)
 {
     const SbVarying *varying = output->varying;
     if (!varying || output->count == 1)
@@ -72,9 +72,9 @@ static void put_varying(SbPage *page, const SbOutputRecord *output)
     sb_page_line(page, INDENT + 2, SB_INK_PLAIN, "%s:\n  |%s|", sb_varying_text(page->pool, output), map->str);
 }
 
-static void put_place(SbPage *page, const SbRecord *record, SbPlace place, bool full)
+static void put_place(SbPage *page, const SbVariantResult *record, SbPlace place, bool full)
 {
-    const SbOutputRecord *output = place.output;
+    const SbOutputResult *output = place.output;
     if (full || output->spread.distinct > 1)
         sb_page_line(page, INDENT, SB_INK_PLAIN, "%s", sb_place_text(page->pool, record, place));
     if (output->nans || output->infinities || (full && output->negative_zeros))
@@ -89,9 +89,9 @@ static void put_place(SbPage *page, const SbRecord *record, SbPlace place, bool 
     put_errors(page, "the first cell", output, output->against_first_cell);
 }
 
-static void put_every_place(SbPage *page, const SbRecord *record, const char *name)
+static void put_every_place(SbPage *page, const SbVariantResult *record, const char *name)
 {
-    for (const SbCellRecord *cell = record->cells; cell < record->cells + record->cell_count; cell++) {
+    for (const SbCellResult *cell = record->cells; cell < record->cells + record->cell_count; cell++) {
         const SbSeries *both[] = {&cell->plain, &cell->disturbed};
         for (size_t i = 0; i < G_N_ELEMENTS(both); i++)
             if (sb_output_named(both[i], name))
@@ -99,9 +99,9 @@ static void put_every_place(SbPage *page, const SbRecord *record, const char *na
     }
 }
 
-void sb_section_outputs(SbPage *page, const SbRecord *record, bool full)
+void sb_section_outputs(SbPage *page, const SbVariantResult *record, bool full)
 {
-    for (const SbToleranceRecord *used = record->tolerances; used < record->tolerances + record->tolerance_count;
+    for (const SbUsedTolerance *used = record->tolerances; used < record->tolerances + record->tolerance_count;
          used++) {
         SbPlace worst = sb_worst_place(record, used->output);
         if (page->style.verbose)

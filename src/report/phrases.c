@@ -17,7 +17,7 @@ const char sb_effects_legend[] =
 const char sb_trace_legend[] = "Worst is the largest absolute difference between runs. Atomics are those in the "
                                "machine code; untyped ones, such as compare-and-swap, may add floats.";
 
-const char *sb_cause_nature(const SbRecord *record, SbCause cause)
+const char *sb_cause_nature(const SbVariantResult *record, SbCause cause)
 {
     if (sb_axis_of_cause(cause))
         return sb_effect_of_cause(&record->effects, cause) == SB_EFFECT_FAR ? "too far" : "legal";
@@ -40,7 +40,7 @@ const char *sb_cause_nature(const SbRecord *record, SbCause cause)
     }
 }
 
-const char *sb_finding_nature(const SbRecord *record, const SbFinding *finding)
+const char *sb_finding_nature(const SbVariantResult *record, const SbFinding *finding)
 {
     return finding->note ? "note" : finding->waiver ? "waived" : sb_cause_nature(record, finding->cause);
 }
@@ -58,23 +58,23 @@ const char *sb_evidence_text(SbPool *pool, const SbFinding *finding)
     return sb_pool_printf(pool, "%s, seen %" PRIu64 " times", finding->evidence, finding->count);
 }
 
-const char *sb_variant_text(SbPool *pool, const SbRecord *record)
+const char *sb_variant_text(SbPool *pool, const SbVariantResult *record)
 {
-    return sb_pool_printf(pool, "%s/%s", record->experiment, sb_record_name(record));
+    return sb_pool_printf(pool, "%s/%s", record->experiment, sb_variant_short_name(record));
 }
 
-const char *sb_launches_text(SbPool *pool, const SbTracedKernelRecord *kernel)
+const char *sb_launches_text(SbPool *pool, const SbKernelFacts *kernel)
 {
     return sb_pool_printf(pool, "%" PRIu64 " of %" PRIu64, kernel->replayed, kernel->launches);
 }
 
-const char *sb_traced_text(SbPool *pool, const SbTracedKernelRecord *kernel)
+const char *sb_traced_text(SbPool *pool, const SbKernelFacts *kernel)
 {
     return sb_pool_printf(pool, "%s launches replayed; launched by %s; atomics: %s", sb_launches_text(pool, kernel),
                           kernel->library ? kernel->library : "an unknown library", sb_atomics_names[kernel->atomics]);
 }
 
-const char *sb_cause_text(SbPool *pool, const SbRecord *record)
+const char *sb_cause_text(SbPool *pool, const SbVariantResult *record)
 {
     if (record->cause_count == 0)
         return "";
@@ -82,7 +82,7 @@ const char *sb_cause_text(SbPool *pool, const SbRecord *record)
     return sb_pool_printf(pool, "%s (%s)", sb_cause_names[cause], sb_cause_nature(record, cause));
 }
 
-const char *sb_broken_contracts_text(SbPool *pool, const SbRecord *record)
+const char *sb_broken_contracts_text(SbPool *pool, const SbVariantResult *record)
 {
     g_autoptr(GString) broken = g_string_new(NULL);
     for (SbContract contract = 0; contract < SB_CONTRACT_COUNT && record->verdict != SB_VERDICT_ERROR; contract++)
@@ -92,18 +92,18 @@ const char *sb_broken_contracts_text(SbPool *pool, const SbRecord *record)
     return sb_pool_printf(pool, "%s%s", broken->str, record->passed && broken->len ? " (waived)" : "");
 }
 
-const char *sb_verdict_text(SbPool *pool, const SbRecord *record)
+const char *sb_verdict_text(SbPool *pool, const SbVariantResult *record)
 {
     return sb_pool_printf(pool, "%s%s%s%s", sb_verdict_names[record->verdict], record->cause_count ? ": " : "",
                           sb_cause_text(pool, record), sb_broken_contracts_text(pool, record));
 }
 
-const char *sb_alternative_text(SbPool *pool, const SbResult *result, const SbRecord *record)
+const char *sb_alternative_text(SbPool *pool, const SbResult *result, const SbVariantResult *record)
 {
     if (!sb_has_matrix(record) || record->cause_count == 0 ||
         (record->causes[0] != SB_CAUSE_FLOAT_ATOMIC_ORDER && record->causes[0] != SB_CAUSE_ATOMIC_ORDER))
         return NULL;
-    const SbRecord *other = sb_deterministic_variant(result, record);
+    const SbVariantResult *other = sb_deterministic_variant(result, record);
     if (!other)
         return NULL;
     double ours = sb_best_seconds(record), theirs = sb_best_seconds(other);
@@ -115,7 +115,7 @@ const char *sb_alternative_text(SbPool *pool, const SbResult *result, const SbRe
     return sb_pool_printf(pool, "For the same bits in every run, use variant %s%s.", other->variant, cost);
 }
 
-static void add_device(SbPool *pool, GPtrArray *names, const SbRecord *record, const char *device)
+static void add_device(SbPool *pool, GPtrArray *names, const SbVariantResult *record, const char *device)
 {
     const char *driver = record->provenance.driver;
     for (size_t i = 0; i < record->device_count; i++)
@@ -177,7 +177,7 @@ const char *sb_ran_on_text(SbPool *pool, const SbResult *result)
     return sb_pool_strdup(pool, text->str);
 }
 
-const char *sb_place_text(SbPool *pool, const SbRecord *record, SbPlace place)
+const char *sb_place_text(SbPool *pool, const SbVariantResult *record, SbPlace place)
 {
     const SbSpread *spread = &place.output->spread;
     uint64_t most_frequent = 0;
@@ -193,7 +193,7 @@ const char *sb_place_text(SbPool *pool, const SbRecord *record, SbPlace place)
                           place.series == &place.cell->disturbed ? "disturbed " : "");
 }
 
-const char *sb_errors_text(SbPool *pool, const SbOutputRecord *output, const SbErrors *errors)
+const char *sb_errors_text(SbPool *pool, const SbOutputResult *output, const SbErrors *errors)
 {
     const SbElement *worst = errors->worst;
     return sb_pool_printf(pool,
@@ -217,14 +217,14 @@ const char *sb_special_errors_text(SbPool *pool, const SbErrors *errors)
     return specials_text(pool, errors->nans, errors->infinities, errors->zero_signs, "in the sign of zero");
 }
 
-const char *sb_special_values_text(SbPool *pool, const SbOutputRecord *output)
+const char *sb_special_values_text(SbPool *pool, const SbOutputResult *output)
 {
     return sb_pool_printf(
         pool, "%s holds %s", output->name,
         specials_text(pool, output->nans, output->infinities, output->negative_zeros, "negative zero"));
 }
 
-const char *sb_varying_text(SbPool *pool, const SbOutputRecord *output)
+const char *sb_varying_text(SbPool *pool, const SbOutputResult *output)
 {
     const SbVarying *varying = output->varying;
     return sb_pool_printf(
@@ -288,7 +288,7 @@ static const char *passing_text(SbPool *pool, SbExtremes extremes)
     return sb_pool_printf(pool, "atol %.2g%s or ulp %.0f", two_digits_above(extremes.absolute), relative, extremes.ulp);
 }
 
-const char *sb_tolerance_text(SbPool *pool, const SbRecord *record, const SbToleranceRecord *used, SbPlace shown)
+const char *sb_tolerance_text(SbPool *pool, const SbVariantResult *record, const SbUsedTolerance *used, SbPlace shown)
 {
     if (shown.output && shown.output->tolerance)
         used = shown.output->tolerance;

@@ -83,7 +83,7 @@ static json_t *location(const SbSite *site)
 }
 
 /* A trace's options are its command. An interpreter or launcher is not among the user's files, but its script is. */
-static const char *traced_file(const SbRecord *record)
+static const char *traced_file(const SbVariantResult *record)
 {
     const SbProvenance *command = &record->provenance.build;
     for (size_t i = 1; i < command->option_count; i++)
@@ -107,7 +107,7 @@ static size_t main_site(const SbFinding *finding)
 }
 
 /* A finding without a site is shown at its experiment or program, since GitHub refuses a result that has no file. */
-static json_t *main_location(SbPool *pool, const SbRecord *record, const SbFinding *finding)
+static json_t *main_location(SbPool *pool, const SbVariantResult *record, const SbFinding *finding)
 {
     const char *file = record->provenance.file ? record->provenance.file : traced_file(record);
     json_t *json = location(finding->site_count ? &finding->sites[main_site(finding)] : &(SbSite){.file = file});
@@ -131,7 +131,7 @@ static json_t *related_locations(const SbFinding *finding)
 }
 
 /* "error" for what fails its variant, "note" for what is legal and does not, and "warning" for the rest. */
-static const char *level(const SbRecord *record, const SbFinding *finding)
+static const char *level(const SbVariantResult *record, const SbFinding *finding)
 {
     bool legal = strcmp(sb_cause_nature(record, finding->cause), "legal") == 0;
     bool decisive = record->cause_count > 0 && record->causes[0] == finding->cause;
@@ -144,7 +144,7 @@ static const char *level(const SbRecord *record, const SbFinding *finding)
 
 /* It depends on the text of the lines, but not on their numbers or on which access came first, so that a finding keeps
  * its identity from night to night. `seen` numbers those that are alike in all that. */
-static const char *fingerprint(SbPool *pool, GHashTable *seen, const SbRecord *record, const SbFinding *finding)
+static const char *fingerprint(SbPool *pool, GHashTable *seen, const SbVariantResult *record, const SbFinding *finding)
 {
     uint64_t sites = 0;
     for (size_t i = 0; i < finding->site_count; i++) {
@@ -164,7 +164,7 @@ static const char *fingerprint(SbPool *pool, GHashTable *seen, const SbRecord *r
     }
 }
 
-static json_t *account(SbPool *pool, const SbRecord *record, const SbFinding *finding)
+static json_t *account(SbPool *pool, const SbVariantResult *record, const SbFinding *finding)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%s: %s (%s)", sb_variant_text(pool, record), sb_finding_name(finding),
@@ -177,7 +177,7 @@ static json_t *account(SbPool *pool, const SbRecord *record, const SbFinding *fi
     return message(text->str);
 }
 
-static json_t *result_of(SbPool *pool, GHashTable *seen, const SbRecord *record, const SbFinding *finding)
+static json_t *result_of(SbPool *pool, GHashTable *seen, const SbVariantResult *record, const SbFinding *finding)
 {
     /* GitHub matches alerts by primaryLocationLineHash alone. Its own covers the lines that follow, too. */
     const char *identity = fingerprint(pool, seen, record, finding);
@@ -197,7 +197,7 @@ static json_t *results(SbPool *pool, const SbResult *result)
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     json_t *list = json_array();
     for (size_t i = 0; i < result->kernel_count; i++) {
-        const SbRecord *record = &result->kernels[i];
+        const SbVariantResult *record = &result->kernels[i];
         for (size_t j = 0; j < record->findings.count; j++)
             if (!record->findings.items[j].waiver)
                 json_array_append_new(list, result_of(pool, seen, record, &record->findings.items[j]));
@@ -215,7 +215,7 @@ static void notify(json_t *list, const char *grade, const char *text)
 static bool all_was_run(const SbResult *result)
 {
     for (size_t i = 0; i < result->kernel_count; i++)
-        if (sb_record_not_run(&result->kernels[i]) && !result->kernels[i].passed)
+        if (sb_variant_not_run(&result->kernels[i]) && !result->kernels[i].passed)
             return false;
     return result->problem_count == 0;
 }

@@ -15,7 +15,7 @@ static void include(SbExtremes *extremes, const SbErrors *errors)
 
 static void include_series(SbExtremes *extremes, const SbSeries *series, const char *name, unsigned against)
 {
-    for (const SbOutputRecord *output = series->outputs; output < series->outputs + series->output_count; output++) {
+    for (const SbOutputResult *output = series->outputs; output < series->outputs + series->output_count; output++) {
         if (name && strcmp(name, output->name) != 0)
             continue;
         if (against & SB_AGAINST_REFERENCE)
@@ -31,7 +31,7 @@ static void include_series(SbExtremes *extremes, const SbSeries *series, const c
     }
 }
 
-SbExtremes sb_extremes(const SbRecord *record, const char *output, unsigned against)
+SbExtremes sb_extremes(const SbVariantResult *record, const char *output, unsigned against)
 {
     SbExtremes extremes = {0};
     for (size_t i = 0; i < record->cell_count; i++) {
@@ -41,19 +41,19 @@ SbExtremes sb_extremes(const SbRecord *record, const char *output, unsigned agai
     return extremes;
 }
 
-double sb_best_seconds(const SbRecord *record)
+double sb_best_seconds(const SbVariantResult *record)
 {
     double best = 0;
-    for (const SbCellRecord *cell = record->cells; cell < record->cells + record->cell_count; cell++)
+    for (const SbCellResult *cell = record->cells; cell < record->cells + record->cell_count; cell++)
         if (cell->seconds > 0 && (best == 0 || cell->seconds < best))
             best = cell->seconds;
     return best;
 }
 
-const SbRecord *sb_deterministic_variant(const SbResult *result, const SbRecord *record)
+const SbVariantResult *sb_deterministic_variant(const SbResult *result, const SbVariantResult *record)
 {
-    const SbRecord *best = NULL;
-    for (const SbRecord *other = result->kernels; other < result->kernels + result->kernel_count; other++)
+    const SbVariantResult *best = NULL;
+    for (const SbVariantResult *other = result->kernels; other < result->kernels + result->kernel_count; other++)
         if (g_strcmp0(other->provenance.file, record->provenance.file) == 0 &&
             other->verdict >= SB_VERDICT_WITHIN_TOLERANCE && other->contracts[SB_CONTRACT_RUN_TO_RUN] &&
             (!best || sb_best_seconds(other) < sb_best_seconds(best)))
@@ -61,7 +61,7 @@ const SbRecord *sb_deterministic_variant(const SbResult *result, const SbRecord 
     return best;
 }
 
-static bool same_experiment(const SbRecord *a, const SbRecord *b)
+static bool same_experiment(const SbVariantResult *a, const SbVariantResult *b)
 {
     return g_strcmp0(a->experiment, b->experiment) == 0 && g_strcmp0(a->provenance.file, b->provenance.file) == 0;
 }
@@ -71,7 +71,7 @@ bool sb_next_group(const SbResult *result, SbGroup *group)
     size_t next = group->end ? (size_t)(group->end - result->kernels) : 0;
     if (next == result->kernel_count)
         return false;
-    const SbRecord *first = &result->kernels[next];
+    const SbVariantResult *first = &result->kernels[next];
     *group = (SbGroup){.first = first};
     for (; next < result->kernel_count && same_experiment(first, &result->kernels[next]); next++) {
         double seconds = sb_best_seconds(&result->kernels[next]);
@@ -95,7 +95,7 @@ size_t sb_standing_count(const SbResult *result, SbStanding standing)
     return count;
 }
 
-static bool is_latest_of_its_device(const SbRecord *record, const SbNight *night)
+static bool is_latest_of_its_device(const SbVariantResult *record, const SbNight *night)
 {
     for (const SbNight *later = night + 1; later < record->history + record->night_count; later++)
         if (strcmp(later->device, night->device) == 0)
@@ -104,7 +104,7 @@ static bool is_latest_of_its_device(const SbRecord *record, const SbNight *night
 }
 
 /* A night that got worse starts another failure, so that an old one cannot hide a new one. */
-static const SbNight *start_of_failure(const SbRecord *record, const SbNight *latest)
+static const SbNight *start_of_failure(const SbVariantResult *record, const SbNight *latest)
 {
     const SbNight *start = latest;
     for (size_t i = latest - record->history; i > 0 && !start->regressed; i--) {
@@ -118,7 +118,7 @@ static const SbNight *start_of_failure(const SbRecord *record, const SbNight *la
     return start;
 }
 
-const SbNight *sb_failing_since(const SbRecord *record)
+const SbNight *sb_failing_since(const SbVariantResult *record)
 {
     const SbNight *since = NULL;
     for (const SbNight *night = record->history; night < record->history + record->night_count; night++) {
@@ -148,13 +148,13 @@ bool sb_is_trace(const SbResult *result)
     return result->kernel_count + result->unchecked_count > 0;
 }
 
-bool sb_shows_axis(const SbRecord *record, size_t axis)
+bool sb_shows_axis(const SbVariantResult *record, size_t axis)
 {
     return sb_has_matrix(record) && (sb_axes[axis].kind != SB_AXIS_DEVICE || record->device_count > 0);
 }
 
 /* Larger for more trouble; 0 for none. Where both kinds of run vary harmlessly, the plain ones are the user's own. */
-static double trouble(const SbOutputRecord *output, bool disturbed)
+static double trouble(const SbOutputResult *output, bool disturbed)
 {
     const SbErrors *all[] = {output->between_runs, output->against_reference, output->against_first_cell};
     double outside = 0;
@@ -167,15 +167,15 @@ static double trouble(const SbOutputRecord *output, bool disturbed)
     return 4 * outside + (output->against_first_cell || output->neighbour_count || output->nans || output->infinities);
 }
 
-SbPlace sb_worst_place(const SbRecord *record, const char *name)
+SbPlace sb_worst_place(const SbVariantResult *record, const char *name)
 {
     SbPlace worst = {0};
     double most = 0;
     for (size_t i = 0; i < record->cell_count; i++) {
-        const SbCellRecord *cell = &record->cells[i];
+        const SbCellResult *cell = &record->cells[i];
         const SbSeries *both[] = {&cell->plain, &cell->disturbed};
         for (size_t j = 0; j < G_N_ELEMENTS(both); j++) {
-            const SbOutputRecord *output = sb_output_named(both[j], name);
+            const SbOutputResult *output = sb_output_named(both[j], name);
             double here = output ? trouble(output, both[j] == &cell->disturbed) : 0;
             if (here > most) {
                 most = here;

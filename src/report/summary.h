@@ -1,7 +1,7 @@
 /* Figures that sum up a result, for any report. */
 #pragma once
 
-#include "model/record.h"
+#include "model/result.h"
 
 /* The largest errors over a set of comparisons. */
 typedef struct {
@@ -15,16 +15,16 @@ typedef struct {
 typedef enum { SB_AGAINST_EACH_OTHER = 1, SB_AGAINST_REFERENCE = 2 } SbAgainst;
 
 /* `against` is a set of SbAgainst. `output` names one output, or is NULL for all. */
-SbExtremes sb_extremes(const SbRecord *record, const char *output, unsigned against);
+SbExtremes sb_extremes(const SbVariantResult *record, const char *output, unsigned against);
 
 /* The fastest cell's kernel time; 0 if none was timed. */
-double sb_best_seconds(const SbRecord *record);
+double sb_best_seconds(const SbVariantResult *record);
 /* The fastest variant of the same experiment that gives the same bits in every run; or NULL. */
-const SbRecord *sb_deterministic_variant(const SbResult *result, const SbRecord *record);
+const SbVariantResult *sb_deterministic_variant(const SbResult *result, const SbVariantResult *record);
 
 /* The variants of one experiment. */
 typedef struct {
-    const SbRecord *first, *end;
+    const SbVariantResult *first, *end;
     double fastest; /* the least sb_best_seconds; 0 if none was timed */
 } SbGroup;
 
@@ -37,20 +37,20 @@ SbStanding sb_standing(SbVerdict verdict, bool passed);
 size_t sb_standing_count(const SbResult *result, SbStanding standing);
 /* For a variant that fails: the first night of its present failure, if that is before its latest night on every device
  * where it fails. NULL if the failure is new, or there is no history. */
-const SbNight *sb_failing_since(const SbRecord *record);
+const SbNight *sb_failing_since(const SbVariantResult *record);
 bool sb_has_history(const SbResult *result);
 /* Whether it holds traced kernels, and nothing else. */
 bool sb_is_trace(const SbResult *result);
 
 /* Whether a table shows the effect of sb_axes[axis] for this variant. */
-bool sb_shows_axis(const SbRecord *record, size_t axis);
+bool sb_shows_axis(const SbVariantResult *record, size_t axis);
 
 /* One output in one series of runs. */
 typedef struct {
-    const SbCellRecord *cell;
+    const SbCellResult *cell;
     const SbSeries *series;
-    const SbOutputRecord *output;
+    const SbOutputResult *output;
 } SbPlace;
 
 /* Where an output varied most; zeros if there is nothing to say of it. */
-SbPlace sb_worst_place(const SbRecord *record, const char *name);
+SbPlace sb_worst_place(const SbVariantResult *record, const char *name);

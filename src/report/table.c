@@ -28,18 +28,18 @@ static const SbInk effect_inks[SB_EFFECT_COUNT] = {
     [SB_EFFECT_CLOSE] = SB_INK_NOTICE,   [SB_EFFECT_FAR] = SB_INK_BAD,
 };
 
-SbInk sb_verdict_ink(const SbRecord *record)
+SbInk sb_verdict_ink(const SbVariantResult *record)
 {
     if (record->verdict == SB_VERDICT_BITWISE)
         return SB_INK_GOOD;
     return record->verdict == SB_VERDICT_WITHIN_TOLERANCE ? SB_INK_NOTICE : SB_INK_BAD;
 }
 
-static SbRow outcome_of(SbPool *pool, const SbRecord *record)
+static SbRow outcome_of(SbPool *pool, const SbVariantResult *record)
 {
     SbRow row = {0};
     SbTableEntry *entries = row.entries;
-    entries[NAME].text = sb_pool_printf(pool, "  %s", sb_record_name(record));
+    entries[NAME].text = sb_pool_printf(pool, "  %s", sb_variant_short_name(record));
     static const SbInk inks[] = {
         [SB_STANDING_FAILED] = SB_INK_BAD, [SB_STANDING_SKIPPED] = SB_INK_NOTICE, [SB_STANDING_PASSED] = SB_INK_GOOD};
     SbStanding standing = sb_standing(record->verdict, record->passed);
@@ -54,7 +54,7 @@ static SbTableEntry effect_entry(SbEffect effect)
     return (SbTableEntry){sb_effect_words[effect], effect_inks[effect]};
 }
 
-static void fill_matrix(SbPool *pool, const SbRecord *record, double fastest, SbTableEntry *entries)
+static void fill_matrix(SbPool *pool, const SbVariantResult *record, double fastest, SbTableEntry *entries)
 {
     entries[RUNS] = effect_entry(record->effects.runs);
     for (size_t i = 0; i < sb_axis_count; i++)
@@ -68,7 +68,7 @@ static void fill_matrix(SbPool *pool, const SbRecord *record, double fastest, Sb
     entries[SLOWDOWN] = (SbTableEntry){sb_slowdown_text(pool, seconds, fastest), SB_INK_FAINT};
 }
 
-static void fill_kernel(SbPool *pool, const SbTracedKernelRecord *kernel, SbTableEntry *entries)
+static void fill_kernel(SbPool *pool, const SbKernelFacts *kernel, SbTableEntry *entries)
 {
     entries[REPLAYED].text = sb_launches_text(pool, kernel);
     entries[ATOMICS] = (SbTableEntry){sb_atomics_names[kernel->atomics],
@@ -76,7 +76,7 @@ static void fill_kernel(SbPool *pool, const SbTracedKernelRecord *kernel, SbTabl
     entries[LIBRARY] = (SbTableEntry){kernel->library, SB_INK_FAINT};
 }
 
-static SbRow row_of(SbPool *pool, const SbRecord *record, double fastest)
+static SbRow row_of(SbPool *pool, const SbVariantResult *record, double fastest)
 {
     SbRow row = outcome_of(pool, record);
     bool has_effects = sb_has_matrix(record) && record->effects.runs != SB_EFFECT_UNTESTED;
@@ -112,7 +112,7 @@ void sb_section_table(SbPage *page, const SbResult *result)
     for (SbGroup group = {0}; sb_next_group(result, &group);) {
         *SB_APPEND(page->pool, rows, count) =
             (SbRow){.entries = {{group.first->experiment, SB_INK_BOLD}}, .spans = true};
-        for (const SbRecord *record = group.first; record < group.end; record++)
+        for (const SbVariantResult *record = group.first; record < group.end; record++)
             *SB_APPEND(page->pool, rows, count) = row_of(page->pool, record, group.fastest);
     }
     sb_page_table(page, 0, rows, count);

@@ -38,7 +38,7 @@ char *sb_report_terminal(const SbResult *result, SbTerminalStyle style)
     return g_string_free(page.text, false);
 }
 
-char *sb_report_variant(const SbResult *result, const SbRecord *record)
+char *sb_report_variant(const SbResult *result, const SbVariantResult *record)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
     SbPage page = {.pool = pool, .text = g_string_new(NULL)};

@@ -37,7 +37,7 @@ static void a_fault_ends_only_its_own_variant(void)
     assert_contains(failed->message, "x[INDEX] > 0");
     assert_contains(run->out, "thread (");
     assert_verdict(run, "strays", "error", "illegal-access");
-    const SbRecord *good = assert_verdict(run, "good", "bitwise-reproducible", NULL);
+    const SbVariantResult *good = assert_verdict(run, "good", "bitwise-reproducible", NULL);
     g_assert_cmpuint(good->cells[1].plain.runs, ==, 12);
     assert_contains(run->out, "0 differences in at least 12 runs per cell, a rate below 22%");
 }
@@ -66,7 +66,7 @@ static void poison_finds_unwritten_and_uninitialized_memory(void)
                     "  cleared: {buffers: {y: {init: 0}}, launch: [{kernel: add_to, threads: n, args: [x, y, n]}]}\n",
                     NULL);
     assert_status(run, 1);
-    const SbRecord *record = assert_verdict(run, "short", "racy", "unwritten-output");
+    const SbVariantResult *record = assert_verdict(run, "short", "racy", "unwritten-output");
     assert_contains(assert_finding(run, record, "unwritten-output", 0)->message, "y[4997]");
     assert_verdict(run, "adds", "racy", "uninitialized-read");
     assert_verdict(run, "noisy", "racy", "uninitialized-read");
@@ -82,7 +82,7 @@ static void the_derived_tolerance_passes_rounding_but_not_a_dropped_element(void
         "  whole: {buffers: {y: {count: 1, init: 0}}, launch: [{kernel: sum, threads: n, args: [x, y, n]}]}\n"
         "  dropped: {buffers: {y: {count: 1, init: 0}}, launch: [{kernel: sum, threads: n, args: [x, y, n - 1]}]}\n",
         "--runs=40");
-    const SbRecord *whole = assert_verdict(run, "whole", "within-tolerance", NULL);
+    const SbVariantResult *whole = assert_verdict(run, "whole", "within-tolerance", NULL);
     assert_contains(whole->tolerances[0].basis, "5000 inputs per output");
     const SbErrors *errors = whole->cells[0].plain.outputs[0].between_runs;
     g_assert_cmpuint(errors->compared, ==, 39);
@@ -108,7 +108,7 @@ static void contracts_decide_the_exit_status(void)
             g_strconcat(rows[i].settings, "launch: [{kernel: block_size, threads: n, args: [y, n]}]\n", NULL);
         g_autoptr(Command) run = run_kernels(rest, NULL);
         assert_status(run, rows[i].status);
-        const SbRecord *record = assert_verdict(run, "default", rows[i].verdict, "block-size");
+        const SbVariantResult *record = assert_verdict(run, "default", rows[i].verdict, "block-size");
         g_assert_cmpfloat(record->cells[1].plain.outputs[0].neighbours[0].errors.ulp.mean, ==, 192);
     }
 }
@@ -130,7 +130,7 @@ static void every_run_starts_from_the_same_memory(void)
     assert_status(run, 0);
     assert_verdict(run, "in_place", "bitwise-reproducible", NULL);
     assert_verdict(run, "variables", "bitwise-reproducible", NULL);
-    const SbRecord *prepared = assert_verdict(run, "prepared", "bitwise-reproducible", NULL);
+    const SbVariantResult *prepared = assert_verdict(run, "prepared", "bitwise-reproducible", NULL);
     g_assert_cmpuint(strlen(prepared->cells[1].inputs[2].contents), ==, 32);
 }
 
@@ -142,7 +142,7 @@ static void the_digest_is_that_of_the_outputs_bytes(void)
     float want[20000];
     for (size_t i = 0; i < G_N_ELEMENTS(want); i++)
         want[i] = 2.0f * (float)i;
-    const SbRecord *record = assert_verdict(run, "ramp", "bitwise-reproducible", NULL);
+    const SbVariantResult *record = assert_verdict(run, "ramp", "bitwise-reproducible", NULL);
     g_assert_cmpstr(sb_digest_text(record->cells[0].plain.spread.digests[0].digest).text, ==,
                     sb_digest_text(sb_digest(want, sizeof want)).text);
 }
@@ -150,7 +150,7 @@ static void the_digest_is_that_of_the_outputs_bytes(void)
 static void device_printf_is_capped_and_stays_text(void)
 {
     g_autoptr(Command) run = run_kernels("launch: [{kernel: chatty, threads: n, args: [y, n]}]\n", "--set=n=10000");
-    const SbRecord *record = assert_verdict(run, "default", "bitwise-reproducible", NULL);
+    const SbVariantResult *record = assert_verdict(run, "default", "bitwise-reproducible", NULL);
     assert_contains(run->out, "\\x1b[2Jthread ");
     g_assert_null(strchr(run->out, '\033'));
     g_assert_cmpuint(strlen(record->printed), <, 70000);

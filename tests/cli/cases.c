@@ -11,7 +11,7 @@
 #define SIMULATED_RUNS "--runs=8"
 #endif
 
-static bool names_one_of(const SbRecord *record, const char *cause, const json_t *lines)
+static bool names_one_of(const SbVariantResult *record, const char *cause, const json_t *lines)
 {
     for (const SbFinding *finding = record->findings.items; finding < record->findings.items + record->findings.count;
          finding++)
@@ -23,7 +23,7 @@ static bool names_one_of(const SbRecord *record, const char *cause, const json_t
     return false;
 }
 
-static void check_label(const Command *run, const SbRecord *record)
+static void check_label(const Command *run, const SbVariantResult *record)
 {
     g_autofree char *folder = g_path_get_dirname(record->provenance.file),
                     *path = g_build_filename(folder, "expected.json", NULL);

@@ -101,7 +101,7 @@ static void a_dash_is_the_standard_output(void)
     const Command *run = samebits(project, 0, RUN "--json -");
     g_assert_false(g_file_test("-", G_FILE_TEST_EXISTS));
     scratch_write(project->scratch, "piped.json", run->out, -1);
-    g_assert_true(project_record(project, "piped.json", "scale")->passed);
+    g_assert_true(project_variant(project, "piped.json", "scale")->passed);
     assert_contains(run->err, "1 of 1 variant passed");
     samebits(project, 2, RUN "--json - --html -");
 }

@@ -14,7 +14,7 @@ static void an_unsupported_variant_can_be_waived_but_is_not_called_passed(void)
     assert_contains(run->out, "2 of 3 variants passed and 1 skipped as unsupported");
     assert_contains(project_text(project, "r.xml"), "<skipped message=\"checked on a GPU\"/>");
     assert_contains(project_text(project, "r.sarif"), "\"executionSuccessful\": true");
-    g_assert_cmpint(project_record(project, "r.json", "reverse")->verdict, ==, SB_VERDICT_ERROR);
+    g_assert_cmpint(project_variant(project, "r.json", "reverse")->verdict, ==, SB_VERDICT_ERROR);
     samebits(project, 0, "report r.json");
     samebits(project, 2, "run sum.yaml --backend sim --variant reverse");
 }

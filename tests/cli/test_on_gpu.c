@@ -68,7 +68,7 @@ static void an_output_past_4_gib_is_compared_to_its_last_byte(void)
     g_autoptr(Command) run = run_kernels("variants:\n  huge:\n    runs: 2\n    buffers: {x: null, y: {type: u8}}\n"
                                          "    launch: [{kernel: fill_bytes, threads: n, args: [y, n]}]\n",
                                          "--set=n=2**32+70001");
-    const SbRecord *record = assert_verdict(run, "huge", "mismatch", "block-size");
+    const SbVariantResult *record = assert_verdict(run, "huge", "mismatch", "block-size");
     const SbErrors *errors = &record->cells[1].plain.outputs[0].neighbours[0].errors;
     g_assert_cmpuint(errors->differing, ==, 1);
     g_assert_cmpuint(errors->worst->index, ==, (UINT64_C(1) << 32) + 70000);
@@ -83,10 +83,10 @@ static Command *run_case(const char *name, const char *option, const char *other
 static void delays_alone_find_a_race_and_its_line(void)
 {
     g_autoptr(Command) run = run_case("cases/layernorm-two-sums", "--no-sim", "--runs=100");
-    const SbRecord *before = assert_verdict(run, "before", "racy", "data-race");
+    const SbVariantResult *before = assert_verdict(run, "before", "racy", "data-race");
     g_assert_cmpstr(assert_finding(run, before, "data-race", 8)->evidence, ==, SB_EVIDENCE_DISTURBED);
     g_assert_cmpint(before->checks.races, ==, SB_CHECK_OFF);
-    const SbCellRecord *cell = assert_verdict(run, "after", "within-tolerance", "block-size")->cells;
+    const SbCellResult *cell = assert_verdict(run, "after", "within-tolerance", "block-size")->cells;
     g_assert_cmpuint(cell->disturbed.runs, ==, 100);
     g_assert_cmpuint(cell->disturbed.spread.distinct, ==, 1);
     g_assert_true(sb_digest_equal(cell->disturbed.spread.digests[0].digest, cell->plain.spread.digests[0].digest));
@@ -135,7 +135,7 @@ static void a_cubin_gets_what_needs_no_rewriting(void)
                        "variants:\n  select: {launch: [{kernel: filter_select, grid: 100, args: [x, lengths, out]}]}\n"
                        "  weight: {launch: [{kernel: filter_weight, grid: 100, args: [x, lengths, out]}]}\n";
     g_autoptr(Command) run = command_run("run", scratch_write(scratch, "e.yaml", yaml, -1), "--backend=gpu", NULL);
-    const SbRecord *select = assert_verdict(run, "select", "bitwise-reproducible", NULL);
+    const SbVariantResult *select = assert_verdict(run, "select", "bitwise-reproducible", NULL);
     g_assert_cmpint(select->checks.races, ==, SB_CHECK_UNSUPPORTED);
     g_assert_cmpint(select->checks.disturbance, ==, SB_CHECK_REDUCED);
     assert_verdict(run, "weight", "racy", "uninitialized-read");

@@ -84,8 +84,8 @@ static void errors_that_grew_are_flagged_without_failing(void)
     assert_contains(samebits(project, 0, "diff new.json old.json")->out, "0 shifted, 1 improved");
 
     /* The same evidence is too weak among very many cells. */
-    SbChanges changes = sb_diff_records(project->pool, project_record(project, "old.json", "atomic"),
-                                        project_record(project, "new.json", "atomic"), SIZE_MAX);
+    SbChanges changes = sb_diff_variants(project->pool, project_variant(project, "old.json", "atomic"),
+                                         project_variant(project, "new.json", "atomic"), SIZE_MAX);
     g_assert_cmpint(sb_gravest_change(&changes), >, SB_CHANGE_SHIFT);
 }
 

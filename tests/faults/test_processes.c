@@ -67,7 +67,7 @@ static void a_sanitizer_counts_only_if_it_finishes_its_log(void)
                      sb_pool_printf(project->pool, "log=$4; while [ $2 != --gpu-worker ]; do shift; done; \"$@\"; %s",
                                     rows[i].ending));
         assert_status(project_spawn(project, victim_line(project, path, "--sanitize --variant scale")), rows[i].status);
-        g_assert_cmpint(project_record(project, RESULT, "scale")->checks.sanitizer, ==, rows[i].check);
+        g_assert_cmpint(project_variant(project, RESULT, "scale")->checks.sanitizer, ==, rows[i].check);
         assert_nothing_left(project);
     }
 }

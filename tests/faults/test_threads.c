@@ -25,8 +25,8 @@ static void two_gpus_each_get_the_simulators_opinion(void)
     project_edit(project, "sum.yaml", "scale: {", "scale: {params: {wide: 1e9}, sim: {params: {wide: 512}}, ");
     project_edit(project, "sum.yaml", "scale, threads: n", "scale, threads: wide");
     run_on(project, 4, "--backend gpu --device all");
-    assert_contains(project_record(project, RESULT, "scale")->checks.races_detail, "`sim:` sizes");
-    g_assert_cmpint(project_record(project, RESULT, "reverse")->causes[0], ==, SB_CAUSE_DATA_RACE);
+    assert_contains(project_variant(project, RESULT, "scale")->checks.races_detail, "`sim:` sizes");
+    g_assert_cmpint(project_variant(project, RESULT, "reverse")->causes[0], ==, SB_CAUSE_DATA_RACE);
 }
 
 int main(int argc, char **argv)

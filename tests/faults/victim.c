@@ -69,7 +69,7 @@ bool assert_no_wrong_verdict(Project *project, const SbResult *clean)
 {
     const SbResult *result = project_result(project, RESULT);
     size_t judged = 0;
-    for (const SbRecord *record = result->kernels; record < result->kernels + result->kernel_count; record++) {
+    for (const SbVariantResult *record = result->kernels; record < result->kernels + result->kernel_count; record++) {
         if (record->verdict == SB_VERDICT_ERROR) {
             g_assert_true(record->causes[0] == SB_CAUSE_COMPILE || record->causes[0] == SB_CAUSE_LAUNCH);
             continue;

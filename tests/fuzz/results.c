@@ -53,10 +53,10 @@ bool fuzz_result(GBytes *input)
     return true;
 }
 
-static bool read_log(SbPool *pool, GBytes *input, SbFamily *family)
+static bool read_log(SbPool *pool, GBytes *input, SbLogSet *family)
 {
     g_autoptr(GError) error = NULL;
-    *family = (SbFamily){"log", SB_NEW(pool, const SbLog *, 1), 1};
+    *family = (SbLogSet){"log", SB_NEW(pool, const SbLog *, 1), 1};
     family->logs[0] = sb_log_parse(pool, "log", g_bytes_get_data(input, NULL), g_bytes_get_size(input), &error);
     return family->logs[0] || fuzz_refused(error);
 }
@@ -65,21 +65,21 @@ static bool read_log(SbPool *pool, GBytes *input, SbFamily *family)
 bool fuzz_record(GBytes *input)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    SbFamily damaged, sound;
+    SbLogSet damaged, sound;
     if (!read_log(pool, input, &damaged))
         return false;
     g_autofree char *sound_path = source_path("tests/trace/captured/steady.record");
-    g_assert_true(sb_family_read(pool, sound_path, &sound, NULL) && sound.count > 0);
+    g_assert_true(sb_log_set_read(pool, sound_path, &sound, NULL) && sound.count > 0);
     check_text(g_strdup(sb_divergence(pool, &sound, &damaged, NULL).text), input);
     check_text(g_strdup(sb_divergence(pool, &damaged, &sound, NULL).text), input);
-    g_assert_cmpint(sb_divergence(pool, &damaged, &damaged, NULL).agreement, !=, SB_RECORDS_PART);
+    g_assert_cmpint(sb_divergence(pool, &damaged, &damaged, NULL).agreement, !=, SB_RECORDS_DIVERGE);
     return true;
 }
 
 bool fuzz_replay(GBytes *input)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    SbFamily family;
+    SbLogSet family;
     if (!read_log(pool, input, &family))
         return false;
     const SbTraceJob job = {.program = "program", .required[SB_CONTRACT_TOLERANCE] = true};

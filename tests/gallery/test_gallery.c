@@ -32,7 +32,7 @@ static void every_variant_gets_its_verdict_on_the_simulator(void)
     assert_status(command, 1);
     g_assert_cmpuint(command->result->kernel_count, ==, G_N_ELEMENTS(expected));
     for (size_t i = 0; i < G_N_ELEMENTS(expected); i++) {
-        const SbRecord *record = &command->result->kernels[i];
+        const SbVariantResult *record = &command->result->kernels[i];
         g_assert_cmpstr(record->experiment, ==, expected[i].experiment);
         g_assert_cmpstr(record->variant, ==, expected[i].variant);
         g_assert_cmpstr(sb_verdict_names[record->verdict], ==, expected[i].verdict);

@@ -7,29 +7,29 @@ static SbElement worst = {.got = "1", .want = "2"};
 static SbErrors close_by = {.differing = 1, .worst = &worst}, far_off = {.differing = 1, .outside = 1, .worst = &worst};
 
 /* A cell with one output, whose first run has `digest`; its runs differ by `between_runs`, if that is not NULL. */
-static SbOutputRecord *add_cell(SbPool *pool, SbRecord *record, uint32_t block, const char *arch, uint64_t digest,
-                                SbErrors *between_runs)
+static SbOutputResult *add_cell(SbPool *pool, SbVariantResult *record, uint32_t block, const char *arch,
+                                uint64_t digest, SbErrors *between_runs)
 {
-    SbCellRecord *cell = SB_APPEND(pool, record->cells, record->cell_count);
-    *cell = (SbCellRecord){.block = {block, 1, 1}, .arch = arch, .device = "GPU", .plain = {.runs = 100}};
+    SbCellResult *cell = SB_APPEND(pool, record->cells, record->cell_count);
+    *cell = (SbCellResult){.block = {block, 1, 1}, .arch = arch, .device = "GPU", .plain = {.runs = 100}};
     SbSpread *spread = &cell->plain.spread;
     *SB_APPEND(pool, spread->digests, spread->digest_count) = (SbFrequency){{1, digest}, between_runs ? 50 : 100, 0};
     spread->distinct = between_runs ? 2 : 1;
-    SbOutputRecord *output = SB_APPEND(pool, cell->plain.outputs, cell->plain.output_count);
-    *output = (SbOutputRecord){"y", SB_F32, 1, *spread, .between_runs = between_runs};
+    SbOutputResult *output = SB_APPEND(pool, cell->plain.outputs, cell->plain.output_count);
+    *output = (SbOutputResult){"y", SB_F32, 1, *spread, .between_runs = between_runs};
     return output;
 }
 
-static void add_finding(SbPool *pool, SbRecord *record, SbCause cause, int line, const char *evidence)
+static void add_finding(SbPool *pool, SbVariantResult *record, SbCause cause, int line, const char *evidence)
 {
     SbSite site = {.file = "src/k.cu", .line = line};
-    sb_record_add(
+    sb_variant_add_finding(
         pool, record,
         &(SbFinding){cause, .sites = &site, .site_count = line > 0, .message = "found", .evidence = evidence});
 }
 
 /* "verdict cause... | contracts that hold", after judging twice. */
-static const char *judged(SbPool *pool, SbRecord *record)
+static const char *judged(SbPool *pool, SbVariantResult *record)
 {
     sb_judge(pool, record);
     sb_judge(pool, record);
@@ -46,14 +46,14 @@ static const char *judged(SbPool *pool, SbRecord *record)
 static void each_axis_breaks_its_own_contracts(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    SbRecord record = {0};
+    SbVariantResult record = {0};
     add_cell(pool, &record, 64, "sm_80", 1, NULL);
     add_cell(pool, &record, 128, "sm_80", 1, NULL);
     g_assert_cmpstr(judged(pool, &record), ==, "bitwise-reproducible | bitwise same-architecture run-to-run tolerance");
     add_cell(pool, &record, 64, "sm_90", 2, NULL);
     g_assert_cmpstr(judged(pool, &record), ==,
                     "within-tolerance architecture | same-architecture run-to-run tolerance");
-    SbOutputRecord *output = add_cell(pool, &record, 128, "sm_90", 3, NULL);
+    SbOutputResult *output = add_cell(pool, &record, 128, "sm_90", 3, NULL);
     *SB_APPEND(pool, output->neighbours, output->neighbour_count) = (SbNeighbour){2, far_off};
     g_assert_cmpstr(judged(pool, &record), ==, "mismatch block-size architecture | run-to-run");
 }
@@ -61,7 +61,7 @@ static void each_axis_breaks_its_own_contracts(void)
 static void noise_is_not_blamed_on_the_block_size(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    SbRecord record = {0};
+    SbVariantResult record = {0};
     add_cell(pool, &record, 64, "sm_80", 1, &close_by);
     add_cell(pool, &record, 128, "sm_80", 2, &close_by);
     g_assert_cmpstr(judged(pool, &record), ==, "within-tolerance unexplained | tolerance");
@@ -74,7 +74,7 @@ static void noise_is_not_blamed_on_the_block_size(void)
 static void an_atomic_is_no_cause_of_a_variation_that_did_not_occur(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    SbRecord record = {0};
+    SbVariantResult record = {0};
     add_cell(pool, &record, 64, "sm_80", 1, NULL);
     add_finding(pool, &record, SB_CAUSE_ATOMIC_ORDER, 9, SB_EVIDENCE_SIMULATOR);
     g_assert_true(g_str_has_prefix(judged(pool, &record), "bitwise-reproducible |"));
@@ -84,7 +84,8 @@ static void stable_bits_do_not_excuse_a_defect_but_a_waiver_does(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
     SbWaiver waiver = {SB_CAUSE_DATA_RACE, "c/k.cu", 7, "benign"};
-    SbRecord record = {.policy = {.required[SB_CONTRACT_TOLERANCE] = true, .waivers = &waiver, .waiver_count = 1}};
+    SbVariantResult record = {
+        .policy = {.required[SB_CONTRACT_TOLERANCE] = true, .waivers = &waiver, .waiver_count = 1}};
     add_cell(pool, &record, 64, "sm_80", 1, NULL);
     add_finding(pool, &record, SB_CAUSE_DATA_RACE, 7, SB_EVIDENCE_SIMULATOR);
     g_assert_cmpstr(judged(pool, &record), ==, "racy data-race |");
@@ -99,7 +100,7 @@ static void a_fault_fails_whatever_the_policy(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
     SbWaiver waiver = {.cause = SB_CAUSE_ASSERT, .reason = "known"};
-    SbRecord record = {.policy = {.waivers = &waiver, .waiver_count = 1}};
+    SbVariantResult record = {.policy = {.waivers = &waiver, .waiver_count = 1}};
     add_finding(pool, &record, SB_CAUSE_ASSERT, 3, SB_EVIDENCE_PLAIN);
     g_assert_cmpstr(judged(pool, &record), ==, "error assert |");
     g_assert_false(record.passed);
@@ -108,9 +109,9 @@ static void a_fault_fails_whatever_the_policy(void)
 static void an_exact_finding_replaces_a_vague_one(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    SbRecord record = {0}, simulated = {0};
+    SbVariantResult record = {0}, simulated = {0};
     add_cell(pool, &record, 64, "sm_80", 1, &far_off);
-    sb_record_add_symptom(
+    sb_variant_add_symptom(
         pool, &record,
         (SbSymptom){SB_SYMPTOM_FOLLOWS_SHARED_POISON, .message = "y changes", .evidence = SB_EVIDENCE_DISTURBED});
     add_finding(pool, &simulated, SB_CAUSE_DATA_RACE, 7, SB_EVIDENCE_SIMULATOR);
@@ -125,7 +126,7 @@ static void a_partial_check_does_not_make_a_large_variation_legal(void)
         [SB_CHECK_DONE] = "racy atomic-order |", [SB_CHECK_REDUCED] = "racy atomic-order unexplained |"};
     for (SbCheck check = SB_CHECK_DONE; check <= SB_CHECK_REDUCED; check++) {
         g_autoptr(SbPool) pool = sb_pool_new();
-        SbRecord record = {0}, simulated = {.checks.races = check};
+        SbVariantResult record = {0}, simulated = {.checks.races = check};
         add_cell(pool, &record, 64, "sm_80", 1, &far_off);
         add_finding(pool, &record, SB_CAUSE_UNEXPLAINED, 5, SB_EVIDENCE_DISTURBED);
         add_finding(pool, &simulated, SB_CAUSE_ATOMIC_ORDER, 7, SB_EVIDENCE_SIMULATOR);
@@ -146,11 +147,11 @@ static void timing_is_a_race_only_in_code_that_cannot_see_the_order(void)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(SbPool) pool = sb_pool_new();
-        SbRecord record = {0};
+        SbVariantResult record = {0};
         add_cell(pool, &record, 64, "sm_80", 1, &close_by);
-        sb_record_add_symptom(pool, &record,
-                              (SbSymptom){SB_SYMPTOM_FOLLOWS_TIMING, .message = "y changes",
-                                          .code_known = cases[i].code_known, .sees_order = cases[i].sees_order});
+        sb_variant_add_symptom(pool, &record,
+                               (SbSymptom){SB_SYMPTOM_FOLLOWS_TIMING, .message = "y changes",
+                                           .code_known = cases[i].code_known, .sees_order = cases[i].sees_order});
         g_assert_cmpstr(judged(pool, &record), ==, cases[i].wanted);
         g_assert_cmpuint(record.findings.count, ==, 1);
         g_assert_cmpuint(record.findings.items[0].count, ==, 1);
@@ -175,7 +176,7 @@ static void quantiles_come_from_the_histogram(void)
                                .first_bin = sb_bin(1),
                                .bins = bins,
                                .bin_count = G_N_ELEMENTS(bins)}};
-    sb_statistics_complete(&(SbSeries){.outputs = &(SbOutputRecord){.between_runs = &errors}, .output_count = 1});
+    sb_statistics_complete(&(SbSeries){.outputs = &(SbOutputResult){.between_runs = &errors}, .output_count = 1});
     g_assert_true(errors.ulp.median == 1 && errors.ulp.p99 == 4);
     g_assert_cmpfloat_with_epsilon(errors.ulp.mean, 1.3, 1e-12);
     g_assert_cmpfloat_with_epsilon(errors.ulp.deviation, 0.9, 1e-12);

@@ -73,12 +73,13 @@ static void unload(void *state)
     sb_backend_sim.unload(((Hardware *)state)->sim);
 }
 
-const SbRecord *observe_like_a_gpu(Trial *trial, const char *source, const char *yaml, SbMethod method)
+const SbVariantResult *observe_like_a_gpu(Trial *trial, const char *source, const char *yaml, SbMethod method)
 {
     return observe_at_a_pace(trial, source, yaml, method, &(Pace){0});
 }
 
-const SbRecord *observe_at_a_pace(Trial *trial, const char *source, const char *yaml, SbMethod method, Pace *pace)
+const SbVariantResult *observe_at_a_pace(Trial *trial, const char *source, const char *yaml, SbMethod method,
+                                         Pace *pace)
 {
     static const SbBackend backend = {.name = "gpu", .load = load, .run = run, .output = output, .unload = unload};
     g_autofree char *path = source_path(source),
@@ -87,7 +88,7 @@ const SbRecord *observe_at_a_pace(Trial *trial, const char *source, const char *
     job->method = method;
     g_autoptr(SbSim) sim = sb_sim_new();
     g_autoptr(GError) error = NULL;
-    SbRecord *record = SB_NEW(trial->pool, SbRecord, 1);
+    SbVariantResult *record = SB_NEW(trial->pool, SbVariantResult, 1);
     if (sb_inputs_load(job, &error))
         sb_observe(
             trial->pool,

@@ -6,7 +6,7 @@
 #include "support/trial.h"
 
 /* The judged record of the first variant, in the trial's pool. `yaml` gets a first line that names `source`. */
-const SbRecord *observe_like_a_gpu(Trial *trial, const char *source, const char *yaml, SbMethod method);
+const SbVariantResult *observe_like_a_gpu(Trial *trial, const char *source, const char *yaml, SbMethod method);
 
 typedef struct {
     double seconds; /* what each run claims to have taken */
@@ -15,4 +15,5 @@ typedef struct {
     double timeout;
 } Pace;
 
-const SbRecord *observe_at_a_pace(Trial *trial, const char *source, const char *yaml, SbMethod method, Pace *pace);
+const SbVariantResult *observe_at_a_pace(Trial *trial, const char *source, const char *yaml, SbMethod method,
+                                         Pace *pace);

@@ -7,7 +7,7 @@
 
 static const SbMethod plain = {0}, disturbed = {.disturbs = true};
 
-static const SbFinding *only_finding(const SbRecord *record, SbCause cause, const char *evidence)
+static const SbFinding *only_finding(const SbVariantResult *record, SbCause cause, const char *evidence)
 {
     g_assert_cmpuint(record->findings.count, ==, 1);
     const SbFinding *finding = record->findings.items;
@@ -19,18 +19,18 @@ static const SbFinding *only_finding(const SbRecord *record, SbCause cause, cons
 static void poison_shows_which_elements_are_never_written(void)
 {
     g_autoptr(Trial) trial = trial_new();
-    const SbRecord *record =
+    const SbVariantResult *record =
         observe_like_a_gpu(trial, KERNELS, X_AND_Y "launch: [{kernel: twice, threads: 200, args: [x, y, 197]}]", plain);
     g_assert_cmpstr(only_finding(record, SB_CAUSE_UNWRITTEN_OUTPUT, SB_EVIDENCE_POISON)->message, ==,
                     "3 of the 200 elements of y are never written, from y[197] to y[199]");
-    const SbOutputRecord *y = record->cells[0].plain.outputs;
+    const SbOutputResult *y = record->cells[0].plain.outputs;
     g_assert_true(y->varying->count == 3 && y->varying->first == 197 && y->nans == 3);
 }
 
 static void poison_shows_which_buffer_is_read_before_it_is_written(void)
 {
     g_autoptr(Trial) trial = trial_new();
-    const SbRecord *record = observe_like_a_gpu(
+    const SbVariantResult *record = observe_like_a_gpu(
         trial, KERNELS,
         X_AND_Y
         "variants: {v: {buffers: {x: {init: null}}, launch: [{kernel: twice, threads: 200, args: [x, y, 200]}]}}",
@@ -47,7 +47,7 @@ static void poisoned_shared_memory_shows_only_where_it_matters(void)
 {
     g_autoptr(Trial) trial = trial_new();
     const char *source = "tests/cases/ragged-rows-three-tap/kernel.cu";
-    const SbRecord *record = observe_like_a_gpu(trial, source, THREE_TAP("filter_weight"), disturbed);
+    const SbVariantResult *record = observe_like_a_gpu(trial, source, THREE_TAP("filter_weight"), disturbed);
     g_assert_cmpstr(only_finding(record, SB_CAUSE_UNINITIALIZED_READ, SB_EVIDENCE_DISTURBED)->subject, ==,
                     "shared memory");
 
@@ -62,7 +62,7 @@ static void poisoned_shared_memory_shows_only_where_it_matters(void)
 static void a_result_that_depends_on_timing_without_atomics_is_a_race(void)
 {
     g_autoptr(Trial) trial = trial_new();
-    const SbRecord *record =
+    const SbVariantResult *record =
         observe_like_a_gpu(trial, "tests/cases/table-scatter-update/kernel.cu",
                            "runs: 6\nblocks: [64]\nbuffers: {keys: {type: i32, count: 256, init: i % 16}, values: "
                            "{type: f32, count: 256, init: i},\n"
@@ -80,10 +80,11 @@ static void a_result_that_depends_on_timing_without_atomics_is_a_race(void)
 static void one_with_atomics_is_not_called_a_bug(void)
 {
     g_autoptr(Trial) trial = trial_new();
-    const SbRecord *record = observe_like_a_gpu(trial, KERNELS,
-                                                X_AND_Y "variants: {v: {runs: 8, buffers: {y: {count: 1, init: 0}}, "
-                                                        "launch: [{kernel: sum, threads: 200, args: [x, y, 200]}]}}",
-                                                disturbed);
+    const SbVariantResult *record =
+        observe_like_a_gpu(trial, KERNELS,
+                           X_AND_Y "variants: {v: {runs: 8, buffers: {y: {count: 1, init: 0}}, "
+                                   "launch: [{kernel: sum, threads: 200, args: [x, y, 200]}]}}",
+                           disturbed);
     g_assert_cmpint(record->verdict, ==, SB_VERDICT_WITHIN_TOLERANCE);
     only_finding(record, SB_CAUSE_UNEXPLAINED, SB_EVIDENCE_DISTURBED);
 }
@@ -91,7 +92,7 @@ static void one_with_atomics_is_not_called_a_bug(void)
 static void an_output_whose_size_follows_the_block_is_said_not_to_be_compared(void)
 {
     g_autoptr(Trial) trial = trial_new();
-    const SbRecord *record =
+    const SbVariantResult *record =
         observe_like_a_gpu(trial, KERNELS,
                            X_AND_Y "variants: {v: {blocks: [32, 64], buffers: {y: {count: block}}, launch: [{kernel: "
                                    "twice, grid: 1, args: [x, y, block]}]}}",
@@ -107,7 +108,7 @@ static void without_plain_runs_the_undisturbed_one_sets_the_pace(void)
     g_autoptr(Trial) trial = trial_new();
     const char *yaml = X_AND_Y "timeout: 20\nlaunch: [{kernel: twice, threads: 200, args: [x, y, 200]}]";
     Pace pace = {.seconds = 5};
-    const SbRecord *record =
+    const SbVariantResult *record =
         observe_at_a_pace(trial, KERNELS, yaml, (SbMethod){.skips_plain = true, .disturbs = true}, &pace);
     g_assert_cmpint(record->verdict, ==, SB_VERDICT_BITWISE);
     g_assert_cmpuint(pace.visit_mask, >, 0);

@@ -54,8 +54,8 @@ static void legal_orders_pass_and_lost_terms_do_not(void)
     g_autoptr(Command) run =
         command_run("run", scratch_write(scratch, "sums.yaml", yaml->str, -1), "--backend", "sim", NULL);
     for (size_t row = 0; row < G_N_ELEMENTS(sums); row++) {
-        const SbRecord *whole = assert_verdict(run, sb_pool_printf(run->pool, "sum%zu_whole", row), "within-tolerance",
-                                               "float-atomic-order");
+        const SbVariantResult *whole = assert_verdict(run, sb_pool_printf(run->pool, "sum%zu_whole", row),
+                                                      "within-tolerance", "float-atomic-order");
         assert_verdict(run, sb_pool_printf(run->pool, "sum%zu_short", row), "mismatch", "reference");
         /* Where only a tile is noticed, the report must say so. */
         bool warned = strstr(whole->tolerances[0].basis, "a lost input could pass");

@@ -69,7 +69,7 @@ static void a_result_loses_no_field(void)
     }
 }
 
-static void assert_same_judgement(const SbRecord *stored, const SbRecord *judged)
+static void assert_same_judgement(const SbVariantResult *stored, const SbVariantResult *judged)
 {
     g_assert_cmpstr(judged->variant, ==, stored->variant);
     g_assert_cmpint(judged->verdict, ==, stored->verdict);
@@ -119,7 +119,7 @@ static void every_key_means_what_it_did(void)
                                   tonight->kernels[0].cells[0].plain.spread.digests[0].digest));
 
     samebits(project, 0, "report ../results/every-key.json tonight.json --json history.json");
-    g_assert_cmpuint(project_record(project, "history.json", "scaled")->night_count, ==, 2);
+    g_assert_cmpuint(project_variant(project, "history.json", "scaled")->night_count, ==, 2);
 }
 
 static void the_gallery_plans_the_cells_that_it_did(void)
@@ -129,7 +129,7 @@ static void the_gallery_plans_the_cells_that_it_did(void)
     SbDevice device = sb_sim_device();
     device.simulated = false;
     device.sm_count = 132;
-    for (const SbRecord *record = stored->kernels; record < stored->kernels + stored->kernel_count; record++) {
+    for (const SbVariantResult *record = stored->kernels; record < stored->kernels + stored->kernel_count; record++) {
         g_autoptr(GError) error = NULL;
         g_autoptr(SbExperiment) experiment = sb_experiment_load(record->provenance.file, &error);
         g_assert_no_error(error);

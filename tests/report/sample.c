@@ -14,22 +14,23 @@ static SbErrors *sample_errors(SbPool *pool, const char *text)
     return errors;
 }
 
-static SbCellRecord *add_cell(SbPool *pool, SbRecord *record, uint32_t block, const char *device, uint64_t bits)
+static SbCellResult *add_cell(SbPool *pool, SbVariantResult *record, uint32_t block, const char *device, uint64_t bits)
 {
     SbFrequency *digest = SB_NEW(pool, SbFrequency, 1);
     *digest = (SbFrequency){.digest = {bits << 40, bits}, .runs = 10};
-    SbOutputRecord *output = SB_NEW(pool, SbOutputRecord, 1);
-    *output = (SbOutputRecord){.name = record->experiment, .type = SB_F32, .count = 8, .spread = {1, digest, 1}};
-    SbCellRecord *cell = SB_APPEND(pool, record->cells, record->cell_count);
-    *cell = (SbCellRecord){.block = {block, 1, 1}, .arch = "sm_80", .device = device, .seconds = 1e-3};
+    SbOutputResult *output = SB_NEW(pool, SbOutputResult, 1);
+    *output = (SbOutputResult){.name = record->experiment, .type = SB_F32, .count = 8, .spread = {1, digest, 1}};
+    SbCellResult *cell = SB_APPEND(pool, record->cells, record->cell_count);
+    *cell = (SbCellResult){.block = {block, 1, 1}, .arch = "sm_80", .device = device, .seconds = 1e-3};
     cell->plain = (SbSeries){.runs = 10, .spread = output->spread, .outputs = output, .output_count = 1};
     return cell;
 }
 
-static SbRecord *add_record(SbPool *pool, SbResult *result, const char *text, const char *variant, SbVerdict verdict)
+static SbVariantResult *add_record(SbPool *pool, SbResult *result, const char *text, const char *variant,
+                                   SbVerdict verdict)
 {
-    SbRecord *record = SB_APPEND(pool, result->kernels, result->kernel_count);
-    *record = (SbRecord){.experiment = text, .variant = variant, .backend = "gpu", .verdict = verdict};
+    SbVariantResult *record = SB_APPEND(pool, result->kernels, result->kernel_count);
+    *record = (SbVariantResult){.experiment = text, .variant = variant, .backend = "gpu", .verdict = verdict};
     record->passed = verdict >= SB_VERDICT_WITHIN_TOLERANCE;
     record->effects.runs = SB_EFFECT_SAME;
     record->policy.required[SB_CONTRACT_TOLERANCE] = true;
@@ -37,28 +38,28 @@ static SbRecord *add_record(SbPool *pool, SbResult *result, const char *text, co
     record->checks = (SbChecks){.races = SB_CHECK_DONE, .plain = SB_CHECK_DONE, .disturbance = SB_CHECK_DONE};
     record->provenance =
         (SbOrigin){.samebits = "0.1.0", .driver = text, .file = "my sums/é.yaml", .finished = "2026-03-04T02:00:00Z"};
-    *SB_APPEND(pool, record->tolerances, record->tolerance_count) = (SbToleranceRecord){.output = text, .basis = text};
+    *SB_APPEND(pool, record->tolerances, record->tolerance_count) = (SbUsedTolerance){.output = text, .basis = text};
     add_cell(pool, record, 64, "First GPU", 0xa);
     return record;
 }
 
-static void add_finding(SbPool *pool, SbRecord *record, SbFinding finding)
+static void add_finding(SbPool *pool, SbVariantResult *record, SbFinding finding)
 {
     *SB_APPEND(pool, record->causes, record->cause_count) = finding.cause;
     finding.message = finding.why = finding.repair = finding.evidence = finding.replay = record->experiment;
-    sb_record_add(pool, record, &finding);
+    sb_variant_add_finding(pool, record, &finding);
 }
 
 static void add_stable(SbPool *pool, SbResult *result, const char *text)
 {
-    SbRecord *record = add_record(pool, result, text, "stable", SB_VERDICT_WITHIN_TOLERANCE);
+    SbVariantResult *record = add_record(pool, result, text, "stable", SB_VERDICT_WITHIN_TOLERANCE);
     add_cell(pool, record, 64, "Second GPU", 0xb);
     add_cell(pool, record, 256, "First GPU", 0xa);
     add_cell(pool, record, 256, "Second GPU", 0)->skipped = text;
     record->effects.axes[axis_named("devices")] = SB_EFFECT_CLOSE;
     for (size_t i = 0; i < 2; i++)
         *SB_APPEND(pool, record->devices, record->device_count) =
-            (SbDeviceRecord){record->cells[i].device, record->provenance, record->checks};
+            (SbDeviceResult){record->cells[i].device, record->provenance, record->checks};
     for (int day = 1; day <= 4; day++) {
         SbNight *night = SB_APPEND(pool, record->history, record->night_count);
         *night = (SbNight){.when = sb_pool_printf(pool, "2026-03-0%dT02:00:00Z", day),
@@ -79,14 +80,14 @@ SbResult *sample_result(SbPool *pool, const char *text)
     SbResult *result = SB_NEW(pool, SbResult, 1);
     add_stable(pool, result, text);
 
-    SbRecord *racy = add_record(pool, result, text, "racy", SB_VERDICT_RACY);
+    SbVariantResult *racy = add_record(pool, result, text, "racy", SB_VERDICT_RACY);
     SbSite sites[] = {{"my sums/é.cu", 12, text, text}, {"/usr/include/a#b.h", 7, "read", "x = y[i];"}};
     add_finding(pool, racy, (SbFinding){.cause = SB_CAUSE_DATA_RACE, .sites = sites, .site_count = 2});
     racy->printed = text;
     racy->checks.races = SB_CHECK_REDUCED;
     racy->checks.races_detail = text;
 
-    SbRecord *noisy = add_record(pool, result, text, "noisy", SB_VERDICT_WITHIN_TOLERANCE);
+    SbVariantResult *noisy = add_record(pool, result, text, "noisy", SB_VERDICT_WITHIN_TOLERANCE);
     add_finding(pool, noisy, (SbFinding){.cause = SB_CAUSE_FLOAT_ATOMIC_ORDER, .waiver = text});
     SbSeries *series = &noisy->cells[0].plain;
     series->spread.distinct = series->outputs[0].spread.distinct = 9;

@@ -1,7 +1,7 @@
 /* A result with something of everything that a report draws. */
 #pragma once
 
-#include "model/record.h"
+#include "model/result.h"
 
 /* Markup of every format, a terminal's escape, and bytes that are not UTF-8. */
 extern const char awkward_text[];

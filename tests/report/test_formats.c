@@ -47,7 +47,7 @@ static void no_report_holds_a_control_character_or_broken_utf8(void)
 static void a_result_without_variants_or_cells_is_drawn(void)
 {
     const char *problem = "a.yaml:3: no source";
-    SbRecord bare = {.experiment = "a", .variant = "b"};
+    SbVariantResult bare = {.experiment = "a", .variant = "b"};
     for (size_t i = 1; i < G_N_ELEMENTS(formats); i++)
         for (size_t count = 0; count < 2; count++) {
             g_autofree char *text = formats[i](
@@ -71,7 +71,7 @@ static void a_difference_that_was_not_measured_is_not_called_zero(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
     SbResult *result = sample_result(pool, "plain");
-    SbOutputRecord *output = result->kernels[0].cells[1].plain.outputs;
+    SbOutputResult *output = result->kernels[0].cells[1].plain.outputs;
     SbNeighbour *neighbour = SB_APPEND(pool, output->neighbours, output->neighbour_count);
     g_autofree char *unmeasured = sb_report_markdown(result);
     assert_contains(unmeasured, "| unknown |");
@@ -181,7 +181,7 @@ static void markdown_of_many_failures_fits_a_ci_page(void)
     g_autoptr(SbPool) pool = sb_pool_new();
     g_autofree char *name = g_strnfill(2000, '*');
     SbResult many = {0};
-    const SbRecord *racy = &sample_result(pool, name)->kernels[1];
+    const SbVariantResult *racy = &sample_result(pool, name)->kernels[1];
     while (many.kernel_count < 1000)
         *SB_APPEND(pool, many.kernels, many.kernel_count) = *racy;
     g_autofree char *text = sb_report_markdown(&many);
@@ -203,7 +203,7 @@ static void sarif_opens_no_alert_for_a_waived_finding(void)
 static void sarif_shows_a_traced_kernel_at_its_script(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    SbRecord *record = &sample_result(pool, "plain")->kernels[1];
+    SbVariantResult *record = &sample_result(pool, "plain")->kernels[1];
     const char *command[] = {"python3", "-u", "./train.py", "--config", "big.yaml"};
     record->provenance.file = NULL;
     record->provenance.build = (SbProvenance){.options = command, .option_count = G_N_ELEMENTS(command)};

@@ -6,7 +6,7 @@
 #define RUN "run sum.yaml --backend sim "
 
 /* a.json and b.json, as if two GPUs had computed `scale` in different ways. */
-static const SbRecord *merge_devices(Project *project, const char *other_way, int n, int status)
+static const SbVariantResult *merge_devices(Project *project, const char *other_way, int n, int status)
 {
     samebits(project, 0, RUN "--runs 2 --variant scale --set n=%d --archs sm_80 --json a.json", n);
     project_edit(project, "sum.cu", "x[i] * 3.0f", other_way);
@@ -14,7 +14,7 @@ static const SbRecord *merge_devices(Project *project, const char *other_way, in
     project_relabel(project, "a.json", "NVIDIA A100", NULL);
     project_relabel(project, "b.json", "NVIDIA H100 PCIe", "a.json");
     samebits(project, status, "report a.json b.json --json both.json");
-    const SbRecord *record = project_record(project, "both.json", "scale");
+    const SbVariantResult *record = project_variant(project, "both.json", "scale");
     g_assert_cmpuint(record->device_count, ==, 2);
     g_assert_cmpint(record->effects.axes[axis_named("blocks")], ==, SB_EFFECT_SAME);
     g_assert_cmpint(record->effects.axes[axis_named("archs")], ==, SB_EFFECT_UNTESTED);
@@ -24,7 +24,7 @@ static const SbRecord *merge_devices(Project *project, const char *other_way, in
 static void devices_that_agree_are_bitwise_and_can_be_required(void)
 {
     g_autoptr(Project) project = project_new();
-    const SbRecord *record = merge_devices(project, "3.0f * x[i]", 512, 0);
+    const SbVariantResult *record = merge_devices(project, "3.0f * x[i]", 512, 0);
     g_assert_cmpint(record->verdict, ==, SB_VERDICT_BITWISE);
     g_assert_cmpint(record->effects.axes[axis_named("devices")], ==, SB_EFFECT_SAME);
     samebits(project, 0, "report both.json --require-device a100 --require-device 'H100 PCIe'");
@@ -39,7 +39,7 @@ static void devices_that_agree_are_bitwise_and_can_be_required(void)
 static void a_small_output_is_compared_whole(void)
 {
     g_autoptr(Project) project = project_new();
-    const SbRecord *record = merge_devices(project, "x[i] * 3.000001f", 512, 0);
+    const SbVariantResult *record = merge_devices(project, "x[i] * 3.000001f", 512, 0);
     g_assert_cmpint(record->verdict, ==, SB_VERDICT_WITHIN_TOLERANCE);
     g_assert_cmpuint(record->cause_count, ==, 1);
     g_assert_cmpint(record->causes[0], ==, SB_CAUSE_ARCHITECTURE);
@@ -59,7 +59,7 @@ static void a_small_output_is_compared_whole(void)
 static void devices_far_apart_are_a_mismatch(void)
 {
     g_autoptr(Project) project = project_new();
-    const SbRecord *record = merge_devices(project, "x[i] * 3.0f + (i == n - 1)", 9001, 1);
+    const SbVariantResult *record = merge_devices(project, "x[i] * 3.0f + (i == n - 1)", 9001, 1);
     g_assert_cmpint(record->verdict, ==, SB_VERDICT_MISMATCH);
     assert_contains(record->findings.items[0].message, "y[9000]");
     assert_contains(record->findings.items[0].message, "NVIDIA H100 PCIe");
@@ -77,7 +77,7 @@ static void a_size_from_a_sample_says_so(void)
 static void a_difference_outside_the_sample_has_an_unknown_size(void)
 {
     g_autoptr(Project) project = project_new();
-    const SbRecord *record = merge_devices(project, "x[i] * 3.0f + (i == 100)", 9001, 0);
+    const SbVariantResult *record = merge_devices(project, "x[i] * 3.0f + (i == 100)", 9001, 0);
     assert_contains(record->notes.items[0].message, "by how much is unknown");
 }
 
@@ -160,13 +160,13 @@ static void nights_give_a_history_with_the_first_change(void)
         run_night(project, day);
     }
     samebits(project, 0, "report 4.json 1.json 3.json 2.json --json all.json");
-    const SbRecord *scale = project_record(project, "all.json", "scale");
+    const SbVariantResult *scale = project_variant(project, "all.json", "scale");
     g_assert_cmpuint(scale->night_count, ==, 4);
     g_assert_cmpuint(scale->cell_count, ==, 2);
     g_assert_true(sb_first_change(scale) == &scale->history[2]);
     assert_contains(scale->history[2].changes[0], "changed bits");
     g_assert_false(scale->history[3].changed);
-    g_assert_null(sb_first_change(project_record(project, "all.json", "atomic")));
+    g_assert_null(sb_first_change(project_variant(project, "all.json", "atomic")));
 
     for (int day = 1; day <= 4; day++)
         samebits(project, 0, "report %s %d.json --json rolling.json", day > 1 ? "rolling.json" : "", day);
@@ -179,7 +179,7 @@ static void a_trace_is_not_pooled_with_an_experiment(void)
     g_autoptr(Project) project = project_new();
     g_autofree char *path = source_path("tests/released/0.1.0/results/format-1-trace.json");
     SbResult *traced = project_result(project, path), *run = project_result(project, path);
-    run->kernels[0].kernel = (SbTracedKernelRecord){0};
+    run->kernels[0].kernel = (SbKernelFacts){0};
     for (size_t i = 0; i < run->kernels[0].cell_count; i++) {
         run->kernels[0].cells[i].launch = NULL;
         run->kernels[0].cells[i].device = "another GPU";

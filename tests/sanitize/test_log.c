@@ -9,14 +9,14 @@
 static const char *toolkit[] = {"/cuda/include"};
 static const SbCode code = {.toolkit_folders = toolkit, .toolkit_folder_count = 1};
 
-static SbSanitizerReading read_log(SbPool *pool, const char *log, const char *tool, SbRecord *record)
+static SbSanitizerReading read_log(SbPool *pool, const char *log, const char *tool, SbVariantResult *record)
 {
     return sb_sanitizer_read(pool, log, tool, &(SbCell){.code = &code}, record);
 }
 
-static SbRecord read_whole(SbPool *pool, const char *log)
+static SbVariantResult read_whole(SbPool *pool, const char *log)
 {
-    SbRecord record = {0};
+    SbVariantResult record = {0};
     g_assert_cmpint(read_log(pool, log, "memcheck", &record).check, ==, SB_CHECK_DONE);
     return record;
 }
@@ -24,7 +24,7 @@ static SbRecord read_whole(SbPool *pool, const char *log)
 static void an_invalid_access_is_placed_in_the_users_file(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    SbRecord record =
+    SbVariantResult record =
         read_whole(pool, START "========= Invalid __global__ atomic of size 4 bytes\n"
                                "=========     at atomicAdd(int *, int)+0x120 in /cuda/include/atomics.h:107\n"
                                "=========     by thread (33,0,0) in block (121,0,0)\n"
@@ -39,7 +39,7 @@ static void an_invalid_access_is_placed_in_the_users_file(void)
 static void races_between_the_same_lines_are_one_finding(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    SbRecord record = read_whole(
+    SbVariantResult record = read_whole(
         pool, START "========= Error: Race reported between Read access at f(float, float *)+0x780 in /k.cu:8\n"
                     "=========     and Write access at f(float, float *)+0xa60 in /k.cu:5 [384 hazards]\n========= \n"
                     "========= Warning: Race reported between Write access at f(float, float *)+0xa60 in /k.cu:5\n"
@@ -53,7 +53,7 @@ static void races_between_the_same_lines_are_one_finding(void)
 static void what_may_be_harmless_is_only_a_note(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    SbRecord record =
+    SbVariantResult record =
         read_whole(pool, START "========= Error: Race reported between Write access at f+0x10 in /k.cu:3\n"
                                "=========     and Write access at f+0x10 in /k.cu:3 [4 hazards]\n========= \n"
                                "========= Uninitialized __global__ memory read of size 4 bytes\n"
@@ -65,7 +65,7 @@ static void what_may_be_harmless_is_only_a_note(void)
 static void a_tool_that_did_not_work_is_no_clean_bill(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    SbRecord record = {0};
+    SbVariantResult record = {0};
     g_assert_cmpint(read_log(pool, START, "memcheck", &record).check, ==, SB_CHECK_UNSUPPORTED);
     SbSanitizerReading refused =
         read_log(pool, START "========= Error: Device not supported\n" END, "memcheck", &record);
@@ -95,7 +95,7 @@ static void real_logs_give_their_causes(void)
         g_autofree char *log = NULL, *path = source_path(sb_pool_printf(pool, "tests/sanitize/logs/%s.%s.log",
                                                                         rows[i].program, rows[i].tool));
         g_assert_true(g_file_get_contents(path, &log, NULL, NULL));
-        SbRecord record = {0};
+        SbVariantResult record = {0};
         g_assert_cmpint(read_log(pool, log, rows[i].tool, &record).check, ==, rows[i].check);
         g_assert_cmpuint(record.findings.count, ==, rows[i].line != 0);
         if (rows[i].line)
@@ -107,7 +107,7 @@ static void real_logs_give_their_causes(void)
 static void an_unknown_report_is_kept(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    SbRecord record =
+    SbVariantResult record =
         read_whole(pool, START "========= Tensor memory leaked\n=========     at f+0x70 in /k.cu:9\n" END);
     g_assert_cmpuint(record.findings.count, ==, 1);
     g_assert_cmpstr(record.findings.items[0].message, ==, "Tensor memory leaked");
@@ -116,7 +116,7 @@ static void an_unknown_report_is_kept(void)
 static void the_reports_must_add_up_to_the_summary(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    SbSanitizerReading reading = read_log(pool, START SUMMARY(3), "memcheck", &(SbRecord){0});
+    SbSanitizerReading reading = read_log(pool, START SUMMARY(3), "memcheck", &(SbVariantResult){0});
     g_assert_cmpint(reading.check, ==, SB_CHECK_UNSUPPORTED);
     assert_contains(reading.why, "counts 3 reports, but 0 were read");
 }

@@ -75,10 +75,11 @@ void assert_status(const Command *command, int status)
         g_error("exit status %d, not %d:\n%s%s", command->status, status, command->err, command->out);
 }
 
-const SbRecord *assert_verdict(const Command *command, const char *variant, const char *verdict, const char *cause)
+const SbVariantResult *assert_verdict(const Command *command, const char *variant, const char *verdict,
+                                      const char *cause)
 {
     for (size_t i = 0; command->result && i < command->result->kernel_count; i++) {
-        const SbRecord *record = &command->result->kernels[i];
+        const SbVariantResult *record = &command->result->kernels[i];
         bool has_cause = !cause;
         for (size_t j = 0; j < record->cause_count; j++)
             has_cause |= g_strcmp0(sb_cause_names[record->causes[j]], cause) == 0;
@@ -89,7 +90,7 @@ const SbRecord *assert_verdict(const Command *command, const char *variant, cons
     g_error("%s is not %s (%s):\n%s%s", variant, verdict, cause ? cause : "any cause", command->err, command->out);
 }
 
-const SbFinding *assert_finding(const Command *command, const SbRecord *record, const char *cause, int line)
+const SbFinding *assert_finding(const Command *command, const SbVariantResult *record, const char *cause, int line)
 {
     for (size_t i = 0; i < record->findings.count; i++) {
         const SbFinding *finding = &record->findings.items[i];

@@ -115,7 +115,7 @@ SbResult *project_result(Project *project, const char *path)
     return result;
 }
 
-SbRecord *project_record(Project *project, const char *path, const char *variant)
+SbVariantResult *project_variant(Project *project, const char *path, const char *variant)
 {
     SbResult *result = project_result(project, path);
     for (size_t i = 0; i < result->kernel_count; i++)
@@ -134,10 +134,10 @@ void project_edit(Project *project, const char *path, const char *from, const ch
 void project_relabel(Project *project, const char *path, const char *device, const char *like)
 {
     SbResult *result = project_result(project, path);
-    for (SbRecord *record = result->kernels; record < result->kernels + result->kernel_count; record++) {
+    for (SbVariantResult *record = result->kernels; record < result->kernels + result->kernel_count; record++) {
         record->backend = "gpu";
         if (like)
-            record->provenance.build = project_record(project, like, record->variant)->provenance.build;
+            record->provenance.build = project_variant(project, like, record->variant)->provenance.build;
         for (size_t i = 0; i < record->cell_count; i++)
             record->cells[i].device = device;
     }

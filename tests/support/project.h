@@ -24,7 +24,7 @@ GPid project_start(Project *project, const char *line);
 const Command *samebits(Project *project, int status, const char *format, ...) G_GNUC_PRINTF(3, 4);
 const char *project_text(Project *project, const char *path);
 SbResult *project_result(Project *project, const char *path);
-SbRecord *project_record(Project *project, const char *path, const char *variant);
+SbVariantResult *project_variant(Project *project, const char *path, const char *variant);
 
 /* Replaces every `from`, of which there must be one. */
 void project_edit(Project *project, const char *path, const char *from, const char *to);

@@ -12,6 +12,6 @@ void add_record_tests(void);
 /* Judges a scene's logs anew, in `pool`. */
 const SbResult *scene_result(SbPool *pool, const char *scene);
 /* By its short name. Fails the test if there is none. */
-const SbRecord *kernel_named(const SbResult *result, const char *name);
+const SbVariantResult *kernel_named(const SbResult *result, const char *name);
 /* Runs `samebits diff` on two of the records. */
 Command *diff_records(const char *first, const char *second);

@@ -10,9 +10,9 @@ const char *captured;
 const SbResult *scene_result(SbPool *pool, const char *scene)
 {
     SbTraceJob job = {.program = "scenes", .required[SB_CONTRACT_TOLERANCE] = true};
-    SbFamily family;
+    SbLogSet family;
     g_autoptr(GError) error = NULL;
-    sb_family_read(pool, sb_pool_printf(pool, "%s/%s.log", captured, scene), &family, &error);
+    sb_log_set_read(pool, sb_pool_printf(pool, "%s/%s.log", captured, scene), &family, &error);
     g_assert_no_error(error);
     SbResult *result = SB_NEW(pool, SbResult, 1);
     *result = sb_replays_result(pool, &job, &family);
@@ -22,7 +22,7 @@ const SbResult *scene_result(SbPool *pool, const char *scene)
     return result;
 }
 
-const SbRecord *kernel_named(const SbResult *result, const char *name)
+const SbVariantResult *kernel_named(const SbResult *result, const char *name)
 {
     for (size_t i = 0; i < result->kernel_count; i++)
         if (strcmp(result->kernels[i].kernel.short_name, name) == 0)
@@ -30,9 +30,9 @@ const SbRecord *kernel_named(const SbResult *result, const char *name)
     g_error("no kernel %s in:\n%s", name, sb_report_terminal(result, (SbTerminalStyle){0}));
 }
 
-static const SbRecord *expect(const SbResult *result, const char *name, const char *verdict, const char *cause)
+static const SbVariantResult *expect(const SbResult *result, const char *name, const char *verdict, const char *cause)
 {
-    const SbRecord *record = kernel_named(result, name);
+    const SbVariantResult *record = kernel_named(result, name);
     if (strcmp(sb_verdict_names[record->verdict], verdict) != 0 ||
         g_strcmp0(record->cause_count ? sb_cause_names[record->causes[0]] : NULL, cause) != 0)
         g_error("%s is not %s:\n%s", name, verdict, sb_report_terminal(result, (SbTerminalStyle){0}));
@@ -46,7 +46,7 @@ static void expect_steady(const SbResult *result, const char *const *names)
 }
 
 /* Returns its one output. */
-static const SbOutputRecord *expect_rounding(const SbResult *result, const char *name, const char *output, SbType type)
+static const SbOutputResult *expect_rounding(const SbResult *result, const char *name, const char *output, SbType type)
 {
     const SbSeries *series = &expect(result, name, "within-tolerance", "float-atomic-order")->cells[0].plain;
     g_assert_cmpuint(series->output_count, ==, 1);
@@ -68,7 +68,7 @@ static void expect_unchecked(const SbResult *result, const char *name, const cha
 static void a_steady_kernel_is_counted_and_placed(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    const SbRecord *record = expect(scene_result(pool, "verdicts"), "in_place", "bitwise-reproducible", NULL);
+    const SbVariantResult *record = expect(scene_result(pool, "verdicts"), "in_place", "bitwise-reproducible", NULL);
     g_assert_cmpstr(record->variant, ==, "in_place(float*)");
     g_assert_cmpuint(record->kernel.launches, ==, 10);
     g_assert_cmpuint(record->kernel.replayed, ==, 3);
@@ -86,12 +86,12 @@ static void rounding_is_measured_in_the_inferred_type(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
     const SbResult *result = scene_result(pool, "verdicts");
-    const SbOutputRecord *total = expect_rounding(result, "atomic_sum", "arg1", SB_F32);
+    const SbOutputResult *total = expect_rounding(result, "atomic_sum", "arg1", SB_F32);
     g_assert_cmpuint(total->count, ==, 1);
     assert_contains(total->tolerance->basis, "f32 is inferred from the signature");
     g_assert_cmpstr(kernel_named(result, "atomic_sum")->cells[0].launch->range, ==, "outer > sums");
 
-    const SbOutputRecord *bins = expect_rounding(result, "untyped_bins<float>", "arg1", SB_F32);
+    const SbOutputResult *bins = expect_rounding(result, "untyped_bins<float>", "arg1", SB_F32);
     g_assert_cmpuint(bins->count, ==, 1000);
     g_assert_cmpuint(bins->varying->count, >, 900);
     assert_contains(bins->tolerance->basis, "f32 is inferred from the values");
@@ -106,14 +106,14 @@ static void what_rounding_does_not_explain_fails(void)
     const SbResult *result = scene_result(pool, "verdicts");
     g_assert_false(expect(result, "lost_updates", "racy", "unexplained")->passed);
     assert_contains(expect(result, "fill_queue", "racy", "unexplained")->findings.items[0].why, "integer atomics");
-    const SbOutputRecord *untyped = expect(result, "fill_untyped_queue", "racy", "unexplained")->cells[0].plain.outputs;
+    const SbOutputResult *untyped = expect(result, "fill_untyped_queue", "racy", "unexplained")->cells[0].plain.outputs;
     assert_contains(untyped->tolerance->basis, "could not be inferred");
 }
 
 static void steady_float_atomics_get_a_note(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    const SbRecord *record = expect(scene_result(pool, "verdicts"), "lone_atomic", "bitwise-reproducible", NULL);
+    const SbVariantResult *record = expect(scene_result(pool, "verdicts"), "lone_atomic", "bitwise-reproducible", NULL);
     g_assert_cmpuint(record->notes.count, ==, 1);
     g_assert_cmpint(record->notes.items[0].cause, ==, SB_CAUSE_FLOAT_ATOMIC_ORDER);
 }
@@ -182,7 +182,7 @@ static void a_crash_keeps_what_was_gathered(void)
     g_autoptr(SbPool) pool = sb_pool_new();
     g_assert_cmpuint(expect(scene_result(pool, "killed"), "in_place", "bitwise-reproducible", NULL)->kernel.launches,
                      ==, 1);
-    const SbRecord *faulted = expect(scene_result(pool, "faults"), "out_of_bounds", "error", "illegal-access");
+    const SbVariantResult *faulted = expect(scene_result(pool, "faults"), "out_of_bounds", "error", "illegal-access");
     assert_contains(faulted->findings.items[0].why, "own launch");
 }
 

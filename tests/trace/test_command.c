@@ -3,7 +3,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "program/trace/family.h"
+#include "program/trace/log_set.h"
 #include "program/trace/names.h"
 #include "program/trace/program.h"
 #include "support/project.h"
@@ -64,18 +64,18 @@ static void the_program_gets_the_tracer_and_its_ending_is_told(void)
 static void only_records_are_replaced(void)
 {
     G_GNUC_UNUSED g_autoptr(Project) project = project_new();
-    g_assert_true(sb_family_seal("run", true, NULL) && sb_family_seal("run.rank1", true, NULL) &&
-                  sb_family_seal("run.2", true, NULL));
+    g_assert_true(sb_log_set_seal("run", true, NULL) && sb_log_set_seal("run.rank1", true, NULL) &&
+                  sb_log_set_seal("run.2", true, NULL));
     g_assert_true(g_file_set_contents("run.process2", "my notes", -1, NULL));
     g_autoptr(GError) error = NULL;
-    g_assert_false(sb_family_remove("run", &error));
+    g_assert_false(sb_log_set_remove("run", &error));
     assert_contains(error->message, "run.process2: is not a record");
     g_assert_true(sb_is_record("run") && sb_is_record("run.rank1"));
 
     g_assert_true(g_file_set_contents("run.process2", "", 0, NULL));
     int writer = open("run.rank1", O_RDONLY);
-    g_assert_true(flock(writer, LOCK_SH) == 0 && !sb_family_remove("run", NULL) && close(writer) == 0);
-    g_assert_true(sb_family_remove("run", NULL));
+    g_assert_true(flock(writer, LOCK_SH) == 0 && !sb_log_set_remove("run", NULL) && close(writer) == 0);
+    g_assert_true(sb_log_set_remove("run", NULL));
     g_assert_false(sb_is_record("run") || sb_is_record("run.rank1"));
     /* That is another command's. */
     g_assert_true(sb_is_record("run.2"));
@@ -85,8 +85,8 @@ static void a_record_is_whole_only_if_the_command_succeeded(void)
 {
     g_autoptr(Project) project = project_new();
     for (int succeeded = 0; succeeded < 2; succeeded++) {
-        SbFamily family;
-        g_assert_true(sb_family_seal("run", succeeded, NULL) && sb_family_read(project->pool, "run", &family, NULL));
+        SbLogSet family;
+        g_assert_true(sb_log_set_seal("run", succeeded, NULL) && sb_log_set_read(project->pool, "run", &family, NULL));
         g_assert_cmpint(family.logs[0]->whole, ==, succeeded);
     }
     assert_contains(samebits(project, 2, "diff run run")->out, "Neither record holds a launch");

@@ -8,10 +8,10 @@
 #include "result/store/store.h"
 #include "trace/observed.h"
 
-static SbFamily family_of(SbPool *pool, const char *name)
+static SbLogSet family_of(SbPool *pool, const char *name)
 {
-    SbFamily family;
-    g_assert_true(sb_family_read(pool, sb_pool_printf(pool, "%s/%s", captured, name), &family, NULL));
+    SbLogSet family;
+    g_assert_true(sb_log_set_read(pool, sb_pool_printf(pool, "%s/%s", captured, name), &family, NULL));
     return family;
 }
 
@@ -26,14 +26,14 @@ static GBytes *bytes_of(SbPool *pool, const char *name)
 static void a_record_cut_anywhere_opens_and_never_parts(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    SbFamily whole = family_of(pool, "steady.record");
+    SbLogSet whole = family_of(pool, "steady.record");
     size_t size;
     const void *data = g_bytes_get_data(bytes_of(pool, "none.record"), &size);
     for (size_t cut = sizeof(SbLogHeader); cut < size; cut += cut < 2000 ? 7 : 499) {
         g_autoptr(SbPool) scratch = sb_pool_new();
         const SbLog *log = sb_log_parse(scratch, "cut", sb_pool_own(scratch, g_memdup2(data, cut), g_free), cut, NULL);
         g_assert_nonnull(log);
-        g_assert_cmpint(sb_divergence(scratch, &whole, &(SbFamily){"cut", &log, 1}, NULL).agreement, ==,
+        g_assert_cmpint(sb_divergence(scratch, &whole, &(SbLogSet){"cut", &log, 1}, NULL).agreement, ==,
                         SB_RECORDS_INCOMPLETE);
     }
 }
@@ -41,14 +41,14 @@ static void a_record_cut_anywhere_opens_and_never_parts(void)
 static void other_bytes_on_the_host_are_no_pass_while_writes_are_unchecked(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    SbFamily steady = family_of(pool, "steady.record");
+    SbLogSet steady = family_of(pool, "steady.record");
     size_t size;
     const void *data = g_bytes_get_data(bytes_of(pool, "none.record"), &size);
     const SbLog *log = sb_log_parse(pool, "edited", data, size, NULL);
     SbCopyFrame *download = (SbCopyFrame *)log->events[log->event_count - 1];
     g_assert_cmpuint(download->kind, ==, SB_COPY_DOWNLOAD);
     download->digest++;
-    SbDivergence divergence = sb_divergence(pool, &steady, &(SbFamily){"edited", &log, 1}, NULL);
+    SbDivergence divergence = sb_divergence(pool, &steady, &(SbLogSet){"edited", &log, 1}, NULL);
     g_assert_cmpint(divergence.agreement, ==, SB_RECORDS_INCOMPLETE);
     assert_contains(divergence.text, "the bytes copied to the host differ");
 }
@@ -89,7 +89,7 @@ static void ignored_kernels_are_left_out(void)
 static void contracts_and_waivers_hold_as_in_run(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    SbFamily family = family_of(pool, "verdicts.log");
+    SbLogSet family = family_of(pool, "verdicts.log");
     regex_t queues;
     g_assert_cmpint(regcomp(&queues, "queue", REG_NOSUB), ==, 0);
     SbKernelWaiver waiver = {{.cause = SB_CAUSE_UNEXPLAINED, .reason = "sorted later"}, &queues};
@@ -108,10 +108,10 @@ static void rounding_in_one_output_does_not_excuse_another(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
     const SbResult *result = scene_result(pool, "verdicts");
-    SbRecord both = *kernel_named(result, "atomic_sum");
-    const SbRecord *racy = kernel_named(result, "lost_updates");
+    SbVariantResult both = *kernel_named(result, "atomic_sum");
+    const SbVariantResult *racy = kernel_named(result, "lost_updates");
     *SB_APPEND(pool, both.cells, both.cell_count) = racy->cells[0];
-    sb_record_absorb(pool, &both, racy);
+    sb_variant_add_all(pool, &both, racy);
     sb_judge(pool, &both);
     g_assert_cmpint(both.verdict, ==, SB_VERDICT_RACY);
     g_assert_cmpint(both.causes[0], ==, SB_CAUSE_UNEXPLAINED);
@@ -149,7 +149,7 @@ static void a_trace_is_stored_and_merged_whole(void)
 static void nothing_seen_is_never_a_pass(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    SbResult result = sb_replays_result(pool, &(SbTraceJob){.program = "true"}, &(SbFamily){0});
+    SbResult result = sb_replays_result(pool, &(SbTraceJob){.program = "true"}, &(SbLogSet){0});
     g_assert_cmpuint(result.problem_count, ==, 1);
     assert_contains(result.problems[0], "no kernel launch was seen");
 }

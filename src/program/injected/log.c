@@ -90,7 +90,7 @@ static void stamp_end(bool cut)
         *(SbFrame *)(log_file.start + log_file.size) = cut ? (SbFrame){sizeof(SbFrame), SB_FRAME_CUT} : (SbFrame){0};
 }
 
-void sb_log_set_unfinished(bool unfinished)
+void sb_log_mark_unfinished(bool unfinished)
 {
     log_file.unfinished = unfinished;
     stamp_end(unfinished);

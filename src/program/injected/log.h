@@ -19,5 +19,5 @@ SbTextId sb_log_passing_text(const char *text);
 void sb_log_problem(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* While launches are still to be logged, the log ends as one that was cut, in case the process is killed. */
-void sb_log_set_unfinished(bool unfinished);
+void sb_log_mark_unfinished(bool unfinished);
 void sb_log_close(bool whole);

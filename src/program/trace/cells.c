@@ -7,12 +7,12 @@
 #include "model/totals.h"
 #include "program/trace/names.h"
 
-static SbCellRecord *add_cell(SbPool *pool, const SbLog *log, const SbReplayFrame *replay, SbRecord *record)
+static SbCellResult *add_cell(SbPool *pool, const SbLog *log, const SbReplayFrame *replay, SbVariantResult *record)
 {
     const SbLaunchShape *shape = &replay->shape;
     const char *device = log->texts[replay->device];
-    SbCellRecord *cell = SB_APPEND(pool, record->cells, record->cell_count);
-    *cell = (SbCellRecord){
+    SbCellResult *cell = SB_APPEND(pool, record->cells, record->cell_count);
+    *cell = (SbCellResult){
         .block = {shape->block[0], shape->block[1], shape->block[2]},
         .arch = sb_pool_printf(pool, "sm_%u", replay->arch),
         .device = device,
@@ -27,10 +27,10 @@ static SbCellRecord *add_cell(SbPool *pool, const SbLog *log, const SbReplayFram
         listed |= strcmp(device, record->devices[i].name) == 0;
     if (!listed && record->device_count == 0)
         *SB_APPEND(pool, record->devices, record->device_count) =
-            (SbDeviceRecord){record->cells[0].device, record->provenance, record->checks};
+            (SbDeviceResult){record->cells[0].device, record->provenance, record->checks};
     if (!listed)
         *SB_APPEND(pool, record->devices, record->device_count) =
-            (SbDeviceRecord){device, record->provenance, record->checks};
+            (SbDeviceResult){device, record->provenance, record->checks};
     return cell;
 }
 
@@ -42,10 +42,11 @@ static SbSpread spread_of(SbPool *pool, const SbDigest *digests, uint32_t runs)
     return sb_frequencies_spread(pool, frequencies);
 }
 
-static void add_output(SbPool *pool, SbRecord *record, SbSeries *series, SbOutputRecord output, SbToleranceRecord used)
+static void add_output(SbPool *pool, SbVariantResult *record, SbSeries *series, SbOutputResult output,
+                       SbUsedTolerance used)
 {
     used.output = output.name;
-    output.tolerance = SB_NEW(pool, SbToleranceRecord, 1);
+    output.tolerance = SB_NEW(pool, SbUsedTolerance, 1);
     *output.tolerance = used;
     *SB_APPEND(pool, series->outputs, series->output_count) = output;
     for (size_t i = 0; i < record->tolerance_count; i++)
@@ -65,11 +66,11 @@ static const char *basis_of(SbPool *pool, const SbOutputFrame *frame)
                           frame->typing == SB_TYPED_BY_SIGNATURE ? "signature" : "values");
 }
 
-static SbOutputRecord output_of(SbPool *pool, const SbLog *log, const SbOutputFrame *frame, uint32_t runs)
+static SbOutputResult output_of(SbPool *pool, const SbLog *log, const SbOutputFrame *frame, uint32_t runs)
 {
     const SbDigest *digests = (const SbDigest *)(frame + 1);
     SbBuffer buffer = {.type = frame->type, .output_count = frame->count};
-    SbOutputRecord output = {
+    SbOutputResult output = {
         .name = frame->place.argument == SB_NO_ARGUMENT ? log->texts[frame->name] : sb_pointer_name(pool, frame->place),
         .type = frame->type,
         .count = frame->count,
@@ -96,49 +97,51 @@ static const char *whose_memory(SbPool *pool, const SbLog *log, const SbOutputFr
 }
 
 /* Of the output that was added last. */
-static void add_symptom(SbPool *pool, const SbLog *log, const SbOutputFrame *frame, const char *name, SbRecord *record)
+static void add_symptom(SbPool *pool, const SbLog *log, const SbOutputFrame *frame, const char *name,
+                        SbVariantResult *record)
 {
-    const SbCellRecord *cell = &record->cells[record->cell_count - 1];
+    const SbCellResult *cell = &record->cells[record->cell_count - 1];
     const char *range = cell->launch->range;
-    sb_record_add_symptom(pool, record,
-                          (SbSymptom){
-                              .kind = SB_SYMPTOM_VARIES_IN_REPLAY,
-                              .subject = name,
-                              .message = sb_pool_printf(
-                                  pool, "%s differs between runs of %s%s%s", whose_memory(pool, log, frame, name),
-                                  sb_cell_text(pool, cell, false), range ? ", in NVTX range " : "", range ? range : ""),
-                              .evidence = SB_EVIDENCE_REPLAY,
-                              .cell = record->cell_count - 1,
-                              .output = cell->plain.output_count - 1,
-                          });
+    sb_variant_add_symptom(
+        pool, record,
+        (SbSymptom){
+            .kind = SB_SYMPTOM_VARIES_IN_REPLAY,
+            .subject = name,
+            .message =
+                sb_pool_printf(pool, "%s differs between runs of %s%s%s", whose_memory(pool, log, frame, name),
+                               sb_cell_text(pool, cell, false), range ? ", in NVTX range " : "", range ? range : ""),
+            .evidence = SB_EVIDENCE_REPLAY,
+            .cell = record->cell_count - 1,
+            .output = cell->plain.output_count - 1,
+        });
 }
 
 void sb_cells_add_replay(SbPool *pool, const SbLog *log, const SbReplayFrame *replay,
-                         const SbOutputFrame *const *outputs, size_t output_count, SbRecord *record)
+                         const SbOutputFrame *const *outputs, size_t output_count, SbVariantResult *record)
 {
     SbSeries *series = &add_cell(pool, log, replay, record)->plain;
     *series = (SbSeries){.runs = replay->runs, .spread = spread_of(pool, (const SbDigest *)(replay + 1), replay->runs)};
     record->kernel.replayed++;
     for (size_t i = 0; i < output_count; i++) {
-        SbOutputRecord output = output_of(pool, log, outputs[i], replay->runs);
+        SbOutputResult output = output_of(pool, log, outputs[i], replay->runs);
         add_output(
             pool, record, series, output,
-            (SbToleranceRecord){.tolerance = outputs[i]->tolerance.tolerance, .basis = basis_of(pool, outputs[i])});
+            (SbUsedTolerance){.tolerance = outputs[i]->tolerance.tolerance, .basis = basis_of(pool, outputs[i])});
         add_symptom(pool, log, outputs[i], output.name, record);
     }
     /* Where nothing varied, there is no need to tell the arrays apart, nor to know their types. */
     if (output_count == 0)
         add_output(pool, record, series,
-                   (SbOutputRecord){.name = "memory", .type = SB_U8, .count = replay->size, .spread = series->spread},
-                   (SbToleranceRecord){.basis = "exact"});
+                   (SbOutputResult){.name = "memory", .type = SB_U8, .count = replay->size, .spread = series->spread},
+                   (SbUsedTolerance){.basis = "exact"});
 }
 
-void sb_cells_add_fault(SbPool *pool, const SbLog *log, const SbFaultFrame *fault, SbRecord *record)
+void sb_cells_add_fault(SbPool *pool, const SbLog *log, const SbFaultFrame *fault, SbVariantResult *record)
 {
-    SbCellRecord *cell = add_cell(pool, log, &fault->replay, record);
+    SbCellResult *cell = add_cell(pool, log, &fault->replay, record);
     uint32_t runs = fault->replay.runs;
     cell->skipped = "it faulted";
-    sb_record_add(
+    sb_variant_add_finding(
         pool, record,
         &(SbFinding){
             .cause = fault->is_assert ? SB_CAUSE_ASSERT : SB_CAUSE_ILLEGAL_ACCESS,

@@ -1,9 +1,9 @@
 /* Adds one replayed launch to its kernel's record: a cell, and a symptom for each output that varied. */
 #pragma once
 
-#include "model/record.h"
+#include "model/result.h"
 #include "program/trace/log.h"
 
 void sb_cells_add_replay(SbPool *pool, const SbLog *log, const SbReplayFrame *replay,
-                         const SbOutputFrame *const *outputs, size_t output_count, SbRecord *record);
-void sb_cells_add_fault(SbPool *pool, const SbLog *log, const SbFaultFrame *fault, SbRecord *record);
+                         const SbOutputFrame *const *outputs, size_t output_count, SbVariantResult *record);
+void sb_cells_add_fault(SbPool *pool, const SbLog *log, const SbFaultFrame *fault, SbVariantResult *record);

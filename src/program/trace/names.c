@@ -1,6 +1,6 @@
 #include "program/trace/names.h"
 
-#include "model/record.h"
+#include "model/result.h"
 
 enum { LONGEST = 64, LONGEST_READ = 16384 };
 

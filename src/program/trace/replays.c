@@ -37,19 +37,19 @@ static SbPolicy policy_for(SbPool *pool, const SbTraceJob *job, const char *name
 }
 
 /* One for each kernel, by its id, with no cells yet. */
-static SbRecord *start_records(SbPool *pool, const SbTraceJob *job, const SbLog *log)
+static SbVariantResult *start_records(SbPool *pool, const SbTraceJob *job, const SbLog *log)
 {
     static const char ONLY_REPEATED[] = "a traced kernel is only repeated, so a race that changed no bit is not seen; "
                                         "`samebits run` looks for one, given its source or PTX";
     const char *process = sb_process_text(pool, log);
     const char *experiment = *process ? sb_pool_printf(pool, "%s (%s)", job->program, process) : job->program;
     g_autoptr(GHashTable) uses = g_hash_table_new(g_str_hash, g_str_equal);
-    SbRecord *records = SB_NEW(pool, SbRecord, log->kernel_count);
+    SbVariantResult *records = SB_NEW(pool, SbVariantResult, log->kernel_count);
     for (size_t id = 1; id < log->kernel_count; id++) {
         const SbKernelFrame *kernel = log->kernels[id];
         const char *name = log->texts[kernel->name];
-        SbRecord *record = &records[id];
-        *record = (SbRecord){
+        SbVariantResult *record = &records[id];
+        *record = (SbVariantResult){
             .experiment = experiment,
             .variant = name,
             .backend = "gpu",
@@ -58,8 +58,8 @@ static SbRecord *start_records(SbPool *pool, const SbTraceJob *job, const SbLog 
             .provenance = job->origin,
             .checks = {.races = SB_CHECK_UNSUPPORTED, .races_detail = ONLY_REPEATED, .plain = SB_CHECK_DONE},
         };
-        record->kernel = (SbTracedKernelRecord){distinct_name(pool, uses, name), log->texts[kernel->library],
-                                                atomics_of(kernel->code), kernel->launches, 0};
+        record->kernel = (SbKernelFacts){distinct_name(pool, uses, name), log->texts[kernel->library],
+                                         atomics_of(kernel->code), kernel->launches, 0};
         SbProvenance *build = &record->provenance.build;
         *SB_APPEND(pool, build->sources, build->source_count) =
             (SbSetting){"machine code", sb_pool_printf(pool, "%016" PRIx64, kernel->code_hash)};
@@ -67,10 +67,10 @@ static SbRecord *start_records(SbPool *pool, const SbTraceJob *job, const SbLog 
     return records;
 }
 
-static void note_float_atomics(SbPool *pool, SbRecord *record)
+static void note_float_atomics(SbPool *pool, SbVariantResult *record)
 {
     if (record->kernel.atomics == SB_ATOMICS_FLOAT)
-        sb_record_add_symptom(
+        sb_variant_add_symptom(
             pool, record,
             (SbSymptom){
                 SB_SYMPTOM_HAS_FLOAT_ATOMICS,
@@ -80,7 +80,7 @@ static void note_float_atomics(SbPool *pool, SbRecord *record)
 
 static void add_process(SbPool *pool, const SbTraceJob *job, const SbLog *log, SbResult *result)
 {
-    SbRecord *records = start_records(pool, job, log);
+    SbVariantResult *records = start_records(pool, job, log);
     g_autoptr(GPtrArray) outputs = g_ptr_array_new();
     for (size_t i = 0; i < log->event_count; i++) {
         const void *event = log->events[i];
@@ -95,13 +95,13 @@ static void add_process(SbPool *pool, const SbTraceJob *job, const SbLog *log, S
         } else if (log->events[i]->kind == SB_FRAME_FAULT) {
             sb_cells_add_fault(pool, log, event, &records[replay->kernel]);
         } else if (log->events[i]->kind == SB_FRAME_SKIPPED) {
-            const SbRecord *record = &records[skipped->kernel];
+            const SbVariantResult *record = &records[skipped->kernel];
             *SB_APPEND(pool, result->unchecked, result->unchecked_count) =
                 (SbUnchecked){record->experiment, record->variant, record->kernel.short_name,
                               log->texts[skipped->reason], skipped->launches};
         }
     }
-    for (SbRecord *record = records + 1; record < records + log->kernel_count; record++)
+    for (SbVariantResult *record = records + 1; record < records + log->kernel_count; record++)
         if (record->cell_count > 0) {
             note_float_atomics(pool, record);
             sb_judge(pool, record);
@@ -109,7 +109,7 @@ static void add_process(SbPool *pool, const SbTraceJob *job, const SbLog *log, S
         }
 }
 
-void sb_family_problems(SbPool *pool, const SbFamily *family, SbResult *result)
+void sb_log_set_problems(SbPool *pool, const SbLogSet *family, SbResult *result)
 {
     uint64_t launches = 0;
     for (size_t i = 0; i < family->count; i++) {
@@ -130,10 +130,10 @@ void sb_family_problems(SbPool *pool, const SbFamily *family, SbResult *result)
                           "loses the tracer");
 }
 
-SbResult sb_replays_result(SbPool *pool, const SbTraceJob *job, const SbFamily *family)
+SbResult sb_replays_result(SbPool *pool, const SbTraceJob *job, const SbLogSet *family)
 {
     SbResult result = {0};
-    sb_family_problems(pool, family, &result);
+    sb_log_set_problems(pool, family, &result);
     for (size_t i = 0; i < family->count; i++)
         add_process(pool, job, family->logs[i], &result);
     if (result.kernel_count + result.problem_count == 0)

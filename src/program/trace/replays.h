@@ -3,8 +3,8 @@
 
 #include <regex.h>
 
-#include "model/record.h"
-#include "program/trace/family.h"
+#include "model/result.h"
+#include "program/trace/log_set.h"
 
 /* A waiver for the kernels whose demangled names match. */
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
 } SbTraceJob;
 
 /* The result lives in `pool`, and borrows from the logs. */
-SbResult sb_replays_result(SbPool *pool, const SbTraceJob *job, const SbFamily *family);
+SbResult sb_replays_result(SbPool *pool, const SbTraceJob *job, const SbLogSet *family);
 
 /* Adds what went wrong in the tracer to the result's problems. For records too. */
-void sb_family_problems(SbPool *pool, const SbFamily *family, SbResult *result);
+void sb_log_set_problems(SbPool *pool, const SbLogSet *family, SbResult *result);

@@ -48,7 +48,7 @@ static void put_histogram(SbMarkup *html, const char *name, const SbDistribution
               figure_text(pool, distribution->max));
 }
 
-static void put_errors(SbMarkup *html, const char *against, const SbOutputRecord *output, const SbErrors *errors)
+static void put_errors(SbMarkup *html, const char *against, const SbOutputResult *output, const SbErrors *errors)
 {
     if (!errors || !errors->worst)
         return;
@@ -69,7 +69,7 @@ static void put_errors(SbMarkup *html, const char *against, const SbOutputRecord
     sb_markup(html, "</div></div>");
 }
 
-static void put_map(SbMarkup *html, const SbOutputRecord *output)
+static void put_map(SbMarkup *html, const SbOutputResult *output)
 {
     const SbVarying *varying = output->varying;
     if (!varying || output->count < 2)
@@ -83,7 +83,7 @@ static void put_map(SbMarkup *html, const SbOutputRecord *output)
               output->count - 1);
 }
 
-static void put_neighbour(SbMarkup *html, const SbRecord *record, const SbOutputRecord *output)
+static void put_neighbour(SbMarkup *html, const SbVariantResult *record, const SbOutputResult *output)
 {
     const SbNeighbour *furthest = NULL;
     for (size_t i = 0; i < output->neighbour_count; i++)
@@ -93,13 +93,13 @@ static void put_neighbour(SbMarkup *html, const SbRecord *record, const SbOutput
     /* Between cells whose own runs vary, a difference within the tolerance is only more of that noise. */
     if (!furthest || (output->spread.distinct > 1 && furthest->errors.outside == 0))
         return;
-    const SbCellRecord *cell = &record->cells[furthest->cell];
+    const SbCellResult *cell = &record->cells[furthest->cell];
     put_errors(html, sb_cell_text(html->pool, cell, record->device_count > 0), output, &furthest->errors);
 }
 
-static void put_place(SbMarkup *html, const SbRecord *record, SbPlace place)
+static void put_place(SbMarkup *html, const SbVariantResult *record, SbPlace place)
 {
-    const SbOutputRecord *output = place.output;
+    const SbOutputResult *output = place.output;
     sb_markup(html, "<p>%s</p>", sb_place_text(html->pool, record, place));
     if (output->nans || output->infinities || output->negative_zeros)
         sb_markup(html, "<p class=\"close\">%s</p>", sb_special_values_text(html->pool, output));
@@ -112,18 +112,18 @@ static void put_place(SbMarkup *html, const SbRecord *record, SbPlace place)
 }
 
 /* Its bits are the same everywhere, but may not be the reference's. */
-static SbPlace first_place(const SbRecord *record, const char *name)
+static SbPlace first_place(const SbVariantResult *record, const char *name)
 {
     for (size_t i = 0; i < record->cell_count; i++) {
         const SbSeries *series = sb_leading_series(&record->cells[i]);
-        const SbOutputRecord *output = sb_output_named(series, name);
+        const SbOutputResult *output = sb_output_named(series, name);
         if (output)
             return (SbPlace){&record->cells[i], series, output};
     }
     return (SbPlace){0};
 }
 
-void sb_html_outputs(SbMarkup *html, const SbRecord *record)
+void sb_html_outputs(SbMarkup *html, const SbVariantResult *record)
 {
     sb_markup(html, "<div class=\"outputs\">");
     for (size_t i = 0; i < record->tolerance_count; i++) {

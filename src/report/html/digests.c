@@ -29,7 +29,7 @@ static void put_digest(SbMarkup *html, Names *digests, SbDigest digest)
               text.text, (int)('A' + index % 26), index < 26 ? 0 : index / 26 + 1, text.text);
 }
 
-static void put_cell(SbMarkup *html, Names *digests, const SbCellRecord *cell)
+static void put_cell(SbMarkup *html, Names *digests, const SbCellResult *cell)
 {
     const SbSeries *series = sb_leading_series(cell);
     const SbSpread *spread = &series->spread;
@@ -45,11 +45,11 @@ static void put_cell(SbMarkup *html, Names *digests, const SbCellRecord *cell)
                   cell->disturbed.spread.distinct);
 }
 
-static void put_grid_legend(SbMarkup *html, const SbRecord *record)
+static void put_grid_legend(SbMarkup *html, const SbVariantResult *record)
 {
     uint64_t plain = 0, disturbed = 0;
     bool varies = false;
-    for (const SbCellRecord *cell = record->cells; cell < record->cells + record->cell_count; cell++) {
+    for (const SbCellResult *cell = record->cells; cell < record->cells + record->cell_count; cell++) {
         plain += cell->plain.runs;
         disturbed += cell->disturbed.runs;
         varies |= cell->plain.spread.distinct > 1 || cell->disturbed.spread.distinct > 1;
@@ -61,7 +61,7 @@ static void put_grid_legend(SbMarkup *html, const SbRecord *record)
 }
 
 /* The cell's values on the axes of one kind, a line for each. */
-static const char *values_text(SbPool *pool, const SbCellRecord *cell, SbAxisKind kind)
+static const char *values_text(SbPool *pool, const SbCellResult *cell, SbAxisKind kind)
 {
     SbCoordinates at = sb_cell_result_coordinates(cell);
     const char *text = NULL;
@@ -71,14 +71,14 @@ static const char *values_text(SbPool *pool, const SbCellRecord *cell, SbAxisKin
     return text;
 }
 
-static const char *column_name(SbPool *pool, const SbRecord *record, const SbCellRecord *cell)
+static const char *column_name(SbPool *pool, const SbVariantResult *record, const SbCellResult *cell)
 {
     const char *target = values_text(pool, cell, SB_AXIS_TARGET);
     return record->device_count > 0 ? sb_pool_printf(pool, "%s\n%s", values_text(pool, cell, SB_AXIS_DEVICE), target)
                                     : target;
 }
 
-void sb_html_grid(SbMarkup *html, const SbRecord *record)
+void sb_html_grid(SbMarkup *html, const SbVariantResult *record)
 {
     bool ran = false;
     for (size_t i = 0; i < record->cell_count; i++)
@@ -110,11 +110,11 @@ void sb_html_grid(SbMarkup *html, const SbRecord *record)
 }
 
 /* Each launch has inputs of its own, so their digests are not held against each other. */
-void sb_html_launches(SbMarkup *html, const SbRecord *record)
+void sb_html_launches(SbMarkup *html, const SbVariantResult *record)
 {
     sb_markup(html, "<div class=\"launches\"><h4>Replayed launches</h4><table><thead><tr><th>launch<th>NVTX "
                     "range<th>results<tbody>");
-    for (const SbCellRecord *cell = record->cells; cell < record->cells + record->cell_count; cell++) {
+    for (const SbCellResult *cell = record->cells; cell < record->cells + record->cell_count; cell++) {
         const SbSeries *series = &cell->plain;
         sb_markup(html, "<tr><td>%s<td>%s<td class=\"%s\">", sb_cell_text(html->pool, cell, record->device_count > 0),
                   cell->launch->range ? cell->launch->range : "", series->spread.distinct == 1 ? "same" : "close");
@@ -126,7 +126,7 @@ void sb_html_launches(SbMarkup *html, const SbRecord *record)
     sb_markup(html, "</table></div>");
 }
 
-static void put_nights(SbMarkup *html, Names *digests, const SbRecord *record, const SbNight *night,
+static void put_nights(SbMarkup *html, Names *digests, const SbVariantResult *record, const SbNight *night,
                        const SbNight *last, size_t count)
 {
     sb_markup(html, "<tr><th>%s", night->when);
@@ -151,7 +151,7 @@ static void put_nights(SbMarkup *html, Names *digests, const SbRecord *record, c
 }
 
 /* Device by device. A night in which nothing changed shares the row of the one before. */
-void sb_html_history(SbMarkup *html, const SbRecord *record)
+void sb_html_history(SbMarkup *html, const SbVariantResult *record)
 {
     if (record->night_count == 0)
         return;

@@ -69,7 +69,7 @@ static void put_failures(SbMarkup *html, const SbResult *result, const char *hea
     enum { MOST_LISTED = 8 };
     size_t failed = 0;
     for (size_t i = 0; i < result->kernel_count; i++) {
-        const SbRecord *record = &result->kernels[i];
+        const SbVariantResult *record = &result->kernels[i];
         const SbNight *since = sb_failing_since(record);
         if (record->passed || (since != NULL) != known || failed++ >= MOST_LISTED)
             continue;
@@ -114,7 +114,7 @@ static void put_experiments(SbMarkup *html, const SbResult *result)
                   sb_html_state(group.first, group.end), group.first->experiment, file ? file : "");
         if (sb_has_matrix(group.first))
             sb_html_comparison(html, result, group);
-        for (const SbRecord *record = group.first; record < group.end; record++)
+        for (const SbVariantResult *record = group.first; record < group.end; record++)
             sb_html_variant(html, result, record);
         sb_markup(html, "</section>\n");
     }

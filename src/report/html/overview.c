@@ -15,45 +15,45 @@ void sb_html_outcome(SbMarkup *html, SbVerdict verdict, bool passed)
     sb_markup(html, "<span class=\"outcome %s\">%s</span>", classes[standing], sb_standing_words[standing]);
 }
 
-const char *sb_html_state(const SbRecord *first, const SbRecord *end)
+const char *sb_html_state(const SbVariantResult *first, const SbVariantResult *end)
 {
-    for (const SbRecord *record = first; record < end; record++)
+    for (const SbVariantResult *record = first; record < end; record++)
         if (!record->passed)
             return "failed";
     return "passed";
 }
 
-static bool was_measured(const SbRecord *record)
+static bool was_measured(const SbVariantResult *record)
 {
     return record->effects.runs != SB_EFFECT_UNTESTED;
 }
 
-static const char *error_text(SbPool *pool, const SbRecord *record, SbAgainst against)
+static const char *error_text(SbPool *pool, const SbVariantResult *record, SbAgainst against)
 {
     SbExtremes extremes = sb_extremes(record, NULL, against);
     bool known = against == SB_AGAINST_REFERENCE ? extremes.compared : was_measured(record);
     return known ? sb_error_text(pool, extremes) : "";
 }
 
-static const char *time_text(SbPool *pool, const SbRecord *record)
+static const char *time_text(SbPool *pool, const SbVariantResult *record)
 {
     return sb_best_seconds(record) > 0 ? sb_seconds_text(pool, sb_best_seconds(record)) : "";
 }
 
-static void put_outcome(SbMarkup *html, const SbResult *result, const SbRecord *record)
+static void put_outcome(SbMarkup *html, const SbResult *result, const SbVariantResult *record)
 {
     sb_markup(html, "<tr class=\"%s\"><th><a href=\"#v%td\"><span>%s/</span>%s</a>%s<td>",
-              sb_html_state(record, record + 1), record - result->kernels, record->experiment, sb_record_name(record),
-              sb_first_change(record) ? " (changed)" : "");
+              sb_html_state(record, record + 1), record - result->kernels, record->experiment,
+              sb_variant_short_name(record), sb_first_change(record) ? " (changed)" : "");
     sb_html_outcome(html, record->verdict, record->passed);
     sb_markup(html, "<td>");
     sb_html_badge(html, record->verdict);
     sb_markup(html, "<td>%s", sb_cause_text(html->pool, record));
 }
 
-static void put_traced_columns(SbMarkup *html, const SbRecord *record)
+static void put_traced_columns(SbMarkup *html, const SbVariantResult *record)
 {
-    const SbTracedKernelRecord *kernel = &record->kernel;
+    const SbKernelFacts *kernel = &record->kernel;
     sb_markup(html, "<td class=\"number\">%s<td class=\"number\">%s<td>%s<td>%s\n",
               error_text(html->pool, record, SB_AGAINST_EACH_OTHER), sb_launches_text(html->pool, kernel),
               sb_atomics_names[kernel->atomics], kernel->library ? kernel->library : "");
@@ -68,7 +68,7 @@ static void put_effect(SbMarkup *html, SbEffect effect)
     sb_markup(html, "<td class=\"%s\">%s", effect_classes[effect], sb_effect_words[effect]);
 }
 
-static void put_columns(SbMarkup *html, const SbRecord *record, const bool *shown_axes)
+static void put_columns(SbMarkup *html, const SbVariantResult *record, const bool *shown_axes)
 {
     put_effect(html, record->effects.runs);
     for (size_t i = 0; i < sb_axis_count; i++)
@@ -103,7 +103,7 @@ void sb_html_verdicts(SbMarkup *html, const SbResult *result)
         sb_markup(html, "<th>race check<th class=\"number\">worst<th class=\"number\">time</thead>\n");
     for (SbGroup group = {0}; sb_next_group(result, &group);) {
         sb_markup(html, "<tbody class=\"%s\">", sb_html_state(group.first, group.end));
-        for (const SbRecord *record = group.first; record < group.end; record++) {
+        for (const SbVariantResult *record = group.first; record < group.end; record++) {
             put_outcome(html, result, record);
             if (traced)
                 put_traced_columns(html, record);
@@ -119,14 +119,14 @@ void sb_html_verdicts(SbMarkup *html, const SbResult *result)
 /* What variants are compared by. */
 enum { SPREAD, OFF_REFERENCE, TIME, MEASURE_COUNT };
 
-static double measure(const SbRecord *record, int which)
+static double measure(const SbVariantResult *record, int which)
 {
     if (which == TIME)
         return sb_best_seconds(record);
     return sb_extremes(record, NULL, which == SPREAD ? SB_AGAINST_EACH_OTHER : SB_AGAINST_REFERENCE).absolute;
 }
 
-static void put_bars(SbMarkup *html, SbGroup group, const SbRecord *record, const double *most)
+static void put_bars(SbMarkup *html, SbGroup group, const SbVariantResult *record, const double *most)
 {
     const char *texts[] = {[SPREAD] = error_text(html->pool, record, SB_AGAINST_EACH_OTHER),
                            [OFF_REFERENCE] = error_text(html->pool, record, SB_AGAINST_REFERENCE),
@@ -150,7 +150,7 @@ void sb_html_comparison(SbMarkup *html, const SbResult *result, SbGroup group)
                                            [TIME] = "time, in the fastest cell"};
     double most[MEASURE_COUNT] = {0};
     size_t measured = 0;
-    for (const SbRecord *record = group.first; record < group.end; record++) {
+    for (const SbVariantResult *record = group.first; record < group.end; record++) {
         measured += was_measured(record);
         for (int which = 0; which < MEASURE_COUNT; which++)
             most[which] = fmax(most[which], measure(record, which));
@@ -162,7 +162,7 @@ void sb_html_comparison(SbMarkup *html, const SbResult *result, SbGroup group)
         if (most[which] > 0)
             sb_markup(html, "<th>%s", headings[which]);
     sb_markup(html, "<tbody>");
-    for (const SbRecord *record = group.first; record < group.end; record++) {
+    for (const SbVariantResult *record = group.first; record < group.end; record++) {
         sb_markup(html, "<tr><th><a href=\"#v%td\">%s</a><td>", record - result->kernels, record->variant);
         sb_html_badge(html, record->verdict);
         put_bars(html, group, record, most);

@@ -13,18 +13,18 @@ void sb_html_comparison(SbMarkup *html, const SbResult *result, SbGroup group);
 void sb_html_badge(SbMarkup *html, SbVerdict verdict);
 void sb_html_outcome(SbMarkup *html, SbVerdict verdict, bool passed);
 /* "passed" or "failed", a class that the filter looks at. A group has failed if any variant has. */
-const char *sb_html_state(const SbRecord *first, const SbRecord *end);
+const char *sb_html_state(const SbVariantResult *first, const SbVariantResult *end);
 
 /* variant.c: a card whose id is "v" and the record's index. */
-void sb_html_variant(SbMarkup *html, const SbResult *result, const SbRecord *record);
+void sb_html_variant(SbMarkup *html, const SbResult *result, const SbVariantResult *record);
 
 /* digests.c */
-void sb_html_grid(SbMarkup *html, const SbRecord *record);
-void sb_html_launches(SbMarkup *html, const SbRecord *record);
-void sb_html_history(SbMarkup *html, const SbRecord *record);
+void sb_html_grid(SbMarkup *html, const SbVariantResult *record);
+void sb_html_launches(SbMarkup *html, const SbVariantResult *record);
+void sb_html_history(SbMarkup *html, const SbVariantResult *record);
 
 /* charts.c */
-void sb_html_outputs(SbMarkup *html, const SbRecord *record);
+void sb_html_outputs(SbMarkup *html, const SbVariantResult *record);
 
 /* provenance.c */
-void sb_html_provenance(SbMarkup *html, const SbRecord *record);
+void sb_html_provenance(SbMarkup *html, const SbVariantResult *record);

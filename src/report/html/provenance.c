@@ -35,18 +35,18 @@ static void put_origin(SbMarkup *html, const char *device, const SbOrigin *origi
 }
 
 /* Cells mostly share their inputs and code, and each is listed once. */
-static void put_digests(SbMarkup *html, const SbRecord *record)
+static void put_digests(SbMarkup *html, const SbVariantResult *record)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (const SbCellRecord *cell = record->cells; cell < record->cells + record->cell_count; cell++)
+    for (const SbCellResult *cell = record->cells; cell < record->cells + record->cell_count; cell++)
         for (size_t i = 0; i < cell->input_count; i++) {
-            const SbInputRecord *input = &cell->inputs[i];
+            const SbInputSummary *input = &cell->inputs[i];
             const char *text = sb_pool_printf(html->pool, "%s: %s[%" PRIu64 "] = %s", input->name,
                                               sb_type_info(input->type)->name, input->count, input->contents);
             if (g_hash_table_add(seen, (char *)text))
                 put_fact(html, "input", text);
         }
-    for (const SbCellRecord *cell = record->cells; cell < record->cells + record->cell_count; cell++) {
+    for (const SbCellResult *cell = record->cells; cell < record->cells + record->cell_count; cell++) {
         const char *text = sb_pool_printf(html->pool, "%s = %s", cell->arch, sb_digest_text(cell->code).text);
         if (!sb_digest_equal(cell->code, (SbDigest){0}) && g_hash_table_add(seen, (char *)text))
             put_fact(html, "code", text);
@@ -62,7 +62,7 @@ static void put_waiver(SbMarkup *html, const SbWaiver *waiver)
         sb_markup(html, ": %s", waiver->reason);
 }
 
-void sb_html_provenance(SbMarkup *html, const SbRecord *record)
+void sb_html_provenance(SbMarkup *html, const SbVariantResult *record)
 {
     sb_markup(html, "<details><summary>Provenance</summary><dl>");
     for (size_t i = 0; i < record->device_count; i++)

@@ -2,7 +2,7 @@
 #include "report/html/parts.h"
 #include "report/limits.h"
 
-static void put_contracts(SbMarkup *html, const SbRecord *record)
+static void put_contracts(SbMarkup *html, const SbVariantResult *record)
 {
     sb_markup(html, "<ul class=\"contracts\">");
     for (SbContract contract = 0; contract < SB_CONTRACT_COUNT; contract++) {
@@ -24,7 +24,7 @@ static void put_site(SbMarkup *html, const SbSite *site)
     sb_markup(html, "</div>");
 }
 
-static void put_finding(SbMarkup *html, const SbRecord *record, const SbFinding *finding)
+static void put_finding(SbMarkup *html, const SbVariantResult *record, const SbFinding *finding)
 {
     const char *nature = sb_finding_nature(record, finding), *message = finding->message ? finding->message : "";
     bool mild = finding->note || finding->waiver || strcmp(nature, "legal") == 0;
@@ -52,7 +52,7 @@ static void put_finding(SbMarkup *html, const SbRecord *record, const SbFinding 
     sb_markup(html, "</dl></div>\n");
 }
 
-static void put_findings(SbMarkup *html, const SbRecord *record, const SbFindings *findings)
+static void put_findings(SbMarkup *html, const SbVariantResult *record, const SbFindings *findings)
 {
     for (SbCause cause = 0; cause < SB_CAUSE_COUNT; cause++)
         for (size_t i = 0; i < findings->count; i++)
@@ -60,10 +60,11 @@ static void put_findings(SbMarkup *html, const SbRecord *record, const SbFinding
                 put_finding(html, record, &findings->items[i]);
 }
 
-void sb_html_variant(SbMarkup *html, const SbResult *result, const SbRecord *record)
+void sb_html_variant(SbMarkup *html, const SbResult *result, const SbVariantResult *record)
 {
     sb_markup(html, "<article id=\"v%td\" class=\"%s\"><div class=\"title\"><h3><span>%s/</span>%s</h3>",
-              record - result->kernels, sb_html_state(record, record + 1), record->experiment, sb_record_name(record));
+              record - result->kernels, sb_html_state(record, record + 1), record->experiment,
+              sb_variant_short_name(record));
     sb_html_outcome(html, record->verdict, record->passed);
     sb_html_badge(html, record->verdict);
     sb_markup(html, "<span>%s</span>", sb_cause_text(html->pool, record));
@@ -86,7 +87,7 @@ void sb_html_variant(SbMarkup *html, const SbResult *result, const SbRecord *rec
     sb_html_outputs(html, record);
     sb_markup(html, "</div>\n");
     sb_html_history(html, record);
-    g_autofree char *limits = g_strjoinv(" ", (char **)sb_record_limits(html->pool, record));
+    g_autofree char *limits = g_strjoinv(" ", (char **)sb_variant_limits(html->pool, record));
     if (*limits)
         sb_markup(html, "<p class=\"limit\">%s</p>", limits);
     sb_html_provenance(html, record);

@@ -8,11 +8,11 @@
 
 typedef struct {
     const SbPair *pair;
-    const SbCellRecord *older, *newer;
+    const SbCellResult *older, *newer;
     const char *name;
 } Cells;
 
-static bool ran(const SbCellRecord *cell)
+static bool ran(const SbCellResult *cell)
 {
     return sb_leading_series(cell)->runs > 0;
 }
@@ -47,9 +47,9 @@ static void diff_checks(const SbPair *pair, bool same_job)
 
 static void diff_tolerances(const SbPair *pair)
 {
-    const SbRecord *older = pair->older, *newer = pair->newer;
-    for (const SbToleranceRecord *was = older->tolerances; was < older->tolerances + older->tolerance_count; was++)
-        for (const SbToleranceRecord *is = newer->tolerances; is < newer->tolerances + newer->tolerance_count; is++) {
+    const SbVariantResult *older = pair->older, *newer = pair->newer;
+    for (const SbUsedTolerance *was = older->tolerances; was < older->tolerances + older->tolerance_count; was++)
+        for (const SbUsedTolerance *is = newer->tolerances; is < newer->tolerances + newer->tolerance_count; is++) {
             SbTolerance a = was->tolerance, b = is->tolerance;
             bool stated = strcmp(was->basis, "stated") == 0 || strcmp(is->basis, "stated") == 0;
             if (stated && strcmp(was->output, is->output) == 0 &&
@@ -60,14 +60,14 @@ static void diff_tolerances(const SbPair *pair)
         }
 }
 
-static bool is_steady(const SbCellRecord *cell, const char *name)
+static bool is_steady(const SbCellResult *cell, const char *name)
 {
-    const SbOutputRecord *plain = sb_output_named(&cell->plain, name),
+    const SbOutputResult *plain = sb_output_named(&cell->plain, name),
                          *disturbed = sb_output_named(&cell->disturbed, name);
     return (!plain || plain->spread.distinct == 1) && (!disturbed || disturbed->spread.distinct == 1);
 }
 
-static bool varies_anywhere(const SbRecord *record, const char *name)
+static bool varies_anywhere(const SbVariantResult *record, const char *name)
 {
     for (size_t i = 0; i < record->cell_count; i++)
         if (!is_steady(&record->cells[i], name))
@@ -78,7 +78,7 @@ static bool varies_anywhere(const SbRecord *record, const char *name)
 /* A few runs that agreed do not make an output stable, when its kernel is known to depend on the order of events. */
 static bool was_steady_by_luck(Cells cells, const char *name)
 {
-    const SbRecord *older = cells.pair->older;
+    const SbVariantResult *older = cells.pair->older;
     bool foreseen = false;
     for (size_t i = 0; i < older->notes.count; i++)
         foreseen |= sb_cause_kind(older->notes.items[i].cause) == SB_KIND_ORDERING;
@@ -86,7 +86,7 @@ static bool was_steady_by_luck(Cells cells, const char *name)
     return (foreseen || varies_anywhere(older, name)) && (same_code || !is_steady(cells.newer, name));
 }
 
-static void diff_bits(Cells cells, const SbOutputRecord *older, const SbOutputRecord *newer)
+static void diff_bits(Cells cells, const SbOutputResult *older, const SbOutputResult *newer)
 {
     const SbPair *pair = cells.pair;
     SbDigest was = older->spread.digests[0].digest, is = newer->spread.digests[0].digest;
@@ -118,7 +118,7 @@ static void diff_errors(Cells cells, const char *what, SbErrorSample older, SbEr
 static void diff_distributions(Cells cells, const char *name)
 {
     const SbSeries *a = &cells.older->plain, *b = &cells.newer->plain;
-    const SbOutputRecord *older = sb_output_named(a, name), *newer = sb_output_named(b, name);
+    const SbOutputResult *older = sb_output_named(a, name), *newer = sb_output_named(b, name);
     if (!older || !newer)
         return;
     SbPool *pool = cells.pair->changes->pool;
@@ -137,8 +137,8 @@ static void diff_outputs(Cells cells, bool same_conditions)
         sb_change(changes, SB_CHANGE_NOTE, "bits were not compared, because the inputs or the device changed");
     if (is->runs <= was->runs / 2)
         sb_change(changes, SB_CHANGE_CONTEXT, "runs: %" PRIu64 " -> %" PRIu64, was->runs, is->runs);
-    for (const SbOutputRecord *older = was->outputs; older < was->outputs + was->output_count; older++) {
-        const SbOutputRecord *newer = sb_output_named(is, older->name);
+    for (const SbOutputResult *older = was->outputs; older < was->outputs + was->output_count; older++) {
+        const SbOutputResult *newer = sb_output_named(is, older->name);
         if (!newer || (comparable && newer->count < older->count)) {
             sb_change(changes, SB_CHANGE_REGRESSION, "lost coverage: %s%s is no longer an output",
                       newer ? "part of " : "", older->name);
@@ -154,11 +154,11 @@ static void diff_outputs(Cells cells, bool same_conditions)
 }
 
 /* Another device has its own default architecture, and skips others. */
-static const SbCellRecord *successor(const SbRecord *record, const SbCellRecord *older)
+static const SbCellResult *successor(const SbVariantResult *record, const SbCellResult *older)
 {
-    const SbCellRecord *found = NULL;
+    const SbCellResult *found = NULL;
     SbCoordinates was = sb_cell_result_coordinates(older);
-    for (const SbCellRecord *cell = record->cells; cell < record->cells + record->cell_count; cell++) {
+    for (const SbCellResult *cell = record->cells; cell < record->cells + record->cell_count; cell++) {
         SbCoordinates is = sb_cell_result_coordinates(cell);
         bool stands_in = !found && ran(cell) && sb_coordinates_differ(&was, &is, SB_AXIS_DEVICE);
         if (!sb_coordinates_differ(&was, &is, SB_AXIS_WORK) &&
@@ -171,7 +171,7 @@ static const SbCellRecord *successor(const SbRecord *record, const SbCellRecord 
 void sb_diff_cells(const SbPair *pair)
 {
     SbChanges *changes = pair->changes;
-    const SbRecord *older = pair->older, *newer = pair->newer;
+    const SbVariantResult *older = pair->older, *newer = pair->newer;
     bool same_device = strcmp(older->cells[0].device, newer->cells[0].device) == 0;
     if (!same_device)
         sb_change(changes, SB_CHANGE_CONTEXT, "device: %s -> %s", older->cells[0].device, newer->cells[0].device);
@@ -186,7 +186,7 @@ void sb_diff_cells(const SbPair *pair)
     /* A program chooses the inputs of its launches, so their bits are compared only by `trace --record`. */
     if (!sb_has_matrix(older))
         return;
-    for (const SbCellRecord *cell = older->cells; cell < older->cells + older->cell_count; cell++) {
+    for (const SbCellResult *cell = older->cells; cell < older->cells + older->cell_count; cell++) {
         if (!ran(cell))
             continue;
         Cells cells = {pair, cell, successor(newer, cell), sb_cell_text(changes->pool, cell, pair->names_devices)};

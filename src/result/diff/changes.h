@@ -1,7 +1,7 @@
 /* What changed in one variant, in words. */
 #pragma once
 
-#include "model/record.h"
+#include "model/result.h"
 
 /* The gravest first. */
 typedef enum {

@@ -68,7 +68,7 @@ void sb_diff_tools(SbChanges *changes, const SbOrigin *older, const SbOrigin *ne
     diff_text(changes, "samebits", older->samebits, newer->samebits);
 }
 
-static bool same_input(const SbInputRecord *was, const SbInputRecord *is, bool is_output)
+static bool same_input(const SbInputSummary *was, const SbInputSummary *is, bool is_output)
 {
     bool poison = g_strcmp0(was->contents, "poison") == 0 || g_strcmp0(is->contents, "poison") == 0;
     bool same_size = was->type == is->type && was->count == is->count;
@@ -76,11 +76,11 @@ static bool same_input(const SbInputRecord *was, const SbInputRecord *is, bool i
     return (poison || g_strcmp0(was->contents, is->contents) == 0) && (same_size || !is_output);
 }
 
-bool sb_diff_inputs(SbChanges *changes, const SbCellRecord *older, const SbCellRecord *newer)
+bool sb_diff_inputs(SbChanges *changes, const SbCellResult *older, const SbCellResult *newer)
 {
     bool changed = false;
-    for (const SbInputRecord *was = older->inputs; was < older->inputs + older->input_count; was++)
-        for (const SbInputRecord *is = newer->inputs; is < newer->inputs + newer->input_count; is++)
+    for (const SbInputSummary *was = older->inputs; was < older->inputs + older->input_count; was++)
+        for (const SbInputSummary *is = newer->inputs; is < newer->inputs + newer->input_count; is++)
             if (strcmp(was->name, is->name) == 0 &&
                 !same_input(was, is, sb_output_named(sb_leading_series(newer), is->name))) {
                 sb_change(changes, SB_CHANGE_CONTEXT, "input: %s", is->name);

@@ -10,4 +10,4 @@ void sb_diff_seed(SbChanges *changes, const SbOrigin *older, const SbOrigin *new
 /* The compiler, the driver and samebits. */
 void sb_diff_tools(SbChanges *changes, const SbOrigin *older, const SbOrigin *newer);
 /* The contents of the buffers that both have, and the outputs' sizes. Scratch space may come, go and grow. */
-bool sb_diff_inputs(SbChanges *changes, const SbCellRecord *older, const SbCellRecord *newer);
+bool sb_diff_inputs(SbChanges *changes, const SbCellResult *older, const SbCellResult *newer);

@@ -4,21 +4,21 @@
 #include "result/diff/pair.h"
 #include "result/store/parts.h"
 
-size_t sb_diff_test_count(const SbRecord *record)
+size_t sb_diff_test_count(const SbVariantResult *record)
 {
     size_t count = 0;
-    for (const SbCellRecord *cell = record->cells; cell < record->cells + record->cell_count; cell++)
+    for (const SbCellResult *cell = record->cells; cell < record->cells + record->cell_count; cell++)
         for (size_t i = 0; i < cell->plain.output_count; i++)
             count += !!cell->plain.outputs[i].between_runs + !!cell->plain.outputs[i].against_reference;
     return count;
 }
 
 typedef struct {
-    SbRecord *items;
+    SbVariantResult *items;
     size_t count;
 } Records;
 
-static SbRecord *on_device_of(Records parts, const SbRecord *part)
+static SbVariantResult *on_device_of(Records parts, const SbVariantResult *part)
 {
     for (size_t i = 0; i < parts.count; i++)
         if (strcmp(parts.items[i].cells[0].device, part->cells[0].device) == 0)
@@ -31,14 +31,14 @@ static Records parts_of(SbPool *pool, Records records)
     Records all = {0};
     for (size_t i = 0; i < records.count; i++) {
         size_t count;
-        const SbRecord *parts = sb_record_parts(pool, &records.items[i], &count);
+        const SbVariantResult *parts = sb_variant_parts(pool, &records.items[i], &count);
         for (size_t j = 0; j < count; j++)
             *SB_APPEND(pool, all.items, all.count) = parts[j];
     }
     return all;
 }
 
-static SbPair pair_of(SbChanges *changes, const SbRecord *older, const SbRecord *newer, size_t test_count)
+static SbPair pair_of(SbChanges *changes, const SbVariantResult *older, const SbVariantResult *newer, size_t test_count)
 {
     return (SbPair){.older = older,
                     .newer = newer,
@@ -48,11 +48,11 @@ static SbPair pair_of(SbChanges *changes, const SbRecord *older, const SbRecord 
 }
 
 /* The part on the same device, or else one on a device that is new. The simulator does not stand in for a GPU. */
-static const SbRecord *successor(Records older, Records newer, const SbRecord *part, size_t *next_spare)
+static const SbVariantResult *successor(Records older, Records newer, const SbVariantResult *part, size_t *next_spare)
 {
-    const SbRecord *found = on_device_of(newer, part);
+    const SbVariantResult *found = on_device_of(newer, part);
     while (!found && *next_spare < newer.count) {
-        const SbRecord *spare = &newer.items[(*next_spare)++];
+        const SbVariantResult *spare = &newer.items[(*next_spare)++];
         if (!on_device_of(older, spare) &&
             (strcmp(spare->backend, part->backend) == 0 || strcmp(part->backend, "sim") == 0))
             found = spare;
@@ -65,8 +65,8 @@ static SbChanges diff_variant(SbPool *pool, Records old_records, Records new_rec
     SbChanges changes = {.pool = pool};
     Records older = parts_of(pool, old_records), newer = parts_of(pool, new_records);
     size_t next_spare = 0;
-    for (const SbRecord *part = older.items; part < older.items + older.count; part++) {
-        const SbRecord *next = successor(older, newer, part, &next_spare);
+    for (const SbVariantResult *part = older.items; part < older.items + older.count; part++) {
+        const SbVariantResult *next = successor(older, newer, part, &next_spare);
         if (!next) {
             sb_change(&changes, SB_CHANGE_REGRESSION, "lost coverage: it has no result on %s", part->cells[0].device);
             continue;
@@ -87,9 +87,9 @@ static SbChanges diff_variant(SbPool *pool, Records old_records, Records new_rec
     return changes;
 }
 
-SbChanges sb_diff_records(SbPool *pool, const SbRecord *older, const SbRecord *newer, size_t test_count)
+SbChanges sb_diff_variants(SbPool *pool, const SbVariantResult *older, const SbVariantResult *newer, size_t test_count)
 {
-    SbRecord both[] = {*older, *newer};
+    SbVariantResult both[] = {*older, *newer};
     return diff_variant(pool, (Records){&both[0], 1}, (Records){&both[1], 1}, test_count);
 }
 
@@ -122,7 +122,7 @@ static GPtrArray *gather(SbPool *pool, const SbResult *const sides[2])
 static SbChanges diff_added(SbPool *pool, Records added)
 {
     SbChanges changes = {.pool = pool};
-    for (const SbRecord *record = added.items; record < added.items + added.count; record++)
+    for (const SbVariantResult *record = added.items; record < added.items + added.count; record++)
         if (record->passed)
             sb_change(&changes, SB_CHANGE_NOTE, "new variant: %s", sb_verdict_names[record->verdict]);
         else

@@ -17,8 +17,8 @@ typedef struct {
 SbDiff sb_diff(SbPool *pool, const SbResult *older, const SbResult *newer);
 
 /* The same for one variant. `test_count` is the sum of sb_diff_test_count over all that is being compared. */
-SbChanges sb_diff_records(SbPool *pool, const SbRecord *older, const SbRecord *newer, size_t test_count);
-size_t sb_diff_test_count(const SbRecord *record);
+SbChanges sb_diff_variants(SbPool *pool, const SbVariantResult *older, const SbVariantResult *newer, size_t test_count);
+size_t sb_diff_test_count(const SbVariantResult *record);
 
 /* For a terminal, but users' text is not yet made safe for one. The caller frees it. */
 char *sb_diff_text(const SbDiff *diff, bool verbose);

@@ -136,7 +136,7 @@ static bool is_excused(const SbPair *pair)
 
 void sb_diff_outcomes(const SbPair *pair)
 {
-    const SbRecord *older = pair->older, *newer = pair->newer;
+    const SbVariantResult *older = pair->older, *newer = pair->newer;
     SbChanges *changes = pair->changes;
     SbChangeKind loss = is_excused(pair) ? SB_CHANGE_NOTE : SB_CHANGE_REGRESSION;
     if (older->verdict != newer->verdict)

@@ -4,7 +4,7 @@
 #include "result/diff/changes.h"
 
 typedef struct {
-    const SbRecord *older, *newer;
+    const SbVariantResult *older, *newer;
     SbChanges *changes;
     size_t test_count;  /* of distributions, in the whole comparison */
     bool same_sources;  /* and options */

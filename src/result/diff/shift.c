@@ -8,12 +8,12 @@ enum { MOST_RUNS = 10000 };
 /* By what factor errors must grow. */
 static const double MARGIN = 2;
 
-SbErrorSample sb_errors_between_runs(const SbSeries *series, const SbOutputRecord *output)
+SbErrorSample sb_errors_between_runs(const SbSeries *series, const SbOutputResult *output)
 {
     return (SbErrorSample){output->between_runs, true, series->runs - output->spread.digests[0].runs};
 }
 
-SbErrorSample sb_errors_against_reference(const SbSeries *series, const SbOutputRecord *output)
+SbErrorSample sb_errors_against_reference(const SbSeries *series, const SbOutputResult *output)
 {
     /* Runs that match the reference add nothing to its histogram, and which those were is not stored. */
     const SbErrors *errors = output->against_reference;

@@ -6,7 +6,7 @@
  * ones were above that percentile? */
 #pragma once
 
-#include "model/record.h"
+#include "model/result.h"
 
 /* The chance of a false flag in one whole comparison, which is shared out among its tests (Bonferroni). */
 #define SB_SHIFT_LEVEL 0.01
@@ -17,8 +17,8 @@ typedef struct {
     uint64_t runs; /* those that contribute */
 } SbErrorSample;
 
-SbErrorSample sb_errors_between_runs(const SbSeries *series, const SbOutputRecord *output);
-SbErrorSample sb_errors_against_reference(const SbSeries *series, const SbOutputRecord *output);
+SbErrorSample sb_errors_between_runs(const SbSeries *series, const SbOutputResult *output);
+SbErrorSample sb_errors_against_reference(const SbSeries *series, const SbOutputResult *output);
 
 /* The one-sided p-value; 1 if either side has no errors. */
 double sb_shift_chance(SbErrorSample older, SbErrorSample newer);

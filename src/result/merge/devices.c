@@ -8,7 +8,7 @@
 #include "result/merge/steps.h"
 #include "result/store/parts.h"
 
-const char *sb_pooling_obstacle(SbPool *pool, const SbRecord *a, const SbRecord *b)
+const char *sb_pooling_obstacle(SbPool *pool, const SbVariantResult *a, const SbVariantResult *b)
 {
     if (sb_has_matrix(a) != sb_has_matrix(b))
         return "come from a trace and from an experiment";
@@ -17,8 +17,8 @@ const char *sb_pooling_obstacle(SbPool *pool, const SbRecord *a, const SbRecord 
     sb_diff_params(&changes, &a->provenance, &b->provenance);
     sb_diff_seed(&changes, &a->provenance, &b->provenance);
     bool meet = !sb_has_matrix(a) || a->verdict == SB_VERDICT_ERROR || b->verdict == SB_VERDICT_ERROR;
-    for (const SbCellRecord *x = a->cells; x < a->cells + a->cell_count; x++)
-        for (const SbCellRecord *y = b->cells; y < b->cells + b->cell_count; y++)
+    for (const SbCellResult *x = a->cells; x < a->cells + a->cell_count; x++)
+        for (const SbCellResult *y = b->cells; y < b->cells + b->cell_count; y++)
             if (sb_cells_ran_same_work(x, y)) {
                 meet = true;
                 sb_diff_inputs(&changes, x, y);
@@ -29,7 +29,7 @@ const char *sb_pooling_obstacle(SbPool *pool, const SbRecord *a, const SbRecord 
 }
 
 /* NULL unless the output has a sample of that many bytes. It lives in `pool`. */
-static const void *decode_sample(SbPool *pool, const SbOutputRecord *output, size_t wanted_size)
+static const void *decode_sample(SbPool *pool, const SbOutputResult *output, size_t wanted_size)
 {
     size_t size = 0;
     const void *bytes = sb_pool_own(pool, output->sample ? g_base64_decode(output->sample, &size) : NULL, g_free);
@@ -37,7 +37,7 @@ static const void *decode_sample(SbPool *pool, const SbOutputRecord *output, siz
 }
 
 /* By the same code that compares two runs. NULL if there are no samples to compare. */
-static SbErrors *compare_samples(SbPool *pool, const SbOutputRecord *got, const SbOutputRecord *want,
+static SbErrors *compare_samples(SbPool *pool, const SbOutputResult *got, const SbOutputResult *want,
                                  SbTolerance tolerance)
 {
     g_autoptr(SbPool) scratch = sb_pool_new();
@@ -63,8 +63,8 @@ static SbErrors *compare_samples(SbPool *pool, const SbOutputRecord *got, const 
 }
 
 /* Of two outputs whose digests differ; NULL if nothing is known of how. */
-static SbErrors *compare_outputs(SbPool *pool, const SbOutputRecord *got, const SbOutputRecord *want,
-                                 const SbToleranceRecord *used)
+static SbErrors *compare_outputs(SbPool *pool, const SbOutputResult *got, const SbOutputResult *want,
+                                 const SbUsedTolerance *used)
 {
     SbTolerance tolerance = used->tolerance;
     SbErrors *errors = compare_samples(pool, got, want, tolerance);
@@ -81,11 +81,11 @@ static SbErrors *compare_outputs(SbPool *pool, const SbOutputRecord *got, const 
     return errors;
 }
 
-static void compare_cells(SbPool *pool, SbRecord *record, uint32_t earlier, uint32_t later)
+static void compare_cells(SbPool *pool, SbVariantResult *record, uint32_t earlier, uint32_t later)
 {
     const SbSeries *a = sb_leading_series(&record->cells[earlier]), *b = sb_leading_series(&record->cells[later]);
     for (size_t i = 0; i < MIN(MIN(a->output_count, b->output_count), record->tolerance_count); i++) {
-        SbOutputRecord *output = &b->outputs[i];
+        SbOutputResult *output = &b->outputs[i];
         if (sb_digest_equal(a->outputs[i].spread.digests[0].digest, output->spread.digests[0].digest))
             continue;
         const SbErrors *errors = compare_outputs(pool, output, &a->outputs[i], &record->tolerances[i]);
@@ -103,18 +103,18 @@ static void weaken(SbCheck *check, const char **detail, SbCheck other, const cha
         *detail = other_detail;
 }
 
-static void add_findings(SbPool *pool, SbRecord *record, const SbFindings *findings, uint32_t first_cell)
+static void add_findings(SbPool *pool, SbVariantResult *record, const SbFindings *findings, uint32_t first_cell)
 {
     for (size_t i = 0; i < findings->count; i++) {
         SbFinding finding = findings->items[i];
         finding.cell += first_cell;
         /* Not the sum, which would grow each time a result is merged again. */
-        SbFinding *listed = sb_record_add(pool, record, &finding);
+        SbFinding *listed = sb_variant_add_finding(pool, record, &finding);
         listed->count = MAX(listed->count - MAX(finding.count, 1), finding.count);
     }
 }
 
-static void add_part(SbPool *pool, SbRecord *record, const SbRecord *part)
+static void add_part(SbPool *pool, SbVariantResult *record, const SbVariantResult *part)
 {
     uint32_t first = record->cell_count;
     for (size_t i = 0; i < part->cell_count; i++) {
@@ -129,7 +129,7 @@ static void add_part(SbPool *pool, SbRecord *record, const SbRecord *part)
     for (size_t i = 0; i < part->night_count; i++)
         *SB_APPEND(pool, record->history, record->night_count) = part->history[i];
     *SB_APPEND(pool, record->devices, record->device_count) =
-        (SbDeviceRecord){part->cells[0].device, part->provenance, part->checks};
+        (SbDeviceResult){part->cells[0].device, part->provenance, part->checks};
 
     SbChecks *all = &record->checks;
     const SbChecks *own = &part->checks;
@@ -144,18 +144,18 @@ static void add_part(SbPool *pool, SbRecord *record, const SbRecord *part)
     record->printed = record->printed ? record->printed : part->printed;
 }
 
-SbRecord sb_pool_devices(SbPool *pool, const SbRecord *const *parts, size_t count)
+SbVariantResult sb_pool_devices(SbPool *pool, const SbVariantResult *const *parts, size_t count)
 {
-    const SbRecord *first = parts[0];
+    const SbVariantResult *first = parts[0];
     if (count == 1)
         return *first;
-    SbRecord record = {.experiment = first->experiment,
-                       .variant = first->variant,
-                       .backend = first->backend,
-                       .kernel = first->kernel,
-                       .policy = first->policy,
-                       .provenance = first->provenance,
-                       .checks = first->checks};
+    SbVariantResult record = {.experiment = first->experiment,
+                              .variant = first->variant,
+                              .backend = first->backend,
+                              .kernel = first->kernel,
+                              .policy = first->policy,
+                              .provenance = first->provenance,
+                              .checks = first->checks};
     for (size_t i = 0; i < count; i++)
         add_part(pool, &record, parts[i]);
     for (uint32_t later = 0; later < record.cell_count; later++)

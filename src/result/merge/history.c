@@ -5,7 +5,7 @@
 enum { MOST_CHANGES = 16 };
 
 /* The digests of a program's launches also cover stale data, and say nothing of another night's. */
-static SbDigest stable_bits(const SbRecord *record)
+static SbDigest stable_bits(const SbVariantResult *record)
 {
     if (!sb_has_matrix(record))
         return (SbDigest){0};
@@ -19,7 +19,7 @@ static SbDigest stable_bits(const SbRecord *record)
     return digests->len ? sb_digest_combine((const SbDigest *)(void *)digests->data, digests->len) : (SbDigest){0};
 }
 
-static SbNight night_of(const SbRecord *record)
+static SbNight night_of(const SbVariantResult *record)
 {
     return (SbNight){.when = record->provenance.finished ? record->provenance.finished : "",
                      .device = record->cells[0].device,
@@ -53,7 +53,7 @@ static int by_time(const void *a, const void *b, G_GNUC_UNUSED void *context)
     return strcmp(((const SbNight *)a)->when, ((const SbNight *)b)->when);
 }
 
-void sb_history_sort(SbRecord *record)
+void sb_history_sort(SbVariantResult *record)
 {
     g_autoptr(GArray) nights = g_array_new(false, false, sizeof(SbNight));
     g_array_append_vals(nights, record->history, record->night_count);
@@ -62,9 +62,9 @@ void sb_history_sort(SbRecord *record)
         record->history[i] = g_array_index(nights, SbNight, i);
 }
 
-SbRecord sb_latest_night(SbPool *pool, const SbRecord *const *nights, size_t count, size_t test_count)
+SbVariantResult sb_latest_night(SbPool *pool, const SbVariantResult *const *nights, size_t count, size_t test_count)
 {
-    SbRecord latest = *nights[count - 1];
+    SbVariantResult latest = *nights[count - 1];
     latest.history = NULL;
     latest.night_count = 0;
     /* A merged result remembers nights whose records are gone. */
@@ -80,7 +80,7 @@ SbRecord sb_latest_night(SbPool *pool, const SbRecord *const *nights, size_t cou
         if (is_among(&night, latest.history, remembered))
             continue;
         if (i > 0) {
-            SbChanges changes = sb_diff_records(pool, nights[i - 1], nights[i], test_count);
+            SbChanges changes = sb_diff_variants(pool, nights[i - 1], nights[i], test_count);
             add_changes(pool, &night, &changes);
         }
         *SB_APPEND(pool, latest.history, latest.night_count) = night;

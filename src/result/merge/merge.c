@@ -6,7 +6,7 @@
 #include "result/store/parts.h"
 
 typedef struct {
-    const SbRecord *record;
+    const SbVariantResult *record;
     size_t result; /* the index of the one that it came from */
 } Part;
 
@@ -31,7 +31,7 @@ static GPtrArray *gather(Merge *merge, const SbResult *const *results, size_t co
     GPtrArray *variants = g_ptr_array_new();
     for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j < results[i]->kernel_count; j++) {
-            const SbRecord *record = &results[i]->kernels[j];
+            const SbVariantResult *record = &results[i]->kernels[j];
             const char *name = sb_names_get(names, record), *key = sb_pool_printf(pool, "%s %s", record->backend, name);
             Variant *variant = g_hash_table_lookup(by_key, key);
             if (!variant) {
@@ -43,21 +43,21 @@ static GPtrArray *gather(Merge *merge, const SbResult *const *results, size_t co
                 merge->test_count += sb_diff_test_count(record);
             }
             size_t part_count;
-            const SbRecord *parts = sb_record_parts(pool, record, &part_count);
+            const SbVariantResult *parts = sb_variant_parts(pool, record, &part_count);
             for (size_t k = 0; k < part_count; k++)
                 g_array_append_vals(variant->parts, &(Part){&parts[k], i}, 1);
         }
     return variants;
 }
 
-static const char *device_of(const SbRecord *part)
+static const char *device_of(const SbVariantResult *part)
 {
     return part->cells[0].device;
 }
 
 static int by_device_then_time(const void *left, const void *right)
 {
-    const SbRecord *a = ((const Part *)left)->record, *b = ((const Part *)right)->record;
+    const SbVariantResult *a = ((const Part *)left)->record, *b = ((const Part *)right)->record;
     int order = strcmp(device_of(a), device_of(b));
     return order ? order : g_strcmp0(a->provenance.finished, b->provenance.finished);
 }
@@ -73,8 +73,9 @@ static GPtrArray *latest_parts(Merge *merge, GArray *parts)
         g_ptr_array_add(nights, (void *)part->record);
         if (i + 1 < parts->len && strcmp(device_of(part[1].record), device_of(part->record)) == 0)
             continue;
-        SbRecord *record = SB_NEW(merge->pool, SbRecord, 1);
-        *record = sb_latest_night(merge->pool, (const SbRecord *const *)nights->pdata, nights->len, merge->test_count);
+        SbVariantResult *record = SB_NEW(merge->pool, SbVariantResult, 1);
+        *record =
+            sb_latest_night(merge->pool, (const SbVariantResult *const *)nights->pdata, nights->len, merge->test_count);
         g_ptr_array_add(latest, record);
         g_ptr_array_set_size(nights, 0);
         merge->current[part->result] = true;
@@ -82,7 +83,7 @@ static GPtrArray *latest_parts(Merge *merge, GArray *parts)
     return latest;
 }
 
-static bool can_join(Merge *merge, const char *name, const GPtrArray *group, const SbRecord *part)
+static bool can_join(Merge *merge, const char *name, const GPtrArray *group, const SbVariantResult *part)
 {
     for (unsigned i = 0; i < group->len; i++) {
         const char *obstacle = sb_pooling_obstacle(merge->pool, group->pdata[i], part);
@@ -105,8 +106,8 @@ static void merge_variant(Merge *merge, const Variant *variant)
                 g_ptr_array_add(group, g_ptr_array_steal_index(left, i));
             else
                 i++;
-        SbRecord *record = SB_APPEND(merge->pool, merge->result.kernels, merge->result.kernel_count);
-        *record = sb_pool_devices(merge->pool, (const SbRecord *const *)group->pdata, group->len);
+        SbVariantResult *record = SB_APPEND(merge->pool, merge->result.kernels, merge->result.kernel_count);
+        *record = sb_pool_devices(merge->pool, (const SbVariantResult *const *)group->pdata, group->len);
         sb_samples_compact(record);
     }
 }
@@ -127,8 +128,8 @@ static void inherit(Merge *merge, const SbResult *from, bool current)
 /* Reports expect the variants of an experiment side by side, and shards have dealt them out. */
 static int by_experiment(const void *left, const void *right)
 {
-    const SbRecord *a = g_array_index((*(const Variant *const *)left)->parts, Part, 0).record,
-                   *b = g_array_index((*(const Variant *const *)right)->parts, Part, 0).record;
+    const SbVariantResult *a = g_array_index((*(const Variant *const *)left)->parts, Part, 0).record,
+                          *b = g_array_index((*(const Variant *const *)right)->parts, Part, 0).record;
     int order = strcmp(a->backend, b->backend);
     return order ? order : strcmp(a->experiment, b->experiment);
 }

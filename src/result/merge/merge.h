@@ -1,7 +1,7 @@
 /* Makes one result of shards, devices and nights, and judges it again. */
 #pragma once
 
-#include "model/record.h"
+#include "model/result.h"
 
 /* A problem that holds of a result as a whole, so that a merge does not hand it on. */
 #define SB_NOTHING_RAN "every variant is unsupported and waived, so nothing was checked"

@@ -11,9 +11,9 @@ static bool names_device(const char *name, const char *device)
     return false;
 }
 
-static bool covers(const SbRecord *record, const char *name)
+static bool covers(const SbVariantResult *record, const char *name)
 {
-    for (const SbCellRecord *cell = record->cells; cell < record->cells + record->cell_count; cell++)
+    for (const SbCellResult *cell = record->cells; cell < record->cells + record->cell_count; cell++)
         if (names_device(name, cell->device) &&
             (sb_leading_series(cell)->runs > 0 || record->verdict == SB_VERDICT_ERROR))
             return true;
@@ -24,8 +24,8 @@ static void require_device(SbPool *pool, SbResult *result, const char *name)
 {
     enum { MOST_NAMED = 5 };
     g_autoptr(GHashTable) settled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    const SbRecord *end = result->kernels + result->kernel_count;
-    for (const SbRecord *record = result->kernels; record < end; record++)
+    const SbVariantResult *end = result->kernels + result->kernel_count;
+    for (const SbVariantResult *record = result->kernels; record < end; record++)
         if (covers(record, name))
             g_hash_table_add(settled, g_strconcat(record->experiment, "/", record->variant, NULL));
     if (g_hash_table_size(settled) == 0) {
@@ -34,7 +34,7 @@ static void require_device(SbPool *pool, SbResult *result, const char *name)
     }
     g_autoptr(GString) list = g_string_new(NULL);
     size_t missing = 0;
-    for (const SbRecord *record = result->kernels; record < end; record++)
+    for (const SbVariantResult *record = result->kernels; record < end; record++)
         if (g_hash_table_add(settled, g_strconcat(record->experiment, "/", record->variant, NULL)) &&
             missing++ < MOST_NAMED)
             g_string_append_printf(list, "%s%s/%s", list->len ? ", " : "", record->experiment, record->variant);

@@ -3,25 +3,26 @@
 #include "judge/judge.h"
 #include "model/sample.h"
 
-SbCellRecord sb_cell_copy(SbPool *pool, const SbCellRecord *cell)
+SbCellResult sb_cell_copy(SbPool *pool, const SbCellResult *cell)
 {
-    SbCellRecord copy = *cell;
+    SbCellResult copy = *cell;
     SbSeries *leading = copy.plain.runs > 0 ? &copy.plain : &copy.disturbed;
     leading->outputs =
-        sb_pool_own(pool, g_memdup2(leading->outputs, leading->output_count * sizeof(SbOutputRecord)), g_free);
+        sb_pool_own(pool, g_memdup2(leading->outputs, leading->output_count * sizeof(SbOutputResult)), g_free);
     return copy;
 }
 
 static const uint32_t ELSEWHERE = UINT32_MAX;
 
 /* `places` has each earlier cell's index in the part, or ELSEWHERE. */
-static SbCellRecord take_cell(SbPool *pool, const SbRecord *record, const SbCellRecord *cell, const uint32_t *places)
+static SbCellResult take_cell(SbPool *pool, const SbVariantResult *record, const SbCellResult *cell,
+                              const uint32_t *places)
 {
-    SbCellRecord copy = sb_cell_copy(pool, cell);
+    SbCellResult copy = sb_cell_copy(pool, cell);
     const SbSeries *from = sb_leading_series(cell);
     for (size_t i = 0; i < from->output_count; i++) {
-        const SbOutputRecord *original = &from->outputs[i];
-        SbOutputRecord *output = &sb_leading_series(&copy)->outputs[i];
+        const SbOutputResult *original = &from->outputs[i];
+        SbOutputResult *output = &sb_leading_series(&copy)->outputs[i];
         output->sample = sb_sample_find(record, original);
         output->neighbours = NULL;
         output->neighbour_count = 0;
@@ -44,9 +45,9 @@ static SbFindings take_findings(SbPool *pool, const SbFindings *findings, const 
     return taken;
 }
 
-static SbRecord part_of(SbPool *pool, const SbRecord *record, const SbDeviceRecord *device)
+static SbVariantResult part_of(SbPool *pool, const SbVariantResult *record, const SbDeviceResult *device)
 {
-    SbRecord part = {
+    SbVariantResult part = {
         .experiment = record->experiment,
         .variant = record->variant,
         .backend = record->backend,
@@ -73,13 +74,13 @@ static SbRecord part_of(SbPool *pool, const SbRecord *record, const SbDeviceReco
     return part;
 }
 
-SbRecord *sb_record_parts(SbPool *pool, const SbRecord *record, size_t *count)
+SbVariantResult *sb_variant_parts(SbPool *pool, const SbVariantResult *record, size_t *count)
 {
-    const SbDeviceRecord only = {record->cells[0].device, record->provenance, record->checks};
-    SbRecord *parts = NULL;
+    const SbDeviceResult only = {record->cells[0].device, record->provenance, record->checks};
+    SbVariantResult *parts = NULL;
     *count = 0;
     for (size_t i = 0; i < MAX(record->device_count, 1); i++) {
-        SbRecord part = part_of(pool, record, record->device_count ? &record->devices[i] : &only);
+        SbVariantResult part = part_of(pool, record, record->device_count ? &record->devices[i] : &only);
         if (part.cell_count > 0)
             *SB_APPEND(pool, parts, *count) = part;
     }
@@ -99,7 +100,7 @@ SbNames *sb_names_new(SbPool *pool, const SbResult *const *results, size_t count
     g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j < results[i]->kernel_count; j++) {
-            const SbRecord *record = &results[i]->kernels[j];
+            const SbVariantResult *record = &results[i]->kernels[j];
             /* A job's shards count as one result. */
             g_autofree char *job =
                 results[i]->shard ? g_strdup(sb_digest_text(results[i]->shard->job).text) : g_strdup_printf("%zu", i);
@@ -113,7 +114,7 @@ SbNames *sb_names_new(SbPool *pool, const SbResult *const *results, size_t count
     return names;
 }
 
-const char *sb_names_get(const SbNames *names, const SbRecord *record)
+const char *sb_names_get(const SbNames *names, const SbVariantResult *record)
 {
     const char *name = sb_pool_printf(names->pool, "%s/%s", record->experiment, record->variant);
     return record->provenance.file && g_hash_table_contains(names->ambiguous, record->experiment)

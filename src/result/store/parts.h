@@ -1,16 +1,16 @@
 /* Takes results apart, for those who compare or merge them. */
 #pragma once
 
-#include "model/record.h"
+#include "model/result.h"
 
 /* What each device saw, as judged records of one device each, in `pool`. Every output has its own sample. Which device
  * made a finding is not stored, so each part gets them all. */
-SbRecord *sb_record_parts(SbPool *pool, const SbRecord *record, size_t *count);
+SbVariantResult *sb_variant_parts(SbPool *pool, const SbVariantResult *record, size_t *count);
 /* A copy whose cells can be changed, with the outputs of their leading series. It shares the rest. */
-SbCellRecord sb_cell_copy(SbPool *pool, const SbCellRecord *cell);
+SbCellResult sb_cell_copy(SbPool *pool, const SbCellResult *cell);
 
 /* Names that identify a variant across results: "sum/atomic". Paths differ from one machine to the next, so the file is
  * added only where one job has two experiments of one name. */
 typedef struct SbNames SbNames;
 SbNames *sb_names_new(SbPool *pool, const SbResult *const *results, size_t count);
-const char *sb_names_get(const SbNames *names, const SbRecord *record);
+const char *sb_names_get(const SbNames *names, const SbVariantResult *record);

@@ -1,7 +1,7 @@
 /* The one stored format. */
 #pragma once
 
-#include "model/record.h"
+#include "model/result.h"
 
 enum { SB_RESULT_FORMAT = 1, SB_LARGEST_RESULT = 1 << 30 };
 

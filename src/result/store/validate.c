@@ -32,7 +32,7 @@ static bool check_spread(const SbSpread *spread, uint64_t runs, GError **error)
                    "the digests are missing, or outnumber `distinct`", error);
 }
 
-static bool check_output(const SbOutputRecord *output, uint64_t runs, size_t cell, GError **error)
+static bool check_output(const SbOutputResult *output, uint64_t runs, size_t cell, GError **error)
 {
     for (size_t i = 0; i < output->neighbour_count; i++)
         if (!require(output->neighbours[i].cell < cell, "a neighbour is not an earlier cell", error) ||
@@ -64,9 +64,9 @@ static bool check_series(const SbSeries *series, size_t cell, GError **error)
            check_spread(&series->spread, series->runs, error);
 }
 
-static bool check_cell(const SbRecord *record, size_t index, GError **error)
+static bool check_cell(const SbVariantResult *record, size_t index, GError **error)
 {
-    const SbCellRecord *cell = &record->cells[index];
+    const SbCellResult *cell = &record->cells[index];
     for (size_t i = 0; i < cell->input_count; i++)
         if (!cell->inputs[i].name || !cell->inputs[i].contents)
             return sb_fail(error, SB_NOWHERE, "an input has no name or no contents");
@@ -109,7 +109,7 @@ static bool check_origin(const SbOrigin *origin, GError **error)
                    "a param or a source has no name or no value", error);
 }
 
-static bool check_lists(const SbRecord *record, GError **error)
+static bool check_lists(const SbVariantResult *record, GError **error)
 {
     for (size_t i = 0; i < record->tolerance_count; i++)
         if (!record->tolerances[i].output || !record->tolerances[i].basis)
@@ -124,7 +124,7 @@ static bool check_lists(const SbRecord *record, GError **error)
     return true;
 }
 
-static bool check_record(const SbRecord *record, GError **error)
+static bool check_record(const SbVariantResult *record, GError **error)
 {
     if (!require(record->experiment && record->variant && record->backend, "it has no experiment, variant or backend",
                  error) ||

@@ -135,7 +135,7 @@ static bool find_sources(const Probe *probe, Blame overall, GError **error)
     return true;
 }
 
-bool sb_diagnose_poison(SbObserver *observer, uint32_t buffer, const SbOutputRecord *output, GError **error)
+bool sb_diagnose_poison(SbObserver *observer, uint32_t buffer, const SbOutputResult *output, GError **error)
 {
     const SbElement *worst = output->between_runs ? output->between_runs->worst : NULL;
     if (!worst)

@@ -7,7 +7,7 @@ static const double SECONDS_PER_CELL = 2;
 
 typedef struct {
     SbMatrix *matrix;
-    SbRecord *record; /* the job's; the observer reports to a scratch one meanwhile */
+    SbVariantResult *record; /* the job's; the observer reports to a scratch one meanwhile */
     bool explained, explained_far;
 } Pass;
 
@@ -52,7 +52,8 @@ static bool run_series(Pass *pass, SbDisturber *disturber, SbSeries *series, GEr
 }
 
 /* The findings go to `scratch`. */
-static bool run_disturbed(Pass *pass, SbDisturber *disturber, SbRecord *scratch, SbSeries *series, GError **error)
+static bool run_disturbed(Pass *pass, SbDisturber *disturber, SbVariantResult *scratch, SbSeries *series,
+                          GError **error)
 {
     SbObserver *observer = &pass->matrix->observer;
     const SbJob *job = observer->job;
@@ -68,10 +69,10 @@ static bool run_disturbed(Pass *pass, SbDisturber *disturber, SbRecord *scratch,
 }
 
 /* Moves the findings and symptoms to the job's record. Returns a fault that we may have caused, or NULL. */
-static const SbFinding *hand_over(const Pass *pass, const SbRecord *scratch)
+static const SbFinding *hand_over(const Pass *pass, const SbVariantResult *scratch)
 {
     for (size_t i = 0; i < scratch->symptom_count; i++)
-        sb_record_add_symptom(pass->matrix->observer.pool, pass->record, scratch->symptoms[i]);
+        sb_variant_add_symptom(pass->matrix->observer.pool, pass->record, scratch->symptoms[i]);
     const SbFinding *ours = NULL;
     for (const SbFinding *finding = scratch->findings.items;
          finding < scratch->findings.items + scratch->findings.count; finding++)
@@ -79,7 +80,7 @@ static const SbFinding *hand_over(const Pass *pass, const SbRecord *scratch)
             finding->cause == SB_CAUSE_TIMEOUT)
             ours = finding;
         else
-            sb_record_add(pass->matrix->observer.pool, pass->record, finding);
+            sb_variant_add_finding(pass->matrix->observer.pool, pass->record, finding);
     return ours;
 }
 
@@ -90,7 +91,7 @@ static CellEnd disturb_cell(Pass *pass, uint32_t index, bool rewrite, GError **e
     SbObserver *observer = &pass->matrix->observer;
     SbPool *pool = observer->pool;
     const SbJob *job = observer->job;
-    SbCellRecord *record = &pass->record->cells[index];
+    SbCellResult *record = &pass->record->cells[index];
     g_autoptr(GError) failure = NULL;
     g_autoptr(SbDisturber) disturber = sb_disturber_new(job, &job->cells[index], rewrite, &failure);
     if (!disturber) {
@@ -101,7 +102,7 @@ static CellEnd disturb_cell(Pass *pass, uint32_t index, bool rewrite, GError **e
         limit_check(pass, "no delays or shuffled blocks, since the code is not PTX");
 
     sb_disturber_calibrate(disturber, record->seconds);
-    SbRecord scratch = {0};
+    SbVariantResult scratch = {0};
     observer->cell_index = index;
     bool going = run_disturbed(pass, disturber, &scratch, &record->disturbed, error);
 
@@ -117,7 +118,7 @@ static CellEnd disturb_cell(Pass *pass, uint32_t index, bool rewrite, GError **e
     limit_check(pass, sb_pool_printf(pool, "stopped, since when disturbed %s", ours->message));
     /* Without plain runs, nothing else has checked the cell. */
     if (job->method.skips_plain)
-        sb_record_add(pool, pass->record, ours);
+        sb_variant_add_finding(pool, pass->record, ours);
     return CELL_LAST;
 }
 

@@ -27,7 +27,7 @@ static bool is_anchor_after(const SbJob *job, uint32_t anchor, uint32_t finished
     return false;
 }
 
-static bool meet_neighbours(SbMatrix *matrix, size_t output, const SbWatch *watch, SbOutputRecord *record,
+static bool meet_neighbours(SbMatrix *matrix, size_t output, const SbWatch *watch, SbOutputResult *record,
                             GError **error)
 {
     const SbObserver *observer = &matrix->observer;

@@ -65,9 +65,9 @@ static double overtime_per_series(const SbJob *job)
     return job->method.until_seconds / (double)MAX(series, 1);
 }
 
-bool sb_observe(SbPool *pool, const SbRunner *runner, const SbJob *job, SbRecord *record, GError **error)
+bool sb_observe(SbPool *pool, const SbRunner *runner, const SbJob *job, SbVariantResult *record, GError **error)
 {
-    record->cells = SB_NEW(pool, SbCellRecord, job->cell_count);
+    record->cells = SB_NEW(pool, SbCellResult, job->cell_count);
     record->cell_count = job->cell_count;
 
     g_auto(SbMatrix) matrix = {.observer = sb_observer(pool, runner, job, record),
@@ -99,7 +99,7 @@ bool sb_observe(SbPool *pool, const SbRunner *runner, const SbJob *job, SbRecord
     return false;
 }
 
-bool sb_observe_bare(SbPool *pool, const SbRunner *runner, const SbJob *job, SbRecord *record, GError **error)
+bool sb_observe_bare(SbPool *pool, const SbRunner *runner, const SbJob *job, SbVariantResult *record, GError **error)
 {
     SbObserver observer = sb_observer(pool, runner, job, record);
     bool going = true;

@@ -1,7 +1,7 @@
 /* Runs a job's matrix on any backend, and writes down what happened. It draws no conclusion. */
 #pragma once
 
-#include "model/record.h"
+#include "model/result.h"
 #include "run/observe/runner.h"
 
 /* A buffer as `setup` left it. */
@@ -24,7 +24,7 @@ const SbJob *sb_preparation_apply(SbPool *pool, const SbPreparation *preparation
 
 /* Adds cells (one per cell of the job), tolerances and findings to `record`, in `pool`.
  * A kernel's fault is a finding, and ends the job; an error means that it could not be run. */
-bool sb_observe(SbPool *pool, const SbRunner *runner, const SbJob *job, SbRecord *record, GError **error);
+bool sb_observe(SbPool *pool, const SbRunner *runner, const SbJob *job, SbVariantResult *record, GError **error);
 
 /* Runs each cell once in SB_ROLE_BARE, for a tool that watches this process. `record` gets only faults. */
-bool sb_observe_bare(SbPool *pool, const SbRunner *runner, const SbJob *job, SbRecord *record, GError **error);
+bool sb_observe_bare(SbPool *pool, const SbRunner *runner, const SbJob *job, SbVariantResult *record, GError **error);

@@ -2,7 +2,7 @@
 
 #include "base/interrupt.h"
 
-SbObserver sb_observer(SbPool *pool, const SbRunner *runner, const SbJob *job, SbRecord *record)
+SbObserver sb_observer(SbPool *pool, const SbRunner *runner, const SbJob *job, SbVariantResult *record)
 {
     return (SbObserver){
         .pool = pool,
@@ -33,12 +33,12 @@ void sb_observer_report(SbObserver *observer, SbSymptom symptom)
 {
     symptom.cell = observer->cell_index;
     symptom.evidence = observer->evidence;
-    sb_record_add_symptom(observer->pool, observer->record, symptom);
+    sb_variant_add_symptom(observer->pool, observer->record, symptom);
 }
 
 bool sb_observer_has_explanation(const SbObserver *observer)
 {
-    const SbRecord *record = observer->record;
+    const SbVariantResult *record = observer->record;
     for (size_t i = 0; i < record->symptom_count; i++)
         if (record->symptoms[i].kind == SB_SYMPTOM_HOLDS_POISON ||
             record->symptoms[i].kind == SB_SYMPTOM_FOLLOWS_POISON)
@@ -52,7 +52,7 @@ static void add_finding(SbObserver *observer, SbFinding finding)
     finding.evidence = observer->evidence;
     if (observer->is_helper)
         finding.message = sb_pool_printf(observer->pool, "in the %s: %s", observer->evidence, finding.message);
-    sb_record_add(observer->pool, observer->record, &finding);
+    sb_variant_add_finding(observer->pool, observer->record, &finding);
 }
 
 bool sb_observer_run(SbObserver *observer, SbBatch batch, GError **error)

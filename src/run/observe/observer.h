@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/memory.h"
-#include "model/record.h"
+#include "model/result.h"
 #include "run/observe/runner.h"
 
 typedef struct {
@@ -10,7 +10,7 @@ typedef struct {
     const SbRunner *runner;
     const SbMemory *memory;
     const SbJob *job;
-    SbRecord *record;
+    SbVariantResult *record;
 
     const SbCell *cell; /* the one that is loaded */
     uint32_t cell_index;
@@ -23,7 +23,7 @@ typedef struct {
 
 extern const SbMemory sb_host_memory;
 
-SbObserver sb_observer(SbPool *pool, const SbRunner *runner, const SbJob *job, SbRecord *record);
+SbObserver sb_observer(SbPool *pool, const SbRunner *runner, const SbJob *job, SbVariantResult *record);
 
 /* These return false after a kernel's fault too, which is then in the record and leaves `error` unset.
  * Call sb_observer_unload after sb_observer_load, whatever it returned. */

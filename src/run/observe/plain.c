@@ -9,8 +9,8 @@
 typedef struct {
     SbMatrix matrix;
     SbRunner runner;
-    SbRecord findings;
-    SbCellRecord cell;
+    SbVariantResult findings;
+    SbCellResult cell;
     SbRunning running;
     bool going;
     GError *error;
@@ -45,8 +45,8 @@ static bool diagnose(SbMatrix *matrix, const SbSeries *series, GError **error)
 static bool take_over(SbMatrix *matrix, Lane *lane, GError **error)
 {
     SbObserver *observer = &lane->matrix.observer;
-    SbRecord *record = observer->record = matrix->observer.record;
-    sb_record_absorb(observer->pool, record, &lane->findings);
+    SbVariantResult *record = observer->record = matrix->observer.record;
+    sb_variant_add_all(observer->pool, record, &lane->findings);
     if (!record->printed)
         record->printed = lane->findings.printed;
     if (lane->error)
@@ -55,7 +55,7 @@ static bool take_over(SbMatrix *matrix, Lane *lane, GError **error)
         return false;
 
     matrix->has_news |= lane->matrix.has_news;
-    SbCellRecord *cell = &record->cells[observer->cell_index];
+    SbCellResult *cell = &record->cells[observer->cell_index];
     *cell = lane->cell;
     cell->seconds = sb_running_seconds(&lane->running);
     return sb_matrix_meet_neighbours(&lane->matrix, &lane->running, &cell->plain, error) &&

@@ -58,7 +58,7 @@ static bool set_up(SbObserver *observer, const SbCell *cell, SbPreparation *prep
 bool sb_observe_setup(SbPool *pool, const SbRunner *runner, const SbJob *job, SbPreparation *preparation,
                       GError **error)
 {
-    SbRecord record = {0};
+    SbVariantResult record = {0};
     SbObserver observer = sb_observer(pool, runner, job, &record);
     observer.evidence = "setup";
     *preparation = (SbPreparation){0};

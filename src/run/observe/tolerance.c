@@ -76,7 +76,7 @@ static void add_inputs(SbToleranceFacts *facts, const SbCell *cell)
     facts->input_rms = largest_float ? root_mean_square(largest_float) : 0;
 }
 
-static bool derive(const SbCell *cell, const SbBuffer *output, const SbSnapshot *want, SbToleranceRecord *derived,
+static bool derive(const SbCell *cell, const SbBuffer *output, const SbSnapshot *want, SbUsedTolerance *derived,
                    GError **error)
 {
     g_autofree SbTotals *census = g_new0(SbTotals, 1);
@@ -94,17 +94,17 @@ static bool derive(const SbCell *cell, const SbBuffer *output, const SbSnapshot 
         facts.repeat = fmax(facts.repeat, (double)cell->launches[i].repeat);
     SbDerivedTolerance found = sb_tolerance_derive(facts);
     *derived =
-        (SbToleranceRecord){.tolerance = found.tolerance, .basis = sb_pool_strdup(want->observer->pool, found.basis)};
+        (SbUsedTolerance){.tolerance = found.tolerance, .basis = sb_pool_strdup(want->observer->pool, found.basis)};
     return true;
 }
 
-bool sb_tolerance_choose(const SbCell *cell, const SbBuffer *output, const SbSnapshot *want, SbToleranceRecord *chosen,
+bool sb_tolerance_choose(const SbCell *cell, const SbBuffer *output, const SbSnapshot *want, SbUsedTolerance *chosen,
                          GError **error)
 {
     if (output->has_tolerance)
-        *chosen = (SbToleranceRecord){.tolerance = output->tolerance, .basis = "stated"};
+        *chosen = (SbUsedTolerance){.tolerance = output->tolerance, .basis = "stated"};
     else if (!sb_type_is_float(output->type))
-        *chosen = (SbToleranceRecord){.basis = "exact"};
+        *chosen = (SbUsedTolerance){.basis = "exact"};
     else if (!derive(cell, output, want, chosen, error))
         return false;
     chosen->output = sb_pool_strdup(want->observer->pool, output->name);

@@ -113,7 +113,7 @@ bool sb_watch_batch(SbWatch *watch, SbBatch batch, GError **error)
     return flush(watch, error) && (!watch->observer->job->method.keeps_worst || keep_worst(watch, batch, error));
 }
 
-static bool take_census(const SbWatch *watch, SbOutputRecord *record, GError **error)
+static bool take_census(const SbWatch *watch, SbOutputResult *record, GError **error)
 {
     if (!sb_type_is_float(watch->buffer->type))
         return true;
@@ -126,7 +126,7 @@ static bool take_census(const SbWatch *watch, SbOutputRecord *record, GError **e
     return true;
 }
 
-static bool take_sample(const SbWatch *watch, SbOutputRecord *record, GError **error)
+static bool take_sample(const SbWatch *watch, SbOutputResult *record, GError **error)
 {
     const SbObserver *observer = watch->observer;
     SbSampling sampling = sb_sampling(record->type, record->count);
@@ -141,7 +141,7 @@ static bool take_sample(const SbWatch *watch, SbOutputRecord *record, GError **e
     return true;
 }
 
-static bool finish_against_want(SbWatch *watch, SbOutputRecord *record, GError **error)
+static bool finish_against_want(SbWatch *watch, SbOutputResult *record, GError **error)
 {
     const SbStandard *standard = watch->standard;
     g_autofree SbTotals *totals = g_new0(SbTotals, 1);
@@ -158,10 +158,10 @@ static bool finish_against_want(SbWatch *watch, SbOutputRecord *record, GError *
     return true;
 }
 
-bool sb_watch_finish(SbWatch *watch, SbOutputRecord *record, GError **error)
+bool sb_watch_finish(SbWatch *watch, SbOutputResult *record, GError **error)
 {
     SbPool *pool = watch->observer->pool;
-    *record = (SbOutputRecord){
+    *record = (SbOutputResult){
         .name = sb_pool_strdup(pool, watch->buffer->name),
         .type = watch->buffer->type,
         .count = watch->buffer->output_count,

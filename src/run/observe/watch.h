@@ -9,7 +9,7 @@ typedef struct {
     uint32_t buffer;
     SbSnapshot *want; /* the reference, or else the job's first run, once there has been one */
     bool is_reference;
-    SbToleranceRecord tolerance; /* chosen at that first run */
+    SbUsedTolerance tolerance; /* chosen at that first run */
 
     /* The job's worst run so far, if the method keeps it. */
     SbWorst worst;
@@ -36,4 +36,4 @@ void sb_watch_clear(SbWatch *watch);
 bool sb_watch_batch(SbWatch *watch, SbBatch batch, GError **error);
 /* Whether any run so far has differed from the first by more than the tolerance. */
 bool sb_watch_is_far(SbWatch *watch, bool *far, GError **error);
-bool sb_watch_finish(SbWatch *watch, SbOutputRecord *record, GError **error);
+bool sb_watch_finish(SbWatch *watch, SbOutputResult *record, GError **error);

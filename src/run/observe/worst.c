@@ -23,7 +23,7 @@ bool sb_matrix_keep_worst(const SbRunning *running, const SbSeries *series, GErr
 {
     for (size_t i = 0; running->observer->job->method.keeps_worst && i < series->output_count; i++) {
         const SbWatch *watch = &running->watches[i];
-        const SbOutputRecord *output = &series->outputs[i];
+        const SbOutputResult *output = &series->outputs[i];
         const SbErrors *against_want =
             output->against_reference ? output->against_reference : output->against_first_cell;
         /* A run that is far from the others says more than the cell's distance from `want`. */

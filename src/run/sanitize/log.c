@@ -125,7 +125,7 @@ static void read_line(Reader *reader, const char *line)
 }
 
 /* A heading with no lines below it is the tool's word on itself, and none on the kernel. */
-static void end_report(Reader *reader, size_t line_count, SbRecord *record)
+static void end_report(Reader *reader, size_t line_count, SbVariantResult *record)
 {
     SbFinding *finding = &reader->finding;
     if (reader->is_hazard && !reader->reads) {
@@ -133,7 +133,7 @@ static void end_report(Reader *reader, size_t line_count, SbRecord *record)
         finding->why = "racecheck cannot tell whether the writes store the same value";
     }
     if (finding->message && line_count > 1 && !reader->is_ours)
-        sb_record_add(reader->pool, record, finding);
+        sb_variant_add_finding(reader->pool, record, finding);
     if (finding->message && line_count == 1) {
         const char **remark = g_str_has_prefix(finding->message, "Warning") ? &reader->warning : &reader->complaint;
         *remark = *remark ? *remark : finding->message;
@@ -202,7 +202,7 @@ static SbSanitizerReading conclude(const Reader *reader)
 }
 
 SbSanitizerReading sb_sanitizer_read(SbPool *pool, const char *log, const char *tool, const SbCell *cell,
-                                     SbRecord *record)
+                                     SbVariantResult *record)
 {
     g_autoptr(GRegex) place = g_regex_new(".* in (.+):(\\d+)(?: \\[\\d+ hazards\\])?$", G_REGEX_RAW, 0, NULL);
     Reader reader = {.pool = pool, .code = cell->code, .place = place, .tool = tool};

@@ -1,7 +1,7 @@
 /* Reads what compute-sanitizer wrote. */
 #pragma once
 
-#include "model/record.h"
+#include "model/result.h"
 
 #define SB_EVIDENCE_SANITIZER "compute-sanitizer"
 
@@ -14,4 +14,4 @@ typedef struct {
 
 /* Adds a finding or a note to `record` for each report on the user's kernels. Texts live in `pool`. */
 SbSanitizerReading sb_sanitizer_read(SbPool *pool, const char *log, const char *tool, const SbCell *cell,
-                                     SbRecord *record);
+                                     SbVariantResult *record);

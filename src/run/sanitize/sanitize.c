@@ -20,8 +20,8 @@ char *sb_sanitizer_find(GError **error)
 }
 
 /* A kernel's fault under a tool is no error: the log tells of it. */
-static bool run_tool(SbPool *pool, const char *const *argv, const SbRunner *runner, const SbJob *job, SbRecord *faults,
-                     GError **error)
+static bool run_tool(SbPool *pool, const char *const *argv, const SbRunner *runner, const SbJob *job,
+                     SbVariantResult *faults, GError **error)
 {
     bool absent;
     g_autoptr(SbWorker) worker = sb_worker_start(argv, &absent, error);
@@ -29,7 +29,7 @@ static bool run_tool(SbPool *pool, const char *const *argv, const SbRunner *runn
 }
 
 static bool check_with(SbPool *pool, const char *sanitizer, const char *tool, const char *const *worker_argv,
-                       const SbRunner *runner, const SbJob *job, SbRecord *record, GError **error)
+                       const SbRunner *runner, const SbJob *job, SbVariantResult *record, GError **error)
 {
     g_auto(SbTemporary) folder = {0};
     if (!sb_temporary_init(&folder, error))
@@ -47,7 +47,7 @@ static bool check_with(SbPool *pool, const char *sanitizer, const char *tool, co
     g_strv_builder_addv(builder, (const char **)worker_argv);
     g_auto(GStrv) argv = g_strv_builder_end(builder);
 
-    SbRecord faults = {0};
+    SbVariantResult faults = {0};
     g_autoptr(GError) failure = NULL;
     run_tool(pool, (const char *const *)argv, runner, job, &faults, &failure);
     g_file_get_contents(path, &log, NULL, NULL);
@@ -68,7 +68,7 @@ static bool check_with(SbPool *pool, const char *sanitizer, const char *tool, co
 }
 
 bool sb_sanitize(SbPool *pool, const char *sanitizer, const char *const *worker_argv, const SbRunner *runner,
-                 const SbJob *job, SbRecord *record, GError **error)
+                 const SbJob *job, SbVariantResult *record, GError **error)
 {
     static const char *const tools[] = {"memcheck", "racecheck", "initcheck", "synccheck"};
     SbJob patient = *job;

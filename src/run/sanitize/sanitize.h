@@ -9,4 +9,4 @@ char *sb_sanitizer_find(GError **error);
 /* Runs each cell once under memcheck and, if that is clean, under racecheck, initcheck and synccheck. `worker_argv` is
  * as for sb_worker_start. Adds findings and notes to `record`, and sets its `checks.sanitizer`. */
 bool sb_sanitize(SbPool *pool, const char *sanitizer, const char *const *worker_argv, const SbRunner *runner,
-                 const SbJob *job, SbRecord *record, GError **error);
+                 const SbJob *job, SbVariantResult *record, GError **error);

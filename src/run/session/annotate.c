@@ -13,7 +13,7 @@ static void resolve(SbPool *pool, SbSite *sites, size_t count)
         sites[i].file = sb_file_resolve(pool, ".", sites[i].file);
 }
 
-void sb_resolve_sites(SbPool *pool, SbRecord *record)
+void sb_resolve_sites(SbPool *pool, SbVariantResult *record)
 {
     const SbFindings *lists[] = {&record->findings, &record->notes};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
@@ -57,7 +57,7 @@ static bool has_param(const SbJob *job, const char *setting)
     return false;
 }
 
-static const char *replay(const SbSession *session, SbPool *pool, const SbJob *job, const SbRecord *record,
+static const char *replay(const SbSession *session, SbPool *pool, const SbJob *job, const SbVariantResult *record,
                           const SbFinding *finding)
 {
     const SbRunRequest *request = &session->request;
@@ -95,7 +95,7 @@ static const char *replay(const SbSession *session, SbPool *pool, const SbJob *j
     return sb_pool_strdup(pool, command->str);
 }
 
-void sb_session_annotate(const SbSession *session, SbPool *pool, const SbJob *job, SbRecord *record)
+void sb_session_annotate(const SbSession *session, SbPool *pool, const SbJob *job, SbVariantResult *record)
 {
     g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     const SbFindings *lists[] = {&record->findings, &record->notes};

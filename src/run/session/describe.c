@@ -19,7 +19,7 @@ static const char *contents_of(SbPool *pool, GHashTable *digests, const SbBuffer
 }
 
 static void describe_cell(const SbSession *session, SbPool *pool, GHashTable *digests, const SbCell *cell,
-                          SbCellRecord *record)
+                          SbCellResult *record)
 {
     record->block = cell->block;
     record->arch = cell->arch;
@@ -31,10 +31,10 @@ static void describe_cell(const SbSession *session, SbPool *pool, GHashTable *di
         record->code = cell->code->digest;
     for (const SbBuffer *buffer = cell->buffers; buffer < cell->buffers + cell->buffer_count; buffer++)
         *SB_APPEND(pool, record->inputs, record->input_count) =
-            (SbInputRecord){buffer->name, buffer->type, buffer->count, contents_of(pool, digests, buffer)};
+            (SbInputSummary){buffer->name, buffer->type, buffer->count, contents_of(pool, digests, buffer)};
 }
 
-void sb_session_describe(const SbSession *session, SbPool *pool, const SbJob *job, SbRecord *record)
+void sb_session_describe(const SbSession *session, SbPool *pool, const SbJob *job, SbVariantResult *record)
 {
     record->experiment = job->experiment;
     record->variant = job->variant;
@@ -50,7 +50,7 @@ void sb_session_describe(const SbSession *session, SbPool *pool, const SbJob *jo
         .build = job->provenance,
     };
     if (!record->cells) {
-        record->cells = SB_NEW(pool, SbCellRecord, job->cell_count);
+        record->cells = SB_NEW(pool, SbCellResult, job->cell_count);
         record->cell_count = job->cell_count;
     }
     g_autoptr(GHashTable) digests = g_hash_table_new(NULL, NULL);

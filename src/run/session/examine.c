@@ -50,7 +50,7 @@ static const char *reduction_text(const SbTask *task)
     return "everything ran at the experiment's `sim:` sizes";
 }
 
-static bool simulate(Examination *examination, const SbJob *job, SbRecord *record, GError **error)
+static bool simulate(Examination *examination, const SbJob *job, SbVariantResult *record, GError **error)
 {
     SbSimCost cost = sb_sim_estimate(job, sb_first_cell(job));
     sb_announce_simulation(examination->session, job, cost.seconds);
@@ -68,7 +68,7 @@ static bool simulate(Examination *examination, const SbJob *job, SbRecord *recor
     return true;
 }
 
-static bool add_sanitizer(const Examination *examination, const SbJob *job, SbRecord *record, GError **error)
+static bool add_sanitizer(const Examination *examination, const SbJob *job, SbVariantResult *record, GError **error)
 {
     const SbSession *session = examination->session;
     /* A kernel that hangs would only hang for longer. */
@@ -77,7 +77,7 @@ static bool add_sanitizer(const Examination *examination, const SbJob *job, SbRe
             record->findings.items[i].cause != SB_CAUSE_ILLEGAL_ACCESS)
             return true;
     g_auto(GStrv) argv = sb_machine_worker_argv(session->ordinal);
-    SbRecord sanitized = {0};
+    SbVariantResult sanitized = {0};
     if (!sb_sanitize(examination->pool, session->request.sanitizer, (const char *const *)argv, &examination->runner,
                      job, &sanitized, error))
         return false;
@@ -88,7 +88,7 @@ static bool add_sanitizer(const Examination *examination, const SbJob *job, SbRe
     return true;
 }
 
-static bool run_on_gpu(const Examination *examination, const SbJob *job, SbRecord *record, GError **error)
+static bool run_on_gpu(const Examination *examination, const SbJob *job, SbVariantResult *record, GError **error)
 {
     SbSession *session = examination->session;
     const SbRunRequest *request = &session->request;
@@ -103,7 +103,7 @@ static bool run_on_gpu(const Examination *examination, const SbJob *job, SbRecor
 
     session->request.listener.progress("[%s] %s/%s: waiting for the simulator", examination->place, job->experiment,
                                        job->variant);
-    SbRecord simulated = {0};
+    SbVariantResult simulated = {0};
     sb_race_check_finish(race_check, examination->pool, &simulated);
     sb_resolve_sites(examination->pool, &simulated);
     sb_combine(examination->pool, record, &simulated);
@@ -112,7 +112,7 @@ static bool run_on_gpu(const Examination *examination, const SbJob *job, SbRecor
     return done;
 }
 
-static bool set_up_and_observe(Examination *examination, SbRecord *record, GError **error)
+static bool set_up_and_observe(Examination *examination, SbVariantResult *record, GError **error)
 {
     SbSession *session = examination->session;
     SbWorker *worker = session->machine.worker;
@@ -124,7 +124,7 @@ static bool set_up_and_observe(Examination *examination, SbRecord *record, GErro
         return false;
     const SbJob *job = sb_preparation_apply(examination->pool, &preparation, planned);
     if (sb_findings_have(&preparation.faults, SB_KIND_FAULT))
-        sb_record_absorb(examination->pool, record, &(SbRecord){.findings = preparation.faults});
+        sb_variant_add_all(examination->pool, record, &(SbVariantResult){.findings = preparation.faults});
     else if (!(worker ? run_on_gpu(examination, job, record, error) : simulate(examination, job, record, error)))
         return false;
     sb_session_describe(session, examination->pool, job, record);
@@ -133,7 +133,7 @@ static bool set_up_and_observe(Examination *examination, SbRecord *record, GErro
 }
 
 /* The simulator's check of a job that stopped early covers only the part that ran. */
-static void qualify_checks(SbRecord *record)
+static void qualify_checks(SbVariantResult *record)
 {
     SbChecks *checks = &record->checks;
     if (record->verdict != SB_VERDICT_ERROR || checks->races == SB_CHECK_UNSUPPORTED)
@@ -147,7 +147,7 @@ static void qualify_checks(SbRecord *record)
     }
 }
 
-static void conclude(const Examination *examination, SbRecord *record)
+static void conclude(const Examination *examination, SbVariantResult *record)
 {
     sb_resolve_sites(examination->pool, record);
     sb_samples_compact(record);
@@ -157,7 +157,7 @@ static void conclude(const Examination *examination, SbRecord *record)
 }
 
 /* The run goes on without it: the final result may yet fit. */
-static void keep_in_journal(SbSession *session, const char *entry, SbRecord *record)
+static void keep_in_journal(SbSession *session, const char *entry, SbVariantResult *record)
 {
     g_autoptr(GError) error = NULL;
     if (sb_journal_write(entry, record, &error))
@@ -166,7 +166,7 @@ static void keep_in_journal(SbSession *session, const char *entry, SbRecord *rec
     session->request.journal = NULL;
 }
 
-static bool examine_loaded(Examination *examination, SbRecord *record, bool *resumed, GError **error)
+static bool examine_loaded(Examination *examination, SbVariantResult *record, bool *resumed, GError **error)
 {
     SbSession *session = examination->session;
     const SbRunRequest *request = &session->request;
@@ -184,11 +184,11 @@ static bool examine_loaded(Examination *examination, SbRecord *record, bool *res
     return true;
 }
 
-static bool examine(Examination *examination, SbRecord *record, bool *resumed, GError **error)
+static bool examine(Examination *examination, SbVariantResult *record, bool *resumed, GError **error)
 {
     SbJob *job = examination->task->job;
     if (job->failures.count > 0) {
-        sb_record_absorb(examination->pool, record, &(SbRecord){.findings = job->failures});
+        sb_variant_add_all(examination->pool, record, &(SbVariantResult){.findings = job->failures});
         sb_session_describe(examination->session, examination->pool, job, record);
         conclude(examination, record);
         return true;
@@ -201,24 +201,24 @@ static bool examine(Examination *examination, SbRecord *record, bool *resumed, G
 }
 
 /* Only what a result stores, so that a job's memory does not grow by the outputs of every variant. */
-static SbRecord copy_record(SbPool *pool, const SbRecord *record)
+static SbVariantResult copy_record(SbPool *pool, const SbVariantResult *record)
 {
-    SbRecord copy = {0};
-    json_t *json = sb_shape_write(&sb_shape_record, record, &(SbCodec){0});
-    if (!sb_shape_read(&sb_shape_record, json, &copy, &(SbCodec){.pool = pool}, NULL))
+    SbVariantResult copy = {0};
+    json_t *json = sb_shape_write(&sb_shape_variant, record, &(SbCodec){0});
+    if (!sb_shape_read(&sb_shape_variant, json, &copy, &(SbCodec){.pool = pool}, NULL))
         g_assert_not_reached();
     json_decref(json);
     return copy;
 }
 
-bool sb_session_examine(SbSession *session, const SbTask *task, const char *place, SbRecord *record, bool *resumed,
-                        GError **error)
+bool sb_session_examine(SbSession *session, const SbTask *task, const char *place, SbVariantResult *record,
+                        bool *resumed, GError **error)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
     Examination examination = {.session = session, .task = task, .place = place, .pool = pool};
     examination.runner = (SbRunner){
         .backend = &sb_backend_sim, .state = new_simulator(pool), .progress = show_progress, .context = &examination};
-    SbRecord examined = {0};
+    SbVariantResult examined = {0};
     if (!examine(&examination, &examined, resumed, error))
         return false;
     *record = copy_record(session->pool, &examined);

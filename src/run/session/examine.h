@@ -5,5 +5,5 @@
 
 /* Runs one job, unless the journal has it, and gives its judged record. `place` is such as "3/12", for the progress
  * line. If only --save failed, it returns true and sets `error`. */
-bool sb_session_examine(SbSession *session, const SbTask *task, const char *place, SbRecord *record, bool *resumed,
-                        GError **error);
+bool sb_session_examine(SbSession *session, const SbTask *task, const char *place, SbVariantResult *record,
+                        bool *resumed, GError **error);

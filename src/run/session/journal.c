@@ -54,7 +54,7 @@ const char *sb_journal_entry(SbPool *pool, const SbRunRequest *request, const Sb
     return sb_pool_printf(pool, "%s/%s.json", request->journal, sb_digest_text(sb_digest(key->str, key->len)).text);
 }
 
-bool sb_journal_read(SbPool *pool, const char *entry, SbRecord *record)
+bool sb_journal_read(SbPool *pool, const char *entry, SbVariantResult *record)
 {
     const SbResult *result = sb_result_read(pool, entry, NULL);
     if (!result || result->kernel_count != 1)
@@ -63,7 +63,7 @@ bool sb_journal_read(SbPool *pool, const char *entry, SbRecord *record)
     return true;
 }
 
-bool sb_journal_write(const char *entry, SbRecord *record, GError **error)
+bool sb_journal_write(const char *entry, SbVariantResult *record, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(entry);
     return sb_folder_make(folder, error) &&

@@ -25,7 +25,7 @@ struct SbRaceCheck {
     double seconds_per_cell;
     SbWitness *witnesses;
 
-    SbRecord record;
+    SbVariantResult record;
 };
 
 static bool repeats_earlier_cell(const SbJob *job, uint32_t index)
@@ -66,12 +66,12 @@ static void take_findings(SbRaceCheck *check, uint32_t cell, const SbWitness *wi
         SbFinding finding = witness->findings.items[i];
         finding.cell = cell;
         finding.evidence = check->simulated->reduced ? SB_EVIDENCE_AT_SIM_SIZES : SB_EVIDENCE_SIMULATOR;
-        sb_record_add(check->pool, &check->record, &finding);
+        sb_variant_add_finding(check->pool, &check->record, &finding);
         /* If the GPU's runs agree after all, the judge drops the finding and keeps this. */
         finding.note = true;
         finding.message = "the simulator saw this order change the output, though the GPU's runs did not";
         if (witness->varied && sb_cause_kind(finding.cause) == SB_KIND_ORDERING)
-            sb_record_add(check->pool, &check->record, &finding);
+            sb_variant_add_finding(check->pool, &check->record, &finding);
     }
 }
 
@@ -151,13 +151,13 @@ SbRaceCheck *sb_race_check_start(const SbJob *job, SbJobSource source, double se
     return check;
 }
 
-void sb_race_check_finish(SbRaceCheck *check, SbPool *pool, SbRecord *record)
+void sb_race_check_finish(SbRaceCheck *check, SbPool *pool, SbVariantResult *record)
 {
     if (check->threaded)
         pthread_join(check->thread, NULL);
     else
         run_check(check);
-    sb_record_absorb(pool, record, &check->record);
+    sb_variant_add_all(pool, record, &check->record);
     record->checks.races = check->record.checks.races;
     record->checks.races_detail = sb_pool_strdup(pool, check->record.checks.races_detail);
     sb_pool_free(check->pool);

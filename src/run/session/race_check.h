@@ -3,7 +3,7 @@
 
 #include "experiment/plan/plan.h"
 #include "model/device.h"
-#include "model/record.h"
+#include "model/result.h"
 
 #define SB_EVIDENCE_AT_SIM_SIZES SB_EVIDENCE_SIMULATOR " at the `sim:` sizes"
 
@@ -20,4 +20,4 @@ typedef struct {
 /* Borrows `job`, with its inputs, until sb_race_check_finish. `seconds` is the time budget; 0 for the default. */
 SbRaceCheck *sb_race_check_start(const SbJob *job, SbJobSource source, double seconds);
 /* Waits for it, and frees it. `record` gets its findings, notes and `checks.races`, in `pool`. */
-void sb_race_check_finish(SbRaceCheck *check, SbPool *pool, SbRecord *record);
+void sb_race_check_finish(SbRaceCheck *check, SbPool *pool, SbVariantResult *record);

@@ -3,7 +3,7 @@
 
 #include "base/file_uses.h"
 #include "experiment/plan/overrides.h"
-#include "model/record.h"
+#include "model/result.h"
 #include "run/session/listener.h"
 
 typedef struct {

@@ -10,7 +10,7 @@
 
 typedef struct {
     unsigned place; /* among the tasks */
-    SbRecord record;
+    SbVariantResult record;
 } Finished;
 
 typedef struct {
@@ -115,7 +115,7 @@ static void collect(const SbSession *session, const Work *work)
     g_array_sort(work->finished, by_place);
     bool several_models = false;
     for (unsigned i = 0; i < work->finished->len; i++) {
-        const SbRecord *record = &g_array_index(work->finished, Finished, i).record;
+        const SbVariantResult *record = &g_array_index(work->finished, Finished, i).record;
         *SB_APPEND(session->pool, result->kernels, result->kernel_count) = *record;
         several_models |= strcmp(record->cells[0].device, result->kernels[0].cells[0].device) != 0;
     }

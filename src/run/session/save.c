@@ -81,7 +81,7 @@ bool sb_save_plan(const SbSession *session, SbTask *task, GError **error)
     return true;
 }
 
-bool sb_save_worst(const SbTask *task, const SbRecord *record, GError **error)
+bool sb_save_worst(const SbTask *task, const SbVariantResult *record, GError **error)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
     g_autofree char *folder = g_path_get_dirname(task->save_stem);

@@ -63,8 +63,8 @@ bool sb_trace_replay(SbPool *pool, const SbTraceRequest *request, SbResult *resu
     if (!check_machine(&trace, error) || !sb_temporary_init(&trace.folder, error))
         return false;
     const char *log = sb_pool_printf(pool, "%s/replay", trace.folder.path), *failure;
-    SbFamily family;
-    if (!run_program(&trace, pool, log, &failure, error) || !sb_family_read(pool, log, &family, error))
+    SbLogSet family;
+    if (!run_program(&trace, pool, log, &failure, error) || !sb_log_set_read(pool, log, &family, error))
         return false;
     describe_job(&trace);
     *result = sb_replays_result(pool, &trace.request.job, &family);
@@ -76,15 +76,15 @@ bool sb_trace_replay(SbPool *pool, const SbTraceRequest *request, SbResult *resu
 }
 
 /* `whole` says whether the program and the tracer both did their jobs; if not, the listener has been told why. */
-static bool record_once(Trace *trace, SbPool *pool, const char *path, SbFamily *family, bool *whole, GError **error)
+static bool record_once(Trace *trace, SbPool *pool, const char *path, SbLogSet *family, bool *whole, GError **error)
 {
     const char *failure;
-    if (!sb_check_writable(path, error) || !sb_family_remove(path, error) ||
-        !run_program(trace, pool, path, &failure, error) || !sb_family_seal(path, !failure, error) ||
-        !sb_family_read(pool, path, family, error))
+    if (!sb_check_writable(path, error) || !sb_log_set_remove(path, error) ||
+        !run_program(trace, pool, path, &failure, error) || !sb_log_set_seal(path, !failure, error) ||
+        !sb_log_set_read(pool, path, family, error))
         return false;
     SbResult troubles = {0};
-    sb_family_problems(pool, family, &troubles);
+    sb_log_set_problems(pool, family, &troubles);
     if (failure)
         sb_result_problem(pool, &troubles, "%s", failure);
     for (size_t i = 0; i < troubles.problem_count; i++)
@@ -94,7 +94,7 @@ static bool record_once(Trace *trace, SbPool *pool, const char *path, SbFamily *
 }
 
 /* Returns how many launches' writes were digested. */
-static uint64_t announce_record(const Trace *trace, const SbFamily *family)
+static uint64_t announce_record(const Trace *trace, const SbLogSet *family)
 {
     uint64_t digested = 0;
     for (size_t i = 0; i < family->count; i++) {
@@ -116,14 +116,14 @@ static uint64_t announce_record(const Trace *trace, const SbFamily *family)
     return digested;
 }
 
-static bool record_until_difference(Trace *trace, const SbFamily *first, int64_t start, SbRecording *recording,
+static bool record_until_difference(Trace *trace, const SbLogSet *first, int64_t start, SbRecording *recording,
                                     GError **error)
 {
     const SbTraceRequest *request = &trace->request;
     recording->last_path = sb_pool_printf(trace->pool, "%s.again", request->record);
     for (;;) {
         g_autoptr(SbPool) pool = sb_pool_new();
-        SbFamily again;
+        SbLogSet again;
         if (!record_once(trace, pool, recording->last_path, &again, &recording->complete, error))
             return false;
         recording->runs++;
@@ -145,7 +145,7 @@ bool sb_trace_record(SbPool *pool, const SbTraceRequest *request, SbRecording *r
         return false;
     int64_t start = g_get_monotonic_time();
     *recording = (SbRecording){.runs = 1, .last_path = request->record};
-    SbFamily first;
+    SbLogSet first;
     if (!record_once(&trace, pool, request->record, &first, &recording->complete, error))
         return false;
     recording->complete &= announce_record(&trace, &first) > 0;

@@ -41,11 +41,11 @@ static const SbField symptom_fields[] = {
 static const SbShape symptom = SB_STRUCT_SHAPE(SbSymptom, symptom_fields);
 
 static const SbField record_fields[] = {
-    {.name = "stored", .shape = &sb_shape_record, .kind = SB_FIELD_INLINE},
-    SB_ARRAY(SbRecord, kept, kept_count, kept),
-    SB_ARRAY(SbRecord, symptoms, symptom_count, symptom),
+    {.name = "stored", .shape = &sb_shape_variant, .kind = SB_FIELD_INLINE},
+    SB_ARRAY(SbVariantResult, kept, kept_count, kept),
+    SB_ARRAY(SbVariantResult, symptoms, symptom_count, symptom),
 };
-static const SbShape record = SB_STRUCT_SHAPE(SbRecord, record_fields);
+static const SbShape record = SB_STRUCT_SHAPE(SbVariantResult, record_fields);
 
 static const SbField message_fields[] = {
     SB_SCALAR(SbMessage, kind),

@@ -37,8 +37,9 @@ static bool answer(SbGpu *gpu)
     sb_watchdog_allow(request.job->timeout);
     int64_t last_progress = 0;
     SbRunner runner = {&sb_backend_gpu, gpu, send_progress, &last_progress, NULL, 0};
-    SbMessage reply = {
-        .kind = SB_MESSAGE_DONE, .preparation = SB_NEW(pool, SbPreparation, 1), .record = SB_NEW(pool, SbRecord, 1)};
+    SbMessage reply = {.kind = SB_MESSAGE_DONE,
+                       .preparation = SB_NEW(pool, SbPreparation, 1),
+                       .record = SB_NEW(pool, SbVariantResult, 1)};
     g_autoptr(GError) error = NULL;
     bool done;
     if (request.kind == SB_MESSAGE_SETUP)

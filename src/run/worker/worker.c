@@ -161,8 +161,8 @@ bool sb_worker_setup(SbWorker *worker, SbPool *pool, const SbRunner *runner, con
     return true;
 }
 
-bool sb_worker_observe(SbWorker *worker, SbPool *pool, const SbRunner *runner, const SbJob *job, SbRecord *record,
-                       GError **error)
+bool sb_worker_observe(SbWorker *worker, SbPool *pool, const SbRunner *runner, const SbJob *job,
+                       SbVariantResult *record, GError **error)
 {
     SbMessage message = {.kind = SB_MESSAGE_OBSERVE, .job = job};
     if (!request(worker, pool, runner, &message, error))
@@ -178,8 +178,8 @@ bool sb_worker_observe(SbWorker *worker, SbPool *pool, const SbRunner *runner, c
     return true;
 }
 
-bool sb_worker_observe_bare(SbWorker *worker, SbPool *pool, const SbRunner *runner, const SbJob *job, SbRecord *record,
-                            GError **error)
+bool sb_worker_observe_bare(SbWorker *worker, SbPool *pool, const SbRunner *runner, const SbJob *job,
+                            SbVariantResult *record, GError **error)
 {
     SbMessage message = {.kind = SB_MESSAGE_OBSERVE_BARE, .job = job};
     if (!request(worker, pool, runner, &message, error))

@@ -54,7 +54,7 @@ static double further_run(SbJob *job, uint64_t runs, uint64_t distinct)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
     Stopwatch stopwatch = {.from = runs / 4};
-    SbRecord record = {0};
+    SbVariantResult record = {0};
     job->runs = runs;
     g_autoptr(GError) error = NULL;
     sb_observe(pool, &(SbRunner){&sb_backend_gpu, gpu, on_progress, &stopwatch, NULL, 0}, job, &record, &error);

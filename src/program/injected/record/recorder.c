@@ -156,7 +156,7 @@ void sb_recorder_queue_launch(SbContext *context, const SbLaunchFrame *frame, co
     SbLaunchFrame *copy = queue(context, sizeof *frame + arguments_size + reaches_size, frame->reach_count);
     *copy = *frame;
     copy->frame.kind = SB_FRAME_LAUNCH;
-    sb_log_set_unfinished(++pending_launches > 0);
+    sb_log_mark_unfinished(++pending_launches > 0);
     if (arguments_size)
         memcpy(copy + 1, arguments, arguments_size);
     if (reaches_size)
@@ -234,7 +234,7 @@ static void write_oldest(void)
     }
     if (pending->frame->kind == SB_FRAME_LAUNCH) {
         write_launch((const SbLaunchFrame *)pending->frame, notes);
-        sb_log_set_unfinished(--pending_launches > 0);
+        sb_log_mark_unfinished(--pending_launches > 0);
     } else {
         SbCopyFrame *copy = (SbCopyFrame *)pending->frame;
         copy->digest += notes->fields[SB_NOTE_BEFORE];

@@ -4,5 +4,5 @@
 typedef enum {
     SB_RECORDS_AGREE,
     SB_RECORDS_INCOMPLETE, /* so far as they go; or nothing could be compared */
-    SB_RECORDS_PART,
+    SB_RECORDS_DIVERGE,
 } SbAgreement;

@@ -83,7 +83,7 @@ static SbParting latest_parting(SbPool *pool, const SbLog *const logs[2], const 
     return sb_parts(&by_stream) && (!sb_parts(&in_order) || in_order.agreed >= by_stream.agreed) ? in_order : by_stream;
 }
 
-static SbAgreement tell_lone(SbPool *pool, GString *text, const SbLog *log, const SbFamily *other)
+static SbAgreement tell_lone(SbPool *pool, GString *text, const SbLog *log, const SbLogSet *other)
 {
     const char *process = sb_process_text(pool, log);
     g_string_append_printf(text, "%s%s%s has launches, but %s has no process to match it.\n", process,
@@ -91,7 +91,7 @@ static SbAgreement tell_lone(SbPool *pool, GString *text, const SbLog *log, cons
     return SB_RECORDS_INCOMPLETE;
 }
 
-SbDivergence sb_divergence(SbPool *pool, const SbFamily *first, const SbFamily *second, const regex_t *ignored)
+SbDivergence sb_divergence(SbPool *pool, const SbLogSet *first, const SbLogSet *second, const regex_t *ignored)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     SbAgreement agreement = SB_RECORDS_AGREE;

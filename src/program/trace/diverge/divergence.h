@@ -4,7 +4,7 @@
 #include <regex.h>
 
 #include "program/trace/diverge/agreement.h"
-#include "program/trace/family.h"
+#include "program/trace/log_set.h"
 
 typedef struct {
     SbAgreement agreement;
@@ -12,4 +12,4 @@ typedef struct {
 } SbDivergence;
 
 /* Kernels that match `ignored`, which may be NULL, are left out. */
-SbDivergence sb_divergence(SbPool *pool, const SbFamily *first, const SbFamily *second, const regex_t *ignored);
+SbDivergence sb_divergence(SbPool *pool, const SbLogSet *first, const SbLogSet *second, const regex_t *ignored);

@@ -5,7 +5,7 @@
 #include "base/quote.h"
 #include "program/trace/diverge/flow.h"
 #include "program/trace/diverge/reason.h"
-#include "program/trace/family.h"
+#include "program/trace/log_set.h"
 #include "program/trace/names.h"
 
 enum { LONGEST_NAME = 100 };
@@ -240,7 +240,7 @@ SbAgreement sb_parting_tell(SbPool *pool, GString *text, const SbParting *partin
     if (*process)
         g_string_append_printf(text, "%s%s:\n", text->len ? "\n" : "", process);
     Census before = take_census(&parting->pairing, 0, parting->difference);
-    SbAgreement agreement = SB_RECORDS_PART;
+    SbAgreement agreement = SB_RECORDS_DIVERGE;
     if (parting->difference != SB_NO_EVENT)
         tell_difference(&teller);
     else if (sb_parts(parting))

@@ -1,4 +1,4 @@
-#include "model/record.h"
+#include "model/result.h"
 
 #include <inttypes.h>
 
@@ -22,12 +22,12 @@ const char *const sb_atomics_names[SB_ATOMICS_COUNT] = {
     [SB_ATOMICS_UNTYPED] = "untyped", [SB_ATOMICS_FLOAT] = "float",
 };
 
-SbFinding *sb_record_add(SbPool *pool, SbRecord *record, const SbFinding *finding)
+SbFinding *sb_variant_add_finding(SbPool *pool, SbVariantResult *record, const SbFinding *finding)
 {
     return sb_findings_add(pool, finding->note ? &record->notes : &record->findings, finding);
 }
 
-static const char *launch_text(SbPool *pool, const SbCellRecord *cell)
+static const char *launch_text(SbPool *pool, const SbCellResult *cell)
 {
     const char *text = sb_pool_printf(pool, "launch %" PRIu64, cell->launch->number);
     /* A graph has no shape. */
@@ -37,7 +37,7 @@ static const char *launch_text(SbPool *pool, const SbCellRecord *cell)
                           sb_block_text(pool, cell->block));
 }
 
-const char *sb_cell_text(SbPool *pool, const SbCellRecord *cell, bool with_device)
+const char *sb_cell_text(SbPool *pool, const SbCellResult *cell, bool with_device)
 {
     if (!cell->launch) {
         SbCoordinates at = sb_cell_result_coordinates(cell);
@@ -47,22 +47,22 @@ const char *sb_cell_text(SbPool *pool, const SbCellRecord *cell, bool with_devic
     return with_device ? sb_pool_printf(pool, "%s (%s)", text, cell->device) : text;
 }
 
-SbCoordinates sb_cell_result_coordinates(const SbCellRecord *cell)
+SbCoordinates sb_cell_result_coordinates(const SbCellResult *cell)
 {
     return (SbCoordinates){cell->block, cell->arch, cell->device};
 }
 
-bool sb_has_matrix(const SbRecord *record)
+bool sb_has_matrix(const SbVariantResult *record)
 {
     return record->cell_count == 0 || !record->cells[0].launch;
 }
 
-const SbSeries *sb_leading_series(const SbCellRecord *cell)
+const SbSeries *sb_leading_series(const SbCellResult *cell)
 {
     return cell->plain.runs > 0 ? &cell->plain : &cell->disturbed;
 }
 
-void sb_record_add_symptom(SbPool *pool, SbRecord *record, SbSymptom symptom)
+void sb_variant_add_symptom(SbPool *pool, SbVariantResult *record, SbSymptom symptom)
 {
     symptom.subject = sb_pool_strdup(pool, symptom.subject);
     symptom.message = sb_pool_strdup(pool, symptom.message);
@@ -71,17 +71,17 @@ void sb_record_add_symptom(SbPool *pool, SbRecord *record, SbSymptom symptom)
     *SB_APPEND(pool, record->symptoms, record->symptom_count) = symptom;
 }
 
-void sb_record_absorb(SbPool *pool, SbRecord *record, const SbRecord *other)
+void sb_variant_add_all(SbPool *pool, SbVariantResult *record, const SbVariantResult *other)
 {
     for (size_t i = 0; i < other->findings.count; i++)
-        sb_record_add(pool, record, &other->findings.items[i]);
+        sb_variant_add_finding(pool, record, &other->findings.items[i]);
     for (size_t i = 0; i < other->notes.count; i++)
-        sb_record_add(pool, record, &other->notes.items[i]);
+        sb_variant_add_finding(pool, record, &other->notes.items[i]);
     for (size_t i = 0; i < other->symptom_count; i++)
-        sb_record_add_symptom(pool, record, other->symptoms[i]);
+        sb_variant_add_symptom(pool, record, other->symptoms[i]);
 }
 
-const SbOutputRecord *sb_output_named(const SbSeries *series, const char *name)
+const SbOutputResult *sb_output_named(const SbSeries *series, const char *name)
 {
     for (size_t i = 0; i < series->output_count; i++)
         if (strcmp(series->outputs[i].name, name) == 0)
@@ -89,17 +89,17 @@ const SbOutputRecord *sb_output_named(const SbSeries *series, const char *name)
     return NULL;
 }
 
-const char *sb_record_name(const SbRecord *record)
+const char *sb_variant_short_name(const SbVariantResult *record)
 {
     return record->kernel.short_name ? record->kernel.short_name : record->variant;
 }
 
-bool sb_record_not_run(const SbRecord *record)
+bool sb_variant_not_run(const SbVariantResult *record)
 {
     return record->cause_count > 0 && sb_cause_prevents_running(record->causes[0]);
 }
 
-const SbNight *sb_first_change(const SbRecord *record)
+const SbNight *sb_first_change(const SbVariantResult *record)
 {
     for (size_t i = 0; i < record->night_count; i++)
         if (record->history[i].changed)

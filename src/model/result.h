@@ -58,7 +58,7 @@ typedef struct {
     SbTolerance tolerance;
     bool any_order;
     const char *basis; /* "stated", "exact", or how it was derived */
-} SbToleranceRecord;
+} SbUsedTolerance;
 
 typedef struct {
     const char *name;
@@ -73,14 +73,14 @@ typedef struct {
     SbNeighbour *neighbours;                   /* only those whose digest differs */
     size_t neighbour_count;
     const char *sample; /* of the first run, see model/sample.h; NULL where an earlier cell has the same digest */
-    SbToleranceRecord *tolerance; /* where each cell has its own; else NULL */
-} SbOutputRecord;
+    SbUsedTolerance *tolerance; /* where each cell has its own; else NULL */
+} SbOutputResult;
 
 /* Runs of one cell under the same conditions. */
 typedef struct {
     uint64_t runs;
     SbSpread spread; /* of all outputs together */
-    SbOutputRecord *outputs;
+    SbOutputResult *outputs;
     size_t output_count;
     double rate_bound; /* judged: with 95% confidence, fewer runs than this share differ from the most frequent */
 } SbSeries;
@@ -90,7 +90,7 @@ typedef struct {
     SbType type;
     uint64_t count;
     const char *contents; /* a digest, "constant 0", "poison", or "not made" if nothing could run */
-} SbInputRecord;
+} SbInputSummary;
 
 /* A launch that a traced program made. It has inputs of its own, so its cell is never compared with another. */
 typedef struct {
@@ -105,13 +105,13 @@ typedef struct {
     const char *arch, *device;
     const char *skipped; /* why it has no runs */
     SbDigest code;
-    SbInputRecord *inputs;
+    SbInputSummary *inputs;
     size_t input_count;
     double seconds; /* median time of one run's kernels on a GPU; else 0 */
     SbSeries plain;
     SbSeries disturbed;      /* no runs, if there were none; run 0 is the rewritten code left in peace */
     SbProgramLaunch *launch; /* NULL for a cell of a matrix */
-} SbCellRecord;
+} SbCellResult;
 
 /* An output's worst run, and what it was compared with. The data is never stored in a result. */
 typedef struct {
@@ -154,7 +154,7 @@ typedef struct {
     const char *name;
     SbOrigin provenance;
     SbChecks checks;
-} SbDeviceRecord;
+} SbDeviceResult;
 
 /* One earlier or present result of a variant on one device. */
 typedef struct {
@@ -186,11 +186,11 @@ typedef struct {
     const char *library; /* that first launched it; may be NULL */
     SbAtomics atomics;   /* the last of these kinds that its code holds */
     uint64_t launches, replayed;
-} SbTracedKernelRecord;
+} SbKernelFacts;
 
 typedef struct {
     const char *experiment, *variant, *backend;
-    SbTracedKernelRecord kernel;
+    SbKernelFacts kernel;
     SbPolicy policy;
     SbOrigin provenance;
 
@@ -199,16 +199,16 @@ typedef struct {
     SbFindings notes;
     SbSymptom *symptoms; /* until sb_judge turns them into findings and notes */
     size_t symptom_count;
-    SbToleranceRecord *tolerances;
+    SbUsedTolerance *tolerances;
     size_t tolerance_count;
-    SbCellRecord *cells;
+    SbCellResult *cells;
     size_t cell_count;
     SbKept *kept; /* if the method keeps worst runs */
     size_t kept_count;
     const char *printed; /* the start of what the kernels printed */
 
     /* Only in a merged result. */
-    SbDeviceRecord *devices; /* if the cells come from several; `checks` then has the weakest of each */
+    SbDeviceResult *devices; /* if the cells come from several; `checks` then has the weakest of each */
     size_t device_count;
     SbNight *history; /* oldest first, the present among them; empty if there is but one night */
     size_t night_count;
@@ -220,7 +220,7 @@ typedef struct {
     bool passed;
     bool contracts[SB_CONTRACT_COUNT];
     SbEffects effects;
-} SbRecord;
+} SbVariantResult;
 
 enum { SB_MOST_SHARDS = 10000 };
 
@@ -237,7 +237,7 @@ typedef struct {
 } SbUnchecked;
 
 typedef struct {
-    SbRecord *kernels;
+    SbVariantResult *kernels;
     size_t kernel_count;
     SbUnchecked *unchecked;
     size_t unchecked_count;
@@ -251,28 +251,28 @@ typedef struct {
 } SbResult;
 
 /* Files a finding under `findings` or `notes`, as sb_findings_add does. */
-SbFinding *sb_record_add(SbPool *pool, SbRecord *record, const SbFinding *finding);
+SbFinding *sb_variant_add_finding(SbPool *pool, SbVariantResult *record, const SbFinding *finding);
 /* Copies its texts and sites into `pool`. */
-void sb_record_add_symptom(SbPool *pool, SbRecord *record, SbSymptom symptom);
+void sb_variant_add_symptom(SbPool *pool, SbVariantResult *record, SbSymptom symptom);
 /* Adds all the findings, notes and symptoms of `other`. */
-void sb_record_absorb(SbPool *pool, SbRecord *record, const SbRecord *other);
+void sb_variant_add_all(SbPool *pool, SbVariantResult *record, const SbVariantResult *other);
 /* The runs that stand for the cell among the others: the plain ones, unless they were turned off. */
-const SbSeries *sb_leading_series(const SbCellRecord *cell);
+const SbSeries *sb_leading_series(const SbCellResult *cell);
 /* NULL if there is none. */
-const SbOutputRecord *sb_output_named(const SbSeries *series, const char *name);
-SbCoordinates sb_cell_result_coordinates(const SbCellRecord *cell);
+const SbOutputResult *sb_output_named(const SbSeries *series, const char *name);
+SbCoordinates sb_cell_result_coordinates(const SbCellResult *cell);
 /* Whether its cells all start from the same inputs, so that they can be compared with each other and with those of
  * other results. Launches that a program made do not. */
-bool sb_has_matrix(const SbRecord *record);
+bool sb_has_matrix(const SbVariantResult *record);
 /* "block 256 on sm_90", or "block 256 on sm_90 (NVIDIA H100)"; for a program's launch, "launch 2 (grid 40, block 256)".
  */
-const char *sb_cell_text(SbPool *pool, const SbCellRecord *cell, bool with_device);
+const char *sb_cell_text(SbPool *pool, const SbCellResult *cell, bool with_device);
 /* The variant's, or a traced kernel's shortened one. */
-const char *sb_record_name(const SbRecord *record);
+const char *sb_variant_short_name(const SbVariantResult *record);
 /* Whether its verdict is an error that says nothing of the kernel. */
-bool sb_record_not_run(const SbRecord *record);
+bool sb_variant_not_run(const SbVariantResult *record);
 /* The first night that changed; NULL if none did. */
-const SbNight *sb_first_change(const SbRecord *record);
+const SbNight *sb_first_change(const SbVariantResult *record);
 
 /* Both add the text unless it is there, and the first says whether it did. */
 bool sb_result_problem(SbPool *pool, SbResult *result, const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -1,4 +1,4 @@
-#include "program/trace/family.h"
+#include "program/trace/log_set.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -35,9 +35,9 @@ static SbLog *read_log(SbPool *pool, const char *path, GError **error)
                 : NULL;
 }
 
-bool sb_family_read(SbPool *pool, const char *path, SbFamily *family, GError **error)
+bool sb_log_set_read(SbPool *pool, const char *path, SbLogSet *family, GError **error)
 {
-    *family = (SbFamily){.path = path};
+    *family = (SbLogSet){.path = path};
     g_autoptr(GPtrArray) members = list_members(path);
     for (unsigned i = 0; i < members->len; i++) {
         SbLog *log = read_log(pool, members->pdata[i], error);
@@ -81,7 +81,7 @@ static bool can_be_replaced(const char *path, GError **error)
                    "is being written by another trace; give each its own name, or trace the launcher");
 }
 
-bool sb_family_remove(const char *path, GError **error)
+bool sb_log_set_remove(const char *path, GError **error)
 {
     g_autoptr(GPtrArray) members = list_members(path);
     for (unsigned i = 0; i < members->len; i++)
@@ -106,14 +106,14 @@ static bool seal(const SbLog *log, bool succeeded, GError **error)
     return sealed;
 }
 
-bool sb_family_seal(const char *path, bool succeeded, GError **error)
+bool sb_log_set_seal(const char *path, bool succeeded, GError **error)
 {
     SbLogHeader empty = {.version = SB_LOG_VERSION, .rank = SB_NO_RANK};
     memcpy(empty.magic, SB_RECORD_MAGIC, sizeof empty.magic);
     g_autoptr(SbPool) pool = sb_pool_new();
-    SbFamily family;
+    SbLogSet family;
     if ((!g_file_test(path, G_FILE_TEST_EXISTS) && !sb_file_replace(path, &empty, sizeof empty, error)) ||
-        !sb_family_read(pool, path, &family, error))
+        !sb_log_set_read(pool, path, &family, error))
         return false;
     for (size_t i = 0; i < family.count; i++)
         if (!is_in_use(family.logs[i]->path) && !seal(family.logs[i], succeeded, error))

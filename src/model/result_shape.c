@@ -1,4 +1,4 @@
-#include "model/record.h"
+#include "model/result.h"
 #include "model/shapes.h"
 
 static json_t *write_dim(G_GNUC_UNUSED const SbShape *shape, const void *value, G_GNUC_UNUSED SbCodec *codec)
@@ -132,30 +132,30 @@ static const SbField tolerance_fields[] = {
 const SbShape sb_shape_tolerance = SB_STRUCT_SHAPE(SbTolerance, tolerance_fields);
 
 static const SbField used_tolerance_fields[] = {
-    SB_SCALAR(SbToleranceRecord, output),
-    SB_INLINED(SbToleranceRecord, tolerance, sb_shape_tolerance),
-    SB_SCALAR(SbToleranceRecord, any_order),
-    SB_SCALAR(SbToleranceRecord, basis),
+    SB_SCALAR(SbUsedTolerance, output),
+    SB_INLINED(SbUsedTolerance, tolerance, sb_shape_tolerance),
+    SB_SCALAR(SbUsedTolerance, any_order),
+    SB_SCALAR(SbUsedTolerance, basis),
 };
-static const SbShape used_tolerance = SB_STRUCT_SHAPE(SbToleranceRecord, used_tolerance_fields);
+static const SbShape used_tolerance = SB_STRUCT_SHAPE(SbUsedTolerance, used_tolerance_fields);
 
 static const SbField output_fields[] = {
-    SB_SCALAR(SbOutputRecord, name),
-    SB_VALUE(SbOutputRecord, type, sb_shape_type),
-    SB_SCALAR(SbOutputRecord, count),
-    SB_INLINED(SbOutputRecord, spread, spread),
-    SB_SCALAR(SbOutputRecord, nans),
-    SB_SCALAR(SbOutputRecord, infinities),
-    SB_SCALAR(SbOutputRecord, negative_zeros),
-    SB_POINTER(SbOutputRecord, varying, varying),
-    SB_POINTER(SbOutputRecord, between_runs, errors),
-    SB_POINTER(SbOutputRecord, against_reference, errors),
-    SB_POINTER(SbOutputRecord, against_first_cell, errors),
-    SB_ARRAY(SbOutputRecord, neighbours, neighbour_count, neighbour),
-    SB_SCALAR(SbOutputRecord, sample),
-    SB_POINTER(SbOutputRecord, tolerance, used_tolerance),
+    SB_SCALAR(SbOutputResult, name),
+    SB_VALUE(SbOutputResult, type, sb_shape_type),
+    SB_SCALAR(SbOutputResult, count),
+    SB_INLINED(SbOutputResult, spread, spread),
+    SB_SCALAR(SbOutputResult, nans),
+    SB_SCALAR(SbOutputResult, infinities),
+    SB_SCALAR(SbOutputResult, negative_zeros),
+    SB_POINTER(SbOutputResult, varying, varying),
+    SB_POINTER(SbOutputResult, between_runs, errors),
+    SB_POINTER(SbOutputResult, against_reference, errors),
+    SB_POINTER(SbOutputResult, against_first_cell, errors),
+    SB_ARRAY(SbOutputResult, neighbours, neighbour_count, neighbour),
+    SB_SCALAR(SbOutputResult, sample),
+    SB_POINTER(SbOutputResult, tolerance, used_tolerance),
 };
-static const SbShape output = SB_STRUCT_SHAPE(SbOutputRecord, output_fields);
+static const SbShape output = SB_STRUCT_SHAPE(SbOutputResult, output_fields);
 
 static const SbField series_fields[] = {
     SB_SCALAR(SbSeries, runs),
@@ -166,12 +166,12 @@ static const SbField series_fields[] = {
 static const SbShape series = SB_STRUCT_SHAPE(SbSeries, series_fields);
 
 static const SbField input_fields[] = {
-    SB_SCALAR(SbInputRecord, name),
-    SB_VALUE(SbInputRecord, type, sb_shape_type),
-    SB_SCALAR(SbInputRecord, count),
-    SB_SCALAR(SbInputRecord, contents),
+    SB_SCALAR(SbInputSummary, name),
+    SB_VALUE(SbInputSummary, type, sb_shape_type),
+    SB_SCALAR(SbInputSummary, count),
+    SB_SCALAR(SbInputSummary, contents),
 };
-static const SbShape input = SB_STRUCT_SHAPE(SbInputRecord, input_fields);
+static const SbShape input = SB_STRUCT_SHAPE(SbInputSummary, input_fields);
 
 static const SbField launch_fields[] = {
     SB_SCALAR(SbProgramLaunch, number),
@@ -182,18 +182,18 @@ static const SbField launch_fields[] = {
 static const SbShape launch = SB_STRUCT_SHAPE(SbProgramLaunch, launch_fields);
 
 static const SbField cell_fields[] = {
-    SB_POINTER(SbCellRecord, launch, launch),
-    SB_VALUE(SbCellRecord, block, sb_shape_dim),
-    SB_SCALAR(SbCellRecord, arch),
-    SB_SCALAR(SbCellRecord, device),
-    SB_SCALAR(SbCellRecord, skipped),
-    SB_SCALAR(SbCellRecord, code),
-    SB_SCALAR(SbCellRecord, seconds),
-    SB_INLINED(SbCellRecord, plain, series),
-    SB_VALUE(SbCellRecord, disturbed, series),
-    SB_ARRAY(SbCellRecord, inputs, input_count, input),
+    SB_POINTER(SbCellResult, launch, launch),
+    SB_VALUE(SbCellResult, block, sb_shape_dim),
+    SB_SCALAR(SbCellResult, arch),
+    SB_SCALAR(SbCellResult, device),
+    SB_SCALAR(SbCellResult, skipped),
+    SB_SCALAR(SbCellResult, code),
+    SB_SCALAR(SbCellResult, seconds),
+    SB_INLINED(SbCellResult, plain, series),
+    SB_VALUE(SbCellResult, disturbed, series),
+    SB_ARRAY(SbCellResult, inputs, input_count, input),
 };
-static const SbShape cell = SB_STRUCT_SHAPE(SbCellRecord, cell_fields);
+static const SbShape cell = SB_STRUCT_SHAPE(SbCellResult, cell_fields);
 
 static const SbField waiver_fields[] = {
     SB_VALUE(SbWaiver, cause, cause),
@@ -263,11 +263,11 @@ static bool read_effects(G_GNUC_UNUSED const SbShape *shape, const json_t *json,
 static const SbShape effects = {.size = sizeof(SbEffects), .write = write_effects, .read = read_effects};
 
 static const SbField device_fields[] = {
-    SB_SCALAR(SbDeviceRecord, name),
-    SB_VALUE(SbDeviceRecord, provenance, origin),
-    SB_VALUE(SbDeviceRecord, checks, checks),
+    SB_SCALAR(SbDeviceResult, name),
+    SB_VALUE(SbDeviceResult, provenance, origin),
+    SB_VALUE(SbDeviceResult, checks, checks),
 };
-static const SbShape device = SB_STRUCT_SHAPE(SbDeviceRecord, device_fields);
+static const SbShape device = SB_STRUCT_SHAPE(SbDeviceResult, device_fields);
 
 static const SbField night_fields[] = {
     SB_SCALAR(SbNight, when),
@@ -283,44 +283,43 @@ static const SbShape night = SB_STRUCT_SHAPE(SbNight, night_fields);
 
 static const SbShape atomics = SB_ENUM_SHAPE(sb_atomics_names);
 static const SbField kernel_fields[] = {
-    SB_SCALAR(SbTracedKernelRecord, short_name),      SB_SCALAR(SbTracedKernelRecord, library),
-    SB_VALUE(SbTracedKernelRecord, atomics, atomics), SB_SCALAR(SbTracedKernelRecord, launches),
-    SB_SCALAR(SbTracedKernelRecord, replayed),
+    SB_SCALAR(SbKernelFacts, short_name), SB_SCALAR(SbKernelFacts, library),  SB_VALUE(SbKernelFacts, atomics, atomics),
+    SB_SCALAR(SbKernelFacts, launches),   SB_SCALAR(SbKernelFacts, replayed),
 };
 
 static json_t *write_kernel(const SbShape *shape, const void *value, SbCodec *codec)
 {
-    return ((const SbTracedKernelRecord *)value)->short_name ? sb_struct_write(shape, value, codec) : NULL;
+    return ((const SbKernelFacts *)value)->short_name ? sb_struct_write(shape, value, codec) : NULL;
 }
 
-static const SbShape kernel = {.size = sizeof(SbTracedKernelRecord),
+static const SbShape kernel = {.size = sizeof(SbKernelFacts),
                                .write = write_kernel,
                                .read = sb_struct_read,
                                .fields = kernel_fields,
                                .count = G_N_ELEMENTS(kernel_fields)};
 
 static const SbField record_fields[] = {
-    SB_SCALAR(SbRecord, experiment),
-    SB_SCALAR(SbRecord, variant),
-    SB_SCALAR(SbRecord, backend),
-    SB_NAMED_VALUE("trace", SbRecord, kernel, kernel),
-    SB_VALUE(SbRecord, verdict, verdict),
-    SB_ARRAY(SbRecord, causes, cause_count, cause),
-    SB_SCALAR(SbRecord, passed),
-    SB_VALUE(SbRecord, contracts, contracts),
-    SB_VALUE(SbRecord, effects, effects),
-    SB_VALUE(SbRecord, checks, checks),
-    SB_INLINED(SbRecord, findings, sb_shape_findings),
-    SB_NAMED_ARRAY("notes", SbRecord, notes.items, notes.count, finding),
-    SB_INLINED(SbRecord, policy, policy),
-    SB_ARRAY(SbRecord, tolerances, tolerance_count, used_tolerance),
-    SB_SCALAR(SbRecord, printed),
-    SB_VALUE(SbRecord, provenance, origin),
-    SB_ARRAY(SbRecord, devices, device_count, device),
-    SB_ARRAY(SbRecord, history, night_count, night),
-    SB_ARRAY(SbRecord, cells, cell_count, cell),
+    SB_SCALAR(SbVariantResult, experiment),
+    SB_SCALAR(SbVariantResult, variant),
+    SB_SCALAR(SbVariantResult, backend),
+    SB_NAMED_VALUE("trace", SbVariantResult, kernel, kernel),
+    SB_VALUE(SbVariantResult, verdict, verdict),
+    SB_ARRAY(SbVariantResult, causes, cause_count, cause),
+    SB_SCALAR(SbVariantResult, passed),
+    SB_VALUE(SbVariantResult, contracts, contracts),
+    SB_VALUE(SbVariantResult, effects, effects),
+    SB_VALUE(SbVariantResult, checks, checks),
+    SB_INLINED(SbVariantResult, findings, sb_shape_findings),
+    SB_NAMED_ARRAY("notes", SbVariantResult, notes.items, notes.count, finding),
+    SB_INLINED(SbVariantResult, policy, policy),
+    SB_ARRAY(SbVariantResult, tolerances, tolerance_count, used_tolerance),
+    SB_SCALAR(SbVariantResult, printed),
+    SB_VALUE(SbVariantResult, provenance, origin),
+    SB_ARRAY(SbVariantResult, devices, device_count, device),
+    SB_ARRAY(SbVariantResult, history, night_count, night),
+    SB_ARRAY(SbVariantResult, cells, cell_count, cell),
 };
-const SbShape sb_shape_record = SB_STRUCT_SHAPE(SbRecord, record_fields);
+const SbShape sb_shape_variant = SB_STRUCT_SHAPE(SbVariantResult, record_fields);
 
 static const SbField shard_fields[] = {SB_SCALAR(SbShard, index), SB_SCALAR(SbShard, count), SB_SCALAR(SbShard, job)};
 static const SbShape shard = SB_STRUCT_SHAPE(SbShard, shard_fields);
@@ -337,6 +336,6 @@ static const SbField result_fields[] = {
     SB_ARRAY(SbResult, problems, problem_count, sb_shape_string),
     SB_ARRAY(SbResult, regressions, regression_count, sb_shape_string),
     SB_ARRAY(SbResult, unchecked, unchecked_count, unchecked),
-    SB_ARRAY(SbResult, kernels, kernel_count, sb_shape_record),
+    SB_ARRAY(SbResult, kernels, kernel_count, sb_shape_variant),
 };
 const SbShape sb_shape_result = SB_STRUCT_SHAPE(SbResult, result_fields);
