@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/interrupt.h"
-#include "base/janitor.h"
+#include "base/reaper.h"
 
 static void close_capture(SbCapture *capture)
 {
@@ -32,7 +32,7 @@ static void drain(SbCapture *capture)
 static void detach(G_GNUC_UNUSED void *context)
 {
     setpgid(0, 0);
-    /* For the moment until the janitor knows of it, and in case the janitor is killed too. */
+    /* For the moment until the reaper knows of it, and in case the reaper is killed too. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
@@ -48,7 +48,7 @@ SbChild *sb_child_start(const SbProgram *program, GError **error)
             detach, NULL, program->input ? program->input : -1, -1, -1, NULL, NULL, 0, &child->pid, NULL,
             program->most_out ? &child->out.fd : NULL, program->most_err ? &child->err.fd : NULL, error))
         return NULL;
-    sb_janitor_watch_group(child->pid);
+    sb_reaper_watch_group(child->pid);
     fcntl(child->out.fd, F_SETFL, O_NONBLOCK);
     fcntl(child->err.fd, F_SETFL, O_NONBLOCK);
     return g_steal_pointer(&child);
@@ -94,7 +94,7 @@ void sb_child_stop(SbChild *child)
     if (!child->pid)
         return;
     kill(-child->pid, SIGKILL);
-    sb_janitor_forget_group(child->pid);
+    sb_reaper_forget_group(child->pid);
     /* A process that is stuck inside a driver does not die, and must not take us with it. */
     enum { NAP_MICROSECONDS = 1000, MOST_NAPS = 10000 };
     child->status = W_EXITCODE(0, SIGKILL);

@@ -3,14 +3,14 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "base/janitor.h"
+#include "base/reaper.h"
 
 bool sb_temporary_init(SbTemporary *temporary, GError **error)
 {
-    /* Not mkdtemp: the janitor must know the name before the folder exists. */
+    /* Not mkdtemp: the reaper must know the name before the folder exists. */
     g_autofree char *random = g_uuid_string_random(), *parent = g_canonicalize_filename(g_get_tmp_dir(), NULL);
     g_autofree char *path = g_strdup_printf("%s/samebits-%s", parent, random);
-    sb_janitor_watch_folder(path);
+    sb_reaper_watch_folder(path);
     if (mkdir(path, 0700) != 0)
         return sb_fail(error, SB_NOWHERE, "cannot make a temporary folder in %s: %s; TMPDIR chooses another place",
                        parent, g_strerror(errno));

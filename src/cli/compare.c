@@ -19,17 +19,17 @@ static SbExit diff_results(SbPool *pool, char **paths, bool verbose, GError **er
 
 static SbExit diff_records(SbPool *pool, char **paths, const regex_t *ignored, GError **error)
 {
-    SbLogSet families[2];
+    SbLogSet sets[2];
     for (int i = 0; i < 2; i++) {
         if (!sb_is_record(paths[i])) {
             sb_error_set(error, (SbLocation){paths[i], 0}, "%s, so it cannot be compared with the record %s",
                          g_file_test(paths[i], G_FILE_TEST_EXISTS) ? "is not a record" : "does not exist", paths[!i]);
             return SB_EXIT_INCOMPLETE;
         }
-        if (!sb_log_set_read(pool, paths[i], &families[i], error))
+        if (!sb_log_set_read(pool, paths[i], &sets[i], error))
             return SB_EXIT_INCOMPLETE;
     }
-    return sb_print_divergence(sb_divergence(pool, &families[0], &families[1], ignored));
+    return sb_print_divergence(sb_divergence(pool, &sets[0], &sets[1], ignored));
 }
 
 SbExit sb_command_diff(char **arguments)
@@ -48,7 +48,7 @@ SbExit sb_command_diff(char **arguments)
             .summary =
                 "Says what changed between two results. The exit status is 1 for a contract that no "
                 "longer holds, a new\nfinding, lost coverage, or changed bits in a cell that was stable.\n"
-                "Of two records from `trace --record`, names the first launch at which they part, with status 1.",
+                "Of two records from `trace --record`, names the first launch at which they diverge, with status 1.",
             .examples = "  samebits diff last-night.json tonight.json\n"
                         "  samebits diff good.record bad.record\n",
             .options = options,
@@ -102,7 +102,7 @@ static SbResult merge_files(SbPool *pool, char **paths, SbPublishing *publishing
             new_variants += result ? result->kernel_count : 0;
         }
     }
-    publishing->lacks_news = others > 0 && new_variants == 0;
+    publishing->adds_nothing = others > 0 && new_variants == 0;
     *read_count = results->len;
     if (unread.problem_count > 0)
         g_ptr_array_add(results, &unread);
@@ -137,6 +137,6 @@ SbExit sb_command_report(char **arguments)
         sb_complain("%s", merged.problems[i]);
     if (merged.kernel_count + merged.problem_count == 0)
         sb_complain("the results hold no variant");
-    /* A slip in a name must not replace a report with an empty one. */
+    /* A mistyped name must not replace a report with an empty one. */
     return read_count > 0 ? sb_publish(pool, &publishing, &merged, NULL) : SB_EXIT_INCOMPLETE;
 }

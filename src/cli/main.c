@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "base/interrupt.h"
-#include "base/janitor.h"
+#include "base/reaper.h"
 #include "commands.h"
 #include "console.h"
 #include "run/worker/serve.h"
@@ -14,7 +14,7 @@ static const struct {
 } commands[] = {
     {"run", sb_command_run, "run experiments, and classify each variant"},
     {"trace", sb_command_trace, "find the kernels that vary in a program as it is, or record its launches"},
-    {"diff", sb_command_diff, "say what changed between two results, or where two records part"},
+    {"diff", sb_command_diff, "say what changed between two results, or where two records diverge"},
     {"report", sb_command_report, "merge shards, devices and nights, and write reports"},
     {"submit", sb_command_submit, "spread the work over a Slurm cluster"},
     {"init", sb_command_init, "draft an experiment from a file's kernels"},
@@ -67,7 +67,7 @@ int main(int argc, char **argv)
     if (argc == 3 && strcmp(argv[1], "--gpu-worker") == 0)
         return sb_worker_serve((int)g_ascii_strtoll(argv[2], NULL, 10));
     sb_interrupt_install();
-    sb_janitor_start();
+    sb_reaper_start();
     /* A limit on the size of files is then an error like a full disk. */
     signal(SIGXFSZ, SIG_IGN);
     SbExit status = dispatch(argv + 1);

@@ -49,12 +49,13 @@ static bool ran_any_variant(const SbResult *result)
 static SbExit status_of_variants(const SbResult *result)
 {
     SbExit status = SB_EXIT_PASSED;
-    for (const SbVariantResult *record = result->kernels; record < result->kernels + result->kernel_count; record++) {
-        status = MAX(status, record->passed ? SB_EXIT_PASSED : SB_EXIT_BROKEN);
-        if (record->checks.sanitizer == SB_CHECK_UNSUPPORTED)
+    for (const SbVariantResult *variant = result->kernels; variant < result->kernels + result->kernel_count;
+         variant++) {
+        status = MAX(status, variant->passed ? SB_EXIT_PASSED : SB_EXIT_BROKEN);
+        if (variant->checks.sanitizer == SB_CHECK_UNSUPPORTED)
             status = SB_EXIT_INCOMPLETE;
-        for (size_t i = 0; i < record->findings.count; i++)
-            if (sb_cause_prevents_running(record->findings.items[i].cause) && !record->findings.items[i].waiver)
+        for (size_t i = 0; i < variant->findings.count; i++)
+            if (sb_cause_prevents_running(variant->findings.items[i].cause) && !variant->findings.items[i].waiver)
                 status = SB_EXIT_INCOMPLETE;
     }
     return status;
@@ -62,7 +63,7 @@ static SbExit status_of_variants(const SbResult *result)
 
 static SbExit status_of(const SbResult *result)
 {
-    /* A shard may be dealt nothing. Its merged result is held to having something. */
+    /* A shard may get no variant. Its merged result is held to having something. */
     bool empty = result->kernel_count == 0 && !result->shard;
     return result->problem_count > 0 || empty ? SB_EXIT_INCOMPLETE : status_of_variants(result);
 }
@@ -85,7 +86,7 @@ SbExit sb_print_divergence(SbDivergence divergence)
 }
 
 /* So that no report is green when the exit status is not. */
-static void record_regressions(SbPool *pool, const SbDiff *diff, SbResult *result)
+static void add_regressions(SbPool *pool, const SbDiff *diff, SbResult *result)
 {
     for (const SbVariantDiff *variant = diff->variants; variant < diff->variants + diff->variant_count; variant++)
         for (size_t i = 0; i < variant->changes.count; i++)
@@ -106,12 +107,12 @@ SbExit sb_publish(SbPool *pool, const SbPublishing *publishing, SbResult *result
 
     bool compares = publishing->baseline && result->kernel_count > 0;
     SbDiff diff = compares ? sb_diff(pool, publishing->baseline, result) : (SbDiff){0};
-    record_regressions(pool, &diff, result);
+    add_regressions(pool, &diff, result);
 
     /* The files first, since a closed pipe on standard output ends the process; and even if nothing ran, so that an
      * earlier result is not taken for this one. */
-    bool has_news = ran_any_variant(result) && !publishing->lacks_news && !sb_interrupted();
-    sb_report_files_write(&publishing->reports, pool, result, has_news);
+    bool adds_results = ran_any_variant(result) && !publishing->adds_nothing && !sb_interrupted();
+    sb_report_files_write(&publishing->reports, pool, result, adds_results);
     if (written)
         *written = result->problem_count == known;
 

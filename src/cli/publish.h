@@ -15,7 +15,7 @@ typedef struct {
     gboolean verbose;
 
     const SbResult *baseline;
-    bool lacks_news; /* set by a command that read results, but none beside the one that it updates */
+    bool adds_nothing; /* set by a command that read results, but none beside the one that it updates */
 } SbPublishing;
 
 /* Appends the GOptionEntry of each option. */
@@ -26,7 +26,7 @@ bool sb_publishing_prepare(SbPublishing *publishing, SbPool *pool, GError **erro
 /* `written` says whether every file was, and may be NULL. */
 SbExit sb_publish(SbPool *pool, const SbPublishing *publishing, SbResult *result, bool *written);
 
-/* For a result that others are held against: one without kernels is an error. */
+/* For a result that others are compared with: one without kernels is an error. */
 const SbResult *sb_read_baseline(SbPool *pool, const char *path, GError **error);
 SbExit sb_print_diff(FILE *stream, const SbDiff *diff, bool verbose);
 SbExit sb_print_divergence(SbDivergence divergence);

@@ -112,11 +112,11 @@ static void write_file(const SbReportFile *file, int format, SbPool *pool, SbRes
         sb_complain("--%s: %s", formats[format].option, error->message);
 }
 
-void sb_report_files_write(const SbReportFiles *reports, SbPool *pool, SbResult *result, bool has_news)
+void sb_report_files_write(const SbReportFiles *reports, SbPool *pool, SbResult *result, bool adds_results)
 {
     for (int format = 0; format < SB_FILE_COUNT; format++) {
         const SbReportFile *file = &reports->files[format];
-        if (file->is_input && !has_news)
+        if (file->is_input && !adds_results)
             sb_complain("%s is left as it was, since this job gave nothing to update it with", file->path);
         else if (file->path && !file->is_stdout)
             write_file(file, format, pool, result);

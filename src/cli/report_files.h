@@ -26,8 +26,8 @@ bool sb_report_files_check(SbReportFiles *reports, SbPool *pool, GError **error)
 bool sb_report_files_read_result(SbReportFiles *reports, const char *path, GError **error);
 bool sb_report_files_use_stdout(const SbReportFiles *reports);
 
-/* What cannot be written becomes a problem of the result. An input is updated only if the job `has_news`. */
-void sb_report_files_write(const SbReportFiles *reports, SbPool *pool, SbResult *result, bool has_news);
+/* What cannot be written becomes a problem of the result. An input is updated only if the job `adds_results`. */
+void sb_report_files_write(const SbReportFiles *reports, SbPool *pool, SbResult *result, bool adds_results);
 
 /* The first that is neither the standard output nor a device; NULL if there is none. */
 const char *sb_report_files_first_regular(const SbReportFiles *reports);

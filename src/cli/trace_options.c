@@ -4,7 +4,7 @@
 
 #include "console.h"
 
-enum { DEFAULT_RUNS = 20, DEFAULT_COUNT = 3, MOST_RUNS = 1000000, MOST_COUNT = 1000, DEFAULT_PATIENCE = 5 };
+enum { DEFAULT_RUNS = 20, DEFAULT_COUNT = 3, MOST_RUNS = 1000000, MOST_COUNT = 1000, DEFAULT_TIMEOUT = 5 };
 
 typedef struct {
     char *record, *runs, *kernel, *skip, *count, *timeout, *until_diff, *ignore, *atol, *rtol, *ulp;
@@ -67,11 +67,11 @@ static bool parse_choice(SbPool *pool, const Texts *texts, SbTraceOptions *optio
     SbTracerSettings *settings = &options->request.settings;
     uint64_t runs = texts->record ? MOST_RUNS : DEFAULT_RUNS;
     settings->count = DEFAULT_COUNT;
-    settings->patience = DEFAULT_PATIENCE;
+    settings->timeout = DEFAULT_TIMEOUT;
     if (!sb_parse_count("--runs", texts->runs, MOST_RUNS, &runs, error) ||
         !sb_parse_count("--skip", texts->skip, INT64_MAX, &settings->skip, error) ||
         !sb_parse_count("--count", texts->count, MOST_COUNT, &settings->count, error) ||
-        !sb_parse_duration("--timeout", texts->timeout, &settings->patience, error) ||
+        !sb_parse_duration("--timeout", texts->timeout, &settings->timeout, error) ||
         !sb_parse_duration("--until-diff", texts->until_diff, &options->request.until_seconds, error) ||
         !sb_parse_pattern(pool, "--kernel", texts->kernel, &(const regex_t *){NULL}, error) ||
         !sb_parse_pattern(pool, "--ignore", texts->ignore, &options->request.ignored, error))

@@ -50,23 +50,23 @@ static void credit(SbPool *pool, SbFinding *finding, const char *evidence)
         finding->evidence = sb_pool_printf(pool, "%s, %s", finding->evidence, evidence);
 }
 
-void sb_combine(SbPool *pool, SbVariantResult *record, const SbVariantResult *other)
+void sb_combine(SbPool *pool, SbVariantResult *variant, const SbVariantResult *other)
 {
-    sb_diagnose(pool, record);
+    sb_diagnose(pool, variant);
     /* Legal ordering in the part that was checked does not clear the rest of a variation beyond the tolerance. */
-    bool order_suffices = other->checks.races == SB_CHECK_DONE || sb_differences(record).runs.effect != SB_EFFECT_FAR;
+    bool order_suffices = other->checks.races == SB_CHECK_DONE || sb_differences(variant).runs.effect != SB_EFFECT_FAR;
     SbVariantResult combined = {0};
     sb_variant_add_all(pool, &combined, other);
     SbFindings unexplained = {0};
-    for (const SbFinding *finding = record->findings.items; finding < record->findings.items + record->findings.count;
-         finding++) {
+    for (const SbFinding *finding = variant->findings.items;
+         finding < variant->findings.items + variant->findings.count; finding++) {
         SbFinding *better = best_explanation(&combined.findings, finding, order_suffices);
         if (better)
             credit(pool, better, finding->evidence);
         else
             sb_findings_add(pool, &unexplained, finding);
     }
-    sb_variant_add_all(pool, &combined, &(SbVariantResult){.findings = unexplained, .notes = record->notes});
-    record->findings = combined.findings;
-    record->notes = combined.notes;
+    sb_variant_add_all(pool, &combined, &(SbVariantResult){.findings = unexplained, .notes = variant->notes});
+    variant->findings = combined.findings;
+    variant->notes = combined.notes;
 }

@@ -3,6 +3,6 @@
 
 #include "model/result.h"
 
-/* Adds the findings and notes of `other`, a witness that names lines, to `record`. A finding of the record that says
+/* Adds the findings and notes of `other`, a checker that names lines, to `variant`. A finding of `variant` that says
  * the same less exactly gives way, and its evidence is credited to the better one. */
-void sb_combine(SbPool *pool, SbVariantResult *record, const SbVariantResult *other);
+void sb_combine(SbPool *pool, SbVariantResult *variant, const SbVariantResult *other);

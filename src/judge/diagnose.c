@@ -65,10 +65,10 @@ static const char *why_unexplained(const SbOutputResult *output, SbAtomics atomi
     return output->count == 0 ? "The device had no room to measure by how much." : by_atomics[atomics];
 }
 
-static SbFinding meaning_of_replay(const SbVariantResult *record, const SbSymptom *symptom)
+static SbFinding meaning_of_replay(const SbVariantResult *variant, const SbSymptom *symptom)
 {
-    const SbOutputResult *output = &record->cells[symptom->cell].plain.outputs[symptom->output];
-    SbAtomics atomics = record->kernel.atomics;
+    const SbOutputResult *output = &variant->cells[symptom->cell].plain.outputs[symptom->output];
+    SbAtomics atomics = variant->kernel.atomics;
     if (atomics >= SB_ATOMICS_UNTYPED && sb_type_is_float(output->type) && output->between_runs->outside == 0)
         return (SbFinding){
             .cause = SB_CAUSE_FLOAT_ATOMIC_ORDER,
@@ -81,13 +81,13 @@ static SbFinding meaning_of_replay(const SbVariantResult *record, const SbSympto
     };
 }
 
-static SbFinding finding_of(const SbVariantResult *record, const SbSymptom *symptom)
+static SbFinding finding_of(const SbVariantResult *variant, const SbSymptom *symptom)
 {
     SbFinding finding = meanings[symptom->kind];
     if (symptom->kind == SB_SYMPTOM_FOLLOWS_TIMING)
         finding = meaning_of_timing(symptom);
     else if (symptom->kind == SB_SYMPTOM_VARIES_IN_REPLAY)
-        finding = meaning_of_replay(record, symptom);
+        finding = meaning_of_replay(variant, symptom);
     finding.subject = symptom->subject;
     finding.message = symptom->message;
     finding.evidence = symptom->evidence;
@@ -97,20 +97,20 @@ static SbFinding finding_of(const SbVariantResult *record, const SbSymptom *symp
     return finding;
 }
 
-void sb_diagnose(SbPool *pool, SbVariantResult *record)
+void sb_diagnose(SbPool *pool, SbVariantResult *variant)
 {
-    if (record->symptom_count == 0)
+    if (variant->symptom_count == 0)
         return;
     /* Findings are listed in the order of events. On a GPU, those that are here already are faults, which end the runs.
      */
-    SbFindings faults = record->findings;
-    record->findings = (SbFindings){0};
-    for (size_t i = 0; i < record->symptom_count; i++) {
-        SbFinding finding = finding_of(record, &record->symptoms[i]);
-        sb_variant_add_finding(pool, record, &finding);
+    SbFindings faults = variant->findings;
+    variant->findings = (SbFindings){0};
+    for (size_t i = 0; i < variant->symptom_count; i++) {
+        SbFinding finding = finding_of(variant, &variant->symptoms[i]);
+        sb_variant_add_finding(pool, variant, &finding);
     }
     for (size_t i = 0; i < faults.count; i++)
-        sb_variant_add_finding(pool, record, &faults.items[i]);
-    record->symptoms = NULL;
-    record->symptom_count = 0;
+        sb_variant_add_finding(pool, variant, &faults.items[i]);
+    variant->symptoms = NULL;
+    variant->symptom_count = 0;
 }

@@ -4,4 +4,4 @@
 #include "model/result.h"
 
 /* Replaces the symptoms by findings and notes. */
-void sb_diagnose(SbPool *pool, SbVariantResult *record);
+void sb_diagnose(SbPool *pool, SbVariantResult *variant);

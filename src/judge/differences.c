@@ -46,10 +46,10 @@ static SbEffect effect_between(const SbOutputResult *a, const SbOutputResult *b,
     return sb_digest_equal(a->spread.digests[0].digest, b->spread.digests[0].digest) ? SB_EFFECT_SAME : SB_EFFECT_CLOSE;
 }
 
-static void consider_pair(SbDifference *axis, const SbVariantResult *record, uint32_t earlier, uint32_t later,
+static void consider_pair(SbDifference *axis, const SbVariantResult *variant, uint32_t earlier, uint32_t later,
                           bool first_cell)
 {
-    const SbSeries *a = sb_leading_series(&record->cells[earlier]), *b = sb_leading_series(&record->cells[later]);
+    const SbSeries *a = sb_leading_series(&variant->cells[earlier]), *b = sb_leading_series(&variant->cells[later]);
     for (size_t i = 0; i < MIN(a->output_count, b->output_count); i++) {
         const SbOutputResult *output = &b->outputs[i];
         const SbErrors *errors = first_cell ? output->against_first_cell : errors_against(output, earlier);
@@ -68,26 +68,26 @@ bool sb_cells_ran_same_work(const SbCellResult *a, const SbCellResult *b)
     return sb_leading_series(a)->runs > 0 && sb_leading_series(b)->runs > 0 && !differ(a, b, SB_AXIS_WORK);
 }
 
-bool sb_cells_correspond(const SbVariantResult *record, const SbCellResult *a, const SbCellResult *b)
+bool sb_cells_correspond(const SbVariantResult *variant, const SbCellResult *a, const SbCellResult *b)
 {
-    if (!sb_has_matrix(record) || !differ(a, b, SB_AXIS_DEVICE) || !sb_cells_ran_same_work(a, b))
+    if (!sb_has_matrix(variant) || !differ(a, b, SB_AXIS_DEVICE) || !sb_cells_ran_same_work(a, b))
         return false;
     if (!differ(a, b, SB_AXIS_TARGET))
         return true;
-    const SbCellResult *end = record->cells + record->cell_count;
-    for (const SbCellResult *x = record->cells; x < end; x++)
-        for (const SbCellResult *y = record->cells; !differ(x, a, SB_AXIS_DEVICE) && y < end; y++)
+    const SbCellResult *end = variant->cells + variant->cell_count;
+    for (const SbCellResult *x = variant->cells; x < end; x++)
+        for (const SbCellResult *y = variant->cells; !differ(x, a, SB_AXIS_DEVICE) && y < end; y++)
             if (!differ(y, b, SB_AXIS_DEVICE) && sb_cells_ran_same_work(x, y) && !differ(x, y, SB_AXIS_TARGET))
                 return false;
     return true;
 }
 
 /* Across devices, only samples of a large output can be compared. */
-static void consider_unmeasured(SbDifferences *differences, const SbVariantResult *record, uint32_t earlier,
+static void consider_unmeasured(SbDifferences *differences, const SbVariantResult *variant, uint32_t earlier,
                                 uint32_t later)
 {
 
-    const SbSeries *a = sb_leading_series(&record->cells[earlier]), *b = sb_leading_series(&record->cells[later]);
+    const SbSeries *a = sb_leading_series(&variant->cells[earlier]), *b = sb_leading_series(&variant->cells[later]);
     for (size_t i = 0; i < MIN(a->output_count, b->output_count); i++) {
         const SbOutputResult *output = &b->outputs[i];
         const SbErrors *errors = errors_against(output, earlier);
@@ -98,26 +98,26 @@ static void consider_unmeasured(SbDifferences *differences, const SbVariantResul
     }
 }
 
-static void consider_neighbours(SbDifferences *differences, const SbVariantResult *record, uint32_t earlier,
+static void consider_neighbours(SbDifferences *differences, const SbVariantResult *variant, uint32_t earlier,
                                 uint32_t later)
 {
-    const SbCellResult *a = &record->cells[earlier], *b = &record->cells[later];
+    const SbCellResult *a = &variant->cells[earlier], *b = &variant->cells[later];
     SbCoordinates here = sb_cell_result_coordinates(a), there = sb_cell_result_coordinates(b);
     for (size_t i = 0; i < sb_axis_count; i++) {
         bool across_devices = sb_axes[i].kind == SB_AXIS_DEVICE;
-        if (!(across_devices ? sb_cells_correspond(record, a, b) : sb_coordinates_in_line(&here, &there, i)))
+        if (!(across_devices ? sb_cells_correspond(variant, a, b) : sb_coordinates_in_line(&here, &there, i)))
             continue;
-        consider_pair(&differences->axes[i], record, earlier, later, false);
+        consider_pair(&differences->axes[i], variant, earlier, later, false);
         if (across_devices)
-            consider_unmeasured(differences, record, earlier, later);
+            consider_unmeasured(differences, variant, earlier, later);
         return;
     }
 }
 
 /* Two steps that are each close can add up to too much, and `where` can leave cells with no neighbour. */
-static void consider_first_cell(SbDifferences *differences, const SbVariantResult *record, uint32_t later)
+static void consider_first_cell(SbDifferences *differences, const SbVariantResult *variant, uint32_t later)
 {
-    const SbCellResult *cells = record->cells;
+    const SbCellResult *cells = variant->cells;
     uint32_t first = 0;
     while (first < later &&
            (sb_leading_series(&cells[first])->runs == 0 || differ(&cells[first], &cells[later], SB_AXIS_DEVICE)))
@@ -125,7 +125,7 @@ static void consider_first_cell(SbDifferences *differences, const SbVariantResul
     if (first == later)
         return;
     SbDifference direct = {0};
-    consider_pair(&direct, record, first, later, true);
+    consider_pair(&direct, variant, first, later, true);
     for (size_t i = 0; i < sb_axis_count; i++)
         if (sb_axes[i].kind != SB_AXIS_DEVICE && differences->axes[i].effect >= direct.effect)
             return;
@@ -138,19 +138,19 @@ static void consider_first_cell(SbDifferences *differences, const SbVariantResul
         differences->axes[axis] = direct;
 }
 
-SbDifferences sb_differences(const SbVariantResult *record)
+SbDifferences sb_differences(const SbVariantResult *variant)
 {
     SbDifferences differences = {0};
-    for (uint32_t i = 0; i < record->cell_count; i++) {
-        consider_runs(&differences, i, &record->cells[i].plain);
-        consider_runs(&differences, i, &record->cells[i].disturbed);
+    for (uint32_t i = 0; i < variant->cell_count; i++) {
+        consider_runs(&differences, i, &variant->cells[i].plain);
+        consider_runs(&differences, i, &variant->cells[i].disturbed);
     }
-    if (!sb_has_matrix(record))
+    if (!sb_has_matrix(variant))
         return differences;
-    for (uint32_t later = 1; later < record->cell_count; later++)
+    for (uint32_t later = 1; later < variant->cell_count; later++)
         for (uint32_t earlier = 0; earlier < later; earlier++)
-            consider_neighbours(&differences, record, earlier, later);
-    for (uint32_t later = 1; later < record->cell_count; later++)
-        consider_first_cell(&differences, record, later);
+            consider_neighbours(&differences, variant, earlier, later);
+    for (uint32_t later = 1; later < variant->cell_count; later++)
+        consider_first_cell(&differences, variant, later);
     return differences;
 }

@@ -1,4 +1,4 @@
-/* What the cells of a record show, axis by axis. */
+/* What the cells of a variant show, axis by axis. */
 #pragma once
 
 #include "model/result.h"
@@ -18,10 +18,10 @@ typedef struct {
     SbDifference unmeasured; /* a difference between devices of which the fewest elements were compared, if not all */
 } SbDifferences;
 
-SbDifferences sb_differences(const SbVariantResult *record);
+SbDifferences sb_differences(const SbVariantResult *variant);
 
 /* Whether both have runs, and differ at most in their target and device. */
 bool sb_cells_ran_same_work(const SbCellResult *a, const SbCellResult *b);
 /* Whether two cells of different devices are compared: both ran the same work, and for the same target unless the
  * devices have none in common. */
-bool sb_cells_correspond(const SbVariantResult *record, const SbCellResult *a, const SbCellResult *b);
+bool sb_cells_correspond(const SbVariantResult *variant, const SbCellResult *a, const SbCellResult *b);

@@ -16,17 +16,17 @@ static void drop_stale(SbFindings *findings, bool keep_ordering)
     findings->count = kept;
 }
 
-static const char *cell_text(SbPool *pool, const SbVariantResult *record, uint32_t cell)
+static const char *cell_text(SbPool *pool, const SbVariantResult *variant, uint32_t cell)
 {
-    return sb_cell_text(pool, &record->cells[cell], record->device_count > 1);
+    return sb_cell_text(pool, &variant->cells[cell], variant->device_count > 1);
 }
 
-static void add(SbPool *pool, SbVariantResult *record, const SbDifference *difference, SbFinding finding)
+static void add(SbPool *pool, SbVariantResult *variant, const SbDifference *difference, SbFinding finding)
 {
     finding.subject = difference->output->name;
     finding.cell = difference->cell;
     finding.evidence = DERIVED;
-    sb_variant_add_finding(pool, record, &finding);
+    sb_variant_add_finding(pool, variant, &finding);
 }
 
 static bool may_be_noise(const SbDifference *difference)
@@ -37,10 +37,10 @@ static bool may_be_noise(const SbDifference *difference)
            difference->errors->absolute.max <= MOST_NOISE_RATIO * noise->absolute.max;
 }
 
-static void explain_cells(SbPool *pool, SbVariantResult *record, const SbDifference *difference, const SbAxis *axis)
+static void explain_cells(SbPool *pool, SbVariantResult *variant, const SbDifference *difference, const SbAxis *axis)
 {
-    const char *name = difference->output->name, *here = cell_text(pool, record, difference->cell);
-    const char *there = cell_text(pool, record, difference->other_cell);
+    const char *name = difference->output->name, *here = cell_text(pool, variant, difference->cell);
+    const char *there = cell_text(pool, variant, difference->other_cell);
     const SbElement *worst = difference->errors ? difference->errors->worst : NULL;
     SbFinding finding = {
         .cause = axis->cause,
@@ -52,21 +52,21 @@ static void explain_cells(SbPool *pool, SbVariantResult *record, const SbDiffere
         finding.why = "The runs of one cell differ too, by less than the tolerance: this may be the same noise.";
     else if (difference->effect == SB_EFFECT_FAR)
         finding.repair = axis->repair;
-    add(pool, record, difference, finding);
+    add(pool, variant, difference, finding);
 }
 
 /* Of two findings with one cause on one output only the first is kept, so the stronger effect goes first, and of equal
  * ones that of the later axis. */
-static void explain_axes(SbPool *pool, SbVariantResult *record, const SbDifferences *differences)
+static void explain_axes(SbPool *pool, SbVariantResult *variant, const SbDifferences *differences)
 {
     for (SbCause cause = 0; cause < SB_CAUSE_COUNT; cause++)
         for (SbEffect effect = SB_EFFECT_FAR; effect >= SB_EFFECT_CLOSE; effect--)
             for (size_t i = sb_axis_count; i-- > 0;)
                 if (sb_axes[i].cause == cause && differences->axes[i].effect == effect)
-                    explain_cells(pool, record, &differences->axes[i], &sb_axes[i]);
+                    explain_cells(pool, variant, &differences->axes[i], &sb_axes[i]);
 }
 
-static void explain_unmeasured(SbPool *pool, SbVariantResult *record, const SbDifference *difference)
+static void explain_unmeasured(SbPool *pool, SbVariantResult *variant, const SbDifference *difference)
 {
     if (!difference->output)
         return;
@@ -79,61 +79,61 @@ static void explain_unmeasured(SbPool *pool, SbVariantResult *record, const SbDi
                                                             : "by how much is unknown, because the sample of %" PRIu64
                                                               " of its %" PRIu64 " elements is the same",
                                               errors->compared, difference->output->count);
-    add(pool, record, difference,
+    add(pool, variant, difference,
         (SbFinding){.cause = SB_CAUSE_ARCHITECTURE,
                     .note = true,
                     .message = sb_pool_printf(pool, "%s differs between %s and %s; %s", difference->output->name,
-                                              record->cells[difference->other_cell].device,
-                                              record->cells[difference->cell].device, extent)});
+                                              variant->cells[difference->other_cell].device,
+                                              variant->cells[difference->cell].device, extent)});
 }
 
-static void explain_reference(SbPool *pool, SbVariantResult *record, const SbDifference *difference)
+static void explain_reference(SbPool *pool, SbVariantResult *variant, const SbDifference *difference)
 {
     if (difference->effect != SB_EFFECT_FAR)
         return;
     const SbElement *worst = difference->errors->worst;
-    add(pool, record, difference,
+    add(pool, variant, difference,
         (SbFinding){.cause = SB_CAUSE_REFERENCE,
                     .message = sb_pool_printf(pool, "%s[%" PRIu64 "] is %s with %s, but the reference has %s",
                                               difference->output->name, worst->index, worst->got,
-                                              cell_text(pool, record, difference->cell), worst->want)});
+                                              cell_text(pool, variant, difference->cell), worst->want)});
 }
 
-static void explain_runs(SbPool *pool, SbVariantResult *record, const SbDifference *difference)
+static void explain_runs(SbPool *pool, SbVariantResult *variant, const SbDifference *difference)
 {
-    if (difference->effect < SB_EFFECT_CLOSE || sb_findings_have(&record->findings, SB_KIND_ORDERING) ||
-        sb_findings_have(&record->findings, SB_KIND_FAULT))
+    if (difference->effect < SB_EFFECT_CLOSE || sb_findings_have(&variant->findings, SB_KIND_ORDERING) ||
+        sb_findings_have(&variant->findings, SB_KIND_FAULT))
         return;
-    for (const SbFinding *finding = record->findings.items; finding < record->findings.items + record->findings.count;
-         finding++)
+    for (const SbFinding *finding = variant->findings.items;
+         finding < variant->findings.items + variant->findings.count; finding++)
         if (sb_cause_kind(finding->cause) == SB_KIND_DEFECT && !finding->waiver)
             return;
-    add(pool, record, difference,
+    add(pool, variant, difference,
         (SbFinding){.cause = SB_CAUSE_UNEXPLAINED,
                     .message = sb_pool_printf(pool, "%s differs between runs with %s", difference->output->name,
-                                              cell_text(pool, record, difference->cell)),
-                    .why = sb_findings_have(&record->findings, SB_KIND_DEFECT)
+                                              cell_text(pool, variant, difference->cell)),
+                    .why = sb_findings_have(&variant->findings, SB_KIND_DEFECT)
                                ? "A waived finding may be the reason."
                                : "Nothing that was checked tells whether that is legal ordering or a bug."});
 }
 
-void sb_explain(SbPool *pool, SbVariantResult *record, const SbDifferences *differences)
+void sb_explain(SbPool *pool, SbVariantResult *variant, const SbDifferences *differences)
 {
     /* Only `run` can word a replay, so a later judgement hands it on. */
     const char *replays[SB_CAUSE_COUNT] = {0};
-    for (size_t i = 0; i < record->findings.count; i++)
-        if (record->findings.items[i].replay)
-            replays[record->findings.items[i].cause] = record->findings.items[i].replay;
+    for (size_t i = 0; i < variant->findings.count; i++)
+        if (variant->findings.items[i].replay)
+            replays[variant->findings.items[i].cause] = variant->findings.items[i].replay;
 
     bool runs_differ = differences->runs.effect >= SB_EFFECT_CLOSE;
-    drop_stale(&record->findings, runs_differ);
-    /* A note of ordering says that runs could differ, which is no news once they have, or if none finished. */
-    drop_stale(&record->notes, !runs_differ && differences->runs.effect != SB_EFFECT_UNTESTED);
-    explain_runs(pool, record, &differences->runs);
-    explain_axes(pool, record, differences);
-    explain_unmeasured(pool, record, &differences->unmeasured);
-    explain_reference(pool, record, &differences->reference);
-    for (size_t i = 0; i < record->findings.count; i++)
-        if (!record->findings.items[i].replay)
-            record->findings.items[i].replay = replays[record->findings.items[i].cause];
+    drop_stale(&variant->findings, runs_differ);
+    /* A note of ordering says that runs could differ, which adds nothing once they have, or if none finished. */
+    drop_stale(&variant->notes, !runs_differ && differences->runs.effect != SB_EFFECT_UNTESTED);
+    explain_runs(pool, variant, &differences->runs);
+    explain_axes(pool, variant, differences);
+    explain_unmeasured(pool, variant, &differences->unmeasured);
+    explain_reference(pool, variant, &differences->reference);
+    for (size_t i = 0; i < variant->findings.count; i++)
+        if (!variant->findings.items[i].replay)
+            variant->findings.items[i].replay = replays[variant->findings.items[i].cause];
 }

@@ -4,4 +4,4 @@
 #include "judge/differences.h"
 
 /* Replaces the findings that an earlier judgement derived, and drops reasons for a variation that did not occur. */
-void sb_explain(SbPool *pool, SbVariantResult *record, const SbDifferences *differences);
+void sb_explain(SbPool *pool, SbVariantResult *variant, const SbDifferences *differences);

@@ -23,13 +23,13 @@ static bool covers(const SbWaiver *waiver, const SbFinding *finding)
     return !waiver->file && !waiver->line;
 }
 
-static void apply_waivers(SbVariantResult *record)
+static void apply_waivers(SbVariantResult *variant)
 {
-    for (SbFinding *finding = record->findings.items; finding < record->findings.items + record->findings.count;
+    for (SbFinding *finding = variant->findings.items; finding < variant->findings.items + variant->findings.count;
          finding++) {
         finding->waiver = NULL;
-        for (size_t i = 0; i < record->policy.waiver_count && !finding->waiver; i++) {
-            const SbWaiver *waiver = &record->policy.waivers[i];
+        for (size_t i = 0; i < variant->policy.waiver_count && !finding->waiver; i++) {
+            const SbWaiver *waiver = &variant->policy.waivers[i];
             if (covers(waiver, finding))
                 finding->waiver = waiver->reason ? waiver->reason : "no reason given";
         }
@@ -38,17 +38,17 @@ static void apply_waivers(SbVariantResult *record)
 
 /* A replay blames rounding only for an output that stayed within the tolerance, whatever the other outputs did. The
  * simulator names an atomic whose order matters, and the runs as a whole show by how much. */
-static bool is_bounded_rounding(const SbVariantResult *record, SbCause cause)
+static bool is_bounded_rounding(const SbVariantResult *variant, SbCause cause)
 {
-    for (const SbFinding *finding = record->findings.items; finding < record->findings.items + record->findings.count;
-         finding++)
+    for (const SbFinding *finding = variant->findings.items;
+         finding < variant->findings.items + variant->findings.count; finding++)
         if (finding->cause == cause && g_strcmp0(finding->evidence, SB_EVIDENCE_REPLAY) != 0)
             return false;
     return cause == SB_CAUSE_FLOAT_ATOMIC_ORDER;
 }
 
 /* The row of the table of verdicts that a cause leads to. */
-static SbVerdict verdict_of(SbCause cause, const SbVariantResult *record)
+static SbVerdict verdict_of(SbCause cause, const SbVariantResult *variant)
 {
     switch (sb_cause_kind(cause)) {
     case SB_KIND_FAULT:
@@ -56,67 +56,67 @@ static SbVerdict verdict_of(SbCause cause, const SbVariantResult *record)
     case SB_KIND_DEFECT:
         return SB_VERDICT_RACY;
     case SB_KIND_ORDERING:
-        return record->effects.runs == SB_EFFECT_FAR && !is_bounded_rounding(record, cause)
+        return variant->effects.runs == SB_EFFECT_FAR && !is_bounded_rounding(variant, cause)
                    ? SB_VERDICT_RACY
                    : SB_VERDICT_WITHIN_TOLERANCE;
     default:
         break;
     }
-    bool far = cause == SB_CAUSE_REFERENCE || sb_effect_of_cause(&record->effects, cause) == SB_EFFECT_FAR;
+    bool far = cause == SB_CAUSE_REFERENCE || sb_effect_of_cause(&variant->effects, cause) == SB_EFFECT_FAR;
     return far ? SB_VERDICT_MISMATCH : SB_VERDICT_WITHIN_TOLERANCE;
 }
 
-static bool breaks(SbCause cause, SbContract contract, const SbVariantResult *record)
+static bool breaks(SbCause cause, SbContract contract, const SbVariantResult *variant)
 {
     if (contract == SB_CONTRACT_TOLERANCE)
-        return verdict_of(cause, record) < SB_VERDICT_WITHIN_TOLERANCE;
+        return verdict_of(cause, variant) < SB_VERDICT_WITHIN_TOLERANCE;
     const SbAxis *axis = sb_axis_of_cause(cause);
     return !axis || axis->breaks[contract];
 }
 
 /* A waived defect is as if it had not been found. A waived difference was still measured, so the verdict and the
  * contracts tell of it; it only cannot fail the variant. */
-static void weigh(const SbFinding *finding, SbVariantResult *record, bool *found)
+static void weigh(const SbFinding *finding, SbVariantResult *variant, bool *found)
 {
     SbCauseKind kind = sb_cause_kind(finding->cause);
     if (finding->waiver && kind == SB_KIND_DEFECT)
         return;
     found[finding->cause] = true;
-    record->passed &= kind != SB_KIND_FAULT || finding->waiver;
+    variant->passed &= kind != SB_KIND_FAULT || finding->waiver;
     for (SbContract contract = 0; contract < SB_CONTRACT_COUNT; contract++)
-        if (breaks(finding->cause, contract, record)) {
-            record->contracts[contract] = false;
-            record->passed &= finding->waiver || !record->policy.required[contract];
+        if (breaks(finding->cause, contract, variant)) {
+            variant->contracts[contract] = false;
+            variant->passed &= finding->waiver || !variant->policy.required[contract];
         }
 }
 
-void sb_judge(SbPool *pool, SbVariantResult *record)
+void sb_judge(SbPool *pool, SbVariantResult *variant)
 {
-    sb_diagnose(pool, record);
-    for (size_t i = 0; i < record->cell_count; i++) {
-        sb_statistics_complete(&record->cells[i].plain);
-        sb_statistics_complete(&record->cells[i].disturbed);
+    sb_diagnose(pool, variant);
+    for (size_t i = 0; i < variant->cell_count; i++) {
+        sb_statistics_complete(&variant->cells[i].plain);
+        sb_statistics_complete(&variant->cells[i].disturbed);
     }
-    SbDifferences differences = sb_differences(record);
-    record->effects.runs = differences.runs.effect;
+    SbDifferences differences = sb_differences(variant);
+    variant->effects.runs = differences.runs.effect;
     for (size_t i = 0; i < sb_axis_count; i++)
-        record->effects.axes[i] = differences.axes[i].effect;
+        variant->effects.axes[i] = differences.axes[i].effect;
 
     /* Before, because a waived defect explains nothing; after, for the findings that explaining adds. */
-    apply_waivers(record);
-    sb_explain(pool, record, &differences);
-    apply_waivers(record);
+    apply_waivers(variant);
+    sb_explain(pool, variant, &differences);
+    apply_waivers(variant);
 
     bool found[SB_CAUSE_COUNT] = {0};
-    record->passed = true;
-    memset(record->contracts, true, sizeof record->contracts);
-    for (size_t i = 0; i < record->findings.count; i++)
-        weigh(&record->findings.items[i], record, found);
+    variant->passed = true;
+    memset(variant->contracts, true, sizeof variant->contracts);
+    for (size_t i = 0; i < variant->findings.count; i++)
+        weigh(&variant->findings.items[i], variant, found);
 
-    record->cause_count = 0;
+    variant->cause_count = 0;
     for (SbVerdict verdict = 0; verdict < SB_VERDICT_BITWISE; verdict++)
         for (SbCause cause = 0; cause < SB_CAUSE_COUNT; cause++)
-            if (found[cause] && verdict_of(cause, record) == verdict)
-                *SB_APPEND(pool, record->causes, record->cause_count) = cause;
-    record->verdict = record->cause_count ? verdict_of(record->causes[0], record) : SB_VERDICT_BITWISE;
+            if (found[cause] && verdict_of(cause, variant) == verdict)
+                *SB_APPEND(pool, variant->causes, variant->cause_count) = cause;
+    variant->verdict = variant->cause_count ? verdict_of(variant->causes[0], variant) : SB_VERDICT_BITWISE;
 }

@@ -3,5 +3,5 @@
 
 #include "model/result.h"
 
-/* Sets everything that record.h marks as judged, from the rest of `record` alone. Judging again changes nothing. */
-void sb_judge(SbPool *pool, SbVariantResult *record);
+/* Sets everything that result.h marks as judged, from the rest of `variant` alone. Judging again changes nothing. */
+void sb_judge(SbPool *pool, SbVariantResult *variant);

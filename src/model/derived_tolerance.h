@@ -15,7 +15,7 @@ typedef struct {
     double busiest;         /* the most inputs that an index may scatter to one output; 0 if it is not known */
     double repeat;          /* the most times that one launch is made; at least 1 */
     double input_rms;       /* the root mean square of the largest floating-point input; 0 if it is not known */
-    const uint64_t *bins;   /* the SB_BIN_COUNT absolute bins of the wanted output's census */
+    const uint64_t *bins;   /* the SB_BIN_COUNT absolute bins of the wanted output's values */
     double most;            /* its largest magnitude */
 } SbToleranceFacts;
 

@@ -17,7 +17,7 @@ SB_INLINE uint64_t element_at(SbType type, const char *array, uint64_t index)
 }
 
 /* Against zeros nearly every element differs, and only their sizes and the special values are asked for. */
-SB_INLINE void take_census(SbType type, const SbComparison *comparison, uint32_t slot)
+SB_INLINE void count_values(SbType type, const SbComparison *comparison, uint32_t slot)
 {
     SbTally *tally = at(comparison->tally);
     SbSums sums = tally->parts[0];
@@ -74,7 +74,7 @@ void sb_host_compare(const SbComparison *comparison)
         if (comparison->want)
             compare_run(comparison, slot);
         else if (comparison->type == SB_F32) /* the usual type gets a loop of its own */
-            take_census(SB_F32, comparison, slot);
+            count_values(SB_F32, comparison, slot);
         else
-            take_census(comparison->type, comparison, slot);
+            count_values(comparison->type, comparison, slot);
 }

@@ -98,7 +98,7 @@ typedef struct {
     uint64_t before; /* a digest of all of it, before the launch */
 } SbReach;
 
-/* How a launch changed one SbReach. The digests are sums over places counted from its start; trace/diverge/likeness.c
+/* How a launch changed one SbReach. The digests are sums over places counted from its start; trace/diverge/similarity.c
  * says what each is for. */
 typedef struct {
     uint32_t reach;

@@ -1,4 +1,4 @@
-/* The hash of one word, in the sums that a record holds. The host and the device share it. */
+/* The hash of one word, in the sums that a result holds. The host and the device share it. */
 #pragma once
 
 #include "base/element.h"

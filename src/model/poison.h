@@ -1,6 +1,6 @@
 /* What uninitialised buffers hold. Device code includes this header too.
  *
- * Poisons take turns: NaN, hugely negative, hugely positive, zero, ordinary. No single one would do: max() drops a NaN,
+ * Poisons rotate: NaN, hugely negative, hugely positive, zero, ordinary. No single one would do: max() drops a NaN,
  * and a flag test tells only zero from the rest. Poisons 0 and 1 differ in every element, so two runs already expose an
  * unwritten one. The low bits vary with the buffer and the place, so that a copy of poison is not taken for poison. */
 #pragma once

@@ -22,9 +22,9 @@ const char *const sb_atomics_names[SB_ATOMICS_COUNT] = {
     [SB_ATOMICS_UNTYPED] = "untyped", [SB_ATOMICS_FLOAT] = "float",
 };
 
-SbFinding *sb_variant_add_finding(SbPool *pool, SbVariantResult *record, const SbFinding *finding)
+SbFinding *sb_variant_add_finding(SbPool *pool, SbVariantResult *variant, const SbFinding *finding)
 {
-    return sb_findings_add(pool, finding->note ? &record->notes : &record->findings, finding);
+    return sb_findings_add(pool, finding->note ? &variant->notes : &variant->findings, finding);
 }
 
 static const char *launch_text(SbPool *pool, const SbCellResult *cell)
@@ -52,9 +52,9 @@ SbCoordinates sb_cell_result_coordinates(const SbCellResult *cell)
     return (SbCoordinates){cell->block, cell->arch, cell->device};
 }
 
-bool sb_has_matrix(const SbVariantResult *record)
+bool sb_has_matrix(const SbVariantResult *variant)
 {
-    return record->cell_count == 0 || !record->cells[0].launch;
+    return variant->cell_count == 0 || !variant->cells[0].launch;
 }
 
 const SbSeries *sb_leading_series(const SbCellResult *cell)
@@ -62,23 +62,23 @@ const SbSeries *sb_leading_series(const SbCellResult *cell)
     return cell->plain.runs > 0 ? &cell->plain : &cell->disturbed;
 }
 
-void sb_variant_add_symptom(SbPool *pool, SbVariantResult *record, SbSymptom symptom)
+void sb_variant_add_symptom(SbPool *pool, SbVariantResult *variant, SbSymptom symptom)
 {
     symptom.subject = sb_pool_strdup(pool, symptom.subject);
     symptom.message = sb_pool_strdup(pool, symptom.message);
     symptom.evidence = sb_pool_strdup(pool, symptom.evidence);
     symptom.sites = sb_sites_copy(pool, symptom.sites, symptom.site_count);
-    *SB_APPEND(pool, record->symptoms, record->symptom_count) = symptom;
+    *SB_APPEND(pool, variant->symptoms, variant->symptom_count) = symptom;
 }
 
-void sb_variant_add_all(SbPool *pool, SbVariantResult *record, const SbVariantResult *other)
+void sb_variant_add_all(SbPool *pool, SbVariantResult *variant, const SbVariantResult *other)
 {
     for (size_t i = 0; i < other->findings.count; i++)
-        sb_variant_add_finding(pool, record, &other->findings.items[i]);
+        sb_variant_add_finding(pool, variant, &other->findings.items[i]);
     for (size_t i = 0; i < other->notes.count; i++)
-        sb_variant_add_finding(pool, record, &other->notes.items[i]);
+        sb_variant_add_finding(pool, variant, &other->notes.items[i]);
     for (size_t i = 0; i < other->symptom_count; i++)
-        sb_variant_add_symptom(pool, record, other->symptoms[i]);
+        sb_variant_add_symptom(pool, variant, other->symptoms[i]);
 }
 
 const SbOutputResult *sb_output_named(const SbSeries *series, const char *name)
@@ -89,21 +89,21 @@ const SbOutputResult *sb_output_named(const SbSeries *series, const char *name)
     return NULL;
 }
 
-const char *sb_variant_short_name(const SbVariantResult *record)
+const char *sb_variant_short_name(const SbVariantResult *variant)
 {
-    return record->kernel.short_name ? record->kernel.short_name : record->variant;
+    return variant->kernel.short_name ? variant->kernel.short_name : variant->name;
 }
 
-bool sb_variant_not_run(const SbVariantResult *record)
+bool sb_variant_not_run(const SbVariantResult *variant)
 {
-    return record->cause_count > 0 && sb_cause_prevents_running(record->causes[0]);
+    return variant->cause_count > 0 && sb_cause_prevents_running(variant->causes[0]);
 }
 
-const SbNight *sb_first_change(const SbVariantResult *record)
+const SbNight *sb_first_change(const SbVariantResult *variant)
 {
-    for (size_t i = 0; i < record->night_count; i++)
-        if (record->history[i].changed)
-            return &record->history[i];
+    for (size_t i = 0; i < variant->night_count; i++)
+        if (variant->history[i].changed)
+            return &variant->history[i];
     return NULL;
 }
 

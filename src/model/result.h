@@ -109,7 +109,7 @@ typedef struct {
     size_t input_count;
     double seconds; /* median time of one run's kernels on a GPU; else 0 */
     SbSeries plain;
-    SbSeries disturbed;      /* no runs, if there were none; run 0 is the rewritten code left in peace */
+    SbSeries disturbed;      /* no runs, if there were none; run 0 is the rewritten code, undisturbed */
     SbProgramLaunch *launch; /* NULL for a cell of a matrix */
 } SbCellResult;
 
@@ -118,7 +118,7 @@ typedef struct {
     const char *output;
     SbType type;
     GBytes *got, *want;
-} SbKept;
+} SbWorstOutput;
 
 typedef enum {
     SB_VERDICT_ERROR,
@@ -149,7 +149,7 @@ typedef struct {
     SbProvenance build;
 } SbOrigin;
 
-/* One device's part in a record that pools several. */
+/* One device's part in a variant that pools several. */
 typedef struct {
     const char *name;
     SbOrigin provenance;
@@ -189,7 +189,7 @@ typedef struct {
 } SbKernelFacts;
 
 typedef struct {
-    const char *experiment, *variant, *backend;
+    const char *experiment, *name, *backend;
     SbKernelFacts kernel;
     SbPolicy policy;
     SbOrigin provenance;
@@ -203,7 +203,7 @@ typedef struct {
     size_t tolerance_count;
     SbCellResult *cells;
     size_t cell_count;
-    SbKept *kept; /* if the method keeps worst runs */
+    SbWorstOutput *kept; /* if the method keeps worst runs */
     size_t kept_count;
     const char *printed; /* the start of what the kernels printed */
 
@@ -251,11 +251,11 @@ typedef struct {
 } SbResult;
 
 /* Files a finding under `findings` or `notes`, as sb_findings_add does. */
-SbFinding *sb_variant_add_finding(SbPool *pool, SbVariantResult *record, const SbFinding *finding);
+SbFinding *sb_variant_add_finding(SbPool *pool, SbVariantResult *variant, const SbFinding *finding);
 /* Copies its texts and sites into `pool`. */
-void sb_variant_add_symptom(SbPool *pool, SbVariantResult *record, SbSymptom symptom);
+void sb_variant_add_symptom(SbPool *pool, SbVariantResult *variant, SbSymptom symptom);
 /* Adds all the findings, notes and symptoms of `other`. */
-void sb_variant_add_all(SbPool *pool, SbVariantResult *record, const SbVariantResult *other);
+void sb_variant_add_all(SbPool *pool, SbVariantResult *variant, const SbVariantResult *other);
 /* The runs that stand for the cell among the others: the plain ones, unless they were turned off. */
 const SbSeries *sb_leading_series(const SbCellResult *cell);
 /* NULL if there is none. */
@@ -263,16 +263,16 @@ const SbOutputResult *sb_output_named(const SbSeries *series, const char *name);
 SbCoordinates sb_cell_result_coordinates(const SbCellResult *cell);
 /* Whether its cells all start from the same inputs, so that they can be compared with each other and with those of
  * other results. Launches that a program made do not. */
-bool sb_has_matrix(const SbVariantResult *record);
+bool sb_has_matrix(const SbVariantResult *variant);
 /* "block 256 on sm_90", or "block 256 on sm_90 (NVIDIA H100)"; for a program's launch, "launch 2 (grid 40, block 256)".
  */
 const char *sb_cell_text(SbPool *pool, const SbCellResult *cell, bool with_device);
 /* The variant's, or a traced kernel's shortened one. */
-const char *sb_variant_short_name(const SbVariantResult *record);
+const char *sb_variant_short_name(const SbVariantResult *variant);
 /* Whether its verdict is an error that says nothing of the kernel. */
-bool sb_variant_not_run(const SbVariantResult *record);
+bool sb_variant_not_run(const SbVariantResult *variant);
 /* The first night that changed; NULL if none did. */
-const SbNight *sb_first_change(const SbVariantResult *record);
+const SbNight *sb_first_change(const SbVariantResult *variant);
 
 /* Both add the text unless it is there, and the first says whether it did. */
 bool sb_result_problem(SbPool *pool, SbResult *result, const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -298,9 +298,9 @@ static const SbShape kernel = {.size = sizeof(SbKernelFacts),
                                .fields = kernel_fields,
                                .count = G_N_ELEMENTS(kernel_fields)};
 
-static const SbField record_fields[] = {
+static const SbField variant_fields[] = {
     SB_SCALAR(SbVariantResult, experiment),
-    SB_SCALAR(SbVariantResult, variant),
+    SB_NAMED_VALUE("variant", SbVariantResult, name, sb_shape_string),
     SB_SCALAR(SbVariantResult, backend),
     SB_NAMED_VALUE("trace", SbVariantResult, kernel, kernel),
     SB_VALUE(SbVariantResult, verdict, verdict),
@@ -319,7 +319,7 @@ static const SbField record_fields[] = {
     SB_ARRAY(SbVariantResult, history, night_count, night),
     SB_ARRAY(SbVariantResult, cells, cell_count, cell),
 };
-const SbShape sb_shape_variant = SB_STRUCT_SHAPE(SbVariantResult, record_fields);
+const SbShape sb_shape_variant = SB_STRUCT_SHAPE(SbVariantResult, variant_fields);
 
 static const SbField shard_fields[] = {SB_SCALAR(SbShard, index), SB_SCALAR(SbShard, count), SB_SCALAR(SbShard, job)};
 static const SbShape shard = SB_STRUCT_SHAPE(SbShard, shard_fields);

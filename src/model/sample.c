@@ -17,10 +17,10 @@ uint64_t sb_sample_index(SbSampling sampling, uint64_t position)
     return start + position % sampling.length;
 }
 
-const char *sb_sample_find(const SbVariantResult *record, const SbOutputResult *output)
+const char *sb_sample_find(const SbVariantResult *variant, const SbOutputResult *output)
 {
-    for (size_t i = 0; i < record->cell_count; i++) {
-        const SbSeries *series = sb_leading_series(&record->cells[i]);
+    for (size_t i = 0; i < variant->cell_count; i++) {
+        const SbSeries *series = sb_leading_series(&variant->cells[i]);
         for (size_t j = 0; j < series->output_count; j++) {
             const SbOutputResult *other = &series->outputs[j];
             if (other->sample && strcmp(other->name, output->name) == 0 &&
@@ -31,14 +31,14 @@ const char *sb_sample_find(const SbVariantResult *record, const SbOutputResult *
     return NULL;
 }
 
-void sb_samples_compact(SbVariantResult *record)
+void sb_samples_compact(SbVariantResult *variant)
 {
-    for (size_t i = record->cell_count; i-- > 0;) {
-        const SbCellResult *cell = &record->cells[i];
+    for (size_t i = variant->cell_count; i-- > 0;) {
+        const SbCellResult *cell = &variant->cells[i];
         const SbSeries *leading = sb_leading_series(cell);
         for (size_t j = 0; leading != &cell->disturbed && j < cell->disturbed.output_count; j++)
             cell->disturbed.outputs[j].sample = NULL;
-        const SbVariantResult earlier = {.cells = record->cells, .cell_count = i};
+        const SbVariantResult earlier = {.cells = variant->cells, .cell_count = i};
         for (size_t j = 0; j < leading->output_count; j++)
             if (sb_sample_find(&earlier, &leading->outputs[j]))
                 leading->outputs[j].sample = NULL;

@@ -16,7 +16,7 @@ SbSampling sb_sampling(SbType type, uint64_t count);
 /* Where in the output the sample's element at `position` lies. */
 uint64_t sb_sample_index(SbSampling sampling, uint64_t position);
 
-/* The sample of `output`, whichever cell of `record` holds it; NULL if none does. */
-const char *sb_sample_find(const SbVariantResult *record, const SbOutputResult *output);
+/* The sample of `output`, whichever cell of `variant` holds it; NULL if none does. */
+const char *sb_sample_find(const SbVariantResult *variant, const SbOutputResult *output);
 /* Keeps one sample for each digest, and only of the cells' leading series. */
-void sb_samples_compact(SbVariantResult *record);
+void sb_samples_compact(SbVariantResult *variant);

@@ -1,4 +1,4 @@
-/* The running account of how one array differs from another. The host and the device share this code, so that an
+/* Running counts of how one array differs from another. The host and the device share this code, so that an
  * element is close, or not, by the same arithmetic on both. */
 #pragma once
 
@@ -54,8 +54,8 @@ typedef struct {
     uint32_t got_count;
     uint64_t count;
     SbTolerance tolerance;
-    /* 0 asks for a census of floats: against +0, of which only the absolute bins and maximum and the counts of NaNs,
-     * infinities and zero signs need be set. */
+    /* 0 asks for counts of the float values: against +0, of which only the absolute bins and maximum and the counts of
+     * NaNs, infinities and zero signs need be set. */
     uint64_t want;
     uint64_t tally;   /* an SbTally to add to */
     uint64_t varying; /* a bit per element, set where one differs; or 0 */

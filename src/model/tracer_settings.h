@@ -12,7 +12,7 @@ typedef struct {
     bool records; /* else it replays */
     uint32_t runs;
     uint64_t skip, count; /* of the launches of each kernel and shape */
-    double patience;      /* seconds to wait for the device */
+    double timeout;       /* seconds to wait for the device */
     bool has_tolerance;
     SbTolerance tolerance;
     char log[PATH_MAX];            /* the first process's; others add a suffix */

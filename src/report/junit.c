@@ -23,50 +23,50 @@ static void open_suite(SbMarkup *xml, Suite suite)
 }
 
 /* The time that its kernels took on a GPU, in all the plain runs. */
-static double kernel_seconds(const SbVariantResult *record)
+static double kernel_seconds(const SbVariantResult *variant)
 {
     double seconds = 0;
-    for (size_t i = 0; i < record->cell_count; i++)
-        seconds += record->cells[i].seconds * (double)record->cells[i].plain.runs;
+    for (size_t i = 0; i < variant->cell_count; i++)
+        seconds += variant->cells[i].seconds * (double)variant->cells[i].plain.runs;
     return seconds;
 }
 
-static void put_account(SbMarkup *xml, const SbResult *result, const SbVariantResult *record)
+static void put_details(SbMarkup *xml, const SbResult *result, const SbVariantResult *variant)
 {
-    g_autofree char *details = sb_report_variant(result, record);
+    g_autofree char *details = sb_report_variant(result, variant);
     if (*details)
         sb_markup(xml, "%s", details);
     else
-        sb_markup(xml, "%s: %s\n", sb_variant_text(xml->pool, record), sb_verdict_text(xml->pool, record));
-    for (const char *const *limit = sb_variant_limits(xml->pool, record); *limit; limit++)
+        sb_markup(xml, "%s: %s\n", sb_variant_text(xml->pool, variant), sb_verdict_text(xml->pool, variant));
+    for (const char *const *limit = sb_variant_limits(xml->pool, variant); *limit; limit++)
         sb_markup(xml, "  %s\n", *limit);
 }
 
-static bool is_skipped(const SbVariantResult *record)
+static bool is_skipped(const SbVariantResult *variant)
 {
-    return sb_standing(record->verdict, record->passed) == SB_STANDING_SKIPPED;
+    return sb_test_status(variant->verdict, variant->passed) == SB_STATUS_SKIPPED;
 }
 
-static const char *waiver_of_skip(const SbVariantResult *record)
+static const char *waiver_of_skip(const SbVariantResult *variant)
 {
-    for (size_t i = 0; i < record->findings.count; i++)
-        if (record->findings.items[i].cause == SB_CAUSE_UNSUPPORTED && record->findings.items[i].waiver)
-            return record->findings.items[i].waiver;
+    for (size_t i = 0; i < variant->findings.count; i++)
+        if (variant->findings.items[i].cause == SB_CAUSE_UNSUPPORTED && variant->findings.items[i].waiver)
+            return variant->findings.items[i].waiver;
     return "";
 }
 
-static void put_test(SbMarkup *xml, const SbResult *result, const SbVariantResult *record)
+static void put_test(SbMarkup *xml, const SbResult *result, const SbVariantResult *variant)
 {
-    sb_markup(xml, "    <testcase classname=\"%s\" name=\"%s\" time=\"%.3f\">", record->experiment, record->variant,
-              kernel_seconds(record));
-    if (!record->passed) {
-        const char *element = record->verdict == SB_VERDICT_ERROR ? "error" : "failure";
-        sb_markup(xml, "<%s type=\"%s\" message=\"%s\">", element, sb_verdict_names[record->verdict],
-                  sb_verdict_text(xml->pool, record));
-        put_account(xml, result, record);
+    sb_markup(xml, "    <testcase classname=\"%s\" name=\"%s\" time=\"%.3f\">", variant->experiment, variant->name,
+              kernel_seconds(variant));
+    if (!variant->passed) {
+        const char *element = variant->verdict == SB_VERDICT_ERROR ? "error" : "failure";
+        sb_markup(xml, "<%s type=\"%s\" message=\"%s\">", element, sb_verdict_names[variant->verdict],
+                  sb_verdict_text(xml->pool, variant));
+        put_details(xml, result, variant);
         sb_markup(xml, "</%s>", element);
-    } else if (is_skipped(record)) {
-        sb_markup(xml, "<skipped message=\"%s\"/>", waiver_of_skip(record));
+    } else if (is_skipped(variant)) {
+        sb_markup(xml, "<skipped message=\"%s\"/>", waiver_of_skip(variant));
     }
     sb_markup(xml, "</testcase>\n");
 }
@@ -74,25 +74,25 @@ static void put_test(SbMarkup *xml, const SbResult *result, const SbVariantResul
 static void put_suite(SbMarkup *xml, const SbResult *result, SbGroup group, size_t id)
 {
     Suite suite = {.name = group.first->experiment, .finished = group.first->provenance.finished, .id = id};
-    for (const SbVariantResult *record = group.first; record < group.end; record++) {
+    for (const SbVariantResult *variant = group.first; variant < group.end; variant++) {
         suite.tests++;
-        suite.skipped += is_skipped(record);
-        suite.seconds += kernel_seconds(record);
-        *(record->verdict == SB_VERDICT_ERROR ? &suite.errors : &suite.failures) += !record->passed;
+        suite.skipped += is_skipped(variant);
+        suite.seconds += kernel_seconds(variant);
+        *(variant->verdict == SB_VERDICT_ERROR ? &suite.errors : &suite.failures) += !variant->passed;
     }
     open_suite(xml, suite);
-    for (const SbVariantResult *record = group.first; record < group.end; record++)
+    for (const SbVariantResult *variant = group.first; variant < group.end; variant++)
         sb_markup(
             xml,
             "      <property name=\"%s.verdict\" value=\"%s\"/>\n      <property name=\"%s.races\" value=\"%s\"/>\n",
-            record->variant, sb_verdict_text(xml->pool, record), record->variant, sb_check_names[record->checks.races]);
+            variant->name, sb_verdict_text(xml->pool, variant), variant->name, sb_check_names[variant->checks.races]);
     sb_markup(xml, "    </properties>\n");
-    for (const SbVariantResult *record = group.first; record < group.end; record++)
-        put_test(xml, result, record);
+    for (const SbVariantResult *variant = group.first; variant < group.end; variant++)
+        put_test(xml, result, variant);
     sb_markup(xml, "    <system-out>");
-    for (const SbVariantResult *record = group.first; record < group.end; record++)
-        if (record->passed)
-            put_account(xml, result, record);
+    for (const SbVariantResult *variant = group.first; variant < group.end; variant++)
+        if (variant->passed)
+            put_details(xml, result, variant);
     sb_markup(xml, "</system-out>\n    <system-err/>\n  </testsuite>\n");
 }
 

@@ -7,7 +7,7 @@
 /* A statement, and the variants that it is true of. */
 typedef struct {
     const char *text;
-    const SbVariantResult **records;
+    const SbVariantResult **variants;
     size_t count;
 } Limit;
 
@@ -17,7 +17,7 @@ typedef struct {
     GPtrArray *in_order;
 } Limits;
 
-static void state(Limits *limits, const SbVariantResult *record, const char *text)
+static void state(Limits *limits, const SbVariantResult *variant, const char *text)
 {
     Limit *limit = g_hash_table_lookup(limits->by_text, text);
     if (!limit) {
@@ -26,37 +26,37 @@ static void state(Limits *limits, const SbVariantResult *record, const char *tex
         g_hash_table_insert(limits->by_text, (char *)text, limit);
         g_ptr_array_add(limits->in_order, limit);
     }
-    if (limit->count == 0 || limit->records[limit->count - 1] != record)
-        *SB_APPEND(limits->pool, limit->records, limit->count) = record;
+    if (limit->count == 0 || limit->variants[limit->count - 1] != variant)
+        *SB_APPEND(limits->pool, limit->variants, limit->count) = variant;
 }
 
-static void state_check(Limits *limits, const SbVariantResult *record, const char *name, SbCheck check,
+static void state_check(Limits *limits, const SbVariantResult *variant, const char *name, SbCheck check,
                         const char *detail)
 {
     if (check != SB_CHECK_DONE)
-        state(limits, record,
+        state(limits, variant,
               sb_pool_printf(limits->pool, "%s %s%s%s", name, sb_check_names[check], detail ? ": " : "",
                              detail ? detail : ""));
 }
 
-static void gather(Limits *limits, const SbVariantResult *record)
+static void gather(Limits *limits, const SbVariantResult *variant)
 {
     SbPool *pool = limits->pool;
-    const SbChecks *checks = &record->checks;
-    state_check(limits, record, "Race check", checks->races, checks->races_detail);
-    if (record->verdict == SB_VERDICT_ERROR)
+    const SbChecks *checks = &variant->checks;
+    state_check(limits, variant, "Race check", checks->races, checks->races_detail);
+    if (variant->verdict == SB_VERDICT_ERROR)
         return;
-    if (g_strcmp0(record->backend, "gpu") == 0) {
-        state_check(limits, record, "Plain runs", checks->plain, NULL);
-        if (sb_has_matrix(record))
-            state_check(limits, record, "Disturbed runs", checks->disturbance, checks->disturbance_detail);
+    if (g_strcmp0(variant->backend, "gpu") == 0) {
+        state_check(limits, variant, "Plain runs", checks->plain, NULL);
+        if (sb_has_matrix(variant))
+            state_check(limits, variant, "Disturbed runs", checks->disturbance, checks->disturbance_detail);
     }
     if (checks->sanitizer != SB_CHECK_OFF)
-        state_check(limits, record, "compute-sanitizer", checks->sanitizer, checks->sanitizer_detail);
-    for (const SbCellResult *cell = record->cells; cell < record->cells + record->cell_count; cell++)
+        state_check(limits, variant, "compute-sanitizer", checks->sanitizer, checks->sanitizer_detail);
+    for (const SbCellResult *cell = variant->cells; cell < variant->cells + variant->cell_count; cell++)
         if (cell->skipped)
-            state(limits, record,
-                  sb_pool_printf(pool, "Skipped %s: %s", sb_cell_text(pool, cell, record->device_count > 0),
+            state(limits, variant,
+                  sb_pool_printf(pool, "Skipped %s: %s", sb_cell_text(pool, cell, variant->device_count > 0),
                                  cell->skipped));
 }
 
@@ -65,8 +65,8 @@ static const char *limit_text(SbPool *pool, const Limit *limit, size_t variant_c
     g_autoptr(GString) names = g_string_new(NULL);
     size_t named = limit->count == variant_count ? 0 : MIN(limit->count, most_named);
     for (size_t i = 0; i < named; i++)
-        g_string_append_printf(names, "%s%s/%s", i ? ", " : " (", limit->records[i]->experiment,
-                               sb_variant_short_name(limit->records[i]));
+        g_string_append_printf(names, "%s%s/%s", i ? ", " : " (", limit->variants[i]->experiment,
+                               sb_variant_short_name(limit->variants[i]));
     if (named > 0 && named < limit->count)
         g_string_append_printf(names, " and %zu more", limit->count - named);
     return sb_pool_printf(pool, "%s%s%s.", limit->text, names->str, named ? ")" : "");
@@ -111,18 +111,18 @@ const char *const *sb_limits(SbPool *pool, const SbResult *result, size_t most_n
     return sentences;
 }
 
-const char *const *sb_variant_limits(SbPool *pool, const SbVariantResult *record)
+const char *const *sb_variant_limits(SbPool *pool, const SbVariantResult *variant)
 {
-    SbVariantResult only = *record;
+    SbVariantResult only = *variant;
     return sb_limits(pool, &(SbResult){.kernels = &only, .kernel_count = 1}, 0);
 }
 
 const char *sb_bound_text(SbPool *pool, const SbResult *result)
 {
     const SbSeries *weakest = NULL;
-    for (const SbVariantResult *record = result->kernels; record < result->kernels + result->kernel_count; record++)
-        for (const SbCellResult *cell = record->cells; cell < record->cells + record->cell_count; cell++)
-            if (record->effects.runs == SB_EFFECT_SAME && cell->plain.runs > 0 &&
+    for (const SbVariantResult *variant = result->kernels; variant < result->kernels + result->kernel_count; variant++)
+        for (const SbCellResult *cell = variant->cells; cell < variant->cells + variant->cell_count; cell++)
+            if (variant->effects.runs == SB_EFFECT_SAME && cell->plain.runs > 0 &&
                 (!weakest || cell->plain.runs < weakest->runs))
                 weakest = &cell->plain;
     if (!weakest)
@@ -139,14 +139,14 @@ const char *const *sb_waivers(SbPool *pool, const SbResult *result)
     const char **sentences = NULL;
     size_t count = 0;
     for (size_t i = 0; i < result->kernel_count; i++) {
-        const SbVariantResult *record = &result->kernels[i];
-        for (size_t j = 0; j < record->findings.count; j++) {
-            const SbFinding *finding = &record->findings.items[j];
+        const SbVariantResult *variant = &result->kernels[i];
+        for (size_t j = 0; j < variant->findings.count; j++) {
+            const SbFinding *finding = &variant->findings.items[j];
             const SbSite *site = finding->site_count ? finding->sites : NULL;
             if (finding->waiver)
                 *SB_APPEND(pool, sentences, count) = sb_pool_printf(
-                    pool, "%s/%s: %s (%s)%s: %s", record->experiment, sb_variant_short_name(record),
-                    sb_cause_names[finding->cause], sb_cause_nature(record, finding->cause),
+                    pool, "%s/%s: %s (%s)%s: %s", variant->experiment, sb_variant_short_name(variant),
+                    sb_cause_names[finding->cause], sb_cause_nature(variant, finding->cause),
                     site ? sb_pool_printf(pool, " at %s:%d", site->file, site->line) : "", finding->waiver);
         }
     }

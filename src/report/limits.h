@@ -9,7 +9,7 @@ enum { SB_FEW_NAMED = 4 };
 /* A sentence for each thing that was not checked, then NULL. One that is not true of all variants ends with the names
  * of up to `most_named` of those that it is true of. */
 const char *const *sb_limits(SbPool *pool, const SbResult *result, size_t most_named);
-const char *const *sb_variant_limits(SbPool *pool, const SbVariantResult *record);
+const char *const *sb_variant_limits(SbPool *pool, const SbVariantResult *variant);
 /* How rare a difference could be and still have been missed; NULL if no variant's runs were the same. */
 const char *sb_bound_text(SbPool *pool, const SbResult *result);
 /* A sentence for each finding that a waiver covers, then NULL. */

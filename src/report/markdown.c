@@ -5,7 +5,7 @@
 #include "report/phrases.h"
 #include "report/terminal.h"
 
-enum { MOST_ROWS = 200, MOST_ITEMS = 50, MOST_ACCOUNTS = 20, LONGEST_TEXT = 1000, LONGEST_ACCOUNT = 8000 };
+enum { MOST_ROWS = 200, MOST_ITEMS = 50, MOST_EXPLAINED = 20, LONGEST_TEXT = 1000, LONGEST_EXPLANATION = 8000 };
 
 static char *safe_start(const char *text, size_t most)
 {
@@ -22,15 +22,15 @@ static const char *escaped(SbPool *pool, const char *text)
     return sb_pool_own(pool, g_regex_replace(special, line, -1, 0, "\\\\\\0", 0, NULL), g_free);
 }
 
-static void put_row(SbPool *pool, GString *page, const SbVariantResult *record)
+static void put_row(SbPool *pool, GString *page, const SbVariantResult *variant)
 {
-    bool measured = record->effects.runs != SB_EFFECT_UNTESTED;
-    double seconds = sb_best_seconds(record);
+    bool measured = variant->effects.runs != SB_EFFECT_UNTESTED;
+    double seconds = sb_best_seconds(variant);
     g_string_append_printf(page, "| %s | %s | %s | %s | %s | %s | %s |\n",
-                           record->passed ? sb_standing_words[sb_standing(record->verdict, true)] : "**FAIL**",
-                           escaped(pool, sb_variant_text(pool, record)), sb_verdict_names[record->verdict],
-                           sb_cause_text(pool, record), sb_check_names[record->checks.races],
-                           measured ? sb_error_text(pool, sb_extremes(record, NULL, SB_AGAINST_EACH_OTHER)) : "",
+                           variant->passed ? sb_status_words[sb_test_status(variant->verdict, true)] : "**FAIL**",
+                           escaped(pool, sb_variant_text(pool, variant)), sb_verdict_names[variant->verdict],
+                           sb_cause_text(pool, variant), sb_check_names[variant->checks.races],
+                           measured ? sb_error_text(pool, sb_extremes(variant, NULL, SB_AGAINST_EACH_OTHER)) : "",
                            seconds > 0 ? sb_seconds_text(pool, seconds) : "");
 }
 
@@ -47,22 +47,24 @@ static void put_table(SbPool *pool, GString *page, const SbResult *result)
         g_string_append_printf(page, "\nAnd %zu more variants, which the HTML report shows.\n", rows - MOST_ROWS);
 }
 
-/* The terminal's account of each new failure, as an indented block of code, which nothing in it can end. */
+/* The terminal's text for each new failure, as an indented block of code, which nothing in it can end. */
 static void put_failures(SbPool *pool, GString *page, const SbResult *result)
 {
     size_t failures = 0;
-    for (const SbVariantResult *record = result->kernels; record < result->kernels + result->kernel_count; record++) {
-        if (record->passed || sb_failing_since(record) || failures++ >= MOST_ACCOUNTS)
+    for (const SbVariantResult *variant = result->kernels; variant < result->kernels + result->kernel_count;
+         variant++) {
+        if (variant->passed || sb_failing_since(variant) || failures++ >= MOST_EXPLAINED)
             continue;
-        g_autofree char *account = sb_report_variant(result, record), *start = safe_start(account, LONGEST_ACCOUNT);
+        g_autofree char *details = sb_report_variant(result, variant),
+                        *start = safe_start(details, LONGEST_EXPLANATION);
         g_autoptr(GString) block = g_string_new(g_strchomp(start));
         g_string_replace(block, "\n", "\n    ", 0);
         g_string_append_printf(page, "\n### %s: %s\n\n    %s\n", sb_has_history(result) ? "New failure" : "Failed",
-                               escaped(pool, sb_variant_text(pool, record)), block->str);
+                               escaped(pool, sb_variant_text(pool, variant)), block->str);
     }
-    if (failures > MOST_ACCOUNTS)
+    if (failures > MOST_EXPLAINED)
         g_string_append_printf(page, "\nAnd %zu more failures, which the HTML report explains.\n",
-                               failures - MOST_ACCOUNTS);
+                               failures - MOST_EXPLAINED);
 }
 
 static void put_list(SbPool *pool, GString *page, const char *heading, const char *const *items, size_t count)
@@ -84,11 +86,11 @@ static void put_known_failures(SbPool *pool, GString *page, const SbResult *resu
 {
     const char **items = NULL;
     size_t count = 0;
-    for (const SbVariantResult *record = result->kernels; record < result->kernels + result->kernel_count; record++)
-        if (!record->passed && sb_failing_since(record))
+    for (const SbVariantResult *variant = result->kernels; variant < result->kernels + result->kernel_count; variant++)
+        if (!variant->passed && sb_failing_since(variant))
             *SB_APPEND(pool, items, count) =
-                sb_pool_printf(pool, "%s, since %s: %s", sb_variant_text(pool, record), sb_failing_since(record)->when,
-                               sb_verdict_text(pool, record));
+                sb_pool_printf(pool, "%s, since %s: %s", sb_variant_text(pool, variant),
+                               sb_failing_since(variant)->when, sb_verdict_text(pool, variant));
     put_list(pool, page, "Still failing", items, count);
 }
 
@@ -96,10 +98,10 @@ static void put_changes(SbPool *pool, GString *page, const SbResult *result)
 {
     const char **items = NULL;
     size_t count = 0;
-    for (const SbVariantResult *record = result->kernels; record < result->kernels + result->kernel_count; record++)
-        if (sb_first_change(record))
-            *SB_APPEND(pool, items, count) = sb_pool_printf(pool, "%s, %s", sb_variant_text(pool, record),
-                                                            sb_change_text(pool, sb_first_change(record)));
+    for (const SbVariantResult *variant = result->kernels; variant < result->kernels + result->kernel_count; variant++)
+        if (sb_first_change(variant))
+            *SB_APPEND(pool, items, count) = sb_pool_printf(pool, "%s, %s", sb_variant_text(pool, variant),
+                                                            sb_change_text(pool, sb_first_change(variant)));
     put_list(pool, page, "First changed", items, count);
 }
 

@@ -72,15 +72,15 @@ static void put_varying(SbPage *page, const SbOutputResult *output)
     sb_page_line(page, INDENT + 2, SB_INK_PLAIN, "%s:\n  |%s|", sb_varying_text(page->pool, output), map->str);
 }
 
-static void put_place(SbPage *page, const SbVariantResult *record, SbPlace place, bool full)
+static void put_place(SbPage *page, const SbVariantResult *variant, SbPlace place, bool full)
 {
     const SbOutputResult *output = place.output;
     if (full || output->spread.distinct > 1)
-        sb_page_line(page, INDENT, SB_INK_PLAIN, "%s", sb_place_text(page->pool, record, place));
+        sb_page_line(page, INDENT, SB_INK_PLAIN, "%s", sb_place_text(page->pool, variant, place));
     if (output->nans || output->infinities || (full && output->negative_zeros))
         sb_page_line(page, INDENT + (full ? 2 : 0), SB_INK_NOTICE, "%s", sb_special_values_text(page->pool, output));
     /* A program's memory has no names, so where it varied is the one clue to what it is. */
-    if (full || !sb_has_matrix(record))
+    if (full || !sb_has_matrix(variant))
         put_varying(page, output);
     if (!full)
         return;
@@ -89,27 +89,27 @@ static void put_place(SbPage *page, const SbVariantResult *record, SbPlace place
     put_errors(page, "the first cell", output, output->against_first_cell);
 }
 
-static void put_every_place(SbPage *page, const SbVariantResult *record, const char *name)
+static void put_every_place(SbPage *page, const SbVariantResult *variant, const char *name)
 {
-    for (const SbCellResult *cell = record->cells; cell < record->cells + record->cell_count; cell++) {
+    for (const SbCellResult *cell = variant->cells; cell < variant->cells + variant->cell_count; cell++) {
         const SbSeries *both[] = {&cell->plain, &cell->disturbed};
         for (size_t i = 0; i < G_N_ELEMENTS(both); i++)
             if (sb_output_named(both[i], name))
-                put_place(page, record, (SbPlace){cell, both[i], sb_output_named(both[i], name)}, true);
+                put_place(page, variant, (SbPlace){cell, both[i], sb_output_named(both[i], name)}, true);
     }
 }
 
-void sb_section_outputs(SbPage *page, const SbVariantResult *record, bool full)
+void sb_section_outputs(SbPage *page, const SbVariantResult *variant, bool full)
 {
-    for (const SbUsedTolerance *used = record->tolerances; used < record->tolerances + record->tolerance_count;
+    for (const SbUsedTolerance *used = variant->tolerances; used < variant->tolerances + variant->tolerance_count;
          used++) {
-        SbPlace worst = sb_worst_place(record, used->output);
+        SbPlace worst = sb_worst_place(variant, used->output);
         if (page->style.verbose)
-            put_every_place(page, record, used->output);
+            put_every_place(page, variant, used->output);
         else if (worst.output)
-            put_place(page, record, worst, full);
+            put_place(page, variant, worst, full);
         else
             continue;
-        sb_page_prose(page, INDENT, SB_INK_PLAIN, "%s", sb_tolerance_text(page->pool, record, used, worst));
+        sb_page_prose(page, INDENT, SB_INK_PLAIN, "%s", sb_tolerance_text(page->pool, variant, used, worst));
     }
 }

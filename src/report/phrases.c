@@ -7,8 +7,8 @@ const char *const sb_effect_words[SB_EFFECT_COUNT] = {
     [SB_EFFECT_CLOSE] = "close", [SB_EFFECT_FAR] = "FAR",
 };
 
-const char *const sb_standing_words[SB_STANDING_COUNT] = {
-    [SB_STANDING_FAILED] = "FAIL", [SB_STANDING_SKIPPED] = "skip", [SB_STANDING_PASSED] = "pass"};
+const char *const sb_status_words[SB_STATUS_COUNT] = {
+    [SB_STATUS_FAILED] = "FAIL", [SB_STATUS_SKIPPED] = "skip", [SB_STATUS_PASSED] = "pass"};
 
 const char sb_effects_legend[] =
     "Across runs, blocks and archs the bits are the same, close (within the tolerance) or FAR; ? is hidden by "
@@ -17,10 +17,10 @@ const char sb_effects_legend[] =
 const char sb_trace_legend[] = "Worst is the largest absolute difference between runs. Atomics are those in the "
                                "machine code; untyped ones, such as compare-and-swap, may add floats.";
 
-const char *sb_cause_nature(const SbVariantResult *record, SbCause cause)
+const char *sb_cause_nature(const SbVariantResult *variant, SbCause cause)
 {
     if (sb_axis_of_cause(cause))
-        return sb_effect_of_cause(&record->effects, cause) == SB_EFFECT_FAR ? "too far" : "legal";
+        return sb_effect_of_cause(&variant->effects, cause) == SB_EFFECT_FAR ? "too far" : "legal";
     switch (cause) {
     case SB_CAUSE_COMPILE:
     case SB_CAUSE_LAUNCH:
@@ -40,9 +40,9 @@ const char *sb_cause_nature(const SbVariantResult *record, SbCause cause)
     }
 }
 
-const char *sb_finding_nature(const SbVariantResult *record, const SbFinding *finding)
+const char *sb_finding_nature(const SbVariantResult *variant, const SbFinding *finding)
 {
-    return finding->note ? "note" : finding->waiver ? "waived" : sb_cause_nature(record, finding->cause);
+    return finding->note ? "note" : finding->waiver ? "waived" : sb_cause_nature(variant, finding->cause);
 }
 
 const char *sb_finding_name(const SbFinding *finding)
@@ -58,9 +58,9 @@ const char *sb_evidence_text(SbPool *pool, const SbFinding *finding)
     return sb_pool_printf(pool, "%s, seen %" PRIu64 " times", finding->evidence, finding->count);
 }
 
-const char *sb_variant_text(SbPool *pool, const SbVariantResult *record)
+const char *sb_variant_text(SbPool *pool, const SbVariantResult *variant)
 {
-    return sb_pool_printf(pool, "%s/%s", record->experiment, sb_variant_short_name(record));
+    return sb_pool_printf(pool, "%s/%s", variant->experiment, sb_variant_short_name(variant));
 }
 
 const char *sb_launches_text(SbPool *pool, const SbKernelFacts *kernel)
@@ -74,56 +74,56 @@ const char *sb_traced_text(SbPool *pool, const SbKernelFacts *kernel)
                           kernel->library ? kernel->library : "an unknown library", sb_atomics_names[kernel->atomics]);
 }
 
-const char *sb_cause_text(SbPool *pool, const SbVariantResult *record)
+const char *sb_cause_text(SbPool *pool, const SbVariantResult *variant)
 {
-    if (record->cause_count == 0)
+    if (variant->cause_count == 0)
         return "";
-    SbCause cause = record->causes[0];
-    return sb_pool_printf(pool, "%s (%s)", sb_cause_names[cause], sb_cause_nature(record, cause));
+    SbCause cause = variant->causes[0];
+    return sb_pool_printf(pool, "%s (%s)", sb_cause_names[cause], sb_cause_nature(variant, cause));
 }
 
-const char *sb_broken_contracts_text(SbPool *pool, const SbVariantResult *record)
+const char *sb_broken_contracts_text(SbPool *pool, const SbVariantResult *variant)
 {
     g_autoptr(GString) broken = g_string_new(NULL);
-    for (SbContract contract = 0; contract < SB_CONTRACT_COUNT && record->verdict != SB_VERDICT_ERROR; contract++)
-        if (record->policy.required[contract] && !record->contracts[contract])
+    for (SbContract contract = 0; contract < SB_CONTRACT_COUNT && variant->verdict != SB_VERDICT_ERROR; contract++)
+        if (variant->policy.required[contract] && !variant->contracts[contract])
             g_string_append_printf(broken, "%s%s", broken->len ? ", " : "; breaks contract ",
                                    sb_contract_names[contract]);
-    return sb_pool_printf(pool, "%s%s", broken->str, record->passed && broken->len ? " (waived)" : "");
+    return sb_pool_printf(pool, "%s%s", broken->str, variant->passed && broken->len ? " (waived)" : "");
 }
 
-const char *sb_verdict_text(SbPool *pool, const SbVariantResult *record)
+const char *sb_verdict_text(SbPool *pool, const SbVariantResult *variant)
 {
-    return sb_pool_printf(pool, "%s%s%s%s", sb_verdict_names[record->verdict], record->cause_count ? ": " : "",
-                          sb_cause_text(pool, record), sb_broken_contracts_text(pool, record));
+    return sb_pool_printf(pool, "%s%s%s%s", sb_verdict_names[variant->verdict], variant->cause_count ? ": " : "",
+                          sb_cause_text(pool, variant), sb_broken_contracts_text(pool, variant));
 }
 
-const char *sb_alternative_text(SbPool *pool, const SbResult *result, const SbVariantResult *record)
+const char *sb_alternative_text(SbPool *pool, const SbResult *result, const SbVariantResult *variant)
 {
-    if (!sb_has_matrix(record) || record->cause_count == 0 ||
-        (record->causes[0] != SB_CAUSE_FLOAT_ATOMIC_ORDER && record->causes[0] != SB_CAUSE_ATOMIC_ORDER))
+    if (!sb_has_matrix(variant) || variant->cause_count == 0 ||
+        (variant->causes[0] != SB_CAUSE_FLOAT_ATOMIC_ORDER && variant->causes[0] != SB_CAUSE_ATOMIC_ORDER))
         return NULL;
-    const SbVariantResult *other = sb_deterministic_variant(result, record);
+    const SbVariantResult *other = sb_deterministic_variant(result, variant);
     if (!other)
         return NULL;
-    double ours = sb_best_seconds(record), theirs = sb_best_seconds(other);
+    double ours = sb_best_seconds(variant), theirs = sb_best_seconds(other);
     const char *cost = ours > 0 && theirs > 0
                            ? sb_pool_printf(pool, ": %s against %s, %.3g times as %s", sb_seconds_text(pool, theirs),
                                             sb_seconds_text(pool, ours), fmax(theirs / ours, ours / theirs),
                                             theirs < ours ? "fast" : "long")
                            : "";
-    return sb_pool_printf(pool, "For the same bits in every run, use variant %s%s.", other->variant, cost);
+    return sb_pool_printf(pool, "For the same bits in every run, use variant %s%s.", other->name, cost);
 }
 
-static void add_device(SbPool *pool, GPtrArray *names, const SbVariantResult *record, const char *device)
+static void add_device(SbPool *pool, GPtrArray *names, const SbVariantResult *variant, const char *device)
 {
-    const char *driver = record->provenance.driver;
-    for (size_t i = 0; i < record->device_count; i++)
-        if (g_strcmp0(record->devices[i].name, device) == 0)
-            driver = record->devices[i].provenance.driver;
-    const char *name = driver                                   ? sb_pool_printf(pool, "%s (driver %s)", device, driver)
-                       : g_strcmp0(record->backend, "sim") == 0 ? sb_pool_printf(pool, "the %s", device)
-                                                                : device;
+    const char *driver = variant->provenance.driver;
+    for (size_t i = 0; i < variant->device_count; i++)
+        if (g_strcmp0(variant->devices[i].name, device) == 0)
+            driver = variant->devices[i].provenance.driver;
+    const char *name = driver ? sb_pool_printf(pool, "%s (driver %s)", device, driver)
+                       : g_strcmp0(variant->backend, "sim") == 0 ? sb_pool_printf(pool, "the %s", device)
+                                                                 : device;
     if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
         g_ptr_array_add(names, (char *)name);
 }
@@ -150,8 +150,8 @@ const char *sb_totals_text(SbPool *pool, const SbResult *result)
     const char *reservation = result->problem_count      ? ", but some of the job could not be done"
                               : result->regression_count ? ", but some got worse since the baseline"
                                                          : "";
-    size_t skipped = sb_standing_count(result, SB_STANDING_SKIPPED);
-    return sb_pool_printf(pool, "%zu of %zu %s%s passed%s%s", sb_standing_count(result, SB_STANDING_PASSED),
+    size_t skipped = sb_status_count(result, SB_STATUS_SKIPPED);
+    return sb_pool_printf(pool, "%zu of %zu %s%s passed%s%s", sb_status_count(result, SB_STATUS_PASSED),
                           result->kernel_count, sb_is_trace(result) ? "kernel" : "variant",
                           result->kernel_count == 1 ? "" : "s",
                           skipped ? sb_pool_printf(pool, " and %zu skipped as unsupported", skipped) : "", reservation);
@@ -177,7 +177,7 @@ const char *sb_ran_on_text(SbPool *pool, const SbResult *result)
     return sb_pool_strdup(pool, text->str);
 }
 
-const char *sb_place_text(SbPool *pool, const SbVariantResult *record, SbPlace place)
+const char *sb_place_text(SbPool *pool, const SbVariantResult *variant, SbPlace place)
 {
     const SbSpread *spread = &place.output->spread;
     uint64_t most_frequent = 0;
@@ -189,7 +189,7 @@ const char *sb_place_text(SbPool *pool, const SbVariantResult *record, SbPlace p
             : sb_pool_printf(pool, "%" PRIu64 " distinct results, the commonest in %" PRIu64, spread->distinct,
                              most_frequent);
     return sb_pool_printf(pool, "%s, %s: %s of %" PRIu64 " %sruns", place.output->name,
-                          sb_cell_text(pool, place.cell, record->device_count > 0), results, place.series->runs,
+                          sb_cell_text(pool, place.cell, variant->device_count > 0), results, place.series->runs,
                           place.series == &place.cell->disturbed ? "disturbed " : "");
 }
 
@@ -288,11 +288,11 @@ static const char *passing_text(SbPool *pool, SbExtremes extremes)
     return sb_pool_printf(pool, "atol %.2g%s or ulp %.0f", two_digits_above(extremes.absolute), relative, extremes.ulp);
 }
 
-const char *sb_tolerance_text(SbPool *pool, const SbVariantResult *record, const SbUsedTolerance *used, SbPlace shown)
+const char *sb_tolerance_text(SbPool *pool, const SbVariantResult *variant, const SbUsedTolerance *used, SbPlace shown)
 {
     if (shown.output && shown.output->tolerance)
         used = shown.output->tolerance;
-    SbExtremes extremes = sb_extremes(record, used->output, SB_AGAINST_EACH_OTHER | SB_AGAINST_REFERENCE);
+    SbExtremes extremes = sb_extremes(variant, used->output, SB_AGAINST_EACH_OTHER | SB_AGAINST_REFERENCE);
     return sb_pool_printf(pool, "tolerance for %s%s: %s (%s); smallest that passes: %s", used->output,
                           used->any_order ? ", sorted" : "", bounds_text(pool, used->tolerance), used->basis,
                           passing_text(pool, extremes));

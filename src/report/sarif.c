@@ -83,13 +83,13 @@ static json_t *location(const SbSite *site)
 }
 
 /* A trace's options are its command. An interpreter or launcher is not among the user's files, but its script is. */
-static const char *traced_file(const SbVariantResult *record)
+static const char *traced_file(const SbVariantResult *variant)
 {
-    const SbProvenance *command = &record->provenance.build;
+    const SbProvenance *command = &variant->provenance.build;
     for (size_t i = 1; i < command->option_count; i++)
         if (g_regex_match_simple("^[^-\\s]\\S*\\.(py|sh|jl)$", command->options[i], G_REGEX_RAW, 0))
             return command->options[i];
-    return command->option_count ? command->options[0] : record->experiment;
+    return command->option_count ? command->options[0] : variant->experiment;
 }
 
 /* An alert belongs to a file, so the choice must not depend on which access of a race came first. A relative path is
@@ -107,13 +107,13 @@ static size_t main_site(const SbFinding *finding)
 }
 
 /* A finding without a site is shown at its experiment or program, since GitHub refuses a result that has no file. */
-static json_t *main_location(SbPool *pool, const SbVariantResult *record, const SbFinding *finding)
+static json_t *main_location(SbPool *pool, const SbVariantResult *variant, const SbFinding *finding)
 {
-    const char *file = record->provenance.file ? record->provenance.file : traced_file(record);
+    const char *file = variant->provenance.file ? variant->provenance.file : traced_file(variant);
     json_t *json = location(finding->site_count ? &finding->sites[main_site(finding)] : &(SbSite){.file = file});
     json_object_set_new(json, "logicalLocations",
-                        json_pack("[{so* so}]", "name", string(record->variant), "fullyQualifiedName",
-                                  string(sb_variant_text(pool, record))));
+                        json_pack("[{so* so}]", "name", string(variant->name), "fullyQualifiedName",
+                                  string(sb_variant_text(pool, variant))));
     return json;
 }
 
@@ -131,20 +131,20 @@ static json_t *related_locations(const SbFinding *finding)
 }
 
 /* "error" for what fails its variant, "note" for what is legal and does not, and "warning" for the rest. */
-static const char *level(const SbVariantResult *record, const SbFinding *finding)
+static const char *level(const SbVariantResult *variant, const SbFinding *finding)
 {
-    bool legal = strcmp(sb_cause_nature(record, finding->cause), "legal") == 0;
-    bool decisive = record->cause_count > 0 && record->causes[0] == finding->cause;
+    bool legal = strcmp(sb_cause_nature(variant, finding->cause), "legal") == 0;
+    bool decisive = variant->cause_count > 0 && variant->causes[0] == finding->cause;
     if (finding->note)
         return "note";
-    if (!record->passed && (decisive || sb_cause_kind(finding->cause) <= SB_KIND_DEFECT))
+    if (!variant->passed && (decisive || sb_cause_kind(finding->cause) <= SB_KIND_DEFECT))
         return "error";
     return legal ? "note" : "warning";
 }
 
 /* It depends on the text of the lines, but not on their numbers or on which access came first, so that a finding keeps
  * its identity from night to night. `seen` numbers those that are alike in all that. */
-static const char *fingerprint(SbPool *pool, GHashTable *seen, const SbVariantResult *record, const SbFinding *finding)
+static const char *fingerprint(SbPool *pool, GHashTable *seen, const SbVariantResult *variant, const SbFinding *finding)
 {
     uint64_t sites = 0;
     for (size_t i = 0; i < finding->site_count; i++) {
@@ -153,7 +153,7 @@ static const char *fingerprint(SbPool *pool, GHashTable *seen, const SbVariantRe
                         *key = g_strjoin("\n", file, site->source, NULL);
         sites += sb_digest(key, strlen(key)).low;
     }
-    g_autofree char *key = g_strdup_printf("%s\n%s\n%d\n%" G_GUINT64_FORMAT "\n%s", sb_variant_text(pool, record),
+    g_autofree char *key = g_strdup_printf("%s\n%s\n%d\n%" G_GUINT64_FORMAT "\n%s", sb_variant_text(pool, variant),
                                            sb_cause_names[finding->cause], finding->note, sites,
                                            finding->site_count || !finding->subject ? "" : finding->subject);
     const char *digest = sb_pool_strdup(pool, sb_digest_text(sb_digest(key, strlen(key))).text);
@@ -164,11 +164,11 @@ static const char *fingerprint(SbPool *pool, GHashTable *seen, const SbVariantRe
     }
 }
 
-static json_t *account(SbPool *pool, const SbVariantResult *record, const SbFinding *finding)
+static json_t *details(SbPool *pool, const SbVariantResult *variant, const SbFinding *finding)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "%s: %s (%s)", sb_variant_text(pool, record), sb_finding_name(finding),
-                    sb_finding_nature(record, finding));
+    g_string_printf(text, "%s: %s (%s)", sb_variant_text(pool, variant), sb_finding_name(finding),
+                    sb_finding_nature(variant, finding));
     const char *const parts[][2] = {
         {": ", finding->message}, {"\nWhy: ", finding->why}, {"\nRepair: ", finding->repair}};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
@@ -177,17 +177,17 @@ static json_t *account(SbPool *pool, const SbVariantResult *record, const SbFind
     return message(text->str);
 }
 
-static json_t *result_of(SbPool *pool, GHashTable *seen, const SbVariantResult *record, const SbFinding *finding)
+static json_t *result_of(SbPool *pool, GHashTable *seen, const SbVariantResult *variant, const SbFinding *finding)
 {
     /* GitHub matches alerts by primaryLocationLineHash alone. Its own covers the lines that follow, too. */
-    const char *identity = fingerprint(pool, seen, record, finding);
-    json_t *properties = json_pack("{ss ss sb ss so* so*}", "verdict", sb_verdict_names[record->verdict], "nature",
-                                   sb_finding_nature(record, finding), "passed", record->passed, "races",
-                                   sb_check_names[record->checks.races], "evidence",
+    const char *identity = fingerprint(pool, seen, variant, finding);
+    json_t *properties = json_pack("{ss ss sb ss so* so*}", "verdict", sb_verdict_names[variant->verdict], "nature",
+                                   sb_finding_nature(variant, finding), "passed", variant->passed, "races",
+                                   sb_check_names[variant->checks.races], "evidence",
                                    string(sb_evidence_text(pool, finding)), "replay", string(finding->replay));
     return json_pack("{ss si ss so s[o] so* s{ssss} s[] so}", "ruleId", sb_cause_names[finding->cause], "ruleIndex",
-                     (int)finding->cause, "level", level(record, finding), "message", account(pool, record, finding),
-                     "locations", main_location(pool, record, finding), "relatedLocations", related_locations(finding),
+                     (int)finding->cause, "level", level(variant, finding), "message", details(pool, variant, finding),
+                     "locations", main_location(pool, variant, finding), "relatedLocations", related_locations(finding),
                      "partialFingerprints", "samebits/v1", identity, "primaryLocationLineHash", identity,
                      "suppressions", "properties", properties);
 }
@@ -197,12 +197,12 @@ static json_t *results(SbPool *pool, const SbResult *result)
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     json_t *list = json_array();
     for (size_t i = 0; i < result->kernel_count; i++) {
-        const SbVariantResult *record = &result->kernels[i];
-        for (size_t j = 0; j < record->findings.count; j++)
-            if (!record->findings.items[j].waiver)
-                json_array_append_new(list, result_of(pool, seen, record, &record->findings.items[j]));
-        for (size_t j = 0; j < record->notes.count; j++)
-            json_array_append_new(list, result_of(pool, seen, record, &record->notes.items[j]));
+        const SbVariantResult *variant = &result->kernels[i];
+        for (size_t j = 0; j < variant->findings.count; j++)
+            if (!variant->findings.items[j].waiver)
+                json_array_append_new(list, result_of(pool, seen, variant, &variant->findings.items[j]));
+        for (size_t j = 0; j < variant->notes.count; j++)
+            json_array_append_new(list, result_of(pool, seen, variant, &variant->notes.items[j]));
     }
     return list;
 }

@@ -31,30 +31,30 @@ static void include_series(SbExtremes *extremes, const SbSeries *series, const c
     }
 }
 
-SbExtremes sb_extremes(const SbVariantResult *record, const char *output, unsigned against)
+SbExtremes sb_extremes(const SbVariantResult *variant, const char *output, unsigned against)
 {
     SbExtremes extremes = {0};
-    for (size_t i = 0; i < record->cell_count; i++) {
-        include_series(&extremes, &record->cells[i].plain, output, against);
-        include_series(&extremes, &record->cells[i].disturbed, output, against);
+    for (size_t i = 0; i < variant->cell_count; i++) {
+        include_series(&extremes, &variant->cells[i].plain, output, against);
+        include_series(&extremes, &variant->cells[i].disturbed, output, against);
     }
     return extremes;
 }
 
-double sb_best_seconds(const SbVariantResult *record)
+double sb_best_seconds(const SbVariantResult *variant)
 {
     double best = 0;
-    for (const SbCellResult *cell = record->cells; cell < record->cells + record->cell_count; cell++)
+    for (const SbCellResult *cell = variant->cells; cell < variant->cells + variant->cell_count; cell++)
         if (cell->seconds > 0 && (best == 0 || cell->seconds < best))
             best = cell->seconds;
     return best;
 }
 
-const SbVariantResult *sb_deterministic_variant(const SbResult *result, const SbVariantResult *record)
+const SbVariantResult *sb_deterministic_variant(const SbResult *result, const SbVariantResult *variant)
 {
     const SbVariantResult *best = NULL;
     for (const SbVariantResult *other = result->kernels; other < result->kernels + result->kernel_count; other++)
-        if (g_strcmp0(other->provenance.file, record->provenance.file) == 0 &&
+        if (g_strcmp0(other->provenance.file, variant->provenance.file) == 0 &&
             other->verdict >= SB_VERDICT_WITHIN_TOLERANCE && other->contracts[SB_CONTRACT_RUN_TO_RUN] &&
             (!best || sb_best_seconds(other) < sb_best_seconds(best)))
             best = other;
@@ -82,33 +82,33 @@ bool sb_next_group(const SbResult *result, SbGroup *group)
     return true;
 }
 
-SbStanding sb_standing(SbVerdict verdict, bool passed)
+SbTestStatus sb_test_status(SbVerdict verdict, bool passed)
 {
-    return !passed ? SB_STANDING_FAILED : verdict == SB_VERDICT_ERROR ? SB_STANDING_SKIPPED : SB_STANDING_PASSED;
+    return !passed ? SB_STATUS_FAILED : verdict == SB_VERDICT_ERROR ? SB_STATUS_SKIPPED : SB_STATUS_PASSED;
 }
 
-size_t sb_standing_count(const SbResult *result, SbStanding standing)
+size_t sb_status_count(const SbResult *result, SbTestStatus status)
 {
     size_t count = 0;
     for (size_t i = 0; i < result->kernel_count; i++)
-        count += sb_standing(result->kernels[i].verdict, result->kernels[i].passed) == standing;
+        count += sb_test_status(result->kernels[i].verdict, result->kernels[i].passed) == status;
     return count;
 }
 
-static bool is_latest_of_its_device(const SbVariantResult *record, const SbNight *night)
+static bool is_latest_of_its_device(const SbVariantResult *variant, const SbNight *night)
 {
-    for (const SbNight *later = night + 1; later < record->history + record->night_count; later++)
+    for (const SbNight *later = night + 1; later < variant->history + variant->night_count; later++)
         if (strcmp(later->device, night->device) == 0)
             return false;
     return true;
 }
 
 /* A night that got worse starts another failure, so that an old one cannot hide a new one. */
-static const SbNight *start_of_failure(const SbVariantResult *record, const SbNight *latest)
+static const SbNight *start_of_failure(const SbVariantResult *variant, const SbNight *latest)
 {
     const SbNight *start = latest;
-    for (size_t i = latest - record->history; i > 0 && !start->regressed; i--) {
-        const SbNight *night = &record->history[i - 1];
+    for (size_t i = latest - variant->history; i > 0 && !start->regressed; i--) {
+        const SbNight *night = &variant->history[i - 1];
         if (strcmp(night->device, latest->device) != 0)
             continue;
         if (night->passed)
@@ -118,13 +118,13 @@ static const SbNight *start_of_failure(const SbVariantResult *record, const SbNi
     return start;
 }
 
-const SbNight *sb_failing_since(const SbVariantResult *record)
+const SbNight *sb_failing_since(const SbVariantResult *variant)
 {
     const SbNight *since = NULL;
-    for (const SbNight *night = record->history; night < record->history + record->night_count; night++) {
-        if (night->passed || !is_latest_of_its_device(record, night))
+    for (const SbNight *night = variant->history; night < variant->history + variant->night_count; night++) {
+        if (night->passed || !is_latest_of_its_device(variant, night))
             continue;
-        const SbNight *start = start_of_failure(record, night);
+        const SbNight *start = start_of_failure(variant, night);
         if (start == night)
             return NULL;
         since = since && since < start ? since : start;
@@ -148,13 +148,14 @@ bool sb_is_trace(const SbResult *result)
     return result->kernel_count + result->unchecked_count > 0;
 }
 
-bool sb_shows_axis(const SbVariantResult *record, size_t axis)
+bool sb_shows_axis(const SbVariantResult *variant, size_t axis)
 {
-    return sb_has_matrix(record) && (sb_axes[axis].kind != SB_AXIS_DEVICE || record->device_count > 0);
+    return sb_has_matrix(variant) && (sb_axes[axis].kind != SB_AXIS_DEVICE || variant->device_count > 0);
 }
 
-/* Larger for more trouble; 0 for none. Where both kinds of run vary harmlessly, the plain ones are the user's own. */
-static double trouble(const SbOutputResult *output, bool disturbed)
+/* Larger for a worse output; 0 for one that needs no mention. Where both kinds of run vary harmlessly, the plain ones
+ * are the user's own. */
+static double severity(const SbOutputResult *output, bool disturbed)
 {
     const SbErrors *all[] = {output->between_runs, output->against_reference, output->against_first_cell};
     double outside = 0;
@@ -167,16 +168,16 @@ static double trouble(const SbOutputResult *output, bool disturbed)
     return 4 * outside + (output->against_first_cell || output->neighbour_count || output->nans || output->infinities);
 }
 
-SbPlace sb_worst_place(const SbVariantResult *record, const char *name)
+SbPlace sb_worst_place(const SbVariantResult *variant, const char *name)
 {
     SbPlace worst = {0};
     double most = 0;
-    for (size_t i = 0; i < record->cell_count; i++) {
-        const SbCellResult *cell = &record->cells[i];
+    for (size_t i = 0; i < variant->cell_count; i++) {
+        const SbCellResult *cell = &variant->cells[i];
         const SbSeries *both[] = {&cell->plain, &cell->disturbed};
         for (size_t j = 0; j < G_N_ELEMENTS(both); j++) {
             const SbOutputResult *output = sb_output_named(both[j], name);
-            double here = output ? trouble(output, both[j] == &cell->disturbed) : 0;
+            double here = output ? severity(output, both[j] == &cell->disturbed) : 0;
             if (here > most) {
                 most = here;
                 worst = (SbPlace){cell, both[j], output};

@@ -15,12 +15,12 @@ typedef struct {
 typedef enum { SB_AGAINST_EACH_OTHER = 1, SB_AGAINST_REFERENCE = 2 } SbAgainst;
 
 /* `against` is a set of SbAgainst. `output` names one output, or is NULL for all. */
-SbExtremes sb_extremes(const SbVariantResult *record, const char *output, unsigned against);
+SbExtremes sb_extremes(const SbVariantResult *variant, const char *output, unsigned against);
 
 /* The fastest cell's kernel time; 0 if none was timed. */
-double sb_best_seconds(const SbVariantResult *record);
+double sb_best_seconds(const SbVariantResult *variant);
 /* The fastest variant of the same experiment that gives the same bits in every run; or NULL. */
-const SbVariantResult *sb_deterministic_variant(const SbResult *result, const SbVariantResult *record);
+const SbVariantResult *sb_deterministic_variant(const SbResult *result, const SbVariantResult *variant);
 
 /* The variants of one experiment. */
 typedef struct {
@@ -31,19 +31,19 @@ typedef struct {
 /* Start with a zeroed group. Returns false after the last. */
 bool sb_next_group(const SbResult *result, SbGroup *group);
 /* A variant that could not be run, and has a waiver for that, fails nothing; but no report calls it passed. */
-typedef enum { SB_STANDING_FAILED, SB_STANDING_SKIPPED, SB_STANDING_PASSED, SB_STANDING_COUNT } SbStanding;
+typedef enum { SB_STATUS_FAILED, SB_STATUS_SKIPPED, SB_STATUS_PASSED, SB_STATUS_COUNT } SbTestStatus;
 
-SbStanding sb_standing(SbVerdict verdict, bool passed);
-size_t sb_standing_count(const SbResult *result, SbStanding standing);
+SbTestStatus sb_test_status(SbVerdict verdict, bool passed);
+size_t sb_status_count(const SbResult *result, SbTestStatus status);
 /* For a variant that fails: the first night of its present failure, if that is before its latest night on every device
  * where it fails. NULL if the failure is new, or there is no history. */
-const SbNight *sb_failing_since(const SbVariantResult *record);
+const SbNight *sb_failing_since(const SbVariantResult *variant);
 bool sb_has_history(const SbResult *result);
 /* Whether it holds traced kernels, and nothing else. */
 bool sb_is_trace(const SbResult *result);
 
 /* Whether a table shows the effect of sb_axes[axis] for this variant. */
-bool sb_shows_axis(const SbVariantResult *record, size_t axis);
+bool sb_shows_axis(const SbVariantResult *variant, size_t axis);
 
 /* One output in one series of runs. */
 typedef struct {
@@ -53,4 +53,4 @@ typedef struct {
 } SbPlace;
 
 /* Where an output varied most; zeros if there is nothing to say of it. */
-SbPlace sb_worst_place(const SbVariantResult *record, const char *name);
+SbPlace sb_worst_place(const SbVariantResult *variant, const char *name);

@@ -28,24 +28,24 @@ static const SbInk effect_inks[SB_EFFECT_COUNT] = {
     [SB_EFFECT_CLOSE] = SB_INK_NOTICE,   [SB_EFFECT_FAR] = SB_INK_BAD,
 };
 
-SbInk sb_verdict_ink(const SbVariantResult *record)
+SbInk sb_verdict_ink(const SbVariantResult *variant)
 {
-    if (record->verdict == SB_VERDICT_BITWISE)
+    if (variant->verdict == SB_VERDICT_BITWISE)
         return SB_INK_GOOD;
-    return record->verdict == SB_VERDICT_WITHIN_TOLERANCE ? SB_INK_NOTICE : SB_INK_BAD;
+    return variant->verdict == SB_VERDICT_WITHIN_TOLERANCE ? SB_INK_NOTICE : SB_INK_BAD;
 }
 
-static SbRow outcome_of(SbPool *pool, const SbVariantResult *record)
+static SbRow outcome_of(SbPool *pool, const SbVariantResult *variant)
 {
     SbRow row = {0};
     SbTableEntry *entries = row.entries;
-    entries[NAME].text = sb_pool_printf(pool, "  %s", sb_variant_short_name(record));
+    entries[NAME].text = sb_pool_printf(pool, "  %s", sb_variant_short_name(variant));
     static const SbInk inks[] = {
-        [SB_STANDING_FAILED] = SB_INK_BAD, [SB_STANDING_SKIPPED] = SB_INK_NOTICE, [SB_STANDING_PASSED] = SB_INK_GOOD};
-    SbStanding standing = sb_standing(record->verdict, record->passed);
-    entries[PASSED] = (SbTableEntry){sb_standing_words[standing], inks[standing]};
-    entries[VERDICT] = (SbTableEntry){sb_verdict_names[record->verdict], sb_verdict_ink(record)};
-    entries[CAUSE].text = sb_cause_text(pool, record);
+        [SB_STATUS_FAILED] = SB_INK_BAD, [SB_STATUS_SKIPPED] = SB_INK_NOTICE, [SB_STATUS_PASSED] = SB_INK_GOOD};
+    SbTestStatus status = sb_test_status(variant->verdict, variant->passed);
+    entries[PASSED] = (SbTableEntry){sb_status_words[status], inks[status]};
+    entries[VERDICT] = (SbTableEntry){sb_verdict_names[variant->verdict], sb_verdict_ink(variant)};
+    entries[CAUSE].text = sb_cause_text(pool, variant);
     return row;
 }
 
@@ -54,15 +54,15 @@ static SbTableEntry effect_entry(SbEffect effect)
     return (SbTableEntry){sb_effect_words[effect], effect_inks[effect]};
 }
 
-static void fill_matrix(SbPool *pool, const SbVariantResult *record, double fastest, SbTableEntry *entries)
+static void fill_matrix(SbPool *pool, const SbVariantResult *variant, double fastest, SbTableEntry *entries)
 {
-    entries[RUNS] = effect_entry(record->effects.runs);
+    entries[RUNS] = effect_entry(variant->effects.runs);
     for (size_t i = 0; i < sb_axis_count; i++)
-        if (sb_shows_axis(record, i))
-            entries[FIRST_AXIS + i] = effect_entry(record->effects.axes[i]);
-    SbExtremes reference = sb_extremes(record, NULL, SB_AGAINST_REFERENCE);
+        if (sb_shows_axis(variant, i))
+            entries[FIRST_AXIS + i] = effect_entry(variant->effects.axes[i]);
+    SbExtremes reference = sb_extremes(variant, NULL, SB_AGAINST_REFERENCE);
     entries[OFF_REFERENCE].text = reference.compared ? sb_error_text(pool, reference) : NULL;
-    double seconds = sb_best_seconds(record);
+    double seconds = sb_best_seconds(variant);
     if (seconds > 0)
         entries[TIME].text = sb_seconds_text(pool, seconds);
     entries[SLOWDOWN] = (SbTableEntry){sb_slowdown_text(pool, seconds, fastest), SB_INK_FAINT};
@@ -76,16 +76,16 @@ static void fill_kernel(SbPool *pool, const SbKernelFacts *kernel, SbTableEntry 
     entries[LIBRARY] = (SbTableEntry){kernel->library, SB_INK_FAINT};
 }
 
-static SbRow row_of(SbPool *pool, const SbVariantResult *record, double fastest)
+static SbRow row_of(SbPool *pool, const SbVariantResult *variant, double fastest)
 {
-    SbRow row = outcome_of(pool, record);
-    bool has_effects = sb_has_matrix(record) && record->effects.runs != SB_EFFECT_UNTESTED;
+    SbRow row = outcome_of(pool, variant);
+    bool has_effects = sb_has_matrix(variant) && variant->effects.runs != SB_EFFECT_UNTESTED;
     if (has_effects)
-        fill_matrix(pool, record, fastest, row.entries);
-    if (has_effects || record->effects.runs >= SB_EFFECT_CLOSE)
-        row.entries[SPREAD].text = sb_error_text(pool, sb_extremes(record, NULL, SB_AGAINST_EACH_OTHER));
-    if (record->kernel.short_name)
-        fill_kernel(pool, &record->kernel, row.entries);
+        fill_matrix(pool, variant, fastest, row.entries);
+    if (has_effects || variant->effects.runs >= SB_EFFECT_CLOSE)
+        row.entries[SPREAD].text = sb_error_text(pool, sb_extremes(variant, NULL, SB_AGAINST_EACH_OTHER));
+    if (variant->kernel.short_name)
+        fill_kernel(pool, &variant->kernel, row.entries);
     return row;
 }
 
@@ -112,8 +112,8 @@ void sb_section_table(SbPage *page, const SbResult *result)
     for (SbGroup group = {0}; sb_next_group(result, &group);) {
         *SB_APPEND(page->pool, rows, count) =
             (SbRow){.entries = {{group.first->experiment, SB_INK_BOLD}}, .spans = true};
-        for (const SbVariantResult *record = group.first; record < group.end; record++)
-            *SB_APPEND(page->pool, rows, count) = row_of(page->pool, record, group.fastest);
+        for (const SbVariantResult *variant = group.first; variant < group.end; variant++)
+            *SB_APPEND(page->pool, rows, count) = row_of(page->pool, variant, group.fastest);
     }
     sb_page_table(page, 0, rows, count);
     sb_page_gap(page);

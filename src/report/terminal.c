@@ -29,8 +29,7 @@ char *sb_report_terminal(const SbResult *result, SbTerminalStyle style)
             sb_section_details(&page, result, &result->kernels[i]);
         sb_page_gap(&page);
         put_limits(&page, result);
-        bool good =
-            !sb_standing_count(result, SB_STANDING_FAILED) && !result->problem_count && !result->regression_count;
+        bool good = !sb_status_count(result, SB_STATUS_FAILED) && !result->problem_count && !result->regression_count;
         sb_page_line(&page, 0, good ? SB_INK_GOOD : SB_INK_BAD, "%s.", sb_totals_text(pool, result));
     } else if (result->unchecked_count > 0) {
         put_limits(&page, result);
@@ -38,10 +37,10 @@ char *sb_report_terminal(const SbResult *result, SbTerminalStyle style)
     return g_string_free(page.text, false);
 }
 
-char *sb_report_variant(const SbResult *result, const SbVariantResult *record)
+char *sb_report_variant(const SbResult *result, const SbVariantResult *variant)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
     SbPage page = {.pool = pool, .text = g_string_new(NULL)};
-    sb_section_details(&page, result, record);
+    sb_section_details(&page, result, variant);
     return g_string_free(page.text, false);
 }

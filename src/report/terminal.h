@@ -8,4 +8,4 @@
 char *sb_report_terminal(const SbResult *result, SbTerminalStyle style);
 
 /* What it says of one variant, without colour; "" if the variant needs no attention. The caller frees it. */
-char *sb_report_variant(const SbResult *result, const SbVariantResult *record);
+char *sb_report_variant(const SbResult *result, const SbVariantResult *variant);

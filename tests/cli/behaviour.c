@@ -66,12 +66,12 @@ static void poison_finds_unwritten_and_uninitialized_memory(void)
                     "  cleared: {buffers: {y: {init: 0}}, launch: [{kernel: add_to, threads: n, args: [x, y, n]}]}\n",
                     NULL);
     assert_status(run, 1);
-    const SbVariantResult *record = assert_verdict(run, "short", "racy", "unwritten-output");
-    assert_contains(assert_finding(run, record, "unwritten-output", 0)->message, "y[4997]");
+    const SbVariantResult *variant = assert_verdict(run, "short", "racy", "unwritten-output");
+    assert_contains(assert_finding(run, variant, "unwritten-output", 0)->message, "y[4997]");
     assert_verdict(run, "adds", "racy", "uninitialized-read");
     assert_verdict(run, "noisy", "racy", "uninitialized-read");
-    record = assert_verdict(run, "copies", "racy", "uninitialized-read");
-    g_assert_cmpstr(assert_finding(run, record, "uninitialized-read", 0)->subject, ==, "x");
+    variant = assert_verdict(run, "copies", "racy", "uninitialized-read");
+    g_assert_cmpstr(assert_finding(run, variant, "uninitialized-read", 0)->subject, ==, "x");
     assert_verdict(run, "cleared", "bitwise-reproducible", NULL);
 }
 
@@ -108,8 +108,8 @@ static void contracts_decide_the_exit_status(void)
             g_strconcat(rows[i].settings, "launch: [{kernel: block_size, threads: n, args: [y, n]}]\n", NULL);
         g_autoptr(Command) run = run_kernels(rest, NULL);
         assert_status(run, rows[i].status);
-        const SbVariantResult *record = assert_verdict(run, "default", rows[i].verdict, "block-size");
-        g_assert_cmpfloat(record->cells[1].plain.outputs[0].neighbours[0].errors.ulp.mean, ==, 192);
+        const SbVariantResult *variant = assert_verdict(run, "default", rows[i].verdict, "block-size");
+        g_assert_cmpfloat(variant->cells[1].plain.outputs[0].neighbours[0].errors.ulp.mean, ==, 192);
     }
 }
 
@@ -142,18 +142,18 @@ static void the_digest_is_that_of_the_outputs_bytes(void)
     float want[20000];
     for (size_t i = 0; i < G_N_ELEMENTS(want); i++)
         want[i] = 2.0f * (float)i;
-    const SbVariantResult *record = assert_verdict(run, "ramp", "bitwise-reproducible", NULL);
-    g_assert_cmpstr(sb_digest_text(record->cells[0].plain.spread.digests[0].digest).text, ==,
+    const SbVariantResult *variant = assert_verdict(run, "ramp", "bitwise-reproducible", NULL);
+    g_assert_cmpstr(sb_digest_text(variant->cells[0].plain.spread.digests[0].digest).text, ==,
                     sb_digest_text(sb_digest(want, sizeof want)).text);
 }
 
 static void device_printf_is_capped_and_stays_text(void)
 {
     g_autoptr(Command) run = run_kernels("launch: [{kernel: chatty, threads: n, args: [y, n]}]\n", "--set=n=10000");
-    const SbVariantResult *record = assert_verdict(run, "default", "bitwise-reproducible", NULL);
+    const SbVariantResult *variant = assert_verdict(run, "default", "bitwise-reproducible", NULL);
     assert_contains(run->out, "\\x1b[2Jthread ");
     g_assert_null(strchr(run->out, '\033'));
-    g_assert_cmpuint(strlen(record->printed), <, 70000);
+    g_assert_cmpuint(strlen(variant->printed), <, 70000);
 }
 
 static void the_worst_run_is_saved_as_npy(void)

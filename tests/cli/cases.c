@@ -11,10 +11,10 @@
 #define SIMULATED_RUNS "--runs=8"
 #endif
 
-static bool names_one_of(const SbVariantResult *record, const char *cause, const json_t *lines)
+static bool names_one_of(const SbVariantResult *variant, const char *cause, const json_t *lines)
 {
-    for (const SbFinding *finding = record->findings.items; finding < record->findings.items + record->findings.count;
-         finding++)
+    for (const SbFinding *finding = variant->findings.items;
+         finding < variant->findings.items + variant->findings.count; finding++)
         for (size_t i = 0; strcmp(sb_cause_names[finding->cause], cause) == 0 && i < finding->site_count; i++)
             for (size_t j = 0; j < json_array_size(lines); j++)
                 if (finding->sites[i].line == json_integer_value(json_array_get(lines, j)) &&
@@ -23,24 +23,24 @@ static bool names_one_of(const SbVariantResult *record, const char *cause, const
     return false;
 }
 
-static void check_label(const Command *run, const SbVariantResult *record)
+static void check_label(const Command *run, const SbVariantResult *variant)
 {
-    g_autofree char *folder = g_path_get_dirname(record->provenance.file),
+    g_autofree char *folder = g_path_get_dirname(variant->provenance.file),
                     *path = g_build_filename(folder, "expected.json", NULL);
     json_t *labels = json_load_file(path, 0, NULL);
-    const json_t *label = json_object_get(labels, record->variant), *lines = json_object_get(label, "lines");
+    const json_t *label = json_object_get(labels, variant->name), *lines = json_object_get(label, "lines");
     const char *cause = json_string_value(json_object_get(label, "cause"));
     SbCause wanted = SB_CAUSE_UNEXPLAINED;
     bool right =
-        g_strcmp0(sb_verdict_names[record->verdict], json_string_value(json_object_get(label, "verdict"))) == 0;
+        g_strcmp0(sb_verdict_names[variant->verdict], json_string_value(json_object_get(label, "verdict"))) == 0;
     if (cause) {
         g_assert_true(sb_cause_parse(cause, &wanted));
-        assert_finding(run, record, cause, 0);
-        right &= !lines || names_one_of(record, cause, lines);
+        assert_finding(run, variant, cause, 0);
+        right &= !lines || names_one_of(variant, cause, lines);
     }
-    right &= sb_cause_kind(wanted) == SB_KIND_DEFECT || !sb_findings_have(&record->findings, SB_KIND_DEFECT);
+    right &= sb_cause_kind(wanted) == SB_KIND_DEFECT || !sb_findings_have(&variant->findings, SB_KIND_DEFECT);
     if (!right)
-        g_error("%s/%s does not match its label:\n%s", record->experiment, record->variant, run->out);
+        g_error("%s/%s does not match its label:\n%s", variant->experiment, variant->name, run->out);
     json_decref(labels);
 }
 

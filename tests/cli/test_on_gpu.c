@@ -68,8 +68,8 @@ static void an_output_past_4_gib_is_compared_to_its_last_byte(void)
     g_autoptr(Command) run = run_kernels("variants:\n  huge:\n    runs: 2\n    buffers: {x: null, y: {type: u8}}\n"
                                          "    launch: [{kernel: fill_bytes, threads: n, args: [y, n]}]\n",
                                          "--set=n=2**32+70001");
-    const SbVariantResult *record = assert_verdict(run, "huge", "mismatch", "block-size");
-    const SbErrors *errors = &record->cells[1].plain.outputs[0].neighbours[0].errors;
+    const SbVariantResult *variant = assert_verdict(run, "huge", "mismatch", "block-size");
+    const SbErrors *errors = &variant->cells[1].plain.outputs[0].neighbours[0].errors;
     g_assert_cmpuint(errors->differing, ==, 1);
     g_assert_cmpuint(errors->worst->index, ==, (UINT64_C(1) << 32) + 70000);
 }

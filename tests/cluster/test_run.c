@@ -100,9 +100,9 @@ static void the_script_keeps_users_text_as_text(void)
     scratch_write(project->scratch, "task.sh", strstr(out, "#!/bin/sh"), -1);
     assert_status(project_spawn(project, "env SLURM_ARRAY_TASK_ID=0 sh task.sh"), 0);
     g_assert_false(g_file_test("oops", G_FILE_TEST_EXISTS));
-    const SbVariantResult *record =
+    const SbVariantResult *variant =
         project_variant(project, sb_pool_printf(project->pool, "%s/shard-0.json", folder), "scale");
-    g_assert_cmpuint(record->cells[0].plain.outputs[0].count, ==, 128);
+    g_assert_cmpuint(variant->cells[0].plain.outputs[0].count, ==, 128);
     assert_contains(samebits(project, 2, "submit sum.yaml --dry-run --gpu 'a100;ls'")->err, "--gpu");
 }
 

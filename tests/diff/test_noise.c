@@ -86,7 +86,7 @@ static void errors_that_grew_are_flagged_without_failing(void)
     /* The same evidence is too weak among very many cells. */
     SbChanges changes = sb_diff_variants(project->pool, project_variant(project, "old.json", "atomic"),
                                          project_variant(project, "new.json", "atomic"), SIZE_MAX);
-    g_assert_cmpint(sb_gravest_change(&changes), >, SB_CHANGE_SHIFT);
+    g_assert_cmpint(sb_most_severe_change(&changes), >, SB_CHANGE_SHIFT);
 }
 
 int main(int argc, char **argv)

@@ -15,8 +15,8 @@
 static const char *bits_of(Project *project, const SbResult *result)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    for (const SbVariantResult *record = result->kernels; record < result->kernels + result->kernel_count; record++)
-        for (const SbCellResult *cell = record->cells; cell < record->cells + record->cell_count; cell++)
+    for (const SbVariantResult *variant = result->kernels; variant < result->kernels + result->kernel_count; variant++)
+        for (const SbCellResult *cell = variant->cells; cell < variant->cells + variant->cell_count; cell++)
             g_string_append_printf(text, "%s %s\n", sb_digest_text(cell->code).text,
                                    sb_digest_text(cell->plain.spread.digests[0].digest).text);
     return sb_pool_strdup(project->pool, text->str);

@@ -19,7 +19,7 @@ static void compiling_filling_and_simulating_give_what_one_thread_gives(void)
     g_assert_cmpstr(threaded, ==, run_on(project, 1, options));
 }
 
-static void two_gpus_each_get_the_simulators_opinion(void)
+static void two_gpus_each_get_a_race_check(void)
 {
     g_autoptr(Project) project = victim_project();
     project_edit(project, "sum.yaml", "scale: {", "scale: {params: {wide: 1e9}, sim: {params: {wide: 512}}, ");
@@ -33,6 +33,6 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     ADD_TEST(compiling_filling_and_simulating_give_what_one_thread_gives);
-    ADD_TEST(two_gpus_each_get_the_simulators_opinion);
+    ADD_TEST(two_gpus_each_get_a_race_check);
     return g_test_run();
 }

@@ -60,7 +60,7 @@ void assert_nothing_left(Project *project)
 static SbVerdict verdict_in(const SbResult *result, const char *variant)
 {
     for (size_t i = 0; i < result->kernel_count; i++)
-        if (strcmp(result->kernels[i].variant, variant) == 0)
+        if (strcmp(result->kernels[i].name, variant) == 0)
             return result->kernels[i].verdict;
     g_assert_not_reached();
 }
@@ -69,12 +69,13 @@ bool assert_no_wrong_verdict(Project *project, const SbResult *clean)
 {
     const SbResult *result = project_result(project, RESULT);
     size_t judged = 0;
-    for (const SbVariantResult *record = result->kernels; record < result->kernels + result->kernel_count; record++) {
-        if (record->verdict == SB_VERDICT_ERROR) {
-            g_assert_true(record->causes[0] == SB_CAUSE_COMPILE || record->causes[0] == SB_CAUSE_LAUNCH);
+    for (const SbVariantResult *variant = result->kernels; variant < result->kernels + result->kernel_count;
+         variant++) {
+        if (variant->verdict == SB_VERDICT_ERROR) {
+            g_assert_true(variant->causes[0] == SB_CAUSE_COMPILE || variant->causes[0] == SB_CAUSE_LAUNCH);
             continue;
         }
-        g_assert_cmpstr(sb_verdict_names[record->verdict], ==, sb_verdict_names[verdict_in(clean, record->variant)]);
+        g_assert_cmpstr(sb_verdict_names[variant->verdict], ==, sb_verdict_names[verdict_in(clean, variant->name)]);
         judged++;
     }
     g_assert_true(result->kernel_count == clean->kernel_count || result->problem_count > 0);

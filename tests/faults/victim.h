@@ -2,7 +2,7 @@
  * disk/r.json. Its cache is disk/cache and its TMPDIR disk/tmp. `--backend gpu` gets the idle driver. */
 #pragma once
 
-#include "base/janitor.h"
+#include "base/reaper.h"
 #include "support/project.h"
 
 #define RESULT "disk/r.json"

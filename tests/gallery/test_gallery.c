@@ -32,12 +32,12 @@ static void every_variant_gets_its_verdict_on_the_simulator(void)
     assert_status(command, 1);
     g_assert_cmpuint(command->result->kernel_count, ==, G_N_ELEMENTS(expected));
     for (size_t i = 0; i < G_N_ELEMENTS(expected); i++) {
-        const SbVariantResult *record = &command->result->kernels[i];
-        g_assert_cmpstr(record->experiment, ==, expected[i].experiment);
-        g_assert_cmpstr(record->variant, ==, expected[i].variant);
-        g_assert_cmpstr(sb_verdict_names[record->verdict], ==, expected[i].verdict);
-        g_assert_cmpstr(record->cause_count ? sb_cause_names[record->causes[0]] : NULL, ==, expected[i].cause);
-        g_assert_cmpint(record->passed, ==, record->verdict != SB_VERDICT_ERROR);
+        const SbVariantResult *variant = &command->result->kernels[i];
+        g_assert_cmpstr(variant->experiment, ==, expected[i].experiment);
+        g_assert_cmpstr(variant->name, ==, expected[i].variant);
+        g_assert_cmpstr(sb_verdict_names[variant->verdict], ==, expected[i].verdict);
+        g_assert_cmpstr(variant->cause_count ? sb_cause_names[variant->causes[0]] : NULL, ==, expected[i].cause);
+        g_assert_cmpint(variant->passed, ==, variant->verdict != SB_VERDICT_ERROR);
     }
 }
 

@@ -7,10 +7,10 @@ static SbElement worst = {.got = "1", .want = "2"};
 static SbErrors close_by = {.differing = 1, .worst = &worst}, far_off = {.differing = 1, .outside = 1, .worst = &worst};
 
 /* A cell with one output, whose first run has `digest`; its runs differ by `between_runs`, if that is not NULL. */
-static SbOutputResult *add_cell(SbPool *pool, SbVariantResult *record, uint32_t block, const char *arch,
+static SbOutputResult *add_cell(SbPool *pool, SbVariantResult *variant, uint32_t block, const char *arch,
                                 uint64_t digest, SbErrors *between_runs)
 {
-    SbCellResult *cell = SB_APPEND(pool, record->cells, record->cell_count);
+    SbCellResult *cell = SB_APPEND(pool, variant->cells, variant->cell_count);
     *cell = (SbCellResult){.block = {block, 1, 1}, .arch = arch, .device = "GPU", .plain = {.runs = 100}};
     SbSpread *spread = &cell->plain.spread;
     *SB_APPEND(pool, spread->digests, spread->digest_count) = (SbFrequency){{1, digest}, between_runs ? 50 : 100, 0};
@@ -20,25 +20,25 @@ static SbOutputResult *add_cell(SbPool *pool, SbVariantResult *record, uint32_t 
     return output;
 }
 
-static void add_finding(SbPool *pool, SbVariantResult *record, SbCause cause, int line, const char *evidence)
+static void add_finding(SbPool *pool, SbVariantResult *variant, SbCause cause, int line, const char *evidence)
 {
     SbSite site = {.file = "src/k.cu", .line = line};
     sb_variant_add_finding(
-        pool, record,
+        pool, variant,
         &(SbFinding){cause, .sites = &site, .site_count = line > 0, .message = "found", .evidence = evidence});
 }
 
 /* "verdict cause... | contracts that hold", after judging twice. */
-static const char *judged(SbPool *pool, SbVariantResult *record)
+static const char *judged(SbPool *pool, SbVariantResult *variant)
 {
-    sb_judge(pool, record);
-    sb_judge(pool, record);
-    GString *text = g_string_new(sb_verdict_names[record->verdict]);
-    for (size_t i = 0; i < record->cause_count; i++)
-        g_string_append_printf(text, " %s", sb_cause_names[record->causes[i]]);
+    sb_judge(pool, variant);
+    sb_judge(pool, variant);
+    GString *text = g_string_new(sb_verdict_names[variant->verdict]);
+    for (size_t i = 0; i < variant->cause_count; i++)
+        g_string_append_printf(text, " %s", sb_cause_names[variant->causes[i]]);
     g_string_append(text, " |");
     for (SbContract contract = 0; contract < SB_CONTRACT_COUNT; contract++)
-        if (record->contracts[contract])
+        if (variant->contracts[contract])
             g_string_append_printf(text, " %s", sb_contract_names[contract]);
     return sb_pool_own(pool, g_string_free(text, false), g_free);
 }
@@ -46,78 +46,79 @@ static const char *judged(SbPool *pool, SbVariantResult *record)
 static void each_axis_breaks_its_own_contracts(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    SbVariantResult record = {0};
-    add_cell(pool, &record, 64, "sm_80", 1, NULL);
-    add_cell(pool, &record, 128, "sm_80", 1, NULL);
-    g_assert_cmpstr(judged(pool, &record), ==, "bitwise-reproducible | bitwise same-architecture run-to-run tolerance");
-    add_cell(pool, &record, 64, "sm_90", 2, NULL);
-    g_assert_cmpstr(judged(pool, &record), ==,
+    SbVariantResult variant = {0};
+    add_cell(pool, &variant, 64, "sm_80", 1, NULL);
+    add_cell(pool, &variant, 128, "sm_80", 1, NULL);
+    g_assert_cmpstr(judged(pool, &variant), ==,
+                    "bitwise-reproducible | bitwise same-architecture run-to-run tolerance");
+    add_cell(pool, &variant, 64, "sm_90", 2, NULL);
+    g_assert_cmpstr(judged(pool, &variant), ==,
                     "within-tolerance architecture | same-architecture run-to-run tolerance");
-    SbOutputResult *output = add_cell(pool, &record, 128, "sm_90", 3, NULL);
+    SbOutputResult *output = add_cell(pool, &variant, 128, "sm_90", 3, NULL);
     *SB_APPEND(pool, output->neighbours, output->neighbour_count) = (SbNeighbour){2, far_off};
-    g_assert_cmpstr(judged(pool, &record), ==, "mismatch block-size architecture | run-to-run");
+    g_assert_cmpstr(judged(pool, &variant), ==, "mismatch block-size architecture | run-to-run");
 }
 
 static void noise_is_not_blamed_on_the_block_size(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    SbVariantResult record = {0};
-    add_cell(pool, &record, 64, "sm_80", 1, &close_by);
-    add_cell(pool, &record, 128, "sm_80", 2, &close_by);
-    g_assert_cmpstr(judged(pool, &record), ==, "within-tolerance unexplained | tolerance");
-    add_finding(pool, &record, SB_CAUSE_FLOAT_ATOMIC_ORDER, 9, SB_EVIDENCE_SIMULATOR);
-    g_assert_cmpstr(judged(pool, &record), ==, "within-tolerance float-atomic-order | tolerance");
-    add_cell(pool, &record, 256, "sm_80", 3, &far_off);
-    g_assert_cmpstr(judged(pool, &record), ==, "racy float-atomic-order |");
+    SbVariantResult variant = {0};
+    add_cell(pool, &variant, 64, "sm_80", 1, &close_by);
+    add_cell(pool, &variant, 128, "sm_80", 2, &close_by);
+    g_assert_cmpstr(judged(pool, &variant), ==, "within-tolerance unexplained | tolerance");
+    add_finding(pool, &variant, SB_CAUSE_FLOAT_ATOMIC_ORDER, 9, SB_EVIDENCE_SIMULATOR);
+    g_assert_cmpstr(judged(pool, &variant), ==, "within-tolerance float-atomic-order | tolerance");
+    add_cell(pool, &variant, 256, "sm_80", 3, &far_off);
+    g_assert_cmpstr(judged(pool, &variant), ==, "racy float-atomic-order |");
 }
 
 static void an_atomic_is_no_cause_of_a_variation_that_did_not_occur(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    SbVariantResult record = {0};
-    add_cell(pool, &record, 64, "sm_80", 1, NULL);
-    add_finding(pool, &record, SB_CAUSE_ATOMIC_ORDER, 9, SB_EVIDENCE_SIMULATOR);
-    g_assert_true(g_str_has_prefix(judged(pool, &record), "bitwise-reproducible |"));
+    SbVariantResult variant = {0};
+    add_cell(pool, &variant, 64, "sm_80", 1, NULL);
+    add_finding(pool, &variant, SB_CAUSE_ATOMIC_ORDER, 9, SB_EVIDENCE_SIMULATOR);
+    g_assert_true(g_str_has_prefix(judged(pool, &variant), "bitwise-reproducible |"));
 }
 
 static void stable_bits_do_not_excuse_a_defect_but_a_waiver_does(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
     SbWaiver waiver = {SB_CAUSE_DATA_RACE, "c/k.cu", 7, "benign"};
-    SbVariantResult record = {
+    SbVariantResult variant = {
         .policy = {.required[SB_CONTRACT_TOLERANCE] = true, .waivers = &waiver, .waiver_count = 1}};
-    add_cell(pool, &record, 64, "sm_80", 1, NULL);
-    add_finding(pool, &record, SB_CAUSE_DATA_RACE, 7, SB_EVIDENCE_SIMULATOR);
-    g_assert_cmpstr(judged(pool, &record), ==, "racy data-race |");
-    g_assert_false(record.passed);
+    add_cell(pool, &variant, 64, "sm_80", 1, NULL);
+    add_finding(pool, &variant, SB_CAUSE_DATA_RACE, 7, SB_EVIDENCE_SIMULATOR);
+    g_assert_cmpstr(judged(pool, &variant), ==, "racy data-race |");
+    g_assert_false(variant.passed);
     waiver.file = "k.cu";
-    g_assert_true(g_str_has_prefix(judged(pool, &record), "bitwise-reproducible |"));
-    g_assert_true(record.passed);
-    g_assert_cmpstr(record.findings.items[0].waiver, ==, "benign");
+    g_assert_true(g_str_has_prefix(judged(pool, &variant), "bitwise-reproducible |"));
+    g_assert_true(variant.passed);
+    g_assert_cmpstr(variant.findings.items[0].waiver, ==, "benign");
 }
 
 static void a_fault_fails_whatever_the_policy(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
     SbWaiver waiver = {.cause = SB_CAUSE_ASSERT, .reason = "known"};
-    SbVariantResult record = {.policy = {.waivers = &waiver, .waiver_count = 1}};
-    add_finding(pool, &record, SB_CAUSE_ASSERT, 3, SB_EVIDENCE_PLAIN);
-    g_assert_cmpstr(judged(pool, &record), ==, "error assert |");
-    g_assert_false(record.passed);
+    SbVariantResult variant = {.policy = {.waivers = &waiver, .waiver_count = 1}};
+    add_finding(pool, &variant, SB_CAUSE_ASSERT, 3, SB_EVIDENCE_PLAIN);
+    g_assert_cmpstr(judged(pool, &variant), ==, "error assert |");
+    g_assert_false(variant.passed);
 }
 
 static void an_exact_finding_replaces_a_vague_one(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    SbVariantResult record = {0}, simulated = {0};
-    add_cell(pool, &record, 64, "sm_80", 1, &far_off);
+    SbVariantResult variant = {0}, simulated = {0};
+    add_cell(pool, &variant, 64, "sm_80", 1, &far_off);
     sb_variant_add_symptom(
-        pool, &record,
+        pool, &variant,
         (SbSymptom){SB_SYMPTOM_FOLLOWS_SHARED_POISON, .message = "y changes", .evidence = SB_EVIDENCE_DISTURBED});
     add_finding(pool, &simulated, SB_CAUSE_DATA_RACE, 7, SB_EVIDENCE_SIMULATOR);
-    sb_combine(pool, &record, &simulated);
-    g_assert_cmpstr(judged(pool, &record), ==, "racy data-race |");
-    g_assert_cmpstr(record.findings.items[0].evidence, ==, "simulator, disturbed runs");
+    sb_combine(pool, &variant, &simulated);
+    g_assert_cmpstr(judged(pool, &variant), ==, "racy data-race |");
+    g_assert_cmpstr(variant.findings.items[0].evidence, ==, "simulator, disturbed runs");
 }
 
 static void a_partial_check_does_not_make_a_large_variation_legal(void)
@@ -126,12 +127,12 @@ static void a_partial_check_does_not_make_a_large_variation_legal(void)
         [SB_CHECK_DONE] = "racy atomic-order |", [SB_CHECK_REDUCED] = "racy atomic-order unexplained |"};
     for (SbCheck check = SB_CHECK_DONE; check <= SB_CHECK_REDUCED; check++) {
         g_autoptr(SbPool) pool = sb_pool_new();
-        SbVariantResult record = {0}, simulated = {.checks.races = check};
-        add_cell(pool, &record, 64, "sm_80", 1, &far_off);
-        add_finding(pool, &record, SB_CAUSE_UNEXPLAINED, 5, SB_EVIDENCE_DISTURBED);
+        SbVariantResult variant = {0}, simulated = {.checks.races = check};
+        add_cell(pool, &variant, 64, "sm_80", 1, &far_off);
+        add_finding(pool, &variant, SB_CAUSE_UNEXPLAINED, 5, SB_EVIDENCE_DISTURBED);
         add_finding(pool, &simulated, SB_CAUSE_ATOMIC_ORDER, 7, SB_EVIDENCE_SIMULATOR);
-        sb_combine(pool, &record, &simulated);
-        g_assert_cmpstr(judged(pool, &record), ==, wanted[check]);
+        sb_combine(pool, &variant, &simulated);
+        g_assert_cmpstr(judged(pool, &variant), ==, wanted[check]);
     }
 }
 
@@ -147,14 +148,14 @@ static void timing_is_a_race_only_in_code_that_cannot_see_the_order(void)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(SbPool) pool = sb_pool_new();
-        SbVariantResult record = {0};
-        add_cell(pool, &record, 64, "sm_80", 1, &close_by);
-        sb_variant_add_symptom(pool, &record,
+        SbVariantResult variant = {0};
+        add_cell(pool, &variant, 64, "sm_80", 1, &close_by);
+        sb_variant_add_symptom(pool, &variant,
                                (SbSymptom){SB_SYMPTOM_FOLLOWS_TIMING, .message = "y changes",
                                            .code_known = cases[i].code_known, .sees_order = cases[i].sees_order});
-        g_assert_cmpstr(judged(pool, &record), ==, cases[i].wanted);
-        g_assert_cmpuint(record.findings.count, ==, 1);
-        g_assert_cmpuint(record.findings.items[0].count, ==, 1);
+        g_assert_cmpstr(judged(pool, &variant), ==, cases[i].wanted);
+        g_assert_cmpuint(variant.findings.count, ==, 1);
+        g_assert_cmpuint(variant.findings.items[0].count, ==, 1);
     }
 }
 

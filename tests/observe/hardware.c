@@ -88,14 +88,14 @@ const SbVariantResult *observe_at_a_pace(Trial *trial, const char *source, const
     job->method = method;
     g_autoptr(SbSim) sim = sb_sim_new();
     g_autoptr(GError) error = NULL;
-    SbVariantResult *record = SB_NEW(trial->pool, SbVariantResult, 1);
+    SbVariantResult *variant = SB_NEW(trial->pool, SbVariantResult, 1);
     if (sb_inputs_load(job, &error))
         sb_observe(
             trial->pool,
             &(SbRunner){.backend = &backend, .state = &(Hardware){.sim = sim, .pool = trial->pool, .pace = pace}}, job,
-            record, &error);
+            variant, &error);
     sb_inputs_release(job);
     g_assert_no_error(error);
-    sb_judge(trial->pool, record);
-    return record;
+    sb_judge(trial->pool, variant);
+    return variant;
 }

@@ -5,7 +5,7 @@
 #include "support/command.h"
 #include "support/trial.h"
 
-/* The judged record of the first variant, in the trial's pool. `yaml` gets a first line that names `source`. */
+/* The judged result of the first variant, in the trial's pool. `yaml` gets a first line that names `source`. */
 const SbVariantResult *observe_like_a_gpu(Trial *trial, const char *source, const char *yaml, SbMethod method);
 
 typedef struct {

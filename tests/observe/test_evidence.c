@@ -7,10 +7,10 @@
 
 static const SbMethod plain = {0}, disturbed = {.disturbs = true};
 
-static const SbFinding *only_finding(const SbVariantResult *record, SbCause cause, const char *evidence)
+static const SbFinding *only_finding(const SbVariantResult *variant, SbCause cause, const char *evidence)
 {
-    g_assert_cmpuint(record->findings.count, ==, 1);
-    const SbFinding *finding = record->findings.items;
+    g_assert_cmpuint(variant->findings.count, ==, 1);
+    const SbFinding *finding = variant->findings.items;
     g_assert_cmpstr(sb_cause_names[finding->cause], ==, sb_cause_names[cause]);
     g_assert_cmpstr(finding->evidence, ==, evidence);
     return finding;
@@ -19,23 +19,23 @@ static const SbFinding *only_finding(const SbVariantResult *record, SbCause caus
 static void poison_shows_which_elements_are_never_written(void)
 {
     g_autoptr(Trial) trial = trial_new();
-    const SbVariantResult *record =
+    const SbVariantResult *variant =
         observe_like_a_gpu(trial, KERNELS, X_AND_Y "launch: [{kernel: twice, threads: 200, args: [x, y, 197]}]", plain);
-    g_assert_cmpstr(only_finding(record, SB_CAUSE_UNWRITTEN_OUTPUT, SB_EVIDENCE_POISON)->message, ==,
+    g_assert_cmpstr(only_finding(variant, SB_CAUSE_UNWRITTEN_OUTPUT, SB_EVIDENCE_POISON)->message, ==,
                     "3 of the 200 elements of y are never written, from y[197] to y[199]");
-    const SbOutputResult *y = record->cells[0].plain.outputs;
+    const SbOutputResult *y = variant->cells[0].plain.outputs;
     g_assert_true(y->varying->count == 3 && y->varying->first == 197 && y->nans == 3);
 }
 
 static void poison_shows_which_buffer_is_read_before_it_is_written(void)
 {
     g_autoptr(Trial) trial = trial_new();
-    const SbVariantResult *record = observe_like_a_gpu(
+    const SbVariantResult *variant = observe_like_a_gpu(
         trial, KERNELS,
         X_AND_Y
         "variants: {v: {buffers: {x: {init: null}}, launch: [{kernel: twice, threads: 200, args: [x, y, 200]}]}}",
         plain);
-    g_assert_cmpstr(only_finding(record, SB_CAUSE_UNINITIALIZED_READ, SB_EVIDENCE_POISON)->subject, ==, "x");
+    g_assert_cmpstr(only_finding(variant, SB_CAUSE_UNINITIALIZED_READ, SB_EVIDENCE_POISON)->subject, ==, "x");
 }
 
 #define THREE_TAP(kernel)                                                                                         \
@@ -47,30 +47,30 @@ static void poisoned_shared_memory_shows_only_where_it_matters(void)
 {
     g_autoptr(Trial) trial = trial_new();
     const char *source = "tests/cases/ragged-rows-three-tap/kernel.cu";
-    const SbVariantResult *record = observe_like_a_gpu(trial, source, THREE_TAP("filter_weight"), disturbed);
-    g_assert_cmpstr(only_finding(record, SB_CAUSE_UNINITIALIZED_READ, SB_EVIDENCE_DISTURBED)->subject, ==,
+    const SbVariantResult *variant = observe_like_a_gpu(trial, source, THREE_TAP("filter_weight"), disturbed);
+    g_assert_cmpstr(only_finding(variant, SB_CAUSE_UNINITIALIZED_READ, SB_EVIDENCE_DISTURBED)->subject, ==,
                     "shared memory");
 
-    record = observe_like_a_gpu(trial, source, THREE_TAP("filter_select"), disturbed);
-    g_assert_cmpint(record->verdict, ==, SB_VERDICT_BITWISE);
-    g_assert_cmpint(record->checks.disturbance, ==, SB_CHECK_DONE);
-    g_assert_cmpuint(record->cells[0].disturbed.runs, ==, 4);
-    g_assert_true(sb_digest_equal(record->cells[0].disturbed.spread.digests[0].digest,
-                                  record->cells[0].plain.spread.digests[0].digest));
+    variant = observe_like_a_gpu(trial, source, THREE_TAP("filter_select"), disturbed);
+    g_assert_cmpint(variant->verdict, ==, SB_VERDICT_BITWISE);
+    g_assert_cmpint(variant->checks.disturbance, ==, SB_CHECK_DONE);
+    g_assert_cmpuint(variant->cells[0].disturbed.runs, ==, 4);
+    g_assert_true(sb_digest_equal(variant->cells[0].disturbed.spread.digests[0].digest,
+                                  variant->cells[0].plain.spread.digests[0].digest));
 }
 
 static void a_result_that_depends_on_timing_without_atomics_is_a_race(void)
 {
     g_autoptr(Trial) trial = trial_new();
-    const SbVariantResult *record =
+    const SbVariantResult *variant =
         observe_like_a_gpu(trial, "tests/cases/table-scatter-update/kernel.cu",
                            "runs: 6\nblocks: [64]\nbuffers: {keys: {type: i32, count: 256, init: i % 16}, values: "
                            "{type: f32, count: 256, init: i},\n"
                            "  table: {type: f32, count: 16, init: 0, output: true}}\nlaunch: [{kernel: "
                            "apply_updates_before, threads: 256, args: [keys, values, table, 256]}]",
                            disturbed);
-    g_assert_cmpuint(record->cells[0].plain.spread.distinct, ==, 1);
-    const SbFinding *finding = only_finding(record, SB_CAUSE_DATA_RACE, SB_EVIDENCE_DISTURBED);
+    g_assert_cmpuint(variant->cells[0].plain.spread.distinct, ==, 1);
+    const SbFinding *finding = only_finding(variant, SB_CAUSE_DATA_RACE, SB_EVIDENCE_DISTURBED);
     bool names_the_store = false;
     for (size_t i = 0; i < finding->site_count; i++)
         names_the_store |= finding->sites[i].line == 8;
@@ -80,26 +80,26 @@ static void a_result_that_depends_on_timing_without_atomics_is_a_race(void)
 static void one_with_atomics_is_not_called_a_bug(void)
 {
     g_autoptr(Trial) trial = trial_new();
-    const SbVariantResult *record =
+    const SbVariantResult *variant =
         observe_like_a_gpu(trial, KERNELS,
                            X_AND_Y "variants: {v: {runs: 8, buffers: {y: {count: 1, init: 0}}, "
                                    "launch: [{kernel: sum, threads: 200, args: [x, y, 200]}]}}",
                            disturbed);
-    g_assert_cmpint(record->verdict, ==, SB_VERDICT_WITHIN_TOLERANCE);
-    only_finding(record, SB_CAUSE_UNEXPLAINED, SB_EVIDENCE_DISTURBED);
+    g_assert_cmpint(variant->verdict, ==, SB_VERDICT_WITHIN_TOLERANCE);
+    only_finding(variant, SB_CAUSE_UNEXPLAINED, SB_EVIDENCE_DISTURBED);
 }
 
 static void an_output_whose_size_follows_the_block_is_said_not_to_be_compared(void)
 {
     g_autoptr(Trial) trial = trial_new();
-    const SbVariantResult *record =
+    const SbVariantResult *variant =
         observe_like_a_gpu(trial, KERNELS,
                            X_AND_Y "variants: {v: {blocks: [32, 64], buffers: {y: {count: block}}, launch: [{kernel: "
                                    "twice, grid: 1, args: [x, y, block]}]}}",
                            plain);
-    g_assert_true(record->contracts[SB_CONTRACT_RUN_TO_RUN] && !record->contracts[SB_CONTRACT_BITWISE]);
-    g_assert_cmpuint(record->notes.count, ==, 1);
-    assert_contains(record->notes.items[0].message,
+    g_assert_true(variant->contracts[SB_CONTRACT_RUN_TO_RUN] && !variant->contracts[SB_CONTRACT_BITWISE]);
+    g_assert_cmpuint(variant->notes.count, ==, 1);
+    assert_contains(variant->notes.items[0].message,
                     "y has 32 elements with a block of 32 and 64 with 64, so its values were not compared");
 }
 
@@ -108,9 +108,9 @@ static void without_plain_runs_the_undisturbed_one_sets_the_pace(void)
     g_autoptr(Trial) trial = trial_new();
     const char *yaml = X_AND_Y "timeout: 20\nlaunch: [{kernel: twice, threads: 200, args: [x, y, 200]}]";
     Pace pace = {.seconds = 5};
-    const SbVariantResult *record =
+    const SbVariantResult *variant =
         observe_at_a_pace(trial, KERNELS, yaml, (SbMethod){.skips_plain = true, .disturbs = true}, &pace);
-    g_assert_cmpint(record->verdict, ==, SB_VERDICT_BITWISE);
+    g_assert_cmpint(variant->verdict, ==, SB_VERDICT_BITWISE);
     g_assert_cmpuint(pace.visit_mask, >, 0);
     g_assert_cmpfloat(pace.timeout, >, 20);
 }

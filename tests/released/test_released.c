@@ -71,7 +71,7 @@ static void a_result_loses_no_field(void)
 
 static void assert_same_judgement(const SbVariantResult *stored, const SbVariantResult *judged)
 {
-    g_assert_cmpstr(judged->variant, ==, stored->variant);
+    g_assert_cmpstr(judged->name, ==, stored->name);
     g_assert_cmpint(judged->verdict, ==, stored->verdict);
     g_assert_cmpint(judged->passed, ==, stored->passed);
     g_assert_cmpmem(judged->causes, judged->cause_count * sizeof(SbCause), stored->causes,
@@ -129,23 +129,24 @@ static void the_gallery_plans_the_cells_that_it_did(void)
     SbDevice device = sb_sim_device();
     device.simulated = false;
     device.sm_count = 132;
-    for (const SbVariantResult *record = stored->kernels; record < stored->kernels + stored->kernel_count; record++) {
+    for (const SbVariantResult *variant = stored->kernels; variant < stored->kernels + stored->kernel_count;
+         variant++) {
         g_autoptr(GError) error = NULL;
-        g_autoptr(SbExperiment) experiment = sb_experiment_load(record->provenance.file, &error);
+        g_autoptr(SbExperiment) experiment = sb_experiment_load(variant->provenance.file, &error);
         g_assert_no_error(error);
-        size_t variant = 0;
-        while (strcmp(sb_experiment_variant_name(experiment, variant), record->variant) != 0)
-            variant++;
+        size_t index = 0;
+        while (strcmp(sb_experiment_variant_name(experiment, index), variant->name) != 0)
+            index++;
         g_autoptr(SbPool) pool = sb_pool_new();
-        const SbJob *job = sb_plan(pool, experiment, variant, NULL, &device, &error);
+        const SbJob *job = sb_plan(pool, experiment, index, NULL, &device, &error);
         g_assert_no_error(error);
-        g_assert_cmpuint(job->cell_count, ==, record->cell_count);
+        g_assert_cmpuint(job->cell_count, ==, variant->cell_count);
         for (size_t i = 0; i < job->cell_count; i++) {
-            g_assert_true(sb_dim_equal(job->cells[i].block, record->cells[i].block));
-            g_assert_cmpstr(job->cells[i].arch, ==, record->cells[i].arch);
-            g_assert_cmpuint(job->cells[i].buffer_count, ==, record->cells[i].input_count);
+            g_assert_true(sb_dim_equal(job->cells[i].block, variant->cells[i].block));
+            g_assert_cmpstr(job->cells[i].arch, ==, variant->cells[i].arch);
+            g_assert_cmpuint(job->cells[i].buffer_count, ==, variant->cells[i].input_count);
             for (size_t b = 0; b < job->cells[i].buffer_count; b++)
-                g_assert_cmpuint(job->cells[i].buffers[b].count, ==, record->cells[i].inputs[b].count);
+                g_assert_cmpuint(job->cells[i].buffers[b].count, ==, variant->cells[i].inputs[b].count);
         }
     }
 }

@@ -47,7 +47,7 @@ static void no_report_holds_a_control_character_or_broken_utf8(void)
 static void a_result_without_variants_or_cells_is_drawn(void)
 {
     const char *problem = "a.yaml:3: no source";
-    SbVariantResult bare = {.experiment = "a", .variant = "b"};
+    SbVariantResult bare = {.experiment = "a", .name = "b"};
     for (size_t i = 1; i < G_N_ELEMENTS(formats); i++)
         for (size_t count = 0; count < 2; count++) {
             g_autofree char *text = formats[i](
@@ -203,12 +203,12 @@ static void sarif_opens_no_alert_for_a_waived_finding(void)
 static void sarif_shows_a_traced_kernel_at_its_script(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    SbVariantResult *record = &sample_result(pool, "plain")->kernels[1];
+    SbVariantResult *variant = &sample_result(pool, "plain")->kernels[1];
     const char *command[] = {"python3", "-u", "./train.py", "--config", "big.yaml"};
-    record->provenance.file = NULL;
-    record->provenance.build = (SbProvenance){.options = command, .option_count = G_N_ELEMENTS(command)};
-    record->findings.items[0].site_count = 0;
-    g_autoptr(json_t) run = sarif_run(&(SbResult){.kernels = record, .kernel_count = 1});
+    variant->provenance.file = NULL;
+    variant->provenance.build = (SbProvenance){.options = command, .option_count = G_N_ELEMENTS(command)};
+    variant->findings.items[0].site_count = 0;
+    g_autoptr(json_t) run = sarif_run(&(SbResult){.kernels = variant, .kernel_count = 1});
     assert_at(run, "results/0/locations/0/physicalLocation/artifactLocation/uri", "train.py");
 }
 

@@ -14,19 +14,19 @@ static const SbVariantResult *merge_devices(Project *project, const char *other_
     project_relabel(project, "a.json", "NVIDIA A100", NULL);
     project_relabel(project, "b.json", "NVIDIA H100 PCIe", "a.json");
     samebits(project, status, "report a.json b.json --json both.json");
-    const SbVariantResult *record = project_variant(project, "both.json", "scale");
-    g_assert_cmpuint(record->device_count, ==, 2);
-    g_assert_cmpint(record->effects.axes[axis_named("blocks")], ==, SB_EFFECT_SAME);
-    g_assert_cmpint(record->effects.axes[axis_named("archs")], ==, SB_EFFECT_UNTESTED);
-    return record;
+    const SbVariantResult *variant = project_variant(project, "both.json", "scale");
+    g_assert_cmpuint(variant->device_count, ==, 2);
+    g_assert_cmpint(variant->effects.axes[axis_named("blocks")], ==, SB_EFFECT_SAME);
+    g_assert_cmpint(variant->effects.axes[axis_named("archs")], ==, SB_EFFECT_UNTESTED);
+    return variant;
 }
 
 static void devices_that_agree_are_bitwise_and_can_be_required(void)
 {
     g_autoptr(Project) project = project_new();
-    const SbVariantResult *record = merge_devices(project, "3.0f * x[i]", 512, 0);
-    g_assert_cmpint(record->verdict, ==, SB_VERDICT_BITWISE);
-    g_assert_cmpint(record->effects.axes[axis_named("devices")], ==, SB_EFFECT_SAME);
+    const SbVariantResult *variant = merge_devices(project, "3.0f * x[i]", 512, 0);
+    g_assert_cmpint(variant->verdict, ==, SB_VERDICT_BITWISE);
+    g_assert_cmpint(variant->effects.axes[axis_named("devices")], ==, SB_EFFECT_SAME);
     samebits(project, 0, "report both.json --require-device a100 --require-device 'H100 PCIe'");
     assert_contains(samebits(project, 2, "report both.json --require-device A10")->err, "nothing ran on \"A10\"");
 
@@ -39,18 +39,18 @@ static void devices_that_agree_are_bitwise_and_can_be_required(void)
 static void a_small_output_is_compared_whole(void)
 {
     g_autoptr(Project) project = project_new();
-    const SbVariantResult *record = merge_devices(project, "x[i] * 3.000001f", 512, 0);
-    g_assert_cmpint(record->verdict, ==, SB_VERDICT_WITHIN_TOLERANCE);
-    g_assert_cmpuint(record->cause_count, ==, 1);
-    g_assert_cmpint(record->causes[0], ==, SB_CAUSE_ARCHITECTURE);
-    g_assert_false(record->contracts[SB_CONTRACT_BITWISE]);
-    g_assert_true(record->contracts[SB_CONTRACT_SAME_ARCHITECTURE]);
-    g_assert_cmpuint(record->notes.count, ==, 0);
-    const SbErrors *errors = &record->cells[2].plain.outputs[0].neighbours[0].errors;
+    const SbVariantResult *variant = merge_devices(project, "x[i] * 3.000001f", 512, 0);
+    g_assert_cmpint(variant->verdict, ==, SB_VERDICT_WITHIN_TOLERANCE);
+    g_assert_cmpuint(variant->cause_count, ==, 1);
+    g_assert_cmpint(variant->causes[0], ==, SB_CAUSE_ARCHITECTURE);
+    g_assert_false(variant->contracts[SB_CONTRACT_BITWISE]);
+    g_assert_true(variant->contracts[SB_CONTRACT_SAME_ARCHITECTURE]);
+    g_assert_cmpuint(variant->notes.count, ==, 0);
+    const SbErrors *errors = &variant->cells[2].plain.outputs[0].neighbours[0].errors;
     g_assert_cmpuint(errors->compared, ==, 512);
     g_assert_cmpfloat_with_epsilon(errors->relative.median, 3.2e-7, 1e-7);
-    g_assert_nonnull(record->cells[0].plain.outputs[0].sample);
-    g_assert_null(record->cells[1].plain.outputs[0].sample);
+    g_assert_nonnull(variant->cells[0].plain.outputs[0].sample);
+    g_assert_null(variant->cells[1].plain.outputs[0].sample);
 
     samebits(project, 0, "report both.json --json again.json");
     g_assert_cmpstr(project_text(project, "again.json"), ==, project_text(project, "both.json"));
@@ -59,10 +59,10 @@ static void a_small_output_is_compared_whole(void)
 static void devices_far_apart_are_a_mismatch(void)
 {
     g_autoptr(Project) project = project_new();
-    const SbVariantResult *record = merge_devices(project, "x[i] * 3.0f + (i == n - 1)", 9001, 1);
-    g_assert_cmpint(record->verdict, ==, SB_VERDICT_MISMATCH);
-    assert_contains(record->findings.items[0].message, "y[9000]");
-    assert_contains(record->findings.items[0].message, "NVIDIA H100 PCIe");
+    const SbVariantResult *variant = merge_devices(project, "x[i] * 3.0f + (i == n - 1)", 9001, 1);
+    g_assert_cmpint(variant->verdict, ==, SB_VERDICT_MISMATCH);
+    assert_contains(variant->findings.items[0].message, "y[9000]");
+    assert_contains(variant->findings.items[0].message, "NVIDIA H100 PCIe");
 }
 
 static void a_size_from_a_sample_says_so(void)
@@ -77,8 +77,8 @@ static void a_size_from_a_sample_says_so(void)
 static void a_difference_outside_the_sample_has_an_unknown_size(void)
 {
     g_autoptr(Project) project = project_new();
-    const SbVariantResult *record = merge_devices(project, "x[i] * 3.0f + (i == 100)", 9001, 0);
-    assert_contains(record->notes.items[0].message, "by how much is unknown");
+    const SbVariantResult *variant = merge_devices(project, "x[i] * 3.0f + (i == 100)", 9001, 0);
+    assert_contains(variant->notes.items[0].message, "by how much is unknown");
 }
 
 static void other_sources_inputs_and_backends_are_not_pooled(void)
@@ -127,7 +127,7 @@ static void a_variant_keeps_its_shard_when_an_experiment_is_added(void)
     samebits(project, 0, "run other.yaml sum.yaml --backend sim --shard 1/3 --json both.json");
     const SbResult *both = project_result(project, "both.json");
     g_assert_cmpuint(both->kernel_count, ==, 2);
-    g_assert_cmpstr(both->kernels[1].variant, ==, project_result(project, "alone.json")->kernels[0].variant);
+    g_assert_cmpstr(both->kernels[1].name, ==, project_result(project, "alone.json")->kernels[0].name);
 }
 
 static void experiments_of_one_name_stay_apart(void)

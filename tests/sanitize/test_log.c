@@ -9,28 +9,28 @@
 static const char *toolkit[] = {"/cuda/include"};
 static const SbCode code = {.toolkit_folders = toolkit, .toolkit_folder_count = 1};
 
-static SbSanitizerReading read_log(SbPool *pool, const char *log, const char *tool, SbVariantResult *record)
+static SbSanitizerReading read_log(SbPool *pool, const char *log, const char *tool, SbVariantResult *variant)
 {
-    return sb_sanitizer_read(pool, log, tool, &(SbCell){.code = &code}, record);
+    return sb_sanitizer_read(pool, log, tool, &(SbCell){.code = &code}, variant);
 }
 
 static SbVariantResult read_whole(SbPool *pool, const char *log)
 {
-    SbVariantResult record = {0};
-    g_assert_cmpint(read_log(pool, log, "memcheck", &record).check, ==, SB_CHECK_DONE);
-    return record;
+    SbVariantResult variant = {0};
+    g_assert_cmpint(read_log(pool, log, "memcheck", &variant).check, ==, SB_CHECK_DONE);
+    return variant;
 }
 
 static void an_invalid_access_is_placed_in_the_users_file(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    SbVariantResult record =
+    SbVariantResult variant =
         read_whole(pool, START "========= Invalid __global__ atomic of size 4 bytes\n"
                                "=========     at atomicAdd(int *, int)+0x120 in /cuda/include/atomics.h:107\n"
                                "=========     by thread (33,0,0) in block (121,0,0)\n"
                                "=========         Device Frame: scatter+0x110 in /my files/k.cu:16\n" END);
-    g_assert_cmpuint(record.findings.count, ==, 1);
-    const SbFinding *finding = record.findings.items;
+    g_assert_cmpuint(variant.findings.count, ==, 1);
+    const SbFinding *finding = variant.findings.items;
     g_assert_true(finding->cause == SB_CAUSE_ILLEGAL_ACCESS && finding->site_count == 1 &&
                   finding->sites[0].line == 16);
     g_assert_cmpstr(finding->sites[0].file, ==, "/my files/k.cu");
@@ -39,39 +39,39 @@ static void an_invalid_access_is_placed_in_the_users_file(void)
 static void races_between_the_same_lines_are_one_finding(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    SbVariantResult record = read_whole(
+    SbVariantResult variant = read_whole(
         pool, START "========= Error: Race reported between Read access at f(float, float *)+0x780 in /k.cu:8\n"
                     "=========     and Write access at f(float, float *)+0xa60 in /k.cu:5 [384 hazards]\n========= \n"
                     "========= Warning: Race reported between Write access at f(float, float *)+0xa60 in /k.cu:5\n"
                     "=========     and Read access at f(float, float *)+0x5b0 in /k.cu:8 [1152 hazards]\n"
                     "=========     and Read access at f(float, float *)+0x5f0 in /k.cu:8 [1208 hazards]\n" END);
-    g_assert_cmpuint(record.findings.count, ==, 1);
-    const SbFinding *finding = record.findings.items;
+    g_assert_cmpuint(variant.findings.count, ==, 1);
+    const SbFinding *finding = variant.findings.items;
     g_assert_true(finding->cause == SB_CAUSE_DATA_RACE && finding->count == 2 && finding->site_count == 2);
 }
 
 static void what_may_be_harmless_is_only_a_note(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    SbVariantResult record =
+    SbVariantResult variant =
         read_whole(pool, START "========= Error: Race reported between Write access at f+0x10 in /k.cu:3\n"
                                "=========     and Write access at f+0x10 in /k.cu:3 [4 hazards]\n========= \n"
                                "========= Uninitialized __global__ memory read of size 4 bytes\n"
                                "=========     at f+0x70 in /k.cu:9\n" SUMMARY(2));
-    g_assert_cmpuint(record.findings.count, ==, 0);
-    g_assert_cmpuint(record.notes.count, ==, 2);
+    g_assert_cmpuint(variant.findings.count, ==, 0);
+    g_assert_cmpuint(variant.notes.count, ==, 2);
 }
 
 static void a_tool_that_did_not_work_is_no_clean_bill(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    SbVariantResult record = {0};
-    g_assert_cmpint(read_log(pool, START, "memcheck", &record).check, ==, SB_CHECK_UNSUPPORTED);
+    SbVariantResult variant = {0};
+    g_assert_cmpint(read_log(pool, START, "memcheck", &variant).check, ==, SB_CHECK_UNSUPPORTED);
     SbSanitizerReading refused =
-        read_log(pool, START "========= Error: Device not supported\n" END, "memcheck", &record);
+        read_log(pool, START "========= Error: Device not supported\n" END, "memcheck", &variant);
     g_assert_cmpint(refused.check, ==, SB_CHECK_UNSUPPORTED);
     assert_contains(refused.why, "Device not supported");
-    g_assert_cmpuint(record.findings.count, ==, 0);
+    g_assert_cmpuint(variant.findings.count, ==, 0);
 }
 
 static void real_logs_give_their_causes(void)
@@ -95,22 +95,22 @@ static void real_logs_give_their_causes(void)
         g_autofree char *log = NULL, *path = source_path(sb_pool_printf(pool, "tests/sanitize/logs/%s.%s.log",
                                                                         rows[i].program, rows[i].tool));
         g_assert_true(g_file_get_contents(path, &log, NULL, NULL));
-        SbVariantResult record = {0};
-        g_assert_cmpint(read_log(pool, log, rows[i].tool, &record).check, ==, rows[i].check);
-        g_assert_cmpuint(record.findings.count, ==, rows[i].line != 0);
+        SbVariantResult variant = {0};
+        g_assert_cmpint(read_log(pool, log, rows[i].tool, &variant).check, ==, rows[i].check);
+        g_assert_cmpuint(variant.findings.count, ==, rows[i].line != 0);
         if (rows[i].line)
-            g_assert_true(record.findings.items[0].cause == rows[i].cause &&
-                          record.findings.items[0].sites[0].line == rows[i].line);
+            g_assert_true(variant.findings.items[0].cause == rows[i].cause &&
+                          variant.findings.items[0].sites[0].line == rows[i].line);
     }
 }
 
 static void an_unknown_report_is_kept(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    SbVariantResult record =
+    SbVariantResult variant =
         read_whole(pool, START "========= Tensor memory leaked\n=========     at f+0x70 in /k.cu:9\n" END);
-    g_assert_cmpuint(record.findings.count, ==, 1);
-    g_assert_cmpstr(record.findings.items[0].message, ==, "Tensor memory leaked");
+    g_assert_cmpuint(variant.findings.count, ==, 1);
+    g_assert_cmpstr(variant.findings.items[0].message, ==, "Tensor memory leaked");
 }
 
 static void the_reports_must_add_up_to_the_summary(void)

@@ -75,32 +75,30 @@ void assert_status(const Command *command, int status)
         g_error("exit status %d, not %d:\n%s%s", command->status, status, command->err, command->out);
 }
 
-const SbVariantResult *assert_verdict(const Command *command, const char *variant, const char *verdict,
-                                      const char *cause)
+const SbVariantResult *assert_verdict(const Command *command, const char *name, const char *verdict, const char *cause)
 {
     for (size_t i = 0; command->result && i < command->result->kernel_count; i++) {
-        const SbVariantResult *record = &command->result->kernels[i];
+        const SbVariantResult *variant = &command->result->kernels[i];
         bool has_cause = !cause;
-        for (size_t j = 0; j < record->cause_count; j++)
-            has_cause |= g_strcmp0(sb_cause_names[record->causes[j]], cause) == 0;
-        if (strcmp(record->variant, variant) == 0 && strcmp(sb_verdict_names[record->verdict], verdict) == 0 &&
-            has_cause)
-            return record;
+        for (size_t j = 0; j < variant->cause_count; j++)
+            has_cause |= g_strcmp0(sb_cause_names[variant->causes[j]], cause) == 0;
+        if (strcmp(variant->name, name) == 0 && strcmp(sb_verdict_names[variant->verdict], verdict) == 0 && has_cause)
+            return variant;
     }
-    g_error("%s is not %s (%s):\n%s%s", variant, verdict, cause ? cause : "any cause", command->err, command->out);
+    g_error("%s is not %s (%s):\n%s%s", name, verdict, cause ? cause : "any cause", command->err, command->out);
 }
 
-const SbFinding *assert_finding(const Command *command, const SbVariantResult *record, const char *cause, int line)
+const SbFinding *assert_finding(const Command *command, const SbVariantResult *variant, const char *cause, int line)
 {
-    for (size_t i = 0; i < record->findings.count; i++) {
-        const SbFinding *finding = &record->findings.items[i];
+    for (size_t i = 0; i < variant->findings.count; i++) {
+        const SbFinding *finding = &variant->findings.items[i];
         bool has_line = line == 0;
         for (size_t j = 0; j < finding->site_count; j++)
             has_line |= finding->sites[j].line == line;
         if (has_line && strcmp(sb_cause_names[finding->cause], cause) == 0)
             return finding;
     }
-    g_error("%s has no %s at line %d:\n%s", record->variant, cause, line, command->out);
+    g_error("%s has no %s at line %d:\n%s", variant->name, cause, line, command->out);
 }
 
 void skip_without_gpu(void)

@@ -34,10 +34,9 @@ int await_exit(GPid pid);
 
 /* These fail the test, showing what the command printed, when there is no such thing. */
 void assert_status(const Command *command, int status);
-const SbVariantResult *assert_verdict(const Command *command, const char *variant, const char *verdict,
-                                      const char *cause);
+const SbVariantResult *assert_verdict(const Command *command, const char *name, const char *verdict, const char *cause);
 /* `line` 0 is any, or none. */
-const SbFinding *assert_finding(const Command *command, const SbVariantResult *record, const char *cause, int line);
+const SbFinding *assert_finding(const Command *command, const SbVariantResult *variant, const char *cause, int line);
 
 /* Ends the test program as skipped where there is no GPU. One that is present but unusable is a failure. */
 void skip_without_gpu(void);

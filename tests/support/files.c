@@ -1,6 +1,6 @@
 #include "support/files.h"
 
-#include "base/janitor.h"
+#include "base/reaper.h"
 #include "base/temporary.h"
 
 struct Scratch {
@@ -18,7 +18,7 @@ Scratch *scratch_new(void)
 {
     Scratch *scratch = g_new0(Scratch, 1);
     /* A test that fails does not get to free it. */
-    sb_janitor_start();
+    sb_reaper_start();
     g_assert_true(sb_temporary_init(&scratch->folder, NULL));
     scratch->paths = g_ptr_array_new_with_free_func(g_free);
     return scratch;

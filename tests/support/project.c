@@ -119,7 +119,7 @@ SbVariantResult *project_variant(Project *project, const char *path, const char 
 {
     SbResult *result = project_result(project, path);
     for (size_t i = 0; i < result->kernel_count; i++)
-        if (strcmp(result->kernels[i].variant, variant) == 0)
+        if (strcmp(result->kernels[i].name, variant) == 0)
             return &result->kernels[i];
     g_error("%s has no variant %s", path, variant);
 }
@@ -134,12 +134,12 @@ void project_edit(Project *project, const char *path, const char *from, const ch
 void project_relabel(Project *project, const char *path, const char *device, const char *like)
 {
     SbResult *result = project_result(project, path);
-    for (SbVariantResult *record = result->kernels; record < result->kernels + result->kernel_count; record++) {
-        record->backend = "gpu";
+    for (SbVariantResult *variant = result->kernels; variant < result->kernels + result->kernel_count; variant++) {
+        variant->backend = "gpu";
         if (like)
-            record->provenance.build = project_variant(project, like, record->variant)->provenance.build;
-        for (size_t i = 0; i < record->cell_count; i++)
-            record->cells[i].device = device;
+            variant->provenance.build = project_variant(project, like, variant->name)->provenance.build;
+        for (size_t i = 0; i < variant->cell_count; i++)
+            variant->cells[i].device = device;
     }
     g_assert_true(sb_result_write(result, path, NULL));
 }

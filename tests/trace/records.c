@@ -18,7 +18,7 @@ static void expect(const char *first, const char *second, int status, const char
     }
 }
 
-static void addresses_and_leftovers_do_not_part_runs(void)
+static void addresses_and_stale_data_are_no_divergence(void)
 {
     expect("steady", "none", 0, (const char *[]){"The runs agree: 200 launches", "Not checked in full", NULL});
 }
@@ -70,7 +70,7 @@ static void a_graph_is_one_launch(void)
 
 void add_record_tests(void)
 {
-    ADD_TEST(addresses_and_leftovers_do_not_part_runs);
+    ADD_TEST(addresses_and_stale_data_are_no_divergence);
     ADD_TEST(other_data_from_the_host_is_told_from_a_flaky_kernel);
     ADD_TEST(another_kernel_is_named);
     ADD_TEST(a_crashed_run_is_compared_as_far_as_it_goes);

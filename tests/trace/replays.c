@@ -10,12 +10,12 @@ const char *captured;
 const SbResult *scene_result(SbPool *pool, const char *scene)
 {
     SbTraceJob job = {.program = "scenes", .required[SB_CONTRACT_TOLERANCE] = true};
-    SbLogSet family;
+    SbLogSet set;
     g_autoptr(GError) error = NULL;
-    sb_log_set_read(pool, sb_pool_printf(pool, "%s/%s.log", captured, scene), &family, &error);
+    sb_log_set_read(pool, sb_pool_printf(pool, "%s/%s.log", captured, scene), &set, &error);
     g_assert_no_error(error);
     SbResult *result = SB_NEW(pool, SbResult, 1);
-    *result = sb_replays_result(pool, &job, &family);
+    *result = sb_replays_result(pool, &job, &set);
     sb_result_validate(result, &error);
     g_assert_no_error(error);
     g_assert_cmpstr(result->problem_count ? result->problems[0] : NULL, ==, NULL);
@@ -32,11 +32,11 @@ const SbVariantResult *kernel_named(const SbResult *result, const char *name)
 
 static const SbVariantResult *expect(const SbResult *result, const char *name, const char *verdict, const char *cause)
 {
-    const SbVariantResult *record = kernel_named(result, name);
-    if (strcmp(sb_verdict_names[record->verdict], verdict) != 0 ||
-        g_strcmp0(record->cause_count ? sb_cause_names[record->causes[0]] : NULL, cause) != 0)
+    const SbVariantResult *variant = kernel_named(result, name);
+    if (strcmp(sb_verdict_names[variant->verdict], verdict) != 0 ||
+        g_strcmp0(variant->cause_count ? sb_cause_names[variant->causes[0]] : NULL, cause) != 0)
         g_error("%s is not %s:\n%s", name, verdict, sb_report_terminal(result, (SbTerminalStyle){0}));
-    return record;
+    return variant;
 }
 
 static void expect_steady(const SbResult *result, const char *const *names)
@@ -68,18 +68,18 @@ static void expect_unchecked(const SbResult *result, const char *name, const cha
 static void a_steady_kernel_is_counted_and_placed(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    const SbVariantResult *record = expect(scene_result(pool, "verdicts"), "in_place", "bitwise-reproducible", NULL);
-    g_assert_cmpstr(record->variant, ==, "in_place(float*)");
-    g_assert_cmpuint(record->kernel.launches, ==, 10);
-    g_assert_cmpuint(record->kernel.replayed, ==, 3);
-    g_assert_cmpstr(record->kernel.library, ==, "scenes");
-    g_assert_cmpint(record->kernel.atomics, ==, SB_ATOMICS_NONE);
-    g_assert_cmpstr(record->cells[2].launch->range, ==, "outer");
-    g_assert_cmpuint(record->cells[2].plain.runs, ==, 20);
-    g_assert_cmpint(record->checks.races, !=, SB_CHECK_DONE);
+    const SbVariantResult *variant = expect(scene_result(pool, "verdicts"), "in_place", "bitwise-reproducible", NULL);
+    g_assert_cmpstr(variant->name, ==, "in_place(float*)");
+    g_assert_cmpuint(variant->kernel.launches, ==, 10);
+    g_assert_cmpuint(variant->kernel.replayed, ==, 3);
+    g_assert_cmpstr(variant->kernel.library, ==, "scenes");
+    g_assert_cmpint(variant->kernel.atomics, ==, SB_ATOMICS_NONE);
+    g_assert_cmpstr(variant->cells[2].launch->range, ==, "outer");
+    g_assert_cmpuint(variant->cells[2].plain.runs, ==, 20);
+    g_assert_cmpint(variant->checks.races, !=, SB_CHECK_DONE);
     /* Each launch finds what the one before left, so the cells differ, and that is no finding. */
-    g_assert_false(
-        sb_digest_equal(record->cells[0].plain.spread.digests->digest, record->cells[1].plain.spread.digests->digest));
+    g_assert_false(sb_digest_equal(variant->cells[0].plain.spread.digests->digest,
+                                   variant->cells[1].plain.spread.digests->digest));
 }
 
 static void rounding_is_measured_in_the_inferred_type(void)
@@ -113,9 +113,10 @@ static void what_rounding_does_not_explain_fails(void)
 static void steady_float_atomics_get_a_note(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    const SbVariantResult *record = expect(scene_result(pool, "verdicts"), "lone_atomic", "bitwise-reproducible", NULL);
-    g_assert_cmpuint(record->notes.count, ==, 1);
-    g_assert_cmpint(record->notes.items[0].cause, ==, SB_CAUSE_FLOAT_ATOMIC_ORDER);
+    const SbVariantResult *variant =
+        expect(scene_result(pool, "verdicts"), "lone_atomic", "bitwise-reproducible", NULL);
+    g_assert_cmpuint(variant->notes.count, ==, 1);
+    g_assert_cmpint(variant->notes.items[0].cause, ==, SB_CAUSE_FLOAT_ATOMIC_ORDER);
 }
 
 static void memory_that_no_argument_shows_is_covered(void)

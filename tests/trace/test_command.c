@@ -85,9 +85,9 @@ static void a_record_is_whole_only_if_the_command_succeeded(void)
 {
     g_autoptr(Project) project = project_new();
     for (int succeeded = 0; succeeded < 2; succeeded++) {
-        SbLogSet family;
-        g_assert_true(sb_log_set_seal("run", succeeded, NULL) && sb_log_set_read(project->pool, "run", &family, NULL));
-        g_assert_cmpint(family.logs[0]->whole, ==, succeeded);
+        SbLogSet set;
+        g_assert_true(sb_log_set_seal("run", succeeded, NULL) && sb_log_set_read(project->pool, "run", &set, NULL));
+        g_assert_cmpint(set.logs[0]->whole, ==, succeeded);
     }
     assert_contains(samebits(project, 2, "diff run run")->out, "Neither record holds a launch");
 }

@@ -72,8 +72,8 @@ static void a_command_is_repeated_until_a_run_differs(void)
 /* How many kernels that were launched within the NVTX range varied there, and how many did not. */
 static void count_in_range(const SbResult *result, const char *range, unsigned counts[2])
 {
-    for (const SbVariantResult *record = result->kernels; record < result->kernels + result->kernel_count; record++)
-        for (const SbCellResult *cell = record->cells; cell < record->cells + record->cell_count; cell++)
+    for (const SbVariantResult *variant = result->kernels; variant < result->kernels + result->kernel_count; variant++)
+        for (const SbCellResult *cell = variant->cells; cell < variant->cells + variant->cell_count; cell++)
             if (cell->launch->range && g_str_has_prefix(cell->launch->range, range))
                 counts[cell->plain.spread.distinct == 1]++;
 }

@@ -8,11 +8,11 @@
 #include "result/store/store.h"
 #include "trace/observed.h"
 
-static SbLogSet family_of(SbPool *pool, const char *name)
+static SbLogSet log_set_of(SbPool *pool, const char *name)
 {
-    SbLogSet family;
-    g_assert_true(sb_log_set_read(pool, sb_pool_printf(pool, "%s/%s", captured, name), &family, NULL));
-    return family;
+    SbLogSet set;
+    g_assert_true(sb_log_set_read(pool, sb_pool_printf(pool, "%s/%s", captured, name), &set, NULL));
+    return set;
 }
 
 static GBytes *bytes_of(SbPool *pool, const char *name)
@@ -23,10 +23,10 @@ static GBytes *bytes_of(SbPool *pool, const char *name)
     return sb_pool_own_bytes(pool, g_bytes_new_take(data, size));
 }
 
-static void a_record_cut_anywhere_opens_and_never_parts(void)
+static void a_record_cut_anywhere_opens_and_never_diverges(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    SbLogSet whole = family_of(pool, "steady.record");
+    SbLogSet whole = log_set_of(pool, "steady.record");
     size_t size;
     const void *data = g_bytes_get_data(bytes_of(pool, "none.record"), &size);
     for (size_t cut = sizeof(SbLogHeader); cut < size; cut += cut < 2000 ? 7 : 499) {
@@ -41,14 +41,14 @@ static void a_record_cut_anywhere_opens_and_never_parts(void)
 static void other_bytes_on_the_host_are_no_pass_while_writes_are_unchecked(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    SbLogSet steady = family_of(pool, "steady.record");
+    SbLogSet stable = log_set_of(pool, "steady.record");
     size_t size;
     const void *data = g_bytes_get_data(bytes_of(pool, "none.record"), &size);
     const SbLog *log = sb_log_parse(pool, "edited", data, size, NULL);
     SbCopyFrame *download = (SbCopyFrame *)log->events[log->event_count - 1];
     g_assert_cmpuint(download->kind, ==, SB_COPY_DOWNLOAD);
     download->digest++;
-    SbDivergence divergence = sb_divergence(pool, &steady, &(SbLogSet){"edited", &log, 1}, NULL);
+    SbDivergence divergence = sb_divergence(pool, &stable, &(SbLogSet){"edited", &log, 1}, NULL);
     g_assert_cmpint(divergence.agreement, ==, SB_RECORDS_INCOMPLETE);
     assert_contains(divergence.text, "the bytes copied to the host differ");
 }
@@ -57,7 +57,7 @@ static void damage_and_other_files_are_refused_by_name(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
     g_autoptr(Scratch) scratch = scratch_new();
-    const char *steady = sb_pool_printf(pool, "%s/steady.record", captured);
+    const char *stable = sb_pool_printf(pool, "%s/steady.record", captured);
     size_t size;
     const void *data = g_bytes_get_data(bytes_of(pool, "steady.record"), &size);
     const struct {
@@ -70,7 +70,7 @@ static void damage_and_other_files_are_refused_by_name(void)
         g_autofree char *copy = g_memdup2(data, size);
         copy[damages[i].offset] = 99;
         g_autoptr(Command) diff =
-            command_run("diff", steady, scratch_write(scratch, "é b.record", copy, (ssize_t)size), NULL);
+            command_run("diff", stable, scratch_write(scratch, "é b.record", copy, (ssize_t)size), NULL);
         assert_status(diff, 2);
         assert_contains(diff->err, "é b.record");
         assert_contains(diff->err, damages[i].message);
@@ -89,13 +89,13 @@ static void ignored_kernels_are_left_out(void)
 static void contracts_and_waivers_hold_as_in_run(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    SbLogSet family = family_of(pool, "verdicts.log");
+    SbLogSet set = log_set_of(pool, "verdicts.log");
     regex_t queues;
     g_assert_cmpint(regcomp(&queues, "queue", REG_NOSUB), ==, 0);
     SbKernelWaiver waiver = {{.cause = SB_CAUSE_UNEXPLAINED, .reason = "sorted later"}, &queues};
     SbResult result = sb_replays_result(
         pool, &(SbTraceJob){"scenes", .required[SB_CONTRACT_RUN_TO_RUN] = true, .waivers = &waiver, .waiver_count = 1},
-        &family);
+        &set);
     regfree(&queues);
     g_assert_true(kernel_named(&result, "in_place")->passed);
     g_assert_false(kernel_named(&result, "atomic_sum")->passed);
@@ -129,7 +129,7 @@ static void a_baseline_compares_verdicts_and_not_bits(void)
     const SbResult *verdicts = scene_result(pool, "verdicts"), *killed = scene_result(pool, "killed");
     /* Both have a steady in_place, on other data. */
     SbDiff grown = sb_diff(pool, killed, verdicts), shrunk = sb_diff(pool, verdicts, killed);
-    g_assert_cmpint(sb_gravest_change(&grown.variants[0].changes), >, SB_CHANGE_IMPROVEMENT);
+    g_assert_cmpint(sb_most_severe_change(&grown.variants[0].changes), >, SB_CHANGE_IMPROVEMENT);
     g_assert_cmpuint(grown.counts[SB_CHANGE_REGRESSION], ==, 3);
     g_assert_cmpuint(shrunk.counts[SB_CHANGE_REGRESSION], ==, verdicts->kernel_count - 1);
 }
@@ -161,7 +161,7 @@ int main(int argc, char **argv)
     captured = folder;
     add_replay_tests();
     add_record_tests();
-    ADD_TEST(a_record_cut_anywhere_opens_and_never_parts);
+    ADD_TEST(a_record_cut_anywhere_opens_and_never_diverges);
     ADD_TEST(other_bytes_on_the_host_are_no_pass_while_writes_are_unchecked);
     ADD_TEST(damage_and_other_files_are_refused_by_name);
     ADD_TEST(ignored_kernels_are_left_out);

@@ -62,7 +62,7 @@ static void build_unit(void *context, size_t index)
     sb_unit_build(batch->pool, batch->units->pdata[index]);
 }
 
-static void record_provenance(SbPool *pool, const SbUnit *unit, SbProvenance *provenance)
+static void add_provenance(SbPool *pool, const SbUnit *unit, SbProvenance *provenance)
 {
     const SbRequest *request = &unit->request;
     if (request->tool.path && !provenance->compiler) {
@@ -81,7 +81,7 @@ static void record_provenance(SbPool *pool, const SbUnit *unit, SbProvenance *pr
 
 static bool take_outcome(const SbLinker *linker, const SbUnit *unit, const SbCell *cell, SbJob *job)
 {
-    record_provenance(linker->pool, unit, &job->provenance);
+    add_provenance(linker->pool, unit, &job->provenance);
     if (unit->error) {
         g_propagate_error(linker->error, g_error_copy(unit->error));
         return false;

@@ -35,7 +35,7 @@ static const SbPtxModule *module_of(const SbLinker *linker, const SbCode *code)
     return g_hash_table_lookup(linker->modules, code);
 }
 
-/* How well a symbol answers to a name; the best wins. */
+/* How well a symbol matches a name; the best wins. */
 typedef enum { NO_MATCH, WITHOUT_TEMPLATE_ARGUMENTS, WITHOUT_NAMESPACE, EXACT } Match;
 
 /* Without spaces, a leading ::, and the suffixes that the demangler gives numbers. */

@@ -1,4 +1,4 @@
-/* What is done to PTX as text, by the habits of the compilers that write it. */
+/* What is done to PTX as text, by the conventions of the compilers that write it. */
 #pragma once
 
 #include <glib.h>

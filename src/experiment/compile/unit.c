@@ -49,7 +49,7 @@ static const char *user_path(SbPool *pool, const SbUnit *unit, const char *path)
 }
 
 /* The front end writes "file(12): error", and the host's preprocessor "file:12:3: fatal error". */
-static void record_failure(SbPool *pool, SbUnit *unit, char *log)
+static void add_failure(SbPool *pool, SbUnit *unit, char *log)
 {
     const char *message = sb_pool_own(pool, g_utf8_make_valid(g_strchomp(log), -1), g_free);
     unit->failure = (SbFinding){.cause = SB_CAUSE_COMPILE, .message = *message ? message : "the compiler wrote no PTX"};
@@ -139,7 +139,7 @@ static bool build_source(SbPool *pool, SbUnit *unit, GError **error)
     const SbTranslation *translation = unit->translation;
     const GPtrArray *files = translation->dependencies->files;
     if (!translation->ptx->len) {
-        record_failure(pool, unit, translation->log->str);
+        add_failure(pool, unit, translation->log->str);
         return true;
     }
     SbCode *code = SB_APPEND(pool, unit->images.items, unit->images.count);

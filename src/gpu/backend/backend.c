@@ -24,7 +24,7 @@ typedef struct SbLoadedCell {
     SbStress stress;
 } Loaded;
 
-/* How a batch is getting on. A kernel's fault is no error of ours, so it travels here. */
+/* The state of a batch. A kernel's fault is no error of ours, so it travels here. */
 typedef struct {
     SbGpu *gpu;
     const SbDisturbance *disturbance;
@@ -97,13 +97,13 @@ static bool enqueue_batch(Attempt *attempt, uint32_t count, bool timed, GError *
     if (!sb_buffers_begin(loaded->buffers, count, error))
         return false;
     for (uint32_t slot = 0; slot < count; slot++)
-        if (!sb_buffers_turn(loaded->buffers, slot, count, error) ||
+        if (!sb_buffers_reset(loaded->buffers, slot, count, error) ||
             (attempt->disturbance &&
              !sb_disturbance_enqueue(gpu, &loaded->stress, loaded->module, attempt->disturbance, error)) ||
             (timed && !SB_GPU(gpu, error, cuEventRecord, loaded->start, gpu->stream)) || !enqueue_run(attempt) ||
             (timed && !SB_GPU(gpu, error, cuEventRecord, loaded->end, gpu->stream)))
             return false;
-    return sb_buffers_turn(loaded->buffers, count, count, error) && sb_buffers_hash(loaded->buffers, count, error);
+    return sb_buffers_reset(loaded->buffers, count, count, error) && sb_buffers_hash(loaded->buffers, count, error);
 }
 
 static bool capture_full_batch(Attempt *attempt, GError **error)

@@ -20,7 +20,7 @@ struct SbBuffers {
     Placed *placed;
     GArray *regions, *allocations;
     uint64_t longest_region;
-    SbTurnoverArguments turnover;
+    SbResetArguments reset;
     SbAddress device_poisons;
     SbPattern *poisons; /* pinned: [slot][buffer] */
     uint32_t *alarm;    /* pinned */
@@ -147,7 +147,7 @@ static bool keep_variable(SbBuffers *buffers, const SbVariable *variable, GError
 
 static bool upload_regions(SbBuffers *buffers, GError **error)
 {
-    return sb_gpu_memory.upload(buffers->gpu, buffers->turnover.regions, buffers->regions->data,
+    return sb_gpu_memory.upload(buffers->gpu, buffers->reset.regions, buffers->regions->data,
                                 buffers->regions->len * sizeof(SbRegion), error);
 }
 
@@ -156,10 +156,10 @@ static bool make_tables(SbBuffers *buffers, GError **error)
     size_t poisons_size = buffers->slots * buffers->cell->buffer_count * sizeof(SbPattern);
     buffers->poisons = sb_gpu_pinned(buffers->gpu, poisons_size, error);
     buffers->alarm = buffers->poisons ? sb_gpu_pinned(buffers->gpu, sizeof *buffers->alarm, error) : NULL;
-    buffers->turnover.alarm = (uintptr_t)buffers->alarm;
+    buffers->reset.alarm = (uintptr_t)buffers->alarm;
     return buffers->alarm && allocate(buffers, poisons_size, &buffers->device_poisons, error) &&
-           allocate(buffers, buffers->regions->len * sizeof(uint32_t), &buffers->turnover.damage, error) &&
-           allocate(buffers, buffers->regions->len * sizeof(SbRegion), &buffers->turnover.regions, error) &&
+           allocate(buffers, buffers->regions->len * sizeof(uint32_t), &buffers->reset.damage, error) &&
+           allocate(buffers, buffers->regions->len * sizeof(SbRegion), &buffers->reset.regions, error) &&
            upload_regions(buffers, error);
 }
 
@@ -243,12 +243,12 @@ bool sb_buffers_begin(SbBuffers *buffers, uint32_t count, GError **error)
                   count * buffers->cell->buffer_count * sizeof(SbPattern), buffers->gpu->stream);
 }
 
-bool sb_buffers_turn(SbBuffers *buffers, uint32_t slot, uint32_t count, GError **error)
+bool sb_buffers_reset(SbBuffers *buffers, uint32_t slot, uint32_t count, GError **error)
 {
-    enum { BLOCK_BYTES = 16 * SB_TURNOVER_THREADS, BLOCKS_PER_SM = 6 };
+    enum { BLOCK_BYTES = 16 * SB_RESET_THREADS, BLOCKS_PER_SM = 6 };
     SbGpu *gpu = buffers->gpu;
     size_t row = buffers->cell->buffer_count * sizeof(SbPattern);
-    SbTurnoverArguments arguments = buffers->turnover;
+    SbResetArguments arguments = buffers->reset;
     if (slot > 0) {
         arguments.finished_slot = slot - 1;
         arguments.finished_poisons = buffers->device_poisons + (slot - 1) * row;
@@ -257,9 +257,9 @@ bool sb_buffers_turn(SbBuffers *buffers, uint32_t slot, uint32_t count, GError *
         arguments.coming_poisons = buffers->device_poisons + slot * row;
     bool guards_only = slot == count && buffers->slots == 1;
     uint64_t blocks = guards_only
-                          ? SB_GUARD_SIZE / SB_TURNOVER_THREADS
+                          ? SB_GUARD_SIZE / SB_RESET_THREADS
                           : MIN(buffers->longest_region / BLOCK_BYTES, (uint64_t)BLOCKS_PER_SM * gpu->device.sm_count);
-    return sb_gpu_launch(gpu, gpu->turnover, blocks, buffers->regions->len, SB_TURNOVER_THREADS, &arguments, error);
+    return sb_gpu_launch(gpu, gpu->reset, blocks, buffers->regions->len, SB_RESET_THREADS, &arguments, error);
 }
 
 bool sb_buffers_hash(SbBuffers *buffers, uint32_t count, GError **error)
@@ -274,7 +274,7 @@ static bool report_overruns(SbBuffers *buffers, SbOutcome *outcome, GError **err
 {
     size_t count = buffers->regions->len;
     g_autofree uint32_t *damage = g_new(uint32_t, count);
-    if (!sb_gpu_memory.download(buffers->gpu, damage, buffers->turnover.damage, count * sizeof *damage, error))
+    if (!sb_gpu_memory.download(buffers->gpu, damage, buffers->reset.damage, count * sizeof *damage, error))
         return false;
     for (size_t i = 0; i < count; i++) {
         const SbRegion *guard = &g_array_index(buffers->regions, SbRegion, i);

@@ -19,11 +19,11 @@ uint32_t sb_buffers_slots(const SbBuffers *buffers);
 SbAddress sb_buffers_address(const SbBuffers *buffers, uint32_t buffer);
 SbAddress sb_buffers_output(const SbBuffers *buffers, uint32_t slot, uint32_t buffer);
 
-/* A batch of `count` runs is: choose_poisons, begin, turn(0), a run, turn(1), ... a run, turn(count), hash. All but the
- * first only enqueue work that is the same for every batch of that size, so it can be captured in a graph. */
+/* A batch of `count` runs is: choose_poisons, begin, reset(0), a run, reset(1), ... a run, reset(count), hash. All but
+ * the first only enqueue work that is the same for every batch of that size, so it can be captured in a graph. */
 void sb_buffers_choose_poisons(SbBuffers *buffers, const SbBatch *batch);
 bool sb_buffers_begin(SbBuffers *buffers, uint32_t count, GError **error);
-bool sb_buffers_turn(SbBuffers *buffers, uint32_t slot, uint32_t count, GError **error);
+bool sb_buffers_reset(SbBuffers *buffers, uint32_t slot, uint32_t count, GError **error);
 bool sb_buffers_hash(SbBuffers *buffers, uint32_t count, GError **error);
 /* Once the stream has finished: the digests, and a finding for each guard zone that was written. */
 bool sb_buffers_collect(SbBuffers *buffers, uint32_t count, SbOutcome *outcome, GError **error);

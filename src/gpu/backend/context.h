@@ -14,7 +14,7 @@ struct SbGpu {
     CUcontext context;
     CUstream stream;
     CUmodule own_code;
-    CUfunction hash, turnover, stress, poison_shared, compare[SB_TYPE_COUNT];
+    CUfunction hash, reset, stress, poison_shared, compare[SB_TYPE_COUNT];
     bool lost;
     struct SbLoadedCell *cell;
 };

@@ -16,5 +16,5 @@ bool sb_disturbed_load(SbGpu *gpu, const SbCell *cell, CUmodule *module, GError 
 /* Just before the run's launches. */
 bool sb_disturbance_enqueue(SbGpu *gpu, SbStress *stress, CUmodule module, const SbDisturbance *disturbance,
                             GError **error);
-/* After the run, so that the next starts in peace. */
+/* After the run, so that the next starts undisturbed. */
 bool sb_disturbance_finish(SbGpu *gpu, const SbStress *stress, GError **error);

@@ -9,7 +9,7 @@ unsigned sb_capture_count;
 static SbContext *find(CUcontext handle)
 {
     SbContext *context = sb_contexts;
-    while (context && (context->handle != handle || context->doomed))
+    while (context && (context->handle != handle || context->destroyed))
         context = context->next;
     return context;
 }
@@ -29,11 +29,11 @@ SbContext *sb_context_current(void)
     return context;
 }
 
-void sb_context_doom(CUcontext handle)
+void sb_context_mark_destroyed(CUcontext handle)
 {
     SbContext *context = find(handle);
     if (context)
-        context->doomed = true;
+        context->destroyed = true;
 }
 
 static bool describe_device(SbContext *context)
@@ -56,8 +56,8 @@ static bool make_ready(SbContext *context)
            SB_MUST(cuModuleLoadData, &context->module, sb_tracer_ptx) &&
            SB_MUST(cuModuleGetFunction, &context->hash_spans, context->module, "sb_hash_spans") &&
            SB_MUST(cuModuleGetFunction, &context->move_spans, context->module, "sb_move_spans") &&
-           SB_MUST(cuModuleGetFunction, &context->note_before, context->module, "sb_note_before") &&
-           SB_MUST(cuModuleGetFunction, &context->note_after, context->module, "sb_note_after");
+           SB_MUST(cuModuleGetFunction, &context->summarize_before, context->module, "sb_summarize_before") &&
+           SB_MUST(cuModuleGetFunction, &context->summarize_after, context->module, "sb_summarize_after");
 }
 
 static CUresult poll_event(CUevent event)
@@ -68,7 +68,7 @@ static CUresult poll_event(CUevent event)
     for (;;) {
         CUresult result = sb_cuda.cuEventQuery(event);
         double waited = sb_monotonic_seconds() - start;
-        if (result != CUDA_ERROR_NOT_READY || waited > sb_settings.patience)
+        if (result != CUDA_ERROR_NOT_READY || waited > sb_settings.timeout)
             return result;
         if (waited > EAGER_SECONDS)
             usleep(NAP_MICROSECONDS);
@@ -78,19 +78,19 @@ static CUresult poll_event(CUevent event)
 static CUresult await_idle(SbContext *context)
 {
     CUresult result =
-        context->settled ? CUDA_SUCCESS : sb_cuda.cuEventCreate(&context->settled, CU_EVENT_DISABLE_TIMING);
-    /* What outlasted our patience once gets none again. */
+        context->idle_event ? CUDA_SUCCESS : sb_cuda.cuEventCreate(&context->idle_event, CU_EVENT_DISABLE_TIMING);
+    /* Work that has timed out once is not waited for again. */
     if (context->stuck)
-        result = sb_cuda.cuEventQuery(context->settled);
+        result = sb_cuda.cuEventQuery(context->idle_event);
     if (result == CUDA_SUCCESS)
-        result = sb_cuda.cuCtxRecordEvent(context->handle, context->settled);
+        result = sb_cuda.cuCtxRecordEvent(context->handle, context->idle_event);
     if (result == CUDA_SUCCESS)
-        result = poll_event(context->settled);
+        result = poll_event(context->idle_event);
     context->stuck = result == CUDA_ERROR_NOT_READY;
     return result;
 }
 
-SbSettling sb_context_settle(SbContext *context, CUresult *fault)
+SbIdleWait sb_context_wait_idle(SbContext *context, CUresult *fault)
 {
     if (sb_capture_count > 0)
         return SB_CAPTURING;
@@ -103,17 +103,17 @@ SbSettling sb_context_settle(SbContext *context, CUresult *fault)
         context->ready = make_ready(context);
         context->failed = !context->ready;
     }
-    return context->ready ? SB_SETTLED : SB_FAULTED;
+    return context->ready ? SB_IDLE : SB_FAULTED;
 }
 
-const char *sb_settling_reason(SbSettling settling)
+const char *sb_idle_wait_reason(SbIdleWait wait)
 {
     static const char *const reasons[] = {
         [SB_STILL_BUSY] = "earlier work on the device did not end within the --timeout",
         [SB_CAPTURING] = "another stream was being captured",
         [SB_FAULTED] = "the device had failed before",
     };
-    return reasons[settling];
+    return reasons[wait];
 }
 
 bool sb_context_launch(CUfunction kernel, CUstream stream, uint64_t blocks, unsigned threads, const void *argument)

@@ -25,7 +25,7 @@ typedef struct {
 typedef struct SbContext {
     CUcontext handle;
     CUdevice device;
-    _Atomic bool doomed;
+    _Atomic bool destroyed;
     bool uses_heap; /* a kernel has called malloc, whose memory we cannot see */
     bool ready, failed;
 
@@ -33,14 +33,14 @@ typedef struct SbContext {
     char device_name[128];
     int arch, sm_count, reads_pageable;
     CUmodule module, comparing_module;
-    CUfunction hash_spans, move_spans, note_before, note_after;
+    CUfunction hash_spans, move_spans, summarize_before, summarize_after;
     CUstream stream;
-    CUevent settled;
-    bool stuck; /* `settled` did not come in time */
+    CUevent idle_event;
+    bool stuck; /* `idle_event` did not come in time */
     SbScratch scratch;
     SbPinned spans, hashes, moves, arrived; /* for replay */
     struct SbRecorder *recorder;
-    uint32_t turn; /* in a record, the stream that alone may have work, plus 1; or 0 */
+    uint32_t active_stream; /* in a record, the stream that alone may have work, plus 1; or 0 */
 
     struct SbContext *_Atomic next;
 } SbContext;
@@ -52,15 +52,15 @@ extern unsigned sb_capture_count;
 /* NULL if the thread has none. */
 SbContext *sb_context_current(void);
 /* Needs no lock, since the driver may hold its own when it tells us. The handle may come back as a new context. */
-void sb_context_doom(CUcontext handle);
+void sb_context_mark_destroyed(CUcontext handle);
 
-typedef enum { SB_SETTLED, SB_STILL_BUSY, SB_CAPTURING, SB_FAULTED } SbSettling;
+typedef enum { SB_IDLE, SB_STILL_BUSY, SB_CAPTURING, SB_FAULTED } SbIdleWait;
 
-/* Waits, within the settings' patience, for all of the context's work; then makes the context ready if it is not. It
+/* Waits, up to the settings' timeout, for all of the context's work; then makes the context ready if it is not. It
  * must be current. `fault` may be NULL. */
-SbSettling sb_context_settle(SbContext *context, CUresult *fault);
-/* Why a launch is not checked, for anything but SB_SETTLED. */
-const char *sb_settling_reason(SbSettling settling);
+SbIdleWait sb_context_wait_idle(SbContext *context, CUresult *fault);
+/* Why a launch is not checked, for anything but SB_IDLE. */
+const char *sb_idle_wait_reason(SbIdleWait wait);
 
 /* Our kernels take one struct. */
 bool sb_context_launch(CUfunction kernel, CUstream stream, uint64_t blocks, unsigned threads, const void *argument);

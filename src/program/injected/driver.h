@@ -32,7 +32,7 @@ extern SbTracerDriver sb_cuda;
 const char *sb_cuda_load(void);
 const char *sb_cuda_message(CUresult result);
 
-/* For a call that may fail without harm. */
+/* For a call that may safely fail. */
 #define SB_TRY(function, ...) (sb_cuda.function(__VA_ARGS__) == CUDA_SUCCESS)
 /* For one that should not: a failure is logged as a problem. */
 #define SB_MUST(function, ...) sb_cuda_check(sb_cuda.function(__VA_ARGS__), #function)

@@ -9,7 +9,7 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static unsigned calls; /* that have entered, and are not waiting here */
-static bool owned, breached;
+static bool owned, bypassed;
 static _Thread_local bool is_owner;
 
 void sb_gate_lock(void)
@@ -36,7 +36,7 @@ static bool wait_until(bool (*holds)(void))
 {
     if (holds())
         return true;
-    double seconds, fraction = modf(sb_monotonic_seconds() + sb_settings.patience, &seconds);
+    double seconds, fraction = modf(sb_monotonic_seconds() + sb_settings.timeout, &seconds);
     struct timespec deadline = {(time_t)seconds, (long)(fraction * 1e9)};
     while (!holds())
         if (pthread_cond_clockwait(&changed, &lock, CLOCK_MONOTONIC, &deadline) != 0)
@@ -46,7 +46,7 @@ static bool wait_until(bool (*holds)(void))
 
 void sb_gate_enter(void)
 {
-    breached |= !wait_until(is_free);
+    bypassed |= !wait_until(is_free);
     calls++;
 }
 
@@ -61,16 +61,16 @@ void sb_gate_leave(void)
 bool sb_gate_own(void)
 {
     if (owned)
-        return is_owner && !breached && calls == 1;
+        return is_owner && !bypassed && calls == 1;
     owned = is_owner = true;
-    breached = false;
+    bypassed = false;
     calls--;
     bool alone = wait_until(is_empty);
     calls++;
-    return alone && !breached;
+    return alone && !bypassed;
 }
 
-bool sb_gate_breached(void)
+bool sb_gate_bypassed(void)
 {
-    return breached;
+    return bypassed;
 }

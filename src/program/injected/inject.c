@@ -84,7 +84,7 @@ static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpt
         if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED)
             sb_modules_add(module->pCubin, module->cubinSize);
         else if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING)
-            sb_context_doom(resource->context);
+            sb_context_mark_destroyed(resource->context);
     }
 }
 

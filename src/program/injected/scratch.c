@@ -45,17 +45,17 @@ void sb_scratch_reset(SbContext *context)
         block->used = 0;
 }
 
-void sb_scratch_give_back(SbContext *context)
+void sb_scratch_release(SbContext *context)
 {
     SbScratch *scratch = &context->scratch;
-    if (scratch->blocks.count == 0 || sb_context_settle(context, NULL) != SB_SETTLED)
+    if (scratch->blocks.count == 0 || sb_context_wait_idle(context, NULL) != SB_IDLE)
         return;
     SB_EACH (block, &scratch->blocks)
         sb_cuda.cuMemFree(block->address);
     scratch->blocks.count = 0;
 }
 
-void sb_scratch_make_way(SbContext *context, uint64_t size)
+void sb_scratch_make_room(SbContext *context, uint64_t size)
 {
     SbScratch *scratch = &context->scratch;
     if (scratch->blocks.count == 0)
@@ -65,7 +65,7 @@ void sb_scratch_make_way(SbContext *context, uint64_t size)
     if (scratch->slack < size)
         scratch->slack = free_size();
     if (scratch->slack < size)
-        sb_scratch_give_back(context);
+        sb_scratch_release(context);
     else
         scratch->slack -= size;
 }

@@ -9,8 +9,8 @@ CUdeviceptr sb_scratch_take(SbContext *context, uint64_t size);
 void sb_scratch_reset(SbContext *context);
 
 /* The program is about to allocate `size` bytes. */
-void sb_scratch_make_way(SbContext *context, uint64_t size);
-void sb_scratch_give_back(SbContext *context);
+void sb_scratch_make_room(SbContext *context, uint64_t size);
+void sb_scratch_release(SbContext *context);
 bool sb_scratch_holds(const SbContext *context, uint64_t address);
 uint64_t sb_scratch_held(const SbContext *context);
 /* How much more could be taken. */

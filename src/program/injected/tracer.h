@@ -1,6 +1,6 @@
 /* The library that the CUDA driver loads into a user's program.
  *
- * It is a guest there, and keeps to these rules:
+ * It must not change that program, so it keeps to these rules:
  * - It links only libc, exports only its two entry points, installs no signal handler and prints nothing.
  * - The program's own call always goes through, once and unchanged. Whatever else we do happens around it.
  * - It never waits without a limit for work of the program's, which may itself be waiting for the program.

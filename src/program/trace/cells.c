@@ -7,11 +7,11 @@
 #include "model/totals.h"
 #include "program/trace/names.h"
 
-static SbCellResult *add_cell(SbPool *pool, const SbLog *log, const SbReplayFrame *replay, SbVariantResult *record)
+static SbCellResult *add_cell(SbPool *pool, const SbLog *log, const SbReplayFrame *replay, SbVariantResult *variant)
 {
     const SbLaunchShape *shape = &replay->shape;
     const char *device = log->texts[replay->device];
-    SbCellResult *cell = SB_APPEND(pool, record->cells, record->cell_count);
+    SbCellResult *cell = SB_APPEND(pool, variant->cells, variant->cell_count);
     *cell = (SbCellResult){
         .block = {shape->block[0], shape->block[1], shape->block[2]},
         .arch = sb_pool_printf(pool, "sm_%u", replay->arch),
@@ -22,15 +22,15 @@ static SbCellResult *add_cell(SbPool *pool, const SbLog *log, const SbReplayFram
         replay->launch, {shape->grid[0], shape->grid[1], shape->grid[2]}, shape->shared, log->texts[replay->range]};
 
     /* One process may use GPUs of several models. */
-    bool listed = record->device_count == 0 && strcmp(device, record->cells[0].device) == 0;
-    for (size_t i = 0; i < record->device_count; i++)
-        listed |= strcmp(device, record->devices[i].name) == 0;
-    if (!listed && record->device_count == 0)
-        *SB_APPEND(pool, record->devices, record->device_count) =
-            (SbDeviceResult){record->cells[0].device, record->provenance, record->checks};
+    bool listed = variant->device_count == 0 && strcmp(device, variant->cells[0].device) == 0;
+    for (size_t i = 0; i < variant->device_count; i++)
+        listed |= strcmp(device, variant->devices[i].name) == 0;
+    if (!listed && variant->device_count == 0)
+        *SB_APPEND(pool, variant->devices, variant->device_count) =
+            (SbDeviceResult){variant->cells[0].device, variant->provenance, variant->checks};
     if (!listed)
-        *SB_APPEND(pool, record->devices, record->device_count) =
-            (SbDeviceResult){device, record->provenance, record->checks};
+        *SB_APPEND(pool, variant->devices, variant->device_count) =
+            (SbDeviceResult){device, variant->provenance, variant->checks};
     return cell;
 }
 
@@ -42,17 +42,17 @@ static SbSpread spread_of(SbPool *pool, const SbDigest *digests, uint32_t runs)
     return sb_frequencies_spread(pool, frequencies);
 }
 
-static void add_output(SbPool *pool, SbVariantResult *record, SbSeries *series, SbOutputResult output,
+static void add_output(SbPool *pool, SbVariantResult *variant, SbSeries *series, SbOutputResult output,
                        SbUsedTolerance used)
 {
     used.output = output.name;
     output.tolerance = SB_NEW(pool, SbUsedTolerance, 1);
     *output.tolerance = used;
     *SB_APPEND(pool, series->outputs, series->output_count) = output;
-    for (size_t i = 0; i < record->tolerance_count; i++)
-        if (strcmp(record->tolerances[i].output, output.name) == 0)
+    for (size_t i = 0; i < variant->tolerance_count; i++)
+        if (strcmp(variant->tolerances[i].output, output.name) == 0)
             return;
-    *SB_APPEND(pool, record->tolerances, record->tolerance_count) = used;
+    *SB_APPEND(pool, variant->tolerances, variant->tolerance_count) = used;
 }
 
 static const char *basis_of(SbPool *pool, const SbOutputFrame *frame)
@@ -98,12 +98,12 @@ static const char *whose_memory(SbPool *pool, const SbLog *log, const SbOutputFr
 
 /* Of the output that was added last. */
 static void add_symptom(SbPool *pool, const SbLog *log, const SbOutputFrame *frame, const char *name,
-                        SbVariantResult *record)
+                        SbVariantResult *variant)
 {
-    const SbCellResult *cell = &record->cells[record->cell_count - 1];
+    const SbCellResult *cell = &variant->cells[variant->cell_count - 1];
     const char *range = cell->launch->range;
     sb_variant_add_symptom(
-        pool, record,
+        pool, variant,
         (SbSymptom){
             .kind = SB_SYMPTOM_VARIES_IN_REPLAY,
             .subject = name,
@@ -111,38 +111,38 @@ static void add_symptom(SbPool *pool, const SbLog *log, const SbOutputFrame *fra
                 sb_pool_printf(pool, "%s differs between runs of %s%s%s", whose_memory(pool, log, frame, name),
                                sb_cell_text(pool, cell, false), range ? ", in NVTX range " : "", range ? range : ""),
             .evidence = SB_EVIDENCE_REPLAY,
-            .cell = record->cell_count - 1,
+            .cell = variant->cell_count - 1,
             .output = cell->plain.output_count - 1,
         });
 }
 
 void sb_cells_add_replay(SbPool *pool, const SbLog *log, const SbReplayFrame *replay,
-                         const SbOutputFrame *const *outputs, size_t output_count, SbVariantResult *record)
+                         const SbOutputFrame *const *outputs, size_t output_count, SbVariantResult *variant)
 {
-    SbSeries *series = &add_cell(pool, log, replay, record)->plain;
+    SbSeries *series = &add_cell(pool, log, replay, variant)->plain;
     *series = (SbSeries){.runs = replay->runs, .spread = spread_of(pool, (const SbDigest *)(replay + 1), replay->runs)};
-    record->kernel.replayed++;
+    variant->kernel.replayed++;
     for (size_t i = 0; i < output_count; i++) {
         SbOutputResult output = output_of(pool, log, outputs[i], replay->runs);
         add_output(
-            pool, record, series, output,
+            pool, variant, series, output,
             (SbUsedTolerance){.tolerance = outputs[i]->tolerance.tolerance, .basis = basis_of(pool, outputs[i])});
-        add_symptom(pool, log, outputs[i], output.name, record);
+        add_symptom(pool, log, outputs[i], output.name, variant);
     }
     /* Where nothing varied, there is no need to tell the arrays apart, nor to know their types. */
     if (output_count == 0)
-        add_output(pool, record, series,
+        add_output(pool, variant, series,
                    (SbOutputResult){.name = "memory", .type = SB_U8, .count = replay->size, .spread = series->spread},
                    (SbUsedTolerance){.basis = "exact"});
 }
 
-void sb_cells_add_fault(SbPool *pool, const SbLog *log, const SbFaultFrame *fault, SbVariantResult *record)
+void sb_cells_add_fault(SbPool *pool, const SbLog *log, const SbFaultFrame *fault, SbVariantResult *variant)
 {
-    SbCellResult *cell = add_cell(pool, log, &fault->replay, record);
+    SbCellResult *cell = add_cell(pool, log, &fault->replay, variant);
     uint32_t runs = fault->replay.runs;
     cell->skipped = "it faulted";
     sb_variant_add_finding(
-        pool, record,
+        pool, variant,
         &(SbFinding){
             .cause = fault->is_assert ? SB_CAUSE_ASSERT : SB_CAUSE_ILLEGAL_ACCESS,
             .message = sb_pool_printf(pool, "%s: %s", sb_cell_text(pool, cell, false), log->texts[fault->message]),
@@ -150,6 +150,6 @@ void sb_cells_add_fault(SbPool *pool, const SbLog *log, const SbFaultFrame *faul
                 runs ? sb_pool_printf(pool, "It faulted in a replay, after %u runs from the same memory had not.", runs)
                      : "The program's own launch faulted, before any replay.",
             .evidence = SB_EVIDENCE_REPLAY,
-            .cell = record->cell_count - 1,
+            .cell = variant->cell_count - 1,
         });
 }

@@ -35,16 +35,16 @@ static SbLog *read_log(SbPool *pool, const char *path, GError **error)
                 : NULL;
 }
 
-bool sb_log_set_read(SbPool *pool, const char *path, SbLogSet *family, GError **error)
+bool sb_log_set_read(SbPool *pool, const char *path, SbLogSet *set, GError **error)
 {
-    *family = (SbLogSet){.path = path};
+    *set = (SbLogSet){.path = path};
     g_autoptr(GPtrArray) members = list_members(path);
     for (unsigned i = 0; i < members->len; i++) {
         SbLog *log = read_log(pool, members->pdata[i], error);
         if (!log)
             return false;
         log->suffix = log->path + strlen(path);
-        *SB_APPEND(pool, family->logs, family->count) = log;
+        *SB_APPEND(pool, set->logs, set->count) = log;
     }
     return true;
 }
@@ -111,12 +111,12 @@ bool sb_log_set_seal(const char *path, bool succeeded, GError **error)
     SbLogHeader empty = {.version = SB_LOG_VERSION, .rank = SB_NO_RANK};
     memcpy(empty.magic, SB_RECORD_MAGIC, sizeof empty.magic);
     g_autoptr(SbPool) pool = sb_pool_new();
-    SbLogSet family;
+    SbLogSet set;
     if ((!g_file_test(path, G_FILE_TEST_EXISTS) && !sb_file_replace(path, &empty, sizeof empty, error)) ||
-        !sb_log_set_read(pool, path, &family, error))
+        !sb_log_set_read(pool, path, &set, error))
         return false;
-    for (size_t i = 0; i < family.count; i++)
-        if (!is_in_use(family.logs[i]->path) && !seal(family.logs[i], succeeded, error))
+    for (size_t i = 0; i < set.count; i++)
+        if (!is_in_use(set.logs[i]->path) && !seal(set.logs[i], succeeded, error))
             return false;
     return true;
 }

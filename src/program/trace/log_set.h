@@ -10,7 +10,7 @@ typedef struct {
 } SbLogSet;
 
 /* It is empty if there is none. */
-bool sb_log_set_read(SbPool *pool, const char *path, SbLogSet *family, GError **error);
+bool sb_log_set_read(SbPool *pool, const char *path, SbLogSet *set, GError **error);
 /* Removes the records of an earlier command. Fails, and removes none, if one of the names is taken by something else,
  * or by a record that is being written. */
 bool sb_log_set_remove(const char *path, GError **error);

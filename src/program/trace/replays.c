@@ -37,41 +37,41 @@ static SbPolicy policy_for(SbPool *pool, const SbTraceJob *job, const char *name
 }
 
 /* One for each kernel, by its id, with no cells yet. */
-static SbVariantResult *start_records(SbPool *pool, const SbTraceJob *job, const SbLog *log)
+static SbVariantResult *start_variants(SbPool *pool, const SbTraceJob *job, const SbLog *log)
 {
     static const char ONLY_REPEATED[] = "a traced kernel is only repeated, so a race that changed no bit is not seen; "
                                         "`samebits run` looks for one, given its source or PTX";
     const char *process = sb_process_text(pool, log);
     const char *experiment = *process ? sb_pool_printf(pool, "%s (%s)", job->program, process) : job->program;
     g_autoptr(GHashTable) uses = g_hash_table_new(g_str_hash, g_str_equal);
-    SbVariantResult *records = SB_NEW(pool, SbVariantResult, log->kernel_count);
+    SbVariantResult *variants = SB_NEW(pool, SbVariantResult, log->kernel_count);
     for (size_t id = 1; id < log->kernel_count; id++) {
         const SbKernelFrame *kernel = log->kernels[id];
         const char *name = log->texts[kernel->name];
-        SbVariantResult *record = &records[id];
-        *record = (SbVariantResult){
+        SbVariantResult *variant = &variants[id];
+        *variant = (SbVariantResult){
             .experiment = experiment,
-            .variant = name,
+            .name = name,
             .backend = "gpu",
 
             .policy = policy_for(pool, job, name),
             .provenance = job->origin,
             .checks = {.races = SB_CHECK_UNSUPPORTED, .races_detail = ONLY_REPEATED, .plain = SB_CHECK_DONE},
         };
-        record->kernel = (SbKernelFacts){distinct_name(pool, uses, name), log->texts[kernel->library],
-                                         atomics_of(kernel->code), kernel->launches, 0};
-        SbProvenance *build = &record->provenance.build;
+        variant->kernel = (SbKernelFacts){distinct_name(pool, uses, name), log->texts[kernel->library],
+                                          atomics_of(kernel->code), kernel->launches, 0};
+        SbProvenance *build = &variant->provenance.build;
         *SB_APPEND(pool, build->sources, build->source_count) =
             (SbSetting){"machine code", sb_pool_printf(pool, "%016" PRIx64, kernel->code_hash)};
     }
-    return records;
+    return variants;
 }
 
-static void note_float_atomics(SbPool *pool, SbVariantResult *record)
+static void note_float_atomics(SbPool *pool, SbVariantResult *variant)
 {
-    if (record->kernel.atomics == SB_ATOMICS_FLOAT)
+    if (variant->kernel.atomics == SB_ATOMICS_FLOAT)
         sb_variant_add_symptom(
-            pool, record,
+            pool, variant,
             (SbSymptom){
                 SB_SYMPTOM_HAS_FLOAT_ATOMICS,
                 .message =
@@ -80,7 +80,7 @@ static void note_float_atomics(SbPool *pool, SbVariantResult *record)
 
 static void add_process(SbPool *pool, const SbTraceJob *job, const SbLog *log, SbResult *result)
 {
-    SbVariantResult *records = start_records(pool, job, log);
+    SbVariantResult *variants = start_variants(pool, job, log);
     g_autoptr(GPtrArray) outputs = g_ptr_array_new();
     for (size_t i = 0; i < log->event_count; i++) {
         const void *event = log->events[i];
@@ -90,30 +90,30 @@ static void add_process(SbPool *pool, const SbTraceJob *job, const SbLog *log, S
             g_ptr_array_add(outputs, (void *)event);
         } else if (log->events[i]->kind == SB_FRAME_REPLAY) {
             sb_cells_add_replay(pool, log, replay, (const SbOutputFrame **)outputs->pdata, outputs->len,
-                                &records[replay->kernel]);
+                                &variants[replay->kernel]);
             g_ptr_array_set_size(outputs, 0);
         } else if (log->events[i]->kind == SB_FRAME_FAULT) {
-            sb_cells_add_fault(pool, log, event, &records[replay->kernel]);
+            sb_cells_add_fault(pool, log, event, &variants[replay->kernel]);
         } else if (log->events[i]->kind == SB_FRAME_SKIPPED) {
-            const SbVariantResult *record = &records[skipped->kernel];
+            const SbVariantResult *variant = &variants[skipped->kernel];
             *SB_APPEND(pool, result->unchecked, result->unchecked_count) =
-                (SbUnchecked){record->experiment, record->variant, record->kernel.short_name,
+                (SbUnchecked){variant->experiment, variant->name, variant->kernel.short_name,
                               log->texts[skipped->reason], skipped->launches};
         }
     }
-    for (SbVariantResult *record = records + 1; record < records + log->kernel_count; record++)
-        if (record->cell_count > 0) {
-            note_float_atomics(pool, record);
-            sb_judge(pool, record);
-            *SB_APPEND(pool, result->kernels, result->kernel_count) = *record;
+    for (SbVariantResult *variant = variants + 1; variant < variants + log->kernel_count; variant++)
+        if (variant->cell_count > 0) {
+            note_float_atomics(pool, variant);
+            sb_judge(pool, variant);
+            *SB_APPEND(pool, result->kernels, result->kernel_count) = *variant;
         }
 }
 
-void sb_log_set_problems(SbPool *pool, const SbLogSet *family, SbResult *result)
+void sb_log_set_problems(SbPool *pool, const SbLogSet *set, SbResult *result)
 {
     uint64_t launches = 0;
-    for (size_t i = 0; i < family->count; i++) {
-        const SbLog *log = family->logs[i];
+    for (size_t i = 0; i < set->count; i++) {
+        const SbLog *log = set->logs[i];
         for (size_t j = 0; j < log->event_count; j++)
             if (log->events[j]->kind == SB_FRAME_PROBLEM)
                 sb_result_problem(pool, result, "%s", log->texts[((const SbProblemFrame *)log->events[j])->message]);
@@ -130,12 +130,12 @@ void sb_log_set_problems(SbPool *pool, const SbLogSet *family, SbResult *result)
                           "loses the tracer");
 }
 
-SbResult sb_replays_result(SbPool *pool, const SbTraceJob *job, const SbLogSet *family)
+SbResult sb_replays_result(SbPool *pool, const SbTraceJob *job, const SbLogSet *set)
 {
     SbResult result = {0};
-    sb_log_set_problems(pool, family, &result);
-    for (size_t i = 0; i < family->count; i++)
-        add_process(pool, job, family->logs[i], &result);
+    sb_log_set_problems(pool, set, &result);
+    for (size_t i = 0; i < set->count; i++)
+        add_process(pool, job, set->logs[i], &result);
     if (result.kernel_count + result.problem_count == 0)
         sb_result_problem(pool, &result, "%s",
                           result.unchecked_count ? "no launch could be replayed"

@@ -21,7 +21,7 @@ typedef struct {
 } SbTraceJob;
 
 /* The result lives in `pool`, and borrows from the logs. */
-SbResult sb_replays_result(SbPool *pool, const SbTraceJob *job, const SbLogSet *family);
+SbResult sb_replays_result(SbPool *pool, const SbTraceJob *job, const SbLogSet *set);
 
 /* Adds what went wrong in the tracer to the result's problems. For records too. */
-void sb_log_set_problems(SbPool *pool, const SbLogSet *family, SbResult *result);
+void sb_log_set_problems(SbPool *pool, const SbLogSet *set, SbResult *result);

@@ -83,59 +83,59 @@ static void put_map(SbMarkup *html, const SbOutputResult *output)
               output->count - 1);
 }
 
-static void put_neighbour(SbMarkup *html, const SbVariantResult *record, const SbOutputResult *output)
+static void put_neighbour(SbMarkup *html, const SbVariantResult *variant, const SbOutputResult *output)
 {
     const SbNeighbour *furthest = NULL;
     for (size_t i = 0; i < output->neighbour_count; i++)
-        if (output->neighbours[i].cell < record->cell_count &&
+        if (output->neighbours[i].cell < variant->cell_count &&
             (!furthest || output->neighbours[i].errors.absolute.max > furthest->errors.absolute.max))
             furthest = &output->neighbours[i];
     /* Between cells whose own runs vary, a difference within the tolerance is only more of that noise. */
     if (!furthest || (output->spread.distinct > 1 && furthest->errors.outside == 0))
         return;
-    const SbCellResult *cell = &record->cells[furthest->cell];
-    put_errors(html, sb_cell_text(html->pool, cell, record->device_count > 0), output, &furthest->errors);
+    const SbCellResult *cell = &variant->cells[furthest->cell];
+    put_errors(html, sb_cell_text(html->pool, cell, variant->device_count > 0), output, &furthest->errors);
 }
 
-static void put_place(SbMarkup *html, const SbVariantResult *record, SbPlace place)
+static void put_place(SbMarkup *html, const SbVariantResult *variant, SbPlace place)
 {
     const SbOutputResult *output = place.output;
-    sb_markup(html, "<p>%s</p>", sb_place_text(html->pool, record, place));
+    sb_markup(html, "<p>%s</p>", sb_place_text(html->pool, variant, place));
     if (output->nans || output->infinities || output->negative_zeros)
         sb_markup(html, "<p class=\"close\">%s</p>", sb_special_values_text(html->pool, output));
     put_map(html, output);
     put_errors(html, "the first run", output, output->between_runs);
-    put_neighbour(html, record, output);
+    put_neighbour(html, variant, output);
     if (output->spread.distinct > 1 || output->neighbour_count == 0)
         put_errors(html, "the first cell", output, output->against_first_cell);
     put_errors(html, "the reference", output, output->against_reference);
 }
 
 /* Its bits are the same everywhere, but may not be the reference's. */
-static SbPlace first_place(const SbVariantResult *record, const char *name)
+static SbPlace first_place(const SbVariantResult *variant, const char *name)
 {
-    for (size_t i = 0; i < record->cell_count; i++) {
-        const SbSeries *series = sb_leading_series(&record->cells[i]);
+    for (size_t i = 0; i < variant->cell_count; i++) {
+        const SbSeries *series = sb_leading_series(&variant->cells[i]);
         const SbOutputResult *output = sb_output_named(series, name);
         if (output)
-            return (SbPlace){&record->cells[i], series, output};
+            return (SbPlace){&variant->cells[i], series, output};
     }
     return (SbPlace){0};
 }
 
-void sb_html_outputs(SbMarkup *html, const SbVariantResult *record)
+void sb_html_outputs(SbMarkup *html, const SbVariantResult *variant)
 {
     sb_markup(html, "<div class=\"outputs\">");
-    for (size_t i = 0; i < record->tolerance_count; i++) {
-        SbPlace place = sb_worst_place(record, record->tolerances[i].output);
-        place = place.output ? place : first_place(record, record->tolerances[i].output);
+    for (size_t i = 0; i < variant->tolerance_count; i++) {
+        SbPlace place = sb_worst_place(variant, variant->tolerances[i].output);
+        place = place.output ? place : first_place(variant, variant->tolerances[i].output);
         if (!place.output)
             continue;
         sb_markup(html, "<h4>Output <code>%s: %s[%" PRIu64 "]</code></h4>", place.output->name,
                   sb_type_info(place.output->type)->name, place.output->count);
-        put_place(html, record, place);
+        put_place(html, variant, place);
         sb_markup(html, "<p class=\"legend\">%s</p>",
-                  sb_tolerance_text(html->pool, record, &record->tolerances[i], place));
+                  sb_tolerance_text(html->pool, variant, &variant->tolerances[i], place));
     }
     sb_markup(html, "</div>");
 }

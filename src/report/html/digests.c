@@ -45,11 +45,11 @@ static void put_cell(SbMarkup *html, Names *digests, const SbCellResult *cell)
                   cell->disturbed.spread.distinct);
 }
 
-static void put_grid_legend(SbMarkup *html, const SbVariantResult *record)
+static void put_grid_legend(SbMarkup *html, const SbVariantResult *variant)
 {
     uint64_t plain = 0, disturbed = 0;
     bool varies = false;
-    for (const SbCellResult *cell = record->cells; cell < record->cells + record->cell_count; cell++) {
+    for (const SbCellResult *cell = variant->cells; cell < variant->cells + variant->cell_count; cell++) {
         plain += cell->plain.runs;
         disturbed += cell->disturbed.runs;
         varies |= cell->plain.spread.distinct > 1 || cell->disturbed.spread.distinct > 1;
@@ -71,26 +71,26 @@ static const char *values_text(SbPool *pool, const SbCellResult *cell, SbAxisKin
     return text;
 }
 
-static const char *column_name(SbPool *pool, const SbVariantResult *record, const SbCellResult *cell)
+static const char *column_name(SbPool *pool, const SbVariantResult *variant, const SbCellResult *cell)
 {
     const char *target = values_text(pool, cell, SB_AXIS_TARGET);
-    return record->device_count > 0 ? sb_pool_printf(pool, "%s\n%s", values_text(pool, cell, SB_AXIS_DEVICE), target)
-                                    : target;
+    return variant->device_count > 0 ? sb_pool_printf(pool, "%s\n%s", values_text(pool, cell, SB_AXIS_DEVICE), target)
+                                     : target;
 }
 
-void sb_html_grid(SbMarkup *html, const SbVariantResult *record)
+void sb_html_grid(SbMarkup *html, const SbVariantResult *variant)
 {
     bool ran = false;
-    for (size_t i = 0; i < record->cell_count; i++)
-        ran |= sb_leading_series(&record->cells[i])->runs > 0;
+    for (size_t i = 0; i < variant->cell_count; i++)
+        ran |= sb_leading_series(&variant->cells[i])->runs > 0;
     if (!ran)
         return;
     SbPool *pool = html->pool;
     Names blocks = {0}, targets = {0}, digests = {0};
-    size_t *rows = SB_NEW(pool, size_t, record->cell_count), *columns = SB_NEW(pool, size_t, record->cell_count);
-    for (size_t i = 0; i < record->cell_count; i++) {
-        rows[i] = index_of(pool, &blocks, values_text(pool, &record->cells[i], SB_AXIS_WORK));
-        columns[i] = index_of(pool, &targets, column_name(pool, record, &record->cells[i]));
+    size_t *rows = SB_NEW(pool, size_t, variant->cell_count), *columns = SB_NEW(pool, size_t, variant->cell_count);
+    for (size_t i = 0; i < variant->cell_count; i++) {
+        rows[i] = index_of(pool, &blocks, values_text(pool, &variant->cells[i], SB_AXIS_WORK));
+        columns[i] = index_of(pool, &targets, column_name(pool, variant, &variant->cells[i]));
     }
     sb_markup(html, "<div class=\"matrix\"><h4>Bits by block size and architecture</h4><table class=\"grid\"><tr><td>");
     for (size_t column = 0; column < targets.count; column++)
@@ -99,24 +99,24 @@ void sb_html_grid(SbMarkup *html, const SbVariantResult *record)
         sb_markup(html, "<tr><th scope=\"row\">%s", blocks.items[row]);
         for (size_t column = 0; column < targets.count; column++) {
             sb_markup(html, "<td>");
-            for (size_t i = 0; i < record->cell_count; i++)
+            for (size_t i = 0; i < variant->cell_count; i++)
                 if (rows[i] == row && columns[i] == column)
-                    put_cell(html, &digests, &record->cells[i]);
+                    put_cell(html, &digests, &variant->cells[i]);
         }
     }
     sb_markup(html, "</table>");
-    put_grid_legend(html, record);
+    put_grid_legend(html, variant);
     sb_markup(html, "</div>");
 }
 
-/* Each launch has inputs of its own, so their digests are not held against each other. */
-void sb_html_launches(SbMarkup *html, const SbVariantResult *record)
+/* Each launch has inputs of its own, so their digests are not compared. */
+void sb_html_launches(SbMarkup *html, const SbVariantResult *variant)
 {
     sb_markup(html, "<div class=\"launches\"><h4>Replayed launches</h4><table><thead><tr><th>launch<th>NVTX "
                     "range<th>results<tbody>");
-    for (const SbCellResult *cell = record->cells; cell < record->cells + record->cell_count; cell++) {
+    for (const SbCellResult *cell = variant->cells; cell < variant->cells + variant->cell_count; cell++) {
         const SbSeries *series = &cell->plain;
-        sb_markup(html, "<tr><td>%s<td>%s<td class=\"%s\">", sb_cell_text(html->pool, cell, record->device_count > 0),
+        sb_markup(html, "<tr><td>%s<td>%s<td class=\"%s\">", sb_cell_text(html->pool, cell, variant->device_count > 0),
                   cell->launch->range ? cell->launch->range : "", series->spread.distinct == 1 ? "same" : "close");
         if (cell->skipped)
             sb_markup(html, "%s", cell->skipped);
@@ -126,7 +126,7 @@ void sb_html_launches(SbMarkup *html, const SbVariantResult *record)
     sb_markup(html, "</table></div>");
 }
 
-static void put_nights(SbMarkup *html, Names *digests, const SbVariantResult *record, const SbNight *night,
+static void put_nights(SbMarkup *html, Names *digests, const SbVariantResult *variant, const SbNight *night,
                        const SbNight *last, size_t count)
 {
     sb_markup(html, "<tr><th>%s", night->when);
@@ -144,38 +144,38 @@ static void put_nights(SbMarkup *html, Names *digests, const SbVariantResult *re
     sb_markup(html, "<td>");
     if (night->changed)
         sb_markup(html, "<b class=\"%s\">%s%s</b>", night->regressed ? "far" : "close",
-                  night == sb_first_change(record) ? "first change" : "change",
+                  night == sb_first_change(variant) ? "first change" : "change",
                   night->regressed ? ", a regression" : "");
     for (size_t i = 0; i < night->change_count; i++)
         sb_markup(html, "<p>%s</p>", night->changes[i]);
 }
 
 /* Device by device. A night in which nothing changed shares the row of the one before. */
-void sb_html_history(SbMarkup *html, const SbVariantResult *record)
+void sb_html_history(SbMarkup *html, const SbVariantResult *variant)
 {
-    if (record->night_count == 0)
+    if (variant->night_count == 0)
         return;
     Names devices = {0}, digests = {0};
-    const SbNight *end = record->history + record->night_count;
-    for (const SbNight *night = record->history; night < end; night++)
+    const SbNight *end = variant->history + variant->night_count;
+    for (const SbNight *night = variant->history; night < end; night++)
         index_of(html->pool, &devices, night->device);
     sb_markup(html, "<h4>History</h4><table class=\"history\"><thead><tr><th>night<th>device<th>result<th>verdict"
                     "<th>stable bits<th>what changed<tbody>");
     for (size_t device = 0; device < devices.count; device++) {
         const SbNight *first = NULL, *last = NULL;
         size_t count = 0;
-        for (const SbNight *night = record->history; night < end; night++) {
+        for (const SbNight *night = variant->history; night < end; night++) {
             if (g_strcmp0(night->device, devices.items[device]) != 0)
                 continue;
             if (first && (night->changed || night->change_count > 0)) {
-                put_nights(html, &digests, record, first, last, count);
+                put_nights(html, &digests, variant, first, last, count);
                 count = 0;
             }
             first = count++ ? first : night;
             last = night;
         }
         if (first)
-            put_nights(html, &digests, record, first, last, count);
+            put_nights(html, &digests, variant, first, last, count);
     }
     sb_markup(html, "</table>\n");
 }

@@ -69,14 +69,14 @@ static void put_failures(SbMarkup *html, const SbResult *result, const char *hea
     enum { MOST_LISTED = 8 };
     size_t failed = 0;
     for (size_t i = 0; i < result->kernel_count; i++) {
-        const SbVariantResult *record = &result->kernels[i];
-        const SbNight *since = sb_failing_since(record);
-        if (record->passed || (since != NULL) != known || failed++ >= MOST_LISTED)
+        const SbVariantResult *variant = &result->kernels[i];
+        const SbNight *since = sb_failing_since(variant);
+        if (variant->passed || (since != NULL) != known || failed++ >= MOST_LISTED)
             continue;
         if (failed == 1)
             sb_markup(html, "<section class=\"alert\"><h2>%s</h2><ul>", heading);
-        sb_markup(html, "<li><a href=\"#v%zu\">%s</a> %s", i, sb_variant_text(html->pool, record),
-                  sb_verdict_text(html->pool, record));
+        sb_markup(html, "<li><a href=\"#v%zu\">%s</a> %s", i, sb_variant_text(html->pool, variant),
+                  sb_verdict_text(html->pool, variant));
         if (since)
             sb_markup(html, " <span class=\"faint\">since %s</span>", since->when);
         sb_markup(html, "</li>");
@@ -114,8 +114,8 @@ static void put_experiments(SbMarkup *html, const SbResult *result)
                   sb_html_state(group.first, group.end), group.first->experiment, file ? file : "");
         if (sb_has_matrix(group.first))
             sb_html_comparison(html, result, group);
-        for (const SbVariantResult *record = group.first; record < group.end; record++)
-            sb_html_variant(html, result, record);
+        for (const SbVariantResult *variant = group.first; variant < group.end; variant++)
+            sb_html_variant(html, result, variant);
         sb_markup(html, "</section>\n");
     }
 }

@@ -10,52 +10,52 @@ void sb_html_badge(SbMarkup *html, SbVerdict verdict)
 void sb_html_outcome(SbMarkup *html, SbVerdict verdict, bool passed)
 {
     static const char *const classes[] = {
-        [SB_STANDING_FAILED] = "fail", [SB_STANDING_SKIPPED] = "skip", [SB_STANDING_PASSED] = "pass"};
-    SbStanding standing = sb_standing(verdict, passed);
-    sb_markup(html, "<span class=\"outcome %s\">%s</span>", classes[standing], sb_standing_words[standing]);
+        [SB_STATUS_FAILED] = "fail", [SB_STATUS_SKIPPED] = "skip", [SB_STATUS_PASSED] = "pass"};
+    SbTestStatus status = sb_test_status(verdict, passed);
+    sb_markup(html, "<span class=\"outcome %s\">%s</span>", classes[status], sb_status_words[status]);
 }
 
 const char *sb_html_state(const SbVariantResult *first, const SbVariantResult *end)
 {
-    for (const SbVariantResult *record = first; record < end; record++)
-        if (!record->passed)
+    for (const SbVariantResult *variant = first; variant < end; variant++)
+        if (!variant->passed)
             return "failed";
     return "passed";
 }
 
-static bool was_measured(const SbVariantResult *record)
+static bool was_measured(const SbVariantResult *variant)
 {
-    return record->effects.runs != SB_EFFECT_UNTESTED;
+    return variant->effects.runs != SB_EFFECT_UNTESTED;
 }
 
-static const char *error_text(SbPool *pool, const SbVariantResult *record, SbAgainst against)
+static const char *error_text(SbPool *pool, const SbVariantResult *variant, SbAgainst against)
 {
-    SbExtremes extremes = sb_extremes(record, NULL, against);
-    bool known = against == SB_AGAINST_REFERENCE ? extremes.compared : was_measured(record);
+    SbExtremes extremes = sb_extremes(variant, NULL, against);
+    bool known = against == SB_AGAINST_REFERENCE ? extremes.compared : was_measured(variant);
     return known ? sb_error_text(pool, extremes) : "";
 }
 
-static const char *time_text(SbPool *pool, const SbVariantResult *record)
+static const char *time_text(SbPool *pool, const SbVariantResult *variant)
 {
-    return sb_best_seconds(record) > 0 ? sb_seconds_text(pool, sb_best_seconds(record)) : "";
+    return sb_best_seconds(variant) > 0 ? sb_seconds_text(pool, sb_best_seconds(variant)) : "";
 }
 
-static void put_outcome(SbMarkup *html, const SbResult *result, const SbVariantResult *record)
+static void put_outcome(SbMarkup *html, const SbResult *result, const SbVariantResult *variant)
 {
     sb_markup(html, "<tr class=\"%s\"><th><a href=\"#v%td\"><span>%s/</span>%s</a>%s<td>",
-              sb_html_state(record, record + 1), record - result->kernels, record->experiment,
-              sb_variant_short_name(record), sb_first_change(record) ? " (changed)" : "");
-    sb_html_outcome(html, record->verdict, record->passed);
+              sb_html_state(variant, variant + 1), variant - result->kernels, variant->experiment,
+              sb_variant_short_name(variant), sb_first_change(variant) ? " (changed)" : "");
+    sb_html_outcome(html, variant->verdict, variant->passed);
     sb_markup(html, "<td>");
-    sb_html_badge(html, record->verdict);
-    sb_markup(html, "<td>%s", sb_cause_text(html->pool, record));
+    sb_html_badge(html, variant->verdict);
+    sb_markup(html, "<td>%s", sb_cause_text(html->pool, variant));
 }
 
-static void put_traced_columns(SbMarkup *html, const SbVariantResult *record)
+static void put_traced_columns(SbMarkup *html, const SbVariantResult *variant)
 {
-    const SbKernelFacts *kernel = &record->kernel;
+    const SbKernelFacts *kernel = &variant->kernel;
     sb_markup(html, "<td class=\"number\">%s<td class=\"number\">%s<td>%s<td>%s\n",
-              error_text(html->pool, record, SB_AGAINST_EACH_OTHER), sb_launches_text(html->pool, kernel),
+              error_text(html->pool, variant, SB_AGAINST_EACH_OTHER), sb_launches_text(html->pool, kernel),
               sb_atomics_names[kernel->atomics], kernel->library ? kernel->library : "");
 }
 
@@ -68,15 +68,15 @@ static void put_effect(SbMarkup *html, SbEffect effect)
     sb_markup(html, "<td class=\"%s\">%s", effect_classes[effect], sb_effect_words[effect]);
 }
 
-static void put_columns(SbMarkup *html, const SbVariantResult *record, const bool *shown_axes)
+static void put_columns(SbMarkup *html, const SbVariantResult *variant, const bool *shown_axes)
 {
-    put_effect(html, record->effects.runs);
+    put_effect(html, variant->effects.runs);
     for (size_t i = 0; i < sb_axis_count; i++)
         if (shown_axes[i])
-            put_effect(html, record->effects.axes[i]);
+            put_effect(html, variant->effects.axes[i]);
     sb_markup(html, "<td class=\"%s\">%s<td class=\"number\">%s<td class=\"number\">%s\n",
-              record->checks.races == SB_CHECK_DONE ? "same" : "close", sb_check_names[record->checks.races],
-              error_text(html->pool, record, SB_AGAINST_EACH_OTHER), time_text(html->pool, record));
+              variant->checks.races == SB_CHECK_DONE ? "same" : "close", sb_check_names[variant->checks.races],
+              error_text(html->pool, variant, SB_AGAINST_EACH_OTHER), time_text(html->pool, variant));
 }
 
 void sb_html_verdicts(SbMarkup *html, const SbResult *result)
@@ -85,7 +85,7 @@ void sb_html_verdicts(SbMarkup *html, const SbResult *result)
     for (size_t i = 0; i < result->kernel_count; i++)
         for (size_t axis = 0; axis < sb_axis_count; axis++)
             shown_axes[axis] |= sb_shows_axis(&result->kernels[i], axis);
-    if (sb_standing_count(result, SB_STANDING_FAILED) > 0)
+    if (sb_status_count(result, SB_STATUS_FAILED) > 0)
         sb_markup(html, "<input type=\"checkbox\" id=\"filter\"><label for=\"filter\">Only failures</label>");
     bool traced = sb_is_trace(result);
     sb_markup(html,
@@ -103,12 +103,12 @@ void sb_html_verdicts(SbMarkup *html, const SbResult *result)
         sb_markup(html, "<th>race check<th class=\"number\">worst<th class=\"number\">time</thead>\n");
     for (SbGroup group = {0}; sb_next_group(result, &group);) {
         sb_markup(html, "<tbody class=\"%s\">", sb_html_state(group.first, group.end));
-        for (const SbVariantResult *record = group.first; record < group.end; record++) {
-            put_outcome(html, result, record);
+        for (const SbVariantResult *variant = group.first; variant < group.end; variant++) {
+            put_outcome(html, result, variant);
             if (traced)
-                put_traced_columns(html, record);
+                put_traced_columns(html, variant);
             else
-                put_columns(html, record, shown_axes);
+                put_columns(html, variant, shown_axes);
         }
     }
     const char *bound = sb_bound_text(html->pool, result);
@@ -119,27 +119,27 @@ void sb_html_verdicts(SbMarkup *html, const SbResult *result)
 /* What variants are compared by. */
 enum { SPREAD, OFF_REFERENCE, TIME, MEASURE_COUNT };
 
-static double measure(const SbVariantResult *record, int which)
+static double measure(const SbVariantResult *variant, int which)
 {
     if (which == TIME)
-        return sb_best_seconds(record);
-    return sb_extremes(record, NULL, which == SPREAD ? SB_AGAINST_EACH_OTHER : SB_AGAINST_REFERENCE).absolute;
+        return sb_best_seconds(variant);
+    return sb_extremes(variant, NULL, which == SPREAD ? SB_AGAINST_EACH_OTHER : SB_AGAINST_REFERENCE).absolute;
 }
 
-static void put_bars(SbMarkup *html, SbGroup group, const SbVariantResult *record, const double *most)
+static void put_bars(SbMarkup *html, SbGroup group, const SbVariantResult *variant, const double *most)
 {
-    const char *texts[] = {[SPREAD] = error_text(html->pool, record, SB_AGAINST_EACH_OTHER),
-                           [OFF_REFERENCE] = error_text(html->pool, record, SB_AGAINST_REFERENCE),
-                           [TIME] = time_text(html->pool, record)};
+    const char *texts[] = {[SPREAD] = error_text(html->pool, variant, SB_AGAINST_EACH_OTHER),
+                           [OFF_REFERENCE] = error_text(html->pool, variant, SB_AGAINST_REFERENCE),
+                           [TIME] = time_text(html->pool, variant)};
     for (int which = 0; which < MEASURE_COUNT; which++) {
         if (most[which] == 0)
             continue;
-        double share = fmin(measure(record, which) / most[which], 1);
+        double share = fmin(measure(variant, which) / most[which], 1);
         sb_markup(html, "<td><div class=\"bar\">");
         if (share > 0)
             sb_markup(html, "<i style=\"width:%.1f%%\"></i>", 55 * share);
         sb_markup(html, "%s <small>%s</small></div>", texts[which],
-                  which == TIME ? sb_slowdown_text(html->pool, sb_best_seconds(record), group.fastest) : "");
+                  which == TIME ? sb_slowdown_text(html->pool, sb_best_seconds(variant), group.fastest) : "");
     }
 }
 
@@ -150,10 +150,10 @@ void sb_html_comparison(SbMarkup *html, const SbResult *result, SbGroup group)
                                            [TIME] = "time, in the fastest cell"};
     double most[MEASURE_COUNT] = {0};
     size_t measured = 0;
-    for (const SbVariantResult *record = group.first; record < group.end; record++) {
-        measured += was_measured(record);
+    for (const SbVariantResult *variant = group.first; variant < group.end; variant++) {
+        measured += was_measured(variant);
         for (int which = 0; which < MEASURE_COUNT; which++)
-            most[which] = fmax(most[which], measure(record, which));
+            most[which] = fmax(most[which], measure(variant, which));
     }
     if (measured < 2 || most[SPREAD] + most[OFF_REFERENCE] + most[TIME] == 0)
         return;
@@ -162,10 +162,10 @@ void sb_html_comparison(SbMarkup *html, const SbResult *result, SbGroup group)
         if (most[which] > 0)
             sb_markup(html, "<th>%s", headings[which]);
     sb_markup(html, "<tbody>");
-    for (const SbVariantResult *record = group.first; record < group.end; record++) {
-        sb_markup(html, "<tr><th><a href=\"#v%td\">%s</a><td>", record - result->kernels, record->variant);
-        sb_html_badge(html, record->verdict);
-        put_bars(html, group, record, most);
+    for (const SbVariantResult *variant = group.first; variant < group.end; variant++) {
+        sb_markup(html, "<tr><th><a href=\"#v%td\">%s</a><td>", variant - result->kernels, variant->name);
+        sb_html_badge(html, variant->verdict);
+        put_bars(html, group, variant, most);
     }
     sb_markup(html, "</table></div>\n");
 }

@@ -15,16 +15,16 @@ void sb_html_outcome(SbMarkup *html, SbVerdict verdict, bool passed);
 /* "passed" or "failed", a class that the filter looks at. A group has failed if any variant has. */
 const char *sb_html_state(const SbVariantResult *first, const SbVariantResult *end);
 
-/* variant.c: a card whose id is "v" and the record's index. */
-void sb_html_variant(SbMarkup *html, const SbResult *result, const SbVariantResult *record);
+/* variant.c: a card whose id is "v" and the variant's index. */
+void sb_html_variant(SbMarkup *html, const SbResult *result, const SbVariantResult *variant);
 
 /* digests.c */
-void sb_html_grid(SbMarkup *html, const SbVariantResult *record);
-void sb_html_launches(SbMarkup *html, const SbVariantResult *record);
-void sb_html_history(SbMarkup *html, const SbVariantResult *record);
+void sb_html_grid(SbMarkup *html, const SbVariantResult *variant);
+void sb_html_launches(SbMarkup *html, const SbVariantResult *variant);
+void sb_html_history(SbMarkup *html, const SbVariantResult *variant);
 
 /* charts.c */
-void sb_html_outputs(SbMarkup *html, const SbVariantResult *record);
+void sb_html_outputs(SbMarkup *html, const SbVariantResult *variant);
 
 /* provenance.c */
-void sb_html_provenance(SbMarkup *html, const SbVariantResult *record);
+void sb_html_provenance(SbMarkup *html, const SbVariantResult *variant);

@@ -35,10 +35,10 @@ static void put_origin(SbMarkup *html, const char *device, const SbOrigin *origi
 }
 
 /* Cells mostly share their inputs and code, and each is listed once. */
-static void put_digests(SbMarkup *html, const SbVariantResult *record)
+static void put_digests(SbMarkup *html, const SbVariantResult *variant)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (const SbCellResult *cell = record->cells; cell < record->cells + record->cell_count; cell++)
+    for (const SbCellResult *cell = variant->cells; cell < variant->cells + variant->cell_count; cell++)
         for (size_t i = 0; i < cell->input_count; i++) {
             const SbInputSummary *input = &cell->inputs[i];
             const char *text = sb_pool_printf(html->pool, "%s: %s[%" PRIu64 "] = %s", input->name,
@@ -46,7 +46,7 @@ static void put_digests(SbMarkup *html, const SbVariantResult *record)
             if (g_hash_table_add(seen, (char *)text))
                 put_fact(html, "input", text);
         }
-    for (const SbCellResult *cell = record->cells; cell < record->cells + record->cell_count; cell++) {
+    for (const SbCellResult *cell = variant->cells; cell < variant->cells + variant->cell_count; cell++) {
         const char *text = sb_pool_printf(html->pool, "%s = %s", cell->arch, sb_digest_text(cell->code).text);
         if (!sb_digest_equal(cell->code, (SbDigest){0}) && g_hash_table_add(seen, (char *)text))
             put_fact(html, "code", text);
@@ -62,15 +62,15 @@ static void put_waiver(SbMarkup *html, const SbWaiver *waiver)
         sb_markup(html, ": %s", waiver->reason);
 }
 
-void sb_html_provenance(SbMarkup *html, const SbVariantResult *record)
+void sb_html_provenance(SbMarkup *html, const SbVariantResult *variant)
 {
     sb_markup(html, "<details><summary>Provenance</summary><dl>");
-    for (size_t i = 0; i < record->device_count; i++)
-        put_origin(html, record->devices[i].name, &record->devices[i].provenance, &record->devices[i].checks);
-    if (record->device_count == 0)
-        put_origin(html, record->cell_count ? record->cells[0].device : NULL, &record->provenance, &record->checks);
-    put_digests(html, record);
-    for (size_t i = 0; i < record->policy.waiver_count; i++)
-        put_waiver(html, &record->policy.waivers[i]);
+    for (size_t i = 0; i < variant->device_count; i++)
+        put_origin(html, variant->devices[i].name, &variant->devices[i].provenance, &variant->devices[i].checks);
+    if (variant->device_count == 0)
+        put_origin(html, variant->cell_count ? variant->cells[0].device : NULL, &variant->provenance, &variant->checks);
+    put_digests(html, variant);
+    for (size_t i = 0; i < variant->policy.waiver_count; i++)
+        put_waiver(html, &variant->policy.waivers[i]);
     sb_markup(html, "</dl></details>");
 }

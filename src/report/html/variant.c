@@ -2,15 +2,15 @@
 #include "report/html/parts.h"
 #include "report/limits.h"
 
-static void put_contracts(SbMarkup *html, const SbVariantResult *record)
+static void put_contracts(SbMarkup *html, const SbVariantResult *variant)
 {
     sb_markup(html, "<ul class=\"contracts\">");
     for (SbContract contract = 0; contract < SB_CONTRACT_COUNT; contract++) {
-        bool holds = record->contracts[contract], required = record->policy.required[contract];
+        bool holds = variant->contracts[contract], required = variant->policy.required[contract];
         sb_markup(html, "<li class=\"%s%s\">%s %s%s", holds ? "holds" : "broken", required ? " required" : "",
                   holds ? "✓" : "✕", sb_contract_names[contract], required ? " (required)" : "");
     }
-    if (!memchr(record->policy.required, true, sizeof record->policy.required))
+    if (!memchr(variant->policy.required, true, sizeof variant->policy.required))
         sb_markup(html, "<li class=\"required\">no contract is required");
     sb_markup(html, "</ul>");
 }
@@ -24,9 +24,9 @@ static void put_site(SbMarkup *html, const SbSite *site)
     sb_markup(html, "</div>");
 }
 
-static void put_finding(SbMarkup *html, const SbVariantResult *record, const SbFinding *finding)
+static void put_finding(SbMarkup *html, const SbVariantResult *variant, const SbFinding *finding)
 {
-    const char *nature = sb_finding_nature(record, finding), *message = finding->message ? finding->message : "";
+    const char *nature = sb_finding_nature(variant, finding), *message = finding->message ? finding->message : "";
     bool mild = finding->note || finding->waiver || strcmp(nature, "legal") == 0;
     sb_markup(html, "<div class=\"finding %s\"><p><b>%s</b> <em>%s</em> ",
               mild                                     ? "mild"
@@ -52,44 +52,44 @@ static void put_finding(SbMarkup *html, const SbVariantResult *record, const SbF
     sb_markup(html, "</dl></div>\n");
 }
 
-static void put_findings(SbMarkup *html, const SbVariantResult *record, const SbFindings *findings)
+static void put_findings(SbMarkup *html, const SbVariantResult *variant, const SbFindings *findings)
 {
     for (SbCause cause = 0; cause < SB_CAUSE_COUNT; cause++)
         for (size_t i = 0; i < findings->count; i++)
             if (findings->items[i].cause == cause)
-                put_finding(html, record, &findings->items[i]);
+                put_finding(html, variant, &findings->items[i]);
 }
 
-void sb_html_variant(SbMarkup *html, const SbResult *result, const SbVariantResult *record)
+void sb_html_variant(SbMarkup *html, const SbResult *result, const SbVariantResult *variant)
 {
     sb_markup(html, "<article id=\"v%td\" class=\"%s\"><div class=\"title\"><h3><span>%s/</span>%s</h3>",
-              record - result->kernels, sb_html_state(record, record + 1), record->experiment,
-              sb_variant_short_name(record));
-    sb_html_outcome(html, record->verdict, record->passed);
-    sb_html_badge(html, record->verdict);
-    sb_markup(html, "<span>%s</span>", sb_cause_text(html->pool, record));
-    put_contracts(html, record);
+              variant - result->kernels, sb_html_state(variant, variant + 1), variant->experiment,
+              sb_variant_short_name(variant));
+    sb_html_outcome(html, variant->verdict, variant->passed);
+    sb_html_badge(html, variant->verdict);
+    sb_markup(html, "<span>%s</span>", sb_cause_text(html->pool, variant));
+    put_contracts(html, variant);
     sb_markup(html, "</div>\n");
 
-    if (record->kernel.short_name)
-        sb_markup(html, "<p class=\"legend\"><code>%s</code><br>%s</p>", record->variant,
-                  sb_traced_text(html->pool, &record->kernel));
-    put_findings(html, record, &record->findings);
-    put_findings(html, record, &record->notes);
-    const char *alternative = sb_alternative_text(html->pool, result, record);
+    if (variant->kernel.short_name)
+        sb_markup(html, "<p class=\"legend\"><code>%s</code><br>%s</p>", variant->name,
+                  sb_traced_text(html->pool, &variant->kernel));
+    put_findings(html, variant, &variant->findings);
+    put_findings(html, variant, &variant->notes);
+    const char *alternative = sb_alternative_text(html->pool, result, variant);
     if (alternative)
         sb_markup(html, "<p class=\"advice\">%s</p>", alternative);
-    if (record->printed)
-        sb_markup(html, "<h4>The kernels printed</h4><pre class=\"printed\">%s</pre>", record->printed);
+    if (variant->printed)
+        sb_markup(html, "<h4>The kernels printed</h4><pre class=\"printed\">%s</pre>", variant->printed);
 
     sb_markup(html, "<div class=\"evidence\">");
-    (sb_has_matrix(record) ? sb_html_grid : sb_html_launches)(html, record);
-    sb_html_outputs(html, record);
+    (sb_has_matrix(variant) ? sb_html_grid : sb_html_launches)(html, variant);
+    sb_html_outputs(html, variant);
     sb_markup(html, "</div>\n");
-    sb_html_history(html, record);
-    g_autofree char *limits = g_strjoinv(" ", (char **)sb_variant_limits(html->pool, record));
+    sb_html_history(html, variant);
+    g_autofree char *limits = g_strjoinv(" ", (char **)sb_variant_limits(html->pool, variant));
     if (*limits)
         sb_markup(html, "<p class=\"limit\">%s</p>", limits);
-    sb_html_provenance(html, record);
+    sb_html_provenance(html, variant);
     sb_markup(html, "</article>\n");
 }

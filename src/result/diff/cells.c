@@ -60,42 +60,42 @@ static void diff_tolerances(const SbPair *pair)
         }
 }
 
-static bool is_steady(const SbCellResult *cell, const char *name)
+static bool is_stable(const SbCellResult *cell, const char *name)
 {
     const SbOutputResult *plain = sb_output_named(&cell->plain, name),
                          *disturbed = sb_output_named(&cell->disturbed, name);
     return (!plain || plain->spread.distinct == 1) && (!disturbed || disturbed->spread.distinct == 1);
 }
 
-static bool varies_anywhere(const SbVariantResult *record, const char *name)
+static bool varies_anywhere(const SbVariantResult *variant, const char *name)
 {
-    for (size_t i = 0; i < record->cell_count; i++)
-        if (!is_steady(&record->cells[i], name))
+    for (size_t i = 0; i < variant->cell_count; i++)
+        if (!is_stable(&variant->cells[i], name))
             return true;
     return false;
 }
 
 /* A few runs that agreed do not make an output stable, when its kernel is known to depend on the order of events. */
-static bool was_steady_by_luck(Cells cells, const char *name)
+static bool was_stable_by_chance(Cells cells, const char *name)
 {
     const SbVariantResult *older = cells.pair->older;
-    bool foreseen = false;
+    bool predicted = false;
     for (size_t i = 0; i < older->notes.count; i++)
-        foreseen |= sb_cause_kind(older->notes.items[i].cause) == SB_KIND_ORDERING;
+        predicted |= sb_cause_kind(older->notes.items[i].cause) == SB_KIND_ORDERING;
     bool same_code = cells.pair->same_sources && sb_digest_equal(cells.older->code, cells.newer->code);
-    return (foreseen || varies_anywhere(older, name)) && (same_code || !is_steady(cells.newer, name));
+    return (predicted || varies_anywhere(older, name)) && (same_code || !is_stable(cells.newer, name));
 }
 
 static void diff_bits(Cells cells, const SbOutputResult *older, const SbOutputResult *newer)
 {
     const SbPair *pair = cells.pair;
     SbDigest was = older->spread.digests[0].digest, is = newer->spread.digests[0].digest;
-    bool steady = is_steady(cells.newer, newer->name);
-    if (!is_steady(cells.older, older->name) || (steady && sb_digest_equal(was, is)) ||
-        was_steady_by_luck(cells, older->name))
+    bool stable = is_stable(cells.newer, newer->name);
+    if (!is_stable(cells.older, older->name) || (stable && sb_digest_equal(was, is)) ||
+        was_stable_by_chance(cells, older->name))
         return;
     SbChangeKind kind = sb_pair_improved(pair) ? SB_CHANGE_NOTE : SB_CHANGE_REGRESSION;
-    if (steady)
+    if (stable)
         sb_change(pair->changes, kind, "changed bits: %s, %s: %.12s -> %.12s", newer->name, cells.name,
                   sb_digest_text(was).text, sb_digest_text(is).text);
     else
@@ -154,11 +154,11 @@ static void diff_outputs(Cells cells, bool same_conditions)
 }
 
 /* Another device has its own default architecture, and skips others. */
-static const SbCellResult *successor(const SbVariantResult *record, const SbCellResult *older)
+static const SbCellResult *successor(const SbVariantResult *variant, const SbCellResult *older)
 {
     const SbCellResult *found = NULL;
     SbCoordinates was = sb_cell_result_coordinates(older);
-    for (const SbCellResult *cell = record->cells; cell < record->cells + record->cell_count; cell++) {
+    for (const SbCellResult *cell = variant->cells; cell < variant->cells + variant->cell_count; cell++) {
         SbCoordinates is = sb_cell_result_coordinates(cell);
         bool stands_in = !found && ran(cell) && sb_coordinates_differ(&was, &is, SB_AXIS_DEVICE);
         if (!sb_coordinates_differ(&was, &is, SB_AXIS_WORK) &&
@@ -179,7 +179,7 @@ void sb_diff_cells(const SbPair *pair)
     sb_diff_seed(changes, &older->provenance, &newer->provenance);
     bool same_params = !sb_diff_params(changes, &older->provenance, &newer->provenance);
     diff_tolerances(pair);
-    /* The fault is the news, and how far a run got before one is luck. */
+    /* The fault is what matters, and how far a run got before it is chance. */
     if (newer->verdict == SB_VERDICT_ERROR && (older->verdict != SB_VERDICT_ERROR || pair->same_sources))
         return;
     diff_checks(pair, pair->same_sources && same_params);

@@ -12,10 +12,10 @@ void sb_change(SbChanges *changes, SbChangeKind kind, const char *format, ...)
     *SB_APPEND(changes->pool, changes->items, changes->count) = (SbChange){kind, text};
 }
 
-SbChangeKind sb_gravest_change(const SbChanges *changes)
+SbChangeKind sb_most_severe_change(const SbChanges *changes)
 {
-    SbChangeKind gravest = SB_CHANGE_COUNT;
+    SbChangeKind most_severe = SB_CHANGE_COUNT;
     for (size_t i = 0; i < changes->count; i++)
-        gravest = MIN(gravest, changes->items[i].kind);
-    return gravest;
+        most_severe = MIN(most_severe, changes->items[i].kind);
+    return most_severe;
 }

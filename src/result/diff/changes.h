@@ -3,7 +3,7 @@
 
 #include "model/result.h"
 
-/* The gravest first. */
+/* The most severe first. */
 typedef enum {
     SB_CHANGE_REGRESSION, /* the only kind that fails */
     SB_CHANGE_SHIFT,      /* of an error distribution */
@@ -27,4 +27,4 @@ typedef struct {
 /* Adds it, unless it is there. */
 void sb_change(SbChanges *changes, SbChangeKind kind, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* SB_CHANGE_COUNT if there is none. */
-SbChangeKind sb_gravest_change(const SbChanges *changes);
+SbChangeKind sb_most_severe_change(const SbChanges *changes);

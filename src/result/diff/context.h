@@ -1,4 +1,4 @@
-/* How the conditions of two records differ. Each function adds SB_CHANGE_CONTEXT; a result says whether it did. */
+/* How the conditions of two results differ. Each function adds SB_CHANGE_CONTEXT; a result says whether it did. */
 #pragma once
 
 #include "result/diff/changes.h"

@@ -32,7 +32,7 @@ static bool same_subject(const SbFinding *a, const SbFinding *b)
     return g_strcmp0(a->subject, b->subject) == 0;
 }
 
-/* Marks findings that answer to each other, one to one. */
+/* Marks findings that correspond, one to one. */
 static void match(const SbPair *pair, bool (*same)(const SbFinding *, const SbFinding *), bool *old_met, bool *new_met)
 {
     const SbFindings *older = &pair->older->findings, *newer = &pair->newer->findings;
@@ -52,7 +52,7 @@ static bool has_cause(const SbFindings *findings, SbCause cause)
 }
 
 /* The old result knew that the runs could differ in this legal way, though they happened not to. */
-static bool was_foreseen(const SbPair *pair, SbCause cause)
+static bool was_predicted(const SbPair *pair, SbCause cause)
 {
     return sb_cause_kind(cause) == SB_KIND_ORDERING && has_cause(&pair->older->notes, cause) &&
            pair->newer->effects.runs != SB_EFFECT_FAR;
@@ -66,7 +66,7 @@ static bool was_hidden(const SbPair *pair, SbCause cause)
 }
 
 /* Why a finding that the old result lacks is no regression; NULL if it is one. */
-static const char *excuse(const SbPair *pair, const SbFinding *finding)
+static const char *why_no_regression(const SbPair *pair, const SbFinding *finding)
 {
     const SbFindings *older = &pair->older->findings;
     SbCauseKind kind = sb_cause_kind(finding->cause);
@@ -82,8 +82,8 @@ static const char *excuse(const SbPair *pair, const SbFinding *finding)
         return "the runs differed before too";
     if (kind == SB_KIND_MATRIX && pair->older->verdict == SB_VERDICT_RACY && pair->same_sources)
         return "the variant was racy already";
-    if (was_foreseen(pair, finding->cause))
-        return "a note had foreseen it";
+    if (was_predicted(pair, finding->cause))
+        return "a note had predicted it";
     return was_hidden(pair, finding->cause) ? "the runs' noise hid it" : NULL;
 }
 
@@ -106,7 +106,7 @@ static void diff_findings(const SbPair *pair)
         const SbFinding *finding = &newer->items[i];
         if (new_met[i])
             continue;
-        const char *reason = excuse(pair, finding), *text = finding_text(changes->pool, finding);
+        const char *reason = why_no_regression(pair, finding), *text = finding_text(changes->pool, finding);
         if (reason)
             sb_change(changes, SB_CHANGE_NOTE, "%s is now listed (%s)", text, reason);
         else
@@ -122,12 +122,12 @@ static void diff_findings(const SbPair *pair)
                       finding_text(changes->pool, &older->items[i]));
 }
 
-/* Whether all that stands against the new record's contracts is waived, or noise that was known of. */
-static bool is_excused(const SbPair *pair)
+/* Whether all that stands against the new result's contracts is waived, or noise that was known of. */
+static bool has_only_known_findings(const SbPair *pair)
 {
     const SbFindings *findings = &pair->newer->findings;
     for (const SbFinding *finding = findings->items; finding < findings->items + findings->count; finding++)
-        if (!finding->waiver && !was_foreseen(pair, finding->cause) &&
+        if (!finding->waiver && !was_predicted(pair, finding->cause) &&
             (pair->newer->verdict < SB_VERDICT_WITHIN_TOLERANCE || sb_cause_kind(finding->cause) != SB_KIND_MATRIX ||
              !has_cause(&pair->older->findings, finding->cause)))
             return false;
@@ -138,7 +138,7 @@ void sb_diff_outcomes(const SbPair *pair)
 {
     const SbVariantResult *older = pair->older, *newer = pair->newer;
     SbChanges *changes = pair->changes;
-    SbChangeKind loss = is_excused(pair) ? SB_CHANGE_NOTE : SB_CHANGE_REGRESSION;
+    SbChangeKind loss = has_only_known_findings(pair) ? SB_CHANGE_NOTE : SB_CHANGE_REGRESSION;
     if (older->verdict != newer->verdict)
         sb_change(changes, sb_pair_improved(pair) ? SB_CHANGE_IMPROVEMENT : loss, "verdict: %s -> %s",
                   sb_verdict_names[older->verdict], sb_verdict_names[newer->verdict]);

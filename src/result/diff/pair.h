@@ -19,5 +19,5 @@ static inline bool sb_pair_improved(const SbPair *pair)
 
 /* Verdicts, contracts and findings. */
 void sb_diff_outcomes(const SbPair *pair);
-/* Coverage, bits and errors, of two records that have one device each. */
+/* Coverage, bits and errors, of two results that have one device each. */
 void sb_diff_cells(const SbPair *pair);

@@ -19,12 +19,12 @@ static void put_kind(GString *text, const SbChanges *changes, SbChangeKind kind,
 }
 
 /* A new driver touches every variant, and is said once. */
-static void put_harmless(GString *text, const SbDiff *diff, bool verbose)
+static void put_without_effect(GString *text, const SbDiff *diff, bool verbose)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
     SbChanges all = {.pool = pool};
     for (const SbVariantDiff *variant = diff->variants; variant < diff->variants + diff->variant_count; variant++)
-        if (sb_gravest_change(&variant->changes) == SB_CHANGE_CONTEXT)
+        if (sb_most_severe_change(&variant->changes) == SB_CHANGE_CONTEXT)
             for (size_t i = 0; i < variant->changes.count; i++)
                 sb_change(&all, SB_CHANGE_CONTEXT, "%s", variant->changes.items[i].text);
     if (all.count == 0)
@@ -37,16 +37,16 @@ static void put_harmless(GString *text, const SbDiff *diff, bool verbose)
 char *sb_diff_text(const SbDiff *diff, bool verbose)
 {
     GString *text = g_string_new(NULL);
-    for (SbChangeKind gravest = 0; gravest < SB_CHANGE_CONTEXT; gravest++)
+    for (SbChangeKind most_severe = 0; most_severe < SB_CHANGE_CONTEXT; most_severe++)
         for (const SbVariantDiff *variant = diff->variants; variant < diff->variants + diff->variant_count; variant++) {
-            if (sb_gravest_change(&variant->changes) != gravest)
+            if (sb_most_severe_change(&variant->changes) != most_severe)
                 continue;
             g_string_append_printf(text, "%s\n", variant->name);
-            for (SbChangeKind kind = gravest; kind < SB_CHANGE_COUNT; kind++)
+            for (SbChangeKind kind = most_severe; kind < SB_CHANGE_COUNT; kind++)
                 put_kind(text, &variant->changes, kind, verbose);
             g_string_append_c(text, '\n');
         }
-    put_harmless(text, diff, verbose);
+    put_without_effect(text, diff, verbose);
     const size_t *counts = diff->counts;
     g_string_append_printf(
         text, "Of %zu variant%s: %zu regressed, %zu shifted, %zu improved, %zu noted, %zu unchanged.\n",

@@ -1,4 +1,4 @@
-/* Pools the records of several devices into one, and measures how their outputs differ. */
+/* Pools the results of several devices into one, and measures how their outputs differ. */
 #include "judge/differences.h"
 #include "judge/judge.h"
 #include "model/host_compare.h"
@@ -81,14 +81,14 @@ static SbErrors *compare_outputs(SbPool *pool, const SbOutputResult *got, const 
     return errors;
 }
 
-static void compare_cells(SbPool *pool, SbVariantResult *record, uint32_t earlier, uint32_t later)
+static void compare_cells(SbPool *pool, SbVariantResult *variant, uint32_t earlier, uint32_t later)
 {
-    const SbSeries *a = sb_leading_series(&record->cells[earlier]), *b = sb_leading_series(&record->cells[later]);
-    for (size_t i = 0; i < MIN(MIN(a->output_count, b->output_count), record->tolerance_count); i++) {
+    const SbSeries *a = sb_leading_series(&variant->cells[earlier]), *b = sb_leading_series(&variant->cells[later]);
+    for (size_t i = 0; i < MIN(MIN(a->output_count, b->output_count), variant->tolerance_count); i++) {
         SbOutputResult *output = &b->outputs[i];
         if (sb_digest_equal(a->outputs[i].spread.digests[0].digest, output->spread.digests[0].digest))
             continue;
-        const SbErrors *errors = compare_outputs(pool, output, &a->outputs[i], &record->tolerances[i]);
+        const SbErrors *errors = compare_outputs(pool, output, &a->outputs[i], &variant->tolerances[i]);
         if (errors)
             *SB_APPEND(pool, output->neighbours, output->neighbour_count) = (SbNeighbour){earlier, *errors};
     }
@@ -103,45 +103,45 @@ static void weaken(SbCheck *check, const char **detail, SbCheck other, const cha
         *detail = other_detail;
 }
 
-static void add_findings(SbPool *pool, SbVariantResult *record, const SbFindings *findings, uint32_t first_cell)
+static void add_findings(SbPool *pool, SbVariantResult *variant, const SbFindings *findings, uint32_t first_cell)
 {
     for (size_t i = 0; i < findings->count; i++) {
         SbFinding finding = findings->items[i];
         finding.cell += first_cell;
         /* Not the sum, which would grow each time a result is merged again. */
-        SbFinding *listed = sb_variant_add_finding(pool, record, &finding);
+        SbFinding *listed = sb_variant_add_finding(pool, variant, &finding);
         listed->count = MAX(listed->count - MAX(finding.count, 1), finding.count);
     }
 }
 
-static void add_part(SbPool *pool, SbVariantResult *record, const SbVariantResult *part)
+static void add_part(SbPool *pool, SbVariantResult *variant, const SbVariantResult *part)
 {
-    uint32_t first = record->cell_count;
+    uint32_t first = variant->cell_count;
     for (size_t i = 0; i < part->cell_count; i++) {
-        *SB_APPEND(pool, record->cells, record->cell_count) = part->cells[i];
+        *SB_APPEND(pool, variant->cells, variant->cell_count) = part->cells[i];
         const SbSeries *series = sb_leading_series(&part->cells[i]);
         for (size_t j = 0; j < series->output_count; j++)
             for (size_t k = 0; k < series->outputs[j].neighbour_count; k++)
                 series->outputs[j].neighbours[k].cell += first;
     }
-    add_findings(pool, record, &part->findings, first);
-    add_findings(pool, record, &part->notes, first);
+    add_findings(pool, variant, &part->findings, first);
+    add_findings(pool, variant, &part->notes, first);
     for (size_t i = 0; i < part->night_count; i++)
-        *SB_APPEND(pool, record->history, record->night_count) = part->history[i];
-    *SB_APPEND(pool, record->devices, record->device_count) =
+        *SB_APPEND(pool, variant->history, variant->night_count) = part->history[i];
+    *SB_APPEND(pool, variant->devices, variant->device_count) =
         (SbDeviceResult){part->cells[0].device, part->provenance, part->checks};
 
-    SbChecks *all = &record->checks;
+    SbChecks *all = &variant->checks;
     const SbChecks *own = &part->checks;
     weaken(&all->races, &all->races_detail, own->races, own->races_detail);
     weaken(&all->plain, NULL, own->plain, NULL);
     weaken(&all->disturbance, &all->disturbance_detail, own->disturbance, own->disturbance_detail);
     weaken(&all->sanitizer, &all->sanitizer_detail, own->sanitizer, own->sanitizer_detail);
-    if (part->tolerance_count > record->tolerance_count) {
-        record->tolerances = part->tolerances;
-        record->tolerance_count = part->tolerance_count;
+    if (part->tolerance_count > variant->tolerance_count) {
+        variant->tolerances = part->tolerances;
+        variant->tolerance_count = part->tolerance_count;
     }
-    record->printed = record->printed ? record->printed : part->printed;
+    variant->printed = variant->printed ? variant->printed : part->printed;
 }
 
 SbVariantResult sb_pool_devices(SbPool *pool, const SbVariantResult *const *parts, size_t count)
@@ -149,20 +149,20 @@ SbVariantResult sb_pool_devices(SbPool *pool, const SbVariantResult *const *part
     const SbVariantResult *first = parts[0];
     if (count == 1)
         return *first;
-    SbVariantResult record = {.experiment = first->experiment,
-                              .variant = first->variant,
-                              .backend = first->backend,
-                              .kernel = first->kernel,
-                              .policy = first->policy,
-                              .provenance = first->provenance,
-                              .checks = first->checks};
+    SbVariantResult variant = {.experiment = first->experiment,
+                               .name = first->name,
+                               .backend = first->backend,
+                               .kernel = first->kernel,
+                               .policy = first->policy,
+                               .provenance = first->provenance,
+                               .checks = first->checks};
     for (size_t i = 0; i < count; i++)
-        add_part(pool, &record, parts[i]);
-    for (uint32_t later = 0; later < record.cell_count; later++)
+        add_part(pool, &variant, parts[i]);
+    for (uint32_t later = 0; later < variant.cell_count; later++)
         for (uint32_t earlier = 0; earlier < later; earlier++)
-            if (sb_cells_correspond(&record, &record.cells[earlier], &record.cells[later]))
-                compare_cells(pool, &record, earlier, later);
-    sb_history_sort(&record);
-    sb_judge(pool, &record);
-    return record;
+            if (sb_cells_correspond(&variant, &variant.cells[earlier], &variant.cells[later]))
+                compare_cells(pool, &variant, earlier, later);
+    sb_history_sort(&variant);
+    sb_judge(pool, &variant);
+    return variant;
 }

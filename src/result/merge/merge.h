@@ -6,8 +6,8 @@
 /* A problem that holds of a result as a whole, so that a merge does not hand it on. */
 #define SB_NOTHING_RAN "every variant is unsupported and waived, so nothing was checked"
 
-/* A variant's latest record on each device stands, and the earlier ones become its history. Those of different devices
- * are pooled, if they come from the same backend, sources, inputs and seed. A missing shard, or records that cannot be
+/* A variant's latest result on each device stands, and the earlier ones become its history. Those of different devices
+ * are pooled, if they come from the same backend, sources, inputs and seed. A missing shard, or results that cannot be
  * pooled, are among the problems. The result lives in `pool`, and borrows from `results`. */
 SbResult sb_merge(SbPool *pool, const SbResult *const *results, size_t count);
 

@@ -11,11 +11,11 @@ static bool names_device(const char *name, const char *device)
     return false;
 }
 
-static bool covers(const SbVariantResult *record, const char *name)
+static bool covers(const SbVariantResult *variant, const char *name)
 {
-    for (const SbCellResult *cell = record->cells; cell < record->cells + record->cell_count; cell++)
+    for (const SbCellResult *cell = variant->cells; cell < variant->cells + variant->cell_count; cell++)
         if (names_device(name, cell->device) &&
-            (sb_leading_series(cell)->runs > 0 || record->verdict == SB_VERDICT_ERROR))
+            (sb_leading_series(cell)->runs > 0 || variant->verdict == SB_VERDICT_ERROR))
             return true;
     return false;
 }
@@ -25,19 +25,19 @@ static void require_device(SbPool *pool, SbResult *result, const char *name)
     enum { MOST_NAMED = 5 };
     g_autoptr(GHashTable) settled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     const SbVariantResult *end = result->kernels + result->kernel_count;
-    for (const SbVariantResult *record = result->kernels; record < end; record++)
-        if (covers(record, name))
-            g_hash_table_add(settled, g_strconcat(record->experiment, "/", record->variant, NULL));
+    for (const SbVariantResult *variant = result->kernels; variant < end; variant++)
+        if (covers(variant, name))
+            g_hash_table_add(settled, g_strconcat(variant->experiment, "/", variant->name, NULL));
     if (g_hash_table_size(settled) == 0) {
         sb_result_problem(pool, result, SB_DEVICE_MISSING "nothing ran on \"%s\"", name);
         return;
     }
     g_autoptr(GString) list = g_string_new(NULL);
     size_t missing = 0;
-    for (const SbVariantResult *record = result->kernels; record < end; record++)
-        if (g_hash_table_add(settled, g_strconcat(record->experiment, "/", record->variant, NULL)) &&
+    for (const SbVariantResult *variant = result->kernels; variant < end; variant++)
+        if (g_hash_table_add(settled, g_strconcat(variant->experiment, "/", variant->name, NULL)) &&
             missing++ < MOST_NAMED)
-            g_string_append_printf(list, "%s%s/%s", list->len ? ", " : "", record->experiment, record->variant);
+            g_string_append_printf(list, "%s%s/%s", list->len ? ", " : "", variant->experiment, variant->name);
     if (missing > MOST_NAMED)
         g_string_append_printf(list, " and %zu more", missing - MOST_NAMED);
     if (missing > 0)

@@ -15,7 +15,7 @@ SbCellResult sb_cell_copy(SbPool *pool, const SbCellResult *cell)
 static const uint32_t ELSEWHERE = UINT32_MAX;
 
 /* `places` has each earlier cell's index in the part, or ELSEWHERE. */
-static SbCellResult take_cell(SbPool *pool, const SbVariantResult *record, const SbCellResult *cell,
+static SbCellResult take_cell(SbPool *pool, const SbVariantResult *variant, const SbCellResult *cell,
                               const uint32_t *places)
 {
     SbCellResult copy = sb_cell_copy(pool, cell);
@@ -23,7 +23,7 @@ static SbCellResult take_cell(SbPool *pool, const SbVariantResult *record, const
     for (size_t i = 0; i < from->output_count; i++) {
         const SbOutputResult *original = &from->outputs[i];
         SbOutputResult *output = &sb_leading_series(&copy)->outputs[i];
-        output->sample = sb_sample_find(record, original);
+        output->sample = sb_sample_find(variant, original);
         output->neighbours = NULL;
         output->neighbour_count = 0;
         for (size_t j = 0; j < original->neighbour_count; j++)
@@ -45,42 +45,42 @@ static SbFindings take_findings(SbPool *pool, const SbFindings *findings, const 
     return taken;
 }
 
-static SbVariantResult part_of(SbPool *pool, const SbVariantResult *record, const SbDeviceResult *device)
+static SbVariantResult part_of(SbPool *pool, const SbVariantResult *variant, const SbDeviceResult *device)
 {
     SbVariantResult part = {
-        .experiment = record->experiment,
-        .variant = record->variant,
-        .backend = record->backend,
-        .kernel = record->kernel,
-        .policy = record->policy,
+        .experiment = variant->experiment,
+        .name = variant->name,
+        .backend = variant->backend,
+        .kernel = variant->kernel,
+        .policy = variant->policy,
         .provenance = device->provenance,
         .checks = device->checks,
-        .tolerances = record->tolerances,
-        .tolerance_count = record->tolerance_count,
-        .printed = record->printed,
+        .tolerances = variant->tolerances,
+        .tolerance_count = variant->tolerance_count,
+        .printed = variant->printed,
     };
-    g_autofree uint32_t *places = g_new0(uint32_t, record->cell_count);
-    for (size_t i = 0; i < record->cell_count; i++) {
-        places[i] = strcmp(record->cells[i].device, device->name) == 0 ? part.cell_count : ELSEWHERE;
+    g_autofree uint32_t *places = g_new0(uint32_t, variant->cell_count);
+    for (size_t i = 0; i < variant->cell_count; i++) {
+        places[i] = strcmp(variant->cells[i].device, device->name) == 0 ? part.cell_count : ELSEWHERE;
         if (places[i] != ELSEWHERE)
-            *SB_APPEND(pool, part.cells, part.cell_count) = take_cell(pool, record, &record->cells[i], places);
+            *SB_APPEND(pool, part.cells, part.cell_count) = take_cell(pool, variant, &variant->cells[i], places);
     }
-    part.findings = take_findings(pool, &record->findings, places);
-    part.notes = take_findings(pool, &record->notes, places);
-    for (size_t i = 0; i < record->night_count; i++)
-        if (strcmp(record->history[i].device, device->name) == 0)
-            *SB_APPEND(pool, part.history, part.night_count) = record->history[i];
+    part.findings = take_findings(pool, &variant->findings, places);
+    part.notes = take_findings(pool, &variant->notes, places);
+    for (size_t i = 0; i < variant->night_count; i++)
+        if (strcmp(variant->history[i].device, device->name) == 0)
+            *SB_APPEND(pool, part.history, part.night_count) = variant->history[i];
     sb_judge(pool, &part);
     return part;
 }
 
-SbVariantResult *sb_variant_parts(SbPool *pool, const SbVariantResult *record, size_t *count)
+SbVariantResult *sb_variant_parts(SbPool *pool, const SbVariantResult *variant, size_t *count)
 {
-    const SbDeviceResult only = {record->cells[0].device, record->provenance, record->checks};
+    const SbDeviceResult only = {variant->cells[0].device, variant->provenance, variant->checks};
     SbVariantResult *parts = NULL;
     *count = 0;
-    for (size_t i = 0; i < MAX(record->device_count, 1); i++) {
-        SbVariantResult part = part_of(pool, record, record->device_count ? &record->devices[i] : &only);
+    for (size_t i = 0; i < MAX(variant->device_count, 1); i++) {
+        SbVariantResult part = part_of(pool, variant, variant->device_count ? &variant->devices[i] : &only);
         if (part.cell_count > 0)
             *SB_APPEND(pool, parts, *count) = part;
     }
@@ -100,24 +100,24 @@ SbNames *sb_names_new(SbPool *pool, const SbResult *const *results, size_t count
     g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j < results[i]->kernel_count; j++) {
-            const SbVariantResult *record = &results[i]->kernels[j];
+            const SbVariantResult *variant = &results[i]->kernels[j];
             /* A job's shards count as one result. */
             g_autofree char *job =
                 results[i]->shard ? g_strdup(sb_digest_text(results[i]->shard->job).text) : g_strdup_printf("%zu", i);
             char *key =
-                g_strdup_printf("%s %s %s %s", job, record->backend, record->cells[0].device, record->experiment);
+                g_strdup_printf("%s %s %s %s", job, variant->backend, variant->cells[0].device, variant->experiment);
             const char *file = g_hash_table_lookup(files, key);
-            if (file && g_strcmp0(file, record->provenance.file) != 0)
-                g_hash_table_add(names->ambiguous, (char *)record->experiment);
-            g_hash_table_insert(files, key, (char *)record->provenance.file);
+            if (file && g_strcmp0(file, variant->provenance.file) != 0)
+                g_hash_table_add(names->ambiguous, (char *)variant->experiment);
+            g_hash_table_insert(files, key, (char *)variant->provenance.file);
         }
     return names;
 }
 
-const char *sb_names_get(const SbNames *names, const SbVariantResult *record)
+const char *sb_names_get(const SbNames *names, const SbVariantResult *variant)
 {
-    const char *name = sb_pool_printf(names->pool, "%s/%s", record->experiment, record->variant);
-    return record->provenance.file && g_hash_table_contains(names->ambiguous, record->experiment)
-               ? sb_pool_printf(names->pool, "%s (%s)", name, record->provenance.file)
+    const char *name = sb_pool_printf(names->pool, "%s/%s", variant->experiment, variant->name);
+    return variant->provenance.file && g_hash_table_contains(names->ambiguous, variant->experiment)
+               ? sb_pool_printf(names->pool, "%s (%s)", name, variant->provenance.file)
                : name;
 }

@@ -3,9 +3,9 @@
 
 #include "model/result.h"
 
-/* What each device saw, as judged records of one device each, in `pool`. Every output has its own sample. Which device
+/* What each device saw, as judged results of one device each, in `pool`. Every output has its own sample. Which device
  * made a finding is not stored, so each part gets them all. */
-SbVariantResult *sb_variant_parts(SbPool *pool, const SbVariantResult *record, size_t *count);
+SbVariantResult *sb_variant_parts(SbPool *pool, const SbVariantResult *variant, size_t *count);
 /* A copy whose cells can be changed, with the outputs of their leading series. It shares the rest. */
 SbCellResult sb_cell_copy(SbPool *pool, const SbCellResult *cell);
 
@@ -13,4 +13,4 @@ SbCellResult sb_cell_copy(SbPool *pool, const SbCellResult *cell);
  * added only where one job has two experiments of one name. */
 typedef struct SbNames SbNames;
 SbNames *sb_names_new(SbPool *pool, const SbResult *const *results, size_t count);
-const char *sb_names_get(const SbNames *names, const SbVariantResult *record);
+const char *sb_names_get(const SbNames *names, const SbVariantResult *variant);

@@ -64,16 +64,16 @@ static bool check_series(const SbSeries *series, size_t cell, GError **error)
            check_spread(&series->spread, series->runs, error);
 }
 
-static bool check_cell(const SbVariantResult *record, size_t index, GError **error)
+static bool check_cell(const SbVariantResult *variant, size_t index, GError **error)
 {
-    const SbCellResult *cell = &record->cells[index];
+    const SbCellResult *cell = &variant->cells[index];
     for (size_t i = 0; i < cell->input_count; i++)
         if (!cell->inputs[i].name || !cell->inputs[i].contents)
             return sb_fail(error, SB_NOWHERE, "an input has no name or no contents");
-    bool listed = record->device_count == 0 && g_strcmp0(cell->device, record->cells[0].device) == 0;
-    for (size_t i = 0; i < record->device_count; i++)
-        listed |= g_strcmp0(record->devices[i].name, cell->device) == 0;
-    return require(!cell->launch == !record->kernel.short_name,
+    bool listed = variant->device_count == 0 && g_strcmp0(cell->device, variant->cells[0].device) == 0;
+    for (size_t i = 0; i < variant->device_count; i++)
+        listed |= g_strcmp0(variant->devices[i].name, cell->device) == 0;
+    return require(!cell->launch == !variant->kernel.short_name,
                    "only the cells of a trace have a launch, and all of them do", error) &&
            require(cell->arch && cell->device, "it has no arch or no device", error) &&
            require(listed, "its device is not that of the first cell, nor among `devices`", error) &&
@@ -109,51 +109,52 @@ static bool check_origin(const SbOrigin *origin, GError **error)
                    "a param or a source has no name or no value", error);
 }
 
-static bool check_lists(const SbVariantResult *record, GError **error)
+static bool check_lists(const SbVariantResult *variant, GError **error)
 {
-    for (size_t i = 0; i < record->tolerance_count; i++)
-        if (!record->tolerances[i].output || !record->tolerances[i].basis)
+    for (size_t i = 0; i < variant->tolerance_count; i++)
+        if (!variant->tolerances[i].output || !variant->tolerances[i].basis)
             return sb_fail(error, SB_NOWHERE, "a tolerance has no output or no basis");
-    for (size_t i = 0; i < record->device_count; i++)
-        if (!require(record->devices[i].name, "a device has no name", error) ||
-            !check_origin(&record->devices[i].provenance, error))
+    for (size_t i = 0; i < variant->device_count; i++)
+        if (!require(variant->devices[i].name, "a device has no name", error) ||
+            !check_origin(&variant->devices[i].provenance, error))
             return false;
-    for (size_t i = 0; i < record->night_count; i++)
-        if (!record->history[i].when || !record->history[i].device)
+    for (size_t i = 0; i < variant->night_count; i++)
+        if (!variant->history[i].when || !variant->history[i].device)
             return sb_fail(error, SB_NOWHERE, "a night has no time or no device");
     return true;
 }
 
-static bool check_record(const SbVariantResult *record, GError **error)
+static bool check_variant(const SbVariantResult *variant, GError **error)
 {
-    if (!require(record->experiment && record->variant && record->backend, "it has no experiment, variant or backend",
+    if (!require(variant->experiment && variant->name && variant->backend, "it has no experiment, variant or backend",
                  error) ||
-        !require(record->cell_count > 0 && record->cell_count <= MOST_CELLS, "it has no cells, or over 65536", error) ||
-        !require(sb_has_matrix(record) || record->kernel.short_name, "its trace has no short name", error) ||
-        !check_lists(record, error))
+        !require(variant->cell_count > 0 && variant->cell_count <= MOST_CELLS, "it has no cells, or over 65536",
+                 error) ||
+        !require(sb_has_matrix(variant) || variant->kernel.short_name, "its trace has no short name", error) ||
+        !check_lists(variant, error))
         return false;
     bool ran = false;
-    for (size_t i = 0; i < record->cell_count; i++) {
-        ran |= sb_leading_series(&record->cells[i])->runs > 0;
-        if (!check_cell(record, i, error)) {
+    for (size_t i = 0; i < variant->cell_count; i++) {
+        ran |= sb_leading_series(&variant->cells[i])->runs > 0;
+        if (!check_cell(variant, i, error)) {
             g_prefix_error(error, "cells: item %zu: ", i);
             return false;
         }
     }
-    /* Any other finding is dropped when the record is judged again, which would make it a pass. */
+    /* Any other finding is dropped when the variant is judged again, which would make it a pass. */
     bool stopped =
-        sb_findings_have(&record->findings, SB_KIND_FAULT) || sb_findings_have(&record->findings, SB_KIND_DEFECT);
+        sb_findings_have(&variant->findings, SB_KIND_FAULT) || sb_findings_have(&variant->findings, SB_KIND_DEFECT);
     return require(ran || stopped, "nothing ran, and no finding says why", error) &&
-           require(record->cause_count > 0 || record->verdict == SB_VERDICT_BITWISE, "its verdict has no cause",
+           require(variant->cause_count > 0 || variant->verdict == SB_VERDICT_BITWISE, "its verdict has no cause",
                    error) &&
-           check_findings(&record->findings, record->cell_count, error) &&
-           check_findings(&record->notes, record->cell_count, error) && check_origin(&record->provenance, error);
+           check_findings(&variant->findings, variant->cell_count, error) &&
+           check_findings(&variant->notes, variant->cell_count, error) && check_origin(&variant->provenance, error);
 }
 
 bool sb_result_validate(const SbResult *result, GError **error)
 {
     for (size_t i = 0; i < result->kernel_count; i++)
-        if (!check_record(&result->kernels[i], error)) {
+        if (!check_variant(&result->kernels[i], error)) {
             g_prefix_error(error, "kernels: item %zu: ", i);
             return false;
         }

@@ -1,19 +1,19 @@
-/* A failure that the disturbance itself can cause (code that no longer loads or launches, a hang) is not held against
+/* A failure that the disturbance itself can cause (code that no longer loads or launches, a hang) is not blamed on
  * the kernel: it only limits the check. A failed assert or a stray access is the kernel's own. */
+#include "run/observe/localize.h"
 #include "run/observe/matrix.h"
-#include "run/observe/shrink.h"
 
 static const double SECONDS_PER_CELL = 2;
 
 typedef struct {
     SbMatrix *matrix;
-    SbVariantResult *record; /* the job's; the observer reports to a scratch one meanwhile */
+    SbVariantResult *variant; /* the job's; the observer reports to a scratch one meanwhile */
     bool explained, explained_far;
 } Pass;
 
 static void limit_check(const Pass *pass, const char *detail)
 {
-    SbChecks *checks = &pass->record->checks;
+    SbChecks *checks = &pass->variant->checks;
     if (checks->disturbance == SB_CHECK_DONE) {
         checks->disturbance = SB_CHECK_REDUCED;
         checks->disturbance_detail = detail;
@@ -21,7 +21,7 @@ static void limit_check(const Pass *pass, const char *detail)
 }
 
 /* One explanation is enough, unless a later cell goes beyond the tolerance where the explained one did not. */
-static bool explain(Pass *pass, const SbRunning *running, const SbSeries *series, GError **error)
+static bool explain(Pass *pass, const SbActiveSeries *active, const SbSeries *series, GError **error)
 {
     for (size_t i = 0; i < series->output_count; i++) {
         const SbErrors *errors = series->outputs[i].between_runs;
@@ -29,7 +29,7 @@ static bool explain(Pass *pass, const SbRunning *running, const SbSeries *series
             continue;
         pass->explained = true;
         pass->explained_far |= errors->outside > 0;
-        if (!sb_shrink(running->disturber, &running->watches[i], errors, error))
+        if (!sb_localize(active->disturber, &active->trackers[i], errors, error))
             return false;
     }
     return true;
@@ -40,15 +40,16 @@ static bool run_series(Pass *pass, SbDisturber *disturber, SbSeries *series, GEr
 {
     SbMatrix *matrix = pass->matrix;
     bool leads = disturber->job.method.skips_plain;
-    g_auto(SbRunning) running = sb_running(&matrix->observer, matrix->standards, matrix->output_count, leads);
-    running.disturber = disturber;
-    if (!sb_matrix_run_series(matrix, &running, SECONDS_PER_CELL, series, error))
+    g_auto(SbActiveSeries) active =
+        sb_series_start(&matrix->observer, matrix->expectations, matrix->output_count, leads);
+    active.disturber = disturber;
+    if (!sb_matrix_run_series(matrix, &active, SECONDS_PER_CELL, series, error))
         return false;
     if (series->runs == 0)
         return true;
-    if (leads && !sb_matrix_meet_neighbours(matrix, &running, series, error))
+    if (leads && !sb_matrix_compare_neighbours(matrix, &active, series, error))
         return false;
-    return sb_matrix_keep_worst(&running, series, error) && explain(pass, &running, series, error);
+    return sb_matrix_keep_worst(&active, series, error) && explain(pass, &active, series, error);
 }
 
 /* The findings go to `scratch`. */
@@ -58,21 +59,21 @@ static bool run_disturbed(Pass *pass, SbDisturber *disturber, SbVariantResult *s
     SbObserver *observer = &pass->matrix->observer;
     const SbJob *job = observer->job;
     observer->job = &disturber->job;
-    observer->record = scratch;
-    bool going = sb_observer_load(observer, &disturber->cell, SB_ROLE_SUBJECT, error);
-    while (going && series->runs == 0)
-        going = run_series(pass, disturber, series, error);
+    observer->variant = scratch;
+    bool ok = sb_observer_load(observer, &disturber->cell, SB_ROLE_SUBJECT, error);
+    while (ok && series->runs == 0)
+        ok = run_series(pass, disturber, series, error);
     sb_observer_unload(observer);
     observer->job = job;
-    observer->record = pass->record;
-    return going;
+    observer->variant = pass->variant;
+    return ok;
 }
 
-/* Moves the findings and symptoms to the job's record. Returns a fault that we may have caused, or NULL. */
-static const SbFinding *hand_over(const Pass *pass, const SbVariantResult *scratch)
+/* Moves the findings and symptoms to the job's result. Returns a fault that we may have caused, or NULL. */
+static const SbFinding *move_findings(const Pass *pass, const SbVariantResult *scratch)
 {
     for (size_t i = 0; i < scratch->symptom_count; i++)
-        sb_variant_add_symptom(pass->matrix->observer.pool, pass->record, scratch->symptoms[i]);
+        sb_variant_add_symptom(pass->matrix->observer.pool, pass->variant, scratch->symptoms[i]);
     const SbFinding *ours = NULL;
     for (const SbFinding *finding = scratch->findings.items;
          finding < scratch->findings.items + scratch->findings.count; finding++)
@@ -80,7 +81,7 @@ static const SbFinding *hand_over(const Pass *pass, const SbVariantResult *scrat
             finding->cause == SB_CAUSE_TIMEOUT)
             ours = finding;
         else
-            sb_variant_add_finding(pass->matrix->observer.pool, pass->record, finding);
+            sb_variant_add_finding(pass->matrix->observer.pool, pass->variant, finding);
     return ours;
 }
 
@@ -91,7 +92,7 @@ static CellEnd disturb_cell(Pass *pass, uint32_t index, bool rewrite, GError **e
     SbObserver *observer = &pass->matrix->observer;
     SbPool *pool = observer->pool;
     const SbJob *job = observer->job;
-    SbCellResult *record = &pass->record->cells[index];
+    SbCellResult *result = &pass->variant->cells[index];
     g_autoptr(GError) failure = NULL;
     g_autoptr(SbDisturber) disturber = sb_disturber_new(job, &job->cells[index], rewrite, &failure);
     if (!disturber) {
@@ -101,16 +102,16 @@ static CellEnd disturb_cell(Pass *pass, uint32_t index, bool rewrite, GError **e
     if (!job->cells[index].code->is_ptx)
         limit_check(pass, "no delays or shuffled blocks, since the code is not PTX");
 
-    sb_disturber_calibrate(disturber, record->seconds);
+    sb_disturber_calibrate(disturber, result->seconds);
     SbVariantResult scratch = {0};
     observer->cell_index = index;
-    bool going = run_disturbed(pass, disturber, &scratch, &record->disturbed, error);
+    bool ok = run_disturbed(pass, disturber, &scratch, &result->disturbed, error);
 
-    const SbFinding *ours = hand_over(pass, &scratch);
-    if (going && record->disturbed.runs < job->runs)
+    const SbFinding *ours = move_findings(pass, &scratch);
+    if (ok && result->disturbed.runs < job->runs)
         limit_check(pass, sb_pool_printf(pool, "only as many as fit into %g s a cell", SECONDS_PER_CELL));
     if (!ours)
-        return going ? CELL_DONE : CELL_LAST;
+        return ok ? CELL_DONE : CELL_LAST;
     if (ours->cause == SB_CAUSE_COMPILE && disturber->cell.original) {
         limit_check(pass, sb_pool_printf(pool, "no delays, since %s", ours->message));
         return CELL_NOT_REWRITTEN;
@@ -118,17 +119,17 @@ static CellEnd disturb_cell(Pass *pass, uint32_t index, bool rewrite, GError **e
     limit_check(pass, sb_pool_printf(pool, "stopped, since when disturbed %s", ours->message));
     /* Without plain runs, nothing else has checked the cell. */
     if (job->method.skips_plain)
-        sb_variant_add_finding(pool, pass->record, ours);
+        sb_variant_add_finding(pool, pass->variant, ours);
     return CELL_LAST;
 }
 
 bool sb_matrix_disturb(SbMatrix *matrix, GError **error)
 {
     SbObserver *observer = &matrix->observer;
-    Pass pass = {.matrix = matrix, .record = observer->record};
+    Pass pass = {.matrix = matrix, .variant = observer->variant};
     /* What poison has explained would only be found again. */
     pass.explained = pass.explained_far = sb_observer_has_explanation(observer);
-    pass.record->checks.disturbance = SB_CHECK_DONE;
+    pass.variant->checks.disturbance = SB_CHECK_DONE;
     observer->evidence = SB_EVIDENCE_DISTURBED;
     CellEnd end = CELL_DONE;
     for (uint32_t i = 0; end == CELL_DONE && i < observer->job->cell_count; i++) {

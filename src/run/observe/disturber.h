@@ -1,4 +1,4 @@
-/* Decides what each disturbed run of one cell undergoes. Run 0 is the same code left in peace, which the others are
+/* Decides what each disturbed run of one cell undergoes. Run 0 is the same code, undisturbed, which the others are
  * compared with: rewriting may change which operations ptxas fuses, but all runs of the rewritten code share that. */
 #pragma once
 

@@ -22,9 +22,9 @@ bool sb_observe_setup(SbPool *pool, const SbRunner *runner, const SbJob *job, Sb
 /* A copy of the job, in `pool`, that borrows the prepared data. */
 const SbJob *sb_preparation_apply(SbPool *pool, const SbPreparation *preparation, const SbJob *original);
 
-/* Adds cells (one per cell of the job), tolerances and findings to `record`, in `pool`.
+/* Adds cells (one per cell of the job), tolerances and findings to `variant`, in `pool`.
  * A kernel's fault is a finding, and ends the job; an error means that it could not be run. */
-bool sb_observe(SbPool *pool, const SbRunner *runner, const SbJob *job, SbVariantResult *record, GError **error);
+bool sb_observe(SbPool *pool, const SbRunner *runner, const SbJob *job, SbVariantResult *variant, GError **error);
 
-/* Runs each cell once in SB_ROLE_BARE, for a tool that watches this process. `record` gets only faults. */
-bool sb_observe_bare(SbPool *pool, const SbRunner *runner, const SbJob *job, SbVariantResult *record, GError **error);
+/* Runs each cell once in SB_ROLE_BARE, for a tool that watches this process. `variant` gets only faults. */
+bool sb_observe_bare(SbPool *pool, const SbRunner *runner, const SbJob *job, SbVariantResult *variant, GError **error);

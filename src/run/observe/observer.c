@@ -2,14 +2,14 @@
 
 #include "base/interrupt.h"
 
-SbObserver sb_observer(SbPool *pool, const SbRunner *runner, const SbJob *job, SbVariantResult *record)
+SbObserver sb_observer(SbPool *pool, const SbRunner *runner, const SbJob *job, SbVariantResult *variant)
 {
     return (SbObserver){
         .pool = pool,
         .runner = runner,
         .memory = runner->backend->memory ? runner->backend->memory : &sb_host_memory,
         .job = job,
-        .record = record,
+        .variant = variant,
         .cell_index = (uint32_t)(sb_first_cell(job) - job->cells),
     };
 }
@@ -33,17 +33,17 @@ void sb_observer_report(SbObserver *observer, SbSymptom symptom)
 {
     symptom.cell = observer->cell_index;
     symptom.evidence = observer->evidence;
-    sb_variant_add_symptom(observer->pool, observer->record, symptom);
+    sb_variant_add_symptom(observer->pool, observer->variant, symptom);
 }
 
 bool sb_observer_has_explanation(const SbObserver *observer)
 {
-    const SbVariantResult *record = observer->record;
-    for (size_t i = 0; i < record->symptom_count; i++)
-        if (record->symptoms[i].kind == SB_SYMPTOM_HOLDS_POISON ||
-            record->symptoms[i].kind == SB_SYMPTOM_FOLLOWS_POISON)
+    const SbVariantResult *variant = observer->variant;
+    for (size_t i = 0; i < variant->symptom_count; i++)
+        if (variant->symptoms[i].kind == SB_SYMPTOM_HOLDS_POISON ||
+            variant->symptoms[i].kind == SB_SYMPTOM_FOLLOWS_POISON)
             return true;
-    return sb_findings_have(&record->findings, SB_KIND_DEFECT);
+    return sb_findings_have(&variant->findings, SB_KIND_DEFECT);
 }
 
 static void add_finding(SbObserver *observer, SbFinding finding)
@@ -52,7 +52,7 @@ static void add_finding(SbObserver *observer, SbFinding finding)
     finding.evidence = observer->evidence;
     if (observer->is_helper)
         finding.message = sb_pool_printf(observer->pool, "in the %s: %s", observer->evidence, finding.message);
-    sb_variant_add_finding(observer->pool, observer->record, &finding);
+    sb_variant_add_finding(observer->pool, observer->variant, &finding);
 }
 
 bool sb_observer_run(SbObserver *observer, SbBatch batch, GError **error)
@@ -68,8 +68,8 @@ bool sb_observer_run(SbObserver *observer, SbBatch batch, GError **error)
         return false;
     for (size_t i = 0; i < outcome.findings.count; i++)
         add_finding(observer, outcome.findings.items[i]);
-    if (!observer->record->printed)
-        observer->record->printed = sb_pool_strdup(observer->pool, outcome.printed);
+    if (!observer->variant->printed)
+        observer->variant->printed = sb_pool_strdup(observer->pool, outcome.printed);
     if (outcome.batch_limit)
         observer->batch_limit = outcome.batch_limit;
     observer->seconds = outcome.seconds;

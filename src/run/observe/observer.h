@@ -10,7 +10,7 @@ typedef struct {
     const SbRunner *runner;
     const SbMemory *memory;
     const SbJob *job;
-    SbVariantResult *record;
+    SbVariantResult *variant;
 
     const SbCell *cell; /* the one that is loaded */
     uint32_t cell_index;
@@ -23,9 +23,9 @@ typedef struct {
 
 extern const SbMemory sb_host_memory;
 
-SbObserver sb_observer(SbPool *pool, const SbRunner *runner, const SbJob *job, SbVariantResult *record);
+SbObserver sb_observer(SbPool *pool, const SbRunner *runner, const SbJob *job, SbVariantResult *variant);
 
-/* These return false after a kernel's fault too, which is then in the record and leaves `error` unset.
+/* These return false after a kernel's fault too, which is then in the result and leaves `error` unset.
  * Call sb_observer_unload after sb_observer_load, whatever it returned. */
 bool sb_observer_load(SbObserver *observer, const SbCell *cell, SbRole role, GError **error);
 bool sb_observer_run(SbObserver *observer, SbBatch batch, GError **error);

@@ -58,18 +58,18 @@ static bool set_up(SbObserver *observer, const SbCell *cell, SbPreparation *prep
 bool sb_observe_setup(SbPool *pool, const SbRunner *runner, const SbJob *job, SbPreparation *preparation,
                       GError **error)
 {
-    SbVariantResult record = {0};
-    SbObserver observer = sb_observer(pool, runner, job, &record);
+    SbVariantResult variant = {0};
+    SbObserver observer = sb_observer(pool, runner, job, &variant);
     observer.evidence = "setup";
     *preparation = (SbPreparation){0};
-    bool going = true;
-    for (; going && observer.cell_index < job->cell_count; observer.cell_index++) {
+    bool ok = true;
+    for (; ok && observer.cell_index < job->cell_count; observer.cell_index++) {
         const SbCell *cell = &job->cells[observer.cell_index];
         if (cell->setup_count > 0 && (job->setup_per_cell || cell == sb_first_cell(job)))
-            going = set_up(&observer, cell, preparation, error);
+            ok = set_up(&observer, cell, preparation, error);
     }
-    preparation->faults = record.findings;
-    return going || sb_findings_have(&record.findings, SB_KIND_FAULT);
+    preparation->faults = variant.findings;
+    return ok || sb_findings_have(&variant.findings, SB_KIND_FAULT);
 }
 
 static SbJob *copy_with_own_buffers(SbPool *pool, const SbJob *job)

@@ -1,7 +1,7 @@
 #include "run/observe/tolerance.h"
 
 #include "model/derived_tolerance.h"
-#include "run/observe/account.h"
+#include "run/observe/accumulator.h"
 
 enum { INPUT_SAMPLES = 4096 };
 
@@ -79,15 +79,15 @@ static void add_inputs(SbToleranceFacts *facts, const SbCell *cell)
 static bool derive(const SbCell *cell, const SbBuffer *output, const SbSnapshot *want, SbUsedTolerance *derived,
                    GError **error)
 {
-    g_autofree SbTotals *census = g_new0(SbTotals, 1);
-    if (!sb_compare_snapshots(output, (SbTolerance){0}, want, NULL, 1, census, error))
+    g_autofree SbTotals *counts = g_new0(SbTotals, 1);
+    if (!sb_compare_snapshots(output, (SbTolerance){0}, want, NULL, 1, counts, error))
         return false;
     SbToleranceFacts facts = {
         .type = output->type,
         .output_count = (double)output->output_count,
         .repeat = 1,
-        .bins = census->bins[SB_ABSOLUTE],
-        .most = census->sums.most[SB_ABSOLUTE],
+        .bins = counts->bins[SB_ABSOLUTE],
+        .most = counts->sums.most[SB_ABSOLUTE],
     };
     add_inputs(&facts, cell);
     for (size_t i = 0; i < cell->launch_count; i++)

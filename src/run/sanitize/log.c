@@ -104,7 +104,7 @@ static void read_line(Reader *reader, const char *line)
     SbFinding *finding = &reader->finding;
     bool race = reader->is_hazard, read = strstr(line, "Read access");
     reader->reads |= read;
-    reader->is_ours |= strstr(line, "at sb_turnover") || strstr(line, "at sb_hash_chunks");
+    reader->is_ours |= strstr(line, "at sb_reset") || strstr(line, "at sb_hash_chunks");
     if (g_str_has_prefix(line, "Address ") && strstr(line, "in a block that"))
         finding->why = sb_pool_strdup(reader->pool, line);
     if (g_str_has_prefix(line, "by thread") && finding->site_count > 0)
@@ -125,7 +125,7 @@ static void read_line(Reader *reader, const char *line)
 }
 
 /* A heading with no lines below it is the tool's word on itself, and none on the kernel. */
-static void end_report(Reader *reader, size_t line_count, SbVariantResult *record)
+static void end_report(Reader *reader, size_t line_count, SbVariantResult *variant)
 {
     SbFinding *finding = &reader->finding;
     if (reader->is_hazard && !reader->reads) {
@@ -133,7 +133,7 @@ static void end_report(Reader *reader, size_t line_count, SbVariantResult *recor
         finding->why = "racecheck cannot tell whether the writes store the same value";
     }
     if (finding->message && line_count > 1 && !reader->is_ours)
-        sb_variant_add_finding(reader->pool, record, finding);
+        sb_variant_add_finding(reader->pool, variant, finding);
     if (finding->message && line_count == 1) {
         const char **remark = g_str_has_prefix(finding->message, "Warning") ? &reader->warning : &reader->complaint;
         *remark = *remark ? *remark : finding->message;
@@ -202,7 +202,7 @@ static SbSanitizerReading conclude(const Reader *reader)
 }
 
 SbSanitizerReading sb_sanitizer_read(SbPool *pool, const char *log, const char *tool, const SbCell *cell,
-                                     SbVariantResult *record)
+                                     SbVariantResult *variant)
 {
     g_autoptr(GRegex) place = g_regex_new(".* in (.+):(\\d+)(?: \\[\\d+ hazards\\])?$", G_REGEX_RAW, 0, NULL);
     Reader reader = {.pool = pool, .code = cell->code, .place = place, .tool = tool};
@@ -217,7 +217,7 @@ SbSanitizerReading sb_sanitizer_read(SbPool *pool, const char *log, const char *
         bool indented = g_str_has_prefix(*line, PREFIX "  ");
         const char *text = g_strstrip(*line + strlen(PREFIX));
         if (!indented) {
-            end_report(&reader, report_lines, record);
+            end_report(&reader, report_lines, variant);
             read_heading(&reader, text);
             report_lines = 0;
         }
@@ -225,6 +225,6 @@ SbSanitizerReading sb_sanitizer_read(SbPool *pool, const char *log, const char *
             read_line(&reader, text);
         report_lines++;
     }
-    end_report(&reader, report_lines, record);
+    end_report(&reader, report_lines, variant);
     return conclude(&reader);
 }

@@ -12,6 +12,6 @@ typedef struct {
     const char *why; /* NULL if the log is whole, or is only cut short */
 } SbSanitizerReading;
 
-/* Adds a finding or a note to `record` for each report on the user's kernels. Texts live in `pool`. */
+/* Adds a finding or a note to `variant` for each report on the user's kernels. Texts live in `pool`. */
 SbSanitizerReading sb_sanitizer_read(SbPool *pool, const char *log, const char *tool, const SbCell *cell,
-                                     SbVariantResult *record);
+                                     SbVariantResult *variant);

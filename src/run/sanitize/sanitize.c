@@ -29,7 +29,7 @@ static bool run_tool(SbPool *pool, const char *const *argv, const SbRunner *runn
 }
 
 static bool check_with(SbPool *pool, const char *sanitizer, const char *tool, const char *const *worker_argv,
-                       const SbRunner *runner, const SbJob *job, SbVariantResult *record, GError **error)
+                       const SbRunner *runner, const SbJob *job, SbVariantResult *variant, GError **error)
 {
     g_auto(SbTemporary) folder = {0};
     if (!sb_temporary_init(&folder, error))
@@ -52,37 +52,37 @@ static bool check_with(SbPool *pool, const char *sanitizer, const char *tool, co
     run_tool(pool, (const char *const *)argv, runner, job, &faults, &failure);
     g_file_get_contents(path, &log, NULL, NULL);
 
-    size_t known = record->findings.count;
-    SbSanitizerReading reading = sb_sanitizer_read(pool, log ? log : "", tool, sb_first_cell(job), record);
+    size_t known = variant->findings.count;
+    SbSanitizerReading reading = sb_sanitizer_read(pool, log ? log : "", tool, sb_first_cell(job), variant);
     bool has_complaint = reading.check == SB_CHECK_UNSUPPORTED && reading.why;
     if (!has_complaint && failure)
         reading = (SbSanitizerReading){SB_CHECK_UNSUPPORTED, failure->message};
-    else if (!has_complaint && faults.findings.count > 0 && record->findings.count == known)
+    else if (!has_complaint && faults.findings.count > 0 && variant->findings.count == known)
         reading = (SbSanitizerReading){SB_CHECK_UNSUPPORTED, faults.findings.items[0].message};
-    if (reading.check > record->checks.sanitizer) {
-        record->checks.sanitizer = reading.check;
-        record->checks.sanitizer_detail =
+    if (reading.check > variant->checks.sanitizer) {
+        variant->checks.sanitizer = reading.check;
+        variant->checks.sanitizer_detail =
             sb_pool_printf(pool, "%s: %s", tool, reading.why ? reading.why : "its log is cut short");
     }
     return true;
 }
 
 bool sb_sanitize(SbPool *pool, const char *sanitizer, const char *const *worker_argv, const SbRunner *runner,
-                 const SbJob *job, SbVariantResult *record, GError **error)
+                 const SbJob *job, SbVariantResult *variant, GError **error)
 {
     static const char *const tools[] = {"memcheck", "racecheck", "initcheck", "synccheck"};
-    SbJob patient = *job;
-    patient.timeout *= TIMEOUT_FACTOR;
-    record->checks.sanitizer = SB_CHECK_DONE;
-    for (size_t i = 0; i < G_N_ELEMENTS(tools) && record->checks.sanitizer != SB_CHECK_UNSUPPORTED; i++) {
+    SbJob slower = *job;
+    slower.timeout *= TIMEOUT_FACTOR;
+    variant->checks.sanitizer = SB_CHECK_DONE;
+    for (size_t i = 0; i < G_N_ELEMENTS(tools) && variant->checks.sanitizer != SB_CHECK_UNSUPPORTED; i++) {
         if (runner->progress)
             runner->progress(runner->context, tools[i], 0, 0);
-        if (!check_with(pool, sanitizer, tools[i], worker_argv, runner, &patient, record, error))
+        if (!check_with(pool, sanitizer, tools[i], worker_argv, runner, &slower, variant, error))
             return false;
         /* The other tools assume that every access is valid. */
-        if (sb_findings_have(&record->findings, SB_KIND_FAULT)) {
-            record->checks.sanitizer = SB_CHECK_REDUCED;
-            record->checks.sanitizer_detail = "only memcheck, which found an error";
+        if (sb_findings_have(&variant->findings, SB_KIND_FAULT)) {
+            variant->checks.sanitizer = SB_CHECK_REDUCED;
+            variant->checks.sanitizer_detail = "only memcheck, which found an error";
             break;
         }
     }

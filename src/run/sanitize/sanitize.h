@@ -1,4 +1,4 @@
-/* NVIDIA's compute-sanitizer as a further witness. */
+/* NVIDIA's compute-sanitizer as a further checker. */
 #pragma once
 
 #include "run/worker/worker.h"
@@ -7,6 +7,6 @@
 char *sb_sanitizer_find(GError **error);
 
 /* Runs each cell once under memcheck and, if that is clean, under racecheck, initcheck and synccheck. `worker_argv` is
- * as for sb_worker_start. Adds findings and notes to `record`, and sets its `checks.sanitizer`. */
+ * as for sb_worker_start. Adds findings and notes to `variant`, and sets its `checks.sanitizer`. */
 bool sb_sanitize(SbPool *pool, const char *sanitizer, const char *const *worker_argv, const SbRunner *runner,
-                 const SbJob *job, SbVariantResult *record, GError **error);
+                 const SbJob *job, SbVariantResult *variant, GError **error);

@@ -13,14 +13,14 @@ static void resolve(SbPool *pool, SbSite *sites, size_t count)
         sites[i].file = sb_file_resolve(pool, ".", sites[i].file);
 }
 
-void sb_resolve_sites(SbPool *pool, SbVariantResult *record)
+void sb_resolve_sites(SbPool *pool, SbVariantResult *variant)
 {
-    const SbFindings *lists[] = {&record->findings, &record->notes};
+    const SbFindings *lists[] = {&variant->findings, &variant->notes};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         for (size_t j = 0; j < lists[i]->count; j++)
             resolve(pool, lists[i]->items[j].sites, lists[i]->items[j].site_count);
-    for (size_t i = 0; i < record->symptom_count; i++)
-        resolve(pool, record->symptoms[i].sites, record->symptoms[i].site_count);
+    for (size_t i = 0; i < variant->symptom_count; i++)
+        resolve(pool, variant->symptoms[i].sites, variant->symptoms[i].site_count);
 }
 
 /* NULL if it cannot be read. `files` keeps the texts, by path. */
@@ -57,7 +57,7 @@ static bool has_param(const SbJob *job, const char *setting)
     return false;
 }
 
-static const char *replay(const SbSession *session, SbPool *pool, const SbJob *job, const SbVariantResult *record,
+static const char *replay(const SbSession *session, SbPool *pool, const SbJob *job, const SbVariantResult *variant,
                           const SbFinding *finding)
 {
     const SbRunRequest *request = &session->request;
@@ -71,7 +71,7 @@ static const char *replay(const SbSession *session, SbPool *pool, const SbJob *j
         const char *option, *value;
     } choices[] = {
         {"--variant", job->variant},
-        {"--backend", strstr(evidence, SB_EVIDENCE_AT_SIM_SIZES) ? "sim" : record->backend},
+        {"--backend", strstr(evidence, SB_EVIDENCE_AT_SIM_SIZES) ? "sim" : variant->backend},
         {"--blocks", one_cell ? sb_block_text(pool, cell->block) : request->overrides.blocks},
         {"--archs", one_cell ? cell->arch : request->overrides.archs},
         {"--seed", request->overrides.seed},
@@ -95,14 +95,14 @@ static const char *replay(const SbSession *session, SbPool *pool, const SbJob *j
     return sb_pool_strdup(pool, command->str);
 }
 
-void sb_session_annotate(const SbSession *session, SbPool *pool, const SbJob *job, SbVariantResult *record)
+void sb_session_annotate(const SbSession *session, SbPool *pool, const SbJob *job, SbVariantResult *variant)
 {
     g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    const SbFindings *lists[] = {&record->findings, &record->notes};
+    const SbFindings *lists[] = {&variant->findings, &variant->notes};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         for (SbFinding *finding = lists[i]->items; finding < lists[i]->items + lists[i]->count; finding++) {
             for (SbSite *site = finding->sites; site < finding->sites + finding->site_count; site++)
                 site->source = quote_line(pool, source_text(files, site->file), site->line);
-            finding->replay = replay(session, pool, job, record, finding);
+            finding->replay = replay(session, pool, job, variant, finding);
         }
 }

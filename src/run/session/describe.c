@@ -19,28 +19,28 @@ static const char *contents_of(SbPool *pool, GHashTable *digests, const SbBuffer
 }
 
 static void describe_cell(const SbSession *session, SbPool *pool, GHashTable *digests, const SbCell *cell,
-                          SbCellResult *record)
+                          SbCellResult *result)
 {
-    record->block = cell->block;
-    record->arch = cell->arch;
-    record->device = sb_pool_strdup(pool, session->machine.device.name);
-    record->skipped = cell->skipped;
-    if (sb_leading_series(record)->runs == 0 && !record->skipped)
-        record->skipped = "the variant ended in an error";
+    result->block = cell->block;
+    result->arch = cell->arch;
+    result->device = sb_pool_strdup(pool, session->machine.device.name);
+    result->skipped = cell->skipped;
+    if (sb_leading_series(result)->runs == 0 && !result->skipped)
+        result->skipped = "the variant ended in an error";
     if (cell->code)
-        record->code = cell->code->digest;
+        result->code = cell->code->digest;
     for (const SbBuffer *buffer = cell->buffers; buffer < cell->buffers + cell->buffer_count; buffer++)
-        *SB_APPEND(pool, record->inputs, record->input_count) =
+        *SB_APPEND(pool, result->inputs, result->input_count) =
             (SbInputSummary){buffer->name, buffer->type, buffer->count, contents_of(pool, digests, buffer)};
 }
 
-void sb_session_describe(const SbSession *session, SbPool *pool, const SbJob *job, SbVariantResult *record)
+void sb_session_describe(const SbSession *session, SbPool *pool, const SbJob *job, SbVariantResult *variant)
 {
-    record->experiment = job->experiment;
-    record->variant = job->variant;
-    record->backend = session->machine.worker ? "gpu" : "sim";
-    record->policy = job->policy;
-    record->provenance = (SbOrigin){
+    variant->experiment = job->experiment;
+    variant->name = job->variant;
+    variant->backend = session->machine.worker ? "gpu" : "sim";
+    variant->policy = job->policy;
+    variant->provenance = (SbOrigin){
         .samebits = SB_VERSION,
         .driver = sb_pool_strdup(pool, session->machine.device.driver),
         .file = job->at.file,
@@ -49,11 +49,11 @@ void sb_session_describe(const SbSession *session, SbPool *pool, const SbJob *jo
         .sim_sizes = job->reduced,
         .build = job->provenance,
     };
-    if (!record->cells) {
-        record->cells = SB_NEW(pool, SbCellResult, job->cell_count);
-        record->cell_count = job->cell_count;
+    if (!variant->cells) {
+        variant->cells = SB_NEW(pool, SbCellResult, job->cell_count);
+        variant->cell_count = job->cell_count;
     }
     g_autoptr(GHashTable) digests = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < job->cell_count; i++)
-        describe_cell(session, pool, digests, &job->cells[i], &record->cells[i]);
+        describe_cell(session, pool, digests, &job->cells[i], &variant->cells[i]);
 }

@@ -3,4 +3,4 @@
 
 #include "run/session/session.h"
 
-void sb_session_describe(const SbSession *session, SbPool *pool, const SbJob *job, SbVariantResult *record);
+void sb_session_describe(const SbSession *session, SbPool *pool, const SbJob *job, SbVariantResult *variant);

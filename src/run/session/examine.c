@@ -23,7 +23,7 @@ typedef struct {
     SbSession *session;
     const SbTask *task;
     const char *place;
-    SbPool *pool; /* for as long as the inputs are loaded: the session keeps only a copy of the record */
+    SbPool *pool; /* for as long as the inputs are loaded: the session keeps only a copy of the result */
     SbRunner runner;
 } Examination;
 
@@ -43,14 +43,14 @@ static void *new_simulator(SbPool *pool)
 
 static const char *reduction_text(const SbTask *task)
 {
-    const SbVariant *variant = sb_experiment_variant(task->experiment, task->variant);
-    for (size_t i = 0; i < variant->buffer_count; i++)
-        if (variant->buffers[i].expected.path)
+    const SbVariant *spec = sb_experiment_variant(task->experiment, task->variant);
+    for (size_t i = 0; i < spec->buffer_count; i++)
+        if (spec->buffers[i].expected.path)
             return "everything ran at the experiment's `sim:` sizes, where the reference's files do not apply";
     return "everything ran at the experiment's `sim:` sizes";
 }
 
-static bool simulate(Examination *examination, const SbJob *job, SbVariantResult *record, GError **error)
+static bool simulate(Examination *examination, const SbJob *job, SbVariantResult *variant, GError **error)
 {
     SbSimCost cost = sb_sim_estimate(job, sb_first_cell(job));
     sb_announce_simulation(examination->session, job, cost.seconds);
@@ -61,20 +61,20 @@ static bool simulate(Examination *examination, const SbJob *job, SbVariantResult
     while (runner->spare_count + 1 < MIN(MIN(threads, room), job->cell_count))
         *SB_APPEND(examination->pool, runner->spare_states, runner->spare_count) = new_simulator(examination->pool);
 
-    if (!sb_observe(examination->pool, runner, job, record, error))
+    if (!sb_observe(examination->pool, runner, job, variant, error))
         return false;
-    record->checks.races = job->reduced ? SB_CHECK_REDUCED : SB_CHECK_DONE;
-    record->checks.races_detail = job->reduced ? reduction_text(examination->task) : NULL;
+    variant->checks.races = job->reduced ? SB_CHECK_REDUCED : SB_CHECK_DONE;
+    variant->checks.races_detail = job->reduced ? reduction_text(examination->task) : NULL;
     return true;
 }
 
-static bool add_sanitizer(const Examination *examination, const SbJob *job, SbVariantResult *record, GError **error)
+static bool add_sanitizer(const Examination *examination, const SbJob *job, SbVariantResult *variant, GError **error)
 {
     const SbSession *session = examination->session;
     /* A kernel that hangs would only hang for longer. */
-    for (size_t i = 0; i < record->findings.count; i++)
-        if (sb_cause_kind(record->findings.items[i].cause) == SB_KIND_FAULT &&
-            record->findings.items[i].cause != SB_CAUSE_ILLEGAL_ACCESS)
+    for (size_t i = 0; i < variant->findings.count; i++)
+        if (sb_cause_kind(variant->findings.items[i].cause) == SB_KIND_FAULT &&
+            variant->findings.items[i].cause != SB_CAUSE_ILLEGAL_ACCESS)
             return true;
     g_auto(GStrv) argv = sb_machine_worker_argv(session->ordinal);
     SbVariantResult sanitized = {0};
@@ -82,22 +82,23 @@ static bool add_sanitizer(const Examination *examination, const SbJob *job, SbVa
                      job, &sanitized, error))
         return false;
     sb_resolve_sites(examination->pool, &sanitized);
-    sb_combine(examination->pool, record, &sanitized);
-    record->checks.sanitizer = sanitized.checks.sanitizer;
-    record->checks.sanitizer_detail = sanitized.checks.sanitizer_detail;
+    sb_combine(examination->pool, variant, &sanitized);
+    variant->checks.sanitizer = sanitized.checks.sanitizer;
+    variant->checks.sanitizer_detail = sanitized.checks.sanitizer_detail;
     return true;
 }
 
-static bool run_on_gpu(const Examination *examination, const SbJob *job, SbVariantResult *record, GError **error)
+static bool run_on_gpu(const Examination *examination, const SbJob *job, SbVariantResult *variant, GError **error)
 {
     SbSession *session = examination->session;
     const SbRunRequest *request = &session->request;
     SbJobSource source = {examination->task->experiment, examination->task->variant, request->overrides,
                           session->machine.device};
     SbRaceCheck *race_check = request->no_sim ? NULL : sb_race_check_start(job, source, request->sim_seconds);
-    bool done = sb_worker_observe(session->machine.worker, examination->pool, &examination->runner, job, record, error);
-    sb_resolve_sites(examination->pool, record);
-    done = done && (!request->sanitizer || add_sanitizer(examination, job, record, error));
+    bool done =
+        sb_worker_observe(session->machine.worker, examination->pool, &examination->runner, job, variant, error);
+    sb_resolve_sites(examination->pool, variant);
+    done = done && (!request->sanitizer || add_sanitizer(examination, job, variant, error));
     if (!race_check)
         return done;
 
@@ -106,13 +107,13 @@ static bool run_on_gpu(const Examination *examination, const SbJob *job, SbVaria
     SbVariantResult simulated = {0};
     sb_race_check_finish(race_check, examination->pool, &simulated);
     sb_resolve_sites(examination->pool, &simulated);
-    sb_combine(examination->pool, record, &simulated);
-    record->checks.races = simulated.checks.races;
-    record->checks.races_detail = simulated.checks.races_detail;
+    sb_combine(examination->pool, variant, &simulated);
+    variant->checks.races = simulated.checks.races;
+    variant->checks.races_detail = simulated.checks.races_detail;
     return done;
 }
 
-static bool set_up_and_observe(Examination *examination, SbVariantResult *record, GError **error)
+static bool set_up_and_observe(Examination *examination, SbVariantResult *variant, GError **error)
 {
     SbSession *session = examination->session;
     SbWorker *worker = session->machine.worker;
@@ -124,21 +125,21 @@ static bool set_up_and_observe(Examination *examination, SbVariantResult *record
         return false;
     const SbJob *job = sb_preparation_apply(examination->pool, &preparation, planned);
     if (sb_findings_have(&preparation.faults, SB_KIND_FAULT))
-        sb_variant_add_all(examination->pool, record, &(SbVariantResult){.findings = preparation.faults});
-    else if (!(worker ? run_on_gpu(examination, job, record, error) : simulate(examination, job, record, error)))
+        sb_variant_add_all(examination->pool, variant, &(SbVariantResult){.findings = preparation.faults});
+    else if (!(worker ? run_on_gpu(examination, job, variant, error) : simulate(examination, job, variant, error)))
         return false;
-    sb_session_describe(session, examination->pool, job, record);
+    sb_session_describe(session, examination->pool, job, variant);
     /* An interrupt cuts the simulator and the sanitizer short without an error. */
     return !sb_interrupted() || sb_fail(error, SB_NOWHERE, "interrupted");
 }
 
 /* The simulator's check of a job that stopped early covers only the part that ran. */
-static void qualify_checks(SbVariantResult *record)
+static void qualify_checks(SbVariantResult *variant)
 {
-    SbChecks *checks = &record->checks;
-    if (record->verdict != SB_VERDICT_ERROR || checks->races == SB_CHECK_UNSUPPORTED)
+    SbChecks *checks = &variant->checks;
+    if (variant->verdict != SB_VERDICT_ERROR || checks->races == SB_CHECK_UNSUPPORTED)
         return;
-    if (record->causes[0] == SB_CAUSE_UNSUPPORTED) {
+    if (variant->causes[0] == SB_CAUSE_UNSUPPORTED) {
         checks->races = SB_CHECK_UNSUPPORTED;
         checks->races_detail = "the simulator cannot run it";
     } else if (checks->races == SB_CHECK_DONE) {
@@ -147,71 +148,71 @@ static void qualify_checks(SbVariantResult *record)
     }
 }
 
-static void conclude(const Examination *examination, SbVariantResult *record)
+static void conclude(const Examination *examination, SbVariantResult *variant)
 {
-    sb_resolve_sites(examination->pool, record);
-    sb_samples_compact(record);
-    sb_judge(examination->pool, record);
-    qualify_checks(record);
-    sb_session_annotate(examination->session, examination->pool, examination->task->job, record);
+    sb_resolve_sites(examination->pool, variant);
+    sb_samples_compact(variant);
+    sb_judge(examination->pool, variant);
+    qualify_checks(variant);
+    sb_session_annotate(examination->session, examination->pool, examination->task->job, variant);
 }
 
 /* The run goes on without it: the final result may yet fit. */
-static void keep_in_journal(SbSession *session, const char *entry, SbVariantResult *record)
+static void keep_in_journal(SbSession *session, const char *entry, SbVariantResult *variant)
 {
     g_autoptr(GError) error = NULL;
-    if (sb_journal_write(entry, record, &error))
+    if (sb_journal_write(entry, variant, &error))
         return;
     session->request.listener.message("this run cannot be resumed from here on: %s", error->message);
     session->request.journal = NULL;
 }
 
-static bool examine_loaded(Examination *examination, SbVariantResult *record, bool *resumed, GError **error)
+static bool examine_loaded(Examination *examination, SbVariantResult *variant, bool *resumed, GError **error)
 {
     SbSession *session = examination->session;
     const SbRunRequest *request = &session->request;
     const char *entry = session->request.journal ? sb_journal_entry(examination->pool, request,
                                                                     &session->machine.device, examination->task->job)
                                                  : NULL;
-    *resumed = entry && sb_journal_read(examination->pool, entry, record);
+    *resumed = entry && sb_journal_read(examination->pool, entry, variant);
     if (*resumed)
         return true;
-    if (!set_up_and_observe(examination, record, error))
+    if (!set_up_and_observe(examination, variant, error))
         return false;
-    conclude(examination, record);
-    if ((!request->save || sb_save_worst(examination->task, record, error)) && entry)
-        keep_in_journal(session, entry, record);
+    conclude(examination, variant);
+    if ((!request->save || sb_save_worst(examination->task, variant, error)) && entry)
+        keep_in_journal(session, entry, variant);
     return true;
 }
 
-static bool examine(Examination *examination, SbVariantResult *record, bool *resumed, GError **error)
+static bool examine(Examination *examination, SbVariantResult *variant, bool *resumed, GError **error)
 {
     SbJob *job = examination->task->job;
     if (job->failures.count > 0) {
-        sb_variant_add_all(examination->pool, record, &(SbVariantResult){.findings = job->failures});
-        sb_session_describe(examination->session, examination->pool, job, record);
-        conclude(examination, record);
+        sb_variant_add_all(examination->pool, variant, &(SbVariantResult){.findings = job->failures});
+        sb_session_describe(examination->session, examination->pool, job, variant);
+        conclude(examination, variant);
         return true;
     }
     examination->session->request.listener.progress("[%s] %s/%s: making the inputs", examination->place,
                                                     job->experiment, job->variant);
-    bool done = sb_inputs_load(job, error) && examine_loaded(examination, record, resumed, error);
+    bool done = sb_inputs_load(job, error) && examine_loaded(examination, variant, resumed, error);
     sb_inputs_release(job);
     return done;
 }
 
 /* Only what a result stores, so that a job's memory does not grow by the outputs of every variant. */
-static SbVariantResult copy_record(SbPool *pool, const SbVariantResult *record)
+static SbVariantResult copy_variant(SbPool *pool, const SbVariantResult *variant)
 {
     SbVariantResult copy = {0};
-    json_t *json = sb_shape_write(&sb_shape_variant, record, &(SbCodec){0});
+    json_t *json = sb_shape_write(&sb_shape_variant, variant, &(SbCodec){0});
     if (!sb_shape_read(&sb_shape_variant, json, &copy, &(SbCodec){.pool = pool}, NULL))
         g_assert_not_reached();
     json_decref(json);
     return copy;
 }
 
-bool sb_session_examine(SbSession *session, const SbTask *task, const char *place, SbVariantResult *record,
+bool sb_session_examine(SbSession *session, const SbTask *task, const char *place, SbVariantResult *variant,
                         bool *resumed, GError **error)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
@@ -221,6 +222,6 @@ bool sb_session_examine(SbSession *session, const SbTask *task, const char *plac
     SbVariantResult examined = {0};
     if (!examine(&examination, &examined, resumed, error))
         return false;
-    *record = copy_record(session->pool, &examined);
+    *variant = copy_variant(session->pool, &examined);
     return true;
 }

@@ -3,7 +3,7 @@
 
 #include "run/session/session.h"
 
-/* Runs one job, unless the journal has it, and gives its judged record. `place` is such as "3/12", for the progress
+/* Runs one job, unless the journal has it, and gives its judged result. `place` is such as "3/12", for the progress
  * line. If only --save failed, it returns true and sets `error`. */
-bool sb_session_examine(SbSession *session, const SbTask *task, const char *place, SbVariantResult *record,
+bool sb_session_examine(SbSession *session, const SbTask *task, const char *place, SbVariantResult *variant,
                         bool *resumed, GError **error);

@@ -54,20 +54,20 @@ const char *sb_journal_entry(SbPool *pool, const SbRunRequest *request, const Sb
     return sb_pool_printf(pool, "%s/%s.json", request->journal, sb_digest_text(sb_digest(key->str, key->len)).text);
 }
 
-bool sb_journal_read(SbPool *pool, const char *entry, SbVariantResult *record)
+bool sb_journal_read(SbPool *pool, const char *entry, SbVariantResult *variant)
 {
     const SbResult *result = sb_result_read(pool, entry, NULL);
     if (!result || result->kernel_count != 1)
         return false;
-    *record = result->kernels[0];
+    *variant = result->kernels[0];
     return true;
 }
 
-bool sb_journal_write(const char *entry, SbVariantResult *record, GError **error)
+bool sb_journal_write(const char *entry, SbVariantResult *variant, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(entry);
     return sb_folder_make(folder, error) &&
-           sb_result_write(&(SbResult){.kernels = record, .kernel_count = 1}, entry, error);
+           sb_result_write(&(SbResult){.kernels = variant, .kernel_count = 1}, entry, error);
 }
 
 void sb_journal_remove(const char *folder)

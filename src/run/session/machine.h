@@ -20,5 +20,5 @@ size_t sb_machine_count(const char *backend);
 char **sb_machine_worker_argv(int ordinal);
 SbWorker *sb_machine_start_worker(int ordinal, bool *absent, GError **error);
 
-/* Now, in UTC, as a record's provenance holds it. */
+/* Now, in UTC, as a result's provenance holds it. */
 const char *sb_machine_time(SbPool *pool);

@@ -25,7 +25,7 @@ struct SbRaceCheck {
     double seconds_per_cell;
     SbWitness *witnesses;
 
-    SbVariantResult record;
+    SbVariantResult variant;
 };
 
 static bool repeats_earlier_cell(const SbJob *job, uint32_t index)
@@ -61,17 +61,17 @@ static void take_findings(SbRaceCheck *check, uint32_t cell, const SbWitness *wi
     static const SbCheck checks[] = {[SB_COVERAGE_DONE] = SB_CHECK_DONE,
                                      [SB_COVERAGE_REDUCED] = SB_CHECK_REDUCED,
                                      [SB_COVERAGE_UNSUPPORTED] = SB_CHECK_UNSUPPORTED};
-    lower_check(&check->record.checks, checks[witness->coverage], witness->detail);
+    lower_check(&check->variant.checks, checks[witness->coverage], witness->detail);
     for (size_t i = 0; i < witness->findings.count; i++) {
         SbFinding finding = witness->findings.items[i];
         finding.cell = cell;
         finding.evidence = check->simulated->reduced ? SB_EVIDENCE_AT_SIM_SIZES : SB_EVIDENCE_SIMULATOR;
-        sb_variant_add_finding(check->pool, &check->record, &finding);
+        sb_variant_add_finding(check->pool, &check->variant, &finding);
         /* If the GPU's runs agree after all, the judge drops the finding and keeps this. */
         finding.note = true;
         finding.message = "the simulator saw this order change the output, though the GPU's runs did not";
         if (witness->varied && sb_cause_kind(finding.cause) == SB_KIND_ORDERING)
-            sb_variant_add_finding(check->pool, &check->record, &finding);
+            sb_variant_add_finding(check->pool, &check->variant, &finding);
     }
 }
 
@@ -120,7 +120,7 @@ static bool simulate_at_sim_sizes(SbRaceCheck *check)
         ready = check->cell_count > 0;
     }
     if (ready) {
-        lower_check(&check->record.checks, SB_CHECK_REDUCED, "at the experiment's `sim:` sizes");
+        lower_check(&check->variant.checks, SB_CHECK_REDUCED, "at the experiment's `sim:` sizes");
         simulate_cells(check);
     }
     sb_inputs_release(small);
@@ -151,15 +151,15 @@ SbRaceCheck *sb_race_check_start(const SbJob *job, SbJobSource source, double se
     return check;
 }
 
-void sb_race_check_finish(SbRaceCheck *check, SbPool *pool, SbVariantResult *record)
+void sb_race_check_finish(SbRaceCheck *check, SbPool *pool, SbVariantResult *variant)
 {
     if (check->threaded)
         pthread_join(check->thread, NULL);
     else
         run_check(check);
-    sb_variant_add_all(pool, record, &check->record);
-    record->checks.races = check->record.checks.races;
-    record->checks.races_detail = sb_pool_strdup(pool, check->record.checks.races_detail);
+    sb_variant_add_all(pool, variant, &check->variant);
+    variant->checks.races = check->variant.checks.races;
+    variant->checks.races_detail = sb_pool_strdup(pool, check->variant.checks.races_detail);
     sb_pool_free(check->pool);
     g_free(check);
 }

@@ -19,5 +19,5 @@ typedef struct {
 
 /* Borrows `job`, with its inputs, until sb_race_check_finish. `seconds` is the time budget; 0 for the default. */
 SbRaceCheck *sb_race_check_start(const SbJob *job, SbJobSource source, double seconds);
-/* Waits for it, and frees it. `record` gets its findings, notes and `checks.races`, in `pool`. */
-void sb_race_check_finish(SbRaceCheck *check, SbPool *pool, SbVariantResult *record);
+/* Waits for it, and frees it. `variant` gets its findings, notes and `checks.races`, in `pool`. */
+void sb_race_check_finish(SbRaceCheck *check, SbPool *pool, SbVariantResult *variant);

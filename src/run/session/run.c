@@ -10,7 +10,7 @@
 
 typedef struct {
     unsigned place; /* among the tasks */
-    SbVariantResult record;
+    SbVariantResult variant;
 } Finished;
 
 typedef struct {
@@ -48,7 +48,7 @@ static void do_task(DeviceThread *device, const GArray *tasks, unsigned index)
     g_autoptr(GError) error = NULL;
     Finished finished = {.place = index};
     bool resumed = false;
-    if (sb_session_examine(session, task, place, &finished.record, &resumed, &error)) {
+    if (sb_session_examine(session, task, place, &finished.variant, &resumed, &error)) {
         pthread_mutex_lock(&device->work->lock);
         g_array_append_val(device->work->finished, finished);
         device->work->resumed += resumed;
@@ -115,9 +115,9 @@ static void collect(const SbSession *session, const Work *work)
     g_array_sort(work->finished, by_place);
     bool several_models = false;
     for (unsigned i = 0; i < work->finished->len; i++) {
-        const SbVariantResult *record = &g_array_index(work->finished, Finished, i).record;
-        *SB_APPEND(session->pool, result->kernels, result->kernel_count) = *record;
-        several_models |= strcmp(record->cells[0].device, result->kernels[0].cells[0].device) != 0;
+        const SbVariantResult *variant = &g_array_index(work->finished, Finished, i).variant;
+        *SB_APPEND(session->pool, result->kernels, result->kernel_count) = *variant;
+        several_models |= strcmp(variant->cells[0].device, result->kernels[0].cells[0].device) != 0;
     }
     if (!several_models)
         return;

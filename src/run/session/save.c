@@ -81,11 +81,11 @@ bool sb_save_plan(const SbSession *session, SbTask *task, GError **error)
     return true;
 }
 
-bool sb_save_worst(const SbTask *task, const SbVariantResult *record, GError **error)
+bool sb_save_worst(const SbTask *task, const SbVariantResult *variant, GError **error)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
     g_autofree char *folder = g_path_get_dirname(task->save_stem);
-    for (const SbKept *kept = record->kept; kept < record->kept + record->kept_count; kept++)
+    for (const SbWorstOutput *kept = variant->kept; kept < variant->kept + variant->kept_count; kept++)
         if (!sb_folder_make(folder, error) ||
             !write_npy(saved_path(pool, task, kept->output, "got"), kept->type, kept->got, error) ||
             !write_npy(saved_path(pool, task, kept->output, "want"), kept->type, kept->want, error))

@@ -5,4 +5,4 @@
 
 /* Sets the task's `save_stem`. Fails if one of its files would replace something that must stay. */
 bool sb_save_plan(const SbSession *session, SbTask *task, GError **error);
-bool sb_save_worst(const SbTask *task, const SbVariantResult *record, GError **error);
+bool sb_save_worst(const SbTask *task, const SbVariantResult *variant, GError **error);

@@ -60,7 +60,7 @@ static bool check_setting(const GPtrArray *experiments, const char *setting, GEr
     return sb_fail(error, SB_NOWHERE, "--set: there is no param \"%s\"", name);
 }
 
-/* A name that matches nothing is a slip, and to go on would check something other than what was meant. */
+/* A name that matches nothing is a mistake, and to go on would check something other than what was meant. */
 static bool check_names(const SbRunRequest *request, const GPtrArray *experiments, GError **error)
 {
     for (char **name = request->variants; name && *name; name++)
@@ -140,8 +140,8 @@ bool sb_session_load(SbSession *session)
     return safe;
 }
 
-/* An experiment's variants are dealt out in turn, from a shard that its name alone decides. So a variant stays in its
- * shard when experiments come and go, and whatever the order of the arguments. */
+/* An experiment's variants are assigned round-robin, from a shard that its name alone decides. So a variant stays in
+ * its shard when experiments come and go, and whatever the order of the arguments. */
 bool sb_session_wants(const SbSession *session, SbShard part, const SbExperiment *experiment, size_t variant)
 {
     const char *const *chosen = (const char *const *)session->request.variants;

@@ -63,11 +63,11 @@ bool sb_trace_replay(SbPool *pool, const SbTraceRequest *request, SbResult *resu
     if (!check_machine(&trace, error) || !sb_temporary_init(&trace.folder, error))
         return false;
     const char *log = sb_pool_printf(pool, "%s/replay", trace.folder.path), *failure;
-    SbLogSet family;
-    if (!run_program(&trace, pool, log, &failure, error) || !sb_log_set_read(pool, log, &family, error))
+    SbLogSet set;
+    if (!run_program(&trace, pool, log, &failure, error) || !sb_log_set_read(pool, log, &set, error))
         return false;
     describe_job(&trace);
-    *result = sb_replays_result(pool, &trace.request.job, &family);
+    *result = sb_replays_result(pool, &trace.request.job, &set);
     if (failure)
         sb_result_problem(pool, result, "%s", failure);
     for (size_t i = 0; i < result->problem_count; i++)
@@ -76,29 +76,29 @@ bool sb_trace_replay(SbPool *pool, const SbTraceRequest *request, SbResult *resu
 }
 
 /* `whole` says whether the program and the tracer both did their jobs; if not, the listener has been told why. */
-static bool record_once(Trace *trace, SbPool *pool, const char *path, SbLogSet *family, bool *whole, GError **error)
+static bool record_once(Trace *trace, SbPool *pool, const char *path, SbLogSet *set, bool *whole, GError **error)
 {
     const char *failure;
     if (!sb_check_writable(path, error) || !sb_log_set_remove(path, error) ||
         !run_program(trace, pool, path, &failure, error) || !sb_log_set_seal(path, !failure, error) ||
-        !sb_log_set_read(pool, path, family, error))
+        !sb_log_set_read(pool, path, set, error))
         return false;
-    SbResult troubles = {0};
-    sb_log_set_problems(pool, family, &troubles);
+    SbResult problems = {0};
+    sb_log_set_problems(pool, set, &problems);
     if (failure)
-        sb_result_problem(pool, &troubles, "%s", failure);
-    for (size_t i = 0; i < troubles.problem_count; i++)
-        trace->request.listener.message("%s", troubles.problems[i]);
-    *whole = troubles.problem_count == 0;
+        sb_result_problem(pool, &problems, "%s", failure);
+    for (size_t i = 0; i < problems.problem_count; i++)
+        trace->request.listener.message("%s", problems.problems[i]);
+    *whole = problems.problem_count == 0;
     return true;
 }
 
 /* Returns how many launches' writes were digested. */
-static uint64_t announce_record(const Trace *trace, const SbLogSet *family)
+static uint64_t announce_record(const Trace *trace, const SbLogSet *set)
 {
     uint64_t digested = 0;
-    for (size_t i = 0; i < family->count; i++) {
-        const SbLog *log = family->logs[i];
+    for (size_t i = 0; i < set->count; i++) {
+        const SbLog *log = set->logs[i];
         uint64_t launches = 0, unobserved = 0;
         const char *reason = NULL;
         for (size_t j = 0; j < log->event_count; j++) {

@@ -20,12 +20,12 @@ static const SbField preparation_fields[] = {
 static const SbShape preparation = SB_STRUCT_SHAPE(SbPreparation, preparation_fields);
 
 static const SbField kept_fields[] = {
-    SB_SCALAR(SbKept, output),
-    SB_VALUE(SbKept, type, sb_shape_type),
-    SB_SCALAR(SbKept, got),
-    SB_SCALAR(SbKept, want),
+    SB_SCALAR(SbWorstOutput, output),
+    SB_VALUE(SbWorstOutput, type, sb_shape_type),
+    SB_SCALAR(SbWorstOutput, got),
+    SB_SCALAR(SbWorstOutput, want),
 };
-static const SbShape kept = SB_STRUCT_SHAPE(SbKept, kept_fields);
+static const SbShape kept = SB_STRUCT_SHAPE(SbWorstOutput, kept_fields);
 
 static const SbField symptom_fields[] = {
     SB_VALUE(SbSymptom, kind, sb_shape_int),
@@ -40,12 +40,12 @@ static const SbField symptom_fields[] = {
 };
 static const SbShape symptom = SB_STRUCT_SHAPE(SbSymptom, symptom_fields);
 
-static const SbField record_fields[] = {
+static const SbField variant_fields[] = {
     {.name = "stored", .shape = &sb_shape_variant, .kind = SB_FIELD_INLINE},
     SB_ARRAY(SbVariantResult, kept, kept_count, kept),
     SB_ARRAY(SbVariantResult, symptoms, symptom_count, symptom),
 };
-static const SbShape record = SB_STRUCT_SHAPE(SbVariantResult, record_fields);
+static const SbShape variant = SB_STRUCT_SHAPE(SbVariantResult, variant_fields);
 
 static const SbField message_fields[] = {
     SB_SCALAR(SbMessage, kind),
@@ -59,7 +59,7 @@ static const SbField message_fields[] = {
     SB_POINTER(SbMessage, device, sb_shape_device),
     SB_POINTER(SbMessage, job, sb_shape_job),
     SB_POINTER(SbMessage, preparation, preparation),
-    SB_POINTER(SbMessage, record, record),
+    SB_POINTER(SbMessage, variant, variant),
 };
 static const SbShape message_shape = SB_STRUCT_SHAPE(SbMessage, message_fields);
 

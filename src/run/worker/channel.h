@@ -26,7 +26,7 @@ typedef struct {
     const SbDevice *device;
     const SbJob *job;
     SbPreparation *preparation;
-    SbVariantResult *record;
+    SbVariantResult *variant;
 } SbMessage;
 
 /* Both are false when the other side has gone. What is received lives in `pool`. */

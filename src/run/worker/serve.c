@@ -39,15 +39,15 @@ static bool answer(SbGpu *gpu)
     SbRunner runner = {&sb_backend_gpu, gpu, send_progress, &last_progress, NULL, 0};
     SbMessage reply = {.kind = SB_MESSAGE_DONE,
                        .preparation = SB_NEW(pool, SbPreparation, 1),
-                       .record = SB_NEW(pool, SbVariantResult, 1)};
+                       .variant = SB_NEW(pool, SbVariantResult, 1)};
     g_autoptr(GError) error = NULL;
     bool done;
     if (request.kind == SB_MESSAGE_SETUP)
         done = sb_observe_setup(pool, &runner, request.job, reply.preparation, &error);
     else if (request.kind == SB_MESSAGE_OBSERVE_BARE)
-        done = sb_observe_bare(pool, &runner, request.job, reply.record, &error);
+        done = sb_observe_bare(pool, &runner, request.job, reply.variant, &error);
     else
-        done = sb_observe(pool, &runner, request.job, reply.record, &error);
+        done = sb_observe(pool, &runner, request.job, reply.variant, &error);
     reply.error = done ? NULL : error->message;
     reply.lost = !done || sb_gpu_lost(gpu);
     /* What the kernels printed must be in the pipe before the reply that it belongs to. */

@@ -128,9 +128,9 @@ const SbDevice *sb_worker_device(const SbWorker *worker)
 /* A tool that runs the child writes its log when the child has ended by itself. */
 static void let_child_end(SbWorker *worker)
 {
-    enum { PATIENCE_SECONDS = 20 };
+    enum { EXIT_SECONDS = 20 };
     shutdown(worker->socket, SHUT_WR);
-    sb_child_wait(worker->child, PATIENCE_SECONDS);
+    sb_child_wait(worker->child, EXIT_SECONDS);
 }
 
 static bool request(SbWorker *worker, SbPool *pool, const SbRunner *runner, SbMessage *message, GError **error)
@@ -162,28 +162,28 @@ bool sb_worker_setup(SbWorker *worker, SbPool *pool, const SbRunner *runner, con
 }
 
 bool sb_worker_observe(SbWorker *worker, SbPool *pool, const SbRunner *runner, const SbJob *job,
-                       SbVariantResult *record, GError **error)
+                       SbVariantResult *variant, GError **error)
 {
     SbMessage message = {.kind = SB_MESSAGE_OBSERVE, .job = job};
     if (!request(worker, pool, runner, &message, error))
         return false;
-    *record = *message.record;
-    sb_asserts_describe(pool, worker->child->err.text->str, &record->findings);
+    *variant = *message.variant;
+    sb_asserts_describe(pool, worker->child->err.text->str, &variant->findings);
     const SbCapture *out = &worker->child->out;
     if (out->total > out->limit)
-        record->printed =
+        variant->printed =
             sb_pool_printf(pool, "%s\n[%" G_GUINT64_FORMAT " more bytes]\n", out->text->str, out->total - out->limit);
     else if (out->total > 0)
-        record->printed = sb_pool_strdup(pool, out->text->str);
+        variant->printed = sb_pool_strdup(pool, out->text->str);
     return true;
 }
 
 bool sb_worker_observe_bare(SbWorker *worker, SbPool *pool, const SbRunner *runner, const SbJob *job,
-                            SbVariantResult *record, GError **error)
+                            SbVariantResult *variant, GError **error)
 {
     SbMessage message = {.kind = SB_MESSAGE_OBSERVE_BARE, .job = job};
     if (!request(worker, pool, runner, &message, error))
         return false;
-    *record = *message.record;
+    *variant = *message.variant;
     return true;
 }

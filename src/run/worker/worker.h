@@ -25,7 +25,7 @@ const SbDevice *sb_worker_device(const SbWorker *worker);
 bool sb_worker_setup(SbWorker *worker, SbPool *pool, const SbRunner *runner, const SbJob *job,
                      SbPreparation *preparation, GError **error);
 bool sb_worker_observe(SbWorker *worker, SbPool *pool, const SbRunner *runner, const SbJob *job,
-                       SbVariantResult *record, GError **error);
+                       SbVariantResult *variant, GError **error);
 /* As sb_observe_bare. The child then ends in good order, so that a tool that watches it can finish. */
 bool sb_worker_observe_bare(SbWorker *worker, SbPool *pool, const SbRunner *runner, const SbJob *job,
-                            SbVariantResult *record, GError **error);
+                            SbVariantResult *variant, GError **error);

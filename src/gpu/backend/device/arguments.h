@@ -10,7 +10,7 @@ enum {
     SB_LONGEST_SHORT_INPUT = 240, /* up to this length XXH3 is another algorithm, and not worth a warp */
     SB_DIGEST_THREADS = 128,
     SB_COMPARE_THREADS = 256,
-    SB_TURNOVER_THREADS = 256,
+    SB_RESET_THREADS = 256,
     SB_GUARD_SIZE = 4096,
     SB_STRESS_SIZE = 1 << 20,
 };
@@ -24,7 +24,7 @@ typedef struct {
     uint64_t secret[SB_SECRET_SIZE / 8];
 } SbHashArguments;
 
-/* A stretch of device memory that is looked after between runs. */
+/* A stretch of device memory that is checked, saved or restored between runs. */
 typedef struct {
     uint64_t address;
     uint64_t reset_size; /* 0 while it is taken to be read-only */
@@ -35,7 +35,7 @@ typedef struct {
     uint64_t stash, stash_stride, stash_size; /* where each run's output is put aside */
 } SbRegion;
 
-/* sb_turnover: one region along y. */
+/* sb_reset: one region along y. */
 typedef struct {
     uint64_t regions;
     uint64_t finished_poisons; /* an SbPattern per buffer, of the run that has ended; 0 before the first */
@@ -43,7 +43,7 @@ typedef struct {
     uint64_t finished_slot;
     uint64_t damage; /* a uint32_t per region: SB_GUARD_SIZE less the distance of the nearest changed guard byte */
     uint64_t alarm;  /* a uint32_t that the host can read, set with any damage */
-} SbTurnoverArguments;
+} SbResetArguments;
 
 typedef struct {
     uint64_t scratch, cycles;

@@ -2,4 +2,4 @@
 #include "gpu/backend/device/compare.cuh"
 #include "gpu/backend/device/disturb.cuh"
 #include "gpu/backend/device/hash.cuh"
-#include "gpu/backend/device/turnover.cuh"
+#include "gpu/backend/device/reset.cuh"

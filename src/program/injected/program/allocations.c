@@ -13,7 +13,7 @@ typedef struct {
 
 static SbRanges ranges;
 static SbMap handles, variable_names;
-static uint64_t edition, unload_count;
+static uint64_t version, unload_count;
 static uint32_t serial;
 static bool peers_enabled;
 
@@ -22,9 +22,9 @@ const SbRanges *sb_allocations(void)
     return &ranges;
 }
 
-uint64_t sb_allocations_edition(void)
+uint64_t sb_allocations_version(void)
 {
-    return edition;
+    return version;
 }
 
 uint64_t sb_module_unload_count(void)
@@ -40,7 +40,7 @@ bool sb_peers_enabled(void)
 bool sb_range_is_near(const SbRange *range, const SbContext *context)
 {
     const SbContext *owner = range->context;
-    if (owner && owner->doomed)
+    if (owner && owner->destroyed)
         return false;
     if (range->kind == SB_MEMORY_HOST || range->kind == SB_MEMORY_MANAGED)
         return true;
@@ -53,13 +53,13 @@ static void add(SbRange range, uint64_t start, uint64_t size)
     range.end = start + size;
     range.serial = range.variable ? 0 : ++serial;
     sb_ranges_add(&ranges, range);
-    edition++;
+    version++;
 }
 
 static void cut(uint64_t start, uint64_t end)
 {
     sb_ranges_cut(&ranges, start, end);
-    edition++;
+    version++;
 }
 
 static SbRange in_context(SbMemoryKind kind)
@@ -110,17 +110,17 @@ void sb_allocations_add_variable(const SbContext *context, uint64_t address, uin
     add((SbRange){.kind = kind, .context = context, .device = context->device, .variable = *kept}, address, size);
 }
 
-static void make_way(uint64_t size)
+static void make_room(uint64_t size)
 {
     SbContext *context = sb_context_current();
     if (context)
-        sb_scratch_make_way(context, size);
+        sb_scratch_make_room(context, size);
 }
 
 /* The functions that share this begin with the same two arguments. */
 static void before_allocation(const SbCall *call)
 {
-    make_way(((const cuMemAlloc_v2_params *)call->params)->bytesize);
+    make_room(((const cuMemAlloc_v2_params *)call->params)->bytesize);
 }
 
 static void before_unknown_amount(const SbCall *call)
@@ -128,7 +128,7 @@ static void before_unknown_amount(const SbCall *call)
     (void)call;
     SbContext *context = sb_context_current();
     if (context)
-        sb_scratch_give_back(context);
+        sb_scratch_release(context);
 }
 
 static void allocated(const SbCall *call)
@@ -140,7 +140,7 @@ static void allocated(const SbCall *call)
 static void before_pitched(const SbCall *call)
 {
     const cuMemAllocPitch_v2_params *p = call->params;
-    make_way(p->WidthInBytes * p->Height);
+    make_room(p->WidthInBytes * p->Height);
 }
 
 static void allocated_pitched(const SbCall *call)
@@ -260,7 +260,7 @@ static Handle *handle_of(CUmemGenericAllocationHandle handle)
 
 static void before_creation(const SbCall *call)
 {
-    make_way(((const cuMemCreate_params *)call->params)->size);
+    make_room(((const cuMemCreate_params *)call->params)->size);
 }
 
 static void created(const SbCall *call)
@@ -312,7 +312,7 @@ static void access_set(const SbCall *call)
             else
                 peers_enabled = true;
     }
-    edition++;
+    version++;
 }
 
 static void unmapping(const SbCall *call)
@@ -358,7 +358,7 @@ static void context_gone(const SbCall *call)
     for (size_t i = ranges.count; i-- > 0;) {
         const SbRange *range = &ranges.items[i];
         const SbContext *owner = range->context;
-        if (owner ? owner->doomed : !range->handle && !attributes_of(range->start).type)
+        if (owner ? owner->destroyed : !range->handle && !attributes_of(range->start).type)
             cut(range->start, range->end);
     }
 }

@@ -9,7 +9,7 @@ extern const SbHook sb_allocation_hooks[];
 
 const SbRanges *sb_allocations(void);
 /* Changes whenever the ranges do. */
-uint64_t sb_allocations_edition(void);
+uint64_t sb_allocations_version(void);
 /* How often code was unloaded. Each time, a function's handle may come to mean another function. */
 uint64_t sb_module_unload_count(void);
 void sb_allocations_add_variable(const SbContext *context, uint64_t address, uint64_t size, const char *name);

@@ -209,7 +209,7 @@ static void before_capture(const SbCall *call)
     (void)call;
     SbContext *context = sb_context_current();
     if (context)
-        sb_scratch_make_way(context, sb_scratch_room(context) / 4);
+        sb_scratch_make_room(context, sb_scratch_room(context) / 4);
 }
 
 static void capture_began(const SbCall *call)

@@ -1,8 +1,8 @@
-/* What a record holds besides launches, and the calls that must take their turn. */
+/* What a record holds besides launches, and the calls that must be serialized. */
 #include "program/injected/program/allocations.h"
 #include "program/injected/record/record.h"
 #include "program/injected/record/recorder.h"
-#include "program/injected/record/turn.h"
+#include "program/injected/record/serialize.h"
 
 typedef struct {
     SbContext *context; /* NULL if it is not to be logged */
@@ -14,7 +14,7 @@ typedef struct {
 static _Thread_local Copy current;
 
 /* False if it does not run now. */
-static bool take_turn(const SbCall *call, CUstream stream)
+static bool serialize(const SbCall *call, CUstream stream)
 {
     current = (Copy){.context = sb_context_current(), .stream = sb_call_stream(call, stream)};
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
@@ -26,7 +26,7 @@ static bool take_turn(const SbCall *call, CUstream stream)
         current.context = NULL;
         return false;
     }
-    current.watched = !sb_turn_take(current.context, current.stream, &(uint32_t){0});
+    current.watched = !sb_serialize_stream(current.context, current.stream, &(uint32_t){0});
     return true;
 }
 
@@ -41,7 +41,7 @@ static uint64_t on_device(uint64_t address, uint64_t size)
 
 static void begin_copy(const SbCall *call, CUstream stream, uint64_t to, uint64_t from, uint64_t size)
 {
-    if (!take_turn(call, stream))
+    if (!serialize(call, stream))
         return;
     to = on_device(to, size);
     from = on_device(from, size);
@@ -90,7 +90,7 @@ static void before_rows_async(const SbCall *call)
 
 static void begin_fill(const SbCall *call, CUstream stream, uint64_t to, uint64_t size, uint32_t value)
 {
-    if (take_turn(call, stream))
+    if (serialize(call, stream))
         current.frame = (SbCopyFrame){.kind = SB_COPY_FILL, .to = on_device(to, size), .size = size, .digest = value};
 }
 
@@ -114,37 +114,37 @@ static void after_copy(const SbCall *call)
 {
     (void)call;
     SbCopyFrame frame = current.frame;
-    SbNotedArea area = {.address = frame.to ? frame.to : frame.from, .size = frame.size};
+    SbSummarizedArea area = {.address = frame.to ? frame.to : frame.from, .size = frame.size};
     if (!current.context || !current.watched || !area.address || !area.size)
         return;
-    bool noted = frame.kind == SB_COPY_UPLOAD || frame.kind == SB_COPY_DOWNLOAD;
+    bool summarized = frame.kind == SB_COPY_UPLOAD || frame.kind == SB_COPY_DOWNLOAD;
     /* Before our kernel is queued: what a call that waits has waited for is then kept, however the process ends. */
     sb_recorder_drain(false);
-    if (!noted || sb_recorder_note_before(current.context, current.stream, &(SbAreas){&area, 1, 1}, true))
-        sb_recorder_queue_copy(current.context, frame, noted);
+    if (!summarized || sb_recorder_summarize_before(current.context, current.stream, &(SbAreas){&area, 1, 1}, true))
+        sb_recorder_queue_copy(current.context, frame, summarized);
 }
 
 static void before_allocation_async(const SbCall *call)
 {
-    take_turn(call, ((const cuMemAllocAsync_params *)call->params)->hStream);
+    serialize(call, ((const cuMemAllocAsync_params *)call->params)->hStream);
 }
 
 static void before_pool_allocation(const SbCall *call)
 {
-    take_turn(call, ((const cuMemAllocFromPoolAsync_params *)call->params)->hStream);
+    serialize(call, ((const cuMemAllocFromPoolAsync_params *)call->params)->hStream);
 }
 
 static void before_free_async(const SbCall *call)
 {
-    take_turn(call, ((const cuMemFreeAsync_params *)call->params)->hStream);
+    serialize(call, ((const cuMemFreeAsync_params *)call->params)->hStream);
 }
 
-static void interrupt(const SbCall *call)
+static void serialize_all(const SbCall *call)
 {
     (void)call;
     SbContext *context = sb_context_current();
     if (context && context->recorder)
-        sb_turn_interrupt(context);
+        sb_serialize_all(context);
 }
 
 static void drain(const SbCall *call)
@@ -181,16 +181,16 @@ const SbHook sb_record_hooks[] = {
     {"cuMemAllocFromPoolAsync", before_pool_allocation, NULL, SB_HOOK_PLAIN},
     {"cuMemFreeAsync", before_free_async, NULL, SB_HOOK_PLAIN},
     /* Other work is not logged, but must not overlap a launch. */
-    {"cuMemcpy*", interrupt, NULL, SB_HOOK_PLAIN},
-    {"cuMemset*", interrupt, NULL, SB_HOOK_PLAIN},
-    {"cuMemBatchDecompressAsync", interrupt, NULL, SB_HOOK_PLAIN},
+    {"cuMemcpy*", serialize_all, NULL, SB_HOOK_PLAIN},
+    {"cuMemset*", serialize_all, NULL, SB_HOOK_PLAIN},
+    {"cuMemBatchDecompressAsync", serialize_all, NULL, SB_HOOK_PLAIN},
     /* Our kernels read more than the program's, so they may still be reading what it has done with. */
-    {"cuMemFree", interrupt, NULL, SB_HOOK_PLAIN},
-    {"cuMemUnmap", interrupt, NULL, SB_HOOK_PLAIN},
-    {"cuMemSetAccess", interrupt, NULL, SB_HOOK_PLAIN},
-    {"cuIpcCloseMemHandle", interrupt, NULL, SB_HOOK_PLAIN},
-    {"cuModuleUnload", interrupt, NULL, SB_HOOK_PLAIN},
-    {"cuLibraryUnload", interrupt, NULL, SB_HOOK_PLAIN},
+    {"cuMemFree", serialize_all, NULL, SB_HOOK_PLAIN},
+    {"cuMemUnmap", serialize_all, NULL, SB_HOOK_PLAIN},
+    {"cuMemSetAccess", serialize_all, NULL, SB_HOOK_PLAIN},
+    {"cuIpcCloseMemHandle", serialize_all, NULL, SB_HOOK_PLAIN},
+    {"cuModuleUnload", serialize_all, NULL, SB_HOOK_PLAIN},
+    {"cuLibraryUnload", serialize_all, NULL, SB_HOOK_PLAIN},
     {"cuCtxSynchronize", NULL, drain, SB_HOOK_ONLY_WAITS},
     {"cuStreamSynchronize", NULL, drain, SB_HOOK_ONLY_WAITS},
     {"cuEventSynchronize", NULL, drain, SB_HOOK_ONLY_WAITS},

@@ -5,10 +5,10 @@
 #include "program/injected/program/allocations.h"
 #include "program/injected/program/launch_arguments.h"
 #include "program/injected/program/nvtx.h"
-#include "program/injected/program/portions.h"
-#include "program/injected/record/habits.h"
+#include "program/injected/program/segments.h"
 #include "program/injected/record/recorder.h"
-#include "program/injected/record/turn.h"
+#include "program/injected/record/serialize.h"
+#include "program/injected/record/write_extent.h"
 #include "program/injected/scratch.h"
 
 /* A program whose memory is no more than this, beyond what the pointers reach, has all of it looked at. */
@@ -24,21 +24,21 @@ typedef struct {
 
 static _Thread_local Watch watch;
 
-static const SbPortions *find_portions(const SbContext *context, const SbTracedArguments *arguments)
+static const SbSegments *find_segments(const SbContext *context, const SbTracedArguments *arguments)
 {
-    static SbPortions portions;
-    portions.count = 0;
-    sb_portions_add_pointed(&portions, sb_allocations(), context, arguments);
-    size_t pointed_count = portions.count;
+    static SbSegments segments;
+    segments.count = 0;
+    sb_segments_add_pointed(&segments, sb_allocations(), context, arguments);
+    size_t pointed_count = segments.count;
     watch.frame.everything =
-        sb_portions_add_rest(&portions, sb_allocations(), context, SMALL_REST) && portions.count <= SB_MOST_AREAS;
+        sb_segments_add_rest(&segments, sb_allocations(), context, SMALL_REST) && segments.count <= SB_MOST_AREAS;
     if (!watch.frame.everything)
-        portions.count = pointed_count;
+        segments.count = pointed_count;
     SB_EACH (pointer, &arguments->pointers) {
         const SbRange *range = pointer->alone ? sb_ranges_find(sb_allocations(), pointer->address) : NULL;
         watch.frame.foreign |= range && !sb_range_is_own(range, context, true);
     }
-    return &portions;
+    return &segments;
 }
 
 static bool take_copies(SbContext *context)
@@ -58,25 +58,25 @@ static void await_writes(void)
 }
 
 /* Returns why the launch cannot be watched, or NULL. */
-static const char *note_before(const SbTracedLaunch *launch, const SbTracedArguments *arguments)
+static const char *summarize_before(const SbTracedLaunch *launch, const SbTracedArguments *arguments)
 {
-    const SbPortions *portions = find_portions(launch->context, arguments);
-    if (portions->count > SB_MOST_AREAS)
+    const SbSegments *segments = find_segments(launch->context, arguments);
+    if (segments->count > SB_MOST_AREAS)
         return "it has more than 4096 pointers";
-    SB_EACH (portion, portions) {
-        SbReach reach = {.address = portion->start, .managed = portion->managed, .place = portion->pointer.place};
-        sb_habit_apply(&watch.frame, &reach, portion->end - portion->start, await_writes);
+    SB_EACH (segment, segments) {
+        SbReach reach = {.address = segment->start, .managed = segment->managed, .place = segment->pointer.place};
+        sb_write_extent_apply(&watch.frame, &reach, segment->end - segment->start, await_writes);
         *SB_PUSH(&watch.reaches) = reach;
-        *SB_PUSH(&watch.areas) = (SbNotedArea){.address = reach.address, .size = reach.size};
+        *SB_PUSH(&watch.areas) = (SbSummarizedArea){.address = reach.address, .size = reach.size};
         watch.frame.everything &= !reach.shortened;
     }
     if (!take_copies(launch->context)) {
         /* The blocks that we hold may be of the wrong sizes. */
-        sb_scratch_give_back(launch->context);
+        sb_scratch_release(launch->context);
         if (!take_copies(launch->context))
             return "the device had too little free memory for a copy of what it could write";
     }
-    return sb_recorder_note_before(launch->context, launch->stream, &watch.areas, false)
+    return sb_recorder_summarize_before(launch->context, launch->stream, &watch.areas, false)
                ? NULL
                : "the device had failed before";
 }
@@ -88,27 +88,27 @@ void sb_record_before(const SbTracedLaunch *launch)
     if (launch->captured)
         return;
     watch.frame = (SbLaunchFrame){.kernel = launch->kernel->id, .range = sb_nvtx_range(), .shape = launch->shape};
-    watch.unobserved = sb_turn_take(launch->context, launch->stream, &watch.frame.stream);
+    watch.unobserved = sb_serialize_stream(launch->context, launch->stream, &watch.frame.stream);
     if (launch->untouchable) {
-        sb_turn_interrupt(launch->context);
+        sb_serialize_all(launch->context);
         watch.unobserved = launch->unsafe;
     }
     const SbTracedArguments *arguments = sb_launch_arguments(launch);
     SB_EACH (digest, &arguments->digests)
         *SB_PUSH(&watch.arguments) = *digest;
     if (!watch.unobserved)
-        watch.unobserved = launch->kernel->wanted ? note_before(launch, arguments) : "--kernel left it out";
+        watch.unobserved = launch->kernel->wanted ? summarize_before(launch, arguments) : "--kernel left it out";
 }
 
 void sb_record_after(const SbTracedLaunch *launch, CUresult result)
 {
     if (launch->captured)
         return;
-    bool noted_before = !watch.unobserved;
-    if (noted_before && (result != CUDA_SUCCESS || sb_gate_breached() ||
-                         !sb_recorder_note_after(launch->context, launch->stream, &watch.areas))) {
+    bool summarized_before = !watch.unobserved;
+    if (summarized_before && (result != CUDA_SUCCESS || sb_gate_bypassed() ||
+                              !sb_recorder_summarize_after(launch->context, launch->stream, &watch.areas))) {
         sb_recorder_abandon(launch->context, launch->stream);
-        sb_turn_interrupt(launch->context);
+        sb_serialize_all(launch->context);
         watch.unobserved = "it did not have the device to itself within the --timeout";
     }
     if (result != CUDA_SUCCESS)

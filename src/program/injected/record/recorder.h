@@ -1,28 +1,28 @@
-/* Has the device note areas of memory, and writes each frame to the log once its notes have come back. Frames are
- * written in the order in which they were queued, across all contexts. */
+/* Has the device summarize areas of memory, and writes each frame to the log once its summaries have come back. Frames
+ * are written in the order in which they were queued, across all contexts. */
 #pragma once
 
 #include "program/injected/program/launch.h"
 
 enum { SB_MOST_AREAS = 4096 };
 
-typedef SB_LIST(SbNotedArea) SbAreas;
+typedef SB_LIST(SbSummarizedArea) SbAreas;
 
-/* For a settled context. False if that fails. */
+/* For an idle context. False if that fails. */
 bool sb_recorder_start(SbContext *context);
 
-/* Both queue work on the stream, for at most SB_MOST_AREAS. With `last`, the notes are then sent to the host. */
-bool sb_recorder_note_before(SbContext *context, CUstream stream, const SbAreas *areas, bool last);
-bool sb_recorder_note_after(SbContext *context, CUstream stream, const SbAreas *areas);
-/* Drops what was noted before a launch that did not happen. */
+/* Both queue work on the stream, for at most SB_MOST_AREAS. With `last`, the summaries are then sent to the host. */
+bool sb_recorder_summarize_before(SbContext *context, CUstream stream, const SbAreas *areas, bool last);
+bool sb_recorder_summarize_after(SbContext *context, CUstream stream, const SbAreas *areas);
+/* Drops what was summarized before a launch that did not happen. */
 void sb_recorder_abandon(SbContext *context, CUstream stream);
 
 /* Copies the frame, which has no writes yet and whose reaches lack their digests. Its reaches are the areas that were
  * last sent to the host. */
 void sb_recorder_queue_launch(SbContext *context, const SbLaunchFrame *frame, const SbArgumentDigest *arguments,
                               const SbReach *reaches);
-/* With `noted`, its digest is that of the area that was last sent. */
-void sb_recorder_queue_copy(SbContext *context, SbCopyFrame frame, bool noted);
+/* With `summarized`, its digest is that of the area that was last sent. */
+void sb_recorder_queue_copy(SbContext *context, SbCopyFrame frame, bool summarized);
 
-/* Writes the frames that are ready; with `patiently`, waits for the others. Returns whether none is left. */
-bool sb_recorder_drain(bool patiently);
+/* Writes the frames that are ready; with `wait`, waits for the others. Returns whether none is left. */
+bool sb_recorder_drain(bool wait);

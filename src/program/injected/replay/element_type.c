@@ -81,12 +81,12 @@ static bool declared_type(SbTypeEvidence evidence, SbType *type)
 
 /* The differing elements, if they were of one type. */
 typedef struct {
-    size_t count, in_odd_places, believable;
+    size_t count, in_odd_places, plausible;
     int spread; /* octaves between the quartiles of those in even places, which could be low halves */
 } Reading;
 
 /* Small integers read as subnormal floats, and the low half of a wider float has any exponent at all. */
-static bool is_believable(SbType type, uint64_t bits)
+static bool is_plausible(SbType type, uint64_t bits)
 {
     uint64_t magnitude = bits & ~sb_sign_bit(type);
     if (magnitude == 0 || magnitude >= sb_infinity_bits(type))
@@ -117,16 +117,16 @@ static Reading read_as(SbType type, SbTypeEvidence evidence)
                 continue;
             reading.count++;
             reading.in_odd_places += place % 2;
-            reading.believable += is_believable(type, got) && is_believable(type, want);
+            reading.plausible += is_plausible(type, got) && is_plausible(type, want);
             octaves[(want & exponent) >> __builtin_ctzll(exponent)] += place % 2 == 0;
         }
     reading.spread = quartile_spread(octaves, reading.count - reading.in_odd_places);
     return reading;
 }
 
-static bool is_mostly_believable(Reading reading)
+static bool is_mostly_plausible(Reading reading)
 {
-    return reading.count > 0 && 10 * reading.believable >= 9 * reading.count;
+    return reading.count > 0 && 10 * reading.plausible >= 9 * reading.count;
 }
 
 /* Rounding changes the low end of a wider element, so it would show in the even places alone. */
@@ -149,9 +149,9 @@ static bool are_halves(SbTypeEvidence evidence, SbType *type)
         return false;
     bool named_bf16 = mentions(evidence, "bf16") || mentions(evidence, "bfloat");
     bool named_f16 = !named_bf16 && (mentions(evidence, "half") || mentions(evidence, "f16"));
-    bool is_bf16 = !named_f16 && is_mostly_believable(bf16) && (named_bf16 || bf16.spread <= WIDEST_SPREAD);
+    bool is_bf16 = !named_f16 && is_mostly_plausible(bf16) && (named_bf16 || bf16.spread <= WIDEST_SPREAD);
     *type = is_bf16 ? SB_BF16 : SB_F16;
-    return is_bf16 || (is_mostly_believable(f16) && f16.spread <= WIDEST_SPREAD);
+    return is_bf16 || (is_mostly_plausible(f16) && f16.spread <= WIDEST_SPREAD);
 }
 
 SbTyping sb_infer_type(SbTypeEvidence evidence, SbType *type)
@@ -161,7 +161,7 @@ SbTyping sb_infer_type(SbTypeEvidence evidence, SbType *type)
     if (are_halves(evidence, type))
         return SB_TYPED_BY_VALUES;
     Reading f32 = read_as(SB_F32, evidence), f64 = read_as(SB_F64, evidence);
-    bool could_be_f32 = is_mostly_believable(f32), could_be_f64 = evidence.size > 4 && is_mostly_believable(f64);
+    bool could_be_f32 = is_mostly_plausible(f32), could_be_f64 = evidence.size > 4 && is_mostly_plausible(f64);
     bool few = f32.count < FEWEST_FOR_HALVES;
     if (could_be_f32 && (!could_be_f64 || 8 * f32.in_odd_places >= f32.count || (few && !mentions(evidence, "double"))))
         *type = SB_F32;

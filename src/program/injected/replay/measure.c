@@ -16,81 +16,82 @@ typedef struct {
     SbOutput output;
     uint64_t start, size; /* the size is up to the last byte that changed */
     CUdeviceptr got, want, tally, varying;
-} Bench;
+} Measurement;
 
-static bool download(const Bench *bench, void *to, CUdeviceptr from, size_t size)
+static bool download(const Measurement *measurement, void *to, CUdeviceptr from, size_t size)
 {
-    return SB_MUST(cuMemcpyDtoHAsync, to, from, size, bench->context->stream) &&
-           SB_MUST(cuStreamSynchronize, bench->context->stream);
+    return SB_MUST(cuMemcpyDtoHAsync, to, from, size, measurement->context->stream) &&
+           SB_MUST(cuStreamSynchronize, measurement->context->stream);
 }
 
-static bool clear(const Bench *bench, CUdeviceptr address, size_t size)
+static bool clear(const Measurement *measurement, CUdeviceptr address, size_t size)
 {
-    return SB_MUST(cuMemsetD8Async, address, 0, size, bench->context->stream);
+    return SB_MUST(cuMemsetD8Async, address, 0, size, measurement->context->stream);
 }
 
-static bool is_inside(const Bench *bench, const SbKeptSpan *kept)
+static bool is_inside(const Measurement *measurement, const SbKeptSpan *kept)
 {
-    return kept->span >= bench->output.first && kept->span < bench->output.end;
+    return kept->span >= measurement->output.first && kept->span < measurement->output.end;
 }
 
 /* The bytes of a span as it was kept, and as the first run left it. They last until the next call. */
-static bool fetch_pair(const Bench *bench, const SbKeptSpan *kept, const uint8_t **got, const uint8_t **want)
+static bool fetch_pair(const Measurement *measurement, const SbKeptSpan *kept, const uint8_t **got,
+                       const uint8_t **want)
 {
     static uint8_t bytes[2][SB_CHUNK_SIZE];
-    const CUdeviceptr copies[] = {kept->copy, bench->runs->after[kept->span].copy};
+    const CUdeviceptr copies[] = {kept->copy, measurement->runs->after[kept->span].copy};
     *got = bytes[0];
     *want = bytes[1];
     memset(bytes, 0, sizeof bytes);
     for (int i = 0; i < 2; i++)
-        if (copies[i] && !download(bench, bytes[i], copies[i], bench->runs->map.spans[kept->span].size))
+        if (copies[i] && !download(measurement, bytes[i], copies[i], measurement->runs->map.spans[kept->span].size))
             return false;
     return true;
 }
 
-static bool extend_size(Bench *bench, const SbKeptSpan *kept)
+static bool extend_size(Measurement *measurement, const SbKeptSpan *kept)
 {
     const uint8_t *got, *want;
-    if (!fetch_pair(bench, kept, &got, &want))
+    if (!fetch_pair(measurement, kept, &got, &want))
         return false;
-    SbSpan span = bench->runs->map.spans[kept->span];
+    SbSpan span = measurement->runs->map.spans[kept->span];
     while (span.size > 0 && got[span.size - 1] == want[span.size - 1])
         span.size--;
-    bench->size = SB_MAX(bench->size, span.address + span.size - bench->start);
+    measurement->size = SB_MAX(measurement->size, span.address + span.size - measurement->start);
     return true;
 }
 
-static bool is_all_kept(const Bench *bench)
+static bool is_all_kept(const Measurement *measurement)
 {
-    for (size_t span = bench->output.first; span < bench->output.end; span++)
-        if (bench->runs->after[span].copy == SB_NOT_KEPT)
+    for (size_t span = measurement->output.first; span < measurement->output.end; span++)
+        if (measurement->runs->after[span].copy == SB_NOT_KEPT)
             return false;
-    SB_EACH (run, &bench->runs->runs)
+    SB_EACH (run, &measurement->runs->runs)
         SB_EACH (kept, run)
-            if (is_inside(bench, kept) && kept->copy == SB_NOT_KEPT)
+            if (is_inside(measurement, kept) && kept->copy == SB_NOT_KEPT)
                 return false;
     return true;
 }
 
-static bool find_size(Bench *bench)
+static bool find_size(Measurement *measurement)
 {
-    size_t last = bench->output.end - 1;
-    bool found = extend_size(bench, &bench->runs->before[last]);
-    SB_EACH (run, &bench->runs->runs)
+    size_t last = measurement->output.end - 1;
+    bool found = extend_size(measurement, &measurement->runs->before[last]);
+    SB_EACH (run, &measurement->runs->runs)
         SB_EACH (kept, run)
-            found = found && (kept->span != last || extend_size(bench, kept));
+            found = found && (kept->span != last || extend_size(measurement, kept));
     return found;
 }
 
-static size_t sample_pairs(const Bench *bench, SbWordPair *pairs)
+static size_t sample_pairs(const Measurement *measurement, SbWordPair *pairs)
 {
     enum { MOST_SPANS = 64, MOST_OF_A_SPAN = 128 };
     size_t count = 0, spans = 0;
     const uint8_t *got, *want;
-    SB_EACH (run, &bench->runs->runs)
+    SB_EACH (run, &measurement->runs->runs)
         SB_EACH (kept, run) {
-            if (count == MOST_PAIRS || spans == MOST_SPANS || !is_inside(bench, kept) ||
-                !fetch_pair(bench, kept, &got, &want))
+            if (count == MOST_PAIRS || spans == MOST_SPANS || !is_inside(measurement, kept) ||
+                !fetch_pair(measurement, kept, &got, &want))
                 continue;
             spans++;
             for (size_t at = 0, end = SB_MIN(count + MOST_OF_A_SPAN, MOST_PAIRS); at < SB_CHUNK_SIZE && count < end;
@@ -103,48 +104,48 @@ static size_t sample_pairs(const Bench *bench, SbWordPair *pairs)
     return count;
 }
 
-static void infer_type(const Bench *bench, SbOutputFrame *frame)
+static void infer_type(const Measurement *measurement, SbOutputFrame *frame)
 {
     static SbWordPair pairs[MOST_PAIRS];
-    const SbPointerArgument *pointer = &bench->output.portion->pointer;
+    const SbPointerArgument *pointer = &measurement->output.segment->pointer;
     SbType type;
     frame->typing =
         sb_infer_type((SbTypeEvidence){.signature = pointer->kernel_name,
                                        .argument = pointer->alone ? pointer->place.argument : SB_NO_ARGUMENT,
                                        .pairs = pairs,
-                                       .pair_count = sample_pairs(bench, pairs),
-                                       .size = bench->size},
+                                       .pair_count = sample_pairs(measurement, pairs),
+                                       .size = measurement->size},
                       &type);
     frame->type = type;
 }
 
-static void queue_span(const Bench *bench, const SbKeptSpan *kept, CUdeviceptr array)
+static void queue_span(const Measurement *measurement, const SbKeptSpan *kept, CUdeviceptr array)
 {
-    SbMemoryMap *map = &bench->runs->map;
+    SbMemoryMap *map = &measurement->runs->map;
     SbSpan span = map->spans[kept->span];
-    *SB_PUSH(&map->moves) = (SbSpan){array + span.address - bench->start, kept->copy, span.size};
+    *SB_PUSH(&map->moves) = (SbSpan){array + span.address - measurement->start, kept->copy, span.size};
 }
 
-static bool lay_out_first_run(const Bench *bench, CUdeviceptr array)
+static bool lay_out_first_run(const Measurement *measurement, CUdeviceptr array)
 {
-    for (size_t span = bench->output.first; span < bench->output.end; span++)
-        queue_span(bench, &bench->runs->after[span], array);
-    return sb_memory_map_move(&bench->runs->map, NULL);
+    for (size_t span = measurement->output.first; span < measurement->output.end; span++)
+        queue_span(measurement, &measurement->runs->after[span], array);
+    return sb_memory_map_move(&measurement->runs->map, NULL);
 }
 
 /* `got` holds the first run. With `undo`, it does so again. */
-static bool lay_over(const Bench *bench, const SbRun *run, bool undo)
+static bool lay_over(const Measurement *measurement, const SbRun *run, bool undo)
 {
     SB_EACH (kept, run)
-        if (is_inside(bench, kept))
-            queue_span(bench, undo ? &bench->runs->after[kept->span] : kept, bench->got);
-    return sb_memory_map_move(&bench->runs->map, NULL);
+        if (is_inside(measurement, kept))
+            queue_span(measurement, undo ? &measurement->runs->after[kept->span] : kept, measurement->got);
+    return sb_memory_map_move(&measurement->runs->map, NULL);
 }
 
-static bool compare(const Bench *bench, const SbComparison *comparison)
+static bool compare(const Measurement *measurement, const SbComparison *comparison)
 {
     enum { BLOCKS_PER_SM = 2 };
-    SbContext *context = bench->runs->map.context;
+    SbContext *context = measurement->runs->map.context;
     char name[32];
     snprintf(name, sizeof name, "sb_compare_%s", sb_type_info(comparison->type)->name);
     CUfunction kernel;
@@ -155,104 +156,108 @@ static bool compare(const Bench *bench, const SbComparison *comparison)
                              SB_COMPARE_THREADS, comparison);
 }
 
-static bool collect(const Bench *bench, SbTotals *totals)
+static bool collect(const Measurement *measurement, SbTotals *totals)
 {
     static SbTally tally;
-    if (!download(bench, &tally, bench->tally, sizeof tally))
+    if (!download(measurement, &tally, measurement->tally, sizeof tally))
         return false;
     sb_totals_add(totals, &tally, 1);
-    return clear(bench, bench->tally, sizeof tally);
+    return clear(measurement, measurement->tally, sizeof tally);
 }
 
 /* The arrays' ends are not known, so the input is taken to be what the other pointers could reach, within what the
  * threads could plausibly read. */
-static double guess_input_count(const Bench *bench, const SbTracedLaunch *launch, const SbOutputFrame *frame)
+static double guess_input_count(const Measurement *measurement, const SbTracedLaunch *launch,
+                                const SbOutputFrame *frame)
 {
     enum { MOST_PER_THREAD = 256, GRAPH_THREADS = 1 << 20, LEAST_WIDE_FAN_IN = 1024 };
     double threads = 1, reach = 0;
     for (int axis = 0; axis < 3; axis++)
         threads *= (double)launch->shape.grid[axis] * launch->shape.block[axis];
-    SB_EACH (portion, &bench->runs->map.portions)
-        if (portion != bench->output.portion && portion->pointer.place.argument != SB_NO_ARGUMENT)
-            reach = fmax(reach, (double)(portion->end - portion->start) / sb_type_info(frame->type)->size);
+    SB_EACH (segment, &measurement->runs->map.segments)
+        if (segment != measurement->output.segment && segment->pointer.place.argument != SB_NO_ARGUMENT)
+            reach = fmax(reach, (double)(segment->end - segment->start) / sb_type_info(frame->type)->size);
     double count = fmax(threads, fmin(reach, MOST_PER_THREAD * (threads > 0 ? threads : GRAPH_THREADS)));
     /* A scatter may send most of its input to a few elements. The wide types can spare the precision to allow for it.
      */
     return fmax(count, sb_width(frame->type) > 16 ? LEAST_WIDE_FAN_IN * (double)frame->count : 0);
 }
 
-static bool choose_tolerance(const Bench *bench, const SbTracedLaunch *launch, SbOutputFrame *frame)
+static bool choose_tolerance(const Measurement *measurement, const SbTracedLaunch *launch, SbOutputFrame *frame)
 {
-    static SbTotals census;
+    static SbTotals counts;
     frame->tolerance = (SbDerivedTolerance){.basis = "exact"};
     if (!sb_type_is_float(frame->type))
         return true;
-    census = (SbTotals){0};
-    SbComparison comparison = {
-        .type = frame->type, .count = frame->count, .tally = bench->tally, .got_count = 1, .got = {bench->want}};
-    if (!compare(bench, &comparison) || !collect(bench, &census))
+    counts = (SbTotals){0};
+    SbComparison comparison = {.type = frame->type,
+                               .count = frame->count,
+                               .tally = measurement->tally,
+                               .got_count = 1,
+                               .got = {measurement->want}};
+    if (!compare(measurement, &comparison) || !collect(measurement, &counts))
         return false;
-    frame->nans = census.sums.nans;
-    frame->infinities = census.sums.infinities;
-    frame->negative_zeros = census.sums.zero_signs;
+    frame->nans = counts.sums.nans;
+    frame->infinities = counts.sums.infinities;
+    frame->negative_zeros = counts.sums.zero_signs;
     SbToleranceFacts facts = {
         .type = frame->type,
         .output_count = (double)frame->count,
-        .input_counts = {guess_input_count(bench, launch, frame)},
+        .input_counts = {guess_input_count(measurement, launch, frame)},
         .repeat = 1,
         .input_rms = HUGE_VAL, /* so that the terms may cancel as much as the formula ever allows */
-        .bins = census.bins[SB_ABSOLUTE],
-        .most = census.sums.most[SB_ABSOLUTE],
+        .bins = counts.bins[SB_ABSOLUTE],
+        .most = counts.sums.most[SB_ABSOLUTE],
     };
     frame->tolerance =
         sb_settings.has_tolerance ? (SbDerivedTolerance){sb_settings.tolerance, "stated"} : sb_tolerance_derive(facts);
     return true;
 }
 
-static bool compare_runs(const Bench *bench, SbOutputFrame *frame)
+static bool compare_runs(const Measurement *measurement, SbOutputFrame *frame)
 {
     SbComparison comparison = {.type = frame->type,
                                .count = frame->count,
                                .tolerance = frame->tolerance.tolerance,
-                               .want = bench->want,
-                               .tally = bench->tally,
-                               .varying = bench->varying,
+                               .want = measurement->want,
+                               .tally = measurement->tally,
+                               .varying = measurement->varying,
                                .got_count = 1,
-                               .got = {bench->got}};
-    SB_EACH (run, &bench->runs->runs) {
-        comparison.run[0] = run - bench->runs->runs.items;
-        if (run->count > 0 &&
-            !(lay_over(bench, run, false) && compare(bench, &comparison) && lay_over(bench, run, true)))
+                               .got = {measurement->got}};
+    SB_EACH (run, &measurement->runs->runs) {
+        comparison.run[0] = run - measurement->runs->runs.items;
+        if (run->count > 0 && !(lay_over(measurement, run, false) && compare(measurement, &comparison) &&
+                                lay_over(measurement, run, true)))
             return false;
     }
-    return collect(bench, &frame->totals);
+    return collect(measurement, &frame->totals);
 }
 
-static bool set_up(Bench *bench, uint64_t varying_size)
+static bool set_up(Measurement *measurement, uint64_t varying_size)
 {
-    SbMemoryMap *map = &bench->runs->map;
-    SbSpan last = map->spans[bench->output.end - 1];
-    uint64_t padded = last.address + last.size - bench->start + 2 * WORD;
-    CUdeviceptr *arrays[] = {&bench->got, &bench->want, &bench->tally, &bench->varying};
+    SbMemoryMap *map = &measurement->runs->map;
+    SbSpan last = map->spans[measurement->output.end - 1];
+    uint64_t padded = last.address + last.size - measurement->start + 2 * WORD;
+    CUdeviceptr *arrays[] = {&measurement->got, &measurement->want, &measurement->tally, &measurement->varying};
     const uint64_t sizes[] = {padded, padded, sizeof(SbTally), varying_size};
     for (size_t i = 0; i < SB_LENGTH(arrays); i++) {
         *arrays[i] = sb_scratch_take(map->context, sizes[i]);
-        if (!*arrays[i] || !clear(bench, *arrays[i], sizes[i]))
+        if (!*arrays[i] || !clear(measurement, *arrays[i], sizes[i]))
             return false;
     }
-    return lay_out_first_run(bench, bench->want) && lay_out_first_run(bench, bench->got);
+    return lay_out_first_run(measurement, measurement->want) && lay_out_first_run(measurement, measurement->got);
 }
 
 uint64_t *sb_output_measure(SbRuns *runs, const SbTracedLaunch *launch, SbOutput output, SbOutputFrame *frame)
 {
-    Bench bench = {runs, launch->context, output, .start = runs->map.spans[output.first].address};
-    if (is_all_kept(&bench) && find_size(&bench)) {
-        infer_type(&bench, frame);
+    Measurement measurement = {runs, launch->context, output, .start = runs->map.spans[output.first].address};
+    if (is_all_kept(&measurement) && find_size(&measurement)) {
+        infer_type(&measurement, frame);
         unsigned element_size = sb_type_info(frame->type)->size;
-        frame->count = sb_round_up(bench.size, element_size) / element_size;
+        frame->count = sb_round_up(measurement.size, element_size) / element_size;
         uint64_t varying_size = sb_round_up(frame->count, 64) / 8, *varying = sb_zeroed(varying_size, 1);
-        if (set_up(&bench, varying_size) && choose_tolerance(&bench, launch, frame) && compare_runs(&bench, frame) &&
-            download(&bench, varying, bench.varying, varying_size))
+        if (set_up(&measurement, varying_size) && choose_tolerance(&measurement, launch, frame) &&
+            compare_runs(&measurement, frame) && download(&measurement, varying, measurement.varying, varying_size))
             return varying;
         free(varying);
     }

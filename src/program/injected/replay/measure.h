@@ -3,9 +3,9 @@
 
 #include "program/injected/replay/runs.h"
 
-/* The spans of a portion up to the last that changed. */
+/* The spans of a segment up to the last that changed. */
 typedef struct {
-    const SbPortion *portion;
+    const SbSegment *segment;
     size_t first, end;
 } SbOutput;
 

@@ -48,18 +48,18 @@ static void add_watched(Spans *spans, const SbContext *context, const SbTracedAr
 bool sb_memory_map_make(SbMemoryMap *map, SbContext *context, const SbTracedArguments *arguments)
 {
     map->context = context;
-    SbPortions *portions = &map->portions;
-    sb_portions_add_pointed(portions, sb_allocations(), context, arguments);
-    size_t pointed_portions = portions->count;
-    sb_portions_add_rest(portions, sb_allocations(), context, UINT64_MAX);
+    SbSegments *segments = &map->segments;
+    sb_segments_add_pointed(segments, sb_allocations(), context, arguments);
+    size_t pointed_segments = segments->count;
+    sb_segments_add_rest(segments, sb_allocations(), context, UINT64_MAX);
 
     Spans spans = {0};
-    map->first_spans = sb_zeroed(portions->count + 1, sizeof *map->first_spans);
-    for (size_t i = 0; i < portions->count; i++) {
-        add_spans(&spans, portions->items[i].start, portions->items[i].end);
+    map->first_spans = sb_zeroed(segments->count + 1, sizeof *map->first_spans);
+    for (size_t i = 0; i < segments->count; i++) {
+        add_spans(&spans, segments->items[i].start, segments->items[i].end);
         map->first_spans[i + 1] = spans.count;
     }
-    map->pointed_count = map->first_spans[pointed_portions];
+    map->pointed_count = map->first_spans[pointed_segments];
     map->own_count = spans.count;
     add_watched(&spans, context, arguments);
     map->count = spans.count;
@@ -76,7 +76,7 @@ bool sb_memory_map_make(SbMemoryMap *map, SbContext *context, const SbTracedArgu
 
 void sb_memory_map_clear(SbMemoryMap *map)
 {
-    free(map->portions.items);
+    free(map->segments.items);
     free(map->first_spans);
     free(map->moves.items);
     *map = (SbMemoryMap){0};
@@ -130,7 +130,7 @@ static bool add_peer(SbContext *peer, bool reachable, SbDigest *digest)
     if (!SB_TRY(cuCtxPushCurrent, peer->handle))
         return false;
     SbMemoryMap map = {0};
-    bool seen = sb_context_settle(peer, NULL) == SB_SETTLED &&
+    bool seen = sb_context_wait_idle(peer, NULL) == SB_IDLE &&
                 (!reachable ||
                  (sb_memory_map_make(&map, peer, &(SbTracedArguments){0}) && sb_memory_map_hash(&map, 0, map.count)));
     if (seen && reachable)
@@ -145,7 +145,7 @@ bool sb_memory_map_foreign_digest(SbMemoryMap *map, SbDigest *digest)
         return false;
     *digest = sb_hashes_combine(map->hashes + map->own_count, map->count - map->own_count);
     for (SbContext *peer = sb_contexts; peer; peer = peer->next)
-        if (peer != map->context && !peer->doomed &&
+        if (peer != map->context && !peer->destroyed &&
             !add_peer(peer, sb_peers_enabled() || peer->device == map->context->device, digest))
             return false;
     return true;

@@ -7,19 +7,19 @@
 #pragma once
 
 #include "base/digest.h"
-#include "program/injected/program/portions.h"
+#include "program/injected/program/segments.h"
 
 typedef struct {
     SbContext *context;
-    SbPortions portions; /* the own memory: what the arguments point to, then the rest */
-    size_t *first_spans; /* of each portion, and one past the last */
+    SbSegments segments; /* the own memory: what the arguments point to, then the rest */
+    size_t *first_spans; /* of each segment, and one past the last */
     const SbSpan *spans;
     size_t pointed_count, own_count, count; /* of spans, each from the first */
     uint64_t *hashes;                       /* of each span, as last seen */
     SB_LIST(SbSpan) moves;                  /* that are yet to be made */
 } SbMemoryMap;
 
-/* `map` must be zeroed, the context settled, and there is one map of a context at a time. */
+/* `map` must be zeroed, the context idle, and there is one map of a context at a time. */
 bool sb_memory_map_make(SbMemoryMap *map, SbContext *context, const SbTracedArguments *arguments);
 void sb_memory_map_clear(SbMemoryMap *map);
 

@@ -51,24 +51,24 @@ static void digest_runs(const SbRuns *runs, const uint8_t *marks, size_t first, 
     free(hashes);
 }
 
-static SbTextId name_of(const SbPortion *portion, uint64_t offset)
+static SbTextId name_of(const SbSegment *segment, uint64_t offset)
 {
-    if (portion->pointer.place.argument != SB_NO_ARGUMENT)
-        return portion->pointer.place.node ? sb_log_text(portion->pointer.kernel_name) : 0;
-    if (portion->variable)
-        return sb_log_text(portion->variable);
+    if (segment->pointer.place.argument != SB_NO_ARGUMENT)
+        return segment->pointer.place.node ? sb_log_text(segment->pointer.kernel_name) : 0;
+    if (segment->variable)
+        return sb_log_text(segment->variable);
     char name[64];
-    snprintf(name, sizeof name, offset ? "allocation%u+%" PRIu64 : "allocation%u", portion->serial, offset);
+    snprintf(name, sizeof name, offset ? "allocation%u+%" PRIu64 : "allocation%u", segment->serial, offset);
     return sb_log_text(name);
 }
 
 static void log_output(SbRuns *runs, const SbTracedLaunch *launch, SbOutput output)
 {
     static SbOutputFrame head;
-    const SbPortion *portion = output.portion;
+    const SbSegment *segment = output.segment;
     head = (SbOutputFrame){
-        .place = portion->pointer.place,
-        .name = name_of(portion, runs->map.spans[output.first].address - portion->start),
+        .place = segment->pointer.place,
+        .name = name_of(segment, runs->map.spans[output.first].address - segment->start),
         .runs = runs->runs.count,
     };
     uint64_t *varying = sb_output_measure(runs, launch, output, &head);
@@ -83,16 +83,16 @@ static void log_output(SbRuns *runs, const SbTracedLaunch *launch, SbOutput outp
     free(varying);
 }
 
-static void log_portion(SbRuns *runs, const SbTracedLaunch *launch, const uint8_t *marks, size_t index)
+static void log_segment(SbRuns *runs, const SbTracedLaunch *launch, const uint8_t *marks, size_t index)
 {
     const SbMemoryMap *map = &runs->map;
-    SbOutput output = {&map->portions.items[index], map->first_spans[index], map->first_spans[index + 1]};
+    SbOutput output = {&map->segments.items[index], map->first_spans[index], map->first_spans[index + 1]};
     if (!memchr(marks + output.first, CHANGED | VARIED, output.end - output.first))
         return;
     while (!marks[output.end - 1])
         output.end--;
     /* Where no pointer says that an array starts, the allocation may hold many. */
-    while (output.portion->pointer.place.argument == SB_NO_ARGUMENT && !output.portion->variable &&
+    while (output.segment->pointer.place.argument == SB_NO_ARGUMENT && !output.segment->variable &&
            !marks[output.first])
         output.first++;
     log_output(runs, launch, output);
@@ -102,8 +102,8 @@ void sb_outputs_log(SbRuns *runs, const SbTracedLaunch *launch, SbReplayFrame fr
 {
     const SbMemoryMap *map = &runs->map;
     uint8_t *marks = mark_spans(runs);
-    for (size_t i = 0; i < map->portions.count; i++)
-        log_portion(runs, launch, marks, i);
+    for (size_t i = 0; i < map->segments.count; i++)
+        log_segment(runs, launch, marks, i);
     for (size_t i = 0; i < map->own_count; i++)
         frame.size += marks[i] ? map->spans[i].size : 0;
 

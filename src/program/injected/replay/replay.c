@@ -72,7 +72,7 @@ static void finish(const SbTracedLaunch *launch, Quota *quota, const char *refus
     sb_runs_clear(&replay.runs);
     replay.launch = NULL;
     /* Code, stacks, arrays and other processes need memory too, and do not ask us for it. */
-    sb_scratch_make_way(launch->context, sb_scratch_held(launch->context) / 2);
+    sb_scratch_make_room(launch->context, sb_scratch_held(launch->context) / 2);
 }
 
 /* These return why the launch is left alone, or NULL. */
@@ -82,9 +82,9 @@ static const char *prepare(const SbTracedLaunch *launch)
     const char *reason = sb_unsafe_now(launch, arguments);
     if (reason)
         return reason;
-    SbSettling settling = sb_context_settle(launch->context, NULL);
-    if (settling != SB_SETTLED)
-        return sb_settling_reason(settling);
+    SbIdleWait wait = sb_context_wait_idle(launch->context, NULL);
+    if (wait != SB_IDLE)
+        return sb_idle_wait_reason(wait);
     replay.printed = sb_printed_mark(launch);
     bool mapped = sb_memory_map_make(&replay.runs.map, launch->context, arguments);
     return REFUSALS[mapped ? sb_runs_snapshot(&replay.runs) : SB_RUNS_FAILED];
@@ -143,15 +143,15 @@ static const char *repeat(const SbTracedLaunch *launch)
 
 static const char *conclude(const SbTracedLaunch *launch)
 {
-    if (sb_gate_breached())
+    if (sb_gate_bypassed())
         return THREADS;
     CUresult fault;
-    SbSettling settling = sb_context_settle(launch->context, &fault);
-    if (settling == SB_FAULTED) {
+    SbIdleWait wait = sb_context_wait_idle(launch->context, &fault);
+    if (wait == SB_FAULTED) {
         log_fault(launch, fault);
         return NULL;
     }
-    launch->kernel->waits = settling != SB_SETTLED;
+    launch->kernel->waits = wait != SB_IDLE;
     if (launch->kernel->waits)
         return sb_never_safe(launch);
     if (sb_printed_mark(launch) != replay.printed)

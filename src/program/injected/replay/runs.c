@@ -29,19 +29,19 @@ static SbRunsOutcome finish_keeping(SbMemoryMap *map, bool had_room)
     return !had_room ? SB_RUNS_NO_ROOM : sb_memory_map_move(map, NULL) ? SB_RUNS_DONE : SB_RUNS_FAILED;
 }
 
-/* Of a portion's spans, the end of those that are kept, if each pointer gets `depth`. Variables are small. */
-static size_t end_of_kept(const SbMemoryMap *map, size_t portion, size_t depth)
+/* Of a segment's spans, the end of those that are kept, if each pointer gets `depth`. Variables are small. */
+static size_t end_of_kept(const SbMemoryMap *map, size_t segment, size_t depth)
 {
-    size_t first = map->first_spans[portion], count = map->first_spans[portion + 1] - first;
-    bool wanted = depth == SIZE_MAX || first < map->pointed_count || map->portions.items[portion].variable;
+    size_t first = map->first_spans[segment], count = map->first_spans[segment + 1] - first;
+    bool wanted = depth == SIZE_MAX || first < map->pointed_count || map->segments.items[segment].variable;
     return first + (wanted ? SB_MIN(count, depth) : 0);
 }
 
 static uint64_t snapshot_size(const SbMemoryMap *map, size_t depth)
 {
     uint64_t size = 0;
-    for (size_t portion = 0; portion < map->portions.count; portion++)
-        for (size_t i = map->first_spans[portion], end = end_of_kept(map, portion, depth); i < end; i++)
+    for (size_t segment = 0; segment < map->segments.count; segment++)
+        for (size_t i = map->first_spans[segment], end = end_of_kept(map, segment, depth); i < end; i++)
             size += sb_memory_map_is_zeros(map, i) ? 0 : map->spans[i].size;
     return size;
 }
@@ -71,9 +71,9 @@ SbRunsOutcome sb_runs_snapshot(SbRuns *runs)
     runs->partial = depth != SIZE_MAX;
     sb_scratch_reset(map->context);
     runs->before = sb_zeroed(map->own_count, sizeof *runs->before);
-    for (size_t portion = 0; portion < map->portions.count && room; portion++) {
-        size_t end = end_of_kept(map, portion, depth);
-        for (size_t i = map->first_spans[portion]; i < map->first_spans[portion + 1] && room; i++)
+    for (size_t segment = 0; segment < map->segments.count && room; segment++) {
+        size_t end = end_of_kept(map, segment, depth);
+        for (size_t i = map->first_spans[segment]; i < map->first_spans[segment + 1] && room; i++)
             if (i < end || sb_memory_map_is_zeros(map, i))
                 room = keep(map, i, &runs->before[i]);
             else
@@ -82,7 +82,7 @@ SbRunsOutcome sb_runs_snapshot(SbRuns *runs)
     return finish_keeping(map, room);
 }
 
-static bool has_strayed(const SbRuns *runs)
+static bool changed_unkept_memory(const SbRuns *runs)
 {
     for (size_t i = 0; i < runs->map.own_count && runs->partial; i++)
         if (runs->before[i].copy == SB_NOT_KEPT && runs->map.hashes[i] != runs->before[i].hash)
@@ -96,7 +96,7 @@ static SbRunsOutcome keep_first_run(SbRuns *runs)
     if (!sb_memory_map_hash(map, 0, map->own_count))
         return SB_RUNS_FAILED;
     runs->after = sb_duplicate(runs->before, map->own_count * sizeof *runs->before);
-    bool room = !has_strayed(runs);
+    bool room = !changed_unkept_memory(runs);
     for (size_t i = 0; i < map->own_count && room; i++)
         room = map->hashes[i] == runs->before[i].hash || keep(map, i, &runs->after[i]);
     return finish_keeping(map, room);
@@ -108,11 +108,11 @@ static SbRunsOutcome keep_later_run(SbRuns *runs, size_t scope)
     if (!sb_memory_map_hash(map, 0, scope))
         return SB_RUNS_FAILED;
     SbRun run = {0};
-    bool room = true, strayed = has_strayed(runs);
+    bool room = true, unrestorable = changed_unkept_memory(runs);
     for (size_t i = 0; i < scope && room; i++) {
         if (map->hashes[i] == runs->after[i].hash)
             continue;
-        if (strayed)
+        if (unrestorable)
             *SB_PUSH(&run) = (SbKeptSpan){i, map->hashes[i], SB_NOT_KEPT};
         else
             room = keep(map, i, SB_PUSH(&run));
@@ -121,7 +121,7 @@ static SbRunsOutcome keep_later_run(SbRuns *runs, size_t scope)
         *SB_PUSH(&runs->runs) = run;
     else
         free(run.items);
-    return strayed ? SB_RUNS_STRAYED : finish_keeping(map, room);
+    return unrestorable ? SB_RUNS_UNRESTORABLE : finish_keeping(map, room);
 }
 
 /* Puts back the first `scope` spans, where their hashes say that they differ, and checks what arrived. */
@@ -167,16 +167,16 @@ static bool foreign_is_unchanged(SbRuns *runs)
 static SbRunsOutcome await_run(SbRuns *runs)
 {
     SbMemoryMap *map = &runs->map;
-    SbSettling settling = sb_context_settle(map->context, &runs->fault);
-    if (settling != SB_SETTLED)
-        return settling == SB_FAULTED ? SB_RUNS_FAULTED : SB_RUNS_OVERDUE;
+    SbIdleWait wait = sb_context_wait_idle(map->context, &runs->fault);
+    if (wait != SB_IDLE)
+        return wait == SB_FAULTED ? SB_RUNS_FAULTED : SB_RUNS_OVERDUE;
     bool quick = map->count - map->own_count <= FEW_WATCHED_SPANS && !sb_contexts->next;
     return !quick || foreign_is_unchanged(runs) ? SB_RUNS_DONE : SB_RUNS_FOREIGN;
 }
 
 static bool leaves_last_run(SbRunsOutcome outcome)
 {
-    return outcome == SB_RUNS_STRAYED || outcome == SB_RUNS_FOREIGN || outcome == SB_RUNS_OVERDUE ||
+    return outcome == SB_RUNS_UNRESTORABLE || outcome == SB_RUNS_FOREIGN || outcome == SB_RUNS_OVERDUE ||
            outcome == SB_RUNS_FAULTED;
 }
 

@@ -30,12 +30,12 @@ typedef struct {
 
 typedef enum {
     SB_RUNS_DONE,
-    SB_RUNS_NO_ROOM, /* to keep the snapshot, or a run that differs; memory is as the program left it */
-    SB_RUNS_STRAYED, /* the last run changed what was not kept, so memory is as that run left it */
-    SB_RUNS_FOREIGN, /* memory that is only watched has changed; the rest is as the last run left it */
-    SB_RUNS_OVERDUE, /* the last run has not ended, and memory will be as it leaves it */
-    SB_RUNS_FAULTED, /* a run did, and the context is lost */
-    SB_RUNS_FAILED,  /* a problem has been logged */
+    SB_RUNS_NO_ROOM,      /* to keep the snapshot, or a run that differs; memory is as the program left it */
+    SB_RUNS_UNRESTORABLE, /* the last run changed what was not kept, so memory is as that run left it */
+    SB_RUNS_FOREIGN,      /* memory that is only watched has changed; the rest is as the last run left it */
+    SB_RUNS_OVERDUE,      /* the last run has not ended, and memory will be as it leaves it */
+    SB_RUNS_FAULTED,      /* a run did, and the context is lost */
+    SB_RUNS_FAILED,       /* a problem has been logged */
 } SbRunsOutcome;
 
 /* Before the program's launch, with `map` made. */

@@ -8,7 +8,7 @@
 
 #include "program/injected/program/allocations.h"
 #include "program/injected/program/machine_code.h"
-#include "program/injected/program/portions.h"
+#include "program/injected/program/segments.h"
 #include "program/injected/scratch.h"
 
 const char *sb_never_safe(const SbTracedLaunch *launch)

@@ -7,6 +7,6 @@
 const char *sb_never_safe(const SbTracedLaunch *launch);
 const char *sb_unsafe_now(const SbTracedLaunch *launch, const SbTracedArguments *arguments);
 
-/* For a settled context: a number that changes when the launch's kernel has printed. Many kernels can print, but do so
+/* For an idle context: a number that changes when the launch's kernel has printed. Many kernels can print, but do so
  * only as they fail, so refusing them all would leave much unchecked. */
 uint64_t sb_printed_mark(const SbTracedLaunch *launch);

@@ -1,8 +1,8 @@
 #include "program/trace/diverge/divergence.h"
 
+#include "program/trace/diverge/describe.h"
 #include "program/trace/diverge/flow.h"
 #include "program/trace/diverge/reason.h"
-#include "program/trace/diverge/telling.h"
 
 enum { MOST_CANDIDATES = 64, LOOKBACK = 64 };
 
@@ -23,67 +23,69 @@ static const SbLog *take_partner(const SbLog *log, const SbLog **others, size_t 
         if (!*other || MAX((*other)->rank, 0) != MAX(log->rank, 0))
             continue;
         candidates++;
-        unsigned score = 1 + sb_process_resemblance((const SbLog *[]){log, *other});
+        unsigned score = 1 + sb_process_match_score((const SbLog *[]){log, *other});
         best = score > best_score ? other : best;
         best_score = MAX(score, best_score);
     }
     return best ? g_steal_pointer(best) : NULL;
 }
 
-/* A kernel whose output has held harmless leftovers before is not blamed when a launch that reads it goes astray. */
+/* A kernel whose output has held stale data without effect before is not blamed when a launch that reads it diverges.
+ */
 static uint32_t first_sure_difference(SbPool *pool, const SbPairing *pairing)
 {
     const SbLog *log = pairing->logs[0];
-    SbSpreading *spreading = sb_spreading_new(pool, pairing);
-    bool *cried_wolf = SB_NEW(pool, bool, log->kernel_count);
+    SbPropagation *propagation = sb_propagation_new(pool, pairing);
+    bool *had_false_positive = SB_NEW(pool, bool, log->kernel_count);
     for (uint32_t event = 0; event < log->event_count; event++) {
-        if (pairing->likenesses[event] == SB_LIKENESS_DIFFERENT)
+        if (pairing->similarities[event] == SB_SIMILARITY_DIFFERENT)
             return event;
-        if (pairing->likenesses[event] != SB_LIKENESS_SUSPECT)
+        if (pairing->similarities[event] != SB_SIMILARITY_SUSPECT)
             continue;
-        bool *harmless = &cried_wolf[sb_launch_at(log, event)->kernel];
-        if (!sb_spreads(spreading, event))
-            *harmless = true;
-        else if (!*harmless || !sb_feeds_a_difference(pairing, event))
+        bool *false_positive = &had_false_positive[sb_launch_at(log, event)->kernel];
+        if (!sb_propagates(propagation, event))
+            *false_positive = true;
+        else if (!*false_positive || !sb_feeds_a_difference(pairing, event))
             return event;
     }
     return SB_NO_EVENT;
 }
 
-/* Other data gives a ReLU's output other zeros, which over leftovers is unclear. But so is a constant that is computed
+/* Other data gives a ReLU's output other zeros, which over stale data is unclear. But so is a constant that is computed
  * anew, so such a launch is blamed only if the host gave it other inputs. */
 static uint32_t first_difference(SbPool *pool, const SbPairing *pairing)
 {
     uint32_t sure = first_sure_difference(pool, pairing), end = MIN(sure, pairing->logs[0]->event_count);
-    SbSpreading *spreading = sb_spreading_new(pool, pairing);
+    SbPropagation *propagation = sb_propagation_new(pool, pairing);
     for (uint32_t event = end - MIN(end, LOOKBACK); event < end; event++)
-        if (pairing->likenesses[event] >= SB_LIKENESS_UNCLEAR && sb_spreads(spreading, event) &&
+        if (pairing->similarities[event] >= SB_SIMILARITY_UNCLEAR && sb_propagates(propagation, event) &&
             (sure == SB_NO_EVENT || sb_reason(pool, pairing, event).read_other_inputs))
             return event;
     return sure;
 }
 
-static SbParting find_parting(SbPool *pool, const SbLog *const logs[2], bool by_stream, const regex_t *ignored)
+static SbProcessDiff find_divergence(SbPool *pool, const SbLog *const logs[2], bool by_stream, const regex_t *ignored)
 {
-    SbParting parting = {.pairing = sb_pair_launches(pool, logs, by_stream, ignored)};
-    parting.difference = first_difference(pool, &parting.pairing);
-    for (uint32_t event = 0; event < MIN(parting.difference, logs[0]->event_count); event++)
-        parting.agreed += parting.pairing.partners[event] != SB_NO_EVENT;
-    return parting;
+    SbProcessDiff diff = {.pairing = sb_pair_launches(pool, logs, by_stream, ignored)};
+    diff.difference = first_difference(pool, &diff.pairing);
+    for (uint32_t event = 0; event < MIN(diff.difference, logs[0]->event_count); event++)
+        diff.agreed += diff.pairing.partners[event] != SB_NO_EVENT;
+    return diff;
 }
 
 /* A program may give its work to any free stream in a fixed order, or to fixed streams in any order. Whichever reading
- * keeps the runs together longer is the true one. */
-static SbParting latest_parting(SbPool *pool, const SbLog *const logs[2], const regex_t *ignored)
+ * agrees for longer is the true one. */
+static SbProcessDiff latest_divergence(SbPool *pool, const SbLog *const logs[2], const regex_t *ignored)
 {
-    SbParting in_order = find_parting(pool, logs, false, ignored);
-    if (!sb_parts(&in_order) && in_order.pairing.end > 0 && sb_all_same(&in_order))
+    SbProcessDiff in_order = find_divergence(pool, logs, false, ignored);
+    if (!sb_diverges(&in_order) && in_order.pairing.end > 0 && sb_all_same(&in_order))
         return in_order;
-    SbParting by_stream = find_parting(pool, logs, true, ignored);
-    return sb_parts(&by_stream) && (!sb_parts(&in_order) || in_order.agreed >= by_stream.agreed) ? in_order : by_stream;
+    SbProcessDiff by_stream = find_divergence(pool, logs, true, ignored);
+    return sb_diverges(&by_stream) && (!sb_diverges(&in_order) || in_order.agreed >= by_stream.agreed) ? in_order
+                                                                                                       : by_stream;
 }
 
-static SbAgreement tell_lone(SbPool *pool, GString *text, const SbLog *log, const SbLogSet *other)
+static SbAgreement describe_lone(SbPool *pool, GString *text, const SbLog *log, const SbLogSet *other)
 {
     const char *process = sb_process_text(pool, log);
     g_string_append_printf(text, "%s%s%s has launches, but %s has no process to match it.\n", process,
@@ -102,13 +104,14 @@ SbDivergence sb_divergence(SbPool *pool, const SbLogSet *first, const SbLogSet *
         if (!has_launches(first->logs[i]))
             continue;
         const SbLog *logs[] = {first->logs[i], take_partner(first->logs[i], others, second->count)};
-        SbAgreement here = logs[1] ? sb_parting_tell(pool, text, (SbParting[]){latest_parting(pool, logs, ignored)})
-                                   : tell_lone(pool, text, logs[0], second);
+        SbAgreement here =
+            logs[1] ? sb_process_diff_describe(pool, text, (SbProcessDiff[]){latest_divergence(pool, logs, ignored)})
+                    : describe_lone(pool, text, logs[0], second);
         agreement = MAX(agreement, here);
     }
     for (size_t i = 0; i < second->count; i++)
         if (others[i]) {
-            SbAgreement here = tell_lone(pool, text, others[i], first);
+            SbAgreement here = describe_lone(pool, text, others[i], first);
             agreement = MAX(agreement, here);
         }
     if (text->len == 0)

@@ -1,4 +1,4 @@
-/* Where the records of two runs of one command first part, and why. */
+/* Where the records of two runs of one command first diverge, and why. */
 #pragma once
 
 #include <regex.h>

@@ -1,8 +1,8 @@
 #include "program/trace/diverge/flow.h"
 
 enum {
-    LOOKAHEAD = 16384, /* events: a result is used soon, and a weight by the next step */
-    TELLING_STEPS = 5, /* launches in a row, each with a difference that feeds the next */
+    LOOKAHEAD = 16384,  /* events: a result is used soon, and a weight by the next step */
+    DECISIVE_STEPS = 5, /* launches in a row, each with a difference that feeds the next */
     MOST_DEPTH = 32,
     MOST_PATCHES = 256,
 };
@@ -58,9 +58,9 @@ typedef struct {
     Extent extents[2];
 } Taint;
 
-struct SbSpreading {
+struct SbPropagation {
     const SbPairing *pairing;
-    uint8_t *fewest_in_vain; /* by event: a number of steps that its difference does not spread; or 0 */
+    uint8_t *fewest_failed_steps; /* by event: a number of steps that its difference does not propagate; or 0 */
 };
 
 static bool taint_of(const SbPairing *pairing, uint32_t event, uint32_t reach, Taint *taint)
@@ -69,7 +69,7 @@ static bool taint_of(const SbPairing *pairing, uint32_t event, uint32_t reach, T
     const SbLaunchFrame *launches[] = {sb_launch_at(pairing->logs[0], event),
                                        sb_launch_at(pairing->logs[1], taint->events[1])};
     SbReachPair pair = sb_reach_pair(launches, 0, reach);
-    if (pair.likeness == SB_LIKENESS_SAME || !pair.reaches[1])
+    if (pair.similarity == SB_SIMILARITY_SAME || !pair.reaches[1])
         return false;
     const SbWrite *write = pair.writes[0] && (!pair.writes[1] || pair.writes[0]->last >= pair.writes[1]->last)
                                ? pair.writes[0]
@@ -106,27 +106,28 @@ static bool reaches_host(const SbPairing *pairing, Taint taint)
     return false;
 }
 
-static bool taint_spreads(SbSpreading *spreading, Taint taint, unsigned steps, unsigned depth);
+static bool taint_propagates(SbPropagation *propagation, Taint taint, unsigned steps, unsigned depth);
 
-static bool spreads_by_copy(SbSpreading *spreading, Taint taint, unsigned steps, unsigned depth)
+static bool propagates_by_copy(SbPropagation *propagation, Taint taint, unsigned steps, unsigned depth)
 {
     const SbCopyFrame *copies[2];
-    if (!find_copies(spreading->pairing, &taint, SB_COPY_WITHIN, copies))
+    if (!find_copies(propagation->pairing, &taint, SB_COPY_WITHIN, copies))
         return false;
     for (int side = 0; side < 2; side++)
         taint.extents[side] = (Extent){copies[side]->to, copies[side]->size};
-    return taint_spreads(spreading, taint, steps, depth + 1);
+    return taint_propagates(propagation, taint, steps, depth + 1);
 }
 
 /* Through the launch's writes outside `source`. If it also differs within it, `source` moves on to the launch. */
-static bool spreads_by_launch(SbSpreading *spreading, uint32_t event, Taint *source, unsigned steps, unsigned depth)
+static bool propagates_by_launch(SbPropagation *propagation, uint32_t event, Taint *source, unsigned steps,
+                                 unsigned depth)
 {
-    const SbPairing *pairing = spreading->pairing;
-    uint8_t *in_vain = &spreading->fewest_in_vain[event];
-    if (*in_vain && *in_vain <= steps)
+    const SbPairing *pairing = propagation->pairing;
+    uint8_t *failed_steps = &propagation->fewest_failed_steps[event];
+    if (*failed_steps && *failed_steps <= steps)
         return false;
     /* Launches that are only unclear may be alike, so they pass a difference on, but are no sign of one. */
-    unsigned left = steps - (pairing->likenesses[event] >= SB_LIKENESS_SUSPECT);
+    unsigned left = steps - (pairing->similarities[event] >= SB_SIMILARITY_SUSPECT);
     Extent within = source->extents[0];
     for (uint32_t i = 0; i < sb_launch_at(pairing->logs[0], event)->reach_count; i++) {
         Taint taint;
@@ -134,58 +135,58 @@ static bool spreads_by_launch(SbSpreading *spreading, uint32_t event, Taint *sou
             continue;
         if (overlap(taint.extents[0], within))
             *source = taint;
-        else if (left == 0 || taint_spreads(spreading, taint, left, depth + 1))
+        else if (left == 0 || taint_propagates(propagation, taint, left, depth + 1))
             return true;
     }
-    *in_vain = steps;
+    *failed_steps = steps;
     return false;
 }
 
-/* A run may crash, or take another path, soon after it goes astray. Then two steps must do. */
+/* A run may crash, or take another path, soon after it diverges. Then two steps must do. */
 static bool was_interrupted(const SbPairing *pairing, unsigned steps_left)
 {
-    bool ended_early = !pairing->logs[0]->whole || !pairing->logs[1]->whole || pairing->stray[0] != SB_NO_EVENT ||
-                       pairing->stray[1] != SB_NO_EVENT;
-    return ended_early && TELLING_STEPS - steps_left >= 2;
+    bool ended_early = !pairing->logs[0]->whole || !pairing->logs[1]->whole || pairing->unmatched[0] != SB_NO_EVENT ||
+                       pairing->unmatched[1] != SB_NO_EVENT;
+    return ended_early && DECISIVE_STEPS - steps_left >= 2;
 }
 
-static bool taint_spreads(SbSpreading *spreading, Taint taint, unsigned steps, unsigned depth)
+static bool taint_propagates(SbPropagation *propagation, Taint taint, unsigned steps, unsigned depth)
 {
-    const SbLog *log = spreading->pairing->logs[0];
+    const SbLog *log = propagation->pairing->logs[0];
     /* Once for each launch that updates it in place. */
     for (uint32_t since = SB_NO_EVENT; taint.events[0] != since && depth < MOST_DEPTH;) {
         since = taint.events[0];
-        if (reaches_host(spreading->pairing, taint) || spreads_by_copy(spreading, taint, steps, depth))
+        if (reaches_host(propagation->pairing, taint) || propagates_by_copy(propagation, taint, steps, depth))
             return true;
-        bool read_in_vain = false;
+        bool read_without_effect = false;
         for (uint32_t later = since + 1; later - since < LOOKAHEAD; later++) {
-            if (later >= spreading->pairing->end)
-                return !read_in_vain && was_interrupted(spreading->pairing, steps);
+            if (later >= propagation->pairing->end)
+                return !read_without_effect && was_interrupted(propagation->pairing, steps);
             bool reads = points_into(sb_launch_at(log, later), taint.extents[0]);
-            bool differs = spreading->pairing->likenesses[later] >= SB_LIKENESS_UNCLEAR;
-            if (reads && differs && spreads_by_launch(spreading, later, &taint, steps, depth))
+            bool differs = propagation->pairing->similarities[later] >= SB_SIMILARITY_UNCLEAR;
+            if (reads && differs && propagates_by_launch(propagation, later, &taint, steps, depth))
                 return true;
-            read_in_vain |= reads && !differs;
+            read_without_effect |= reads && !differs;
             if (taint.events[0] != since || written_over(log, later, taint.extents[0]).size)
                 break;
         }
-        /* What was read to no effect, and then differs anew, is a buffer with leftovers that is used again. */
-        if (read_in_vain)
+        /* What was read to no effect, and then differs anew, is a buffer with stale data that is used again. */
+        if (read_without_effect)
             return false;
     }
     return false;
 }
 
-SbSpreading *sb_spreading_new(SbPool *pool, const SbPairing *pairing)
+SbPropagation *sb_propagation_new(SbPool *pool, const SbPairing *pairing)
 {
-    SbSpreading *spreading = SB_NEW(pool, SbSpreading, 1);
-    *spreading = (SbSpreading){pairing, SB_NEW(pool, uint8_t, pairing->logs[0]->event_count + 1)};
-    return spreading;
+    SbPropagation *propagation = SB_NEW(pool, SbPropagation, 1);
+    *propagation = (SbPropagation){pairing, SB_NEW(pool, uint8_t, pairing->logs[0]->event_count + 1)};
+    return propagation;
 }
 
-bool sb_spreads(SbSpreading *spreading, uint32_t event)
+bool sb_propagates(SbPropagation *propagation, uint32_t event)
 {
-    return spreads_by_launch(spreading, event, &(Taint){0}, TELLING_STEPS, 0);
+    return propagates_by_launch(propagation, event, &(Taint){0}, DECISIVE_STEPS, 0);
 }
 
 bool sb_feeds_a_difference(const SbPairing *pairing, uint32_t event)
@@ -198,7 +199,7 @@ bool sb_feeds_a_difference(const SbPairing *pairing, uint32_t event)
         for (uint32_t later = event + 1; later < log->event_count && later - event < LOOKAHEAD; later++) {
             if (written_over(log, later, taint.extents[0]).size)
                 break;
-            if (pairing->likenesses[later] >= SB_LIKENESS_SUSPECT &&
+            if (pairing->similarities[later] >= SB_SIMILARITY_SUSPECT &&
                 points_into(sb_launch_at(log, later), taint.extents[0]))
                 return true;
         }

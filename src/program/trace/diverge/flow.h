@@ -3,13 +3,13 @@
 
 #include "program/trace/diverge/pairing.h"
 
-/* Remembers what was followed in vain. It lives in `pool`, and borrows `pairing`. */
-typedef struct SbSpreading SbSpreading;
-SbSpreading *sb_spreading_new(SbPool *pool, const SbPairing *pairing);
+/* Remembers which searches found nothing. It lives in `pool`, and borrows `pairing`. */
+typedef struct SbPropagation SbPropagation;
+SbPropagation *sb_propagation_new(SbPool *pool, const SbPairing *pairing);
 
 /* Whether what a launch of the first log wrote differently reaches the host, or makes a chain of later launches differ.
- * Leftovers do neither, or the program's results would depend on them. */
-bool sb_spreads(SbSpreading *spreading, uint32_t event);
+ * Stale data does neither, or the program's results would depend on it. */
+bool sb_propagates(SbPropagation *propagation, uint32_t event);
 
 /* Whether a launch that is suspect, or worse, reads what this one wrote differently. */
 bool sb_feeds_a_difference(const SbPairing *pairing, uint32_t event);

@@ -1,10 +1,10 @@
-// Everything that happens between two runs, in one launch: outputs are put aside, guard zones are checked, and buffers,
+// Everything that happens between two runs, in one launch: outputs are saved, guard zones are checked, and buffers,
 // guard zones and module variables get their contents for the next run.
 #pragma once
 
 #include "gpu/backend/device/arguments.h"
 
-namespace turnover
+namespace reset
 {
 __device__ uint8_t pattern_byte(SbPattern pattern, uint64_t offset)
 {
@@ -20,7 +20,7 @@ __device__ SbPattern pattern_of(const SbRegion &region, uint64_t poisons)
     return pattern;
 }
 
-__device__ void tend_guard(const SbRegion &region, const SbTurnoverArguments &a, uint64_t thread, uint64_t threads)
+__device__ void reset_guard(const SbRegion &region, const SbResetArguments &a, uint64_t thread, uint64_t threads)
 {
     uint8_t *bytes = (uint8_t *)region.address;
     SbPattern finished = pattern_of(region, a.finished_poisons), coming = pattern_of(region, a.coming_poisons);
@@ -35,7 +35,7 @@ __device__ void tend_guard(const SbRegion &region, const SbTurnoverArguments &a,
 }
 
 // One thread saves and then resets the same bytes, so the two need no barrier between them.
-__device__ void tend_data(const SbRegion &region, const SbTurnoverArguments &a, uint64_t thread, uint64_t threads)
+__device__ void reset_data(const SbRegion &region, const SbResetArguments &a, uint64_t thread, uint64_t threads)
 {
     uint64_t saved = a.finished_poisons ? region.stash_size : 0, reset = a.coming_poisons ? region.reset_size : 0;
     uint64_t stash = region.stash + a.finished_slot * region.stash_stride, size = max(saved, reset);
@@ -58,14 +58,14 @@ __device__ void tend_data(const SbRegion &region, const SbTurnoverArguments &a, 
             *byte = region.source ? ((const uint8_t *)region.source)[i] : pattern_byte(pattern, i);
     }
 }
-} // namespace turnover
+} // namespace reset
 
-extern "C" __global__ void __launch_bounds__(SB_TURNOVER_THREADS) sb_turnover(SbTurnoverArguments a)
+extern "C" __global__ void __launch_bounds__(SB_RESET_THREADS) sb_reset(SbResetArguments a)
 {
     SbRegion region = ((const SbRegion *)a.regions)[blockIdx.y];
     uint64_t thread = (uint64_t)blockIdx.x * blockDim.x + threadIdx.x, threads = (uint64_t)gridDim.x * blockDim.x;
     if (region.guard)
-        turnover::tend_guard(region, a, thread, threads);
+        reset::reset_guard(region, a, thread, threads);
     else
-        turnover::tend_data(region, a, thread, threads);
+        reset::reset_data(region, a, thread, threads);
 }

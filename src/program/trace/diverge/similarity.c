@@ -1,7 +1,7 @@
 /* The tracer sees what a launch changed, which is less than what it wrote: a store of the value that was there leaves
- * no trace. Memory from a caching allocator holds leftovers, which need not be the same in two runs, so equal writes
- * may be unequal changes. Launches are therefore called different only where leftovers cannot be the reason. */
-#include "program/trace/diverge/likeness.h"
+ * no trace. Memory from a caching allocator holds stale data, which need not be the same in two runs, so equal writes
+ * may be unequal changes. Launches are therefore called different only where stale data cannot be the reason. */
+#include "program/trace/diverge/similarity.h"
 
 #include <stdlib.h>
 
@@ -56,8 +56,8 @@ bool sb_same_before(SbReachPair pair)
     return a && b && a->size == b->size && a->before == b->before;
 }
 
-/* An array of bytes or halves may end within a word, and share it with leftovers. A byte that changed in either run was
- * written in both. */
+/* An array of bytes or halves may end within a word, and share it with stale data. A byte that changed in either run
+ * was written in both. */
 static bool last_words_agree(const SbWrite *a, const SbWrite *b)
 {
     uint32_t changed = (a->last_before ^ a->last_after) | (b->last_before ^ b->last_after);
@@ -67,36 +67,36 @@ static bool last_words_agree(const SbWrite *a, const SbWrite *b)
     return true;
 }
 
-static SbLikeness judge_over_leftovers(const SbWrite *a, const SbWrite *b)
+static SbSimilarity compare_writes_over_stale_data(const SbWrite *a, const SbWrite *b)
 {
     /* Zeros are left out of the values because they are the likeliest to have been there already. */
     if (a->plain_values == b->plain_values)
-        return SB_LIKENESS_SAME;
+        return SB_SIMILARITY_SAME;
     if (a->last == b->last && a->inner_values == b->inner_values && last_words_agree(a, b))
-        return SB_LIKENESS_SAME;
-    /* Stores of one or two bytes may have leftovers between them too. */
-    return a->plain_places == b->plain_places ? SB_LIKENESS_SUSPECT : SB_LIKENESS_UNCLEAR;
+        return SB_SIMILARITY_SAME;
+    /* Stores of one or two bytes may have stale data between them too. */
+    return a->plain_places == b->plain_places ? SB_SIMILARITY_SUSPECT : SB_SIMILARITY_UNCLEAR;
 }
 
-static SbLikeness judge(SbReachPair pair)
+static SbSimilarity compare_writes(SbReachPair pair)
 {
     static const SbWrite nothing;
     const SbReach *const *reaches = pair.reaches;
     const SbWrite *a = pair.writes[0] ? pair.writes[0] : &nothing, *b = pair.writes[1] ? pair.writes[1] : &nothing;
     if (a == b)
-        return SB_LIKENESS_SAME;
+        return SB_SIMILARITY_SAME;
     /* Places are counted from the 16-byte boundary below a pointer, and without a pointer from an allocation's start.
      */
     if (!reaches[0] || !reaches[1] || reaches[0]->address % SB_VECTOR != reaches[1]->address % SB_VECTOR ||
         (is_unnamed(reaches[0]) && a->first != b->first))
-        return SB_LIKENESS_UNCLEAR;
+        return SB_SIMILARITY_UNCLEAR;
     bool both = pair.writes[0] && pair.writes[1];
     if (both && a->tiles_after == b->tiles_after)
-        return SB_LIKENESS_SAME;
+        return SB_SIMILARITY_SAME;
     if (!sb_same_before(pair) && !(both && a->tiles_before == b->tiles_before))
-        return judge_over_leftovers(a, b);
-    return a->addresses && b->addresses && a->plain_values == b->plain_values ? SB_LIKENESS_SAME
-                                                                              : SB_LIKENESS_DIFFERENT;
+        return compare_writes_over_stale_data(a, b);
+    return a->addresses && b->addresses && a->plain_values == b->plain_values ? SB_SIMILARITY_SAME
+                                                                              : SB_SIMILARITY_DIFFERENT;
 }
 
 SbReachPair sb_reach_pair(const SbLaunchFrame *const launches[2], int side, uint32_t index)
@@ -106,12 +106,12 @@ SbReachPair sb_reach_pair(const SbLaunchFrame *const launches[2], int side, uint
     pair.reaches[!side] = counterpart(launches[side], index, launches[!side]);
     for (int i = 0; i < 2; i++)
         pair.writes[i] = pair.reaches[i] ? write_to(launches[i], pair.reaches[i]) : NULL;
-    pair.likeness = judge(pair);
+    pair.similarity = compare_writes(pair);
     return pair;
 }
 
 /* Some kernels compute on more than was written, such as a scan over an array that is only partly filled. */
-static bool could_read_leftovers(const SbLaunchFrame *const launches[2])
+static bool could_read_stale_data(const SbLaunchFrame *const launches[2])
 {
     for (uint32_t i = 0; i < launches[0]->reach_count; i++) {
         SbReachPair pair = sb_reach_pair(launches, 0, i);
@@ -121,18 +121,18 @@ static bool could_read_leftovers(const SbLaunchFrame *const launches[2])
     return false;
 }
 
-SbReachPair sb_least_alike(const SbLaunchFrame *const launches[2])
+SbReachPair sb_least_similar(const SbLaunchFrame *const launches[2])
 {
     if (launches[0]->unobserved || launches[1]->unobserved)
-        return (SbReachPair){.likeness = SB_LIKENESS_UNSEEN};
-    SbReachPair least = {.likeness = SB_LIKENESS_SAME};
+        return (SbReachPair){.similarity = SB_SIMILARITY_UNSEEN};
+    SbReachPair least = {.similarity = SB_SIMILARITY_SAME};
     for (int side = 0; side < 2; side++)
         for (uint32_t i = 0; i < launches[side]->write_count; i++) {
             SbReachPair pair = sb_reach_pair(launches, side, sb_launch_writes(launches[side])[i].reach);
-            if (pair.likeness > least.likeness)
+            if (pair.similarity > least.similarity)
                 least = pair;
         }
-    if (least.likeness == SB_LIKENESS_DIFFERENT && could_read_leftovers(launches))
-        least.likeness = SB_LIKENESS_SUSPECT;
+    if (least.similarity == SB_SIMILARITY_DIFFERENT && could_read_stale_data(launches))
+        least.similarity = SB_SIMILARITY_SUSPECT;
     return least;
 }

@@ -8,9 +8,9 @@ typedef struct {
     SbPairing pairing;
     uint32_t difference; /* the first log's event at which they wrote differently; or SB_NO_EVENT */
     uint64_t agreed;     /* launches before it */
-} SbParting;
+} SbProcessDiff;
 
-bool sb_parts(const SbParting *parting);
+bool sb_diverges(const SbProcessDiff *diff);
 /* Whether no launch is even in doubt. */
-bool sb_all_same(const SbParting *parting);
-SbAgreement sb_parting_tell(SbPool *pool, GString *text, const SbParting *parting);
+bool sb_all_same(const SbProcessDiff *diff);
+SbAgreement sb_process_diff_describe(SbPool *pool, GString *text, const SbProcessDiff *diff);

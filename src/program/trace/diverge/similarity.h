@@ -4,23 +4,23 @@
 #include "program/trace/log.h"
 
 typedef enum {
-    SB_LIKENESS_SAME,
-    SB_LIKENESS_UNSEEN,  /* what one of them wrote was not digested */
-    SB_LIKENESS_UNCLEAR, /* they changed different bytes of memory that held different leftovers */
-    SB_LIKENESS_SUSPECT, /* they wrote different values, which leftovers could yet explain */
-    SB_LIKENESS_DIFFERENT,
-    SB_LIKENESS_COUNT,
-} SbLikeness;
+    SB_SIMILARITY_SAME,
+    SB_SIMILARITY_UNSEEN,  /* what one of them wrote was not digested */
+    SB_SIMILARITY_UNCLEAR, /* they changed different bytes of memory that held different stale data */
+    SB_SIMILARITY_SUSPECT, /* they wrote different values, which stale data could yet explain */
+    SB_SIMILARITY_DIFFERENT,
+    SB_SIMILARITY_COUNT,
+} SbSimilarity;
 
 /* The same argument in both. A side that lacks it, or did not change it, has NULL. */
 typedef struct {
     const SbReach *reaches[2];
     const SbWrite *writes[2];
-    SbLikeness likeness;
+    SbSimilarity similarity;
 } SbReachPair;
 
-/* The argument in which they are least alike. */
-SbReachPair sb_least_alike(const SbLaunchFrame *const launches[2]);
+/* The argument in which they are least similar. */
+SbReachPair sb_least_similar(const SbLaunchFrame *const launches[2]);
 /* The counterpart of reach `index` of side `side`, and how alike the two are. */
 SbReachPair sb_reach_pair(const SbLaunchFrame *const launches[2], int side, uint32_t index);
 /* Whether all the memory that the two pointers reach was the same before the launches. */

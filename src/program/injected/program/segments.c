@@ -1,4 +1,4 @@
-#include "program/injected/program/portions.h"
+#include "program/injected/program/segments.h"
 
 #include <stdlib.h>
 
@@ -14,7 +14,7 @@ bool sb_range_is_own(const SbRange *range, const SbContext *context, bool pointe
 /* Of two pointers to one address, the earlier argument names it. */
 static int address_order(const void *left, const void *right)
 {
-    const SbPortion *a = left, *b = right;
+    const SbSegment *a = left, *b = right;
     const uint64_t keys[][2] = {{a->start, b->start},
                                 {a->pointer.place.node, b->pointer.place.node},
                                 {a->pointer.place.argument, b->pointer.place.argument},
@@ -25,47 +25,47 @@ static int address_order(const void *left, const void *right)
     return 0;
 }
 
-void sb_portions_add_pointed(SbPortions *portions, const SbRanges *ranges, const SbContext *context,
+void sb_segments_add_pointed(SbSegments *segments, const SbRanges *ranges, const SbContext *context,
                              const SbTracedArguments *arguments)
 {
     SB_EACH (pointer, &arguments->pointers) {
         const SbRange *range = sb_ranges_find(ranges, pointer->address);
         if (range && sb_range_is_own(range, context, true))
-            *SB_PUSH(portions) =
-                (SbPortion){pointer->address, sb_ranges_last_joined(ranges, range)->end, *pointer,
+            *SB_PUSH(segments) =
+                (SbSegment){pointer->address, sb_ranges_last_joined(ranges, range)->end, *pointer,
                             range->variable,  range->kind == SB_MEMORY_MANAGED,          range->serial};
     }
-    if (portions->count == 0)
+    if (segments->count == 0)
         return;
-    qsort(portions->items, portions->count, sizeof *portions->items, address_order);
-    SbPortion *kept = portions->items;
-    SB_EACH (portion, portions)
-        if (portion->start != kept->start) {
-            kept->end = SB_MIN(kept->end, portion->start);
-            *++kept = *portion;
+    qsort(segments->items, segments->count, sizeof *segments->items, address_order);
+    SbSegment *kept = segments->items;
+    SB_EACH (segment, segments)
+        if (segment->start != kept->start) {
+            kept->end = SB_MIN(kept->end, segment->start);
+            *++kept = *segment;
         }
-    portions->count = kept - portions->items + 1;
+    segments->count = kept - segments->items + 1;
 }
 
-bool sb_portions_add_rest(SbPortions *portions, const SbRanges *ranges, const SbContext *context, uint64_t most)
+bool sb_segments_add_rest(SbSegments *segments, const SbRanges *ranges, const SbContext *context, uint64_t most)
 {
-    size_t pointed_count = portions->count, next = 0;
+    size_t pointed_count = segments->count, next = 0;
     uint64_t size = 0;
     for (size_t i = 0; i < ranges->count && size <= most; i++) {
         const SbRange *range = &ranges->items[i], *last = sb_ranges_last_joined(ranges, range);
         i = last - ranges->items;
-        while (next < pointed_count && portions->items[next].start < range->start)
+        while (next < pointed_count && segments->items[next].start < range->start)
             next++;
-        bool pointed_into = next < pointed_count && portions->items[next].start < last->end;
-        uint64_t end = pointed_into ? portions->items[next].start : last->end;
+        bool pointed_into = next < pointed_count && segments->items[next].start < last->end;
+        uint64_t end = pointed_into ? segments->items[next].start : last->end;
         if (end == range->start || !sb_range_is_own(range, context, pointed_into))
             continue;
         size += end - range->start;
-        *SB_PUSH(portions) = (SbPortion){
+        *SB_PUSH(segments) = (SbSegment){
             range->start, end, {.place.argument = SB_NO_ARGUMENT}, range->variable, range->kind == SB_MEMORY_MANAGED,
             range->serial};
     }
     if (size > most)
-        portions->count = pointed_count;
+        segments->count = pointed_count;
     return size <= most;
 }

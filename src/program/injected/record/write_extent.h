@@ -6,6 +6,6 @@
 #include "model/log.h"
 
 /* Shortens the reach if it should be, and then marks it. `await_writes` returns when the writes of all earlier launches
- * have been passed to sb_habit_learn. */
-void sb_habit_apply(const SbLaunchFrame *launch, SbReach *reach, uint64_t full_size, void (*await_writes)(void));
-void sb_habit_learn(const SbLaunchFrame *launch, const SbReach *reach, const SbWrite *write);
+ * have been passed to sb_write_extent_learn. */
+void sb_write_extent_apply(const SbLaunchFrame *launch, SbReach *reach, uint64_t full_size, void (*await_writes)(void));
+void sb_write_extent_learn(const SbLaunchFrame *launch, const SbReach *reach, const SbWrite *write);

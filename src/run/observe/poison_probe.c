@@ -1,7 +1,7 @@
 /* The kernel may be noisy as well, so one run with each of two poisons proves nothing. An element is blamed on the
  * poison only if it has one value in every run with poison 0 and never has it with the other, over many runs in an
  * irregular order. Noise passes that with a chance below 2^-47 per element, and usually fails it within a few runs. */
-#include "run/observe/diagnosis.h"
+#include "run/observe/poison_probe.h"
 
 #include <inttypes.h>
 
@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     uint64_t dependent, first_dependent; /* on the poison, without being it */
     uint64_t unwritten;
-} Blame;
+} Dependence;
 
 /* Gives `poison` to one buffer or to all, and poison 0 to the rest. */
 static GBytes *run_and_fetch(const Probe *probe, uint32_t buffer, uint64_t poison, GError **error)
@@ -38,7 +38,7 @@ static GBytes *run_and_fetch(const Probe *probe, uint32_t buffer, uint64_t poiso
                              probe->count * size, error);
 }
 
-static bool blame_poison(const Probe *probe, uint32_t buffer, Blame *blame, GError **error)
+static bool test_dependence(const Probe *probe, uint32_t buffer, Dependence *dependence, GError **error)
 {
     enum { DEPENDS = 1, IS_POISON = 2 };
     const SbBuffer *output = &probe->observer->cell->buffers[probe->output];
@@ -67,12 +67,12 @@ static bool blame_poison(const Probe *probe, uint32_t buffer, Blame *blame, GErr
             any |= marks[i] != 0;
         }
     }
-    *blame = (Blame){0};
+    *dependence = (Dependence){0};
     for (uint64_t i = probe->count; i-- > 0;) {
-        blame->unwritten += marks[i] == (DEPENDS | IS_POISON);
+        dependence->unwritten += marks[i] == (DEPENDS | IS_POISON);
         if (marks[i] == DEPENDS) {
-            blame->dependent++;
-            blame->first_dependent = probe->start + i;
+            dependence->dependent++;
+            dependence->first_dependent = probe->start + i;
         }
     }
     return true;
@@ -106,47 +106,48 @@ static bool report_unwritten(Probe whole, GError **error)
 }
 
 /* `source` is NULL when only several buffers together have an effect. */
-static void report_read(const Probe *probe, const SbBuffer *source, Blame blame)
+static void report_read(const Probe *probe, const SbBuffer *source, Dependence dependence)
 {
     const SbBuffer *output = &probe->observer->cell->buffers[probe->output];
     bool outside = source && source->fill != SB_FILL_POISON;
     g_autofree char *message =
         g_strdup_printf(outside ? "%s[%" PRIu64 "] depends on memory just outside %s"
                                 : "%s[%" PRIu64 "] depends on what %s held before the run",
-                        output->name, blame.first_dependent, source ? source->name : "the buffers without `init`");
+                        output->name, dependence.first_dependent, source ? source->name : "the buffers without `init`");
     sb_observer_report(probe->observer, (SbSymptom){outside ? SB_SYMPTOM_FOLLOWS_GUARD_ZONE : SB_SYMPTOM_FOLLOWS_POISON,
                                                     .subject = source ? source->name : NULL, .message = message});
 }
 
-static bool find_sources(const Probe *probe, Blame overall, GError **error)
+static bool find_sources(const Probe *probe, Dependence overall, GError **error)
 {
     const SbCell *cell = probe->observer->cell;
     bool found = false;
     for (uint32_t buffer = 0; buffer < cell->buffer_count; buffer++) {
-        Blame blame;
-        if (!blame_poison(probe, buffer, &blame, error))
+        Dependence dependence;
+        if (!test_dependence(probe, buffer, &dependence, error))
             return false;
-        if (blame.dependent)
-            report_read(probe, &cell->buffers[buffer], blame);
-        found |= blame.dependent > 0;
+        if (dependence.dependent)
+            report_read(probe, &cell->buffers[buffer], dependence);
+        found |= dependence.dependent > 0;
     }
     if (!found)
         report_read(probe, NULL, overall);
     return true;
 }
 
-bool sb_diagnose_poison(SbObserver *observer, uint32_t buffer, const SbOutputResult *output, GError **error)
+bool sb_probe_poison(SbObserver *observer, uint32_t buffer, const SbOutputResult *output, GError **error)
 {
     const SbElement *worst = output->between_runs ? output->between_runs->worst : NULL;
     if (!worst)
         return true;
-    /* Poison does more harm than rounding, so if it has any effect, it has one near the worst element. After sorting
-     * that index means nothing, but what a queue leaves unwritten is its end. */
+    /* Poison causes larger errors than rounding, so if it has any effect, it has one near the worst element. After
+     * sorting that index means nothing, but what a queue leaves unwritten is its end. */
     uint64_t centre = observer->cell->buffers[buffer].any_order ? output->count : worst->index;
     Probe probe = {observer, buffer, 0, MIN(output->count, WINDOW), worst->run};
     probe.start = MIN(centre - MIN(centre, WINDOW / 2), output->count - probe.count);
 
-    Blame blame;
-    return blame_poison(&probe, EVERY_BUFFER, &blame, error) && (!blame.unwritten || report_unwritten(probe, error)) &&
-           (!blame.dependent || find_sources(&probe, blame, error));
+    Dependence dependence;
+    return test_dependence(&probe, EVERY_BUFFER, &dependence, error) &&
+           (!dependence.unwritten || report_unwritten(probe, error)) &&
+           (!dependence.dependent || find_sources(&probe, dependence, error));
 }

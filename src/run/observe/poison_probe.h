@@ -5,4 +5,4 @@
 #include "run/observe/observer.h"
 
 /* Makes a few more runs of the loaded cell, and reports what they prove. Fails as sb_observer_run does. */
-bool sb_diagnose_poison(SbObserver *observer, uint32_t buffer, const SbOutputResult *output, GError **error);
+bool sb_probe_poison(SbObserver *observer, uint32_t buffer, const SbOutputResult *output, GError **error);

@@ -1,4 +1,4 @@
-#include "base/janitor.h"
+#include "base/reaper.h"
 
 #include <errno.h>
 #include <ftw.h>
@@ -17,11 +17,11 @@ typedef struct {
     char folder[PATH_MAX];
 } Order;
 
-/* Written once, by sb_janitor_start. */
+/* Written once, by sb_reaper_start. */
 static struct {
-    pid_t pid, employer;
+    pid_t pid, parent;
     int socket;
-} janitor;
+} reaper;
 
 static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status, G_GNUC_UNUSED int kind,
                         G_GNUC_UNUSED struct FTW *position)
@@ -38,7 +38,7 @@ void sb_folder_remove(const char *folder)
         nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
-/* The socket closes when the employer ends, however it does. */
+/* The socket closes when the parent ends, however it does. */
 static void serve(int socket)
 {
     g_autoptr(GArray) groups = g_array_new(false, false, sizeof(pid_t));
@@ -58,24 +58,24 @@ static void serve(int socket)
         sb_folder_remove(folders->pdata[i]);
 }
 
-static void dismiss(void)
+static void stop(void)
 {
-    if (getpid() != janitor.employer)
+    if (getpid() != reaper.parent)
         return;
-    shutdown(janitor.socket, SHUT_WR);
-    waitpid(janitor.pid, NULL, 0);
+    shutdown(reaper.socket, SHUT_WR);
+    waitpid(reaper.pid, NULL, 0);
 }
 
-void sb_janitor_start(void)
+void sb_reaper_start(void)
 {
     int sockets[2];
-    if (janitor.pid > 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) != 0)
+    if (reaper.pid > 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) != 0)
         return;
-    janitor.employer = getpid();
-    janitor.socket = sockets[0];
-    janitor.pid = fork();
-    if (janitor.pid == 0) {
-        /* What ends the employer, from a terminal or a batch system, must not end this as well. */
+    reaper.parent = getpid();
+    reaper.socket = sockets[0];
+    reaper.pid = fork();
+    if (reaper.pid == 0) {
+        /* What ends the parent, from a terminal or a batch system, must not end this as well. */
         sigset_t all;
         sigfillset(&all);
         sigprocmask(SIG_BLOCK, &all, NULL);
@@ -85,27 +85,27 @@ void sb_janitor_start(void)
         _exit(0);
     }
     close(sockets[1]);
-    if (janitor.pid > 0)
-        atexit(dismiss);
+    if (reaper.pid > 0)
+        atexit(stop);
 }
 
 static void tell(const Order *order)
 {
-    while (janitor.pid > 0 && send(janitor.socket, order, sizeof *order, MSG_NOSIGNAL) < 0 && errno == EINTR)
+    while (reaper.pid > 0 && send(reaper.socket, order, sizeof *order, MSG_NOSIGNAL) < 0 && errno == EINTR)
         continue;
 }
 
-void sb_janitor_watch_group(pid_t group)
+void sb_reaper_watch_group(pid_t group)
 {
     tell(&(Order){.kind = WATCH_GROUP, .group = group});
 }
 
-void sb_janitor_forget_group(pid_t group)
+void sb_reaper_forget_group(pid_t group)
 {
     tell(&(Order){.kind = FORGET_GROUP, .group = group});
 }
 
-void sb_janitor_watch_folder(const char *folder)
+void sb_reaper_watch_folder(const char *folder)
 {
     Order order = {.kind = WATCH_FOLDER};
     if (g_strlcpy(order.folder, folder, sizeof order.folder) < sizeof order.folder)

@@ -1,4 +1,4 @@
-#include "program/injected/record/turn.h"
+#include "program/injected/record/serialize.h"
 
 #include "program/injected/gate.h"
 #include "program/injected/record/recorder.h"
@@ -19,26 +19,26 @@ static uint32_t number_of(const SbContext *context, CUstream stream)
     return *number - 1;
 }
 
-const char *sb_turn_take(SbContext *context, CUstream stream, uint32_t *number)
+const char *sb_serialize_stream(SbContext *context, CUstream stream, uint32_t *number)
 {
     *number = number_of(context, stream);
-    bool alone = sb_gate_own(), continues = context->turn == *number + 1;
-    context->turn = 0;
+    bool alone = sb_gate_own(), continues = context->active_stream == *number + 1;
+    context->active_stream = 0;
     if (!alone)
         return "another thread's call into the driver did not return within the --timeout";
-    SbSettling settling = continues ? SB_SETTLED : sb_context_settle(context, NULL);
-    if (settling != SB_SETTLED)
-        return sb_settling_reason(settling);
+    SbIdleWait wait = continues ? SB_IDLE : sb_context_wait_idle(context, NULL);
+    if (wait != SB_IDLE)
+        return sb_idle_wait_reason(wait);
     if (!sb_recorder_start(context))
         return "the tracer failed";
-    context->turn = *number + 1;
+    context->active_stream = *number + 1;
     return NULL;
 }
 
-void sb_turn_interrupt(SbContext *context)
+void sb_serialize_all(SbContext *context)
 {
-    context->turn = 0;
+    context->active_stream = 0;
     /* During a capture the context cannot be waited for, but our own kernels can. */
-    if (!sb_gate_own() || sb_context_settle(context, NULL) != SB_SETTLED)
+    if (!sb_gate_own() || sb_context_wait_idle(context, NULL) != SB_IDLE)
         sb_recorder_drain(true);
 }

@@ -1,6 +1,6 @@
 /* The rules by which two launches' writes are held alike, on the sums that the device would give. */
 #include "model/mix.h"
-#include "program/trace/diverge/likeness.h"
+#include "program/trace/diverge/similarity.h"
 #include "support/command.h"
 
 enum { WORDS = 4 };
@@ -40,38 +40,38 @@ static Launch launch_of(Change change)
     return launch;
 }
 
-static void leftovers_never_make_equal_writes_different(void)
+static void stale_data_never_makes_equal_writes_different(void)
 {
     static const struct {
         const char *story;
         Change runs[2];
-        SbLikeness likeness;
+        SbSimilarity similarity;
     } cases[] = {
-        {"equal, from equal memory", {{{0}, {1, 2}}, {{0}, {1, 2}}}, SB_LIKENESS_SAME},
-        {"unequal, from equal memory", {{{0}, {1, 2}}, {{0}, {1, 3}}}, SB_LIKENESS_DIFFERENT},
-        {"only one writes", {{{7, 7}, {7, 7}}, {{7, 7}, {7, 8}}}, SB_LIKENESS_DIFFERENT},
-        {"equal, beside other leftovers", {{{5, 5, 5}, {1, 2, 5}}, {{6, 6, 6}, {1, 2, 6}}}, SB_LIKENESS_SAME},
-        {"zeros, over zeros in one", {{{0, 0, 5}, {0, 0, 5}}, {{6, 6, 6}, {0, 0, 6}}}, SB_LIKENESS_SAME},
-        {"the result was partly there", {{{1, 5}, {1, 2}}, {{6, 6}, {1, 2}}}, SB_LIKENESS_SAME},
-        {"the result was all there", {{{1, 2, 5}, {1, 2, 5}}, {{6, 6, 6}, {1, 2, 6}}}, SB_LIKENESS_UNCLEAR},
-        {"three halves", {{{5, 0x55555555}, {1, 0x55550002}}, {{6, 0x66666666}, {1, 0x66660002}}}, SB_LIKENESS_SAME},
+        {"equal, from equal memory", {{{0}, {1, 2}}, {{0}, {1, 2}}}, SB_SIMILARITY_SAME},
+        {"unequal, from equal memory", {{{0}, {1, 2}}, {{0}, {1, 3}}}, SB_SIMILARITY_DIFFERENT},
+        {"only one writes", {{{7, 7}, {7, 7}}, {{7, 7}, {7, 8}}}, SB_SIMILARITY_DIFFERENT},
+        {"equal, beside other stale data", {{{5, 5, 5}, {1, 2, 5}}, {{6, 6, 6}, {1, 2, 6}}}, SB_SIMILARITY_SAME},
+        {"zeros, over zeros in one", {{{0, 0, 5}, {0, 0, 5}}, {{6, 6, 6}, {0, 0, 6}}}, SB_SIMILARITY_SAME},
+        {"the result was partly there", {{{1, 5}, {1, 2}}, {{6, 6}, {1, 2}}}, SB_SIMILARITY_SAME},
+        {"the result was all there", {{{1, 2, 5}, {1, 2, 5}}, {{6, 6, 6}, {1, 2, 6}}}, SB_SIMILARITY_UNCLEAR},
+        {"three halves", {{{5, 0x55555555}, {1, 0x55550002}}, {{6, 0x66666666}, {1, 0x66660002}}}, SB_SIMILARITY_SAME},
         {"three unequal halves",
          {{{5, 0x55555555}, {1, 0x55550002}}, {{6, 0x66666666}, {1, 0x66660003}}},
-         SB_LIKENESS_SUSPECT},
-        {"unequal, over other leftovers", {{{5, 5}, {1, 2}}, {{6, 6}, {3, 2}}}, SB_LIKENESS_SUSPECT},
+         SB_SIMILARITY_SUSPECT},
+        {"unequal, over other stale data", {{{5, 5}, {1, 2}}, {{6, 6}, {3, 2}}}, SB_SIMILARITY_SUSPECT},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         for (int first = 0; first < 2; first++) {
             Launch a = launch_of(cases[i].runs[first]), b = launch_of(cases[i].runs[!first]);
-            SbLikeness likeness = sb_least_alike((const SbLaunchFrame *[]){&a.frame, &b.frame}).likeness;
-            if (likeness != cases[i].likeness)
-                g_error("%s: %d, not %d", cases[i].story, likeness, cases[i].likeness);
+            SbSimilarity similarity = sb_least_similar((const SbLaunchFrame *[]){&a.frame, &b.frame}).similarity;
+            if (similarity != cases[i].similarity)
+                g_error("%s: %d, not %d", cases[i].story, similarity, cases[i].similarity);
         }
 }
 
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    ADD_TEST(leftovers_never_make_equal_writes_different);
+    ADD_TEST(stale_data_never_makes_equal_writes_different);
     return g_test_run();
 }

@@ -11,15 +11,15 @@ typedef struct {
     const char *variable;
     bool managed;
     uint32_t serial; /* of its allocation */
-} SbPortion;
+} SbSegment;
 
-typedef SB_LIST(SbPortion) SbPortions;
+typedef SB_LIST(SbSegment) SbSegments;
 
 /* Whether the range is the context's to change and put back, in a launch that has a pointer into it or not. */
 bool sb_range_is_own(const SbRange *range, const SbContext *context, bool pointed_into);
 
-/* Adds the portions that the pointers lead to in the context's own memory, by address. */
-void sb_portions_add_pointed(SbPortions *portions, const SbRanges *ranges, const SbContext *context,
+/* Adds the segments that the pointers lead to in the context's own memory, by address. */
+void sb_segments_add_pointed(SbSegments *segments, const SbRanges *ranges, const SbContext *context,
                              const SbTracedArguments *arguments);
 /* Adds the context's own memory that those leave out, unless it is more than `most` bytes. Says whether it did. */
-bool sb_portions_add_rest(SbPortions *portions, const SbRanges *ranges, const SbContext *context, uint64_t most);
+bool sb_segments_add_rest(SbSegments *segments, const SbRanges *ranges, const SbContext *context, uint64_t most);

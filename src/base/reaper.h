@@ -5,13 +5,13 @@
 #include <sys/types.h>
 
 /* Forks, so call it before there are threads. A second call does nothing. */
-void sb_janitor_start(void);
+void sb_reaper_start(void);
 
-void sb_janitor_watch_group(pid_t group);
+void sb_reaper_watch_group(pid_t group);
 /* Call it before the group's number can pass to another. */
-void sb_janitor_forget_group(pid_t group);
+void sb_reaper_forget_group(pid_t group);
 /* `folder` is absolute, and has a name that will never be used again. */
-void sb_janitor_watch_folder(const char *folder);
+void sb_reaper_watch_folder(const char *folder);
 
 /* With all that is in it. Follows no link. */
 void sb_folder_remove(const char *folder);

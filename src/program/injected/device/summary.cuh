@@ -1,16 +1,16 @@
-// Notes how a launch changes memory: one kernel copies it beforehand, the other compares afterwards.
+// Summarizes how a launch changes memory: one kernel copies it beforehand, the other compares afterwards.
 //
-// What is noted are sums of hashes of (place, contents), so they do not depend on the order of the blocks, nor on where
-// the memory lies. They are part of the stored format.
+// A summary holds sums of hashes of (place, contents), so they do not depend on the order of the blocks, nor on
+// where the memory lies. They are part of the stored format.
 #pragma once
 
 #include "gpu/backend/device/hash.cuh"
 #include "model/mix.h"
 #include "program/injected/device/arguments.h"
 
-namespace note
+namespace summary
 {
-constexpr unsigned STRIDE = SB_NOTE_STRIDE / SB_VECTOR, ROUNDS = STRIDE / SB_NOTE_THREADS;
+constexpr unsigned STRIDE = SB_SUMMARY_STRIDE / SB_VECTOR, ROUNDS = STRIDE / SB_SUMMARY_THREADS;
 
 using Vector = ulonglong2;
 using Wide = unsigned long long;
@@ -22,18 +22,18 @@ __device__ uint64_t hash_vector(uint64_t index, Vector vector)
 
 // One block's part of one area.
 struct Share {
-    SbNotedArea area;
-    SbNote *note;
+    SbSummarizedArea area;
+    SbSummary *summary;
     uint64_t base;
     uint32_t first, end; // vectors
 
-    __device__ explicit Share(const SbNoteArguments &a)
+    __device__ explicit Share(const SbSummaryArguments &a)
     {
         unsigned index = 0;
         while (blockIdx.x >= a.areas[index].end_block)
             index++;
         area = a.areas[index];
-        note = (SbNote *)a.notes + index;
+        summary = (SbSummary *)a.summaries + index;
         base = area.address / SB_VECTOR * SB_VECTOR;
         uint64_t vectors = (area.address + area.size - base + SB_VECTOR - 1) / SB_VECTOR;
         first = (blockIdx.x - (index ? a.areas[index - 1].end_block : 0)) * (a.block_size / SB_VECTOR);
@@ -57,16 +57,16 @@ struct Share {
     }
 };
 
-// Adds each thread's fields, from FIRST up to END, to `note`.
-template <unsigned FIRST, unsigned END> __device__ void add_block(const SbNote &mine, SbNote *note)
+// Adds each thread's fields, from FIRST up to END, to `summary`.
+template <unsigned FIRST, unsigned END> __device__ void add_block(const SbSummary &mine, SbSummary *summary)
 {
-    __shared__ uint64_t per_warp[SB_NOTE_THREADS / 32][SB_NOTE_COUNT];
+    __shared__ uint64_t per_warp[SB_SUMMARY_THREADS / 32][SB_SUMMARY_COUNT];
 #pragma unroll
     for (unsigned field = FIRST; field < END; field++) {
         uint64_t value = mine.fields[field];
         for (unsigned distance = 16; distance > 0; distance /= 2) {
             uint64_t other = __shfl_xor_sync(hash::WHOLE_WARP, value, distance);
-            value = field < SB_NOTE_SUM_COUNT ? value + other : max(value, other);
+            value = field < SB_SUMMARY_SUM_COUNT ? value + other : max(value, other);
         }
         if (threadIdx.x % 32 == 0)
             per_warp[threadIdx.x / 32][field] = value;
@@ -80,14 +80,14 @@ template <unsigned FIRST, unsigned END> __device__ void add_block(const SbNote &
         sum += warp[field];
         most = max(most, warp[field]);
     }
-    if (field < SB_NOTE_SUM_COUNT)
-        atomicAdd((Wide *)&note->fields[field], sum);
+    if (field < SB_SUMMARY_SUM_COUNT)
+        atomicAdd((Wide *)&summary->fields[field], sum);
     else
-        atomicMax((Wide *)&note->fields[field], most);
+        atomicMax((Wide *)&summary->fields[field], most);
     __threadfence();
 }
 
-__device__ void publish_if_last(const SbNoteArguments &a)
+__device__ void publish_if_last(const SbSummaryArguments &a)
 {
     if (!a.destination)
         return;
@@ -100,8 +100,8 @@ __device__ void publish_if_last(const SbNoteArguments &a)
     }
     if (!__syncthreads_or(last))
         return;
-    for (unsigned i = threadIdx.x; i < a.area_count * SB_NOTE_COUNT; i += blockDim.x)
-        ((uint64_t *)a.destination)[i] = atomicExch((Wide *)a.notes + i, 0);
+    for (unsigned i = threadIdx.x; i < a.area_count * SB_SUMMARY_COUNT; i += blockDim.x)
+        ((uint64_t *)a.destination)[i] = atomicExch((Wide *)a.summaries + i, 0);
     __syncthreads();
     if (threadIdx.x == 0) {
         __threadfence_system();
@@ -109,7 +109,7 @@ __device__ void publish_if_last(const SbNoteArguments &a)
     }
 }
 
-__device__ bool is_in_a_window(const SbNoteArguments &a, uint64_t word)
+__device__ bool is_in_a_window(const SbSummaryArguments &a, uint64_t word)
 {
     bool inside = false;
     for (const SbAddressWindow &window : a.windows)
@@ -117,12 +117,12 @@ __device__ bool is_in_a_window(const SbNoteArguments &a, uint64_t word)
     return inside;
 }
 
-__device__ Vector without_addresses(const SbNoteArguments &a, Vector vector)
+__device__ Vector without_addresses(const SbSummaryArguments &a, Vector vector)
 {
     return {is_in_a_window(a, vector.x) ? 0 : vector.x, is_in_a_window(a, vector.y) ? 0 : vector.y};
 }
 
-__device__ void add_words(const SbNoteArguments &a, uint64_t place, uint64_t before, uint64_t after, SbNote &sums)
+__device__ void add_words(const SbSummaryArguments &a, uint64_t place, uint64_t before, uint64_t after, SbSummary &sums)
 {
     bool is_address = is_in_a_window(a, after);
 #pragma unroll
@@ -130,43 +130,44 @@ __device__ void add_words(const SbNoteArguments &a, uint64_t place, uint64_t bef
         uint32_t word = after >> 32 * half, old_word = before >> 32 * half;
         if (word == old_word)
             continue;
-        sums.fields[SB_NOTE_WORDS]++;
-        sums.fields[SB_NOTE_ADDRESSES] += is_address;
+        sums.fields[SB_SUMMARY_WORDS]++;
+        sums.fields[SB_SUMMARY_ADDRESSES] += is_address;
         uint64_t key = (place + half + 1) << 32, value = word ? sb_hash_word(key | word) : 0;
         // A thread goes through its words in order.
-        sums.fields[SB_NOTE_LAST_BEFORE] = key | old_word;
-        sums.fields[SB_NOTE_LAST_AFTER] = key | word;
-        sums.fields[SB_NOTE_NOT_FIRST] = max(sums.fields[SB_NOTE_NOT_FIRST], ~key);
-        sums.fields[SB_NOTE_VALUES] += value;
+        sums.fields[SB_SUMMARY_LAST_BEFORE] = key | old_word;
+        sums.fields[SB_SUMMARY_LAST_AFTER] = key | word;
+        sums.fields[SB_SUMMARY_NOT_FIRST] = max(sums.fields[SB_SUMMARY_NOT_FIRST], ~key);
+        sums.fields[SB_SUMMARY_VALUES] += value;
         if (word && !is_address) {
-            sums.fields[SB_NOTE_PLAIN_VALUES] += value;
-            sums.fields[SB_NOTE_PLAIN_PLACES] += sb_hash_word(key);
+            sums.fields[SB_SUMMARY_PLAIN_VALUES] += value;
+            sums.fields[SB_SUMMARY_PLAIN_PLACES] += sb_hash_word(key);
         }
     }
 }
 
 // All lanes of a warp call it, and their vectors are one tile.
-__device__ void add_vector(const SbNoteArguments &a, uint64_t index, Vector before, Vector after, SbNote &sums)
+__device__ void add_vector(const SbSummaryArguments &a, uint64_t index, Vector before, Vector after, SbSummary &sums)
 {
     if (!__any_sync(hash::WHOLE_WARP, before.x != after.x || before.y != after.y))
         return;
-    sums.fields[SB_NOTE_TILES_BEFORE] += hash_vector(index, before);
-    sums.fields[SB_NOTE_TILES_AFTER] += hash_vector(index, after);
+    sums.fields[SB_SUMMARY_TILES_BEFORE] += hash_vector(index, before);
+    sums.fields[SB_SUMMARY_TILES_AFTER] += hash_vector(index, after);
     add_words(a, 4 * index, before.x, after.x, sums);
     add_words(a, 4 * index + 2, before.y, after.y, sums);
 }
 
 __device__ uint32_t index_in(uint32_t stride_start, unsigned round)
 {
-    return stride_start + round * SB_NOTE_THREADS + threadIdx.x;
+    return stride_start + round * SB_SUMMARY_THREADS + threadIdx.x;
 }
-} // namespace note
+} // namespace summary
 
-extern "C" __global__ void __launch_bounds__(SB_NOTE_THREADS) sb_note_before(const __grid_constant__ SbNoteArguments a)
+extern "C" __global__ void __launch_bounds__(SB_SUMMARY_THREADS)
+    sb_summarize_before(const __grid_constant__ SbSummaryArguments a)
 {
-    using namespace note;
+    using namespace summary;
     Share share(a);
-    SbNote sums = {};
+    SbSummary sums = {};
     for (uint32_t start = share.first; start < share.end; start += STRIDE) {
         Vector vectors[ROUNDS];
 #pragma unroll
@@ -178,22 +179,22 @@ extern "C" __global__ void __launch_bounds__(SB_NOTE_THREADS) sb_note_before(con
             if (index >= share.end)
                 break;
             // What is not kept is a copy's data, which may be a table of pointers.
-            sums.fields[SB_NOTE_BEFORE] +=
+            sums.fields[SB_SUMMARY_BEFORE] +=
                 hash_vector(index, share.area.copy ? vectors[round] : without_addresses(a, vectors[round]));
             if (share.area.copy)
                 ((Vector *)share.area.copy)[index] = vectors[round];
         }
     }
-    add_block<SB_NOTE_BEFORE, SB_NOTE_BEFORE + 1>(sums, share.note);
+    add_block<SB_SUMMARY_BEFORE, SB_SUMMARY_BEFORE + 1>(sums, share.summary);
     publish_if_last(a);
 }
 
-extern "C" __global__ void __launch_bounds__(SB_NOTE_THREADS, 3)
-    sb_note_after(const __grid_constant__ SbNoteArguments a)
+extern "C" __global__ void __launch_bounds__(SB_SUMMARY_THREADS, 3)
+    sb_summarize_after(const __grid_constant__ SbSummaryArguments a)
 {
-    using namespace note;
+    using namespace summary;
     Share share(a);
-    SbNote sums = {};
+    SbSummary sums = {};
     for (uint32_t start = share.first; start < share.end; start += STRIDE) {
         Vector before[ROUNDS], after[ROUNDS];
 #pragma unroll
@@ -206,7 +207,7 @@ extern "C" __global__ void __launch_bounds__(SB_NOTE_THREADS, 3)
         for (unsigned round = 0; round < ROUNDS; round++)
             add_vector(a, index_in(start, round), before[round], after[round], sums);
     }
-    if (__syncthreads_or(sums.fields[SB_NOTE_WORDS] > 0))
-        add_block<SB_NOTE_WORDS, SB_NOTE_COUNT>(sums, share.note);
+    if (__syncthreads_or(sums.fields[SB_SUMMARY_WORDS] > 0))
+        add_block<SB_SUMMARY_WORDS, SB_SUMMARY_COUNT>(sums, share.summary);
     publish_if_last(a);
 }

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "model/frequencies.h"
-#include "run/observe/account.h"
+#include "run/observe/accumulator.h"
 
-/* What one output is held against, for the whole job. */
+/* What one output is compared with, for the whole job. */
 typedef struct {
     uint32_t buffer;
     SbSnapshot *want; /* the reference, or else the job's first run, once there has been one */
@@ -14,26 +14,26 @@ typedef struct {
     /* The job's worst run so far, if the method keeps it. */
     SbWorst worst;
     GBytes *worst_got, *worst_want;
-} SbStandard;
+} SbExpectation;
 
 typedef struct {
     SbObserver *observer;
-    SbStandard *standard; /* its `want` is used only if `meets_want` */
-    bool meets_want;
+    SbExpectation *expectation; /* its `want` is used only if `compares_with_want` */
+    bool compares_with_want;
     const SbBuffer *buffer;
 
     SbSnapshot *first;
     SbSnapshot *worst; /* if the method keeps it */
     SbFrequencies *frequencies;
     uint64_t runs, runs_like_first;
-    SbAccount between_runs, against_want;
-} SbWatch;
+    SbAccumulator between_runs, against_want;
+} SbOutputTracker;
 
-SbWatch sb_watch(SbObserver *observer, SbStandard *standard, bool meets_want);
-void sb_watch_clear(SbWatch *watch);
+SbOutputTracker sb_tracker(SbObserver *observer, SbExpectation *expectation, bool compares_with_want);
+void sb_tracker_clear(SbOutputTracker *tracker);
 
 /* Takes in the batch that has just run. */
-bool sb_watch_batch(SbWatch *watch, SbBatch batch, GError **error);
+bool sb_tracker_batch(SbOutputTracker *tracker, SbBatch batch, GError **error);
 /* Whether any run so far has differed from the first by more than the tolerance. */
-bool sb_watch_is_far(SbWatch *watch, bool *far, GError **error);
-bool sb_watch_finish(SbWatch *watch, SbOutputResult *record, GError **error);
+bool sb_tracker_is_far(SbOutputTracker *tracker, bool *far, GError **error);
+bool sb_tracker_finish(SbOutputTracker *tracker, SbOutputResult *result, GError **error);

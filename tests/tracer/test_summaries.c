@@ -5,7 +5,7 @@
 #include "support/command.h"
 #include "support/own_kernels.h"
 
-enum { BLOCKS = 3, SIZE = (BLOCKS - 1) * SB_NOTE_STRIDE + 1030, TILE = 512, PADDED = (SIZE / TILE + 1) * TILE };
+enum { BLOCKS = 3, SIZE = (BLOCKS - 1) * SB_SUMMARY_STRIDE + 1030, TILE = 512, PADDED = (SIZE / TILE + 1) * TILE };
 
 static const SbAddressWindow WINDOW = {0x7f1200000000, 1 << 30};
 
@@ -17,36 +17,36 @@ static uint64_t hash_of(const uint64_t *words, uint64_t vector)
 static void add_word(uint64_t *fields, uint64_t index, uint32_t before, uint32_t after, bool is_address)
 {
     uint64_t key = (index + 1) << 32, value = after ? sb_hash_word(key | after) : 0;
-    fields[SB_NOTE_WORDS]++;
-    fields[SB_NOTE_ADDRESSES] += is_address;
-    fields[SB_NOTE_VALUES] += value;
-    fields[SB_NOTE_PLAIN_VALUES] += is_address ? 0 : value;
-    fields[SB_NOTE_PLAIN_PLACES] += is_address || !after ? 0 : sb_hash_word(key);
-    fields[SB_NOTE_LAST_BEFORE] = key | before;
-    fields[SB_NOTE_LAST_AFTER] = key | after;
-    fields[SB_NOTE_NOT_FIRST] = MAX(fields[SB_NOTE_NOT_FIRST], ~key);
+    fields[SB_SUMMARY_WORDS]++;
+    fields[SB_SUMMARY_ADDRESSES] += is_address;
+    fields[SB_SUMMARY_VALUES] += value;
+    fields[SB_SUMMARY_PLAIN_VALUES] += is_address ? 0 : value;
+    fields[SB_SUMMARY_PLAIN_PLACES] += is_address || !after ? 0 : sb_hash_word(key);
+    fields[SB_SUMMARY_LAST_BEFORE] = key | before;
+    fields[SB_SUMMARY_LAST_AFTER] = key | after;
+    fields[SB_SUMMARY_NOT_FIRST] = MAX(fields[SB_SUMMARY_NOT_FIRST], ~key);
 }
 
 /* Both are zeros from SIZE on. */
-static SbNote note_on_host(const uint64_t *before, const uint64_t *after)
+static SbSummary summary_on_host(const uint64_t *before, const uint64_t *after)
 {
-    SbNote note = {0};
+    SbSummary summary = {0};
     for (uint64_t vector = 0; vector < PADDED / 16; vector++) {
         size_t tile = vector * 16 / TILE * TILE / 8;
         bool changed = memcmp(before + tile, after + tile, TILE) != 0;
-        note.fields[SB_NOTE_BEFORE] += vector * 16 < SIZE ? hash_of(before, vector) : 0;
-        note.fields[SB_NOTE_TILES_BEFORE] += changed ? hash_of(before, vector) : 0;
-        note.fields[SB_NOTE_TILES_AFTER] += changed ? hash_of(after, vector) : 0;
+        summary.fields[SB_SUMMARY_BEFORE] += vector * 16 < SIZE ? hash_of(before, vector) : 0;
+        summary.fields[SB_SUMMARY_TILES_BEFORE] += changed ? hash_of(before, vector) : 0;
+        summary.fields[SB_SUMMARY_TILES_AFTER] += changed ? hash_of(after, vector) : 0;
     }
     for (uint64_t i = 0; i < PADDED / 4; i++) {
         uint32_t was = before[i / 2] >> i % 2 * 32, is = after[i / 2] >> i % 2 * 32;
         if (was != is)
-            add_word(note.fields, i, was, is, after[i / 2] - WINDOW.start < WINDOW.size);
+            add_word(summary.fields, i, was, is, after[i / 2] - WINDOW.start < WINDOW.size);
     }
-    return note;
+    return summary;
 }
 
-static void the_notes_are_as_the_format_defines_them(void)
+static void the_summaries_are_as_the_format_defines_them(void)
 {
     static uint64_t before[PADDED / 8], after[PADDED / 8], copy[PADDED / 8];
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -59,30 +59,30 @@ static void the_notes_are_as_the_format_defines_them(void)
 
     g_autofree char *ptx = NULL;
     g_assert_true(g_file_get_contents(SB_BINARY_DIR "/src/program/injected/tracer.ptx", &ptx, NULL, NULL));
-    SbNote note = {0}, sent = {0}, expected = note_on_host(before, after);
+    SbSummary summary = {0}, sent = {0}, expected = summary_on_host(before, after);
     uint64_t tickets = 0, published = 0;
-    SbNoteArguments parameter = {.serial = 7,
-                                 .area_count = 1,
-                                 .block_size = SB_NOTE_STRIDE,
-                                 .windows = {WINDOW},
-                                 .areas = {{.size = SIZE, .end_block = BLOCKS}}};
+    SbSummaryArguments parameter = {.serial = 7,
+                                    .area_count = 1,
+                                    .block_size = SB_SUMMARY_STRIDE,
+                                    .windows = {WINDOW},
+                                    .areas = {{.size = SIZE, .end_block = BLOCKS}}};
     Argument arguments[] = {
-        {offsetof(SbNoteArguments, areas[0].address), before, SIZE},
-        {offsetof(SbNoteArguments, areas[0].copy), copy, sizeof copy},
-        {offsetof(SbNoteArguments, notes), &note, sizeof note},
-        {offsetof(SbNoteArguments, tickets), &tickets, sizeof tickets},
-        {offsetof(SbNoteArguments, published), &published, sizeof published},
-        {offsetof(SbNoteArguments, destination), &sent, sizeof sent},
+        {offsetof(SbSummaryArguments, areas[0].address), before, SIZE},
+        {offsetof(SbSummaryArguments, areas[0].copy), copy, sizeof copy},
+        {offsetof(SbSummaryArguments, summaries), &summary, sizeof summary},
+        {offsetof(SbSummaryArguments, tickets), &tickets, sizeof tickets},
+        {offsetof(SbSummaryArguments, published), &published, sizeof published},
+        {offsetof(SbSummaryArguments, destination), &sent, sizeof sent},
     };
-    simulate_own_kernel(ptx, "sb_note_before", BLOCKS, SB_NOTE_THREADS, &parameter, sizeof parameter, arguments,
+    simulate_own_kernel(ptx, "sb_summarize_before", BLOCKS, SB_SUMMARY_THREADS, &parameter, sizeof parameter, arguments,
                         G_N_ELEMENTS(arguments) - 1);
     arguments[0].data = after;
-    simulate_own_kernel(ptx, "sb_note_after", BLOCKS, SB_NOTE_THREADS, &parameter, sizeof parameter, arguments,
+    simulate_own_kernel(ptx, "sb_summarize_after", BLOCKS, SB_SUMMARY_THREADS, &parameter, sizeof parameter, arguments,
                         G_N_ELEMENTS(arguments));
 
-    for (SbNoteField field = 0; field < SB_NOTE_COUNT; field++) {
+    for (SbSummaryField field = 0; field < SB_SUMMARY_COUNT; field++) {
         g_assert_cmphex(sent.fields[field], ==, expected.fields[field]);
-        g_assert_cmphex(note.fields[field], ==, 0);
+        g_assert_cmphex(summary.fields[field], ==, 0);
     }
     g_assert_cmpuint(published, ==, 7);
     g_assert_cmpuint(tickets, ==, 0);
@@ -97,7 +97,7 @@ static void the_mix_is_xxh64s(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    ADD_TEST(the_notes_are_as_the_format_defines_them);
+    ADD_TEST(the_summaries_are_as_the_format_defines_them);
     ADD_TEST(the_mix_is_xxh64s);
     return g_test_run();
 }
