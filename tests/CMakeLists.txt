@@ -1,5 +1,5 @@
-# tests/FOLDER/test_NAME.c becomes the test FOLDER.NAME. The other C files of its folder, and of support/, are its
-# helpers. A test program that exits with 77 was skipped, for want of a GPU.
+# FOLDER/test_NAME.c, in tests/ or in a group below it, becomes the test FOLDER.NAME. The other C files of its folder,
+# and of support/, are its helpers. A test program that exits with 77 was skipped, for want of a GPU.
 get_property(modules GLOBAL PROPERTY SB_MODULES)
 
 set(SAMEBITS_TEST_CACHE "${PROJECT_BINARY_DIR}/cache" CACHE PATH "The tests' compile cache, which builds may share")
@@ -21,7 +21,7 @@ file(GLOB support CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support})
 target_link_libraries(test_support PUBLIC test_settings)
 
-file(GLOB tests CONFIGURE_DEPENDS */test_*.c)
+file(GLOB tests CONFIGURE_DEPENDS */test_*.c */*/test_*.c)
 foreach(source IN LISTS tests)
     get_filename_component(folder "${source}" DIRECTORY)
     get_filename_component(group "${folder}" NAME)

@@ -60,8 +60,9 @@ bool fuzz_array(GBytes *input)
 /* The files that the seeds name. */
 static void lay_out_files(void)
 {
-    static const char *const files[][2] = {
-        {"tests/fuzz/seeds/arguments.ptx", "k.ptx"}, {"kernels/sum.cu", "k.cu"}, {"tests/spec/npy/f32.npy", "x.npy"}};
+    static const char *const files[][2] = {{"tests/fuzz/seeds/arguments.ptx", "k.ptx"},
+                                           {"kernels/sum.cu", "k.cu"},
+                                           {"tests/experiment/spec/npy/f32.npy", "x.npy"}};
     static bool done;
     for (size_t i = 0; !done && i < G_N_ELEMENTS(files); i++) {
         g_autofree char *path = source_path(files[i][0]);

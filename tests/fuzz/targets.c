@@ -8,7 +8,7 @@
 
 const FuzzTarget fuzz_targets[] = {
     {"expression", fuzz_expression, mutate_words, "tests/fuzz/seeds/*.expr", 5000},
-    {"array", fuzz_array, mutate_bytes, "tests/spec/npy/*.npy", 1000},
+    {"array", fuzz_array, mutate_bytes, "tests/experiment/spec/npy/*.npy", 1000},
     {"experiment", fuzz_experiment, mutate_words, "tests/fuzz/seeds/*.yaml", 500},
     {"source", fuzz_source, mutate_words, "kernels/*.cu", 300},
     {"ptx", fuzz_ptx, mutate_words, "tests/fuzz/seeds/*.ptx", 300},

@@ -11,8 +11,8 @@
 
 enum { ATTRIBUTE_EXTERNS = 0x0f };
 
-/* The low 9 bits of an instruction, from sm_75 to sm_120. NVIDIA does not publish them: tests/tracer compiles each kind
- * of instruction for each architecture, and checks what is read here. */
+/* The low 9 bits of an instruction, from sm_75 to sm_120. NVIDIA does not publish them: tests/program/injected compiles
+ * each kind of instruction for each architecture, and checks what is read here. */
 enum {
     ATOM = 0x18a,
     ATOM_CAS = 0x18b,

@@ -2,11 +2,11 @@
  * them. */
 #include "judge/judge.h"
 #include "program/trace/diverge/divergence.h"
+#include "program/trace/observed.h"
 #include "program/trace/replays.h"
 #include "result/diff/diff.h"
 #include "result/merge/merge.h"
 #include "result/store/store.h"
-#include "trace/observed.h"
 
 static SbLogSet log_set_of(SbPool *pool, const char *name)
 {

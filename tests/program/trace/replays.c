@@ -1,9 +1,9 @@
 #include "program/trace/replays.h"
 #include "base/types.h"
+#include "program/trace/observed.h"
 #include "report/formats.h"
 #include "report/terminal.h"
 #include "result/store/validate.h"
-#include "trace/observed.h"
 
 const char *captured;
 

@@ -35,7 +35,8 @@ static void assert_unreadable(const char *path, const SbType *stated, const char
 
 static const char *from_numpy(Trial *trial, const char *name)
 {
-    return sb_pool_own(trial->pool, source_path(sb_pool_printf(trial->pool, "tests/spec/npy/%s.npy", name)), g_free);
+    return sb_pool_own(trial->pool, source_path(sb_pool_printf(trial->pool, "tests/experiment/spec/npy/%s.npy", name)),
+                       g_free);
 }
 
 /* Element i of each is i, or for booleans whether i is odd. */

@@ -32,7 +32,7 @@ static const struct {
 static GBytes *compile(SbPool *pool, int arch)
 {
     g_autoptr(Scratch) scratch = scratch_new();
-    g_autofree char *source = source_path("tests/tracer/instructions.cu"),
+    g_autofree char *source = source_path("tests/program/injected/instructions.cu"),
                     *target = g_strdup_printf("-arch=sm_%d", arch);
     char *path = (char *)scratch_path(scratch, "instructions.cubin"), *data;
     g_autoptr(Command) nvcc =

@@ -1,6 +1,6 @@
 /* Traces programs on a GPU. With SAMEBITS_CAPTURED, what was observed is kept in that folder. */
+#include "program/trace/observed.h"
 #include "result/store/store.h"
-#include "trace/observed.h"
 
 static SbPool *pool;
 
@@ -13,7 +13,7 @@ static const char *text_of(const char *name, const char *ending)
 
 static void capture(const char *part)
 {
-    g_autofree char *script = source_path("tests/trace/capture.sh");
+    g_autofree char *script = source_path("tests/program/trace/capture.sh");
     g_autoptr(Command) run =
         command_spawn((char *[]){script, (char *)program_path(), (char *)captured, (char *)part, NULL});
     assert_status(run, 0);

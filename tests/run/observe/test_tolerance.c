@@ -44,7 +44,7 @@ static void add_variant(GString *yaml, size_t row, int dropped)
 static void legal_orders_pass_and_lost_terms_do_not(void)
 {
     g_autoptr(Scratch) scratch = scratch_new();
-    g_autofree char *source = source_path("tests/observe/accumulate.cu");
+    g_autofree char *source = source_path("tests/run/observe/accumulate.cu");
     g_autoptr(GString) yaml = g_string_new(NULL);
     g_string_printf(yaml, "source: '%s'\ncompiler: nvrtc\nruns: 4\nvariants:\n", source);
     for (size_t row = 0; row < G_N_ELEMENTS(sums); row++) {

@@ -1,4 +1,4 @@
-#include "trace/observed.h"
+#include "program/trace/observed.h"
 
 Command *diff_records(const char *first, const char *second)
 {

@@ -1,4 +1,4 @@
-#include "observe/hardware.h"
+#include "run/observe/hardware.h"
 
 #include "experiment/plan/inputs.h"
 #include "gpu/disturb/control.h"

@@ -55,7 +55,7 @@ cuda() {
 }
 
 frameworks() {
-    local train=(python3 "$here/../bench/trace/train.py" --deterministic --steps 100)
+    local train=(python3 "$here/../../bench/trace/train.py" --deterministic --steps 100)
     replay torch python3 "$here/programs/operations.py" &
     XLA_PYTHON_CLIENT_MEM_FRACTION=.25 replay jax python3 "$here/programs/jax_operations.py" &
     record train "${train[@]}" &

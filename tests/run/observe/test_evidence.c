@@ -1,4 +1,4 @@
-#include "observe/hardware.h"
+#include "run/observe/hardware.h"
 
 #define KERNELS "tests/cli/kernels.cu"
 #define X_AND_Y                                                                                                      \

@@ -92,7 +92,7 @@ static void real_logs_give_their_causes(void)
     };
     g_autoptr(SbPool) pool = sb_pool_new();
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
-        g_autofree char *log = NULL, *path = source_path(sb_pool_printf(pool, "tests/sanitize/logs/%s.%s.log",
+        g_autofree char *log = NULL, *path = source_path(sb_pool_printf(pool, "tests/run/sanitize/logs/%s.%s.log",
                                                                         rows[i].program, rows[i].tool));
         g_assert_true(g_file_get_contents(path, &log, NULL, NULL));
         SbVariantResult variant = {0};
