@@ -106,7 +106,7 @@ static char **work_words(const SbRunOptions *options)
 
 static void fill_request(SbRunOptions *options, SbPool *pool)
 {
-    SbRunRequest *request = &options->request;
+    SbSessionRequest *request = &options->request;
     request->variants = options->variants;
     request->overrides =
         (SbOverrides){options->runs, options->seed, options->blocks, options->archs, (const char *const *)options->set};

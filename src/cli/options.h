@@ -13,7 +13,7 @@ typedef struct {
     gboolean no_plain, no_disturb, no_sim, sanitize, fresh;
     SbPublishing publishing;
 
-    SbRunRequest request; /* what they ask for, but for its journal */
+    SbSessionRequest request; /* what they ask for, but for its journal */
 } SbRunOptions;
 
 /* Prints what was wrong. */

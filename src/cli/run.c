@@ -10,7 +10,7 @@ SbExit sb_command_run(char **arguments)
     SbRunOptions options = {0};
     if (!sb_run_options_parse(&options, pool, arguments))
         return SB_EXIT_INCOMPLETE;
-    SbRunRequest *request = &options.request;
+    SbSessionRequest *request = &options.request;
     const char *report = sb_report_files_first_regular(&options.publishing.reports);
     request->journal = report ? sb_journal_folder(pool, report) : NULL;
 

@@ -72,7 +72,7 @@ static void put_varying(SbPage *page, const SbOutputResult *output)
     sb_page_line(page, INDENT + 2, SB_INK_PLAIN, "%s:\n  |%s|", sb_varying_text(page->pool, output), map->str);
 }
 
-static void put_place(SbPage *page, const SbVariantResult *variant, SbPlace place, bool full)
+static void put_place(SbPage *page, const SbVariantResult *variant, SbOutputPlace place, bool full)
 {
     const SbOutputResult *output = place.output;
     if (full || output->spread.distinct > 1)
@@ -95,7 +95,7 @@ static void put_every_place(SbPage *page, const SbVariantResult *variant, const 
         const SbSeries *both[] = {&cell->plain, &cell->disturbed};
         for (size_t i = 0; i < G_N_ELEMENTS(both); i++)
             if (sb_output_named(both[i], name))
-                put_place(page, variant, (SbPlace){cell, both[i], sb_output_named(both[i], name)}, true);
+                put_place(page, variant, (SbOutputPlace){cell, both[i], sb_output_named(both[i], name)}, true);
     }
 }
 
@@ -103,7 +103,7 @@ void sb_section_outputs(SbPage *page, const SbVariantResult *variant, bool full)
 {
     for (const SbUsedTolerance *used = variant->tolerances; used < variant->tolerances + variant->tolerance_count;
          used++) {
-        SbPlace worst = sb_worst_place(variant, used->output);
+        SbOutputPlace worst = sb_worst_place(variant, used->output);
         if (page->style.verbose)
             put_every_place(page, variant, used->output);
         else if (worst.output)

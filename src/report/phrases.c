@@ -177,7 +177,7 @@ const char *sb_ran_on_text(SbPool *pool, const SbResult *result)
     return sb_pool_strdup(pool, text->str);
 }
 
-const char *sb_place_text(SbPool *pool, const SbVariantResult *variant, SbPlace place)
+const char *sb_place_text(SbPool *pool, const SbVariantResult *variant, SbOutputPlace place)
 {
     const SbSpread *spread = &place.output->spread;
     uint64_t most_frequent = 0;
@@ -288,7 +288,8 @@ static const char *passing_text(SbPool *pool, SbExtremes extremes)
     return sb_pool_printf(pool, "atol %.2g%s or ulp %.0f", two_digits_above(extremes.absolute), relative, extremes.ulp);
 }
 
-const char *sb_tolerance_text(SbPool *pool, const SbVariantResult *variant, const SbUsedTolerance *used, SbPlace shown)
+const char *sb_tolerance_text(SbPool *pool, const SbVariantResult *variant, const SbUsedTolerance *used,
+                              SbOutputPlace shown)
 {
     if (shown.output && shown.output->tolerance)
         used = shown.output->tolerance;

@@ -33,7 +33,7 @@ extern const char *const sb_effect_words[SB_EFFECT_COUNT], sb_effects_legend[];
 extern const char *const sb_status_words[SB_STATUS_COUNT];
 
 /* "total, block 64 on sm_90: 93 distinct results, the commonest in 2 of 100 runs". */
-const char *sb_place_text(SbPool *pool, const SbVariantResult *variant, SbPlace place);
+const char *sb_place_text(SbPool *pool, const SbVariantResult *variant, SbOutputPlace place);
 /* "3 of 100 values differ, ..." for errors that have a worst element. */
 const char *sb_errors_text(SbPool *pool, const SbOutputResult *output, const SbErrors *errors);
 /* "1 NaN, 0 infinite, 2 in the sign of zero"; NULL if none of them differ. */
@@ -43,7 +43,8 @@ const char *sb_special_values_text(SbPool *pool, const SbOutputResult *output);
 /* "3 of 100 elements vary (3%), from [0] to [7]", for an output that has `varying`. */
 const char *sb_varying_text(SbPool *pool, const SbOutputResult *output);
 /* The tolerance, where it came from, and the smallest that would pass. */
-const char *sb_tolerance_text(SbPool *pool, const SbVariantResult *variant, const SbUsedTolerance *used, SbPlace shown);
+const char *sb_tolerance_text(SbPool *pool, const SbVariantResult *variant, const SbUsedTolerance *used,
+                              SbOutputPlace shown);
 
 /* The largest absolute error. */
 const char *sb_error_text(SbPool *pool, SbExtremes extremes);

@@ -168,9 +168,9 @@ static double severity(const SbOutputResult *output, bool disturbed)
     return 4 * outside + (output->against_first_cell || output->neighbour_count || output->nans || output->infinities);
 }
 
-SbPlace sb_worst_place(const SbVariantResult *variant, const char *name)
+SbOutputPlace sb_worst_place(const SbVariantResult *variant, const char *name)
 {
-    SbPlace worst = {0};
+    SbOutputPlace worst = {0};
     double most = 0;
     for (size_t i = 0; i < variant->cell_count; i++) {
         const SbCellResult *cell = &variant->cells[i];
@@ -180,7 +180,7 @@ SbPlace sb_worst_place(const SbVariantResult *variant, const char *name)
             double here = output ? severity(output, both[j] == &cell->disturbed) : 0;
             if (here > most) {
                 most = here;
-                worst = (SbPlace){cell, both[j], output};
+                worst = (SbOutputPlace){cell, both[j], output};
             }
         }
     }

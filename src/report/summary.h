@@ -50,7 +50,7 @@ typedef struct {
     const SbCellResult *cell;
     const SbSeries *series;
     const SbOutputResult *output;
-} SbPlace;
+} SbOutputPlace;
 
 /* Where an output varied most; zeros if there is nothing to say of it. */
-SbPlace sb_worst_place(const SbVariantResult *variant, const char *name);
+SbOutputPlace sb_worst_place(const SbVariantResult *variant, const char *name);

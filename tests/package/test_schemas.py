@@ -94,11 +94,12 @@ class Results(unittest.TestCase):
                 RESULT.validate(result)
 
     def test_every_field_that_samebits_writes_is_described(self):
-        code = (TREE / "src/model/record_shape.c").read_text("utf-8")
+        code = (TREE / "src/model/result_shape.c").read_text("utf-8")
         written = set(
             re.findall(r"SB_(?:SCALAR|VALUE|POINTER|ARRAY)\(\w+, (\w+)", code)
         )
-        self.assertIn("first_bin", written)
+        written |= set(re.findall(r'SB_NAMED_\w+\("(\w+)"', code))
+        self.assertLessEqual({"first_bin", "trace"}, written)
         self.assertEqual(written - fields(RESULT.schema), set())
 
     def test_every_field_is_in_the_docs(self):

@@ -97,7 +97,7 @@ static void put_neighbour(SbMarkup *html, const SbVariantResult *variant, const 
     put_errors(html, sb_cell_text(html->pool, cell, variant->device_count > 0), output, &furthest->errors);
 }
 
-static void put_place(SbMarkup *html, const SbVariantResult *variant, SbPlace place)
+static void put_place(SbMarkup *html, const SbVariantResult *variant, SbOutputPlace place)
 {
     const SbOutputResult *output = place.output;
     sb_markup(html, "<p>%s</p>", sb_place_text(html->pool, variant, place));
@@ -112,22 +112,22 @@ static void put_place(SbMarkup *html, const SbVariantResult *variant, SbPlace pl
 }
 
 /* Its bits are the same everywhere, but may not be the reference's. */
-static SbPlace first_place(const SbVariantResult *variant, const char *name)
+static SbOutputPlace first_place(const SbVariantResult *variant, const char *name)
 {
     for (size_t i = 0; i < variant->cell_count; i++) {
         const SbSeries *series = sb_leading_series(&variant->cells[i]);
         const SbOutputResult *output = sb_output_named(series, name);
         if (output)
-            return (SbPlace){&variant->cells[i], series, output};
+            return (SbOutputPlace){&variant->cells[i], series, output};
     }
-    return (SbPlace){0};
+    return (SbOutputPlace){0};
 }
 
 void sb_html_outputs(SbMarkup *html, const SbVariantResult *variant)
 {
     sb_markup(html, "<div class=\"outputs\">");
     for (size_t i = 0; i < variant->tolerance_count; i++) {
-        SbPlace place = sb_worst_place(variant, variant->tolerances[i].output);
+        SbOutputPlace place = sb_worst_place(variant, variant->tolerances[i].output);
         place = place.output ? place : first_place(variant, variant->tolerances[i].output);
         if (!place.output)
             continue;

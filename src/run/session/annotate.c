@@ -60,7 +60,7 @@ static bool has_param(const SbJob *job, const char *setting)
 static const char *replay(const SbSession *session, SbPool *pool, const SbJob *job, const SbVariantResult *variant,
                           const SbFinding *finding)
 {
-    const SbRunRequest *request = &session->request;
+    const SbSessionRequest *request = &session->request;
     const char *evidence = finding->evidence ? finding->evidence : "";
     bool sanitized = strstr(evidence, SB_EVIDENCE_SANITIZER);
     /* A difference between cells needs them all. The reference and the setup are those of the first cell, so when it is

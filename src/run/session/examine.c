@@ -91,10 +91,10 @@ static bool add_sanitizer(const Examination *examination, const SbJob *job, SbVa
 static bool run_on_gpu(const Examination *examination, const SbJob *job, SbVariantResult *variant, GError **error)
 {
     SbSession *session = examination->session;
-    const SbRunRequest *request = &session->request;
+    const SbSessionRequest *request = &session->request;
     SbJobSource source = {examination->task->experiment, examination->task->variant, request->overrides,
                           session->machine.device};
-    SbRaceCheck *race_check = request->no_sim ? NULL : sb_race_check_start(job, source, request->sim_seconds);
+    SbSimulatorCheck *race_check = request->no_sim ? NULL : sb_race_check_start(job, source, request->sim_seconds);
     bool done =
         sb_worker_observe(session->machine.worker, examination->pool, &examination->runner, job, variant, error);
     sb_resolve_sites(examination->pool, variant);
@@ -102,8 +102,8 @@ static bool run_on_gpu(const Examination *examination, const SbJob *job, SbVaria
     if (!race_check)
         return done;
 
-    session->request.listener.progress("[%s] %s/%s: waiting for the simulator", examination->place, job->experiment,
-                                       job->variant);
+    request->listener.progress("[%s] %s/%s: waiting for the simulator", examination->place, job->experiment,
+                               job->variant);
     SbVariantResult simulated = {0};
     sb_race_check_finish(race_check, examination->pool, &simulated);
     sb_resolve_sites(examination->pool, &simulated);
@@ -170,10 +170,10 @@ static void keep_in_journal(SbSession *session, const char *entry, SbVariantResu
 static bool examine_loaded(Examination *examination, SbVariantResult *variant, bool *resumed, GError **error)
 {
     SbSession *session = examination->session;
-    const SbRunRequest *request = &session->request;
-    const char *entry = session->request.journal ? sb_journal_entry(examination->pool, request,
-                                                                    &session->machine.device, examination->task->job)
-                                                 : NULL;
+    const SbSessionRequest *request = &session->request;
+    const char *entry = request->journal ? sb_journal_entry(examination->pool, request, &session->machine.device,
+                                                            examination->task->job)
+                                         : NULL;
     *resumed = entry && sb_journal_read(examination->pool, entry, variant);
     if (*resumed)
         return true;

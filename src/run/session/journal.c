@@ -33,7 +33,7 @@ static void add_cell(GString *key, GHashTable *seen, const SbCell *cell)
     }
 }
 
-const char *sb_journal_entry(SbPool *pool, const SbRunRequest *request, const SbDevice *device, const SbJob *job)
+const char *sb_journal_entry(SbPool *pool, const SbSessionRequest *request, const SbDevice *device, const SbJob *job)
 {
     g_autoptr(GString) key = g_string_new(NULL);
     const SbProvenance *build = &job->provenance;

@@ -16,7 +16,7 @@ static void plan_variants(SbSession *session, const SbExperiment *experiment, GA
         sb_session_problem(session, &error);
         if (!job)
             continue;
-        const SbRunRequest *request = &session->request;
+        const SbSessionRequest *request = &session->request;
         job->method = (SbMethod){request->no_plain, session->machine.worker && !request->no_disturb,
                                  request->until_seconds, request->save};
         SbTask task = {.experiment = experiment, .variant = i, .job = job};
@@ -26,7 +26,7 @@ static void plan_variants(SbSession *session, const SbExperiment *experiment, GA
 
 static bool open_machine(SbSession *session, GError **error)
 {
-    const SbRunRequest *request = &session->request;
+    const SbSessionRequest *request = &session->request;
     if (!sb_machine_open(&session->machine, request->backend, session->ordinal, request->listener, error))
         return false;
     const char *needy = request->sanitizer  ? "--sanitize"

@@ -10,7 +10,7 @@
 
 enum { DEFAULT_BUDGET_SECONDS = 10 };
 
-struct SbRaceCheck {
+struct SbSimulatorCheck {
     SbPool *pool;
     const SbJob *job;
     SbJobSource source;
@@ -43,7 +43,7 @@ static bool repeats_earlier_cell(const SbJob *job, uint32_t index)
 
 static void simulate_cell(void *context, size_t i)
 {
-    SbRaceCheck *check = context;
+    SbSimulatorCheck *check = context;
     const SbJob *job = check->simulated;
     sb_sim_witness(check->pool, job, &job->cells[check->cells[i]], check->seconds_per_cell, &check->witnesses[i]);
 }
@@ -56,7 +56,7 @@ static void lower_check(SbChecks *checks, SbCheck coverage, const char *detail)
     }
 }
 
-static void take_findings(SbRaceCheck *check, uint32_t cell, const SbWitness *witness)
+static void take_findings(SbSimulatorCheck *check, uint32_t cell, const SbWitness *witness)
 {
     static const SbCheck checks[] = {[SB_COVERAGE_DONE] = SB_CHECK_DONE,
                                      [SB_COVERAGE_REDUCED] = SB_CHECK_REDUCED,
@@ -76,7 +76,7 @@ static void take_findings(SbRaceCheck *check, uint32_t cell, const SbWitness *wi
 }
 
 /* Once per distinct code and block size, among the cells that the GPU runs. */
-static void choose_cells(SbRaceCheck *check, const SbJob *job, double seconds)
+static void choose_cells(SbSimulatorCheck *check, const SbJob *job, double seconds)
 {
     check->simulated = job;
     check->cell_count = 0;
@@ -87,7 +87,7 @@ static void choose_cells(SbRaceCheck *check, const SbJob *job, double seconds)
     check->seconds_per_cell = seconds / (double)MAX(rounds, 1);
 }
 
-static void simulate_cells(SbRaceCheck *check)
+static void simulate_cells(SbSimulatorCheck *check)
 {
     check->witnesses = SB_NEW(check->pool, SbWitness, check->cell_count);
     sb_parallel_for(check->cell_count, simulate_cell, check);
@@ -96,7 +96,7 @@ static void simulate_cells(SbRaceCheck *check)
 }
 
 /* False if the experiment has no `sim` sizes, or they do not work out. */
-static bool simulate_at_sim_sizes(SbRaceCheck *check)
+static bool simulate_at_sim_sizes(SbSimulatorCheck *check)
 {
     SbJobSource *from = &check->source;
     SbDevice device = from->device;
@@ -129,7 +129,7 @@ static bool simulate_at_sim_sizes(SbRaceCheck *check)
 
 static void *run_check(void *context)
 {
-    SbRaceCheck *check = context;
+    SbSimulatorCheck *check = context;
     const SbJob *job = check->job;
     choose_cells(check, job, check->seconds);
     /* The first full-size simulation gets half of the time budget, and the estimate may be low. */
@@ -142,16 +142,16 @@ static void *run_check(void *context)
     return NULL;
 }
 
-SbRaceCheck *sb_race_check_start(const SbJob *job, SbJobSource source, double seconds)
+SbSimulatorCheck *sb_race_check_start(const SbJob *job, SbJobSource source, double seconds)
 {
-    SbRaceCheck *check = g_new(SbRaceCheck, 1);
-    *check = (SbRaceCheck){
+    SbSimulatorCheck *check = g_new(SbSimulatorCheck, 1);
+    *check = (SbSimulatorCheck){
         .pool = sb_pool_new(), .job = job, .source = source, .seconds = seconds > 0 ? seconds : DEFAULT_BUDGET_SECONDS};
     check->threaded = pthread_create(&check->thread, NULL, run_check, check) == 0;
     return check;
 }
 
-void sb_race_check_finish(SbRaceCheck *check, SbPool *pool, SbVariantResult *variant)
+void sb_race_check_finish(SbSimulatorCheck *check, SbPool *pool, SbVariantResult *variant)
 {
     if (check->threaded)
         pthread_join(check->thread, NULL);

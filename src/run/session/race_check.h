@@ -7,7 +7,7 @@
 
 #define SB_EVIDENCE_AT_SIM_SIZES SB_EVIDENCE_SIMULATOR " at the `sim:` sizes"
 
-typedef struct SbRaceCheck SbRaceCheck;
+typedef struct SbSimulatorCheck SbSimulatorCheck;
 
 /* Where the job came from, to plan it again at its `sim` sizes. */
 typedef struct {
@@ -18,6 +18,6 @@ typedef struct {
 } SbJobSource;
 
 /* Borrows `job`, with its inputs, until sb_race_check_finish. `seconds` is the time budget; 0 for the default. */
-SbRaceCheck *sb_race_check_start(const SbJob *job, SbJobSource source, double seconds);
+SbSimulatorCheck *sb_race_check_start(const SbJob *job, SbJobSource source, double seconds);
 /* Waits for it, and frees it. `variant` gets its findings, notes and `checks.races`, in `pool`. */
-void sb_race_check_finish(SbRaceCheck *check, SbPool *pool, SbVariantResult *variant);
+void sb_race_check_finish(SbSimulatorCheck *check, SbPool *pool, SbVariantResult *variant);

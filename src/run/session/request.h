@@ -28,4 +28,4 @@ typedef struct {
     bool fresh;          /* ignore what an unfinished attempt left */
     SbFileUses *files;   /* the command's outputs; the inputs are added as they are found */
     SbListener listener;
-} SbRunRequest;
+} SbSessionRequest;

@@ -87,7 +87,7 @@ static void *run_device(void *context)
 
 static void run_devices(const SbSession *common, Work *work)
 {
-    const SbRunRequest *request = &common->request;
+    const SbSessionRequest *request = &common->request;
     size_t count = request->ordinal_count ? request->ordinal_count : sb_machine_count(request->backend);
     g_autofree DeviceThread *devices = g_new0(DeviceThread, count);
     for (size_t i = 0; i < count; i++) {
@@ -148,7 +148,7 @@ static void explain_ending(const SbSession *session, const Work *work)
     }
 }
 
-SbRunEnd sb_run(SbPool *pool, const SbRunRequest *request, SbResult *result)
+SbRunEnd sb_run(SbPool *pool, const SbSessionRequest *request, SbResult *result)
 {
     SbSession session = {.pool = pool, .request = *request, .result = result};
     if (!sb_session_load(&session))

@@ -12,4 +12,4 @@ typedef enum {
 
 /* Fills the zeroed `result`, in `pool`. What could not be done is among its problems, and the listener has been told.
  */
-SbRunEnd sb_run(SbPool *pool, const SbRunRequest *request, SbResult *result);
+SbRunEnd sb_run(SbPool *pool, const SbSessionRequest *request, SbResult *result);

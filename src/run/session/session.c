@@ -61,7 +61,7 @@ static bool check_setting(const GPtrArray *experiments, const char *setting, GEr
 }
 
 /* A name that matches nothing is a mistake, and to go on would check something other than what was meant. */
-static bool check_names(const SbRunRequest *request, const GPtrArray *experiments, GError **error)
+static bool check_names(const SbSessionRequest *request, const GPtrArray *experiments, GError **error)
 {
     for (char **name = request->variants; name && *name; name++)
         if (!check_variant(experiments, *name, error))

@@ -7,7 +7,7 @@
 
 typedef struct {
     SbPool *pool;
-    SbRunRequest request;
+    SbSessionRequest request;
     SbResult *result; /* shared with the sessions on other devices */
     const SbExperiment **experiments;
     size_t experiment_count;

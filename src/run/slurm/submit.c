@@ -15,7 +15,7 @@ struct SbSubmission {
 static const char *const *command_of(const SbSession *session, GError **error)
 {
     SbPool *pool = session->pool;
-    const SbRunRequest *request = &session->request;
+    const SbSessionRequest *request = &session->request;
     const char *program = sb_pool_own(pool, g_file_read_link("/proc/self/exe", error), g_free), **command = NULL;
     size_t count = 0;
     const char *start[] = {program, "run", sb_pool_printf(pool, "--backend=%s", request->backend),
@@ -90,7 +90,7 @@ static bool run_missing(SbShards *shards, size_t missing, GError **error)
     return sb_slurm_run(shards->session->pool, &shards->job, shards->arrays, shards->array_count, error);
 }
 
-SbSubmission *sb_submission_plan(SbPool *pool, const SbRunRequest *request, const SbClusterRequest *cluster)
+SbSubmission *sb_submission_plan(SbPool *pool, const SbSessionRequest *request, const SbClusterRequest *cluster)
 {
     SbSubmission *submission = SB_NEW(pool, SbSubmission, 1);
     submission->session = (SbSession){.pool = pool, .request = *request, .result = &submission->problems};

@@ -13,7 +13,7 @@ typedef struct {
 typedef struct SbSubmission SbSubmission;
 
 /* It lives in `pool`. NULL, after telling the listener why, if nothing can be submitted. */
-SbSubmission *sb_submission_plan(SbPool *pool, const SbRunRequest *request, const SbClusterRequest *cluster);
+SbSubmission *sb_submission_plan(SbPool *pool, const SbSessionRequest *request, const SbClusterRequest *cluster);
 /* The commands and scripts that would be submitted. `complete` says whether they cover the whole request. */
 const char *sb_submission_describe(const SbSubmission *submission, bool *complete);
 /* Submits, and waits. `complete` says whether no task is left to do again. */

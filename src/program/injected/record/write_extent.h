@@ -1,6 +1,6 @@
-/* How far from a pointer to look. The end of its allocation may be gigabytes away, and looking costs as much as a copy
- * and a comparison. So the first launches of a kernel and shape show how far it writes, and later ones are watched
- * twice as far. */
+/* How much memory to examine after a pointer. The end of its allocation may be gigabytes away, and examining costs a
+ * copy and a comparison. So the first launches of a kernel and shape show how far it writes, and for later ones twice
+ * that much is examined. */
 #pragma once
 
 #include "model/log.h"
