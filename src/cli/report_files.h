@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/file_uses.h"
-#include "model/record.h"
+#include "model/result.h"
 
 enum { SB_FILE_JSON, SB_FILE_HTML, SB_FILE_JUNIT, SB_FILE_SARIF, SB_FILE_MARKDOWN, SB_FILE_COUNT };
 
@@ -26,7 +26,8 @@ bool sb_report_files_check(SbReportFiles *reports, SbPool *pool, GError **error)
 bool sb_report_files_read_result(SbReportFiles *reports, const char *path, GError **error);
 bool sb_report_files_use_stdout(const SbReportFiles *reports);
 
-/* What cannot be written becomes a problem of the result. An input is updated only if the job `has_news`. */
-void sb_report_files_write(const SbReportFiles *reports, SbPool *pool, SbResult *result, bool has_news);
+/* What cannot be written becomes a problem of the result. An input is updated only if the job `adds_results`. */
+void sb_report_files_write(const SbReportFiles *reports, SbPool *pool, SbResult *result, bool adds_results);
 
-bool sb_check_writable(const char *path, GError **error);
+/* The first that is neither the standard output nor a device; NULL if there is none. */
+const char *sb_report_files_first_regular(const SbReportFiles *reports);

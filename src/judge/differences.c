@@ -15,11 +15,11 @@ static bool is_far(const SbErrors *errors)
 
 static void consider_runs(SbDifferences *differences, uint32_t cell, const SbSeries *series)
 {
-    for (const SbOutputRecord *output = series->outputs; output < series->outputs + series->output_count; output++) {
+    for (const SbOutputResult *output = series->outputs; output < series->outputs + series->output_count; output++) {
         SbEffect effect = output->spread.distinct < 2    ? SB_EFFECT_SAME
                           : is_far(output->between_runs) ? SB_EFFECT_FAR
                                                          : SB_EFFECT_CLOSE;
-        consider(&differences->axes[SB_AXIS_RUNS], (SbDifference){effect, cell, cell, output, output->between_runs});
+        consider(&differences->runs, (SbDifference){effect, cell, cell, output, output->between_runs});
         const SbErrors *errors = output->against_reference;
         if (errors)
             consider(&differences->reference,
@@ -27,7 +27,7 @@ static void consider_runs(SbDifferences *differences, uint32_t cell, const SbSer
     }
 }
 
-static const SbErrors *errors_against(const SbOutputRecord *output, uint32_t cell)
+static const SbErrors *errors_against(const SbOutputResult *output, uint32_t cell)
 {
     for (size_t i = 0; i < output->neighbour_count; i++)
         if (output->neighbours[i].cell == cell)
@@ -37,7 +37,7 @@ static const SbErrors *errors_against(const SbOutputRecord *output, uint32_t cel
 
 /* An output whose runs differ says nothing of the axis, unless the cells lie further apart than the tolerance while the
  * runs of each stay within it. */
-static SbEffect effect_between(const SbOutputRecord *a, const SbOutputRecord *b, const SbErrors *errors)
+static SbEffect effect_between(const SbOutputResult *a, const SbOutputResult *b, const SbErrors *errors)
 {
     if (is_far(errors) && !is_far(a->between_runs) && !is_far(b->between_runs))
         return SB_EFFECT_FAR;
@@ -46,46 +46,50 @@ static SbEffect effect_between(const SbOutputRecord *a, const SbOutputRecord *b,
     return sb_digest_equal(a->spread.digests[0].digest, b->spread.digests[0].digest) ? SB_EFFECT_SAME : SB_EFFECT_CLOSE;
 }
 
-static void consider_pair(SbDifference *axis, const SbRecord *record, uint32_t earlier, uint32_t later, bool first_cell)
+static void consider_pair(SbDifference *axis, const SbVariantResult *variant, uint32_t earlier, uint32_t later,
+                          bool first_cell)
 {
-    const SbSeries *a = sb_leading_series(&record->cells[earlier]), *b = sb_leading_series(&record->cells[later]);
+    const SbSeries *a = sb_leading_series(&variant->cells[earlier]), *b = sb_leading_series(&variant->cells[later]);
     for (size_t i = 0; i < MIN(a->output_count, b->output_count); i++) {
-        const SbOutputRecord *output = &b->outputs[i];
+        const SbOutputResult *output = &b->outputs[i];
         const SbErrors *errors = first_cell ? output->against_first_cell : errors_against(output, earlier);
         consider(axis, (SbDifference){effect_between(&a->outputs[i], output, errors), later, earlier, output, errors});
     }
 }
 
-static bool same_device(const SbCellRecord *a, const SbCellRecord *b)
+static bool differ(const SbCellResult *a, const SbCellResult *b, SbAxisKind kind)
 {
-    return g_strcmp0(a->device, b->device) == 0;
+    SbCoordinates here = sb_cell_result_coordinates(a), there = sb_cell_result_coordinates(b);
+    return sb_coordinates_differ(&here, &there, kind);
 }
 
-static bool ran_same_block(const SbCellRecord *a, const SbCellRecord *b)
+bool sb_cells_ran_same_work(const SbCellResult *a, const SbCellResult *b)
 {
-    return sb_dim_equal(a->block, b->block) && sb_leading_series(a)->runs > 0 && sb_leading_series(b)->runs > 0;
+    return sb_leading_series(a)->runs > 0 && sb_leading_series(b)->runs > 0 && !differ(a, b, SB_AXIS_WORK);
 }
 
-bool sb_cells_correspond(const SbRecord *record, const SbCellRecord *a, const SbCellRecord *b)
+bool sb_cells_correspond(const SbVariantResult *variant, const SbCellResult *a, const SbCellResult *b)
 {
-    if (record->trace || same_device(a, b) || !ran_same_block(a, b))
+    if (!sb_has_matrix(variant) || !differ(a, b, SB_AXIS_DEVICE) || !sb_cells_ran_same_work(a, b))
         return false;
-    if (g_strcmp0(a->arch, b->arch) == 0)
+    if (!differ(a, b, SB_AXIS_TARGET))
         return true;
-    const SbCellRecord *end = record->cells + record->cell_count;
-    for (const SbCellRecord *x = record->cells; x < end; x++)
-        for (const SbCellRecord *y = record->cells; same_device(x, a) && y < end; y++)
-            if (same_device(y, b) && ran_same_block(x, y) && g_strcmp0(x->arch, y->arch) == 0)
+    const SbCellResult *end = variant->cells + variant->cell_count;
+    for (const SbCellResult *x = variant->cells; x < end; x++)
+        for (const SbCellResult *y = variant->cells; !differ(x, a, SB_AXIS_DEVICE) && y < end; y++)
+            if (!differ(y, b, SB_AXIS_DEVICE) && sb_cells_ran_same_work(x, y) && !differ(x, y, SB_AXIS_TARGET))
                 return false;
     return true;
 }
 
-static void consider_devices(SbDifferences *differences, const SbRecord *record, uint32_t earlier, uint32_t later)
+/* Across devices, only samples of a large output can be compared. */
+static void consider_unmeasured(SbDifferences *differences, const SbVariantResult *variant, uint32_t earlier,
+                                uint32_t later)
 {
-    consider_pair(&differences->axes[SB_AXIS_DEVICES], record, earlier, later, false);
-    const SbSeries *a = sb_leading_series(&record->cells[earlier]), *b = sb_leading_series(&record->cells[later]);
+
+    const SbSeries *a = sb_leading_series(&variant->cells[earlier]), *b = sb_leading_series(&variant->cells[later]);
     for (size_t i = 0; i < MIN(a->output_count, b->output_count); i++) {
-        const SbOutputRecord *output = &b->outputs[i];
+        const SbOutputResult *output = &b->outputs[i];
         const SbErrors *errors = errors_against(output, earlier);
         bool measured = sb_digest_equal(a->outputs[i].spread.digests[0].digest, output->spread.digests[0].digest) ||
                         (errors && errors->compared == output->count);
@@ -94,39 +98,59 @@ static void consider_devices(SbDifferences *differences, const SbRecord *record,
     }
 }
 
-/* Two steps that are each close can add up to too much, and `where` can leave cells with no neighbour. */
-static void consider_first_cell(SbDifferences *differences, const SbRecord *record, uint32_t later)
+static void consider_neighbours(SbDifferences *differences, const SbVariantResult *variant, uint32_t earlier,
+                                uint32_t later)
 {
-    const SbCellRecord *cells = record->cells;
+    const SbCellResult *a = &variant->cells[earlier], *b = &variant->cells[later];
+    SbCoordinates here = sb_cell_result_coordinates(a), there = sb_cell_result_coordinates(b);
+    for (size_t i = 0; i < sb_axis_count; i++) {
+        bool across_devices = sb_axes[i].kind == SB_AXIS_DEVICE;
+        if (!(across_devices ? sb_cells_correspond(variant, a, b) : sb_coordinates_in_line(&here, &there, i)))
+            continue;
+        consider_pair(&differences->axes[i], variant, earlier, later, false);
+        if (across_devices)
+            consider_unmeasured(differences, variant, earlier, later);
+        return;
+    }
+}
+
+/* Two steps that are each close can add up to too much, and `where` can leave cells with no neighbour. */
+static void consider_first_cell(SbDifferences *differences, const SbVariantResult *variant, uint32_t later)
+{
+    const SbCellResult *cells = variant->cells;
     uint32_t first = 0;
-    while (first < later && (sb_leading_series(&cells[first])->runs == 0 || !same_device(&cells[first], &cells[later])))
+    while (first < later &&
+           (sb_leading_series(&cells[first])->runs == 0 || differ(&cells[first], &cells[later], SB_AXIS_DEVICE)))
         first++;
     if (first == later)
         return;
-    SbDifference direct = {0}, *blocks = &differences->axes[SB_AXIS_BLOCKS], *archs = &differences->axes[SB_AXIS_ARCHS];
-    consider_pair(&direct, record, first, later, true);
-    if (direct.effect > MAX(blocks->effect, archs->effect))
-        *(sb_dim_equal(cells[first].block, cells[later].block) ? archs : blocks) = direct;
+    SbDifference direct = {0};
+    consider_pair(&direct, variant, first, later, true);
+    for (size_t i = 0; i < sb_axis_count; i++)
+        if (sb_axes[i].kind != SB_AXIS_DEVICE && differences->axes[i].effect >= direct.effect)
+            return;
+    /* The first axis on which the two differ is blamed. */
+    SbCoordinates here = sb_cell_result_coordinates(&cells[first]), there = sb_cell_result_coordinates(&cells[later]);
+    size_t axis = 0;
+    while (axis < sb_axis_count && sb_axes[axis].same(&here, &there))
+        axis++;
+    if (axis < sb_axis_count)
+        differences->axes[axis] = direct;
 }
 
-SbDifferences sb_differences(const SbRecord *record)
+SbDifferences sb_differences(const SbVariantResult *variant)
 {
-    SbDifferences differences = {.rounding_is_close = record->trace};
-    const SbCellRecord *cells = record->cells;
-    for (uint32_t later = 0; later < record->cell_count; later++) {
-        consider_runs(&differences, later, &cells[later].plain);
-        consider_runs(&differences, later, &cells[later].disturbed);
-        for (uint32_t earlier = 0; earlier < later && !record->trace; earlier++) {
-            bool together = same_device(&cells[earlier], &cells[later]);
-            if (together && g_strcmp0(cells[earlier].arch, cells[later].arch) == 0)
-                consider_pair(&differences.axes[SB_AXIS_BLOCKS], record, earlier, later, false);
-            else if (together && sb_dim_equal(cells[earlier].block, cells[later].block))
-                consider_pair(&differences.axes[SB_AXIS_ARCHS], record, earlier, later, false);
-            else if (sb_cells_correspond(record, &cells[earlier], &cells[later]))
-                consider_devices(&differences, record, earlier, later);
-        }
+    SbDifferences differences = {0};
+    for (uint32_t i = 0; i < variant->cell_count; i++) {
+        consider_runs(&differences, i, &variant->cells[i].plain);
+        consider_runs(&differences, i, &variant->cells[i].disturbed);
     }
-    for (uint32_t later = 1; later < record->cell_count && !record->trace; later++)
-        consider_first_cell(&differences, record, later);
+    if (!sb_has_matrix(variant))
+        return differences;
+    for (uint32_t later = 1; later < variant->cell_count; later++)
+        for (uint32_t earlier = 0; earlier < later; earlier++)
+            consider_neighbours(&differences, variant, earlier, later);
+    for (uint32_t later = 1; later < variant->cell_count; later++)
+        consider_first_cell(&differences, variant, later);
     return differences;
 }

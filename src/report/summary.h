@@ -1,7 +1,7 @@
 /* Figures that sum up a result, for any report. */
 #pragma once
 
-#include "model/record.h"
+#include "model/result.h"
 
 /* The largest errors over a set of comparisons. */
 typedef struct {
@@ -15,39 +15,42 @@ typedef struct {
 typedef enum { SB_AGAINST_EACH_OTHER = 1, SB_AGAINST_REFERENCE = 2 } SbAgainst;
 
 /* `against` is a set of SbAgainst. `output` names one output, or is NULL for all. */
-SbExtremes sb_extremes(const SbRecord *record, const char *output, unsigned against);
+SbExtremes sb_extremes(const SbVariantResult *variant, const char *output, unsigned against);
 
 /* The fastest cell's kernel time; 0 if none was timed. */
-double sb_best_seconds(const SbRecord *record);
+double sb_best_seconds(const SbVariantResult *variant);
 /* The fastest variant of the same experiment that gives the same bits in every run; or NULL. */
-const SbRecord *sb_deterministic_variant(const SbResult *result, const SbRecord *record);
+const SbVariantResult *sb_deterministic_variant(const SbResult *result, const SbVariantResult *variant);
 
 /* The variants of one experiment. */
 typedef struct {
-    const SbRecord *first, *end;
+    const SbVariantResult *first, *end;
     double fastest; /* the least sb_best_seconds; 0 if none was timed */
 } SbGroup;
 
 /* Start with a zeroed group. Returns false after the last. */
 bool sb_next_group(const SbResult *result, SbGroup *group);
 /* A variant that could not be run, and has a waiver for that, fails nothing; but no report calls it passed. */
-typedef enum { SB_STANDING_FAILED, SB_STANDING_SKIPPED, SB_STANDING_PASSED, SB_STANDING_COUNT } SbStanding;
+typedef enum { SB_STATUS_FAILED, SB_STATUS_SKIPPED, SB_STATUS_PASSED, SB_STATUS_COUNT } SbTestStatus;
 
-SbStanding sb_standing(SbVerdict verdict, bool passed);
-size_t sb_standing_count(const SbResult *result, SbStanding standing);
+SbTestStatus sb_test_status(SbVerdict verdict, bool passed);
+size_t sb_status_count(const SbResult *result, SbTestStatus status);
 /* For a variant that fails: the first night of its present failure, if that is before its latest night on every device
  * where it fails. NULL if the failure is new, or there is no history. */
-const SbNight *sb_failing_since(const SbRecord *record);
+const SbNight *sb_failing_since(const SbVariantResult *variant);
 bool sb_has_history(const SbResult *result);
 /* Whether it holds traced kernels, and nothing else. */
 bool sb_is_trace(const SbResult *result);
 
+/* Whether a table shows the effect of sb_axes[axis] for this variant. */
+bool sb_shows_axis(const SbVariantResult *variant, size_t axis);
+
 /* One output in one series of runs. */
 typedef struct {
-    const SbCellRecord *cell;
+    const SbCellResult *cell;
     const SbSeries *series;
-    const SbOutputRecord *output;
-} SbPlace;
+    const SbOutputResult *output;
+} SbOutputPlace;
 
 /* Where an output varied most; zeros if there is nothing to say of it. */
-SbPlace sb_worst_place(const SbRecord *record, const char *name);
+SbOutputPlace sb_worst_place(const SbVariantResult *variant, const char *name);

@@ -7,32 +7,30 @@
 #include "model/totals.h"
 #include "program/trace/names.h"
 
-static const char EVIDENCE[] = "replay";
-
-static SbCellRecord *add_cell(SbPool *pool, const SbLog *log, const SbReplayFrame *replay, SbRecord *record)
+static SbCellResult *add_cell(SbPool *pool, const SbLog *log, const SbReplayFrame *replay, SbVariantResult *variant)
 {
     const SbLaunchShape *shape = &replay->shape;
     const char *device = log->texts[replay->device];
-    SbCellRecord *cell = SB_APPEND(pool, record->cells, record->cell_count);
-    *cell = (SbCellRecord){
+    SbCellResult *cell = SB_APPEND(pool, variant->cells, variant->cell_count);
+    *cell = (SbCellResult){
         .block = {shape->block[0], shape->block[1], shape->block[2]},
         .arch = sb_pool_printf(pool, "sm_%u", replay->arch),
         .device = device,
-        .launch = SB_NEW(pool, SbTracedLaunch, 1),
+        .launch = SB_NEW(pool, SbProgramLaunch, 1),
     };
-    *cell->launch = (SbTracedLaunch){
+    *cell->launch = (SbProgramLaunch){
         replay->launch, {shape->grid[0], shape->grid[1], shape->grid[2]}, shape->shared, log->texts[replay->range]};
 
     /* One process may use GPUs of several models. */
-    bool listed = record->device_count == 0 && strcmp(device, record->cells[0].device) == 0;
-    for (size_t i = 0; i < record->device_count; i++)
-        listed |= strcmp(device, record->devices[i].name) == 0;
-    if (!listed && record->device_count == 0)
-        *SB_APPEND(pool, record->devices, record->device_count) =
-            (SbDeviceRecord){record->cells[0].device, record->provenance, record->checks};
+    bool listed = variant->device_count == 0 && strcmp(device, variant->cells[0].device) == 0;
+    for (size_t i = 0; i < variant->device_count; i++)
+        listed |= strcmp(device, variant->devices[i].name) == 0;
+    if (!listed && variant->device_count == 0)
+        *SB_APPEND(pool, variant->devices, variant->device_count) =
+            (SbDeviceResult){variant->cells[0].device, variant->provenance, variant->checks};
     if (!listed)
-        *SB_APPEND(pool, record->devices, record->device_count) =
-            (SbDeviceRecord){device, record->provenance, record->checks};
+        *SB_APPEND(pool, variant->devices, variant->device_count) =
+            (SbDeviceResult){device, variant->provenance, variant->checks};
     return cell;
 }
 
@@ -44,16 +42,17 @@ static SbSpread spread_of(SbPool *pool, const SbDigest *digests, uint32_t runs)
     return sb_frequencies_spread(pool, frequencies);
 }
 
-static void add_output(SbPool *pool, SbRecord *record, SbSeries *series, SbOutputRecord output, SbToleranceRecord used)
+static void add_output(SbPool *pool, SbVariantResult *variant, SbSeries *series, SbOutputResult output,
+                       SbUsedTolerance used)
 {
     used.output = output.name;
-    output.tolerance = SB_NEW(pool, SbToleranceRecord, 1);
+    output.tolerance = SB_NEW(pool, SbUsedTolerance, 1);
     *output.tolerance = used;
     *SB_APPEND(pool, series->outputs, series->output_count) = output;
-    for (size_t i = 0; i < record->tolerance_count; i++)
-        if (strcmp(record->tolerances[i].output, output.name) == 0)
+    for (size_t i = 0; i < variant->tolerance_count; i++)
+        if (strcmp(variant->tolerances[i].output, output.name) == 0)
             return;
-    *SB_APPEND(pool, record->tolerances, record->tolerance_count) = used;
+    *SB_APPEND(pool, variant->tolerances, variant->tolerance_count) = used;
 }
 
 static const char *basis_of(SbPool *pool, const SbOutputFrame *frame)
@@ -67,11 +66,11 @@ static const char *basis_of(SbPool *pool, const SbOutputFrame *frame)
                           frame->typing == SB_TYPED_BY_SIGNATURE ? "signature" : "values");
 }
 
-static SbOutputRecord output_of(SbPool *pool, const SbLog *log, const SbOutputFrame *frame, uint32_t runs)
+static SbOutputResult output_of(SbPool *pool, const SbLog *log, const SbOutputFrame *frame, uint32_t runs)
 {
     const SbDigest *digests = (const SbDigest *)(frame + 1);
     SbBuffer buffer = {.type = frame->type, .output_count = frame->count};
-    SbOutputRecord output = {
+    SbOutputResult output = {
         .name = frame->place.argument == SB_NO_ARGUMENT ? log->texts[frame->name] : sb_pointer_name(pool, frame->place),
         .type = frame->type,
         .count = frame->count,
@@ -97,85 +96,60 @@ static const char *whose_memory(SbPool *pool, const SbLog *log, const SbOutputFr
                              : name;
 }
 
-static const char *why_unexplained(const SbOutputFrame *frame, SbAtomics atomics)
+/* Of the output that was added last. */
+static void add_symptom(SbPool *pool, const SbLog *log, const SbOutputFrame *frame, const char *name,
+                        SbVariantResult *variant)
 {
-    static const char NO_ATOMICS[] =
-        "Its code holds no atomics. Blocks that pass sums on through flags, as in a scan, vary "
-        "legally; so does a kernel that reads a clock. Otherwise it is a race.";
-    static const char BEYOND_ROUNDING[] =
-        "Its code holds atomics that can add floats, but this is more than their rounding "
-        "explains. It may be a workspace, which holds partial results in any order; or a race.";
-    static const char *const by_atomics[SB_ATOMICS_COUNT] = {
-        [SB_ATOMICS_UNKNOWN] = "Its code was not all seen, so nothing tells whether that is legal ordering or a bug.",
-        [SB_ATOMICS_NONE] = NO_ATOMICS,
-        [SB_ATOMICS_INTEGER] =
-            "Its code holds integer atomics, so this may be legal ordering, such as a queue's; or a race.",
-        [SB_ATOMICS_UNTYPED] = BEYOND_ROUNDING,
-        [SB_ATOMICS_FLOAT] = BEYOND_ROUNDING,
-    };
-    return frame->count == 0 ? "The device had no room to measure by how much." : by_atomics[atomics];
-}
-
-static void add_finding(SbPool *pool, const SbLog *log, const SbOutputFrame *frame, const SbOutputRecord *output,
-                        SbRecord *record)
-{
-    const SbCellRecord *cell = &record->cells[record->cell_count - 1];
+    const SbCellResult *cell = &variant->cells[variant->cell_count - 1];
     const char *range = cell->launch->range;
-    bool rounding = record->trace->atomics >= SB_ATOMICS_UNTYPED && sb_type_is_float(output->type) &&
-                    output->between_runs->outside == 0;
-    sb_record_add(
-        pool, record,
-        &(SbFinding){
-            .cause = rounding ? SB_CAUSE_FLOAT_ATOMIC_ORDER : SB_CAUSE_UNEXPLAINED,
-            .subject = output->name,
+    sb_variant_add_symptom(
+        pool, variant,
+        (SbSymptom){
+            .kind = SB_SYMPTOM_VARIES_IN_REPLAY,
+            .subject = name,
             .message =
-                sb_pool_printf(pool, "%s differs between runs of %s%s%s", whose_memory(pool, log, frame, output->name),
+                sb_pool_printf(pool, "%s differs between runs of %s%s%s", whose_memory(pool, log, frame, name),
                                sb_cell_text(pool, cell, false), range ? ", in NVTX range " : "", range ? range : ""),
-            .why = rounding
-                       ? "Its code holds atomics that can add floats, and the differences are of the size of rounding."
-                       : why_unexplained(frame, record->trace->atomics),
-            .repair = rounding ? NULL
-                               : "If the program does not depend on it, waive it with --allow. With its source or PTX, "
-                                 "`samebits run` finds the cause.",
-            .evidence = EVIDENCE,
-            .cell = record->cell_count - 1,
+            .evidence = SB_EVIDENCE_REPLAY,
+            .cell = variant->cell_count - 1,
+            .output = cell->plain.output_count - 1,
         });
 }
 
 void sb_cells_add_replay(SbPool *pool, const SbLog *log, const SbReplayFrame *replay,
-                         const SbOutputFrame *const *outputs, size_t output_count, SbRecord *record)
+                         const SbOutputFrame *const *outputs, size_t output_count, SbVariantResult *variant)
 {
-    SbSeries *series = &add_cell(pool, log, replay, record)->plain;
+    SbSeries *series = &add_cell(pool, log, replay, variant)->plain;
     *series = (SbSeries){.runs = replay->runs, .spread = spread_of(pool, (const SbDigest *)(replay + 1), replay->runs)};
-    record->trace->replayed++;
+    variant->kernel.replayed++;
     for (size_t i = 0; i < output_count; i++) {
-        SbOutputRecord output = output_of(pool, log, outputs[i], replay->runs);
+        SbOutputResult output = output_of(pool, log, outputs[i], replay->runs);
         add_output(
-            pool, record, series, output,
-            (SbToleranceRecord){.tolerance = outputs[i]->tolerance.tolerance, .basis = basis_of(pool, outputs[i])});
-        add_finding(pool, log, outputs[i], &output, record);
+            pool, variant, series, output,
+            (SbUsedTolerance){.tolerance = outputs[i]->tolerance.tolerance, .basis = basis_of(pool, outputs[i])});
+        add_symptom(pool, log, outputs[i], output.name, variant);
     }
     /* Where nothing varied, there is no need to tell the arrays apart, nor to know their types. */
     if (output_count == 0)
-        add_output(pool, record, series,
-                   (SbOutputRecord){.name = "memory", .type = SB_U8, .count = replay->size, .spread = series->spread},
-                   (SbToleranceRecord){.basis = "exact"});
+        add_output(pool, variant, series,
+                   (SbOutputResult){.name = "memory", .type = SB_U8, .count = replay->size, .spread = series->spread},
+                   (SbUsedTolerance){.basis = "exact"});
 }
 
-void sb_cells_add_fault(SbPool *pool, const SbLog *log, const SbFaultFrame *fault, SbRecord *record)
+void sb_cells_add_fault(SbPool *pool, const SbLog *log, const SbFaultFrame *fault, SbVariantResult *variant)
 {
-    SbCellRecord *cell = add_cell(pool, log, &fault->replay, record);
+    SbCellResult *cell = add_cell(pool, log, &fault->replay, variant);
     uint32_t runs = fault->replay.runs;
     cell->skipped = "it faulted";
-    sb_record_add(
-        pool, record,
+    sb_variant_add_finding(
+        pool, variant,
         &(SbFinding){
             .cause = fault->is_assert ? SB_CAUSE_ASSERT : SB_CAUSE_ILLEGAL_ACCESS,
             .message = sb_pool_printf(pool, "%s: %s", sb_cell_text(pool, cell, false), log->texts[fault->message]),
             .why =
                 runs ? sb_pool_printf(pool, "It faulted in a replay, after %u runs from the same memory had not.", runs)
                      : "The program's own launch faulted, before any replay.",
-            .evidence = EVIDENCE,
-            .cell = record->cell_count - 1,
+            .evidence = SB_EVIDENCE_REPLAY,
+            .cell = variant->cell_count - 1,
         });
 }

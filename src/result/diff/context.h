@@ -1,4 +1,4 @@
-/* How the conditions of two records differ. Each function adds SB_CHANGE_CONTEXT; a result says whether it did. */
+/* How the conditions of two results differ. Each function adds SB_CHANGE_CONTEXT; a result says whether it did. */
 #pragma once
 
 #include "result/diff/changes.h"
@@ -10,4 +10,4 @@ void sb_diff_seed(SbChanges *changes, const SbOrigin *older, const SbOrigin *new
 /* The compiler, the driver and samebits. */
 void sb_diff_tools(SbChanges *changes, const SbOrigin *older, const SbOrigin *newer);
 /* The contents of the buffers that both have, and the outputs' sizes. Scratch space may come, go and grow. */
-bool sb_diff_inputs(SbChanges *changes, const SbCellRecord *older, const SbCellRecord *newer);
+bool sb_diff_inputs(SbChanges *changes, const SbCellResult *older, const SbCellResult *newer);

@@ -4,7 +4,7 @@
 #include "result/diff/changes.h"
 
 typedef struct {
-    const SbRecord *older, *newer;
+    const SbVariantResult *older, *newer;
     SbChanges *changes;
     size_t test_count;  /* of distributions, in the whole comparison */
     bool same_sources;  /* and options */
@@ -19,5 +19,5 @@ static inline bool sb_pair_improved(const SbPair *pair)
 
 /* Verdicts, contracts and findings. */
 void sb_diff_outcomes(const SbPair *pair);
-/* Coverage, bits and errors, of two records that have one device each. */
+/* Coverage, bits and errors, of two results that have one device each. */
 void sb_diff_cells(const SbPair *pair);

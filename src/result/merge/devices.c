@@ -1,24 +1,25 @@
-/* Pools the records of several devices into one, and measures how their outputs differ. */
+/* Pools the results of several devices into one, and measures how their outputs differ. */
 #include "judge/differences.h"
 #include "judge/judge.h"
+#include "model/host_compare.h"
 #include "model/sample.h"
+#include "model/totals.h"
 #include "result/diff/context.h"
 #include "result/merge/steps.h"
 #include "result/store/parts.h"
-#include "run/observe/account.h"
 
-const char *sb_pooling_obstacle(SbPool *pool, const SbRecord *a, const SbRecord *b)
+const char *sb_pooling_obstacle(SbPool *pool, const SbVariantResult *a, const SbVariantResult *b)
 {
-    if (!a->trace != !b->trace)
+    if (sb_has_matrix(a) != sb_has_matrix(b))
         return "come from a trace and from an experiment";
     SbChanges changes = {.pool = pool};
     sb_diff_sources(&changes, &a->provenance, &b->provenance);
     sb_diff_params(&changes, &a->provenance, &b->provenance);
     sb_diff_seed(&changes, &a->provenance, &b->provenance);
-    bool meet = a->trace || a->verdict == SB_VERDICT_ERROR || b->verdict == SB_VERDICT_ERROR;
-    for (const SbCellRecord *x = a->cells; x < a->cells + a->cell_count; x++)
-        for (const SbCellRecord *y = b->cells; y < b->cells + b->cell_count; y++)
-            if (sb_dim_equal(x->block, y->block) && sb_leading_series(x)->runs && sb_leading_series(y)->runs) {
+    bool meet = !sb_has_matrix(a) || a->verdict == SB_VERDICT_ERROR || b->verdict == SB_VERDICT_ERROR;
+    for (const SbCellResult *x = a->cells; x < a->cells + a->cell_count; x++)
+        for (const SbCellResult *y = b->cells; y < b->cells + b->cell_count; y++)
+            if (sb_cells_ran_same_work(x, y)) {
                 meet = true;
                 sb_diff_inputs(&changes, x, y);
             }
@@ -27,38 +28,43 @@ const char *sb_pooling_obstacle(SbPool *pool, const SbRecord *a, const SbRecord 
     return meet ? NULL : "have no block size in common";
 }
 
-/* False unless it is there, and of the right size. Its bytes live in the observer's pool. */
-static bool decode_sample(const SbObserver *host, const SbOutputRecord *output, const SbBuffer *sampled,
-                          SbSnapshot *snapshot)
+/* NULL unless the output has a sample of that many bytes. It lives in `pool`. */
+static const void *decode_sample(SbPool *pool, const SbOutputResult *output, size_t wanted_size)
 {
     size_t size = 0;
-    const void *bytes = sb_pool_own(host->pool, output->sample ? g_base64_decode(output->sample, &size) : NULL, g_free);
-    *snapshot = (SbSnapshot){host, (uintptr_t)bytes, sampled->output_count, output->spread.digests[0].digest};
-    return size > 0 && size == sb_output_size(sampled);
+    const void *bytes = sb_pool_own(pool, output->sample ? g_base64_decode(output->sample, &size) : NULL, g_free);
+    return size > 0 && size == wanted_size ? bytes : NULL;
 }
 
 /* By the same code that compares two runs. NULL if there are no samples to compare. */
-static SbErrors *compare_samples(SbPool *pool, const SbOutputRecord *got, const SbOutputRecord *want,
+static SbErrors *compare_samples(SbPool *pool, const SbOutputResult *got, const SbOutputResult *want,
                                  SbTolerance tolerance)
 {
     g_autoptr(SbPool) scratch = sb_pool_new();
-    const SbObserver host = {.pool = scratch, .runner = &(SbRunner){0}, .memory = &sb_host_memory};
     SbSampling sampling = sb_sampling(got->type, got->count);
     SbBuffer sampled = {.type = got->type, .output_count = sampling.stretches * sampling.length};
-    SbSnapshot a, b;
-    SbTotals *totals = SB_NEW(scratch, SbTotals, 1);
-    if (got->type != want->type || got->count != want->count || !decode_sample(&host, got, &sampled, &a) ||
-        !decode_sample(&host, want, &sampled, &b) ||
-        !sb_compare_snapshots(&sampled, tolerance, &a, &b, 1, totals, NULL))
+    const void *got_bytes = decode_sample(scratch, got, sb_output_size(&sampled));
+    const void *want_bytes = decode_sample(scratch, want, sb_output_size(&sampled));
+    if (got->type != want->type || got->count != want->count || !got_bytes || !want_bytes)
         return NULL;
+    SbTally *tally = SB_NEW(scratch, SbTally, 1);
+    sb_host_compare(&(SbComparison){.type = got->type,
+                                    .count = sampled.output_count,
+                                    .tolerance = tolerance,
+                                    .want = (uintptr_t)want_bytes,
+                                    .tally = (uintptr_t)tally,
+                                    .got_count = 1,
+                                    .got = {(uintptr_t)got_bytes}});
+    SbTotals *totals = SB_NEW(scratch, SbTotals, 1);
+    sb_totals_add(totals, tally, 1);
     if (totals->sums.differing > 0)
         totals->sums.worst.index = sb_sample_index(sampling, totals->sums.worst.index);
     return sb_totals_errors(pool, totals, &sampled, 1);
 }
 
 /* Of two outputs whose digests differ; NULL if nothing is known of how. */
-static SbErrors *compare_outputs(SbPool *pool, const SbOutputRecord *got, const SbOutputRecord *want,
-                                 const SbToleranceRecord *used)
+static SbErrors *compare_outputs(SbPool *pool, const SbOutputResult *got, const SbOutputResult *want,
+                                 const SbUsedTolerance *used)
 {
     SbTolerance tolerance = used->tolerance;
     SbErrors *errors = compare_samples(pool, got, want, tolerance);
@@ -75,14 +81,14 @@ static SbErrors *compare_outputs(SbPool *pool, const SbOutputRecord *got, const 
     return errors;
 }
 
-static void compare_cells(SbPool *pool, SbRecord *record, uint32_t earlier, uint32_t later)
+static void compare_cells(SbPool *pool, SbVariantResult *variant, uint32_t earlier, uint32_t later)
 {
-    const SbSeries *a = sb_leading_series(&record->cells[earlier]), *b = sb_leading_series(&record->cells[later]);
-    for (size_t i = 0; i < MIN(MIN(a->output_count, b->output_count), record->tolerance_count); i++) {
-        SbOutputRecord *output = &b->outputs[i];
+    const SbSeries *a = sb_leading_series(&variant->cells[earlier]), *b = sb_leading_series(&variant->cells[later]);
+    for (size_t i = 0; i < MIN(MIN(a->output_count, b->output_count), variant->tolerance_count); i++) {
+        SbOutputResult *output = &b->outputs[i];
         if (sb_digest_equal(a->outputs[i].spread.digests[0].digest, output->spread.digests[0].digest))
             continue;
-        const SbErrors *errors = compare_outputs(pool, output, &a->outputs[i], &record->tolerances[i]);
+        const SbErrors *errors = compare_outputs(pool, output, &a->outputs[i], &variant->tolerances[i]);
         if (errors)
             *SB_APPEND(pool, output->neighbours, output->neighbour_count) = (SbNeighbour){earlier, *errors};
     }
@@ -97,66 +103,66 @@ static void weaken(SbCheck *check, const char **detail, SbCheck other, const cha
         *detail = other_detail;
 }
 
-static void add_findings(SbPool *pool, SbRecord *record, const SbFindings *findings, uint32_t first_cell)
+static void add_findings(SbPool *pool, SbVariantResult *variant, const SbFindings *findings, uint32_t first_cell)
 {
     for (size_t i = 0; i < findings->count; i++) {
         SbFinding finding = findings->items[i];
         finding.cell += first_cell;
         /* Not the sum, which would grow each time a result is merged again. */
-        SbFinding *listed = sb_record_add(pool, record, &finding);
+        SbFinding *listed = sb_variant_add_finding(pool, variant, &finding);
         listed->count = MAX(listed->count - MAX(finding.count, 1), finding.count);
     }
 }
 
-static void add_part(SbPool *pool, SbRecord *record, const SbRecord *part)
+static void add_part(SbPool *pool, SbVariantResult *variant, const SbVariantResult *part)
 {
-    uint32_t first = record->cell_count;
+    uint32_t first = variant->cell_count;
     for (size_t i = 0; i < part->cell_count; i++) {
-        *SB_APPEND(pool, record->cells, record->cell_count) = part->cells[i];
+        *SB_APPEND(pool, variant->cells, variant->cell_count) = part->cells[i];
         const SbSeries *series = sb_leading_series(&part->cells[i]);
         for (size_t j = 0; j < series->output_count; j++)
             for (size_t k = 0; k < series->outputs[j].neighbour_count; k++)
                 series->outputs[j].neighbours[k].cell += first;
     }
-    add_findings(pool, record, &part->findings, first);
-    add_findings(pool, record, &part->notes, first);
+    add_findings(pool, variant, &part->findings, first);
+    add_findings(pool, variant, &part->notes, first);
     for (size_t i = 0; i < part->night_count; i++)
-        *SB_APPEND(pool, record->history, record->night_count) = part->history[i];
-    *SB_APPEND(pool, record->devices, record->device_count) =
-        (SbDeviceRecord){part->cells[0].device, part->provenance, part->checks};
+        *SB_APPEND(pool, variant->history, variant->night_count) = part->history[i];
+    *SB_APPEND(pool, variant->devices, variant->device_count) =
+        (SbDeviceResult){part->cells[0].device, part->provenance, part->checks};
 
-    SbChecks *all = &record->checks;
+    SbChecks *all = &variant->checks;
     const SbChecks *own = &part->checks;
     weaken(&all->races, &all->races_detail, own->races, own->races_detail);
     weaken(&all->plain, NULL, own->plain, NULL);
     weaken(&all->disturbance, &all->disturbance_detail, own->disturbance, own->disturbance_detail);
     weaken(&all->sanitizer, &all->sanitizer_detail, own->sanitizer, own->sanitizer_detail);
-    if (part->tolerance_count > record->tolerance_count) {
-        record->tolerances = part->tolerances;
-        record->tolerance_count = part->tolerance_count;
+    if (part->tolerance_count > variant->tolerance_count) {
+        variant->tolerances = part->tolerances;
+        variant->tolerance_count = part->tolerance_count;
     }
-    record->printed = record->printed ? record->printed : part->printed;
+    variant->printed = variant->printed ? variant->printed : part->printed;
 }
 
-SbRecord sb_pool_devices(SbPool *pool, const SbRecord *const *parts, size_t count)
+SbVariantResult sb_pool_devices(SbPool *pool, const SbVariantResult *const *parts, size_t count)
 {
-    const SbRecord *first = parts[0];
+    const SbVariantResult *first = parts[0];
     if (count == 1)
         return *first;
-    SbRecord record = {.experiment = first->experiment,
-                       .variant = first->variant,
-                       .backend = first->backend,
-                       .trace = first->trace,
-                       .policy = first->policy,
-                       .provenance = first->provenance,
-                       .checks = first->checks};
+    SbVariantResult variant = {.experiment = first->experiment,
+                               .name = first->name,
+                               .backend = first->backend,
+                               .kernel = first->kernel,
+                               .policy = first->policy,
+                               .provenance = first->provenance,
+                               .checks = first->checks};
     for (size_t i = 0; i < count; i++)
-        add_part(pool, &record, parts[i]);
-    for (uint32_t later = 0; later < record.cell_count; later++)
+        add_part(pool, &variant, parts[i]);
+    for (uint32_t later = 0; later < variant.cell_count; later++)
         for (uint32_t earlier = 0; earlier < later; earlier++)
-            if (sb_cells_correspond(&record, &record.cells[earlier], &record.cells[later]))
-                compare_cells(pool, &record, earlier, later);
-    sb_history_sort(&record);
-    sb_judge(pool, &record);
-    return record;
+            if (sb_cells_correspond(&variant, &variant.cells[earlier], &variant.cells[later]))
+                compare_cells(pool, &variant, earlier, later);
+    sb_history_sort(&variant);
+    sb_judge(pool, &variant);
+    return variant;
 }

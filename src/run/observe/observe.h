@@ -1,19 +1,8 @@
 /* Runs a job's matrix on any backend, and writes down what happened. It draws no conclusion. */
 #pragma once
 
-#include "model/backend.h"
-#include "model/record.h"
-
-typedef struct {
-    const SbBackend *backend;
-    void *state;
-    /* May be NULL. Called between batches, with the runs that the cell has had. */
-    void (*progress)(void *context, const char *phase, uint32_t cell, uint64_t runs);
-    void *context;
-    /* Further states, each of which lets one more cell run at a time, on a thread of its own. */
-    void **spare_states;
-    size_t spare_count;
-} SbRunner;
+#include "model/result.h"
+#include "run/observe/runner.h"
 
 /* A buffer as `setup` left it. */
 typedef struct {
@@ -33,9 +22,9 @@ bool sb_observe_setup(SbPool *pool, const SbRunner *runner, const SbJob *job, Sb
 /* A copy of the job, in `pool`, that borrows the prepared data. */
 const SbJob *sb_preparation_apply(SbPool *pool, const SbPreparation *preparation, const SbJob *original);
 
-/* Adds cells (one per cell of the job), tolerances and findings to `record`, in `pool`.
+/* Adds cells (one per cell of the job), tolerances and findings to `variant`, in `pool`.
  * A kernel's fault is a finding, and ends the job; an error means that it could not be run. */
-bool sb_observe(SbPool *pool, const SbRunner *runner, const SbJob *job, SbRecord *record, GError **error);
+bool sb_observe(SbPool *pool, const SbRunner *runner, const SbJob *job, SbVariantResult *variant, GError **error);
 
-/* Runs each cell once in SB_ROLE_BARE, for a tool that watches this process. `record` gets only faults. */
-bool sb_observe_bare(SbPool *pool, const SbRunner *runner, const SbJob *job, SbRecord *record, GError **error);
+/* Runs each cell once in SB_ROLE_BARE, for a tool that watches this process. `variant` gets only faults. */
+bool sb_observe_bare(SbPool *pool, const SbRunner *runner, const SbJob *job, SbVariantResult *variant, GError **error);

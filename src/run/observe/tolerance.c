@@ -1,7 +1,7 @@
 #include "run/observe/tolerance.h"
 
 #include "model/derived_tolerance.h"
-#include "run/observe/account.h"
+#include "run/observe/accumulator.h"
 
 enum { INPUT_SAMPLES = 4096 };
 
@@ -76,35 +76,35 @@ static void add_inputs(SbToleranceFacts *facts, const SbCell *cell)
     facts->input_rms = largest_float ? root_mean_square(largest_float) : 0;
 }
 
-static bool derive(const SbCell *cell, const SbBuffer *output, const SbSnapshot *want, SbToleranceRecord *derived,
+static bool derive(const SbCell *cell, const SbBuffer *output, const SbSnapshot *want, SbUsedTolerance *derived,
                    GError **error)
 {
-    g_autofree SbTotals *census = g_new0(SbTotals, 1);
-    if (!sb_compare_snapshots(output, (SbTolerance){0}, want, NULL, 1, census, error))
+    g_autofree SbTotals *counts = g_new0(SbTotals, 1);
+    if (!sb_compare_snapshots(output, (SbTolerance){0}, want, NULL, 1, counts, error))
         return false;
     SbToleranceFacts facts = {
         .type = output->type,
         .output_count = (double)output->output_count,
         .repeat = 1,
-        .bins = census->bins[SB_ABSOLUTE],
-        .most = census->sums.most[SB_ABSOLUTE],
+        .bins = counts->bins[SB_ABSOLUTE],
+        .most = counts->sums.most[SB_ABSOLUTE],
     };
     add_inputs(&facts, cell);
     for (size_t i = 0; i < cell->launch_count; i++)
         facts.repeat = fmax(facts.repeat, (double)cell->launches[i].repeat);
     SbDerivedTolerance found = sb_tolerance_derive(facts);
     *derived =
-        (SbToleranceRecord){.tolerance = found.tolerance, .basis = sb_pool_strdup(want->observer->pool, found.basis)};
+        (SbUsedTolerance){.tolerance = found.tolerance, .basis = sb_pool_strdup(want->observer->pool, found.basis)};
     return true;
 }
 
-bool sb_tolerance_choose(const SbCell *cell, const SbBuffer *output, const SbSnapshot *want, SbToleranceRecord *chosen,
+bool sb_tolerance_choose(const SbCell *cell, const SbBuffer *output, const SbSnapshot *want, SbUsedTolerance *chosen,
                          GError **error)
 {
     if (output->has_tolerance)
-        *chosen = (SbToleranceRecord){.tolerance = output->tolerance, .basis = "stated"};
+        *chosen = (SbUsedTolerance){.tolerance = output->tolerance, .basis = "stated"};
     else if (!sb_type_is_float(output->type))
-        *chosen = (SbToleranceRecord){.basis = "exact"};
+        *chosen = (SbUsedTolerance){.basis = "exact"};
     else if (!derive(cell, output, want, chosen, error))
         return false;
     chosen->output = sb_pool_strdup(want->observer->pool, output->name);

@@ -1,7 +1,7 @@
 /* Reads what compute-sanitizer wrote. */
 #pragma once
 
-#include "model/record.h"
+#include "model/result.h"
 
 #define SB_EVIDENCE_SANITIZER "compute-sanitizer"
 
@@ -12,6 +12,6 @@ typedef struct {
     const char *why; /* NULL if the log is whole, or is only cut short */
 } SbSanitizerReading;
 
-/* Adds a finding or a note to `record` for each report on the user's kernels. Texts live in `pool`. */
+/* Adds a finding or a note to `variant` for each report on the user's kernels. Texts live in `pool`. */
 SbSanitizerReading sb_sanitizer_read(SbPool *pool, const char *log, const char *tool, const SbCell *cell,
-                                     SbRecord *record);
+                                     SbVariantResult *variant);

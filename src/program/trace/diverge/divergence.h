@@ -1,15 +1,10 @@
-/* Where the records of two runs of one command first part, and why. */
+/* Where the records of two runs of one command first diverge, and why. */
 #pragma once
 
 #include <regex.h>
 
-#include "program/trace/family.h"
-
-typedef enum {
-    SB_RECORDS_AGREE,
-    SB_RECORDS_INCOMPLETE, /* so far as they go; or nothing could be compared */
-    SB_RECORDS_PART,
-} SbAgreement;
+#include "program/trace/diverge/agreement.h"
+#include "program/trace/log_set.h"
 
 typedef struct {
     SbAgreement agreement;
@@ -17,4 +12,4 @@ typedef struct {
 } SbDivergence;
 
 /* Kernels that match `ignored`, which may be NULL, are left out. */
-SbDivergence sb_divergence(SbPool *pool, const SbFamily *first, const SbFamily *second, const regex_t *ignored);
+SbDivergence sb_divergence(SbPool *pool, const SbLogSet *first, const SbLogSet *second, const regex_t *ignored);

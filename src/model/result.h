@@ -1,0 +1,279 @@
+/* What is known of one variant: what the backends observed, and what the judge made of it. It lives in a pool, and is
+ * what a result stores. Fields marked "judged" follow from the others, and sb_judge sets them. */
+#pragma once
+
+#include "model/axis.h"
+#include "model/job.h"
+#include "model/symptom.h"
+#include "model/tally.h"
+
+/* Of the elements that differ by a finite amount. */
+typedef struct {
+    double sum, squares, max;
+    uint32_t first_bin; /* see sb_bin_edge */
+    uint64_t *bins;
+    size_t bin_count;
+    double mean, deviation, median, p90, p99; /* judged */
+} SbDistribution;
+
+typedef struct {
+    uint64_t run, index;
+    const char *got, *want;
+} SbElement;
+
+/* How some runs differ from one array. The counts are SbSums', over all those runs. */
+typedef struct {
+    uint64_t compared, differing, outside, nans, infinities, unmeasurable, zero_signs, zero_wants;
+    SbDistribution absolute, relative, ulp;
+    SbElement *worst; /* NULL if none differs */
+} SbErrors;
+
+typedef struct {
+    SbDigest digest;
+    uint64_t runs, first_run;
+} SbFrequency;
+
+/* The elements that differed from the first run's in any run. */
+typedef struct {
+    uint64_t count, first, last;
+    uint64_t stretch; /* elements per entry of `map` */
+    uint64_t *map;    /* how many in each stretch */
+    size_t map_count;
+} SbVarying;
+
+/* A cell's first run against that of an earlier cell. Across devices `errors.compared` may count only a sample. */
+typedef struct {
+    uint32_t cell;
+    SbErrors errors;
+} SbNeighbour;
+
+typedef struct {
+    uint64_t distinct;
+    SbFrequency *digests; /* the first run's, then the most frequent others */
+    size_t digest_count;
+} SbSpread;
+
+typedef struct {
+    const char *output;
+    SbTolerance tolerance;
+    bool any_order;
+    const char *basis; /* "stated", "exact", or how it was derived */
+} SbUsedTolerance;
+
+typedef struct {
+    const char *name;
+    SbType type;
+    uint64_t count;
+    SbSpread spread;
+    uint64_t nans, infinities, negative_zeros; /* in the first run */
+    SbVarying *varying;                        /* NULL if none */
+    SbErrors *between_runs;                    /* against the cell's first run; NULL if all have its digest */
+    SbErrors *against_reference;               /* NULL without a reference of this size */
+    SbErrors *against_first_cell;              /* in place of a reference */
+    SbNeighbour *neighbours;                   /* only those whose digest differs */
+    size_t neighbour_count;
+    const char *sample; /* of the first run, see model/sample.h; NULL where an earlier cell has the same digest */
+    SbUsedTolerance *tolerance; /* where each cell has its own; else NULL */
+} SbOutputResult;
+
+/* Runs of one cell under the same conditions. */
+typedef struct {
+    uint64_t runs;
+    SbSpread spread; /* of all outputs together */
+    SbOutputResult *outputs;
+    size_t output_count;
+    double rate_bound; /* judged: with 95% confidence, fewer runs than this share differ from the most frequent */
+} SbSeries;
+
+typedef struct {
+    const char *name;
+    SbType type;
+    uint64_t count;
+    const char *contents; /* a digest, "constant 0", "poison", or "not made" if nothing could run */
+} SbInputSummary;
+
+/* A launch that a traced program made. It has inputs of its own, so its cell is never compared with another. */
+typedef struct {
+    uint64_t number; /* among the kernel's, from 0 */
+    SbDim grid;
+    uint32_t shared;
+    const char *range; /* of NVTX; may be NULL */
+} SbProgramLaunch;
+
+typedef struct {
+    SbDim block;
+    const char *arch, *device;
+    const char *skipped; /* why it has no runs */
+    SbDigest code;
+    SbInputSummary *inputs;
+    size_t input_count;
+    double seconds; /* median time of one run's kernels on a GPU; else 0 */
+    SbSeries plain;
+    SbSeries disturbed;      /* no runs, if there were none; run 0 is the rewritten code, undisturbed */
+    SbProgramLaunch *launch; /* NULL for a cell of a matrix */
+} SbCellResult;
+
+/* An output's worst run, and what it was compared with. The data is never stored in a result. */
+typedef struct {
+    const char *output;
+    SbType type;
+    GBytes *got, *want;
+} SbWorstOutput;
+
+typedef enum {
+    SB_VERDICT_ERROR,
+    SB_VERDICT_RACY,
+    SB_VERDICT_MISMATCH,
+    SB_VERDICT_WITHIN_TOLERANCE,
+    SB_VERDICT_BITWISE,
+    SB_VERDICT_COUNT,
+} SbVerdict;
+
+typedef enum { SB_CHECK_OFF, SB_CHECK_DONE, SB_CHECK_REDUCED, SB_CHECK_UNSUPPORTED, SB_CHECK_COUNT } SbCheck;
+
+typedef struct {
+    SbCheck races;
+    const char *races_detail; /* why it is not done */
+    SbCheck plain, disturbance, sanitizer;
+    const char *disturbance_detail, *sanitizer_detail;
+} SbChecks;
+
+extern const char *const sb_verdict_names[SB_VERDICT_COUNT], *const sb_check_names[SB_CHECK_COUNT];
+
+typedef struct {
+    const char *samebits, *driver;
+    const char *file;     /* the experiment's */
+    const char *finished; /* UTC */
+    uint64_t seed;
+    bool sim_sizes;
+    SbProvenance build;
+} SbOrigin;
+
+/* One device's part in a variant that pools several. */
+typedef struct {
+    const char *name;
+    SbOrigin provenance;
+    SbChecks checks;
+} SbDeviceResult;
+
+/* One earlier or present result of a variant on one device. */
+typedef struct {
+    const char *when; /* UTC */
+    const char *device;
+    SbVerdict verdict;
+    bool passed;
+    SbDigest bits;        /* of the outputs that were stable; zero if none was */
+    bool changed;         /* its verdict, findings, coverage or stable bits, since that device's night before */
+    bool regressed;       /* so that `diff` fails */
+    const char **changes; /* in words, with what could explain them */
+    size_t change_count;
+} SbNight;
+
+typedef enum {
+    SB_ATOMICS_UNKNOWN,
+    SB_ATOMICS_NONE,
+    SB_ATOMICS_INTEGER,
+    SB_ATOMICS_UNTYPED, /* compare-and-swap or a tensor reduction, either of which may add floats */
+    SB_ATOMICS_FLOAT,
+    SB_ATOMICS_COUNT,
+} SbAtomics;
+
+extern const char *const sb_atomics_names[SB_ATOMICS_COUNT];
+
+/* What was seen of a kernel in a running program. All zeros for a variant of an experiment. */
+typedef struct {
+    const char *short_name;
+    const char *library; /* that first launched it; may be NULL */
+    SbAtomics atomics;   /* the last of these kinds that its code holds */
+    uint64_t launches, replayed;
+} SbKernelFacts;
+
+typedef struct {
+    const char *experiment, *name, *backend;
+    SbKernelFacts kernel;
+    SbPolicy policy;
+    SbOrigin provenance;
+
+    SbChecks checks;
+    SbFindings findings; /* sb_judge adds those that follow from the cells, and applies the waivers */
+    SbFindings notes;
+    SbSymptom *symptoms; /* until sb_judge turns them into findings and notes */
+    size_t symptom_count;
+    SbUsedTolerance *tolerances;
+    size_t tolerance_count;
+    SbCellResult *cells;
+    size_t cell_count;
+    SbWorstOutput *kept; /* if the method keeps worst runs */
+    size_t kept_count;
+    const char *printed; /* the start of what the kernels printed */
+
+    /* Only in a merged result. */
+    SbDeviceResult *devices; /* if the cells come from several; `checks` then has the weakest of each */
+    size_t device_count;
+    SbNight *history; /* oldest first, the present among them; empty if there is but one night */
+    size_t night_count;
+
+    /* Judged. */
+    SbVerdict verdict;
+    SbCause *causes; /* the verdict's own first */
+    size_t cause_count;
+    bool passed;
+    bool contracts[SB_CONTRACT_COUNT];
+    SbEffects effects;
+} SbVariantResult;
+
+enum { SB_MOST_SHARDS = 10000 };
+
+typedef struct {
+    uint32_t index, count;
+    SbDigest job; /* of the experiments and options, which all shards of one job share */
+} SbShard;
+
+/* Launches of a traced program that were not replayed, though they were asked for. */
+typedef struct {
+    const char *experiment, *variant, *short_name;
+    const char *reason;
+    uint64_t launches;
+} SbUnchecked;
+
+typedef struct {
+    SbVariantResult *kernels;
+    size_t kernel_count;
+    SbUnchecked *unchecked;
+    size_t unchecked_count;
+    const char **problems; /* why parts of the job are missing */
+    size_t problem_count;
+    SbShard *shard;                /* NULL for a whole job, and once merged */
+    const char **required_devices; /* that an audit asked for; one that is missing is among the problems */
+    size_t required_device_count;
+    const char **regressions; /* against --baseline, each starting with its variant's name */
+    size_t regression_count;
+} SbResult;
+
+/* Files a finding under `findings` or `notes`, as sb_findings_add does. */
+SbFinding *sb_variant_add_finding(SbPool *pool, SbVariantResult *variant, const SbFinding *finding);
+/* Copies its texts and sites into `pool`. */
+void sb_variant_add_symptom(SbPool *pool, SbVariantResult *variant, SbSymptom symptom);
+/* Adds all the findings, notes and symptoms of `other`. */
+void sb_variant_add_all(SbPool *pool, SbVariantResult *variant, const SbVariantResult *other);
+/* The runs that stand for the cell among the others: the plain ones, unless they were turned off. */
+const SbSeries *sb_leading_series(const SbCellResult *cell);
+/* NULL if there is none. */
+const SbOutputResult *sb_output_named(const SbSeries *series, const char *name);
+SbCoordinates sb_cell_result_coordinates(const SbCellResult *cell);
+/* Whether its cells all start from the same inputs, so that they can be compared with each other and with those of
+ * other results. Launches that a program made do not. */
+bool sb_has_matrix(const SbVariantResult *variant);
+/* "block 256 on sm_90", or "block 256 on sm_90 (NVIDIA H100)"; for a program's launch, "launch 2 (grid 40, block 256)".
+ */
+const char *sb_cell_text(SbPool *pool, const SbCellResult *cell, bool with_device);
+/* The variant's, or a traced kernel's shortened one. */
+const char *sb_variant_short_name(const SbVariantResult *variant);
+/* Whether its verdict is an error that says nothing of the kernel. */
+bool sb_variant_not_run(const SbVariantResult *variant);
+/* The first night that changed; NULL if none did. */
+const SbNight *sb_first_change(const SbVariantResult *variant);
+
+/* Both add the text unless it is there, and the first says whether it did. */
+bool sb_result_problem(SbPool *pool, SbResult *result, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void sb_result_require(SbPool *pool, SbResult *result, const char *device);

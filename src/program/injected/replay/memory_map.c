@@ -1,0 +1,161 @@
+#include "program/injected/replay/memory_map.h"
+
+#include <stdlib.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "program/injected/program/allocations.h"
+#include "program/injected/scratch.h"
+
+enum { VECTOR = 16 };
+
+typedef SB_LIST(SbSpan) Spans;
+
+static void add_spans(Spans *spans, uint64_t start, uint64_t end)
+{
+    while (start < end) {
+        uint64_t size = SB_MIN(end - start, start % VECTOR ? VECTOR - start % VECTOR : SB_CHUNK_SIZE);
+        *SB_PUSH(spans) = (SbSpan){.address = start, .size = size};
+        start += size;
+    }
+}
+
+static bool has_pointer_into(const SbTracedArguments *arguments, const SbRange *range)
+{
+    SB_EACH (pointer, &arguments->pointers)
+        if (pointer->address >= range->start && pointer->address < range->end)
+            return true;
+    return false;
+}
+
+static void add_watched(Spans *spans, const SbContext *context, const SbTracedArguments *arguments)
+{
+    const SbRanges *ranges = sb_allocations();
+    SB_EACH (range, ranges)
+        if (range->kind != SB_MEMORY_OWN && !range->unreadable && sb_range_is_near(range, context) &&
+            !sb_range_is_own(range, context, has_pointer_into(arguments, range)))
+            add_spans(spans, range->start, range->end);
+    /* Such as what a graph allocated, or a graphics resource. */
+    SbRange found = {0};
+    SB_EACH (pointer, &arguments->pointers)
+        if (!sb_ranges_find(ranges, pointer->address) && !sb_scratch_holds(context, pointer->address) &&
+            (pointer->address < found.start || pointer->address >= found.end) &&
+            sb_allocations_discover(pointer->address, &found))
+            add_spans(spans, found.start, found.end);
+}
+
+bool sb_memory_map_make(SbMemoryMap *map, SbContext *context, const SbTracedArguments *arguments)
+{
+    map->context = context;
+    SbSegments *segments = &map->segments;
+    sb_segments_add_pointed(segments, sb_allocations(), context, arguments);
+    size_t pointed_segments = segments->count;
+    sb_segments_add_rest(segments, sb_allocations(), context, UINT64_MAX);
+
+    Spans spans = {0};
+    map->first_spans = sb_zeroed(segments->count + 1, sizeof *map->first_spans);
+    for (size_t i = 0; i < segments->count; i++) {
+        add_spans(&spans, segments->items[i].start, segments->items[i].end);
+        map->first_spans[i + 1] = spans.count;
+    }
+    map->pointed_count = map->first_spans[pointed_segments];
+    map->own_count = spans.count;
+    add_watched(&spans, context, arguments);
+    map->count = spans.count;
+
+    bool fits = sb_pinned_fit(&context->spans, spans.count * sizeof(SbSpan)) &&
+                sb_pinned_fit(&context->hashes, spans.count * sizeof(uint64_t));
+    if (fits && spans.count > 0)
+        memcpy(context->spans.host, spans.items, spans.count * sizeof(SbSpan));
+    free(spans.items);
+    map->spans = context->spans.host;
+    map->hashes = context->hashes.host;
+    return fits;
+}
+
+void sb_memory_map_clear(SbMemoryMap *map)
+{
+    free(map->segments.items);
+    free(map->first_spans);
+    free(map->moves.items);
+    *map = (SbMemoryMap){0};
+}
+
+static bool enqueue_hashing(const SbContext *context, CUdeviceptr spans, size_t count, CUdeviceptr hashes)
+{
+    enum { WARPS = SB_SPAN_THREADS / 32 };
+    SbSpanArguments arguments = {.spans = spans, .count = count, .hashes = hashes};
+    XXH3_generateSecret_fromSeed(arguments.secret, 0);
+    return sb_context_launch(context->hash_spans, context->stream, (count + WARPS - 1) / WARPS, SB_SPAN_THREADS,
+                             &arguments);
+}
+
+bool sb_memory_map_hash(SbMemoryMap *map, size_t first, size_t end)
+{
+    const SbContext *context = map->context;
+    return enqueue_hashing(context, context->spans.device + first * sizeof(SbSpan), end - first,
+                           context->hashes.device + first * sizeof(uint64_t)) &&
+           SB_MUST(cuStreamSynchronize, context->stream);
+}
+
+bool sb_memory_map_move(SbMemoryMap *map, const uint64_t **arrived)
+{
+    SbContext *context = map->context;
+    size_t count = map->moves.count;
+    map->moves.count = 0;
+    if (!sb_pinned_fit(&context->moves, count * sizeof(SbSpan)) ||
+        !sb_pinned_fit(&context->arrived, count * sizeof(uint64_t)))
+        return false;
+    if (arrived)
+        *arrived = context->arrived.host;
+    if (count == 0)
+        return true;
+    memcpy(context->moves.host, map->moves.items, count * sizeof(SbSpan));
+    SbSpanArguments arguments = {.spans = context->moves.device, .count = count};
+    return sb_context_launch(context->move_spans, context->stream, count, SB_SPAN_THREADS, &arguments) &&
+           (!arrived || enqueue_hashing(context, context->moves.device, count, context->arrived.device)) &&
+           SB_MUST(cuStreamSynchronize, context->stream);
+}
+
+SbDigest sb_hashes_combine(const uint64_t *hashes, size_t count)
+{
+    XXH128_hash_t hash = XXH3_128bits(hashes, count * sizeof *hashes);
+    return (SbDigest){hash.high64, hash.low64};
+}
+
+/* On its own device, where it can surely be read. */
+static bool add_peer(SbContext *peer, bool reachable, SbDigest *digest)
+{
+    if (!SB_TRY(cuCtxPushCurrent, peer->handle))
+        return false;
+    SbMemoryMap map = {0};
+    bool seen = sb_context_wait_idle(peer, NULL) == SB_IDLE &&
+                (!reachable ||
+                 (sb_memory_map_make(&map, peer, &(SbTracedArguments){0}) && sb_memory_map_hash(&map, 0, map.count)));
+    if (seen && reachable)
+        digest->low += sb_hashes_combine(map.hashes, map.count).low;
+    sb_memory_map_clear(&map);
+    return SB_MUST(cuCtxPopCurrent, &(CUcontext){NULL}) && seen;
+}
+
+bool sb_memory_map_foreign_digest(SbMemoryMap *map, SbDigest *digest)
+{
+    if (!sb_memory_map_hash(map, map->own_count, map->count))
+        return false;
+    *digest = sb_hashes_combine(map->hashes + map->own_count, map->count - map->own_count);
+    for (SbContext *peer = sb_contexts; peer; peer = peer->next)
+        if (peer != map->context && !peer->destroyed &&
+            !add_peer(peer, sb_peers_enabled() || peer->device == map->context->device, digest))
+            return false;
+    return true;
+}
+
+bool sb_memory_map_is_zeros(const SbMemoryMap *map, size_t span)
+{
+    static char zeros[SB_CHUNK_SIZE];
+    static uint64_t hash;
+    if (!hash)
+        hash = XXH3_64bits(zeros, sizeof zeros);
+    return map->spans[span].size == SB_CHUNK_SIZE && map->hashes[span] == hash;
+}

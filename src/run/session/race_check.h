@@ -1,0 +1,23 @@
+/* Checks a job for races on the simulator, on the host's cores, while a GPU runs it. */
+#pragma once
+
+#include "experiment/plan/plan.h"
+#include "model/device.h"
+#include "model/result.h"
+
+#define SB_EVIDENCE_AT_SIM_SIZES SB_EVIDENCE_SIMULATOR " at the `sim:` sizes"
+
+typedef struct SbSimulatorCheck SbSimulatorCheck;
+
+/* Where the job came from, to plan it again at its `sim` sizes. */
+typedef struct {
+    const SbExperiment *experiment;
+    size_t variant;
+    SbOverrides overrides;
+    SbDevice device;
+} SbJobSource;
+
+/* Borrows `job`, with its inputs, until sb_race_check_finish. `seconds` is the time budget; 0 for the default. */
+SbSimulatorCheck *sb_race_check_start(const SbJob *job, SbJobSource source, double seconds);
+/* Waits for it, and frees it. `variant` gets its findings, notes and `checks.races`, in `pool`. */
+void sb_race_check_finish(SbSimulatorCheck *check, SbPool *pool, SbVariantResult *variant);
