@@ -30,7 +30,7 @@ static void put_distributions(SbPage *page, const SbErrors *errors)
                                            "90%",   "99%",  "max",       "log histogram, from"};
     static const char *const names[] = {"absolute", "relative", "ulp"};
     const SbDistribution *distributions[] = {&errors->absolute, &errors->relative, &errors->ulp};
-    SbRow rows[1 + SB_METRIC_COUNT] = {0};
+    SbTableRow rows[1 + SB_METRIC_COUNT] = {0};
     size_t count = 1;
     for (size_t i = 0; i < G_N_ELEMENTS(headings); i++)
         rows[0].entries[i] = (SbTableEntry){headings[i], SB_INK_FAINT};

@@ -77,7 +77,7 @@ static char *entry_text(const SbTableEntry *entry)
     return g_strdelimit(sb_terminal_safe(entry->text ? entry->text : ""), "\n\t", ' ');
 }
 
-static void put_row(SbPage *page, int indent, const SbRow *row, const size_t *widths)
+static void put_row(SbPage *page, int indent, const SbTableRow *row, const size_t *widths)
 {
     int pending = indent;
     for (int column = 0; column < (row->spans ? 1 : SB_MOST_COLUMNS); column++) {
@@ -93,7 +93,7 @@ static void put_row(SbPage *page, int indent, const SbRow *row, const size_t *wi
     g_string_append_c(page->text, '\n');
 }
 
-void sb_page_table(SbPage *page, int indent, const SbRow *rows, size_t count)
+void sb_page_table(SbPage *page, int indent, const SbTableRow *rows, size_t count)
 {
     size_t widths[SB_MOST_COLUMNS] = {0};
     for (int column = 0; column < SB_MOST_COLUMNS; column++)

@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
     SbTableEntry entries[SB_MOST_COLUMNS];
     bool spans; /* its first entry is a line of its own */
-} SbRow;
+} SbTableRow;
 
 /* The first row is the heading. A column that is empty below it is left out. */
-void sb_page_table(SbPage *page, int indent, const SbRow *rows, size_t count);
+void sb_page_table(SbPage *page, int indent, const SbTableRow *rows, size_t count);

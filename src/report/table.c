@@ -35,9 +35,9 @@ SbInk sb_verdict_ink(const SbVariantResult *variant)
     return variant->verdict == SB_VERDICT_WITHIN_TOLERANCE ? SB_INK_NOTICE : SB_INK_BAD;
 }
 
-static SbRow outcome_of(SbPool *pool, const SbVariantResult *variant)
+static SbTableRow outcome_of(SbPool *pool, const SbVariantResult *variant)
 {
-    SbRow row = {0};
+    SbTableRow row = {0};
     SbTableEntry *entries = row.entries;
     entries[NAME].text = sb_pool_printf(pool, "  %s", sb_variant_short_name(variant));
     static const SbInk inks[] = {
@@ -76,9 +76,9 @@ static void fill_kernel(SbPool *pool, const SbKernelFacts *kernel, SbTableEntry 
     entries[LIBRARY] = (SbTableEntry){kernel->library, SB_INK_FAINT};
 }
 
-static SbRow row_of(SbPool *pool, const SbVariantResult *variant, double fastest)
+static SbTableRow row_of(SbPool *pool, const SbVariantResult *variant, double fastest)
 {
-    SbRow row = outcome_of(pool, variant);
+    SbTableRow row = outcome_of(pool, variant);
     bool has_effects = sb_has_matrix(variant) && variant->effects.runs != SB_EFFECT_UNTESTED;
     if (has_effects)
         fill_matrix(pool, variant, fastest, row.entries);
@@ -89,13 +89,13 @@ static SbRow row_of(SbPool *pool, const SbVariantResult *variant, double fastest
     return row;
 }
 
-static SbRow heading(void)
+static SbTableRow heading(void)
 {
     static const char *const headings[COLUMN_COUNT] = {
         [VERDICT] = "verdict",   [CAUSE] = "cause",          [RUNS] = "runs",
         [SPREAD] = "worst",      [OFF_REFERENCE] = "vs ref", [TIME] = "time",
         [REPLAYED] = "replayed", [ATOMICS] = "atomics",      [LIBRARY] = "library"};
-    SbRow row = {0};
+    SbTableRow row = {0};
     for (size_t i = 0; i < COLUMN_COUNT; i++)
         row.entries[i] = (SbTableEntry){headings[i], SB_INK_FAINT};
     for (size_t i = 0; i < sb_axis_count; i++)
@@ -106,12 +106,12 @@ static SbRow heading(void)
 void sb_section_table(SbPage *page, const SbResult *result)
 {
 
-    SbRow *rows = NULL;
+    SbTableRow *rows = NULL;
     size_t count = 0;
     *SB_APPEND(page->pool, rows, count) = heading();
     for (SbGroup group = {0}; sb_next_group(result, &group);) {
         *SB_APPEND(page->pool, rows, count) =
-            (SbRow){.entries = {{group.first->experiment, SB_INK_BOLD}}, .spans = true};
+            (SbTableRow){.entries = {{group.first->experiment, SB_INK_BOLD}}, .spans = true};
         for (const SbVariantResult *variant = group.first; variant < group.end; variant++)
             *SB_APPEND(page->pool, rows, count) = row_of(page->pool, variant, group.fastest);
     }

@@ -2,7 +2,7 @@
 
 #include "model/poison.h"
 
-static SbRegion *region_for(SbMemory *memory, const SbModule *module, const SbBuffer *buffer)
+static SbRegion *region_for(SbGlobalMemory *memory, const SbModule *module, const SbBuffer *buffer)
 {
     for (size_t i = 0; buffer->symbol && i < module->image->module->variable_count; i++) {
         SbRegion *variable = module->variables[i];
@@ -29,7 +29,7 @@ static void fill(SbRegion *region, uint32_t index, const uint64_t *poisons)
         sb_pattern_fill(sb_pattern_poison(buffer->type, index, poisons[index]), region->data, size);
 }
 
-SbRegion **sb_load_buffers(SbMemory *memory, const SbModule *module, const SbCell *cell, const uint64_t *poisons)
+SbRegion **sb_load_buffers(SbGlobalMemory *memory, const SbModule *module, const SbCell *cell, const uint64_t *poisons)
 {
     SbRegion **regions = SB_NEW(memory->state->pool, SbRegion *, cell->buffer_count);
     for (uint32_t i = 0; i < cell->buffer_count; i++) {

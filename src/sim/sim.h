@@ -1,4 +1,4 @@
-/* Executes PTX on the host under a seeded scheduler, and reports what its checkers witness. */
+/* Executes PTX on the host under a seeded scheduler, and reports what its checkers find. */
 #pragma once
 
 #include "model/backend.h"
@@ -32,8 +32,8 @@ typedef struct {
     uint64_t runs;       /* whole or partial runs made */
     SbFindings findings; /* defects, faults, notes and order-dependent atomics; none that a reduction caused */
     bool varied;         /* whole runs under different schedules gave different outputs */
-} SbWitness;
+} SbSimReport;
 
-/* A second opinion on a cell that a GPU runs: looks for defects for at most about `seconds`, on the calling thread.
- * Simulates only part of a launch that does not fit the time or the memory. `witness` lives in `pool`. */
-void sb_sim_witness(SbPool *pool, const SbJob *job, const SbCell *cell, double seconds, SbWitness *witness);
+/* Checks a cell that a GPU runs: looks for defects for at most about `seconds`, on the calling thread.
+ * Simulates only part of a launch that does not fit the time or the memory. `report` lives in `pool`. */
+void sb_sim_check(SbPool *pool, const SbJob *job, const SbCell *cell, double seconds, SbSimReport *report);

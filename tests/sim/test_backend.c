@@ -77,49 +77,51 @@ static void waived_race_does_not_hide_a_fault(void)
     g_assert_true(sb_findings_have(&waived.findings, SB_KIND_FAULT));
 }
 
-static SbWitness witness(Trial *trial, const char *settings, double seconds)
+static SbSimReport check_within(Trial *trial, const char *settings, double seconds)
 {
     const SbJob *job = prepare_job(trial, "backend.cu", settings);
-    SbWitness result;
-    sb_sim_witness(trial->pool, job, sb_first_cell(job), seconds, &result);
+    SbSimReport result;
+    sb_sim_check(trial->pool, job, sb_first_cell(job), seconds, &result);
     return result;
 }
 
-static void witness_makes_a_few_whole_runs(void)
+static void a_budgeted_check_makes_a_few_whole_runs(void)
 {
     g_autoptr(Trial) trial = trial_new();
-    SbWitness small = witness(trial, "launch: [{kernel: adds, grid: 8, args: *data}]", 100);
+    SbSimReport small = check_within(trial, "launch: [{kernel: adds, grid: 8, args: *data}]", 100);
     g_assert_true(small.coverage == SB_COVERAGE_DONE && small.varied && small.runs == 4);
     g_assert_cmpuint(small.findings.count, ==, 1);
     g_assert_cmpint(small.findings.items[0].cause, ==, SB_CAUSE_FLOAT_ATOMIC_ORDER);
 }
 
-static void witness_finds_a_race_in_a_launch_that_cannot_finish(void)
+static void a_budgeted_check_finds_a_race_in_a_launch_that_cannot_finish(void)
 {
     g_autoptr(Trial) trial = trial_new();
-    SbWitness racy = witness(trial, "launch: [{kernel: long_and_racy, grid: 65536, block: 64, args: *data}]", 0.5);
+    SbSimReport racy =
+        check_within(trial, "launch: [{kernel: long_and_racy, grid: 65536, block: 64, args: *data}]", 0.5);
     g_assert_cmpint(racy.coverage, ==, SB_COVERAGE_REDUCED);
     assert_contains(racy.detail, "of 65536 blocks of long_and_racy");
     g_assert_true(sb_findings_have(&racy.findings, SB_KIND_DEFECT));
-    SbWitness right = witness(trial, "launch: [{kernel: long_and_right, grid: 65536, block: 64, args: *data}]", 0.5);
+    SbSimReport right =
+        check_within(trial, "launch: [{kernel: long_and_right, grid: 65536, block: 64, args: *data}]", 0.5);
     g_assert_true(right.coverage == SB_COVERAGE_REDUCED && right.findings.count == 0);
 }
 
-static void witness_blames_nothing_on_skipped_blocks(void)
+static void a_budgeted_check_blames_nothing_on_skipped_blocks(void)
 {
     g_autoptr(Trial) trial = trial_new();
-    SbWitness reduced = witness(trial,
-                                "launch: [{kernel: numbers_places, grid: 2000000000, args: *data},"
-                                " {kernel: uses_places, grid: 1, args: *data}]",
-                                0.5);
+    SbSimReport reduced = check_within(trial,
+                                       "launch: [{kernel: numbers_places, grid: 2000000000, args: *data},"
+                                       " {kernel: uses_places, grid: 1, args: *data}]",
+                                       0.5);
     g_assert_cmpint(reduced.coverage, ==, SB_COVERAGE_REDUCED);
     g_assert_cmpstr(findings_text(trial->pool, &reduced.findings), ==, "");
 }
 
-static void witness_names_what_it_lacks(void)
+static void a_budgeted_check_names_what_it_lacks(void)
 {
     g_autoptr(Trial) trial = trial_new();
-    SbWitness texture = witness(trial, "launch: [{kernel: samples_a_texture, grid: 1, args: *data}]", 100);
+    SbSimReport texture = check_within(trial, "launch: [{kernel: samples_a_texture, grid: 1, args: *data}]", 100);
     g_assert_true(texture.coverage == SB_COVERAGE_UNSUPPORTED && texture.findings.count == 0);
     assert_contains(texture.detail, "tex.1d.v4.s32.s32 at backend.cu:");
 }
@@ -143,10 +145,10 @@ int main(int argc, char **argv)
     ADD(slow_kernel_is_a_timeout_not_a_deadlock);
     ADD(unwritten_outputs_are_counted);
     ADD(waived_race_does_not_hide_a_fault);
-    ADD(witness_makes_a_few_whole_runs);
-    ADD(witness_finds_a_race_in_a_launch_that_cannot_finish);
-    ADD(witness_blames_nothing_on_skipped_blocks);
-    ADD(witness_names_what_it_lacks);
+    ADD(a_budgeted_check_makes_a_few_whole_runs);
+    ADD(a_budgeted_check_finds_a_race_in_a_launch_that_cannot_finish);
+    ADD(a_budgeted_check_blames_nothing_on_skipped_blocks);
+    ADD(a_budgeted_check_names_what_it_lacks);
     ADD(estimate_extrapolates_from_a_sample);
     return g_test_run();
 }

@@ -136,7 +136,7 @@ static void allocations_come_and_go_without_overlap_or_growth(void)
 {
     g_auto(Bench) bench = bench_new(0);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    SbMemory *memory = &bench.device->memory;
+    SbGlobalMemory *memory = &bench.device->memory;
     uint64_t used = bench.device->state.memory;
     SbRegion *live[16] = {NULL};
     for (int i = 0; i < 20000; i++) {

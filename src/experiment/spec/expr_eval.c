@@ -45,7 +45,7 @@ static const char *integer_power(SbInteger base, SbInteger exponent, SbValue *ou
     return NULL;
 }
 
-static const char *integer_divide(SbOp op, SbInteger a, SbInteger b, SbValue *out)
+static const char *integer_divide(SbExprOp op, SbInteger a, SbInteger b, SbValue *out)
 {
     if (b == 0)
         return by_zero;
@@ -57,7 +57,7 @@ static const char *integer_divide(SbOp op, SbInteger a, SbInteger b, SbValue *ou
     return give_integer(op == SB_OP_MODULO ? rest : quotient, out);
 }
 
-static const char *shift(SbOp op, SbInteger a, SbInteger count, SbValue *out)
+static const char *shift(SbExprOp op, SbInteger a, SbInteger count, SbValue *out)
 {
     if (count < 0)
         return "a shift by a negative count";
@@ -66,7 +66,7 @@ static const char *shift(SbOp op, SbInteger a, SbInteger count, SbValue *out)
     return count < 64 ? multiply(a, (SbInteger)1 << count, out) : too_large;
 }
 
-static const char *integer_binary(SbOp op, SbInteger a, SbInteger b, SbValue *out)
+static const char *integer_binary(SbExprOp op, SbInteger a, SbInteger b, SbValue *out)
 {
     switch (op) {
     case SB_OP_ADD:
@@ -91,7 +91,7 @@ static const char *integer_binary(SbOp op, SbInteger a, SbInteger b, SbValue *ou
     }
 }
 
-static const char *real_divide(SbOp op, double a, double b, SbValue *out)
+static const char *real_divide(SbExprOp op, double a, double b, SbValue *out)
 {
     if (b == 0)
         return by_zero;
@@ -105,7 +105,7 @@ static const char *real_divide(SbOp op, double a, double b, SbValue *out)
     return give_real(op == SB_OP_MODULO ? copysign(rest, b) : quotient, out);
 }
 
-static const char *real_binary(SbOp op, double a, double b, SbValue *out)
+static const char *real_binary(SbExprOp op, double a, double b, SbValue *out)
 {
     switch (op) {
     case SB_OP_ADD:
@@ -139,7 +139,7 @@ static int compare(SbValue a, SbValue b)
 }
 
 /* The result replaces `*a`. */
-static const char *binary(SbOp op, SbValue *a, const SbValue *b)
+static const char *binary(SbExprOp op, SbValue *a, const SbValue *b)
 {
     if (op == SB_OP_MIN || op == SB_OP_MAX) {
         if (compare(*b, *a) == (op == SB_OP_MIN ? SB_LESS : SB_GREATER))
@@ -238,7 +238,7 @@ const char *sb_expr_eval_element(const SbExpr *bound, const SbInitScope *element
     return evaluate(bound->terms, (int)bound->term_count - 1, element, value);
 }
 
-static SbOp element_op(const char *name)
+static SbExprOp element_op(const char *name)
 {
     return strcmp(name, "i") == 0         ? SB_OP_INDEX
            : strcmp(name, "uniform") == 0 ? SB_OP_UNIFORM

@@ -13,7 +13,7 @@ typedef enum { CHOICE, OR, AND, NOT, COMPARISON, BIT_OR, BIT_XOR, BIT_AND, SHIFT
 typedef struct {
     const char *text;
     Level level;
-    SbOp op;
+    SbExprOp op;
     int outcomes;
 } Operator;
 
@@ -44,7 +44,7 @@ static const Operator operators[] = {
 
 typedef struct {
     const char *name;
-    SbOp op;
+    SbExprOp op;
     double (*function)(double);
 } Function;
 

@@ -36,7 +36,7 @@ typedef enum {
     SB_OP_MIN,
     SB_OP_MAX,
     SB_OP_COMPARE, /* left, right, and what continues a chain such as a < b < c */
-} SbOp;
+} SbExprOp;
 
 /* A comparison is the set of outcomes that make it true. */
 enum { SB_LESS = 1, SB_EQUAL = 2, SB_GREATER = 4, SB_UNORDERED = 8 };
@@ -44,7 +44,7 @@ enum { SB_LESS = 1, SB_EQUAL = 2, SB_GREATER = 4, SB_UNORDERED = 8 };
 enum { SB_NO_TERM = -1 };
 
 typedef struct SbTerm {
-    SbOp op;
+    SbExprOp op;
     int operands[3]; /* indices of earlier terms, or SB_NO_TERM */
     union {
         SbValue number;

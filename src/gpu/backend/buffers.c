@@ -34,15 +34,15 @@ static bool allocate(SbBuffers *buffers, uint64_t size, SbAddress *address, GErr
     return allocated;
 }
 
-static SbRegion *region_of(const SbBuffers *buffers, uint32_t buffer)
+static SbResetRegion *region_of(const SbBuffers *buffers, uint32_t buffer)
 {
-    return &g_array_index(buffers->regions, SbRegion, buffers->placed[buffer].region);
+    return &g_array_index(buffers->regions, SbResetRegion, buffers->placed[buffer].region);
 }
 
 static bool start_restoring(SbBuffers *buffers, uint32_t index, GError **error)
 {
     const SbBuffer *buffer = &buffers->cell->buffers[index];
-    SbRegion *region = region_of(buffers, index);
+    SbResetRegion *region = region_of(buffers, index);
     region->reset_size = sb_buffer_size(buffer);
     buffers->longest_region = MAX(buffers->longest_region, region->reset_size);
     return buffer->fill != SB_FILL_DATA ||
@@ -76,7 +76,7 @@ static bool find_room(SbBuffers *buffers, uint32_t index, GError **error)
     if (!allocate(buffers, sb_buffer_size(buffer) + 2 * SB_GUARD_SIZE, address, error))
         return false;
     *address += SB_GUARD_SIZE;
-    SbRegion guards[] = {
+    SbResetRegion guards[] = {
         {.address = *address - SB_GUARD_SIZE, .poison_of = (int32_t)index, .guard = 1},
         {.address = *address + sb_buffer_size(buffer), .poison_of = (int32_t)index, .guard = 2},
     };
@@ -87,7 +87,7 @@ static bool find_room(SbBuffers *buffers, uint32_t index, GError **error)
 static bool watch_output(SbBuffers *buffers, uint32_t index, GError **error)
 {
     const SbBuffer *buffer = &buffers->cell->buffers[index];
-    SbRegion *region = region_of(buffers, index);
+    SbResetRegion *region = region_of(buffers, index);
     uint64_t size = sb_output_size(buffer);
     /* A module variable need not be aligned for the kernels that hash and compare. */
     if (buffers->slots > 1 || buffer->symbol) {
@@ -107,9 +107,9 @@ static bool place(SbBuffers *buffers, uint32_t index, GError **error)
     if (!find_room(buffers, index, error))
         return false;
     placed->region = buffers->regions->len;
-    SbRegion region = {.address = placed->address,
-                       .constant = sb_pattern_constant(buffer->type, buffer->constant),
-                       .poison_of = buffer->fill == SB_FILL_POISON ? (int32_t)index : -1};
+    SbResetRegion region = {.address = placed->address,
+                            .constant = sb_pattern_constant(buffer->type, buffer->constant),
+                            .poison_of = buffer->fill == SB_FILL_POISON ? (int32_t)index : -1};
     g_array_append_val(buffers->regions, region);
 
     uint64_t size = sb_buffer_size(buffer);
@@ -137,7 +137,7 @@ static bool keep_variable(SbBuffers *buffers, const SbVariable *variable, GError
         return true;
     if (!sb_driver_check(&buffers->gpu->driver, result, "cuModuleGetGlobal", error))
         return false;
-    SbRegion region = {.address = address + covered, .reset_size = size - covered, .poison_of = -1};
+    SbResetRegion region = {.address = address + covered, .reset_size = size - covered, .poison_of = -1};
     if (!allocate(buffers, region.reset_size, &region.source, error))
         return false;
     g_array_append_val(buffers->regions, region);
@@ -148,7 +148,7 @@ static bool keep_variable(SbBuffers *buffers, const SbVariable *variable, GError
 static bool upload_regions(SbBuffers *buffers, GError **error)
 {
     return sb_gpu_memory.upload(buffers->gpu, buffers->reset.regions, buffers->regions->data,
-                                buffers->regions->len * sizeof(SbRegion), error);
+                                buffers->regions->len * sizeof(SbResetRegion), error);
 }
 
 static bool make_tables(SbBuffers *buffers, GError **error)
@@ -159,7 +159,7 @@ static bool make_tables(SbBuffers *buffers, GError **error)
     buffers->reset.alarm = (uintptr_t)buffers->alarm;
     return buffers->alarm && allocate(buffers, poisons_size, &buffers->device_poisons, error) &&
            allocate(buffers, buffers->regions->len * sizeof(uint32_t), &buffers->reset.damage, error) &&
-           allocate(buffers, buffers->regions->len * sizeof(SbRegion), &buffers->reset.regions, error) &&
+           allocate(buffers, buffers->regions->len * sizeof(SbResetRegion), &buffers->reset.regions, error) &&
            upload_regions(buffers, error);
 }
 
@@ -182,7 +182,7 @@ SbBuffers *sb_buffers_new(SbGpu *gpu, const SbCell *cell, CUmodule module, uint6
         .slots = count_slots(cell, most_runs),
         .bare = bare,
         .placed = g_new0(Placed, cell->buffer_count),
-        .regions = g_array_new(false, false, sizeof(SbRegion)),
+        .regions = g_array_new(false, false, sizeof(SbResetRegion)),
         .allocations = g_array_new(false, false, sizeof(SbAddress)),
         .longest_region = 16 * SB_GUARD_SIZE,
     };
@@ -224,7 +224,7 @@ SbAddress sb_buffers_address(const SbBuffers *buffers, uint32_t buffer)
 
 SbAddress sb_buffers_output(const SbBuffers *buffers, uint32_t slot, uint32_t buffer)
 {
-    const SbRegion *region = region_of(buffers, buffer);
+    const SbResetRegion *region = region_of(buffers, buffer);
     return region->stash ? region->stash + slot * region->stash_stride : region->address;
 }
 
@@ -277,7 +277,7 @@ static bool report_overruns(SbBuffers *buffers, SbOutcome *outcome, GError **err
     if (!sb_gpu_memory.download(buffers->gpu, damage, buffers->reset.damage, count * sizeof *damage, error))
         return false;
     for (size_t i = 0; i < count; i++) {
-        const SbRegion *guard = &g_array_index(buffers->regions, SbRegion, i);
+        const SbResetRegion *guard = &g_array_index(buffers->regions, SbResetRegion, i);
         if (!damage[i])
             continue;
         const SbBuffer *buffer = &buffers->cell->buffers[guard->poison_of];

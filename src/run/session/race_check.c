@@ -23,7 +23,7 @@ struct SbSimulatorCheck {
     uint32_t *cells;
     size_t cell_count;
     double seconds_per_cell;
-    SbWitness *witnesses;
+    SbSimReport *reports;
 
     SbVariantResult variant;
 };
@@ -45,7 +45,7 @@ static void simulate_cell(void *context, size_t i)
 {
     SbSimulatorCheck *check = context;
     const SbJob *job = check->simulated;
-    sb_sim_witness(check->pool, job, &job->cells[check->cells[i]], check->seconds_per_cell, &check->witnesses[i]);
+    sb_sim_check(check->pool, job, &job->cells[check->cells[i]], check->seconds_per_cell, &check->reports[i]);
 }
 
 static void lower_check(SbChecks *checks, SbCheck coverage, const char *detail)
@@ -56,21 +56,21 @@ static void lower_check(SbChecks *checks, SbCheck coverage, const char *detail)
     }
 }
 
-static void take_findings(SbSimulatorCheck *check, uint32_t cell, const SbWitness *witness)
+static void take_findings(SbSimulatorCheck *check, uint32_t cell, const SbSimReport *report)
 {
     static const SbCheck checks[] = {[SB_COVERAGE_DONE] = SB_CHECK_DONE,
                                      [SB_COVERAGE_REDUCED] = SB_CHECK_REDUCED,
                                      [SB_COVERAGE_UNSUPPORTED] = SB_CHECK_UNSUPPORTED};
-    lower_check(&check->variant.checks, checks[witness->coverage], witness->detail);
-    for (size_t i = 0; i < witness->findings.count; i++) {
-        SbFinding finding = witness->findings.items[i];
+    lower_check(&check->variant.checks, checks[report->coverage], report->detail);
+    for (size_t i = 0; i < report->findings.count; i++) {
+        SbFinding finding = report->findings.items[i];
         finding.cell = cell;
         finding.evidence = check->simulated->reduced ? SB_EVIDENCE_AT_SIM_SIZES : SB_EVIDENCE_SIMULATOR;
         sb_variant_add_finding(check->pool, &check->variant, &finding);
         /* If the GPU's runs agree after all, the judge drops the finding and keeps this. */
         finding.note = true;
         finding.message = "the simulator saw this order change the output, though the GPU's runs did not";
-        if (witness->varied && sb_cause_kind(finding.cause) == SB_KIND_ORDERING)
+        if (report->varied && sb_cause_kind(finding.cause) == SB_KIND_ORDERING)
             sb_variant_add_finding(check->pool, &check->variant, &finding);
     }
 }
@@ -89,10 +89,10 @@ static void choose_cells(SbSimulatorCheck *check, const SbJob *job, double secon
 
 static void simulate_cells(SbSimulatorCheck *check)
 {
-    check->witnesses = SB_NEW(check->pool, SbWitness, check->cell_count);
+    check->reports = SB_NEW(check->pool, SbSimReport, check->cell_count);
     sb_parallel_for(check->cell_count, simulate_cell, check);
     for (size_t i = 0; i < check->cell_count; i++)
-        take_findings(check, check->cells[i], &check->witnesses[i]);
+        take_findings(check, check->cells[i], &check->reports[i]);
 }
 
 /* False if the experiment has no `sim` sizes, or they do not work out. */

@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     SbRunPolicy policy;
     SbRunState state;
-    SbMemory memory;
+    SbGlobalMemory memory;
     SbChecker checkers[SB_MOST_CHECKERS];
     size_t checker_count;
     GPtrArray *grids; /* since the last synchronisation, in the order of their launches */

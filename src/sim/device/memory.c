@@ -15,12 +15,12 @@ typedef struct {
     char name[];
 } Freed;
 
-void sb_memory_init(SbMemory *memory, SbRunState *state)
+void sb_memory_init(SbGlobalMemory *memory, SbRunState *state)
 {
-    *memory = (SbMemory){state, g_ptr_array_new(), .next_address = FIRST_ADDRESS};
+    *memory = (SbGlobalMemory){state, g_ptr_array_new(), .next_address = FIRST_ADDRESS};
 }
 
-void sb_memory_clear(SbMemory *memory)
+void sb_memory_clear(SbGlobalMemory *memory)
 {
     for (size_t i = 0; i < memory->regions->len; i++)
         sb_arena_free(((SbRegion *)memory->regions->pdata[i])->arena);
@@ -28,13 +28,13 @@ void sb_memory_clear(SbMemory *memory)
     g_queue_clear_full(&memory->freed, g_free);
 }
 
-static SbRegion *region_at(const SbMemory *memory, size_t index)
+static SbRegion *region_at(const SbGlobalMemory *memory, size_t index)
 {
     return index < memory->regions->len ? memory->regions->pdata[index] : NULL;
 }
 
 /* How many regions start at or below the address. */
-static size_t count_up_to(const SbMemory *memory, uint64_t address)
+static size_t count_up_to(const SbGlobalMemory *memory, uint64_t address)
 {
     size_t low = 0, high = memory->regions->len;
     while (low < high) {
@@ -48,7 +48,7 @@ static size_t count_up_to(const SbMemory *memory, uint64_t address)
 }
 
 /* The first place from `start` on with `gap` free bytes on both sides; 0 if there is none. */
-static uint64_t first_fit(const SbMemory *memory, uint64_t start, uint64_t size, uint64_t gap)
+static uint64_t first_fit(const SbGlobalMemory *memory, uint64_t start, uint64_t size, uint64_t gap)
 {
     for (size_t next = count_up_to(memory, start);; next++) {
         const SbRegion *before = region_at(memory, next - 1), *after = region_at(memory, next);
@@ -63,7 +63,7 @@ static uint64_t first_fit(const SbMemory *memory, uint64_t start, uint64_t size,
 
 /* The gaps shrink harmonically: 128 GiB before the first allocation, 2 GiB before the thousandth, and 2 MiB before the
  * millionth. A billion of them take half of the addresses. */
-static uint64_t choose_address(SbMemory *memory, uint64_t size)
+static uint64_t choose_address(SbGlobalMemory *memory, uint64_t size)
 {
     uint64_t gap = MAX((UINT64_C(1) << 41) / (16 + memory->allocations++), ALIGNMENT);
     uint64_t address = first_fit(memory, memory->next_address, size, gap);
@@ -72,7 +72,8 @@ static uint64_t choose_address(SbMemory *memory, uint64_t size)
     return address;
 }
 
-SbRegion *sb_memory_allocate(SbMemory *memory, const char *name, SbSpace space, uint64_t size, const void *borrowed)
+SbRegion *sb_memory_allocate(SbGlobalMemory *memory, const char *name, SbSpace space, uint64_t size,
+                             const void *borrowed)
 {
     SbArena *arena = sb_arena_new(memory->state, true);
     SbRegion *region = SB_NEW(arena->pool, SbRegion, 1);
@@ -92,7 +93,7 @@ SbRegion *sb_memory_allocate(SbMemory *memory, const char *name, SbSpace space, 
     return region;
 }
 
-void sb_memory_free(SbMemory *memory, SbRegion *region)
+void sb_memory_free(SbGlobalMemory *memory, SbRegion *region)
 {
     size_t index = count_up_to(memory, region->address) - 1;
     /* Only those that found no room share an address. */
@@ -110,7 +111,7 @@ void sb_memory_free(SbMemory *memory, SbRegion *region)
     sb_arena_free(region->arena);
 }
 
-SbRegion *sb_memory_find(const SbMemory *memory, uint64_t address)
+SbRegion *sb_memory_find(const SbGlobalMemory *memory, uint64_t address)
 {
     size_t next = count_up_to(memory, address);
     SbRegion *before = region_at(memory, next - 1);
@@ -122,7 +123,7 @@ SbRegion *sb_memory_find(const SbMemory *memory, uint64_t address)
     return MIN(beyond, short_by) > FARTHEST_STRAY ? NULL : beyond <= short_by ? before : after;
 }
 
-const char *sb_memory_freed_at(const SbMemory *memory, uint64_t address)
+const char *sb_memory_freed_at(const SbGlobalMemory *memory, uint64_t address)
 {
     for (const GList *link = memory->freed.head; link; link = link->next) {
         const Freed *freed = link->data;

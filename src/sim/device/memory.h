@@ -30,20 +30,21 @@ typedef struct {
     GPtrArray *regions; /* by address */
     GQueue freed;       /* the latest few, without their contents */
     uint64_t next_address, allocations;
-} SbMemory;
+} SbGlobalMemory;
 
-void sb_memory_init(SbMemory *memory, SbRunState *state);
-void sb_memory_clear(SbMemory *memory);
+void sb_memory_init(SbGlobalMemory *memory, SbRunState *state);
+void sb_memory_clear(SbGlobalMemory *memory);
 
 /* Copies `name`. The region is zeroed; or it starts as `borrowed`, which has to outlive it and is never written. If
  * there is no room, the run is exhausted and the region's `data` is NULL. */
-SbRegion *sb_memory_allocate(SbMemory *memory, const char *name, SbSpace space, uint64_t size, const void *borrowed);
-void sb_memory_free(SbMemory *memory, SbRegion *region);
+SbRegion *sb_memory_allocate(SbGlobalMemory *memory, const char *name, SbSpace space, uint64_t size,
+                             const void *borrowed);
+void sb_memory_free(SbGlobalMemory *memory, SbRegion *region);
 
 /* The region that holds the address; else the nearest, if it is near enough to have been meant; else NULL. */
-SbRegion *sb_memory_find(const SbMemory *memory, uint64_t address);
+SbRegion *sb_memory_find(const SbGlobalMemory *memory, uint64_t address);
 /* The name of a recently freed region that held the address; NULL if there is none. */
-const char *sb_memory_freed_at(const SbMemory *memory, uint64_t address);
+const char *sb_memory_freed_at(const SbGlobalMemory *memory, uint64_t address);
 
 /* False if there is no room for a copy of borrowed data. */
 bool sb_region_prepare_write(SbRegion *region);

@@ -22,7 +22,7 @@ static void initialise(const SbModule *module, const SbPtxVariable *variable)
         relocate(module, &variable->relocations[i], region->data);
 }
 
-SbModule *sb_module_load(SbMemory *memory, const SbImage *image)
+SbModule *sb_module_load(SbGlobalMemory *memory, const SbImage *image)
 {
     const SbPtxModule *ptx = image->module;
     SbModule *module = SB_NEW(memory->state->pool, SbModule, 1);

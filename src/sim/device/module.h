@@ -10,4 +10,4 @@ typedef struct {
 } SbModule;
 
 /* Allocates and initialises the variables. The module lives as long as the memory, and borrows `image`. */
-SbModule *sb_module_load(SbMemory *memory, const SbImage *image);
+SbModule *sb_module_load(SbGlobalMemory *memory, const SbImage *image);

@@ -33,7 +33,7 @@ typedef struct {
     int32_t poison_of;                        /* the buffer whose poison is the pattern; -1 for `constant` */
     uint32_t guard;                           /* 1 before a buffer, 2 after it; else 0 */
     uint64_t stash, stash_stride, stash_size; /* where each run's output is put aside */
-} SbRegion;
+} SbResetRegion;
 
 /* sb_reset: one region along y. */
 typedef struct {

@@ -11,7 +11,7 @@ __device__ uint8_t pattern_byte(SbPattern pattern, uint64_t offset)
     return (uint8_t)(sb_pattern_word(pattern, offset / 8) >> offset % 8 * 8);
 }
 
-__device__ SbPattern pattern_of(const SbRegion &region, uint64_t poisons)
+__device__ SbPattern pattern_of(const SbResetRegion &region, uint64_t poisons)
 {
     if (region.poison_of < 0 || !poisons)
         return region.constant;
@@ -20,7 +20,7 @@ __device__ SbPattern pattern_of(const SbRegion &region, uint64_t poisons)
     return pattern;
 }
 
-__device__ void reset_guard(const SbRegion &region, const SbResetArguments &a, uint64_t thread, uint64_t threads)
+__device__ void reset_guard(const SbResetRegion &region, const SbResetArguments &a, uint64_t thread, uint64_t threads)
 {
     uint8_t *bytes = (uint8_t *)region.address;
     SbPattern finished = pattern_of(region, a.finished_poisons), coming = pattern_of(region, a.coming_poisons);
@@ -35,7 +35,7 @@ __device__ void reset_guard(const SbRegion &region, const SbResetArguments &a, u
 }
 
 // One thread saves and then resets the same bytes, so the two need no barrier between them.
-__device__ void reset_data(const SbRegion &region, const SbResetArguments &a, uint64_t thread, uint64_t threads)
+__device__ void reset_data(const SbResetRegion &region, const SbResetArguments &a, uint64_t thread, uint64_t threads)
 {
     uint64_t saved = a.finished_poisons ? region.stash_size : 0, reset = a.coming_poisons ? region.reset_size : 0;
     uint64_t stash = region.stash + a.finished_slot * region.stash_stride, size = max(saved, reset);
@@ -62,7 +62,7 @@ __device__ void reset_data(const SbRegion &region, const SbResetArguments &a, ui
 
 extern "C" __global__ void __launch_bounds__(SB_RESET_THREADS) sb_reset(SbResetArguments a)
 {
-    SbRegion region = ((const SbRegion *)a.regions)[blockIdx.y];
+    SbResetRegion region = ((const SbResetRegion *)a.regions)[blockIdx.y];
     uint64_t thread = (uint64_t)blockIdx.x * blockDim.x + threadIdx.x, threads = (uint64_t)gridDim.x * blockDim.x;
     if (region.guard)
         reset::reset_guard(region, a, thread, threads);

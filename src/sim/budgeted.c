@@ -40,20 +40,20 @@ static const char *progress_text(SbPool *pool, const SbCellRun *run)
 }
 
 /* Returns whether there is any point in going on. */
-static bool collect(SbPool *pool, const SbCellRun *run, SbWitness *witness)
+static bool collect(SbPool *pool, const SbCellRun *run, SbSimReport *report)
 {
     const SbRunState *state = &run->device->state;
     SbFindings findings = {0};
     sb_run_collect(state->pool, run, &findings);
-    witness->runs++;
+    report->runs++;
     for (const SbFinding *finding = findings.items; finding < findings.items + findings.count; finding++) {
         if (finding->cause != SB_CAUSE_UNSUPPORTED) {
-            sb_findings_add(pool, &witness->findings, finding);
+            sb_findings_add(pool, &report->findings, finding);
             continue;
         }
         g_autofree char *file = g_path_get_basename(finding->sites[0].file);
-        witness->coverage = SB_COVERAGE_UNSUPPORTED;
-        witness->detail = sb_pool_printf(pool, "%s at %s:%d", finding->subject, file, finding->sites[0].line);
+        report->coverage = SB_COVERAGE_UNSUPPORTED;
+        report->detail = sb_pool_printf(pool, "%s at %s:%d", finding->subject, file, finding->sites[0].line);
     }
     return !state->fault && !state->used_undefined && !sb_interrupted();
 }
@@ -68,7 +68,7 @@ static bool outputs_differ(const SbCellRun *run, const void *const *others)
 }
 
 /* After a whole run that took `cost` seconds, makes more while they fit. */
-static void repeat(SbPool *pool, const SbCellRun *first, double cost, double deadline, SbWitness *witness)
+static void repeat(SbPool *pool, const SbCellRun *first, double cost, double deadline, SbSimReport *report)
 {
     const void **outputs = sb_run_keep_outputs(first->device->state.pool, first);
     bool go_on = outputs;
@@ -76,46 +76,46 @@ static void repeat(SbPool *pool, const SbCellRun *first, double cost, double dea
          number++) {
         g_autoptr(SbCellRun) run = simulate(first->decoded, number, SB_RUN_WHOLE, deadline);
         if (run->device->state.status == SB_RUNNING) {
-            witness->varied |= outputs_differ(run, outputs);
+            report->varied |= outputs_differ(run, outputs);
             sb_run_blame_atomics(run, outputs);
         }
-        go_on = collect(pool, run, witness);
+        go_on = collect(pool, run, report);
     }
     /* A GPU may vary where these few runs agreed. */
-    if (!witness->varied)
+    if (!report->varied)
         sb_run_blame_atomics(first, NULL);
 }
 
 /* The first full-size run gets half of the time. Returns whether it was cut short, and a sample is worth taking. */
-static bool try_whole_runs(SbPool *pool, const SbDecodedCell *decoded, double deadline, SbWitness *witness)
+static bool try_whole_runs(SbPool *pool, const SbDecodedCell *decoded, double deadline, SbSimReport *report)
 {
     double begin = sb_clock_seconds(CLOCK_MONOTONIC);
     g_autoptr(SbCellRun) run = simulate(decoded, 0, SB_RUN_WHOLE, (begin + deadline) / 2);
     SbStatus status = run->device->state.status;
     if (status == SB_RUNNING)
-        repeat(pool, run, sb_clock_seconds(CLOCK_MONOTONIC) - begin, deadline, witness);
+        repeat(pool, run, sb_clock_seconds(CLOCK_MONOTONIC) - begin, deadline, report);
     if (status == SB_EXHAUSTED) {
-        witness->coverage = SB_COVERAGE_REDUCED;
-        witness->detail = progress_text(pool, run);
+        report->coverage = SB_COVERAGE_REDUCED;
+        report->detail = progress_text(pool, run);
         sb_blame_contended_sums(run->influence);
     }
-    return collect(pool, run, witness) && status == SB_EXHAUSTED;
+    return collect(pool, run, report) && status == SB_EXHAUSTED;
 }
 
-void sb_sim_witness(SbPool *pool, const SbJob *job, const SbCell *cell, double seconds, SbWitness *witness)
+void sb_sim_check(SbPool *pool, const SbJob *job, const SbCell *cell, double seconds, SbSimReport *report)
 {
     double deadline = sb_clock_seconds(CLOCK_MONOTONIC) + seconds;
     g_autoptr(SbPool) scratch = sb_pool_new();
     g_autoptr(GError) error = NULL;
     const SbDecodedCell *decoded = decode(scratch, job, cell, &error);
-    *witness = (SbWitness){.coverage = decoded ? SB_COVERAGE_DONE : SB_COVERAGE_UNSUPPORTED};
+    *report = (SbSimReport){.coverage = decoded ? SB_COVERAGE_DONE : SB_COVERAGE_UNSUPPORTED};
     if (!decoded) {
-        witness->detail = sb_pool_strdup(pool, error->message);
-    } else if (try_whole_runs(pool, decoded, deadline, witness)) {
+        report->detail = sb_pool_strdup(pool, error->message);
+    } else if (try_whole_runs(pool, decoded, deadline, report)) {
         g_autoptr(SbCellRun) sample = simulate(decoded, 1, SB_RUN_SAMPLE, deadline);
         sb_run_blame_atomics(sample, NULL);
         sb_blame_contended_sums(sample->influence);
-        collect(pool, sample, witness);
+        collect(pool, sample, report);
     }
 }
 
