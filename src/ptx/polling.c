@@ -33,12 +33,12 @@ static bool is_tested(SbSlice *slice, uint32_t access)
     return false;
 }
 
-static bool leaves_or_repeats(const SbPtxNode *branch, SbLoop loop)
+static bool leaves_or_repeats(const SbPtxNode *branch, SbPtxLoop loop)
 {
     return branch->kind == SB_NODE_BRANCH && (branch->target <= loop.head || branch->target > loop.tail);
 }
 
-static bool controls_loop(const SbSlice *slice, SbLoop loop, uint32_t at)
+static bool controls_loop(const SbSlice *slice, SbPtxLoop loop, uint32_t at)
 {
     const SbPtxNode *node = &slice->nodes[at];
     /* `@p bra stay; bra leave;` is the same test, turned round. */
@@ -49,7 +49,7 @@ static bool controls_loop(const SbSlice *slice, SbLoop loop, uint32_t at)
 
 static bool polls(SbSlice *slice, uint32_t access)
 {
-    SbLoop loop = sb_slice_loop(slice, access);
+    SbPtxLoop loop = sb_slice_loop(slice, access);
     bool decides = false;
     sb_slice_start(slice, &slice->nodes[access]);
     for (int pass = 0; loop.tail && pass < 2; pass++)

@@ -55,13 +55,13 @@ uint32_t sb_slice_limit(const SbSlice *slice, uint32_t access)
     return at;
 }
 
-SbLoop sb_slice_loop(const SbSlice *slice, uint32_t at)
+SbPtxLoop sb_slice_loop(const SbSlice *slice, uint32_t at)
 {
-    SbLoop loop = {0};
+    SbPtxLoop loop = {0};
     for (uint32_t i = at; i < MIN(slice->end, at + LONGEST_WAIT); i++) {
         const SbPtxNode *node = &slice->nodes[i];
         if (node->kind == SB_NODE_BRANCH && node->target <= at && (!loop.tail || node->target >= loop.head))
-            loop = (SbLoop){node->target, i};
+            loop = (SbPtxLoop){node->target, i};
     }
-    return at - loop.head < LONGEST_WAIT ? loop : (SbLoop){0};
+    return at - loop.head < LONGEST_WAIT ? loop : (SbPtxLoop){0};
 }

@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     uint32_t head, tail; /* nodes; the tail is 0 if there is no loop */
-} SbLoop;
+} SbPtxLoop;
 
 SbSlice sb_slice_new(SbPool *pool, const SbPtxFlow *flow);
 /* Empties the slice, but for the results of `access`, which may be NULL. */
@@ -29,7 +29,7 @@ void sb_slice_follow_shared(SbSlice *slice, const SbPtxNode *node);
 uint32_t sb_slice_limit(const SbSlice *slice, uint32_t access);
 /* The innermost loop around the node, if it is short enough to be a wait. Several branches may lead back to its head.
  */
-SbLoop sb_slice_loop(const SbSlice *slice, uint32_t at);
+SbPtxLoop sb_slice_loop(const SbSlice *slice, uint32_t at);
 
 static inline bool sb_slice_has(const SbSlice *slice, SbPtxValue value)
 {

@@ -103,7 +103,7 @@ static void find_accumulation(SbIdiomTable *table, SbSlice *slice, const SbPtxNo
 
 static bool swap_accumulates(SbSlice *slice, uint32_t access)
 {
-    SbLoop loop = sb_slice_loop(slice, access);
+    SbPtxLoop loop = sb_slice_loop(slice, access);
     sb_slice_start(slice, &slice->nodes[access]);
     for (int pass = 0; loop.tail && pass < 2; pass++)
         for (const SbPtxNode *node = slice->nodes + loop.head; node <= slice->nodes + loop.tail; node++) {

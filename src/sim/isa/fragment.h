@@ -6,8 +6,14 @@
 
 #include <glib.h>
 
-#include "sim/isa/matrix.h"
 #include "sim/isa/scalar.h"
+
+typedef struct {
+    const SbScalar *type;
+    uint8_t lines, places, run, registers;
+    uint8_t elements; /* distinct ones, in each lane */
+    bool stacked;     /* tiles come in pairs, one below the other */
+} SbFragment;
 
 static inline unsigned fragment_element_bits(const SbFragment *fragment)
 {

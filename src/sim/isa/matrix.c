@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "sim/isa/catalog.h"
-#include "sim/isa/fragment.h"
+#include "sim/isa/matrix.h"
 #include "sim/isa/mnemonic.h"
 
 typedef struct {

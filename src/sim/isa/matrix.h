@@ -2,6 +2,7 @@
  * `execute` makes the memory accesses; this says where each lane's fragment lies, and does the arithmetic. */
 #pragma once
 
+#include "sim/isa/fragment.h"
 #include "sim/isa/isa.h"
 
 typedef enum {
@@ -11,14 +12,6 @@ typedef enum {
 } SbMatrixKind;
 
 enum { SB_MOST_MATRIX_DESTINATIONS = 8, SB_MOST_MATRIX_SOURCES = 24 };
-
-/* See fragment.h. */
-typedef struct {
-    const struct SbScalar *type;
-    uint8_t lines, places, run, registers;
-    uint8_t elements; /* distinct ones, in each lane */
-    bool stacked;     /* tiles come in pairs, one below the other */
-} SbFragment;
 
 /* One decoded mnemonic. Plain data, which threads may share. */
 typedef struct {

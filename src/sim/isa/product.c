@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <math.h>
 
-#include "sim/isa/fragment.h"
+#include "sim/isa/matrix.h"
 
 enum { MOST_LINES = 32, MOST_PLACES = 64, TILE = 8 };
 
