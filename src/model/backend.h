@@ -1,6 +1,7 @@
 /* Something that runs a cell: the GPU or the simulator. Backends observe; they never judge. */
 #pragma once
 
+#include "model/coverage.h"
 #include "model/job.h"
 
 /* Where a backend's outputs lie: a host pointer, or a device address. */
@@ -26,12 +27,13 @@ typedef struct {
 
 /* The caller zeroes it and sets `pool` and `digests`. */
 typedef struct {
-    SbPool *pool;         /* owns what the backend adds */
-    SbDigest *digests;    /* [run in the batch][buffer]; only the outputs' are set */
-    SbFindings findings;  /* a fault among them ends the job, and voids the batch's digests */
-    double seconds;       /* one run's kernels on a GPU; 0 if not measured */
-    uint32_t batch_limit; /* replaces the one from `load`, unless 0 */
-    const char *printed;  /* device printf, capped; NULL if none, or if it went to the process's stdout */
+    SbPool *pool;                  /* owns what the backend adds */
+    SbDigest *digests;             /* [run in the batch][buffer]; only the outputs' are set */
+    SbFindings findings;           /* a fault among them ends the job, and voids the batch's digests */
+    double seconds;                /* one run's kernels on a GPU; 0 if not measured */
+    uint32_t batch_limit;          /* replaces the one from `load`, unless 0 */
+    const char *printed;           /* device printf, capped; NULL if none, or if it went to the process's stdout */
+    const SbRunCoverage *coverage; /* of the batch's runs together; NULL if the backend cannot tell */
 } SbOutcome;
 
 typedef enum {

@@ -37,6 +37,7 @@ typedef struct {
     SbParam *params;
     size_t param_count;
     uint32_t static_shared;
+    uint32_t registers;   /* of a thread, as ptxas allots them; 0 if not known */
     uint32_t max_threads; /* .maxntid's product; 0 if free */
     SbDim required_block; /* .reqntid; zeros if free */
 } SbKernel;

@@ -9,6 +9,7 @@ const char *const sb_cause_names[SB_CAUSE_COUNT] = {
     [SB_CAUSE_DEADLOCK] = "deadlock",
     [SB_CAUSE_UNSUPPORTED] = "unsupported",
     [SB_CAUSE_DATA_RACE] = "data-race",
+    [SB_CAUSE_MISSING_FENCE] = "missing-fence",
     [SB_CAUSE_BARRIER_DIVERGENCE] = "barrier-divergence",
     [SB_CAUSE_UNINITIALIZED_READ] = "uninitialized-read",
     [SB_CAUSE_UNWRITTEN_OUTPUT] = "unwritten-output",
@@ -45,9 +46,21 @@ bool sb_cause_parse(const char *name, SbCause *cause)
 SbSite *sb_sites_copy(SbPool *pool, const SbSite *sites, size_t count)
 {
     SbSite *copy = SB_NEW(pool, SbSite, count);
-    for (size_t i = 0; i < count; i++)
-        copy[i] = (SbSite){sb_pool_strdup(pool, sites[i].file), sites[i].line, sb_pool_strdup(pool, sites[i].role),
-                           sb_pool_strdup(pool, sites[i].source)};
+    for (size_t i = 0; i < count; i++) {
+        const SbSite *site = &sites[i];
+        copy[i] = (SbSite){sb_pool_strdup(pool, site->file),
+                           site->line,
+                           sb_pool_strdup(pool, site->role),
+                           sb_pool_strdup(pool, site->source),
+                           sb_pool_strdup(pool, site->function),
+                           site->stack_count ? SB_NEW(pool, SbCaller, site->stack_count) : NULL,
+                           site->stack_count};
+        for (size_t k = 0; k < site->stack_count; k++) {
+            const SbCaller *caller = &site->stack[k];
+            copy[i].stack[k] = (SbCaller){sb_pool_strdup(pool, caller->file), caller->line,
+                                          sb_pool_strdup(pool, caller->function), sb_pool_strdup(pool, caller->source)};
+        }
+    }
     return copy;
 }
 

@@ -15,6 +15,7 @@ typedef enum {
     SB_CAUSE_DEADLOCK,
     SB_CAUSE_UNSUPPORTED,
     SB_CAUSE_DATA_RACE,
+    SB_CAUSE_MISSING_FENCE,
     SB_CAUSE_BARRIER_DIVERGENCE,
     SB_CAUSE_UNINITIALIZED_READ,
     SB_CAUSE_UNWRITTEN_OUTPUT,
@@ -41,11 +42,22 @@ bool sb_cause_prevents_running(SbCause cause);
 /* Ignores letter case. */
 bool sb_cause_parse(const char *name, SbCause *cause);
 
+/* A call on the way to a site. Those in the toolkit's headers are left out. */
 typedef struct {
     const char *file;
     int line;
-    const char *role;   /* "write by thread (3,0,0) of block (0,0,0)"; may be NULL */
-    const char *source; /* the line's text; filled in when the result is drawn up */
+    const char *function; /* that the line is in, without parameters and template arguments; may be NULL */
+    const char *source;   /* as in SbSite */
+} SbCaller;
+
+typedef struct {
+    const char *file;
+    int line;
+    const char *role;     /* "write by thread (3,0,0) of block (0,0,0)"; may be NULL */
+    const char *source;   /* the line's text; filled in when the result is drawn up */
+    const char *function; /* as in SbCaller */
+    SbCaller *stack;      /* innermost first */
+    size_t stack_count;
 } SbSite;
 
 /* With their texts. */

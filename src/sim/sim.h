@@ -28,10 +28,11 @@ typedef enum { SB_COVERAGE_DONE, SB_COVERAGE_REDUCED, SB_COVERAGE_UNSUPPORTED } 
 
 typedef struct {
     SbCoverage coverage;
-    const char *detail;  /* unless done: "24 of 65536 blocks of gemm", "wgmma.mma_async at gemm.cu:40" */
-    uint64_t runs;       /* whole or partial runs made */
-    SbFindings findings; /* defects, faults, notes and order-dependent atomics; none that a reduction caused */
-    bool varied;         /* whole runs under different schedules gave different outputs */
+    const char *detail;           /* unless done: "24 of 65536 blocks of gemm", "wgmma.mma_async at gemm.cu:40" */
+    uint64_t runs;                /* whole or partial runs made */
+    SbFindings findings;          /* defects, faults, notes and order-dependent atomics; none that a reduction caused */
+    bool varied;                  /* whole runs under different schedules gave different outputs */
+    const SbRunCoverage *reached; /* by its runs together; NULL if it made none */
 } SbSimReport;
 
 /* Checks a cell that a GPU runs: looks for defects for at most about `seconds`, on the calling thread.

@@ -115,7 +115,8 @@ static size_t find_sites(Search *search, SbSite *named)
         if (effects[best] == 0)
             break;
         effects[best] = 0;
-        named[count] = (SbSite){survey->sites[best].file, survey->sites[best].line, "a delay here is enough", NULL};
+        named[count] =
+            (SbSite){survey->sites[best].file, survey->sites[best].line, "a delay here is enough", .source = NULL};
     }
     return count;
 }
@@ -141,8 +142,8 @@ static void report_timing(const Search *search, const char *trigger, SbSite *sit
                          .sees_order = survey->sees_order};
     size_t suspects = survey->float_atomic_count ? survey->float_atomic_count : survey->atomic_count;
     for (size_t i = 0; site_count == 0 && search->undisturbed.wrong > 0 && i < MIN(suspects, MOST_NAMED); i++)
-        sites[symptom.site_count++] =
-            (SbSite){survey->atomics[i].file, survey->atomics[i].line, "an atomic, suspected but not proven", NULL};
+        sites[symptom.site_count++] = (SbSite){survey->atomics[i].file, survey->atomics[i].line,
+                                               "an atomic, suspected but not proven", .source = NULL};
     sb_observer_report(search->tracker->observer, symptom);
 }
 

@@ -67,7 +67,8 @@ static void add_site(Reader *reader, SbLocation at, const char *role)
         if (site->line == at.line && site->role == role && strcmp(site->file, at.file) == 0)
             return;
     if (finding->site_count < MOST_SITES)
-        reader->sites[finding->site_count++] = (SbSite){sb_pool_strdup(reader->pool, at.file), at.line, role, NULL};
+        reader->sites[finding->site_count++] =
+            (SbSite){sb_pool_strdup(reader->pool, at.file), at.line, role, .source = NULL};
 }
 
 static bool comes_from(const SbPtxModule *module, const SbPtxOrigin *origin, SbLocation at)
