@@ -31,7 +31,7 @@ static void parse_origin(SbPtxParser *parser)
         if (sb_lexer_take(lexer, ".debug_str"))
             sb_ptx_parse_literal(parser);
         else
-            sb_ptx_parse_operand(parser);
+            origin->name_label = sb_ptx_parse_operand(parser).name;
         sb_lexer_expect(lexer, ",");
         sb_lexer_expect(lexer, "inlined_at");
         SbPtxOrigin caller = {0};
@@ -275,6 +275,38 @@ static void parse_target(SbPtxParser *parser)
     } while (sb_lexer_take(&parser->lexer, ","));
 }
 
+/* ".section" name "{" ... "}"
+ * Of its contents only the strings of .debug_str matter: (label ":" | ".b8" byte ("," byte)*)* */
+static void parse_section(SbPtxParser *parser)
+{
+    SbLexer *lexer = &parser->lexer;
+    bool has_strings = sb_lexer_is(lexer, ".debug_str");
+    while (lexer->token.kind == SB_TOKEN_DIRECTIVE || lexer->token.kind == SB_TOKEN_NAME)
+        sb_lexer_next(lexer);
+    if (!has_strings) {
+        sb_lexer_skip_group(lexer, "{", "}");
+        return;
+    }
+    sb_lexer_expect(lexer, "{");
+    g_autoptr(GString) text = g_string_new(NULL);
+    const char *label = NULL;
+    while (lexer->token.kind != SB_TOKEN_END && !sb_lexer_is(lexer, "}")) {
+        if (lexer->token.kind == SB_TOKEN_NAME) {
+            label = sb_ptx_parse_name(parser);
+            g_string_truncate(text, 0);
+        } else if (lexer->token.kind != SB_TOKEN_NUMBER) {
+            sb_lexer_next(lexer);
+        } else {
+            char byte = (char)sb_ptx_parse_literal(parser).value;
+            g_string_append_len(text, &byte, 1);
+            if (byte == 0 && label)
+                g_hash_table_insert(parser->module->debug_strings, (void *)g_steal_pointer(&label),
+                                    g_string_chunk_insert(parser->strings, text->str));
+        }
+    }
+    sb_lexer_expect(lexer, "}");
+}
+
 static void parse_module_statement(SbPtxParser *parser)
 {
     SbLexer *lexer = &parser->lexer;
@@ -296,9 +328,7 @@ static void parse_module_statement(SbPtxParser *parser)
     } else if (sb_lexer_take(lexer, ".alias")) {
         parse_alias(parser);
     } else if (sb_lexer_take(lexer, ".section")) {
-        while (lexer->token.kind == SB_TOKEN_DIRECTIVE || lexer->token.kind == SB_TOKEN_NAME)
-            sb_lexer_next(lexer);
-        sb_lexer_skip_group(lexer, "{", "}");
+        parse_section(parser);
     } else if (sb_lexer_take(lexer, ".pragma") || sb_lexer_is(lexer, ";")) {
         skip_statement(lexer);
     } else {
@@ -315,6 +345,8 @@ const SbPtxModule *sb_ptx_parse(SbPool *pool, const SbCode *code, const char *fi
     *module = (SbPtxModule){.path = sb_pool_strdup(pool, file), .address_bits = 32};
     SbPtxParser parser = {.pool = pool, .scratch = scratch, .module = module, .origins = origins};
     parser.strings = sb_pool_own(pool, g_string_chunk_new(STRING_CHUNK), (GDestroyNotify)g_string_chunk_free);
+    module->debug_strings =
+        sb_pool_own(pool, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref);
     SbLexer *lexer = &parser.lexer;
     sb_lexer_start(lexer, g_bytes_get_data(code->image, NULL), g_bytes_get_size(code->image), file);
     if (lexer->size > LARGEST_MODULE)

@@ -1,7 +1,7 @@
 #include "ptx/points_to.h"
 
-/* What is known of a value: a shared variable, or one of these. The analysis starts with `unset`, and only moves
- * towards `ambiguous`. A value from memory or from a parameter counts as `unrelated`. */
+/* What is known of a value: the variable that it points into, or one of these. The analysis starts with `unset`, and
+ * only moves towards `ambiguous`. A value from memory or from a parameter counts as `unrelated`. */
 static const SbPtxVariable unset, unrelated, ambiguous;
 typedef const SbPtxVariable *Target;
 
@@ -62,8 +62,7 @@ static void add_flow(GHashTable *found, const SbPtxFlow *flow)
 {
     g_autofree Target *targets = g_new0(Target, flow->value_count);
     for (size_t i = 0; i < flow->value_count; i++)
-        targets[i] =
-            flow->variables[i] && flow->variables[i]->space == SB_SPACE_SHARED ? flow->variables[i] : &unrelated;
+        targets[i] = flow->variables[i] ? flow->variables[i] : &unrelated;
     for (const SbPtxNode *node = flow->nodes; node < flow->nodes + flow->node_count; node++)
         for (size_t i = 0; i < node->result_count; i++)
             targets[node->results[i]] = &unset;
@@ -75,12 +74,11 @@ static void add_flow(GHashTable *found, const SbPtxFlow *flow)
         Target target = targets[node->address];
         void *earlier;
         bool differs = g_hash_table_lookup_extended(found, node->instruction, NULL, &earlier) && earlier != target;
-        g_hash_table_insert(found, (void *)node->instruction,
-                            differs || target->space != SB_SPACE_SHARED ? NULL : (void *)target);
+        g_hash_table_insert(found, (void *)node->instruction, differs || !target->name ? NULL : (void *)target);
     }
 }
 
-GHashTable *sb_find_shared_targets(SbPtxFlows flows)
+GHashTable *sb_find_targets(SbPtxFlows flows)
 {
     GHashTable *found = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < flows.count; i++)

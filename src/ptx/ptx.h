@@ -83,6 +83,7 @@ typedef struct SbPtxOrigin {
     int line;
     uint32_t column;
     const struct SbPtxOrigin *inlined_at;
+    const char *name_label; /* see sb_ptx_inlined_function */
 } SbPtxOrigin;
 
 typedef struct {
@@ -127,6 +128,7 @@ typedef struct {
     size_t function_count;
     SbPtxFile *files;
     size_t file_count;
+    GHashTable *debug_strings; /* by label */
 } SbPtxModule;
 
 /* Parses `code->image`. Errors, and the sites of code without `.loc`, name `file`. */
@@ -149,6 +151,9 @@ int sb_ptx_by_position(const void *left, const void *right);
 
 /* NULL if `origin` is, or if no .file has its number. */
 const SbPtxFile *sb_ptx_file(const SbPtxModule *module, const SbPtxOrigin *origin);
+
+/* The symbol of the inlined function that `origin` lies in; NULL if it is not inlined, or the module does not say. */
+const char *sb_ptx_inlined_function(const SbPtxModule *module, const SbPtxOrigin *origin);
 
 /* The innermost line in the user's own files; without `.loc`, the line in the PTX. False if the instruction is toolkit
  * code throughout: `site` is then the toolkit's line, and the caller's site is the better one. */

@@ -55,3 +55,8 @@ bool sb_ptx_site(const SbPtxModule *module, const SbPtxFunction *function, size_
     /* Library routines, such as the slow path of sin(), come without lines even when the rest has them. */
     return asked->user_origin || module->file_count == 0;
 }
+
+const char *sb_ptx_inlined_function(const SbPtxModule *module, const SbPtxOrigin *origin)
+{
+    return origin->name_label ? g_hash_table_lookup(module->debug_strings, origin->name_label) : NULL;
+}

@@ -16,6 +16,7 @@ typedef struct {
     const char *printed;
     double seconds;
     uint64_t memory;
+    SbExecuted *executed;
 } Result;
 
 struct SbSim {
@@ -161,6 +162,8 @@ static void run_one(void *state, size_t slot)
         !sb_findings_have(&sim->first.findings, SB_KIND_DEFECT))
         sb_run_blame_atomics(run, sim->first.outputs);
     sb_run_collect(result->pool, run, &result->findings);
+    result->executed = sb_executed_new(result->pool, sim->decoded->kernels, cell->launch_count);
+    sb_executed_merge(result->executed, run->executed);
     for (size_t i = 0; result->outputs && i < cell->buffer_count; i++)
         if (result->outputs[i])
             sim->digests[slot * cell->buffer_count + i] =
@@ -186,14 +189,18 @@ static bool run_batch(void *state, const SbBatch *batch, SbOutcome *outcome, GEr
     sb_parallel_for(batch->count, run_one, sim);
     if (sb_interrupted())
         return sb_fail(error, SB_NOWHERE, "interrupted");
+    g_autoptr(SbPool) scratch = sb_pool_new();
+    SbExecuted *executed = sb_executed_new(scratch, sim->decoded->kernels, sim->decoded->cell->launch_count);
     /* Runs after a fault do not count, so that the findings do not depend on the size of the batches. */
     for (uint32_t slot = 0; slot < batch->count && !sb_findings_have(&outcome->findings, SB_KIND_FAULT); slot++) {
         const Result *result = &g_array_index(sim->results, Result, slot);
         for (size_t i = 0; i < result->findings.count; i++)
             sb_findings_add(outcome->pool, &outcome->findings, &result->findings.items[i]);
+        sb_executed_merge(executed, result->executed);
         if (!outcome->printed)
             outcome->printed = sb_pool_strdup(outcome->pool, result->printed);
     }
+    outcome->coverage = sb_executed_lines(outcome->pool, executed);
     Result *first = &g_array_index(sim->results, Result, 0);
     outcome->batch_limit = batch_limit_after(first);
     if (!sim->first.pool) {

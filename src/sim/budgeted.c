@@ -11,6 +11,13 @@ enum { MOST_WHOLE_RUNS = 4, MOST_MEMORY = 1 << 30, SHADOW_PER_BYTE = 8 };
 
 static const double estimate_seconds = 0.2;
 
+typedef struct {
+    SbPool *pool; /* the report's */
+    SbSimReport *report;
+    SbExecuted *executed;
+    double deadline;
+} Check;
+
 static const SbDecodedCell *decode(SbPool *pool, const SbJob *job, const SbCell *cell, GError **error)
 {
     if (!cell->code->is_ptx) {
@@ -40,8 +47,11 @@ static const char *progress_text(SbPool *pool, const SbCellRun *run)
 }
 
 /* Returns whether there is any point in going on. */
-static bool collect(SbPool *pool, const SbCellRun *run, SbSimReport *report)
+static bool collect(const Check *check, const SbCellRun *run)
 {
+    SbPool *pool = check->pool;
+    SbSimReport *report = check->report;
+    sb_executed_merge(check->executed, run->executed);
     const SbRunState *state = &run->device->state;
     SbFindings findings = {0};
     sb_run_collect(state->pool, run, &findings);
@@ -68,8 +78,10 @@ static bool outputs_differ(const SbCellRun *run, const void *const *others)
 }
 
 /* After a whole run that took `cost` seconds, makes more while they fit. */
-static void repeat(SbPool *pool, const SbCellRun *first, double cost, double deadline, SbSimReport *report)
+static void repeat(const Check *check, const SbCellRun *first, double cost)
 {
+    SbSimReport *report = check->report;
+    double deadline = check->deadline;
     const void **outputs = sb_run_keep_outputs(first->device->state.pool, first);
     bool go_on = outputs;
     for (uint64_t number = 1; go_on && number < MOST_WHOLE_RUNS && sb_clock_seconds(CLOCK_MONOTONIC) + cost < deadline;
@@ -79,7 +91,7 @@ static void repeat(SbPool *pool, const SbCellRun *first, double cost, double dea
             report->varied |= outputs_differ(run, outputs);
             sb_run_blame_atomics(run, outputs);
         }
-        go_on = collect(pool, run, report);
+        go_on = collect(check, run);
     }
     /* A GPU may vary where these few runs agreed. */
     if (!report->varied)
@@ -87,19 +99,20 @@ static void repeat(SbPool *pool, const SbCellRun *first, double cost, double dea
 }
 
 /* The first full-size run gets half of the time. Returns whether it was cut short, and a sample is worth taking. */
-static bool try_whole_runs(SbPool *pool, const SbDecodedCell *decoded, double deadline, SbSimReport *report)
+static bool try_whole_runs(const Check *check, const SbDecodedCell *decoded)
 {
+    SbSimReport *report = check->report;
     double begin = sb_clock_seconds(CLOCK_MONOTONIC);
-    g_autoptr(SbCellRun) run = simulate(decoded, 0, SB_RUN_WHOLE, (begin + deadline) / 2);
+    g_autoptr(SbCellRun) run = simulate(decoded, 0, SB_RUN_WHOLE, (begin + check->deadline) / 2);
     SbStatus status = run->device->state.status;
     if (status == SB_RUNNING)
-        repeat(pool, run, sb_clock_seconds(CLOCK_MONOTONIC) - begin, deadline, report);
+        repeat(check, run, sb_clock_seconds(CLOCK_MONOTONIC) - begin);
     if (status == SB_EXHAUSTED) {
         report->coverage = SB_COVERAGE_REDUCED;
-        report->detail = progress_text(pool, run);
+        report->detail = progress_text(check->pool, run);
         sb_blame_contended_sums(run->influence);
     }
-    return collect(pool, run, report) && status == SB_EXHAUSTED;
+    return collect(check, run) && status == SB_EXHAUSTED;
 }
 
 void sb_sim_check(SbPool *pool, const SbJob *job, const SbCell *cell, double seconds, SbSimReport *report)
@@ -111,12 +124,16 @@ void sb_sim_check(SbPool *pool, const SbJob *job, const SbCell *cell, double sec
     *report = (SbSimReport){.coverage = decoded ? SB_COVERAGE_DONE : SB_COVERAGE_UNSUPPORTED};
     if (!decoded) {
         report->detail = sb_pool_strdup(pool, error->message);
-    } else if (try_whole_runs(pool, decoded, deadline, report)) {
+        return;
+    }
+    Check check = {pool, report, sb_executed_new(scratch, decoded->kernels, cell->launch_count), deadline};
+    if (try_whole_runs(&check, decoded)) {
         g_autoptr(SbCellRun) sample = simulate(decoded, 1, SB_RUN_SAMPLE, deadline);
         sb_run_blame_atomics(sample, NULL);
         sb_blame_contended_sums(sample->influence);
-        collect(pool, sample, report);
+        collect(&check, sample);
     }
+    report->reached = sb_executed_lines(pool, check.executed);
 }
 
 SbSimCost sb_sim_estimate(const SbJob *job, const SbCell *cell)

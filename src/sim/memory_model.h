@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { SB_WARP_SIZE = 32 };
+enum { SB_WARP_SIZE = 32, SB_MOST_THREADS = 1024 };
 
 /* A bit per lane of a warp. */
 typedef uint32_t SbLanes;

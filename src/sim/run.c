@@ -43,7 +43,9 @@ static void launch_once(SbCellRun *run, size_t index)
         memcpy(params + pointer->param_offset, &address, sizeof address);
     }
     const SbGrid *grid = sb_device_launch(
-        device, &(SbGridRequest){run->module, run->decoded->kernels[index], launch, params, .params_size = size});
+        device, &(SbGridRequest){run->module, run->decoded->kernels[index], launch, params, .params_size = size,
+                                 .registers = run->decoded->cell->code->kernels[launch->kernel].registers,
+                                 .executed = run->executed->executed[index]});
     sb_device_run(device);
     run->launches[index].blocks_started = grid->blocks_started;
     run->launches[index].blocks_finished = grid->blocks_finished;
@@ -82,6 +84,8 @@ static void make_launch(SbCellRun *run, size_t index, SbRunExtent extent)
     uint64_t made = 0;
     for (; made < MIN(launch->repeat, most_repeats[extent]) && state->status == SB_RUNNING; made++)
         launch_once(run, index);
+    for (size_t i = 0; i < run->decoded->cell->buffer_count; i++)
+        run->executed->wrote_output |= run->buffers[i]->was_written && run->buffers[i]->buffer->output_count > 0;
     if (extent == SB_RUN_WHOLE || (state->status == SB_RUNNING && made == launch->repeat))
         return;
     resume(state);
@@ -124,6 +128,7 @@ SbCellRun *sb_cell_run(const SbDecodedCell *decoded, const SbRunRequest *request
     *run = (SbCellRun){decoded, device, sb_module_load(&device->memory, decoded->image),
                        .launches = SB_NEW(device->state.pool, SbLaunchProgress, cell->launch_count)};
     run->buffers = sb_load_buffers(&device->memory, run->module, cell, request->poisons);
+    run->executed = sb_executed_new(device->state.pool, decoded->kernels, cell->launch_count);
     if (request->checks) {
         run->undefined = sb_device_attach(device, sb_undefined_checker);
         sb_device_attach(device, sb_race_checker);

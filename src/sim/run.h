@@ -1,6 +1,7 @@
 /* One run of an experiment's cell, on a device of its own. */
 #pragma once
 
+#include "sim/coverage.h"
 #include "sim/device/device.h"
 #include "sim/device/module.h"
 
@@ -50,6 +51,7 @@ typedef struct {
     SbChecker undefined, influence; /* zero without `checks` */
     SbLaunchProgress *launches;     /* those that were begun */
     size_t launch_count;
+    SbExecuted *executed;
 } SbCellRun;
 
 /* Makes the launches. The device's state says how that ended, and what was found. */

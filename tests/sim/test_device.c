@@ -51,10 +51,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Bench, bench_clear)
 static SbGrid *launch(Bench *bench, const char *name, SbGrid *predecessor)
 {
     static const SbLaunch one_thread = {.name = "the kernel", .grid = {1, 1, 1}, .block = {1, 1, 1}};
-    SbGridRequest request = {bench->module,         sb_image_kernel(bench->image, name, NULL),
-                             &one_thread,           &bench->address,
-                             sizeof bench->address, &predecessor,
-                             predecessor != NULL};
+    SbGridRequest request = {
+        bench->module, sb_image_kernel(bench->image, name, NULL), &one_thread, &bench->address, sizeof bench->address,
+        &predecessor,  .predecessor_count = predecessor != NULL};
     return sb_device_launch(bench->device, &request);
 }
 

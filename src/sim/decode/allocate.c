@@ -93,6 +93,8 @@ static void place_routine(Allocator *allocator, SbRoutine *routine)
     routine->frame = place(allocator, routine->frame);
     for (uint32_t at = routine->entry; at < routine->end; at++)
         place_operands(allocator, &decoded->ops[at], at);
+    for (size_t i = 0; i < routine->unset_count; i++)
+        routine->unset[i].row = allocator->lives[routine->unset[i].row].row;
     routine->end_row = decoded->row_count;
     g_array_set_size(allocator->free[0], 0);
     g_array_set_size(allocator->free[1], 0);
@@ -114,8 +116,6 @@ void sb_allocate_rows(SbDecoder *decoder)
     for (size_t i = 0; i < decoder->image->module->function_count; i++)
         if (decoded->routines[i].present)
             place_routine(&allocator, &decoded->routines[i]);
-    for (size_t i = 0; i < decoded->unset_count; i++)
-        decoded->unset[i].row = lives[decoded->unset[i].row].row;
     decoded->is_wide = SB_NEW(decoder->image->pool, bool, decoded->row_count);
     for (SbRow virtual = 0; virtual < decoder->virtuals->len; virtual ++)
         if (lives[virtual].placed)

@@ -127,7 +127,8 @@ static SbOpKind builtin_kind(SbDecoder *decoder, const char *name, const SbCallS
         return SB_OP_PRINTF;
     if (strcmp(name, "__assertfail") == 0 && call->param_count == 5)
         return SB_OP_ASSERT;
-    decoder->blank.unsupported = sb_pool_printf(decoder->image->pool, "a call of %s", name);
+    decoder->blank.unsupported =
+        sb_pool_printf(decoder->image->pool, "a call of %s", sb_bare_name(decoder->image->pool, name));
     decoder->failed = true;
     return SB_OP_UNSUPPORTED;
 }

@@ -50,31 +50,26 @@ static void (*const decoders[])(SbDecoder *) = {
     [SB_UNIT_HINT] = decode_hint,
 };
 
-static const SbPlace *place_at(SbImage *image, SbLocation at)
+static bool in_collective_library(const SbPtxFile *file)
 {
-    char *key = g_strdup_printf("%s:%d", at.file, at.line);
-    SbPlace *place = g_hash_table_lookup(image->places, key);
-    if (!place) {
-        place = SB_NEW(image->pool, SbPlace, 1);
-        *place = (SbPlace){at, g_hash_table_size(image->places)};
-    }
-    g_hash_table_insert(image->places, key, place);
-    return place;
+    return file && (strstr(file->path, "/cub/") || strstr(file->path, "/thrust/") ||
+                    strstr(file->path, "/cooperative_groups/"));
 }
 
 static void decode_instruction(SbDecoder *decoder, size_t index)
 {
     const SbPtxInstruction *instruction = decoder->instruction = &decoder->function->instructions[index];
     SbOp *blank = &decoder->blank;
-    SbLocation place;
     if (index > 0 && instruction->origin && instruction->origin == instruction[-1].origin) {
         *blank = (SbOp){.place = blank->place, .in_toolkit = blank->in_toolkit};
     } else {
-        *blank = (SbOp){.in_toolkit = !sb_ptx_site(decoder->image->module, decoder->function, index, &place)};
-        blank->place = place_at(decoder->image, place);
+        *blank = (SbOp){0};
+        blank->place = sb_instruction_place(decoder->image->places, decoder->image->module, decoder->function, index,
+                                            &blank->in_toolkit);
     }
     const SbPtxFile *file = sb_ptx_file(decoder->image->module, instruction->origin);
     blank->is_library = file && file->in_toolkit;
+    blank->in_collective_library = in_collective_library(file);
     blank->instruction = instruction;
     decoder->failed = false;
     if (instruction->guard) {
@@ -123,7 +118,7 @@ static void refuse_foreign_kernel(SbDecoder *decoder)
     SbLocation place = {decoder->image->module->path, function->line};
     if (function->instruction_count > 0)
         sb_ptx_site(decoder->image->module, function, 0, &place);
-    decoder->blank = (SbOp){.place = place_at(decoder->image, place),
+    decoder->blank = (SbOp){.place = sb_place(decoder->image->places, place, function->name, NULL),
                             .unsupported = function->uses_clusters ? "clusters of blocks" : "32-bit addresses"};
     emit_plain(decoder, SB_OP_UNSUPPORTED);
 }
@@ -168,7 +163,8 @@ static bool lay_out(SbDecoder *decoder, const SbPtxFunction *kernel, const SbPtx
         uint64_t offset = sb_align_up(in_block ? params_end : *frame_size, variable->align);
         if (offset + variable->size > LARGEST_FRAME)
             return sb_fail(error, ((SbLocation){module->path, variable->line}),
-                           "%s needs more than 512 KiB of local memory", owner->name);
+                           "%s needs more than 512 KiB of local memory",
+                           sb_bare_name(decoder->image->pool, owner->name));
         decoder->offsets[i] = offset;
         if (in_block)
             params_end = offset + variable->size;
@@ -178,7 +174,7 @@ static bool lay_out(SbDecoder *decoder, const SbPtxFunction *kernel, const SbPtx
     sb_lay_out_shared(decoder, reach);
     if (decoded->shared_count > MOST_SHARED_VARIABLES)
         return sb_fail(error, ((SbLocation){module->path, kernel->line}), "%s has more than %d shared variables",
-                       kernel->name, MOST_SHARED_VARIABLES);
+                       sb_bare_name(decoder->image->pool, kernel->name), MOST_SHARED_VARIABLES);
     return true;
 }
 
@@ -224,6 +220,7 @@ static const SbDecodedKernel *decode_kernel(SbImage *image, const SbPtxFunction 
         image, decoded, .virtuals = virtuals, .known = known, .offsets = offsets, .epilogue = epilogue};
     decoder.ops = sb_pool_own(image->pool, g_array_new(false, false, sizeof(SbOp)), (GDestroyNotify)g_array_unref);
     decoded->routines = SB_NEW(image->pool, SbRoutine, module->function_count);
+    decoded->routine_count = module->function_count;
     if (!lay_out(&decoder, kernel, &reach, error))
         return NULL;
     lasting_row(&decoder, true);
@@ -239,6 +236,7 @@ static const SbDecodedKernel *decode_kernel(SbImage *image, const SbPtxFunction 
     decoded->op_count = decoder.ops->len;
     decoded->stack_size = stack_size(&decoder);
     sb_annotate_accesses(&decoder, kernel);
+    sb_find_barrier_copies(decoded);
     sb_find_unset_rows(&decoder);
     sb_allocate_rows(&decoder);
     return decoded;
@@ -263,8 +261,7 @@ SbImage *sb_image_new(SbPool *pool, const SbCode *code, GError **error)
         return NULL;
     SbImage *image = SB_NEW(pool, SbImage, 1);
     *image = (SbImage){pool, module, .kernels = SB_NEW(pool, const SbDecodedKernel *, module->function_count)};
-    image->places = sb_pool_own(pool, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                                (GDestroyNotify)g_hash_table_unref);
-    image->nowhere = place_at(image, (SbLocation){module->path, 0});
+    image->places = sb_places_new(pool);
+    image->nowhere = sb_place(image->places, (SbLocation){module->path, 0}, NULL, NULL);
     return image;
 }

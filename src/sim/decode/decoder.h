@@ -49,6 +49,8 @@ bool sb_is_kernel_param(const SbPtxVariable *variable);
 
 SbRow sb_decoder_temporary(SbDecoder *decoder, bool wide);
 SbRow sb_decoder_constant(SbDecoder *decoder, uint64_t value, bool wide);
+/* The generic address of the thread's local memory. */
+SbRow sb_decoder_local_window(SbDecoder *decoder);
 SbRow sb_decoder_source(SbDecoder *decoder, const SbPtxOperand *operand, SbOperandType type);
 /* NULL stands for a result that nobody wants. */
 SbRow sb_decoder_destination(SbDecoder *decoder, const SbPtxOperand *operand, SbOperandType type);
@@ -105,18 +107,14 @@ size_t sb_shared_index(const SbDecoder *decoder, const SbPtxVariable *variable);
 /* annotate.c: once all the functions are decoded. */
 void sb_annotate_accesses(SbDecoder *decoder, const SbPtxFunction *kernel);
 
-/* unset.c: lists the kernel's `unset`. */
+/* barrier_copies.c */
+void sb_find_barrier_copies(SbDecodedKernel *decoded);
+
+/* unset.c: lists each routine's `unset`. */
 void sb_find_unset_rows(SbDecoder *decoder);
 
 /* allocate.c: gives every virtual register its place in the register file. */
 void sb_allocate_rows(SbDecoder *decoder);
-
-/* The function that a call names; NULL for a call through a register. */
-static inline const SbPtxFunction *sb_op_callee(const SbOp *call)
-{
-    const SbPtxOperand *operands = call->instruction->operands;
-    return operands[operands[0].kind == SB_PTX_LIST].function;
-}
 
 static inline SbVirtual *sb_decoder_virtual(const SbDecoder *decoder, SbRow row)
 {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "ptx/idioms.h"
+#include "sim/decode/place.h"
 #include "sim/isa/matrix.h"
 #include "sim/memory_model.h"
 
@@ -17,16 +18,14 @@ enum { SB_ROW_SIZE = 4 * SB_WARP_SIZE, SB_ZERO_ROW = 0, SB_MOST_OPERANDS = 40, S
 enum { SB_WINDOW_BITS = 36 };
 enum { SB_WINDOW_SHARED = 1, SB_WINDOW_LOCAL, SB_WINDOW_PARAM, SB_WINDOW_CODE, SB_WINDOW_GLOBAL = 16 };
 
+/* A thread's local memory starts at an address of its own within that window, so that another thread's pointer to it is
+ * seen for what it is. These bits hold the thread's number and a few bits of its block's. */
+enum { SB_LOCAL_OWNER_SHIFT = 21, SB_LOCAL_OWNER_BITS = SB_WINDOW_BITS - 1 - SB_LOCAL_OWNER_SHIFT };
+
 static inline uint64_t sb_window_base(uint64_t window)
 {
     return window << SB_WINDOW_BITS | UINT64_C(1) << (SB_WINDOW_BITS - 1);
 }
-
-/* A line of the user's source. An image has one for each, so their addresses can be compared. */
-typedef struct {
-    SbLocation at;
-    uint32_t number;
-} SbPlace;
 
 typedef enum {
     SB_OP_COMPUTE,
@@ -90,6 +89,8 @@ typedef struct {
     uint8_t element_size, element_count;
     uint64_t offset, source_offset;
 
+    bool in_frame;    /* its address is its function's own stack frame, plus a constant */
+    bool reads_table; /* its address points into a constant table of the math library */
     SbIdioms idioms;
     uint32_t shared_variable; /* one more than the index of the only one that its first address can point into; or 0 */
 } SbMemoryUse;
@@ -110,15 +111,17 @@ typedef struct {
     uint8_t mode;
     bool guard_negated;
     SbRow guard;     /* SB_ZERO_ROW if there is none */
-    uint32_t target; /* a branch's operation; a count of groups or bytes; a table's length */
+    uint32_t target; /* a branch's operation; a count of groups or bytes; a table's length; for `must_agree`, the first
+                        copy of its barrier */
     SbRow *rows;     /* destinations, then sources */
     uint64_t wide;   /* a bit for each of `rows` that has 64 bits */
     uint32_t join;   /* where the two arms of a branch meet again; 0 if it has one arm */
     const SbPlace *place;
-    bool in_toolkit;   /* the caller's place is the better one */
-    bool is_library;   /* its own line is in the toolkit, wherever that was inlined */
-    bool must_agree;   /* a __syncthreads(), which the whole block has to reach */
-    bool orders_lanes; /* a collective that orders memory, like __syncwarp(); a call in which all do */
+    bool in_toolkit;            /* the caller's place is the better one */
+    bool is_library;            /* its own line is in the toolkit, wherever that was inlined */
+    bool in_collective_library; /* CUB, Thrust or cooperative groups, which keep scratch data in shared memory */
+    bool must_agree;            /* a __syncthreads(), which the whole block has to reach */
+    bool orders_lanes;          /* a collective that orders memory, like __syncwarp(); a call in which all do */
     const SbPtxInstruction *instruction;
     union {
         const SbForm *form;
@@ -136,10 +139,43 @@ static inline SbRow sb_op_source(const SbOp *op, unsigned index)
     return op->rows[op->destination_count + index];
 }
 
+/* The function that a call names; NULL for a call through a register. */
+static inline const SbPtxFunction *sb_op_callee(const SbOp *call)
+{
+    const SbPtxOperand *operands = call->instruction->operands;
+    return operands[operands[0].kind == SB_PTX_LIST].function;
+}
+
+/* Such as the slow path of sin(). Its only effect is on its results, some of which it stores through pointers. */
+static inline bool sb_is_math_routine(const SbPtxFunction *function)
+{
+    return g_str_has_prefix(function->name, "__internal_");
+}
+
+/* Whether the next operation can follow it, in its own function. */
+static inline bool sb_op_falls_through(const SbOp *op)
+{
+    return op->guard || !(op->kind == SB_OP_BRANCH || op->kind == SB_OP_BRANCH_TABLE || op->kind == SB_OP_RETURN ||
+                          op->kind >= SB_OP_ASSERT);
+}
+
+/* The operations that it can jump to. */
+static inline const uint32_t *sb_op_jumps(const SbOp *op, size_t *count)
+{
+    *count = op->kind == SB_OP_BRANCH_TABLE ? op->target : op->kind == SB_OP_BRANCH;
+    return op->kind == SB_OP_BRANCH_TABLE ? op->table : &op->target;
+}
+
 static inline bool sb_op_is_wide(const SbOp *op, unsigned operand)
 {
     return op->wide >> operand & 1;
 }
+
+/* A register that a function can read before it has set it. */
+typedef struct {
+    SbRow row;
+    uint32_t reader; /* the first operation that does */
+} SbUnsetRow;
 
 typedef struct {
     bool present;
@@ -148,6 +184,8 @@ typedef struct {
     uint32_t frame_size;
     SbRow first_row, end_row;
     SbCallSlots signature;
+    SbUnsetRow *unset;
+    size_t unset_count;
 } SbRoutine;
 
 /* A row that is set when a warp starts. */
@@ -168,21 +206,14 @@ typedef struct {
     uint64_t offset, size;
 } SbSharedVariable;
 
-/* A register that the kernel can read before it has set it. */
-typedef struct {
-    SbRow row;
-    uint32_t reader; /* the first operation that does */
-} SbUnsetRow;
-
 typedef struct {
     SbOp *ops;
     size_t op_count;
     SbRoutine *routines; /* by the module's function index */
+    size_t routine_count;
     const SbRoutine *kernel;
     SbPreset *presets;
     size_t preset_count;
-    SbUnsetRow *unset;
-    size_t unset_count;
     SbRow row_count;
     bool *is_wide;  /* by row */
     SbRow exchange; /* what each lane brings to a shuffle, a vote and the like */
@@ -208,7 +239,7 @@ static inline bool sb_is_module_variable(const SbPtxVariable *variable)
 typedef struct {
     SbPool *pool;
     const SbPtxModule *module;
-    GHashTable *places; /* by file and line */
+    SbPlaces *places;
     const SbPlace *nowhere;
     const SbDecodedKernel **kernels; /* by function index */
 } SbImage;

@@ -35,6 +35,8 @@ static SbRow draft_address(SbDecoder *decoder, SbDraft *draft, size_t operand)
 {
     SbMemoryUse *use = &draft->op.memory;
     SbRow base = sb_decoder_address(decoder, sb_decoder_operand(decoder, operand), &use->space, &use->offset);
+    const SbPtxOperand *address = sb_decoder_operand(decoder, operand);
+    use->in_frame = address->item_count > 0 && g_strcmp0(address->items->name, "%SP") == 0;
     sb_draft_source(decoder, draft, base);
     return base;
 }

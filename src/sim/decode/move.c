@@ -169,7 +169,9 @@ void sb_decode_address(SbDecoder *decoder)
     SbRow result = sb_decoder_destination(decoder, sb_decoder_operand(decoder, 0), SB_DOUBLE_WORD);
     if (window_of(space))
         sb_decoder_compute(decoder, sb_decoder_has(decoder, "to") ? "sub.u64" : "add.u64", 2, result, address,
-                           sb_decoder_constant(decoder, sb_window_base(window_of(space)), true));
+                           space == SB_SPACE_LOCAL
+                               ? sb_decoder_local_window(decoder)
+                               : sb_decoder_constant(decoder, sb_window_base(window_of(space)), true));
     else
         sb_decoder_move(decoder, result, address);
 }

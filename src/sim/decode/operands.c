@@ -112,6 +112,12 @@ SbRow sb_decoder_constant(SbDecoder *decoder, uint64_t value, bool wide)
     return known_row(decoder, g_strdup_printf("=%" PRIx64 " %d", preset.value, wide), wide, &preset);
 }
 
+SbRow sb_decoder_local_window(SbDecoder *decoder)
+{
+    SbPreset preset = {.special = SB_SREG_LOCAL_OWNER, .value = sb_window_base(SB_WINDOW_LOCAL)};
+    return known_row(decoder, g_strdup("local window"), true, &preset);
+}
+
 static SbRow register_row(SbDecoder *decoder, const SbPtxOperand *operand)
 {
     char *key = g_strdup_printf("%u %u %d", operand->variable->index, operand->index, operand->component);

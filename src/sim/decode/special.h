@@ -7,6 +7,7 @@ enum {
     SB_SREG_CTAID_X,
     SB_SREG_CTAID_Y,
     SB_SREG_CTAID_Z,
+    SB_SREG_LOCAL_OWNER, /* no register of PTX's: see SB_LOCAL_OWNER_SHIFT */
     SB_SREG_SMID,
     SB_SREG_TID_X,
     SB_SREG_TID_Y,

@@ -50,6 +50,8 @@ typedef struct SbHooks {
     void (*on_block_end)(void *state, SbBlock *block);
     void (*on_access)(void *state, const SbAccess *access);
     void (*on_transfer)(void *state, const SbTransfer *transfer);
+    /* The lane has entered a function that it was not in already. */
+    void (*on_call)(void *state, SbWarp *warp, unsigned lane, const SbRoutine *routine);
     void (*on_sync)(void *state, const SbSync *sync);
     /* Before a traced warp executes, or starts to wait at, an operation. `lanes` are those that its guard lets through.
      */

@@ -2,15 +2,10 @@
 
 #include <inttypes.h>
 
-/* From libiberty, which conda-forge ships without its demangle.h. */
-char *cplus_demangle_v3(const char *mangled, int options);
-
 const SbPlace *sb_place_of(const SbWarp *warp, unsigned lane, const SbOp *op)
 {
-    const GArray *frames = warp->frames[lane];
-    for (size_t depth = frames ? frames->len : 0; op->in_toolkit && depth-- > 0;)
-        op = &warp->grid->decoded->ops[g_array_index(frames, SbCallFrame, depth).call];
-    return op->place;
+    const SbPlace *call = sb_calling_place(warp, lane);
+    return op->in_toolkit && call ? call : sb_place_under(warp->device->places, op->place, call);
 }
 
 const char *sb_thread_text(const SbGrid *grid, SbDim block, uint32_t thread)
@@ -23,10 +18,9 @@ const char *sb_thread_text(const SbGrid *grid, SbDim block, uint32_t thread)
 /* A variable in a function is mangled with the function's whole signature, which its site tells better. */
 const char *sb_region_name(const SbSimDevice *device, const SbRegion *region)
 {
-    const char *name =
-        region->buffer ? NULL : sb_pool_own(device->state.pool, cplus_demangle_v3(region->name, 0), free);
-    if (!name)
-        return region->buffer ? region->buffer->name : sb_pool_strdup(device->state.pool, region->name);
+    if (region->buffer)
+        return region->buffer->name;
+    const char *name = sb_bare_name(device->state.pool, region->name);
     const char *last = g_strrstr(name, "::");
     return last ? last + 2 : name;
 }
@@ -40,15 +34,20 @@ const char *sb_element_name(const SbSimDevice *device, const SbRegion *region, i
     return sb_pool_printf(device->state.pool, "%s[%" PRId64 "]", name, (offset - (offset & (size - 1))) / size);
 }
 
-SbSite sb_site_at(const SbPlace *place, const char *role)
+SbSite sb_site_at(const SbSimDevice *device, const SbPlace *place, const char *role)
 {
-    return (SbSite){.file = place->at.file, .line = place->at.line, .role = role};
+    SbPool *pool = device->state.pool;
+    SbSite site = {place->at.file, place->at.line, role, .function = sb_bare_name(pool, place->symbol)};
+    for (const SbPlace *caller = place->caller; caller; caller = caller->caller)
+        *SB_APPEND(pool, site.stack, site.stack_count) =
+            (SbCaller){caller->at.file, caller->at.line, .function = sb_bare_name(pool, caller->symbol)};
+    return site;
 }
 
 SbSite sb_site_of(const SbWarp *warp, unsigned lane, const SbOp *op, const char *action)
 {
     const char *thread = sb_thread_text(warp->grid, warp->block->id, sb_thread_of(warp, lane));
-    return sb_site_at(sb_place_of(warp, lane, op),
+    return sb_site_at(warp->device, sb_place_of(warp, lane, op),
                       sb_pool_printf(warp->device->state.pool, "%s by %s", action, thread));
 }
 

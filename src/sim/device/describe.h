@@ -3,13 +3,14 @@
 
 #include "sim/device/grid.h"
 
-/* The place of the operation; for toolkit code, that of the user's call that led there. */
+/* The place of the operation, under the calls that the lane is in; for toolkit code, that of the user's call that led
+ * there. */
 const SbPlace *sb_place_of(const SbWarp *warp, unsigned lane, const SbOp *op);
 const char *sb_thread_text(const SbGrid *grid, SbDim block, uint32_t thread);
 const char *sb_region_name(const SbSimDevice *device, const SbRegion *region);
 /* "total[3]", or "byte 12 of tile". */
 const char *sb_element_name(const SbSimDevice *device, const SbRegion *region, int64_t offset);
-SbSite sb_site_at(const SbPlace *place, const char *role);
+SbSite sb_site_at(const SbSimDevice *device, const SbPlace *place, const char *role);
 /* With the role "ACTION by thread … of block …". */
 SbSite sb_site_of(const SbWarp *warp, unsigned lane, const SbOp *op, const char *action);
 /* Ends the run with a fault whose one site is that. */

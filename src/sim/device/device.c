@@ -10,6 +10,7 @@ SbSimDevice *sb_device_new(SbRunPolicy policy)
         .random = sb_mix(sb_mix(policy.seed + 1) + policy.number),
         .runnable = g_ptr_array_new(),
     };
+    device->places = sb_places_new(device->state.pool);
     sb_memory_init(&device->memory, &device->state);
     return device;
 }

@@ -5,6 +5,7 @@
  * is for the checkers to find, by the rules and not by chance. */
 #pragma once
 
+#include "sim/decode/place.h"
 #include "sim/device/memory.h"
 
 enum { SB_SM_COUNT = 132, SB_THREADS_PER_SM = 2048, SB_BLOCKS_PER_SM = 32 };
@@ -21,6 +22,7 @@ typedef struct {
     SbGlobalMemory memory;
     SbChecker checkers[SB_MOST_CHECKERS];
     size_t checker_count;
+    SbPlaces *places; /* those that lie under calls which were not inlined */
     GPtrArray *grids; /* since the last synchronisation, in the order of their launches */
 
     /* What the warps and the scheduler tell each other. */

@@ -16,8 +16,9 @@ typedef struct SbBlock SbBlock;
 typedef struct {
     uint32_t call; /* the operation */
     const SbRoutine *routine;
-    uint32_t stack_top; /* before the call */
-    void *saved_rows;   /* the lane's part of the routine's rows, if it was active already */
+    uint32_t stack_top;   /* before the call */
+    void *saved_rows;     /* the lane's part of the routine's rows, if it was active already */
+    const SbPlace *place; /* of the call, under those before it; NULL if none of them is the user's */
 } SbCallFrame;
 
 typedef enum { SB_WARP_IDLE, SB_WARP_RUNNABLE, SB_WARP_PARKED } SbWarpState;
@@ -41,7 +42,7 @@ typedef struct {
     SbLanes live, active, ready, at_barrier, at_collective;
     SbLanes deferred; /* ready, but spinning: the others go first */
     SbWarpState state;
-    bool traced;         /* a checker wants to see every operation */
+    uint8_t traced;      /* a bit for each checker that wants to see every operation */
     uint32_t waiting;    /* one more than the operation that has just polled in vain; or 0 */
     int32_t spin_budget; /* how much longer the active lanes may loop while others are ready */
     void *shadows[SB_MOST_CHECKERS];
@@ -87,9 +88,12 @@ struct SbGrid {
     SbGridState state;
     uint64_t blocks_started, blocks_finished;
     void *shadows[SB_MOST_CHECKERS];
+    bool *executed;     /* by operation; only those that do more than compute are marked */
+    uint32_t registers; /* of a thread; 0 if not known */
 
     /* These are gone once it has ended. */
     SbArena *arena; /* owns its blocks and warps, and whatever checkers attach to them */
+    bool *misused;  /* by operation: a finding says so already */
     SbRegion params;
     SbRegion *workspace;   /* the word that grid.sync() counts in, if the launch is cooperative */
     SbGrid **predecessors; /* it starts when they have ended */
@@ -117,4 +121,16 @@ static inline uint64_t sb_lane_source(const SbWarp *warp, const SbOp *op, unsign
 static inline uint32_t sb_thread_of(const SbWarp *warp, unsigned lane)
 {
     return warp->index * SB_WARP_SIZE + lane;
+}
+
+static inline uint32_t sb_local_owner(const SbWarp *warp, unsigned lane)
+{
+    return (warp->block->serial * SB_MOST_THREADS + sb_thread_of(warp, lane)) % (1u << SB_LOCAL_OWNER_BITS);
+}
+
+/* The call that the lane's function was reached by; NULL in the kernel itself. */
+static inline const SbPlace *sb_calling_place(const SbWarp *warp, unsigned lane)
+{
+    const GArray *frames = warp->frames[lane];
+    return frames && frames->len > 0 ? g_array_index(frames, SbCallFrame, frames->len - 1).place : NULL;
 }

@@ -30,6 +30,7 @@ typedef struct {
     uint64_t base;    /* the address of its first byte */
     uint64_t size;
     uint64_t lane_stride; /* in local memory, every lane has its own */
+    uint64_t lane_step;   /* between the bases of neighbouring lanes */
 } Window;
 
 /* The last variable that starts at or below the address, and that is not empty. */
@@ -57,19 +58,21 @@ SB_INLINE Window window_at(SbWarp *warp, SbSpace space, uint32_t shared_variable
                                             : SB_SPACE_PARAM;
         base = sb_window_base(number);
     }
-    if (space == SB_SPACE_LOCAL)
-        return (Window){&warp->local, base, warp->grid->decoded->stack_size, warp->grid->decoded->stack_size};
+    if (space == SB_SPACE_LOCAL) {
+        uint64_t step = base ? UINT64_C(1) << SB_LOCAL_OWNER_SHIFT : 0, size = warp->grid->decoded->stack_size;
+        return (Window){&warp->local, base + step * sb_local_owner(warp, 0), size, size, step};
+    }
     SbRegion *region = space == SB_SPACE_PARAM    ? &warp->grid->params
                        : space != SB_SPACE_SHARED ? sb_memory_find(&warp->device->memory, address)
                        : shared_variable          ? &warp->block->shared[shared_variable - 1]
                                                   : shared_region_at(warp->block, address - base);
-    return region ? (Window){region, base + region->address, region->size, 0} : (Window){0};
+    return region ? (Window){region, base + region->address, .size = region->size} : (Window){0};
 }
 
 const uint8_t *sb_peek(SbWarp *warp, unsigned lane, uint64_t address, uint64_t *available)
 {
     Window window = window_at(warp, SB_SPACE_GENERIC, 0, address);
-    uint64_t offset = address - window.base;
+    uint64_t offset = address - window.base - lane * window.lane_step;
     *available = offset < window.size ? window.size - offset : 0;
     return *available ? window.region->data + lane * window.lane_stride + offset : NULL;
 }
@@ -92,7 +95,7 @@ static void report_illegal(const SbAccess *access, unsigned lane, Window window,
                          : access->kind == SB_ACCESS_UPDATE ? "atomic"
                                                             : "write";
     const char *problem, *repair = "check the index against the size";
-    uint64_t offset = address - window.base;
+    uint64_t offset = address - window.base - lane * window.lane_step;
     /* Shared addresses have 32 bits, so one below the first variable has wrapped around. */
     if (region && region->space == SB_SPACE_SHARED && address == (uint32_t)address)
         offset = (uint64_t)(int32_t)offset;
@@ -101,6 +104,11 @@ static void report_illegal(const SbAccess *access, unsigned lane, Window window,
         region = NULL;
         problem = sb_pool_printf(device->state.pool, "goes to %s, which has been freed", freed);
         repair = "free it only after the kernels that use it have finished";
+    } else if (region && region->space == SB_SPACE_LOCAL && offset >= window.size &&
+               offset % (1 << SB_LOCAL_OWNER_SHIFT) < window.size) {
+        problem = "goes through a pointer to another thread's local memory";
+        repair =
+            "a local variable's address means something only to its own thread; share the data through shared memory";
     } else if (!region) {
         problem = sb_pool_printf(device->state.pool, "at address 0x%" PRIx64 " lies in no buffer or variable", address);
         repair = "check the index, and that the pointer is not null";
@@ -143,7 +151,7 @@ SB_HOT static SbLanes lanes_within(Window window, uint32_t size, const uint64_t 
 {
     uint32_t inside[SB_WARP_SIZE];
     uint64_t last = window.size - size, base = window.base, misalignment = size - 1;
-    for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++) {
+    for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++, base += window.lane_step) {
         uint64_t offset = offsets[lane] = addresses[lane] - base;
         inside[lane] = ((offset | (last - offset)) >> 63 | (offset & misalignment)) == 0;
     }

@@ -10,7 +10,27 @@ enum {
     MOST_USUAL_WARPS = 256,
     MOST_USUAL_BYTES = 32 << 20
 };
-enum { WARPS_PER_SM = SB_THREADS_PER_SM / SB_WARP_SIZE };
+/* The limits of a multiprocessor of compute capability 9.0. Its registers are split among four schedulers. */
+enum {
+    WARPS_PER_SM = SB_THREADS_PER_SM / SB_WARP_SIZE,
+    SHARED_PER_SM = 228 * 1024,
+    SHARED_UNIT = 128,
+    DRIVERS_SHARED = 1024
+};
+enum { SCHEDULERS = 4, REGISTERS_PER_SCHEDULER = 16384, REGISTER_UNIT = 256, WHOLE_SM = 1 << 24 };
+
+/* At least 1: whether a launch fits at all has been checked before. */
+static uint32_t blocks_per_sm(const SbGrid *grid)
+{
+    uint64_t shared = grid->launch->shared + DRIVERS_SHARED, warps = WARPS_PER_SM;
+    for (size_t i = SB_SHARED_RESERVED + 1; i < grid->decoded->shared_count; i++)
+        shared += grid->decoded->shared[i].size;
+    if (grid->registers)
+        warps = MIN(warps, SCHEDULERS * (REGISTERS_PER_SCHEDULER /
+                                         sb_align_up((uint64_t)grid->registers * SB_WARP_SIZE, REGISTER_UNIT)));
+    return CLAMP(MIN(warps / sb_warps_per_block(grid), SHARED_PER_SM / sb_align_up(shared, SHARED_UNIT)), 1,
+                 SB_BLOCKS_PER_SM);
+}
 
 static uint32_t usual_warps(const SbDecodedKernel *decoded)
 {
@@ -30,10 +50,15 @@ void sb_admission_open(SbGrid *grid, SbOccupancy *occupancy)
     uint32_t warps = sb_warps_per_block(grid);
     uint64_t blocks = sb_dim_volume(grid->launch->grid);
     SbAdmission *own = grid->admission = SB_NEW(pool, SbAdmission, 1);
-    *own = (SbAdmission){occupancy, new_list(pool), new_list(pool), .last_first = device->policy.samples && blocks > 1,
-                         .capacity = SB_SM_COUNT * MIN(SB_BLOCKS_PER_SM, WARPS_PER_SM / warps)};
+    *own = (SbAdmission){occupancy,
+                         new_list(pool),
+                         new_list(pool),
+                         .last_first = device->policy.samples && blocks > 1,
+                         .capacity = SB_SM_COUNT * blocks_per_sm(grid),
+                         .footprint = WHOLE_SM / blocks_per_sm(grid)};
     own->wanted =
         FEWEST_BLOCKS + (device->policy.samples ? 0 : sb_device_draw(device, usual_warps(grid->decoded) / warps));
+    own->wanted = MIN(own->wanted, own->capacity);
     own->window_size = sb_device_draw(device, 2) ? SMALL_WINDOW : MIN(LARGE_WINDOW, own->capacity);
     own->window = SB_NEW(pool, uint64_t, MIN(own->window_size, blocks));
     own->longest_turn = 32 << sb_device_draw(device, 4);
@@ -45,8 +70,7 @@ static void end_block(SbBlock *block)
     sb_block_end(block);
     block->is_resident = false;
     own->resident--;
-    own->occupancy->blocks--;
-    own->occupancy->warps -= block->warp_count;
+    own->occupancy->used -= own->footprint;
 }
 
 void sb_admission_close(SbGrid *grid)
@@ -76,9 +100,8 @@ static uint64_t next_block(SbGrid *grid)
 
 static bool another_fits(const SbGrid *grid)
 {
-    const SbOccupancy *occupancy = grid->admission->occupancy;
-    return sb_blocks_unstarted(grid) > 0 && occupancy->blocks < SB_SM_COUNT * SB_BLOCKS_PER_SM &&
-           occupancy->warps + sb_warps_per_block(grid) <= SB_SM_COUNT * WARPS_PER_SM;
+    const SbAdmission *own = grid->admission;
+    return sb_blocks_unstarted(grid) > 0 && own->occupancy->used + own->footprint <= (uint64_t)SB_SM_COUNT * WHOLE_SM;
 }
 
 void sb_admit_blocks(SbGrid *grid)
@@ -100,8 +123,7 @@ void sb_admit_blocks(SbGrid *grid)
         grid->blocks_started++;
         grid->device->watching = false;
         own->resident++;
-        own->occupancy->blocks++;
-        own->occupancy->warps += block->warp_count;
+        own->occupancy->used += own->footprint;
     }
 }
 

@@ -9,7 +9,7 @@
 
 /* What the resident blocks of all grids take up. */
 typedef struct {
-    uint32_t blocks, warps;
+    uint64_t used; /* in the units of `footprint` */
 } SbOccupancy;
 
 typedef struct SbAdmission {
@@ -19,6 +19,7 @@ typedef struct SbAdmission {
     uint32_t window_size;
     bool last_first; /* the grid's last block, where the edge cases are, starts first */
     uint32_t resident, wanted, capacity;
+    uint64_t footprint;    /* a block's share of a multiprocessor */
     uint32_t longest_turn; /* of its warps, in operations */
 } SbAdmission;
 

@@ -7,15 +7,22 @@
 #include "sim/execute/lanes.h"
 #include "sim/execute/load_store.h"
 
-enum { BULK_PIECE = 16 };
+enum { BULK_PIECE = 16, LARGEST_COUNT = (1 << 20) - 1 };
 
 /* An mbarrier, in the eight bytes of shared memory that it is given. */
 typedef struct {
-    uint64_t phase : 1, expected : 20, pending : 20;
-    int64_t bytes : 23;
+    uint64_t valid : 1, phase : 1, expected : 20, pending : 20;
+    int64_t bytes : 22;
 } Mbarrier;
 
 static_assert(sizeof(Mbarrier) == 8, "an mbarrier fills one .b64");
+
+static void report_undefined(const SbWarp *warp, const SbOp *op, unsigned lane, const char *message)
+{
+    sb_fault_at(
+        warp, lane, op, "reached",
+        (SbFinding){.cause = SB_CAUSE_ILLEGAL_ACCESS, .message = message, .why = "PTX leaves the behaviour undefined"});
+}
 
 /* Copies `counts[lane]` bytes, and fills the rest of the operation's size with zeros. */
 static void copy_lanes(SbWarp *warp, const SbOp *op, SbTargets *to, const SbTargets *from, const uint32_t *counts,
@@ -72,6 +79,9 @@ void sb_copy(SbWarp *warp, const SbOp *op, SbLanes lanes)
         uint32_t operand = sb_lane_source(warp, op, 2, lane);
         counts[lane] = !op->mode ? operand : operand ? 0 : op->memory.element_size;
     }
+    SB_EACH_LANE (lane, lanes)
+        if (counts[lane] > op->memory.element_size)
+            return report_undefined(warp, op, lane, "an asynchronous copy is to read more bytes than it writes");
     copy_lanes(warp, op, &to, &from, counts, 0);
 }
 
@@ -80,16 +90,39 @@ static uint32_t key_of(const SbAccess *access, unsigned lane)
     return access->region->address + access->offsets[lane];
 }
 
+/* PTX ISA, "mbarrier": its life cycle, and the ranges of its counts. NULL if the operation is legal. */
+static const char *mbarrier_misuse(const SbOp *op, SbMbarrierMode mode, uint64_t operand, const Mbarrier *barrier)
+{
+    bool arrives = mode == SB_MBARRIER_ARRIVE || mode == SB_MBARRIER_DROP || mode == SB_MBARRIER_TRACK_COPIES;
+    if (mode == SB_MBARRIER_INIT)
+        return operand == 0 || operand > LARGEST_COUNT ? "an mbarrier's count has to lie between 1 and 2^20 - 1" : NULL;
+    if (!barrier->valid)
+        return "an mbarrier is used that has not been initialised, or has been invalidated";
+    if (arrives && operand > barrier->pending)
+        return "an mbarrier gets more arrivals in one phase than it expects";
+    if (mode == SB_MBARRIER_EXPECT && barrier->bytes + (int64_t)operand > LARGEST_COUNT)
+        return "an mbarrier cannot expect more than 2^20 - 1 bytes";
+    bool completes = arrives && operand == barrier->pending && barrier->bytes == 0;
+    return completes && SB_PTX_IS(op->instruction, ".noComplete")
+               ? "an arrival with .noComplete completes its mbarrier's phase"
+               : NULL;
+}
+
 /* Returns the operation's result. */
 static uint64_t operate(SbWarp *warp, const SbOp *op, unsigned lane, SbMbarrierMode mode, uint64_t operand,
                         Mbarrier *barrier, uint32_t key)
 {
     SbLanes own = sb_lane_bit(lane);
     uint64_t phase = barrier->phase;
+    const char *misuse = mbarrier_misuse(op, mode, operand, barrier);
+    if (misuse) {
+        report_undefined(warp, op, lane, misuse);
+        return 0;
+    }
     switch (mode) {
     case SB_MBARRIER_INIT:
     case SB_MBARRIER_INVALIDATE:
-        *barrier = (Mbarrier){.expected = operand, .pending = operand};
+        *barrier = (Mbarrier){.valid = mode == SB_MBARRIER_INIT, .expected = operand, .pending = operand};
         sb_notify_sync(SB_SYNC_RESET, warp, op, own, key);
         warp->device->watching = false;
         return 0;
@@ -116,7 +149,8 @@ static uint64_t operate(SbWarp *warp, const SbOp *op, unsigned lane, SbMbarrierM
         break;
     }
     if (barrier->pending == 0 && barrier->bytes == 0) {
-        *barrier = (Mbarrier){.phase = !phase, .expected = barrier->expected, .pending = barrier->expected};
+        *barrier =
+            (Mbarrier){.valid = true, .phase = !phase, .expected = barrier->expected, .pending = barrier->expected};
         sb_notify_sync(SB_SYNC_COMPLETE, warp, op, own, key);
     }
     warp->device->watching = false;
@@ -176,6 +210,11 @@ void sb_bulk_copy(SbWarp *warp, const SbOp *op, SbLanes lanes)
     while (next_mbarrier(&signal, &signals)) {
         SB_EACH_LANE (lane, signal.lanes) {
             uint64_t size = sb_lane_source(warp, op, 2, lane);
+            if (size % BULK_PIECE != 0)
+                return report_undefined(warp, op, lane,
+                                        sb_pool_printf(warp->device->state.pool,
+                                                       "a bulk copy's size is %u bytes, which is not a multiple of 16",
+                                                       (unsigned)size));
             counts[lane] = BULK_PIECE;
             for (uint64_t done = 0; done < size && warp->device->state.status == SB_RUNNING; done += BULK_PIECE) {
                 to.rest = sb_lane_bit(lane);

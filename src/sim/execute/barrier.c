@@ -4,18 +4,6 @@
 #include "sim/device/describe.h"
 #include "sim/execute/lanes.h"
 
-/* Copies that a compiler made of one barrier, as when it unrolls a loop, are the same barrier. */
-static bool same_barrier(const SbOp *a, const SbOp *b)
-{
-    const SbPtxOrigin *one = a->instruction->origin, *other = b->instruction->origin;
-    if (a == b || !one || !other)
-        return a == b;
-    for (; one && other; one = one->inlined_at, other = other->inlined_at)
-        if (one->file != other->file || one->line != other->line || one->column != other->column)
-            return one->line == 0 || other->line == 0;
-    return one == other;
-}
-
 static void report_divergence(SbBlock *block, const SbBarrier *barrier)
 {
     SbSite sites[2];
@@ -103,7 +91,7 @@ static void count_if_whole(SbWarp *warp, uint32_t id)
 static void note_site(SbBarrier *barrier, const SbOp *op, uint32_t thread)
 {
     size_t which = barrier->ops[0] != NULL;
-    if (barrier->ops[1] || (which && same_barrier(barrier->ops[0], op)))
+    if (barrier->ops[1] || (which && barrier->ops[0]->target == op->target))
         return;
     barrier->ops[which] = op;
     barrier->threads_at[which] = thread;
@@ -112,9 +100,16 @@ static void note_site(SbBarrier *barrier, const SbOp *op, uint32_t thread)
 void sb_barrier_arrive(SbWarp *warp, const SbOp *op, SbLanes lanes)
 {
     unsigned first = sb_first_lane(lanes);
-    uint32_t id = sb_lane_source(warp, op, 0, first) % SB_BARRIER_IDS;
+    uint32_t id = sb_lane_source(warp, op, 0, first), threads = sb_lane_source(warp, op, 1, first);
+    /* PTX ISA, "bar, barrier". */
+    if (id >= SB_BARRIER_IDS || threads % SB_WARP_SIZE != 0) {
+        const char *problem = id >= SB_BARRIER_IDS ? "a block has only the barriers 0 to 15"
+                                                   : "a barrier's thread count has to be a multiple of 32";
+        sb_fault_at(warp, first, op, "wait", (SbFinding){.cause = SB_CAUSE_ILLEGAL_ACCESS, .message = problem});
+        return;
+    }
     SbBarrier *barrier = &warp->block->barriers[id];
-    barrier->expected = (sb_lane_source(warp, op, 1, first) + SB_WARP_SIZE - 1) / SB_WARP_SIZE;
+    barrier->expected = threads / SB_WARP_SIZE;
     if (op->must_agree)
         note_site(barrier, op, sb_thread_of(warp, first));
     if (op->mode < SB_BARRIER_SYNC) {

@@ -11,6 +11,7 @@ static void set_preset(SbWarp *warp, const SbPreset *preset)
         sb_special_values(preset->special, warp, values);
     uint64_t constant =
         preset->value + (preset->variable ? warp->grid->module->variables[preset->variable->index]->address : 0);
+    unsigned shift = preset->special == SB_SREG_LOCAL_OWNER ? SB_LOCAL_OWNER_SHIFT : 0;
     void *row = sb_row(warp->rows, preset->row);
     if (preset->special >= 0 && !preset->wide) {
         memcpy(row, values, sizeof values);
@@ -18,7 +19,7 @@ static void set_preset(SbWarp *warp, const SbPreset *preset)
     }
     for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++) {
         if (preset->wide)
-            ((uint64_t *)row)[lane] = preset->special >= 0 ? values[lane] : constant;
+            ((uint64_t *)row)[lane] = constant + (preset->special >= 0 ? (uint64_t)values[lane] << shift : 0);
         else
             ((uint32_t *)row)[lane] = constant;
     }
@@ -79,7 +80,7 @@ static void start_warp(SbWarp *warp, uint32_t threads)
     warp->reschedule_pc = UINT32_MAX;
     warp->deferred = warp->waiting = warp->counted = 0;
     warp->spin_budget = SB_SPIN_LIMIT;
-    warp->traced = false;
+    warp->traced = 0;
     memset(warp->arrived, 0, sizeof warp->arrived);
     for (size_t i = 0; i < decoded->preset_count; i++)
         if (sb_special_varies(decoded->presets[i].special))

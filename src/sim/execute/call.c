@@ -89,7 +89,9 @@ static const SbRoutine *callee_of(const SbWarp *warp, const SbOp *op, unsigned l
 static void enter(SbWarp *warp, const SbOp *op, unsigned lane, const SbRoutine *routine)
 {
     GArray *frames = frames_of(warp, lane);
-    SbCallFrame frame = {warp->pc - 1, routine, warp->stack_tops[lane], NULL};
+    SbCallFrame frame = {warp->pc - 1, routine, warp->stack_tops[lane], .place = sb_calling_place(warp, lane)};
+    if (!op->in_toolkit)
+        frame.place = sb_place_of(warp, lane, op);
     if (!reserve_stack(warp, op, lane, routine->frame_size))
         return;
     for (size_t i = 0; i < op->call->param_count; i++) {
@@ -101,10 +103,14 @@ static void enter(SbWarp *warp, const SbOp *op, unsigned lane, const SbRoutine *
         if (g_array_index(frames, SbCallFrame, depth).routine == routine) {
             frame.saved_rows = g_new(uint64_t, routine->end_row - routine->first_row);
             keep_rows(warp, lane, routine, frame.saved_rows, false);
+            /* Every depth of a recursion would otherwise be a place of its own. */
+            frame.place = g_array_index(frames, SbCallFrame, depth).place;
         }
     g_array_append_val(frames, frame);
     ((uint64_t *)sb_row(warp->rows, routine->frame))[lane] = frame.stack_top;
     warp->pcs[lane] = routine->entry;
+    if (!frame.saved_rows)
+        SB_NOTIFY(warp->device, on_call, warp, lane, routine);
 }
 
 void sb_call(SbWarp *warp, const SbOp *op, SbLanes lanes)

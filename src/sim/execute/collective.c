@@ -1,5 +1,6 @@
 #include "sim/execute/collective.h"
 
+#include "sim/device/describe.h"
 #include "sim/execute/lanes.h"
 #include "sim/execute/load_store.h"
 
@@ -180,12 +181,47 @@ void sb_collective_settle(SbWarp *warp, bool forced)
     }
 }
 
+/* The run goes on as if all were well, to show what else is wrong. */
+static void report_misuse(SbWarp *warp, const SbOp *op, unsigned lane, SbFinding finding)
+{
+    bool *reported = &warp->grid->misused[op - warp->grid->decoded->ops];
+    if (*reported)
+        return;
+    *reported = true;
+    SbSite site = sb_site_of(warp, lane, op, "reached");
+    finding.cause = SB_CAUSE_BARRIER_DIVERGENCE;
+    finding.sites = &site;
+    finding.site_count = 1;
+    sb_state_report(&warp->device->state, &finding);
+}
+
+/* PTX ISA, "shfl.sync" and its kin: the behaviour is undefined if the executing thread is not in the mask. */
+static void check_membership(SbWarp *warp, const SbOp *op, SbLanes lanes, const uint32_t *masks)
+{
+    SB_EACH_LANE (lane, lanes)
+        if (!(masks[lane] & sb_lane_bit(lane)))
+            return report_misuse(
+                warp, op, lane,
+                (SbFinding){.message =
+                                "a lane executes a warp-wide operation with a mask that leaves the lane itself out",
+                            .why = "the result is undefined unless every lane that executes it is named in its mask",
+                            .repair = "name every lane that gets here, or let only the named lanes get here"});
+}
+
 void sb_collective_arrive(SbWarp *warp, const SbOp *op, SbLanes lanes)
 {
     const uint32_t *masks = sb_row(warp->rows, sb_op_source(op, 0));
     SbLanes common = SB_ALL_LANES;
     for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
         common &= masks[lane];
+    if ((common & lanes) != lanes)
+        check_membership(warp, op, lanes, masks);
+    /* PTX ISA, "mma", "wmma" and "ldmatrix": the behaviour is undefined if any thread of the warp has exited. */
+    if (op->kind == SB_OP_MATRIX && warp->live != SB_ALL_LANES)
+        report_misuse(warp, op, sb_first_lane(lanes),
+                      (SbFinding){.message = "a warp executes a matrix instruction without all of its 32 lanes",
+                                  .why = "the result is undefined if a lane has exited, or lies beyond the block",
+                                  .repair = "keep whole warps alive, and guard only their loads and stores"});
     if (lanes == warp->live && (common & lanes) == lanes) {
         if (orders_lanes(warp, op, sb_first_lane(lanes)))
             order_memory(warp, op, lanes);

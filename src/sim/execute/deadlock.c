@@ -4,6 +4,7 @@
 
 #include "base/digest.h"
 #include "sim/device/describe.h"
+#include "sim/execute/admission.h"
 #include "sim/execute/collective.h"
 
 enum { FIRST_INTERVAL = 1 << 19, LONGEST_INTERVAL = 1 << 24, TURNS_TO_REPEAT = 64, MOST_TURNS = 1024 };
@@ -90,8 +91,9 @@ void sb_report_endless_wait(SbWarp *warp, uint64_t unstarted)
     if (unstarted > 0)
         finding.repair = sb_pool_printf(device->state.pool,
                                         "%" PRIu64 " blocks cannot start until others finish; if the loop waits for "
-                                        "them, launch no more blocks than the device holds at once",
-                                        unstarted);
+                                        "them, launch no more than the %u that the simulated device holds at once, "
+                                        "given their threads, shared memory and registers",
+                                        unstarted, warp->grid->admission->capacity);
     sb_fault_at(warp, lane, awaited(warp, lane), "endless loop", finding);
 }
 

@@ -250,6 +250,7 @@ SbYield sb_warp_run(SbWarp *warp, uint32_t budget)
             compute(warp, op, lanes);
             continue;
         }
+        warp->grid->executed[op - ops] = true;
         execute(warp, op, lanes);
         /* What other threads can see between two of these matters most, so the turn often ends there. */
         if (op->memory.strength != SB_PLAIN && sb_device_draw(device, 4) == 0)

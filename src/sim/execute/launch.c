@@ -11,6 +11,9 @@ SbGrid *sb_device_launch(SbSimDevice *device, const SbGridRequest *request)
                      .arena = sb_arena_new(&device->state, false)};
     g_ptr_array_add(device->grids, grid);
     SbPool *pool = grid->arena->pool;
+    grid->registers = request->registers;
+    grid->executed = request->executed ? request->executed : SB_NEW(pool, bool, request->decoded->op_count);
+    grid->misused = SB_NEW(pool, bool, request->decoded->op_count);
     grid->params =
         (SbRegion){"the kernel's parameters", SB_SPACE_PARAM, .size = request->params_size, .arena = grid->arena,
                    .data = sb_pool_own(pool, g_memdup2(request->params, request->params_size), g_free)};

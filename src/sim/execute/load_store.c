@@ -1,5 +1,6 @@
 #include "sim/execute/load_store.h"
 
+#include "sim/device/describe.h"
 #include "sim/execute/address.h"
 #include "sim/execute/lanes.h"
 
@@ -126,6 +127,20 @@ static bool matrix_is_aligned(SbWarp *warp, const SbOp *op, unsigned lane, uint6
     return false;
 }
 
+/* PTX ISA, "wmma.load" and "ldmatrix": what those leave undefined. NULL if nothing is wrong. */
+static const char *matrix_misuse(const SbOp *op, SbLanes lanes, const uint64_t *bases, const uint32_t *strides)
+{
+    unsigned first = sb_first_lane(lanes);
+    if (op->matrix->default_stride == 0)
+        return op->memory.space == SB_SPACE_GENERIC && bases[first] >> SB_WINDOW_BITS != SB_WINDOW_SHARED
+                   ? "ldmatrix and stmatrix reach only shared memory"
+                   : NULL;
+    SB_EACH_LANE (lane, lanes)
+        if (bases[lane] != bases[first] || strides[lane] != strides[first])
+            return "the lanes of a warp give different addresses or strides to one wmma load or store";
+    return NULL;
+}
+
 void sb_matrix_access(SbWarp *warp, const SbOp *op, SbLanes lanes)
 {
     const SbMatrixOp *matrix = op->matrix;
@@ -134,6 +149,10 @@ void sb_matrix_access(SbWarp *warp, const SbOp *op, SbLanes lanes)
     unsigned register_size = matrix->register_bits / 8;
     uint64_t bases[SB_WARP_SIZE];
     sb_targets_of(warp, op, 1, op->memory.offset, bases);
+    const char *misuse = matrix_misuse(op, lanes, bases, strides);
+    if (misuse)
+        return sb_fault_at(warp, sb_first_lane(lanes), op, "access",
+                           (SbFinding){.cause = SB_CAUSE_ILLEGAL_ACCESS, .message = misuse});
     for (unsigned piece = 0; piece < matrix->piece_count; piece++) {
         SbTargets targets = {op->memory.space, op->memory.shared_variable, .rest = lanes};
         SB_EACH_LANE (lane, lanes) {

@@ -11,6 +11,8 @@ static uint32_t lane_value(int special, const SbWarp *warp, unsigned lane)
 {
     SbLanes own = sb_lane_bit(lane);
     switch (special) {
+    case SB_SREG_LOCAL_OWNER:
+        return sb_local_owner(warp, lane);
     case SB_SREG_LANEID:
         return lane;
     case SB_SREG_LANEMASK_EQ:
@@ -65,7 +67,7 @@ static uint32_t warp_value(int special, const SbWarp *warp)
 
 void sb_special_values(int special, const SbWarp *warp, uint32_t *values)
 {
-    if ((special >= SB_SREG_TID_X && special <= SB_SREG_TID_Z) ||
+    if (special == SB_SREG_LOCAL_OWNER || (special >= SB_SREG_TID_X && special <= SB_SREG_TID_Z) ||
         (special >= SB_SREG_LANEID && special <= SB_SREG_LANEMASK_GE)) {
         for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
             values[lane] = lane_value(special, warp, lane);

@@ -10,7 +10,9 @@ typedef struct {
     const SbGrid *grid;
     const SbOp *op;
     const SbPlace *place;
+    const SbPlace *call; /* that its function was reached by */
     SbAccessKind kind;
+    uint32_t size;
     bool fenced; /* a write that followed a fence */
 } SbAccessSite;
 
@@ -25,7 +27,7 @@ typedef struct {
 /* In a grid's `shadows`, while it is resident. After that only its `order` is there. */
 typedef struct {
     SbHbGrid *order;
-    GHashTable *site_numbers;   /* by operation, place and kind */
+    GHashTable *site_numbers;   /* by operation, call and kind */
     uint32_t *usual_sites;      /* by operation, the number that it had last time */
     const SbPlace *block_fence; /* some fence at block scope; for advice */
 } SbGridRaces;

@@ -14,7 +14,7 @@
 #include "model/code.h"
 #include "sim/race/view.h"
 
-enum { SB_EPOCHS_PER_GRANT = 16, SB_SITE_BITS = 20, SB_MOST_THREADS = 1024 };
+enum { SB_EPOCHS_PER_GRANT = 16, SB_SITE_BITS = 20 };
 
 /* One access, as shadow memory keeps it. Epoch 0 is before everything. */
 typedef union {

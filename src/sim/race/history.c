@@ -1,32 +1,7 @@
 #include "sim/race/history.h"
 
-#include "sim/device/describe.h"
 #include "sim/race/report.h"
-
-static uint32_t site_number(SbRaces *races, const SbAccess *access, SbAccessKind kind)
-{
-    const SbGrid *grid = access->warp->grid;
-    const SbGridRaces *own = grid->shadows[races->slot];
-    const SbOp *op = access->op;
-    size_t index = op - grid->decoded->ops;
-    const SbPlace *place = op->in_toolkit ? sb_place_of(access->warp, sb_first_lane(access->lanes), op) : op->place;
-    uint32_t *usual = &own->usual_sites[index];
-    const SbAccessSite *site = &g_array_index(races->sites, SbAccessSite, *usual);
-    if (site->op == op && site->place == place && site->kind == kind)
-        return *usual;
-    void *key = GSIZE_TO_POINTER(index << 34 | (size_t)place->number << 2 | kind);
-    *usual = GPOINTER_TO_UINT(g_hash_table_lookup(own->site_numbers, key));
-    if (*usual)
-        return *usual;
-    if (races->sites->len == 1 << SB_SITE_BITS) {
-        sb_state_exhaust(&races->device->state, "numbers for memory instructions");
-        return 1;
-    }
-    *usual = races->sites->len;
-    g_array_append_val(races->sites, ((SbAccessSite){grid, op, place, kind, false}));
-    g_hash_table_insert(own->site_numbers, key, GUINT_TO_POINTER(*usual));
-    return *usual;
-}
+#include "sim/race/sites.h"
 
 static void on_conflict(const SbRaceCheck *check, SbStamp earlier, SbHistory history)
 {
@@ -268,7 +243,7 @@ static void check_strong_lane(SbRaceCheck *check, unsigned lane, uint64_t *page_
     if (access->kind != SB_ACCESS_WRITE && !use->is_reduction)
         sb_hb_strong_read(warp, lane, address, ordering);
     if (use->is_swap)
-        check->stamp.site = site_number(races, access, writes ? SB_ACCESS_UPDATE : SB_ACCESS_READ);
+        check->stamp.site = sb_site_number(races, access, writes ? SB_ACCESS_UPDATE : SB_ACCESS_READ);
     check->stamp.epoch = warp->block->time.now;
     if (use->strength == SB_ATOMIC)
         check_lane(check, lane, page_start, writes ? check_atomic_write : check_flag_read);
@@ -302,7 +277,7 @@ void sb_check_access(SbRaces *races, const SbAccess *access)
         .access = access,
         .query = sb_hb_query(warp, access->region->space == SB_SPACE_SHARED),
         .stamp = {.epoch = warp->block->time.now,
-                  .site = site_number(races, access, access->kind),
+                  .site = sb_site_number(races, access, access->kind),
                   .agent = sb_agent_of(access->op)},
     };
     if (check.stamp.agent == SB_AGENT_BULK_COPY) {

@@ -3,10 +3,32 @@
 
 #include "sim/device/describe.h"
 #include "sim/race/history.h"
+#include "sim/race/sites.h"
+
+/* Lanes in one function may have come through different calls, which are different sites. The lanes of an atomic stay
+ * together, since their order matters. */
+static void check_by_call(SbRaces *races, const SbAccess *access)
+{
+    SbAccess part = *access;
+    for (SbLanes rest = access->lanes; rest; rest &= ~part.lanes) {
+        const SbPlace *call = sb_calling_place(access->warp, sb_first_lane(rest));
+        part.lanes = 0;
+        SB_EACH_LANE (lane, rest)
+            part.lanes |= access->kind == SB_ACCESS_UPDATE || sb_calling_place(access->warp, lane) == call
+                              ? sb_lane_bit(lane)
+                              : 0;
+        part.is_run = access->is_run && part.lanes == access->lanes;
+        sb_check_access(races, &part);
+    }
+}
 
 static void on_access(void *state, const SbAccess *access)
 {
-    if (access->region->space == SB_SPACE_GLOBAL || access->region->space == SB_SPACE_SHARED)
+    if (access->region->space != SB_SPACE_GLOBAL && access->region->space != SB_SPACE_SHARED)
+        return;
+    if (access->warp->has_called)
+        check_by_call(state, access);
+    else
         sb_check_access(state, access);
 }
 
@@ -83,7 +105,7 @@ static void on_grid_start(void *state, SbGrid *grid)
     SbGridRaces *own = grid->shadows[races->slot] = SB_NEW(pool, SbGridRaces, 1);
     /* The decoder refuses kernels that ask for clusters of several blocks. */
     own->order = sb_hb_grid_start(races->relation, 1, predecessors, grid->predecessor_count);
-    own->site_numbers = sb_pool_own(pool, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
+    own->site_numbers = sb_pool_own(pool, sb_site_table_new(), (GDestroyNotify)g_hash_table_unref);
     own->usual_sites = SB_NEW(pool, uint32_t, grid->decoded->op_count);
 }
 

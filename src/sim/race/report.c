@@ -137,7 +137,7 @@ static size_t add_finding(const SbRaceCheck *check, SbStamp earlier, SbConflict 
     const char *thread =
         sb_thread_text(first->grid, sb_hb_actor(check->races->relation, earlier)->block_id, earlier.thread);
     SbSite sites[] = {
-        sb_site_at(first->place, sb_pool_printf(device->state.pool, "%s by %s", action_of(first), thread)),
+        sb_site_at(device, first->place, sb_pool_printf(device->state.pool, "%s by %s", action_of(first), thread)),
         sb_site_of(access->warp, check->lane, access->op, action_of(second)),
     };
     uint64_t offset = access->offsets[check->lane];

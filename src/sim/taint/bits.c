@@ -29,6 +29,14 @@ void sb_bits_changed(SbUndefinedRows *rows, SbRow row, bool wide, SbLanes lanes,
         taint->origin = origin;
 }
 
+void sb_bits_taint(SbUndefinedRows *rows, SbRow row, bool wide, SbLanes lanes, SbTaintOrigin origin)
+{
+    Row undefined;
+    memset(&undefined, UINT8_MAX, sizeof undefined);
+    sb_row_merge(sb_row(rows->bits, row), &undefined, wide, lanes);
+    sb_bits_changed(rows, row, wide, lanes, origin);
+}
+
 static uint64_t all_bits(SbOperandType type)
 {
     return UINT64_MAX >> (64 - type.bits);

@@ -18,6 +18,8 @@ typedef struct {
 } SbUndefinedRows;
 
 void sb_bits_define(SbUndefinedRows *rows, SbRow row, bool wide, SbLanes lanes);
+/* Makes all the bits of those lanes undefined. */
+void sb_bits_taint(SbUndefinedRows *rows, SbRow row, bool wide, SbLanes lanes, SbTaintOrigin origin);
 /* Call it after changing a row's bits. */
 void sb_bits_changed(SbUndefinedRows *rows, SbRow row, bool wide, SbLanes lanes, SbTaintOrigin origin);
 void sb_bits_compute(SbUndefinedRows *rows, const SbWarp *warp, const SbOp *op, SbLanes lanes);

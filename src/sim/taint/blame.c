@@ -75,8 +75,8 @@ static void report_label(const Attribution *attribution, size_t index)
         output ? sb_pool_printf(device->state.pool, ", and the output %s depends on it",
                                 sb_element_name(device, output, (int64_t)attribution->offsets[index % SB_LABEL_BITS]))
                : "";
-    SbSite sites[] = {sb_site_at(label->place, label->role),
-                      sb_site_at(label->store_place ? label->store_place : label->place, "writes the output")};
+    SbSite sites[] = {sb_site_at(device, label->place, label->role),
+                      sb_site_at(device, label->store_place ? label->store_place : label->place, "writes the output")};
     SbFinding finding = {.sites = sites, .site_count = 1, .subject = label->subject};
     if (label->kind == SB_LABEL_ARRIVAL) {
         finding.cause = SB_CAUSE_ATOMIC_ORDER;

@@ -40,7 +40,7 @@ static void label_results(SbInfluence *influence, SbWarp *warp, const SbOp *op, 
     void **shadow = &warp->shadows[influence->slot];
     if (labels && !*shadow)
         *shadow = SB_NEW(warp->grid->arena->pool, RowLabels, warp->grid->decoded->row_count);
-    warp->traced |= labels != 0;
+    warp->traced |= (labels != 0) << influence->slot;
     for (unsigned i = 0; *shadow && i < op->destination_count; i++) {
         RowLabels *row = (RowLabels *)*shadow + op->rows[i];
         row->lanes &= add ? SB_ALL_LANES : ~lanes;

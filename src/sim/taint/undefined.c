@@ -42,7 +42,8 @@ static SbUndefinedRows *rows_of(SbUndefined *checker, SbWarp *warp)
         if (!rows->bits)
             return NULL;
     }
-    warp->traced = rows->in_use = true;
+    rows->in_use = true;
+    warp->traced |= 1 << checker->slot;
     return warp->shadows[checker->slot] = rows;
 }
 
@@ -336,16 +337,19 @@ static void reset(const SbUndefined *checker, const SbRegion *region)
         memset(shadow->origins, 0, origins_size(region));
 }
 
-static void mark_unset_rows(SbUndefined *checker, SbWarp *warp)
+static void mark_unset_rows(SbUndefined *checker, SbWarp *warp, const SbRoutine *routine, SbLanes lanes)
 {
     const SbDecodedKernel *decoded = warp->grid->decoded;
-    SbUndefinedRows *rows = decoded->unset_count > 0 ? rows_of(checker, warp) : NULL;
-    for (const SbUnsetRow *unset = decoded->unset; rows && unset < decoded->unset + decoded->unset_count; unset++) {
-        bool wide = decoded->is_wide[unset->row];
-        memset(sb_row(rows->bits, unset->row), UINT8_MAX, wide ? 2 * SB_ROW_SIZE : SB_ROW_SIZE);
-        sb_bits_changed(rows, unset->row, wide, SB_ALL_LANES,
-                        origin_at(checker, SB_FROM_REGISTER, warp, 0, &decoded->ops[unset->reader], NULL, 0));
-    }
+    SbUndefinedRows *rows = routine->unset_count > 0 ? rows_of(checker, warp) : NULL;
+    for (const SbUnsetRow *unset = routine->unset; rows && unset < routine->unset + routine->unset_count; unset++)
+        sb_bits_taint(
+            rows, unset->row, decoded->is_wide[unset->row], lanes,
+            origin_at(checker, SB_FROM_REGISTER, warp, sb_first_lane(lanes), &decoded->ops[unset->reader], NULL, 0));
+}
+
+static void on_call(void *state, SbWarp *warp, unsigned lane, const SbRoutine *routine)
+{
+    mark_unset_rows(state, warp, routine, sb_lane_bit(lane));
 }
 
 static void on_block_start(void *state, SbBlock *block)
@@ -361,7 +365,7 @@ static void on_block_start(void *state, SbBlock *block)
             sb_bits_define(rows, row, decoded->is_wide[row], SB_ALL_LANES);
         if (rows)
             rows->in_use = false;
-        mark_unset_rows(checker, warp);
+        mark_unset_rows(checker, warp, decoded->kernel, warp->live);
     }
 }
 
@@ -385,6 +389,7 @@ SbChecker sb_undefined_checker(SbSimDevice *device, size_t slot)
     static const SbHooks hooks = {.on_block_start = on_block_start,
                                   .on_access = on_access,
                                   .on_transfer = on_transfer,
+                                  .on_call = on_call,
                                   .on_operation = on_operation,
                                   .on_exchange = on_exchange};
     SbUndefined *checker = SB_NEW(device->state.pool, SbUndefined, 1);

@@ -1,0 +1,109 @@
+#include "sim/decode/place.h"
+
+/* From libiberty, which conda-forge ships without its demangle.h. */
+char *cplus_demangle_v3(const char *mangled, int options);
+enum { DMGL_NO_RECURSE_LIMIT = 1 << 18 };
+
+/* The demangler takes some 70 bytes of stack for each character of a symbol. */
+enum { LONGEST_SYMBOL = 16384, DEEPEST_INLINING = 256 };
+
+struct SbPlaces {
+    SbPool *pool;
+    GHashTable *set;
+};
+
+static guint hash_place(const void *key)
+{
+    const SbPlace *place = key;
+    return (guint)place->at.line * 0x9e3779b1u + (guint)(GPOINTER_TO_SIZE(place->caller) >> 4);
+}
+
+static gboolean same_place(const void *left, const void *right)
+{
+    const SbPlace *a = left, *b = right;
+    return a->at.line == b->at.line && a->caller == b->caller && a->symbol == b->symbol &&
+           strcmp(a->at.file, b->at.file) == 0;
+}
+
+SbPlaces *sb_places_new(SbPool *pool)
+{
+    SbPlaces *places = SB_NEW(pool, SbPlaces, 1);
+    *places = (SbPlaces){pool, sb_pool_own(pool, g_hash_table_new_full(hash_place, same_place, g_free, NULL),
+                                           (GDestroyNotify)g_hash_table_unref)};
+    return places;
+}
+
+const SbPlace *sb_place(SbPlaces *places, SbLocation at, const char *symbol, const SbPlace *caller)
+{
+    SbPlace wanted = {at, symbol, caller}, *place = g_hash_table_lookup(places->set, &wanted);
+    if (!place)
+        g_hash_table_add(places->set, place = g_memdup2(&wanted, sizeof wanted));
+    return place;
+}
+
+const SbPlace *sb_instruction_place(SbPlaces *places, const SbPtxModule *module, const SbPtxFunction *function,
+                                    size_t instruction, bool *in_toolkit)
+{
+    const SbPtxOrigin *origins[DEEPEST_INLINING];
+    size_t depth = 0;
+    for (const SbPtxOrigin *origin = function->instructions[instruction].user_origin;
+         origin && depth < DEEPEST_INLINING; origin = origin->inlined_at)
+        origins[depth++] = origin;
+    const SbPlace *place = NULL;
+    while (depth-- > 0) {
+        const SbPtxOrigin *origin = origins[depth];
+        const SbPtxFile *file = sb_ptx_file(module, origin);
+        if (file && origin->line > 0 && !file->in_toolkit)
+            place = sb_place(places, (SbLocation){file->path, origin->line},
+                             origin->inlined_at ? sb_ptx_inlined_function(module, origin) : function->name, place);
+    }
+    SbLocation at;
+    *in_toolkit = !sb_ptx_site(module, function, instruction, &at);
+    return place ? place : sb_place(places, at, function->name, NULL);
+}
+
+const SbPlace *sb_place_under(SbPlaces *places, const SbPlace *place, const SbPlace *call)
+{
+    if (!place || !call)
+        return place ? place : call;
+    return sb_place(places, place->at, place->symbol, sb_place_under(places, place->caller, call));
+}
+
+/* The length of an operator's name that holds brackets, such as "operator()" or "operator<<"; else 0. */
+static size_t bracket_operator(const char *name)
+{
+    size_t start = strlen("operator");
+    if (!g_str_has_prefix(name, "operator"))
+        return 0;
+    return start + (g_str_has_prefix(name + start, "()") ? 2 : strspn(name + start, "<>=-"));
+}
+
+const char *sb_bare_name(SbPool *pool, const char *symbol)
+{
+    g_autofree char *full =
+        symbol && strlen(symbol) <= LONGEST_SYMBOL ? cplus_demangle_v3(symbol, DMGL_NO_RECURSE_LIMIT) : NULL;
+    if (!full)
+        return sb_pool_strdup(pool, symbol);
+    g_autoptr(GString) name = g_string_new(NULL);
+    int parentheses = 0, angles = 0;
+    for (const char *at = full; *at; at++) {
+        size_t kept = parentheses + angles == 0 ? bracket_operator(at) : 0;
+        if (kept > 0) {
+            g_string_append_len(name, at, (ssize_t)kept);
+            at += kept - 1;
+        } else if (*at == '(' || *at == ')') {
+            parentheses += *at == '(' ? 1 : -1;
+        } else if (parentheses == 0 && (*at == '<' || *at == '>')) {
+            angles += *at == '<' ? 1 : -1;
+        } else if (parentheses + angles == 0 && *at != ' ') {
+            g_string_append_c(name, *at);
+        }
+    }
+    /* nvcc puts names with internal linkage into a namespace whose name depends on the file's path. */
+    const char *start = name->str;
+    while ((g_str_has_prefix(start, "_INTERNAL_") || g_str_has_prefix(start, "_GLOBAL__N_") ||
+            g_str_has_prefix(start, "::")) &&
+           strstr(start, "::"))
+        start = strstr(start, "::") + 2;
+    return sb_pool_strdup(pool, start);
+}
