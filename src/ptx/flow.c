@@ -270,6 +270,7 @@ static SbPtxFlow flow_of(Builder builder, const SbPtxFunction *function)
     g_autoptr(GHashTable) values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     builder.values = values;
     *SB_APPEND(builder.pool, builder.flow.variables, builder.flow.value_count) = NULL;
+    builder.flow.zero = scalar_value(&builder, NULL, &(SbPtxOperand){.kind = SB_PTX_INTEGER}, 0);
     inline_function(&builder, (Activation){.function = function});
     return builder.flow;
 }

@@ -41,6 +41,7 @@ typedef struct {
     size_t node_count;
     const SbPtxVariable **variables; /* by value: the variable whose address it is; else NULL */
     size_t value_count;
+    SbPtxValue zero; /* the literal, of any type */
 } SbPtxFlow;
 
 typedef struct {

@@ -11,37 +11,31 @@ static void skip_statement(SbLexer *lexer)
 }
 
 /* place = file line column. Returns a key for it, which the caller frees. */
-static char *parse_place(SbPtxParser *parser, SbPtxOrigin *origin)
+static void parse_place(SbPtxParser *parser, SbPtxOrigin *origin)
 {
     origin->file = sb_ptx_parse_count(parser, UINT32_MAX);
     origin->line = (int)sb_ptx_parse_count(parser, INT_MAX);
     origin->column = sb_ptx_parse_count(parser, UINT32_MAX);
-    return g_strdup_printf("%u %d %u", origin->file, origin->line, origin->column);
 }
 
-/* ".loc" place ("," "function_name" symbol "," "inlined_at" place)?
- * `inlined_at` refers to the latest .loc of that place, which holds the rest of the chain. */
+/* ".loc" place ("," "function_name" symbol "," "inlined_at" place)? */
 static void parse_origin(SbPtxParser *parser)
 {
     SbLexer *lexer = &parser->lexer;
-    SbPtxOrigin *origin = SB_NEW(parser->pool, SbPtxOrigin, 1);
-    char *key = parse_place(parser, origin);
+    SbPtxOrigin origin = {0}, call = {0};
+    parse_place(parser, &origin);
     if (sb_lexer_take(lexer, ",")) {
         sb_lexer_expect(lexer, "function_name");
         if (sb_lexer_take(lexer, ".debug_str"))
             sb_ptx_parse_literal(parser);
         else
-            origin->name_label = sb_ptx_parse_operand(parser).name;
+            origin.name_label = sb_ptx_parse_operand(parser).name;
         sb_lexer_expect(lexer, ",");
         sb_lexer_expect(lexer, "inlined_at");
-        SbPtxOrigin caller = {0};
-        g_autofree char *caller_key = parse_place(parser, &caller);
-        origin->inlined_at = g_hash_table_lookup(parser->origins, caller_key);
-        if (!origin->inlined_at)
-            origin->inlined_at = sb_pool_own(parser->pool, g_memdup2(&caller, sizeof caller), g_free);
+        parse_place(parser, &call);
+        origin.inlined_at = &call;
     }
-    g_hash_table_insert(parser->origins, key, origin);
-    parser->origin = origin;
+    sb_inlining_add(parser->inlining, &origin);
 }
 
 static char *parse_string(SbLexer *lexer)
@@ -90,7 +84,7 @@ static void parse_label(SbPtxParser *parser, const char *name)
 static void parse_instruction(SbPtxParser *parser)
 {
     SbLexer *lexer = &parser->lexer;
-    SbPtxInstruction instruction = {.line = lexer->token.line, .begin = lexer->token.begin, .origin = parser->origin};
+    SbPtxInstruction instruction = {.line = lexer->token.line, .begin = lexer->token.begin};
     if (sb_lexer_take(lexer, "@")) {
         instruction.guard = SB_NEW(parser->pool, SbPtxOperand, 1);
         *instruction.guard = sb_ptx_parse_operand(parser);
@@ -108,6 +102,7 @@ static void parse_instruction(SbPtxParser *parser)
                                 (ssize_t)(lexer->token.end - lexer->token.begin));
         instruction.mnemonic = sb_pool_own(parser->pool, g_string_free(joined, false), g_free);
     }
+    instruction.origin = sb_inlining_resolve(parser->inlining, &instruction);
     bool is_call = g_str_has_prefix(instruction.mnemonic, "call");
     SbPtxOperand operands = {0};
     sb_ptx_parse_items(parser, ";", is_call, &operands);
@@ -234,7 +229,7 @@ static void parse_function(SbPtxParser *parser, bool is_entry)
     SbPtxFunction *function = parser->function = SB_NEW(parser->pool, SbPtxFunction, 1);
     function->is_entry = is_entry;
     function->line = lexer->token.line;
-    parser->origin = NULL;
+    sb_inlining_start_function(parser->inlining);
     sb_ptx_scope_open(parser);
     if (sb_lexer_take(lexer, ".attribute"))
         sb_lexer_skip_group(lexer, "(", ")");
@@ -340,10 +335,10 @@ static void parse_module_statement(SbPtxParser *parser)
 const SbPtxModule *sb_ptx_parse(SbPool *pool, const SbCode *code, const char *file, GError **error)
 {
     g_autoptr(SbPool) scratch = sb_pool_new();
-    g_autoptr(GHashTable) origins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(SbInlining) inlining = sb_inlining_new(pool);
     SbPtxModule *module = SB_NEW(pool, SbPtxModule, 1);
     *module = (SbPtxModule){.path = sb_pool_strdup(pool, file), .address_bits = 32};
-    SbPtxParser parser = {.pool = pool, .scratch = scratch, .module = module, .origins = origins};
+    SbPtxParser parser = {.pool = pool, .scratch = scratch, .module = module, .inlining = inlining};
     parser.strings = sb_pool_own(pool, g_string_chunk_new(STRING_CHUNK), (GDestroyNotify)g_string_chunk_free);
     module->debug_strings =
         sb_pool_own(pool, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref);

@@ -1,6 +1,7 @@
 /* What the parser's files share. Errors stick in the lexer. */
 #pragma once
 
+#include "ptx/inlining.h"
 #include "ptx/lexer.h"
 #include "ptx/ptx.h"
 
@@ -19,8 +20,7 @@ typedef struct {
     int depth;
     uint64_t initial_size; /* of all the variables' initial values so far */
     GArray *uses;          /* operands to resolve once every name is declared */
-    GHashTable *origins;   /* "file line column" to its latest SbPtxOrigin */
-    const SbPtxOrigin *origin;
+    SbInlining *inlining;
 } SbPtxParser;
 
 /* operand.c */

@@ -24,9 +24,7 @@ static Target scrambled(Target a)
 static Target result_of(const SbPtxNode *node, const Target *targets)
 {
     const SbPtxValue *sources = node->sources;
-    if (node->may_be_aliased)
-        return &ambiguous;
-    if (node->address)
+    if (node->address || node->may_be_aliased)
         return &unrelated;
     if (node->kind == SB_NODE_MOVE && node->source_count == 1 && node->result_count == 1)
         return targets[sources[0]];

@@ -50,50 +50,32 @@ static bool controls_loop(const SbSlice *slice, SbPtxLoop loop, uint32_t at)
 static bool polls(SbSlice *slice, uint32_t access)
 {
     SbPtxLoop loop = sb_slice_loop(slice, access);
-    bool decides = false;
+    bool decides = false, is_global = slice->nodes[access].space == SB_SPACE_GLOBAL;
     sb_slice_start(slice, &slice->nodes[access]);
     for (int pass = 0; loop.tail && pass < 2; pass++)
         for (uint32_t at = loop.head; at <= loop.tail; at++) {
             const SbPtxNode *node = &slice->nodes[at];
             /* Lanes that pass values round through volatile shared memory are computing, not waiting. */
             if (node->kind == SB_NODE_STORE && node->space == SB_SPACE_SHARED && node->strength == SB_VOLATILE &&
-                slice->nodes[access].strength == SB_VOLATILE && sb_slice_feeds(slice, node))
+                !is_global && slice->nodes[access].strength == SB_VOLATILE && sb_slice_feeds(slice, node))
                 return false;
             sb_slice_follow(slice, node);
+            /* One thread may poll for its block, and hand the value on through shared memory. */
+            if (is_global)
+                sb_slice_follow_shared(slice, node);
             decides |= sb_slice_has(slice, node->guard) && controls_loop(slice, loop, at);
         }
     return decides;
 }
 
-static SbLocation line_of(const SbIdiomTable *table, const SbPtxNode *node)
-{
-    SbLocation line;
-    sb_ptx_site(table->module, node->function, node->instruction - node->function->instructions, &line);
-    return line;
-}
-
-/* A compiler peels and unrolls loops, so what holds for one copy of a source expression holds for them all. */
-static void mark_copies(SbIdiomTable *table, const SbSlice *slice, const SbPtxNode *polling)
-{
-    SbLocation line = line_of(table, polling);
-    for (const SbPtxNode *node = slice->nodes; polling->instruction->origin && node < slice->nodes + slice->end; node++)
-        if (node->kind == polling->kind && node->strength == polling->strength &&
-            sb_node_idioms(table, node)->is_tested && line_of(table, node).line == line.line &&
-            strcmp(line_of(table, node).file, line.file) == 0)
-            sb_node_idioms(table, node)->polls = true;
-}
-
 static void find_polls(SbIdiomTable *table, SbSlice *slice)
 {
-    for (uint32_t at = 0; at < slice->end; at++)
-        if (is_strong_read(&slice->nodes[at]))
-            sb_node_idioms(table, &slice->nodes[at])->is_tested |= is_tested(slice, at);
     for (uint32_t at = 0; at < slice->end; at++) {
-        const SbPtxNode *node = &slice->nodes[at];
-        if (is_strong_read(node) && !sb_node_idioms(table, node)->polls && polls(slice, at)) {
-            sb_node_idioms(table, node)->polls = true;
-            mark_copies(table, slice, node);
-        }
+        if (!is_strong_read(&slice->nodes[at]))
+            continue;
+        SbIdioms *idioms = sb_node_idioms(table, &slice->nodes[at]);
+        idioms->is_tested |= is_tested(slice, at);
+        idioms->polls |= polls(slice, at);
     }
 }
 

@@ -1,5 +1,5 @@
 /* Finds the reads by which a thread waits for another. The two users err in opposite directions: the race rules excuse
- * a flag only if it surely `polls`, and the rewriter keeps the order of blocks if they possibly wait. */
+ * a flag only if a loop surely depends on it, and the rewriter keeps the order of blocks if they possibly wait. */
 #pragma once
 
 #include "ptx/idioms.h"

@@ -1,11 +1,49 @@
 #include "ptx/slice.h"
 
 /* In nodes. */
-enum { LOOKAHEAD = 96, LONGEST_WAIT = 1024 };
+enum { LOOKAHEAD = 96, LONGEST_WAIT = 1024, DEEPEST_ADDRESS = 10 };
+
+static const SbPtxNode **find_definitions(SbPool *pool, const SbPtxFlow *flow, SbSlice *slice)
+{
+    const SbPtxNode **definitions = SB_NEW(pool, const SbPtxNode *, flow->value_count);
+    sb_slice_start(slice, NULL);
+    for (const SbPtxNode *node = flow->nodes; node < flow->nodes + flow->node_count; node++) {
+        for (size_t i = 0; i < node->result_count; i++)
+            definitions[node->results[i]] = sb_slice_has(slice, node->results[i]) ? NULL : node;
+        sb_slice_add_results(slice, node);
+    }
+    return definitions;
+}
+
+/* Whether two values are computed alike, as an address is that a compiler works out twice. */
+static bool same_value(const SbPtxNode *const *definitions, SbPtxValue a, SbPtxValue b, unsigned depth)
+{
+    const SbPtxNode *first = definitions[a], *second = definitions[b];
+    if (a == b || depth == 0)
+        return a == b;
+    if (first && first->kind == SB_NODE_MOVE && first->source_count == 1)
+        return same_value(definitions, first->sources[0], b, depth - 1);
+    if (second && second->kind == SB_NODE_MOVE && second->source_count == 1)
+        return same_value(definitions, a, second->sources[0], depth - 1);
+    bool same = first && second && first->kind == SB_NODE_COMPUTE && !first->address &&
+                first->source_count == second->source_count &&
+                strcmp(first->instruction->mnemonic, second->instruction->mnemonic) == 0;
+    for (size_t i = 0; same && i < first->source_count; i++)
+        same = same_value(definitions, first->sources[i], second->sources[i], depth - 1);
+    return same;
+}
 
 SbSlice sb_slice_new(SbPool *pool, const SbPtxFlow *flow)
 {
-    return (SbSlice){flow->nodes, flow->node_count, SB_NEW(pool, uint32_t, flow->value_count), .search = 1};
+    SbSlice slice = {flow->nodes, flow->node_count, SB_NEW(pool, uint32_t, flow->value_count), .search = 1};
+    slice.definitions = find_definitions(pool, flow, &slice);
+    return slice;
+}
+
+bool sb_same_address(const SbSlice *slice, const SbPtxNode *a, const SbPtxNode *b)
+{
+    return a->address && a->offset == b->offset &&
+           same_value(slice->definitions, a->address, b->address, DEEPEST_ADDRESS);
 }
 
 void sb_slice_add_results(SbSlice *slice, const SbPtxNode *node)

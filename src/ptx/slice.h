@@ -9,7 +9,8 @@ typedef struct {
     uint32_t end;
     uint32_t *marks; /* by value: `search` if it is in the slice */
     uint32_t search;
-    bool stored_to_shared; /* a value of the slice was */
+    bool stored_to_shared;         /* a value of the slice was */
+    const SbPtxNode **definitions; /* by value: the one node that sets it; NULL if none or several do */
 } SbSlice;
 
 typedef struct {
@@ -17,6 +18,8 @@ typedef struct {
 } SbPtxLoop;
 
 SbSlice sb_slice_new(SbPool *pool, const SbPtxFlow *flow);
+/* Whether the addresses of two nodes are computed alike. */
+bool sb_same_address(const SbSlice *slice, const SbPtxNode *a, const SbPtxNode *b);
 /* Empties the slice, but for the results of `access`, which may be NULL. */
 void sb_slice_start(SbSlice *slice, const SbPtxNode *access);
 void sb_slice_add_results(SbSlice *slice, const SbPtxNode *node);

@@ -2,9 +2,6 @@
 
 #include "ptx/slice.h"
 
-/* Nodes through which two addresses are compared. */
-enum { DEEPEST_ADDRESS = 10 };
-
 static bool is_swap(const SbPtxNode *node)
 {
     return node->kind == SB_NODE_ATOMIC && node->source_count > 1 && SB_PTX_IS(node->instruction, ".cas");
@@ -40,50 +37,18 @@ static bool seeds_swap(SbIdiomTable *table, SbSlice *slice, uint32_t access)
     return false;
 }
 
-/* By value: the one node that sets it; NULL if none or several do. */
-static const SbPtxNode **find_definitions(SbPool *pool, const SbPtxFlow *flow, SbSlice *slice)
-{
-    const SbPtxNode **definitions = SB_NEW(pool, const SbPtxNode *, flow->value_count);
-    sb_slice_start(slice, NULL);
-    for (const SbPtxNode *node = flow->nodes; node < flow->nodes + flow->node_count; node++) {
-        for (size_t i = 0; i < node->result_count; i++)
-            definitions[node->results[i]] = sb_slice_has(slice, node->results[i]) ? NULL : node;
-        sb_slice_add_results(slice, node);
-    }
-    return definitions;
-}
-
-/* Whether two values are computed alike, as an address is that a compiler works out twice. */
-static bool same_value(const SbPtxNode *const *definitions, SbPtxValue a, SbPtxValue b, unsigned depth)
-{
-    const SbPtxNode *first = definitions[a], *second = definitions[b];
-    if (a == b || depth == 0)
-        return a == b;
-    if (first && first->kind == SB_NODE_MOVE && first->source_count == 1)
-        return same_value(definitions, first->sources[0], b, depth - 1);
-    if (second && second->kind == SB_NODE_MOVE && second->source_count == 1)
-        return same_value(definitions, a, second->sources[0], depth - 1);
-    bool same = first && second && first->kind == SB_NODE_COMPUTE && !first->address &&
-                first->source_count == second->source_count &&
-                strcmp(first->instruction->mnemonic, second->instruction->mnemonic) == 0;
-    for (size_t i = 0; same && i < first->source_count; i++)
-        same = same_value(definitions, first->sources[i], second->sources[i], depth - 1);
-    return same;
-}
-
 /* Triton may rearrange a tile through shared memory first, so that another thread stores what this one loaded. */
-static bool writes_back(const SbSlice *slice, const SbPtxNode *const *definitions, const SbPtxNode *load,
-                        const SbPtxNode *node)
+static bool writes_back(const SbSlice *slice, const SbPtxNode *load, const SbPtxNode *node)
 {
     if (node->kind != SB_NODE_STORE)
         return false;
     if (slice->stored_to_shared && load->space == SB_SPACE_GLOBAL && node->space == SB_SPACE_GLOBAL)
         return true;
-    return node->offset == load->offset && same_value(definitions, node->address, load->address, DEEPEST_ADDRESS);
+    return sb_same_address(slice, node, load);
 }
 
 /* Marks the store or the swap that writes back a rounded function of what was loaded. */
-static void find_accumulation(SbIdiomTable *table, SbSlice *slice, const SbPtxNode *const *definitions, uint32_t access)
+static void find_accumulation(SbIdiomTable *table, SbSlice *slice, uint32_t access)
 {
     const SbPtxNode *load = &slice->nodes[access];
     bool rounded = false;
@@ -96,7 +61,7 @@ static void find_accumulation(SbIdiomTable *table, SbSlice *slice, const SbPtxNo
             continue;
         rounded = rounded || rounds(node);
         sb_slice_follow(slice, node);
-        if (rounded && (is_swap(node) || writes_back(slice, definitions, load, node)))
+        if (rounded && (is_swap(node) || writes_back(slice, load, node)))
             sb_node_idioms(table, node)->accumulates = true;
     }
 }
@@ -131,7 +96,6 @@ void sb_find_updates(SbIdiomTable *table, SbPtxFlows flows)
     for (const SbPtxFlow *flow = flows.items; flow < flows.items + flows.count; flow++) {
         g_autoptr(SbPool) scratch = sb_pool_new();
         SbSlice slice = sb_slice_new(scratch, flow);
-        const SbPtxNode **definitions = find_definitions(scratch, flow, &slice);
         find_indirect_accesses(table, &slice);
         for (uint32_t at = 0; at < flow->node_count; at++) {
             const SbPtxNode *node = &flow->nodes[at];
@@ -139,7 +103,7 @@ void sb_find_updates(SbIdiomTable *table, SbPtxFlows flows)
                 sb_node_idioms(table, node)->accumulates |= swap_accumulates(&slice, at);
             } else if (node->kind == SB_NODE_LOAD && sb_node_reads_others(node)) {
                 sb_node_idioms(table, node)->seeds_swap |= seeds_swap(table, &slice, at);
-                find_accumulation(table, &slice, definitions, at);
+                find_accumulation(table, &slice, at);
             }
         }
     }

@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "sim/run.h"
 #include "sim/sim.h"
+#include "sim/unused_reads.h"
 
 enum { SIMULATED_ARCH = 90, SHARED_LIMIT = 227 * 1024, MOST_RUNS_PER_THREAD = 32, BATCH_SECONDS = 2 };
 
@@ -17,6 +18,7 @@ typedef struct {
     double seconds;
     uint64_t memory;
     SbExecuted *executed;
+    GHashTable *used_loads;
 } Result;
 
 struct SbSim {
@@ -152,6 +154,11 @@ static void run_one(void *state, size_t slot)
     g_autoptr(SbCellRun) run = sb_cell_run(sim->decoded, &request);
     SbSimDevice *device = run->device;
     result->pool = sb_pool_new();
+    if (request.checks && device->state.status == SB_RUNNING) {
+        sb_excuse_unused_reads(run, sim->first.used_loads);
+        result->used_loads =
+            sb_pool_own(result->pool, g_hash_table_ref(run->used_loads), (GDestroyNotify)g_hash_table_unref);
+    }
     result->outputs = sb_run_keep_outputs(result->pool, run);
     if (!result->outputs)
         sb_state_exhaust(&device->state, "memory");

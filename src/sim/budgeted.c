@@ -6,6 +6,7 @@
 #include "sim/run.h"
 #include "sim/sim.h"
 #include "sim/taint/blame.h"
+#include "sim/unused_reads.h"
 
 enum { MOST_WHOLE_RUNS = 4, MOST_MEMORY = 1 << 30, SHADOW_PER_BYTE = 8 };
 
@@ -29,11 +30,16 @@ static const SbDecodedCell *decode(SbPool *pool, const SbJob *job, const SbCell 
 }
 
 /* Poison would only cost time: what is undefined is tracked. */
-static SbCellRun *simulate(const SbDecodedCell *decoded, uint64_t number, SbRunExtent extent, double deadline)
+static SbCellRun *simulate(const SbDecodedCell *decoded, uint64_t number, SbRunExtent extent, double deadline,
+                           GHashTable *used_loads)
 {
     clockid_t clock = extent == SB_RUN_ESTIMATE ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC;
-    return sb_cell_run(decoded, &(SbRunRequest){number, extent, .checks = true, .clock = clock, .deadline = deadline,
-                                                .memory_limit = MIN(MOST_MEMORY, sb_run_memory())});
+    SbCellRun *run =
+        sb_cell_run(decoded, &(SbRunRequest){number, extent, .checks = true, .clock = clock, .deadline = deadline,
+                                             .memory_limit = MIN(MOST_MEMORY, sb_run_memory())});
+    if (extent != SB_RUN_ESTIMATE)
+        sb_excuse_unused_reads(run, used_loads);
+    return run;
 }
 
 static const char *progress_text(SbPool *pool, const SbCellRun *run)
@@ -86,7 +92,7 @@ static void repeat(const Check *check, const SbCellRun *first, double cost)
     bool go_on = outputs;
     for (uint64_t number = 1; go_on && number < MOST_WHOLE_RUNS && sb_clock_seconds(CLOCK_MONOTONIC) + cost < deadline;
          number++) {
-        g_autoptr(SbCellRun) run = simulate(first->decoded, number, SB_RUN_WHOLE, deadline);
+        g_autoptr(SbCellRun) run = simulate(first->decoded, number, SB_RUN_WHOLE, deadline, first->used_loads);
         if (run->device->state.status == SB_RUNNING) {
             report->varied |= outputs_differ(run, outputs);
             sb_run_blame_atomics(run, outputs);
@@ -103,7 +109,7 @@ static bool try_whole_runs(const Check *check, const SbDecodedCell *decoded)
 {
     SbSimReport *report = check->report;
     double begin = sb_clock_seconds(CLOCK_MONOTONIC);
-    g_autoptr(SbCellRun) run = simulate(decoded, 0, SB_RUN_WHOLE, (begin + check->deadline) / 2);
+    g_autoptr(SbCellRun) run = simulate(decoded, 0, SB_RUN_WHOLE, (begin + check->deadline) / 2, NULL);
     SbStatus status = run->device->state.status;
     if (status == SB_RUNNING)
         repeat(check, run, sb_clock_seconds(CLOCK_MONOTONIC) - begin);
@@ -128,7 +134,7 @@ void sb_sim_check(SbPool *pool, const SbJob *job, const SbCell *cell, double sec
     }
     Check check = {pool, report, sb_executed_new(scratch, decoded->kernels, cell->launch_count), deadline};
     if (try_whole_runs(&check, decoded)) {
-        g_autoptr(SbCellRun) sample = simulate(decoded, 1, SB_RUN_SAMPLE, deadline);
+        g_autoptr(SbCellRun) sample = simulate(decoded, 1, SB_RUN_SAMPLE, deadline, NULL);
         sb_run_blame_atomics(sample, NULL);
         sb_blame_contended_sums(sample->influence);
         collect(&check, sample);
@@ -144,7 +150,7 @@ SbSimCost sb_sim_estimate(const SbJob *job, const SbCell *cell)
     if (!decoded)
         return cost;
     g_autoptr(SbCellRun) run =
-        simulate(decoded, 0, SB_RUN_ESTIMATE, sb_clock_seconds(CLOCK_THREAD_CPUTIME_ID) + estimate_seconds);
+        simulate(decoded, 0, SB_RUN_ESTIMATE, sb_clock_seconds(CLOCK_THREAD_CPUTIME_ID) + estimate_seconds, NULL);
     uint64_t buffers = 0, shadows = 0;
     for (size_t i = 0; i < cell->buffer_count; i++)
         buffers += sb_buffer_size(&cell->buffers[i]);

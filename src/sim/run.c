@@ -46,7 +46,12 @@ static void launch_once(SbCellRun *run, size_t index)
         device, &(SbGridRequest){run->module, run->decoded->kernels[index], launch, params, .params_size = size,
                                  .registers = run->decoded->cell->code->kernels[launch->kernel].registers,
                                  .executed = run->executed->executed[index]});
+    const SbCellRun *replayed = run->request.replayed;
+    device->policy.step_deadline =
+        replayed && run->stop_count < replayed->stop_count ? replayed->stops[run->stop_count] : 0;
     sb_device_run(device);
+    if (device->state.status != SB_RUNNING)
+        *SB_APPEND(device->state.pool, run->stops, run->stop_count) = device->state.steps;
     run->launches[index].blocks_started = grid->blocks_started;
     run->launches[index].blocks_finished = grid->blocks_finished;
     sb_device_synchronize(device);
@@ -111,6 +116,26 @@ static void make_launches(SbCellRun *run, const SbRunRequest *request)
     }
 }
 
+static GHashTable *new_set(SbPool *pool)
+{
+    return sb_pool_own(pool, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
+}
+
+static void attach_checkers(SbCellRun *run)
+{
+    SbPool *pool = run->device->state.pool;
+    const SbCellRun *replayed = run->request.replayed;
+    run->undefined = sb_device_attach(run->device, replayed ? sb_racing_value_checker : sb_undefined_checker);
+    run->racing_reads = replayed ? replayed->racing_reads : sb_racing_reads_new(pool);
+    run->used_loads = new_set(pool);
+    run->excused = new_set(pool);
+    sb_race_checker_collect(sb_device_attach(run->device, sb_race_checker), run->racing_reads);
+    if (replayed)
+        run->racing_reads->taint = run->undefined;
+    else
+        run->influence = sb_device_attach(run->device, sb_influence_checker);
+}
+
 SbCellRun *sb_cell_run(const SbDecodedCell *decoded, const SbRunRequest *request)
 {
     const SbCell *cell = decoded->cell;
@@ -129,14 +154,12 @@ SbCellRun *sb_cell_run(const SbDecodedCell *decoded, const SbRunRequest *request
                        .launches = SB_NEW(device->state.pool, SbLaunchProgress, cell->launch_count)};
     run->buffers = sb_load_buffers(&device->memory, run->module, cell, request->poisons);
     run->executed = sb_executed_new(device->state.pool, decoded->kernels, cell->launch_count);
-    if (request->checks) {
-        run->undefined = sb_device_attach(device, sb_undefined_checker);
-        sb_device_attach(device, sb_race_checker);
-        run->influence = sb_device_attach(device, sb_influence_checker);
-    }
+    run->request = *request;
+    if (request->checks)
+        attach_checkers(run);
     make_launches(run, request);
     bool is_whole = request->extent == SB_RUN_WHOLE && device->state.status == SB_RUNNING;
-    for (size_t i = 0; request->checks && is_whole && i < cell->buffer_count; i++)
+    for (size_t i = 0; request->checks && !request->replayed && is_whole && i < cell->buffer_count; i++)
         if (cell->buffers[i].output_count > 0)
             sb_undefined_check_output(run->undefined, run->buffers[i]);
     return run;
@@ -163,30 +186,40 @@ const void **sb_run_keep_outputs(SbPool *pool, const SbCellRun *run)
     return outputs;
 }
 
+static bool is_excused(const SbCellRun *run, size_t finding)
+{
+    return run->excused && g_hash_table_contains(run->excused, GSIZE_TO_POINTER(finding));
+}
+
 void sb_run_blame_atomics(const SbCellRun *run, const void *const *others)
 {
-    if (!sb_findings_have(&run->device->state.findings, SB_KIND_DEFECT))
-        sb_blame_atomics(run->influence, run->buffers, run->decoded->cell->buffer_count, others);
-}
-
-static bool same_site(SbSite a, SbSite b)
-{
-    return a.line == b.line && strcmp(a.file, b.file) == 0;
-}
-
-static bool is_also_a_race(const SbFindings *findings, const SbFinding *note)
-{
-    for (const SbFinding *other = findings->items; other < findings->items + findings->count; other++)
-        for (size_t first = 0; !other->note && other->cause == note->cause && first < 2; first++)
-            if (same_site(other->sites[first], note->sites[0]) && same_site(other->sites[1 - first], note->sites[1]))
-                return true;
-    return false;
+    const SbFindings *found = &run->device->state.findings;
+    for (size_t i = 0; i < found->count; i++)
+        if (!found->items[i].note && sb_cause_kind(found->items[i].cause) == SB_KIND_DEFECT && !is_excused(run, i))
+            return;
+    sb_blame_atomics(run->influence, run->buffers, run->decoded->cell->buffer_count, others);
 }
 
 void sb_run_collect(SbPool *pool, const SbCellRun *run, SbFindings *findings)
 {
     const SbFindings *found = &run->device->state.findings;
-    for (const SbFinding *finding = found->items; finding < found->items + found->count; finding++)
-        if (!finding->note || finding->cause != SB_CAUSE_DATA_RACE || !is_also_a_race(found, finding))
-            sb_findings_add(pool, findings, finding);
+    g_autoptr(SbPool) scratch = sb_pool_new();
+    SbFindings defects = {0};
+    for (size_t i = 0; i < found->count; i++)
+        if (!found->items[i].note && !is_excused(run, i))
+            sb_findings_add(scratch, &defects, &found->items[i]);
+    size_t defect_count = defects.count;
+    for (size_t i = 0; i < found->count; i++) {
+        SbFinding finding = found->items[i];
+        if (is_excused(run, i)) {
+            finding.note = true;
+            finding.why = "the value that is read reaches no store to global memory, no address and no branch";
+            finding.repair = NULL;
+        }
+        SbFinding as_defect = finding;
+        as_defect.note = false;
+        const SbFinding *listed = finding.note ? sb_findings_add(scratch, &defects, &as_defect) : NULL;
+        if (!listed || (size_t)(listed - defects.items) >= defect_count)
+            sb_findings_add(pool, findings, &finding);
+    }
 }

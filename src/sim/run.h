@@ -4,6 +4,7 @@
 #include "sim/coverage.h"
 #include "sim/device/device.h"
 #include "sim/device/module.h"
+#include "sim/race/racing_reads.h"
 
 /* A cell whose kernels are decoded. Immutable, so the runs of a batch share it. */
 typedef struct {
@@ -33,6 +34,7 @@ typedef struct {
     clockid_t clock;
     double deadline;
     uint64_t memory_limit;
+    const struct SbCellRun *replayed; /* if set, this run stops where that one did, and taints its racing reads */
 } SbRunRequest;
 
 /* How far a launch got, the last time that it was made. */
@@ -43,7 +45,7 @@ typedef struct {
     uint64_t memory; /* bytes that it added for good, such as shadows */
 } SbLaunchProgress;
 
-typedef struct {
+typedef struct SbCellRun {
     const SbDecodedCell *decoded;
     SbSimDevice *device;
     SbModule *module;
@@ -52,6 +54,13 @@ typedef struct {
     SbLaunchProgress *launches;     /* those that were begun */
     size_t launch_count;
     SbExecuted *executed;
+    SbRunRequest request; /* it borrows the poisons */
+    uint64_t *stops;      /* the steps at which launches were cut short */
+    size_t stop_count;
+
+    /* See unused_reads.h. */
+    SbRacingReads *racing_reads;
+    GHashTable *used_loads, *excused; /* operations; indices of findings */
 } SbCellRun;
 
 /* Makes the launches. The device's state says how that ended, and what was found. */
@@ -64,7 +73,7 @@ const void **sb_run_keep_outputs(SbPool *pool, const SbCellRun *run);
 /* Reports the atomics that explain how the outputs differ from `others`, or with NULL any that reach them. It reports
  * none if the run found a defect, which is the better explanation. */
 void sb_run_blame_atomics(const SbCellRun *run, const void *const *others);
-/* Adds the run's findings, less each note on sites that also have a race. */
+/* Adds the run's findings, with those that are excused as notes, and less each note on sites that also have a race. */
 void sb_run_collect(SbPool *pool, const SbCellRun *run, SbFindings *findings);
 /* The bytes that runs may take together. */
 uint64_t sb_run_memory(void);

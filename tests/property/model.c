@@ -105,8 +105,14 @@ void model_read_flag(Model *model, unsigned thread, unsigned flag, SbMemoryScope
         join(acquires ? &own->known : &own->acquirable[within], released_to(model, thread, flag, within));
 }
 
-void model_write_flag(Model *model, unsigned thread, unsigned flag, SbMemoryScope scope, bool releases)
+void model_write_flag(Model *model, unsigned thread, unsigned flag, SbMemoryScope scope, bool releases, bool is_update)
 {
+    if (!is_update && model->releasers[flag] != thread + 1) {
+        memset(model->released[flag], 0, sizeof model->released[flag]);
+        model->releasers[flag] = 0;
+    }
+    if (releases)
+        model->releasers[flag] = thread + 1;
     Knowledge *own = knowledge_of(model, thread);
     for (SbMemoryScope within = 0; within <= scope; within++)
         join(released_to(model, thread, flag, within), releases ? &own->known : &own->fenced[within]);

@@ -42,6 +42,7 @@ typedef struct {
     Accesses of_grid[GRIDS];
     ModelThread threads[THREADS];
     Clock released[FLAGS][SB_SCOPE_COUNT][BLOCKS];
+    unsigned releasers[FLAGS]; /* the thread of the latest release operation, plus one */
     ModelBarrier barriers[BLOCKS][BARRIERS], cluster_barriers[BLOCKS];
 } Model;
 
@@ -56,7 +57,7 @@ unsigned model_access(Model *model, unsigned thread, SbAgent agent, ModelBarrier
 void model_fence(Model *model, unsigned thread, SbMemoryScope scope, bool acquires, bool releases);
 void model_proxy_fence(Model *model, unsigned thread, SbProxy proxy);
 void model_read_flag(Model *model, unsigned thread, unsigned flag, SbMemoryScope scope, bool acquires);
-void model_write_flag(Model *model, unsigned thread, unsigned flag, SbMemoryScope scope, bool releases);
+void model_write_flag(Model *model, unsigned thread, unsigned flag, SbMemoryScope scope, bool releases, bool is_update);
 /* A barrier of `count` threads in a row. */
 void model_sync(Model *model, unsigned first, unsigned count);
 void model_arrive(Model *model, unsigned thread, ModelBarrier *barrier, bool is_remote, bool is_relaxed);

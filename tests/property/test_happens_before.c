@@ -97,12 +97,13 @@ static void use_flag(Execution *run, Actor *actor)
     ordering.acquires = below(run, 2);
     ordering.releases = below(run, 2);
     if (directions & 1) {
-        sb_hb_strong_read(actor->warp, lane, flag, ordering);
+        sb_hb_strong_read(actor->warp, lane, (SbFlag){flag, false}, ordering);
         model_read_flag(&run->model, actor->first_thread + lane, flag, ordering.scope, ordering.acquires);
     }
     if (directions & 2) {
-        sb_hb_strong_write(actor->warp, lane, flag, ordering);
-        model_write_flag(&run->model, actor->first_thread + lane, flag, ordering.scope, ordering.releases);
+        bool is_update = below(run, 4) > 0;
+        sb_hb_strong_write(actor->warp, lane, (SbFlag){flag, false}, ordering, is_update);
+        model_write_flag(&run->model, actor->first_thread + lane, flag, ordering.scope, ordering.releases, is_update);
     }
 }
 

@@ -1,4 +1,5 @@
 /* Gives each operation what the analyses of `ptx` found out about its instruction. */
+#include "ptx/flags.h"
 #include "ptx/points_to.h"
 #include "ptx/polling.h"
 #include "ptx/updates.h"
@@ -12,6 +13,7 @@ void sb_annotate_accesses(SbDecoder *decoder, const SbPtxFunction *kernel)
     SbPtxFlows flows = sb_ptx_flows(scratch, module, kernel);
     SbIdiomTable idioms = sb_idiom_table_new(scratch, module);
     sb_find_polling(&idioms, flows);
+    sb_find_flags(&idioms, flows);
     sb_find_updates(&idioms, flows);
     g_autoptr(GHashTable) targets = sb_find_targets(flows);
     for (size_t i = 0; i < module->function_count; i++)

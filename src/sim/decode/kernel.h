@@ -120,6 +120,7 @@ typedef struct {
     bool in_toolkit;            /* the caller's place is the better one */
     bool is_library;            /* its own line is in the toolkit, wherever that was inlined */
     bool in_collective_library; /* CUB, Thrust or cooperative groups, which keep scratch data in shared memory */
+    bool in_memcpy_async;       /* of libcu++ or cooperative groups */
     bool must_agree;            /* a __syncthreads(), which the whole block has to reach */
     bool orders_lanes;          /* a collective that orders memory, like __syncwarp(); a call in which all do */
     const SbPtxInstruction *instruction;

@@ -211,6 +211,10 @@ static void decode_bulk_copy(SbDecoder *decoder)
     if (decoder->failed)
         return;
     SbDraft draft = draft_copy(decoder, SB_OP_BULK_COPY);
+    for (const SbPtxOrigin *origin = decoder->instruction->origin; origin; origin = origin->inlined_at) {
+        const SbPtxFile *file = sb_ptx_file(decoder->image->module, origin);
+        draft.op.in_memcpy_async |= file && file->in_toolkit && strstr(file->path, "memcpy_async");
+    }
     sb_draft_operand(decoder, &draft, 2, SB_WORD);
     sb_draft_source(decoder, &draft, sb_decoder_source(decoder, sb_decoder_operand(decoder, 3)->items, SB_WORD));
     sb_decoder_emit(decoder, &draft);

@@ -8,11 +8,12 @@
 typedef struct {
     uint64_t seed, number; /* together they decide the schedule */
     clockid_t clock;
-    double deadline;       /* on that clock */
-    uint64_t memory_limit; /* bytes of the host's */
-    uint64_t block_limit;  /* a grid runs out of time once so many of its blocks have finished; 0 for no limit */
-    bool samples;          /* grids may be cut short, so a few blocks, from both ends, should get far */
-    bool has_waivers;      /* a defect may not count, so it must not hide a fault that follows from it */
+    double deadline;        /* on that clock */
+    uint64_t step_deadline; /* the same in steps, for a replay; 0 for none */
+    uint64_t memory_limit;  /* bytes of the host's */
+    uint64_t block_limit;   /* a grid runs out of time once so many of its blocks have finished; 0 for no limit */
+    bool samples;           /* grids may be cut short, so a few blocks, from both ends, should get far */
+    bool has_waivers;       /* a defect may not count, so it must not hide a fault that follows from it */
 } SbRunPolicy;
 
 static inline double sb_clock_seconds(clockid_t clock)

@@ -111,7 +111,8 @@ static void check_limits(Schedule *schedule)
     schedule->next_clock_check = state->steps + STEPS_PER_CLOCK_CHECK;
     if (state->steps > state->step_limit)
         sb_state_abandon(state);
-    if (sb_clock_seconds(state->policy->clock) > state->policy->deadline || sb_interrupted())
+    if ((state->policy->step_deadline && state->steps >= state->policy->step_deadline) ||
+        sb_clock_seconds(state->policy->clock) > state->policy->deadline || sb_interrupted())
         sb_state_exhaust(state, sb_time_resource);
 }
 

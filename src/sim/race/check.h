@@ -13,22 +13,27 @@ typedef struct {
     const SbPlace *call; /* that its function was reached by */
     SbAccessKind kind;
     uint32_t size;
-    bool fenced; /* a write that followed a fence */
+    bool fenced;            /* a write that followed a fence */
+    bool is_unsynchronised; /* see missing_fence.h */
+    SbFinding *stale_read;
 } SbAccessSite;
 
 typedef struct {
     SbSimDevice *device;
     size_t slot;
     SbHappensBefore *relation;
-    GArray *sites;        /* since the device last synchronised */
-    GHashTable *reported; /* two sites and a conflict, to one more than the finding's index */
+    GArray *sites;                      /* since the device last synchronised */
+    struct SbRacingReads *racing_reads; /* may be NULL */
+    GHashTable *reported;               /* two sites and a conflict, to what report.c remembers of its finding */
 } SbRaces;
 
 /* In a grid's `shadows`, while it is resident. After that only its `order` is there. */
 typedef struct {
     SbHbGrid *order;
-    GHashTable *site_numbers;   /* by operation, call and kind */
-    uint32_t *usual_sites;      /* by operation, the number that it had last time */
+    GHashTable *site_numbers; /* by operation, call and kind */
+    uint32_t *usual_sites;    /* by operation, the number that it had last time */
+    uint32_t first_site;
+    bool may_lack_fences;       /* see missing_fence.h */
     const SbPlace *block_fence; /* some fence at block scope; for advice */
 } SbGridRaces;
 
@@ -36,6 +41,11 @@ typedef struct {
 typedef struct {
     SbHbBlock *order;
     const SbPlace *last_flag; /* where it last tested a flag in global memory; for advice */
+    SbStamp flag_read;        /* that access */
+    uint64_t last_flag_address;
+    const SbPlace *last_signal;  /* where it last learnt of others, in any memory */
+    const SbPlace *last_release; /* where one of its threads last set a flag after a fence; for advice */
+    uint32_t releaser;
 } SbBlockRaces;
 
 typedef struct {
@@ -48,7 +58,24 @@ typedef struct {
     size_t cell; /* in the page */
 } SbRaceCheck;
 
-static inline const SbAccessSite *sb_stamp_site(const SbRaces *races, SbStamp stamp)
+static inline SbGridRaces *sb_grid_races(const SbRaceCheck *check)
+{
+    return check->access->warp->grid->shadows[check->races->slot];
+}
+
+static inline SbBlockRaces *sb_block_races(const SbRaceCheck *check)
+{
+    return check->access->warp->block->shadows[check->races->slot];
+}
+
+/* The offset, in its region, of the cell that is being checked. */
+static inline uint64_t sb_checked_offset(const SbRaceCheck *check)
+{
+    uint64_t offset = check->access->offsets[check->lane];
+    return offset - offset % SB_PAGE_SIZE + (check->cell << check->page->shift);
+}
+
+static inline SbAccessSite *sb_stamp_site(const SbRaces *races, SbStamp stamp)
 {
     return &g_array_index(races->sites, SbAccessSite, stamp.site);
 }

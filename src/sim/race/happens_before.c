@@ -1,14 +1,16 @@
 #include "sim/race/happens_before.h"
 
-static void free_past(void *past)
+static void free_release(void *data)
 {
-    sb_past_clear(past);
-    g_free(past);
+    SbRelease *release = data;
+    sb_past_clear(&release->past);
+    sb_clock_set(&release->signalled, NULL);
+    g_free(release);
 }
 
 static GHashTable *new_release_table(void)
 {
-    return g_hash_table_new_full(NULL, NULL, NULL, free_past);
+    return g_hash_table_new_full(NULL, NULL, NULL, free_release);
 }
 
 static void clear_barrier(SbHbBarrier *barrier)
@@ -96,7 +98,8 @@ uint32_t sb_hb_tick(SbHappensBefore *relation, SbTimeline *timeline)
     return timeline->now;
 }
 
-/* PTX ISA, "Memory synchronization": the completion of a task synchronizes with the start of one that CUDA orders after it.
+/* PTX ISA, "Memory synchronization": the completion of a task synchronizes with the start of one that CUDA orders after
+ * it.
  */
 SbHbGrid *sb_hb_grid_start(SbHappensBefore *relation, uint32_t cluster_size, SbHbGrid *const *predecessors,
                            size_t count)

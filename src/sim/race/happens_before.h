@@ -47,6 +47,15 @@ typedef struct {
     uint32_t actor, now; /* `now` is 0 until it has been granted epochs */
 } SbTimeline;
 
+/* What has been released through one location to one block, cluster or device. The entry of the widest scope that can
+ * reach the location stands for it as a whole. */
+typedef struct {
+    SbPast past;
+    SbClock *signalled; /* see sb_hb_signal_write */
+    uint64_t sequence;  /* `past` counts only if this is the location's */
+    uint64_t releaser;  /* the key of the thread that made the location's latest release operation, plus one */
+} SbRelease;
+
 typedef struct {
     uint32_t floor; /* earlier epochs happen before everything that is still to come */
     uint32_t next_epoch;
@@ -54,7 +63,7 @@ typedef struct {
     GArray *owners;     /* the actor of each grant from the floor on */
     GArray *actors;
     GPtrArray *grids;
-    GHashTable *released; /* by address: the SbPast that strong writes have released to the device */
+    GHashTable *released; /* by address: of SbRelease, to the device */
     bool has_released;    /* at any scope */
 } SbHappensBefore;
 

@@ -1,5 +1,7 @@
 #include "sim/race/history.h"
 
+#include "sim/race/missing_fence.h"
+#include "sim/race/racing_reads.h"
 #include "sim/race/report.h"
 #include "sim/race/sites.h"
 
@@ -212,16 +214,18 @@ static void check_plain(SbRaceCheck check)
     }
 }
 
-/* PTX ISA, "Async Proxy". A read before the copy needs no proxy fence, and neither does another bulk copy. */
+/* PTX ISA, "Async Proxy": a thread's access and a bulk copy that conflicts with it need a proxy fence between them. */
 static void check_proxy(const SbRaceCheck *check)
 {
-    const SbStamp *writes = check->page->stamps[SB_LAST_WRITE];
-    if (!writes || writes[check->cell].epoch < check->query.floor || writes[check->cell].agent == SB_AGENT_BULK_COPY)
-        return;
     SbProxy proxy = check->access->region->space == SB_SPACE_SHARED ? SB_PROXY_ASYNC_SHARED : SB_PROXY_ASYNC_GLOBAL;
-    if (sb_is_ordered(check, writes[check->cell]) &&
-        !sb_hb_crosses_proxy(check->query.warp, check->lane, proxy, writes[check->cell]))
-        sb_report_conflict(check, writes[check->cell], SB_CONFLICT_NO_PROXY_FENCE);
+    /* cuda::memcpy_async promises that a barrier suffices before a stage is filled again. */
+    bool follows_reads = check->access->kind != SB_ACCESS_READ && !check->access->op->in_memcpy_async;
+    for (SbHistory history = 0; history < (follows_reads ? SB_DISPLACED : SB_READS); history++) {
+        SbStamp earlier = check->page->stamps[history] ? check->page->stamps[history][check->cell] : (SbStamp){0};
+        if (earlier.epoch >= check->query.floor && earlier.agent != SB_AGENT_BULK_COPY &&
+            sb_is_ordered(check, earlier) && !sb_hb_crosses_proxy(check->query.warp, check->lane, proxy, earlier))
+            sb_report_conflict(check, earlier, SB_CONFLICT_NO_PROXY_FENCE);
+    }
 }
 
 static void check_proxies(SbRaceCheck check)
@@ -231,47 +235,107 @@ static void check_proxies(SbRaceCheck check)
         check_lane(&check, lane, &page_start, check_proxy);
 }
 
-static void check_strong_lane(SbRaceCheck *check, unsigned lane, uint64_t *page_start)
+/* PTX ISA, "Memory Operations on Vector Data Types": each element is an access of its own, and so may be a flag. Words
+ * are taken one by one, since a flag may be written and read at different widths. */
+static uint32_t flag_size(const SbAccess *access)
+{
+    return MIN(access->op->memory.element_size, sizeof(uint32_t));
+}
+
+static SbFlag flag_at(const SbRaceCheck *check, unsigned lane, uint32_t within)
+{
+    return (SbFlag){check->access->region->address + check->access->offsets[lane] + within, check->query.is_private};
+}
+
+/* Signals cost a clock for each location, so a scatter of updates is not taken for flags. */
+static bool may_set_flag(const SbAccess *access)
+{
+    bool is_scatter = false;
+    SB_EACH_LANE (lane, access->lanes)
+        is_scatter |= access->offsets[lane] != access->offsets[sb_first_lane(access->lanes)];
+    return !is_scatter || access->kind == SB_ACCESS_WRITE || access->op->memory.sets_bits ||
+           access->op->memory.idioms.learns_of_others;
+}
+
+static void check_staleness(SbRaceCheck *check, unsigned lane, uint64_t *page_start, bool writes)
+{
+    const SbAccess *access = check->access;
+    SbBlockRaces *block = sb_block_races(check);
+    if (access->kind != SB_ACCESS_WRITE)
+        check_lane(check, lane, page_start, sb_check_fetch);
+    if (access->kind != SB_ACCESS_WRITE && access->op->memory.idioms.learns_of_others) {
+        sb_hb_signal_read(access->warp->shadows[check->races->slot], lane, flag_at(check, lane, 0));
+        block->last_signal = sb_stamp_site(check->races, check->stamp)->place;
+        block->last_flag_address = flag_at(check, lane, 0).address;
+    }
+    if (writes)
+        check_lane(check, lane, page_start, sb_check_overtaken_fetches);
+}
+
+static void check_strong_lane(SbRaceCheck *check, unsigned lane, uint64_t *page_start, bool signals)
 {
     SbRaces *races = check->races;
     const SbAccess *access = check->access;
     const SbMemoryUse *use = &access->op->memory;
     bool writes = access->kind == SB_ACCESS_WRITE || (access->kind == SB_ACCESS_UPDATE && access->wrote >> lane & 1);
     SbHbWarp *warp = access->warp->shadows[races->slot];
-    uint64_t address = access->region->address + access->offsets[lane];
-    SbOrdering ordering = {check->query.is_private ? SB_SCOPE_BLOCK : use->scope, use->acquires, use->releases};
-    if (access->kind != SB_ACCESS_WRITE && !use->is_reduction)
-        sb_hb_strong_read(warp, lane, address, ordering);
+    SbOrdering ordering = {use->scope, use->acquires, use->releases};
+    /* PTX ISA, "Reductions do not form Acquire Patterns". */
+    for (uint32_t within = 0; access->kind != SB_ACCESS_WRITE && !use->is_reduction && within < access->size;
+         within += flag_size(access))
+        sb_hb_strong_read(warp, lane, flag_at(check, lane, within), ordering);
     if (use->is_swap)
         check->stamp.site = sb_site_number(races, access, writes ? SB_ACCESS_UPDATE : SB_ACCESS_READ);
     check->stamp.epoch = warp->block->time.now;
+    if (sb_grid_races(check)->may_lack_fences)
+        check_staleness(check, lane, page_start, writes);
     if (use->strength == SB_ATOMIC)
         check_lane(check, lane, page_start, writes ? check_atomic_write : check_flag_read);
     else
-        check_lane(check, lane, page_start, writes ? check_write : use->idioms.polls ? check_flag_read : check_read);
+        check_lane(check, lane, page_start, writes ? check_write : use->idioms.waits ? check_flag_read : check_read);
     if (!writes)
         return;
-    g_array_index(races->sites, SbAccessSite, check->stamp.site).fenced |= sb_hb_has_fenced(warp, lane);
-    sb_hb_strong_write(warp, lane, address, ordering);
+    SbAccessSite *site = sb_stamp_site(races, check->stamp);
+    bool releases = use->releases || sb_hb_has_fenced(warp, lane);
+    site->fenced |= releases;
+    if (releases && !check->query.is_private) {
+        sb_block_races(check)->last_release = site->place;
+        sb_block_races(check)->releaser = check->stamp.thread;
+    }
+    for (uint32_t within = 0; within < access->size; within += flag_size(access)) {
+        sb_hb_strong_write(warp, lane, flag_at(check, lane, within), ordering, access->kind == SB_ACCESS_UPDATE);
+        if (signals)
+            sb_hb_signal_write(warp, lane, flag_at(check, lane, within));
+    }
 }
 
 static void check_strong(SbRaceCheck check)
 {
     const SbAccess *access = check.access;
     uint64_t page_start = 0;
+    bool signals = sb_grid_races(&check)->may_lack_fences && may_set_flag(access);
     for (unsigned turn = 0; turn < SB_WARP_SIZE; turn++) {
         unsigned lane = access->kind == SB_ACCESS_UPDATE ? sb_update_lane(access, turn) : turn;
         if (access->lanes >> lane & 1)
-            check_strong_lane(&check, lane, &page_start);
+            check_strong_lane(&check, lane, &page_start, signals);
     }
-    if (!check.query.is_private && access->kind != SB_ACCESS_WRITE && access->op->memory.idioms.is_tested)
-        ((SbBlockRaces *)access->warp->block->shadows[check.races->slot])->last_flag =
-            sb_stamp_site(check.races, check.stamp)->place;
+    if (!check.query.is_private && access->kind != SB_ACCESS_WRITE && access->op->memory.idioms.is_tested) {
+        sb_block_races(&check)->last_flag = sb_stamp_site(check.races, check.stamp)->place;
+        sb_block_races(&check)->flag_read = check.stamp;
+    }
 }
 
 void sb_check_access(SbRaces *races, const SbAccess *access)
 {
     SbHbWarp *warp = access->warp->shadows[races->slot];
+    SbAccess rest;
+    if (races->racing_reads && races->racing_reads->taint.state) {
+        rest = *access;
+        sb_divert_racing_reads(races->racing_reads, &rest, warp->block->time.now);
+        access = &rest;
+        if (!rest.lanes)
+            return;
+    }
     SbRaceCheck check = {
         .races = races,
         .access = access,

@@ -3,6 +3,7 @@
 
 #include "sim/device/describe.h"
 #include "sim/race/history.h"
+#include "sim/race/missing_fence.h"
 #include "sim/race/sites.h"
 
 /* Lanes in one function may have come through different calls, which are different sites. The lanes of an atomic stay
@@ -106,13 +107,19 @@ static void on_grid_start(void *state, SbGrid *grid)
     /* The decoder refuses kernels that ask for clusters of several blocks. */
     own->order = sb_hb_grid_start(races->relation, 1, predecessors, grid->predecessor_count);
     own->site_numbers = sb_pool_own(pool, sb_site_table_new(), (GDestroyNotify)g_hash_table_unref);
+    own->first_site = races->sites->len;
+    own->may_lack_fences = sb_may_lack_fences(grid->decoded);
     own->usual_sites = SB_NEW(pool, uint32_t, grid->decoded->op_count);
 }
 
 static void on_grid_end(void *state, SbGrid *grid)
 {
     void **shadow = &grid->shadows[((SbRaces *)state)->slot];
-    *shadow = ((SbGridRaces *)*shadow)->order;
+    const SbGridRaces *own = *shadow;
+    /* A grid that was cut short has yet to show whether writes overtake its fetches. */
+    if (own->may_lack_fences && grid->blocks_finished == sb_dim_volume(grid->launch->grid))
+        sb_report_missing_fences(state, grid, own->first_site);
+    *shadow = own->order;
     sb_hb_grid_end(*shadow);
 }
 
@@ -135,7 +142,7 @@ static void on_block_start(void *state, SbBlock *block)
         for (uint32_t i = 0; i < block->warp_count; i++)
             block->warps[i].shadows[races->slot] = &own->order->warps[i];
     }
-    own->last_flag = NULL;
+    *own = (SbBlockRaces){.order = own->order};
     sb_hb_block_start(own->order, ((SbGridRaces *)block->grid->shadows[races->slot])->order, block->id, block->serial);
     check_epochs(races);
 }
@@ -161,8 +168,14 @@ SbChecker sb_race_checker(SbSimDevice *device, size_t slot)
         .slot = slot,
         .relation = sb_pool_own(pool, sb_hb_new(), (GDestroyNotify)sb_hb_free),
         .sites = sb_pool_own(pool, g_array_new(false, true, sizeof(SbAccessSite)), (GDestroyNotify)g_array_unref),
-        .reported = sb_pool_own(pool, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref),
+        .reported =
+            sb_pool_own(pool, g_hash_table_new_full(NULL, NULL, NULL, g_free), (GDestroyNotify)g_hash_table_unref),
     };
     g_array_set_size(races->sites, 1);
     return (SbChecker){&hooks, races};
+}
+
+void sb_race_checker_collect(SbChecker checker, SbRacingReads *reads)
+{
+    ((SbRaces *)checker.state)->racing_reads = reads;
 }

@@ -1,4 +1,4 @@
-/* Puts a conflict into words: who did what, why nothing orders it, and what would. */
+/* Puts a conflict into words: who did what, and where. */
 #pragma once
 
 #include "sim/race/rules.h"

@@ -46,8 +46,14 @@ static bool stores_same_value(const SbRaceCheck *check, SbStamp earlier)
 static bool is_flag(const SbAccessSite *read, const SbAccessSite *write)
 {
     const SbMemoryUse *use = &read->op->memory;
-    return use->idioms.polls || (use->idioms.is_tested && read->kind == SB_ACCESS_READ &&
-                                 (write->fenced || write->op->memory.strength == SB_ATOMIC));
+    return use->idioms.waits || (use->idioms.acquires_if_set && write->fenced);
+}
+
+/* PTX ISA, "volatile Operation": it is a relaxed one. Volatile writes are held to more than that, since they are how
+ * code that relies on lockstep passes data. */
+static bool is_volatile_read_of_atomic(const SbAccessSite *read, const SbAccessSite *write)
+{
+    return read->kind == SB_ACCESS_READ && write->op->memory.strength == SB_ATOMIC;
 }
 
 static bool is_first_guess(const SbAccessSite *read, const SbAccessSite *write)
@@ -79,6 +85,8 @@ SbConflict sb_classify_conflict(const SbRaceCheck *check, SbStamp earlier, SbHis
         return SB_CONFLICT_FIRST_GUESS;
     if (now.kind == SB_ACCESS_READ && use->strength != SB_PLAIN && sb_missing_acquire(check, earlier) < SB_SCOPE_COUNT)
         return SB_CONFLICT_UNFENCED_VOLATILE;
+    if (strong && (is_volatile_read_of_atomic(first, &now) || is_volatile_read_of_atomic(&now, first)))
+        return SB_CONFLICT_FINE;
     if (now.kind == SB_ACCESS_WRITE && first->kind == SB_ACCESS_WRITE && history == SB_LAST_WRITE &&
         stores_same_value(check, earlier))
         return SB_CONFLICT_SAME_VALUE;

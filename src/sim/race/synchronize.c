@@ -136,41 +136,102 @@ static GHashTable *released_to(const SbHbBlock *block, SbMemoryScope scope)
                                        : block->relation->released;
 }
 
-void sb_hb_strong_read(SbHbWarp *warp, unsigned lane, uint64_t address, SbOrdering ordering)
+static SbRelease *find_release(const SbHbBlock *block, SbMemoryScope scope, SbFlag flag)
+{
+    return g_hash_table_lookup(released_to(block, scope), GSIZE_TO_POINTER(flag.address));
+}
+
+static SbRelease *make_release(const SbHbBlock *block, SbMemoryScope scope, SbFlag flag)
+{
+    SbRelease *release = find_release(block, scope, flag);
+    if (!release)
+        g_hash_table_insert(released_to(block, scope), GSIZE_TO_POINTER(flag.address), release = g_new0(SbRelease, 1));
+    block->relation->has_released = true;
+    return release;
+}
+
+static SbMemoryScope widest_scope(SbFlag flag)
+{
+    return flag.is_private ? SB_SCOPE_BLOCK : SB_SCOPE_DEVICE;
+}
+
+/* NULL if nothing has been released through it. */
+static SbRelease *find_location(const SbHbBlock *block, SbFlag flag)
+{
+    return block->relation->has_released ? find_release(block, widest_scope(flag), flag) : NULL;
+}
+
+void sb_hb_strong_read(SbHbWarp *warp, unsigned lane, SbFlag flag, SbOrdering ordering)
 {
     const SbHbBlock *block = warp->block;
-    for (SbMemoryScope scope = 0; block->relation->has_released && scope <= ordering.scope;
+    const SbRelease *location = find_location(block, flag);
+    for (SbMemoryScope scope = 0; location && scope <= MIN(ordering.scope, widest_scope(flag));
          scope = next_scope(block, scope)) {
-        const SbPast *released = g_hash_table_lookup(released_to(block, scope), GSIZE_TO_POINTER(address));
-        if (!released || sb_past_is_empty(released))
+        const SbRelease *release = scope == widest_scope(flag) ? location : find_release(block, scope, flag);
+        if (!release || release->sequence != location->sequence || sb_past_is_empty(&release->past))
             continue;
         warp->has_view |= sb_lane_bit(lane);
-        sb_past_join(&warp->views[lane].parts[ordering.acquires ? SB_KNOWN : SB_ACQUIRABLE + scope], released);
+        sb_past_join(&warp->views[lane].parts[ordering.acquires ? SB_KNOWN : SB_ACQUIRABLE + scope], &release->past);
     }
 }
 
-/* PTX ISA, "Observation Order". A location keeps all that was released through it, as if every write continued the
- * release sequence. */
-void sb_hb_strong_write(SbHbWarp *warp, unsigned lane, uint64_t address, SbOrdering ordering)
+static void add_whole_past(SbPast *past, SbHbWarp *warp, unsigned lane, uint32_t now)
+{
+    sb_past_join(past, &warp->views[lane].parts[SB_KNOWN]);
+    add_block_past(past, warp->block);
+    add_warp_past(past, warp);
+    add_own_accesses(generic(past), warp, sb_lane_bit(lane), now);
+}
+
+/* PTX ISA, "Observation Order": a read observes a write only through atomic updates, so a store ends what was released
+ * before it. "Release and Acquire Patterns" excepts a store by the thread that made the release operation. */
+void sb_hb_strong_write(SbHbWarp *warp, unsigned lane, SbFlag flag, SbOrdering ordering, bool is_update)
 {
     SbHbBlock *block = warp->block;
-    if (!ordering.releases && !sb_hb_has_fenced(warp, lane))
-        return;
-    uint32_t now = ordering.releases ? tick(block) : 0;
-    for (SbMemoryScope scope = 0; scope <= ordering.scope; scope = next_scope(block, scope)) {
-        SbPast *released = g_hash_table_lookup(released_to(block, scope), GSIZE_TO_POINTER(address));
-        if (!released)
-            g_hash_table_insert(released_to(block, scope), GSIZE_TO_POINTER(address), released = g_new0(SbPast, 1));
-        if (ordering.releases) {
-            sb_past_join(released, &warp->views[lane].parts[SB_KNOWN]);
-            add_block_past(released, block);
-            add_warp_past(released, warp);
-            add_own_accesses(generic(released), warp, sb_lane_bit(lane), now);
-        } else {
-            add_fenced(released, warp, lane, scope);
-        }
+    bool publishes = ordering.releases || sb_hb_has_fenced(warp, lane);
+    SbRelease *location = publishes   ? make_release(block, widest_scope(flag), flag)
+                          : is_update ? NULL
+                                      : find_location(block, flag);
+    uint64_t writer = sb_hb_key(block->time.actor, warp->index * SB_WARP_SIZE + lane) + 1;
+    if (location && !is_update && location->releaser != writer) {
+        location->sequence++;
+        location->releaser = 0;
+        sb_past_clear(&location->past);
     }
-    block->relation->has_released = true;
+    if (!publishes)
+        return;
+    location->releaser = ordering.releases ? writer : location->releaser;
+    uint32_t now = ordering.releases ? tick(block) : 0;
+    for (SbMemoryScope scope = 0; scope <= MIN(ordering.scope, widest_scope(flag)); scope = next_scope(block, scope)) {
+        SbRelease *release = scope == widest_scope(flag) ? location : make_release(block, scope, flag);
+        if (release->sequence != location->sequence)
+            sb_past_clear(&release->past);
+        release->sequence = location->sequence;
+        if (ordering.releases)
+            add_whole_past(&release->past, warp, lane, now);
+        else
+            add_fenced(&release->past, warp, lane, scope);
+    }
+}
+
+void sb_hb_signal_write(SbHbWarp *warp, unsigned lane, SbFlag flag)
+{
+    SbRelease *location = make_release(warp->block, widest_scope(flag), flag);
+    SbPast past = {{g_steal_pointer(&location->signalled)}};
+    add_whole_past(&past, warp, lane, tick(warp->block));
+    sb_past_join(&past, &warp->views[lane].parts[SB_SIGNALLED]);
+    sb_past_join(&past, &warp->block->view.parts[SB_SIGNALLED]);
+    location->signalled = g_steal_pointer(generic(&past));
+    sb_past_clear(&past);
+}
+
+void sb_hb_signal_read(SbHbWarp *warp, unsigned lane, SbFlag flag)
+{
+    const SbRelease *location = find_location(warp->block, flag);
+    if (!location || !location->signalled)
+        return;
+    warp->has_view |= sb_lane_bit(lane);
+    sb_clock_join(generic(&warp->views[lane].parts[SB_SIGNALLED]), location->signalled);
 }
 
 /* Adds the first `part_count` parts of the lanes' own views to `view`. Within a block a barrier passes on all of them,

@@ -13,10 +13,19 @@ void sb_hb_fence(SbHbWarp *warp, SbLanes lanes, SbOrdering ordering);
 void sb_hb_proxy_fence(SbHbWarp *warp, SbLanes lanes, SbProxy proxy);
 /* Whether a strong write by the lane would complete a release pattern. */
 bool sb_hb_has_fenced(const SbHbWarp *warp, unsigned lane);
-/* A strong access, which may carry a release to an acquire. `address` is the same for all who can reach the location.
- */
-void sb_hb_strong_read(SbHbWarp *warp, unsigned lane, uint64_t address, SbOrdering ordering);
-void sb_hb_strong_write(SbHbWarp *warp, unsigned lane, uint64_t address, SbOrdering ordering);
+
+typedef struct {
+    uint64_t address;
+    bool is_private; /* to the block */
+} SbFlag;
+
+/* A strong access, which may carry a release to an acquire. An update is the write of an atomic read-modify-write. */
+void sb_hb_strong_read(SbHbWarp *warp, unsigned lane, SbFlag flag, SbOrdering ordering);
+void sb_hb_strong_write(SbHbWarp *warp, unsigned lane, SbFlag flag, SbOrdering ordering, bool is_update);
+/* The same, as if every write were a release and the read an acquire. That order is kept apart, in SB_SIGNALLED, and is
+ * what a kernel without fences counts on. */
+void sb_hb_signal_write(SbHbWarp *warp, unsigned lane, SbFlag flag);
+void sb_hb_signal_read(SbHbWarp *warp, unsigned lane, SbFlag flag);
 
 /* A barrier of all the threads, including those that have exited. */
 void sb_hb_sync_block(SbHbBlock *block);

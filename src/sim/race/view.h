@@ -12,10 +12,12 @@ typedef struct {
     SbClock *proxies[SB_PROXY_COUNT];
 } SbPast;
 
-/* What happens before the thread's next access; what an acquire fence of each scope would add to that; and what its
- * release fences of each scope have covered, for a later strong write to publish. */
+/* What happens before the thread's next access; what would, if every flag had its release and acquire; what an acquire
+ * fence of each scope would add; and what its release fences of each scope have covered, for a later strong write to
+ * publish. */
 enum {
     SB_KNOWN,
+    SB_SIGNALLED,
     SB_ACQUIRABLE,
     SB_FENCED = SB_ACQUIRABLE + SB_SCOPE_COUNT,
     SB_VIEW_PARTS = SB_FENCED + SB_SCOPE_COUNT

@@ -16,15 +16,18 @@ void sb_bits_define(SbUndefinedRows *rows, SbRow row, bool wide, SbLanes lanes)
         return;
     sb_row_merge(sb_row(rows->bits, row), &defined, wide, lanes);
     rows->taints[row].lanes &= ~lanes;
+    rows->tainted_count -= !rows->taints[row].lanes;
 }
 
 void sb_bits_changed(SbUndefinedRows *rows, SbRow row, bool wide, SbLanes lanes, SbTaintOrigin origin)
 {
     SbTaint *taint = &rows->taints[row];
     const void *bits = sb_row(rows->bits, row);
+    rows->tainted_count -= taint->lanes != 0;
     taint->lanes = wide ? 0 : sb_row_lanes(bits);
     for (unsigned lane = 0; wide && lane < SB_WARP_SIZE; lane++)
         taint->lanes |= (SbLanes)(((const uint64_t *)bits)[lane] != 0) << lane;
+    rows->tainted_count += taint->lanes != 0;
     if (taint->lanes & lanes)
         taint->origin = origin;
 }
@@ -157,7 +160,7 @@ void sb_bits_exchange(SbUndefinedRows *rows, const SbOp *op, SbLanes lanes, cons
     sb_bits_define(rows, op->rows[1], false, lanes);
     SB_EACH_LANE (lane, lanes) {
         SbLanes tainted = source_lanes[lane] & given.lanes;
-        uint32_t undefined = tainted || !source_lanes[lane] ? UINT32_MAX : 0;
+        uint32_t undefined = tainted || (absent && !source_lanes[lane]) ? UINT32_MAX : 0;
         if (tainted && op->kind == SB_OP_SHUFFLE)
             undefined = sb_lane_get(rows->bits, op, op->destination_count + 1, sb_first_lane(tainted));
         else if (op->kind == SB_OP_VOTE && op->mode == SB_VOTE_BALLOT)

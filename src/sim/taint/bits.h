@@ -12,9 +12,16 @@ typedef struct {
 } SbTaint;
 
 typedef struct {
-    uint8_t *bits;   /* laid out like the register file */
-    SbTaint *taints; /* by row */
-    bool in_use;     /* by the warp that has the storage now */
+    uint8_t *bits;          /* laid out like the register file */
+    SbTaint *taints;        /* by row */
+    bool in_use;            /* by the warp that has the storage now */
+    uint32_t tainted_count; /* of rows */
+
+    /* The lanes that are between a branch on an undefined value and its join. See pure_branch.h. */
+    SbLanes in_branch;
+    const struct SbPureBranch *branches[SB_WARP_SIZE];
+    SbTaintOrigin branch_origin;
+    uint32_t steps_in_branch;
 } SbUndefinedRows;
 
 void sb_bits_define(SbUndefinedRows *rows, SbRow row, bool wide, SbLanes lanes);

@@ -189,13 +189,24 @@ static void note_output(SbInfluence *influence, const SbAccess *access, SbLabels
     }
 }
 
+static bool reads_an_atomic(const SbInfluence *influence, const SbAccess *access)
+{
+    const SbWordLabels *words = access->region->shadows[influence->slot];
+    SB_EACH_LANE (lane, words && words->writers ? access->lanes : 0)
+        if (last_writer(influence, access, lane)->arithmetic)
+            return true;
+    return false;
+}
+
 static void on_read(SbInfluence *influence, const SbAccess *access)
 {
     const SbMemoryUse *use = &access->op->memory;
     SbLabels labels = 0;
     SB_EACH_LANE (lane, has_labels(influence, access->region) ? access->lanes : 0)
         labels |= read_labels(influence, access->region, access->offsets[lane], access->size);
-    if (access->op->kind == SB_OP_LOAD && (use->strength == SB_ATOMIC || use->idioms.polls || use->idioms.is_tested) &&
+    if (access->op->kind == SB_OP_LOAD &&
+        (use->strength == SB_ATOMIC || use->idioms.polls || use->idioms.is_tested ||
+         (use->strength == SB_VOLATILE && reads_an_atomic(influence, access))) &&
         !use->idioms.seeds_swap) {
         size_t index = label_for(influence, access, SB_LABEL_ARRIVAL);
         labels |= sb_label_bit(index);

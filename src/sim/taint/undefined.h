@@ -10,3 +10,9 @@ SbChecker sb_undefined_checker(SbSimDevice *device, size_t slot);
 void sb_undefined_check_output(SbChecker undefined, SbRegion *output);
 /* Says that work which was skipped may have written the region. A launch whose course depends on it is abandoned. */
 void sb_undefined_forget(SbChecker undefined, SbRegion *region);
+
+/* For sb_device_attach. It reports nothing, and follows only the values that it is told of. */
+SbChecker sb_racing_value_checker(SbSimDevice *device, size_t slot);
+void sb_undefined_taint_load(SbChecker racing_values, const SbAccess *access, SbLanes lanes);
+/* Whether the operation's tainted values reached no store to global memory, no address and no branch. */
+bool sb_undefined_reached_nothing(SbChecker racing_values, const SbOp *load);

@@ -2,6 +2,9 @@
 
 #include <inttypes.h>
 
+/* After an undefined value has decided a branch, a loop may have billions of iterations to go. */
+enum { STEPS_AFTER_UNDEFINED_USE = 1 << 24 };
+
 size_t sb_report_undefined(SbUndefined *checker, SbTaintOrigin origin, const SbSite *use, const char *what,
                            uint64_t count)
 {
@@ -73,4 +76,29 @@ void sb_report_undefined_output(SbUndefined *checker, const SbRegion *region, co
                 sb_pool_printf(checker->device->state.pool, "the output %s",
                                sb_element_name(checker->device, region, (int64_t)tallies[origin].first)),
                 tallies[origin].count);
+}
+
+void sb_report_undefined_use(SbUndefined *checker, SbTaintOrigin origin, const SbWarp *warp, unsigned lane,
+                             const SbOp *op, const char *what)
+{
+    SbSimDevice *device = checker->device;
+    if (origin == SB_ORIGIN_UNKNOWN) {
+        sb_state_abandon(&device->state);
+        return;
+    }
+    SbFirstRead *read = &g_array_index(checker->reads, SbFirstRead, origin);
+    read->is_used = true;
+    if (read->source == SB_FROM_RACE)
+        return;
+    if (read->last_use == op->place) {
+        device->state.findings.items[read->finding].count++;
+        return;
+    }
+    SbSite use = sb_site_of(warp, lane, op, "use");
+    read->last_use = op->place;
+    read->finding = sb_report_undefined(checker, origin, &use, what, 1);
+    if (device->policy.has_waivers)
+        return;
+    device->state.used_undefined = true;
+    device->state.step_limit = MIN(device->state.step_limit, device->state.steps + STEPS_AFTER_UNDEFINED_USE);
 }

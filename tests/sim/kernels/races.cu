@@ -78,7 +78,7 @@ CASE(plain_clear_among_atomics, "data-race: only one of the two is atomic", "gri
     atomicAdd(out, 1);
 }
 
-CASE(volatile_read_of_a_running_count, "data-race", "grid: 4, block: 32")
+CASE(volatile_read_of_a_running_count, "atomic-order", "grid: 4, block: 32")
 {
     atomicAdd(zero, 1);
     out[I] = *(volatile int *)zero; // here
