@@ -1,1 +1,1 @@
-sb_add_module(base dep::glib dep::xxhash dep::jansson Threads::Threads m)
+sb_add_module(base dep::glib dep::xxhash dep::jansson dep::iberty Threads::Threads m)

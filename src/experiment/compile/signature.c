@@ -1,9 +1,5 @@
 #include "experiment/compile/signature.h"
 
-/* From libiberty, which conda-forge ships without its demangle.h. */
-char *cplus_demangle_v3(const char *mangled, int options);
-enum { DMGL_PARAMS = 1 << 0, DMGL_ANSI = 1 << 1, DMGL_RET_DROP = 1 << 6 };
-
 /* Plain char is left out, because it is how C points at bytes of any type. */
 static const struct {
     const char *spellings;
@@ -81,14 +77,6 @@ static const char *params_start(const char *text)
         depth += (*at == ')') - (*at == '(');
     }
     return at;
-}
-
-const char *sb_source_name(SbPool *pool, const char *symbol, bool params)
-{
-    g_autofree char *full = cplus_demangle_v3(symbol, params ? DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP : DMGL_ANSI);
-    if (!full)
-        return symbol;
-    return sb_pool_own(pool, replace("(\\(anonymous namespace\\)|\\b_INTERNAL_\\w+)::", full, ""), g_free);
 }
 
 static const SbDeclaration *find_declaration(SbPool *pool, const SbUnit *unit, const SbKernel *kernel)

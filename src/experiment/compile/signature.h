@@ -1,6 +1,7 @@
 /* A kernel's name and parameter types as its source has them, so far as they can be known. */
 #pragma once
 
+#include "base/demangle.h"
 #include "experiment/compile/unit.h"
 #include "experiment/compile/usage.h"
 
@@ -30,6 +31,3 @@ SbSignature sb_signature(SbPool *pool, const SbUnit *unit, const SbCode *code, c
 
 /* `text` is a type, or with `named` a declaration such as "const float *x". */
 SbParamType sb_param_type(SbPool *pool, const char *text, bool named);
-
-/* "ns::reduce<float, 256>", with no anonymous namespace; with `params` they follow in brackets. */
-const char *sb_source_name(SbPool *pool, const char *symbol, bool params);

@@ -1,5 +1,6 @@
 #include "experiment/compile/unit.h"
 
+#include "base/demangle.h"
 #include "experiment/compile/cache.h"
 #include "experiment/compile/ptx_text.h"
 #include "experiment/spec/files.h"
@@ -51,7 +52,7 @@ static const char *user_path(SbPool *pool, const SbUnit *unit, const char *path)
 /* The front end writes "file(12): error", and the host's preprocessor "file:12:3: fatal error". */
 static void add_failure(SbPool *pool, SbUnit *unit, char *log)
 {
-    const char *message = sb_pool_own(pool, g_utf8_make_valid(g_strchomp(log), -1), g_free);
+    const char *message = sb_demangle_text(pool, sb_pool_own(pool, g_utf8_make_valid(g_strchomp(log), -1), g_free));
     unit->failure = (SbFinding){.cause = SB_CAUSE_COMPILE, .message = *message ? message : "the compiler wrote no PTX"};
     if (unit->request.nvrtc)
         unit->failure.repair = "NVRTC compiles only device code; if host code is the cause, use compiler: nvcc";

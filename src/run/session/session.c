@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "base/demangle.h"
 #include "experiment/spec/experiment.h"
 
 void sb_session_problem(const SbSession *session, GError **error)
@@ -12,8 +13,9 @@ void sb_session_problem(const SbSession *session, GError **error)
         return;
     pthread_mutex_lock(&lock);
     /* A mistake at the top of an experiment comes up once for each variant. */
-    if (sb_result_problem(session->pool, session->result, "%s", problem->message))
-        session->request.listener.message("%s", problem->message);
+    const char *message = sb_demangle_text(session->pool, problem->message);
+    if (sb_result_problem(session->pool, session->result, "%s", message))
+        session->request.listener.message("%s", message);
     pthread_mutex_unlock(&lock);
 }
 
