@@ -29,3 +29,13 @@ bool sb_cell_reaches(const SbCell *cell, uint32_t buffer)
                 return true;
     return cell->buffers[buffer].symbol && !cell->buffers[buffer].symbol_unused;
 }
+
+bool sb_job_varies_block(const SbJob *job)
+{
+    return !sb_dim_equal(job->cells[0].block, job->cells[job->cell_count - 1].block);
+}
+
+bool sb_job_built_by_nvcc(const SbJob *job)
+{
+    return job->provenance.compiler && g_str_has_prefix(job->provenance.compiler, "nvcc");
+}

@@ -131,3 +131,6 @@ const SbCell *sb_first_cell(const SbJob *job);
 SbCell *sb_job_next_cell(const SbJob *job, size_t *position);
 /* Whether the cell's launches are passed the buffer, or use it as a module variable. */
 bool sb_cell_reaches(const SbCell *cell, uint32_t buffer);
+/* Whether its cells have more than one block size. */
+bool sb_job_varies_block(const SbJob *job);
+bool sb_job_built_by_nvcc(const SbJob *job);

@@ -5,6 +5,7 @@
 #include "experiment/compile/assemble.h"
 #include "experiment/compile/family.h"
 #include "experiment/compile/link.h"
+#include "experiment/compile/registers.h"
 #include "experiment/compile/targets.h"
 
 typedef struct {
@@ -157,6 +158,7 @@ void sb_compile_jobs(SbPool *pool, SbJob *const *jobs, size_t count, const SbDev
         if (!errors[i])
             finish_job(&batch, &linker, jobs[i]);
     }
+    sb_count_registers(pool, jobs, count, errors);
     if (!device->simulated)
         sb_assemble_jobs(pool, jobs, count, device, errors);
 }

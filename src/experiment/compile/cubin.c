@@ -8,7 +8,7 @@ enum {
     MOST_PARAMS = 32768,
 };
 
-enum { MAX_THREADS = 0x05, REQUIRED_THREADS = 0x10, PARAM = 0x17, LARGE_PARAM = 0x45 };
+enum { MAX_THREADS = 0x05, REQUIRED_THREADS = 0x10, PARAM = 0x17, REGISTER_COUNT = 0x2f, LARGE_PARAM = 0x45 };
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SbCubin, sb_cubin_close)
 
@@ -41,11 +41,28 @@ static bool read_attribute(SbCubinAttribute attribute, SbKernel *kernel, GArray 
     return true;
 }
 
+/* The counts of all kernels are in one section, each after the index of its symbol. 0 if there is none. */
+static uint32_t registers_of(const SbCubin *cubin, const char *entry)
+{
+    SbCubinBytes rest = sb_cubin_section_bytes(cubin, sb_cubin_find_section(cubin, ".nv.info", ""));
+    for (SbCubinAttribute attribute; sb_cubin_next_attribute(&rest, &attribute);) {
+        uint32_t words[2];
+        if (attribute.kind != REGISTER_COUNT || attribute.payload.size < sizeof words)
+            continue;
+        memcpy(words, attribute.payload.data, sizeof words);
+        if (strcmp(sb_cubin_symbol(cubin, words[0]).name, entry) == 0)
+            return words[1];
+    }
+    return 0;
+}
+
 static bool read_kernel(SbPool *pool, const SbCubin *cubin, SbKernel *kernel)
 {
     size_t shared = sb_cubin_find_section(cubin, ".nv.shared.", kernel->entry);
     uint64_t shared_size = shared ? sb_cubin_section_header(cubin, shared).sh_size : 0;
     kernel->static_shared = shared_size - (arch_of(cubin) >= 90 ? MIN(shared_size, RESERVED_SHARED) : 0);
+
+    kernel->registers = registers_of(cubin, kernel->entry);
 
     size_t info = sb_cubin_find_section(cubin, ".nv.info.", kernel->entry);
     SbCubinBytes rest = sb_cubin_section_bytes(cubin, info);

@@ -104,3 +104,10 @@ const SbPtxasOptions *sb_ptxas_options(SbPool *pool, GHashTable *known, const Sb
     g_hash_table_insert(known, (char *)sb_pool_strdup(pool, key), options);
     return options;
 }
+
+const SbPtxasOptions *sb_ptxas_find(SbPool *pool, const SbBuild *build, bool by_nvcc)
+{
+    g_auto(GStrv) words = candidates(build, by_nvcc);
+    SbPtxasOptions *options = SB_NEW(pool, SbPtxasOptions, 1);
+    return find_options(pool, build, words, by_nvcc, options, NULL) && options->ptxas ? options : NULL;
+}

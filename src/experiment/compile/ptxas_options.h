@@ -14,3 +14,5 @@ typedef struct {
 /* `known` remembers the answers, by text, and they live in `pool`. `by_nvcc` says whether nvcc made the PTX. */
 const SbPtxasOptions *sb_ptxas_options(SbPool *pool, GHashTable *known, const SbBuild *build, bool by_nvcc,
                                        GError **error);
+/* The same, but it looks for ptxas even if the defaults hold. NULL if there is none, or nvcc refuses the options. */
+const SbPtxasOptions *sb_ptxas_find(SbPool *pool, const SbBuild *build, bool by_nvcc);
