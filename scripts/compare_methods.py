@@ -10,7 +10,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-DEFECTS = {"data-race", "barrier-divergence", "uninitialized-read", "unwritten-output"}
+DEFECTS = {
+    "data-race",
+    "missing-fence",
+    "barrier-divergence",
+    "uninitialized-read",
+    "unwritten-output",
+}
 WORST_FIRST = ["error", "racy", "mismatch", "within-tolerance", "bitwise-reproducible"]
 METHODS = {
     "plain": ["--backend=gpu", "--no-sim", "--no-disturb", "--runs=1000"],

@@ -69,4 +69,5 @@ void sb_combine(SbPool *pool, SbVariantResult *variant, const SbVariantResult *o
     sb_variant_add_all(pool, &combined, &(SbVariantResult){.findings = unexplained, .notes = variant->notes});
     variant->findings = combined.findings;
     variant->notes = combined.notes;
+    sb_findings_prefer_stacks(&variant->notes);
 }

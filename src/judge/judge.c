@@ -10,6 +10,25 @@ static bool path_ends_with(const char *path, const char *end)
     return g_str_has_suffix(path, end) && (length == end_length || path[length - end_length - 1] == '/');
 }
 
+/* Every stack passes through the kernel's file, and a deep one through many line numbers. So that a waiver covers no
+ * finding by accident, it names a caller only by its line, which is in the kernel's file unless it gives another. */
+static bool names_caller(const SbWaiver *waiver, const SbSite *site)
+{
+    for (size_t i = 0; waiver->line && i < site->stack_count; i++) {
+        const SbCaller *caller = &site->stack[i];
+        if (caller->line == waiver->line &&
+            (waiver->file ? path_ends_with(caller->file, waiver->file)
+                          : strcmp(caller->file, site->stack[site->stack_count - 1].file) == 0))
+            return true;
+    }
+    return false;
+}
+
+static bool names_site(const SbWaiver *waiver, const SbSite *site)
+{
+    return (!waiver->file || path_ends_with(site->file, waiver->file)) && (!waiver->line || waiver->line == site->line);
+}
+
 static bool covers(const SbWaiver *waiver, const SbFinding *finding)
 {
     /* A kernel that we cannot run may still be sound; one that faults is not. */
@@ -17,8 +36,7 @@ static bool covers(const SbWaiver *waiver, const SbFinding *finding)
     if (waiver->cause != finding->cause || !waivable)
         return false;
     for (const SbSite *site = finding->sites; site < finding->sites + finding->site_count; site++)
-        if ((!waiver->file || path_ends_with(site->file, waiver->file)) &&
-            (!waiver->line || waiver->line == site->line))
+        if (names_site(waiver, site) || names_caller(waiver, site))
             return true;
     return !waiver->file && !waiver->line;
 }
@@ -76,17 +94,13 @@ static bool breaks(SbCause cause, SbContract contract, const SbVariantResult *va
 
 /* A waived defect is as if it had not been found. A waived difference was still measured, so the verdict and the
  * contracts tell of it; it only cannot fail the variant. */
-static void weigh(const SbFinding *finding, SbVariantResult *variant, bool *found)
+static void weigh(SbCause cause, bool waived, SbVariantResult *variant)
 {
-    SbCauseKind kind = sb_cause_kind(finding->cause);
-    if (finding->waiver && kind == SB_KIND_DEFECT)
-        return;
-    found[finding->cause] = true;
-    variant->passed &= kind != SB_KIND_FAULT || finding->waiver;
+    variant->passed &= sb_cause_kind(cause) != SB_KIND_FAULT || waived;
     for (SbContract contract = 0; contract < SB_CONTRACT_COUNT; contract++)
-        if (breaks(finding->cause, contract, variant)) {
+        if (breaks(cause, contract, variant)) {
             variant->contracts[contract] = false;
-            variant->passed &= finding->waiver || !variant->policy.required[contract];
+            variant->passed &= waived || !variant->policy.required[contract];
         }
 }
 
@@ -107,11 +121,17 @@ void sb_judge(SbPool *pool, SbVariantResult *variant)
     sb_explain(pool, variant, &differences);
     apply_waivers(variant);
 
-    bool found[SB_CAUSE_COUNT] = {0};
+    bool found[SB_CAUSE_COUNT] = {0}, unwaived[SB_CAUSE_COUNT] = {0};
+    for (size_t i = 0; i < variant->findings.count; i++) {
+        const SbFinding *finding = &variant->findings.items[i];
+        found[finding->cause] |= !finding->waiver || sb_cause_kind(finding->cause) != SB_KIND_DEFECT;
+        unwaived[finding->cause] |= !finding->waiver;
+    }
     variant->passed = true;
     memset(variant->contracts, true, sizeof variant->contracts);
-    for (size_t i = 0; i < variant->findings.count; i++)
-        weigh(&variant->findings.items[i], variant, found);
+    for (SbCause cause = 0; cause < SB_CAUSE_COUNT; cause++)
+        if (found[cause])
+            weigh(cause, !unwaived[cause], variant);
 
     variant->cause_count = 0;
     for (SbVerdict verdict = 0; verdict < SB_VERDICT_BITWISE; verdict++)

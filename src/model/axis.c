@@ -26,7 +26,7 @@ static bool same_device(const SbCoordinates *a, const SbCoordinates *b)
 
 static const char *block_value(SbPool *pool, const SbCoordinates *at)
 {
-    return sb_block_text(pool, at->block);
+    return at->block_label ? at->block_label : sb_block_text(pool, at->block);
 }
 
 static const char *arch_value(G_GNUC_UNUSED SbPool *pool, const SbCoordinates *at)

@@ -9,7 +9,8 @@
 typedef struct {
     SbDim block;
     const char *arch;
-    const char *device; /* NULL in a job, whose cells all run on one */
+    const char *device;      /* NULL in a job, whose cells all run on one */
+    const char *block_label; /* shown in place of `block`; may be NULL */
 } SbCoordinates;
 
 typedef enum {

@@ -1,5 +1,7 @@
 #include "model/finding.h"
 
+#include "model/mix.h"
+
 const char *const sb_cause_names[SB_CAUSE_COUNT] = {
     [SB_CAUSE_COMPILE] = "compile",
     [SB_CAUSE_LAUNCH] = "launch",
@@ -64,13 +66,22 @@ SbSite *sb_sites_copy(SbPool *pool, const SbSite *sites, size_t count)
     return copy;
 }
 
+static bool same_site(const SbSite *a, const SbSite *b)
+{
+    if (a->line != b->line || a->stack_count != b->stack_count || g_strcmp0(a->file, b->file) != 0)
+        return false;
+    for (size_t i = 0; i < a->stack_count; i++)
+        if (a->stack[i].line != b->stack[i].line || g_strcmp0(a->stack[i].file, b->stack[i].file) != 0)
+            return false;
+    return true;
+}
+
 static bool has_sites_of(const SbFinding *finding, const SbFinding *other)
 {
     for (size_t i = 0; i < other->site_count; i++) {
         bool found = false;
         for (size_t j = 0; j < finding->site_count && !found; j++)
-            found = finding->sites[j].line == other->sites[i].line &&
-                    g_strcmp0(finding->sites[j].file, other->sites[i].file) == 0;
+            found = same_site(&finding->sites[j], &other->sites[i]);
         if (!found)
             return false;
     }
@@ -83,14 +94,69 @@ static bool same_finding(const SbFinding *a, const SbFinding *b)
            (a->site_count > 0 || g_strcmp0(a->subject, b->subject) == 0);
 }
 
+static uint64_t hash_site(const SbSite *site)
+{
+    uint64_t hash = sb_hash_word((uint64_t)site->line);
+    for (size_t i = 0; i < site->stack_count; i++)
+        hash = sb_hash_word(hash + (uint64_t)site->stack[i].line);
+    return hash;
+}
+
+/* Paths are left out, since they are made relative after the findings are listed. The sites are a set, so only the
+ * least and the greatest of their hashes count. */
+static uint64_t hash_finding(const SbFinding *finding)
+{
+    if (finding->site_count == 0)
+        return finding->subject ? sb_hash_word(g_str_hash(finding->subject)) : 0;
+    uint64_t least = UINT64_MAX, greatest = 0;
+    for (size_t i = 0; i < finding->site_count; i++) {
+        uint64_t hash = hash_site(&finding->sites[i]);
+        least = MIN(least, hash);
+        greatest = MAX(greatest, hash);
+    }
+    return sb_hash_word(least + sb_hash_word(greatest));
+}
+
+/* A hash table with linear probing. It holds positions and not pointers, because the items move as they grow. */
+struct SbFindingIndex {
+    size_t count;    /* of the findings that it knows */
+    size_t capacity; /* a power of two */
+    size_t *slots;   /* a finding's position, from 1; 0 if free */
+};
+
+/* The slot of the listed finding that is the same, or else the free one where it belongs. */
+static size_t *find_slot(const SbFindings *findings, const SbFinding *finding)
+{
+    const struct SbFindingIndex *index = findings->index;
+    for (uint64_t at = hash_finding(finding);; at++) {
+        size_t *slot = &index->slots[at & (index->capacity - 1)];
+        if (!*slot || same_finding(&findings->items[*slot - 1], finding))
+            return slot;
+    }
+}
+
+/* A list that was read from a file has no index, and one from which findings were dropped has a stale one. */
+static void update_index(SbPool *pool, SbFindings *findings)
+{
+    const struct SbFindingIndex *old = findings->index;
+    if (old && old->count == findings->count && 2 * old->count < old->capacity)
+        return;
+    size_t capacity = (size_t)4 << g_bit_storage(findings->count);
+    findings->index = SB_NEW(pool, struct SbFindingIndex, 1);
+    *findings->index = (struct SbFindingIndex){findings->count, capacity, SB_NEW(pool, size_t, capacity)};
+    for (size_t i = findings->count; i-- > 0;)
+        *find_slot(findings, &findings->items[i]) = i + 1;
+}
+
 SbFinding *sb_findings_add(SbPool *pool, SbFindings *findings, const SbFinding *finding)
 {
     uint64_t count = MAX(finding->count, 1);
-    for (size_t i = 0; i < findings->count; i++)
-        if (same_finding(&findings->items[i], finding)) {
-            findings->items[i].count += count;
-            return &findings->items[i];
-        }
+    update_index(pool, findings);
+    size_t *slot = find_slot(findings, finding);
+    if (*slot) {
+        findings->items[*slot - 1].count += count;
+        return &findings->items[*slot - 1];
+    }
 
     SbFinding copy = *finding;
     copy.count = count;
@@ -101,7 +167,37 @@ SbFinding *sb_findings_add(SbPool *pool, SbFindings *findings, const SbFinding *
         *texts[i] = sb_pool_strdup(pool, *texts[i]);
     SbFinding *listed = SB_APPEND(pool, findings->items, findings->count);
     *listed = copy;
+    *slot = findings->index->count = findings->count;
     return listed;
+}
+
+bool sb_finding_has_stacks(const SbFinding *finding)
+{
+    for (size_t i = 0; i < finding->site_count; i++)
+        if (finding->sites[i].function || finding->sites[i].stack_count > 0)
+            return true;
+    return false;
+}
+
+void sb_findings_prefer_stacks(SbFindings *findings)
+{
+    g_autoptr(SbPool) scratch = sb_pool_new();
+    SbFindings stripped = {0};
+    for (size_t i = 0; i < findings->count; i++) {
+        SbFinding finding = findings->items[i];
+        if (!sb_finding_has_stacks(&finding))
+            continue;
+        g_autofree SbSite *sites = finding.sites = g_memdup2(finding.sites, finding.site_count * sizeof *sites);
+        for (size_t j = 0; j < finding.site_count; j++)
+            sites[j].stack_count = 0;
+        sb_findings_add(scratch, &stripped, &finding);
+    }
+    update_index(scratch, &stripped);
+    size_t kept = 0;
+    for (size_t i = 0; i < findings->count; i++)
+        if (sb_finding_has_stacks(&findings->items[i]) || !*find_slot(&stripped, &findings->items[i]))
+            findings->items[kept++] = findings->items[i];
+    findings->count = kept;
 }
 
 bool sb_findings_have(const SbFindings *findings, SbCauseKind kind)

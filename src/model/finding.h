@@ -90,10 +90,16 @@ typedef struct {
 typedef struct {
     SbFinding *items;
     size_t count;
+    struct SbFindingIndex *index; /* sb_findings_add's own */
 } SbFindings;
 
-/* Copies `finding` into `pool`, unless one with its cause and sites (in any order; its subject, if it has no site) is
- * listed, whose count then grows. A count of 0 stands for 1. Returns the listed one, valid until the next call. */
+/* Copies `finding` into `pool`, unless one with its cause and sites (in any order, each with its stack; its subject, if
+ * it has no site) is listed, whose count then grows. A count of 0 stands for 1. Returns the listed one, valid until the
+ * next call. It takes constant time, and relies on the line numbers of the listed ones staying as they are. */
 SbFinding *sb_findings_add(SbPool *pool, SbFindings *findings, const SbFinding *finding);
+/* Whether its sites say how they were reached. Those of a GPU's runs, and of results from release 0.1.0, do not. */
+bool sb_finding_has_stacks(const SbFinding *finding);
+/* Drops each finding without stacks whose cause and sites another has with stacks. */
+void sb_findings_prefer_stacks(SbFindings *findings);
 /* Ignores notes. */
 bool sb_findings_have(const SbFindings *findings, SbCauseKind kind);

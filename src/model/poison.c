@@ -4,7 +4,7 @@
 
 #include "base/types.h"
 
-enum { POISON_NAN, POISON_NEGATIVE, POISON_POSITIVE, POISON_ZERO, POISON_ORDINARY, POISON_KINDS };
+enum { POISON_NAN, POISON_NEGATIVE, POISON_POSITIVE, POISON_ZERO, POISON_ORDINARY };
 
 static uint64_t repeated(SbType type, uint64_t bits)
 {
@@ -26,7 +26,7 @@ SbPattern sb_pattern_poison(SbType type, uint32_t buffer, uint64_t poison)
         huge = sign - 2 * unit;
         one = sign / 2 - unit;
     }
-    switch (poison % POISON_KINDS) {
+    switch (poison % SB_POISON_KINDS) {
     case POISON_NAN:
         fixed = nan;
         break;

@@ -19,6 +19,9 @@ SB_INLINE uint64_t sb_pattern_word(SbPattern pattern, uint64_t index)
 }
 
 #ifndef __CUDACC__
+/* So many consecutive poisons include every kind. */
+enum { SB_POISON_KINDS = 5 };
+
 /* `buffer` is its index in the cell. */
 SbPattern sb_pattern_poison(SbType type, uint32_t buffer, uint64_t poison);
 SbPattern sb_pattern_constant(SbType type, uint64_t bits);

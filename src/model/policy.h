@@ -16,7 +16,7 @@ extern const char *const sb_contract_names[SB_CONTRACT_COUNT];
 typedef struct {
     SbCause cause;
     const char *file; /* matches the end of a site's path, at a slash; NULL for any */
-    int line;         /* 0 for any */
+    int line;         /* 0 for any. With a line, it may name a caller in a site's stack too */
     const char *reason;
 } SbWaiver;
 

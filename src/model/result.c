@@ -49,7 +49,7 @@ const char *sb_cell_text(SbPool *pool, const SbCellResult *cell, bool with_devic
 
 SbCoordinates sb_cell_result_coordinates(const SbCellResult *cell)
 {
-    return (SbCoordinates){cell->block, cell->arch, cell->device};
+    return (SbCoordinates){cell->block, cell->arch, cell->device, cell->block_label};
 }
 
 bool sb_has_matrix(const SbVariantResult *variant)
@@ -79,6 +79,7 @@ void sb_variant_add_all(SbPool *pool, SbVariantResult *variant, const SbVariantR
         sb_variant_add_finding(pool, variant, &other->notes.items[i]);
     for (size_t i = 0; i < other->symptom_count; i++)
         sb_variant_add_symptom(pool, variant, other->symptoms[i]);
+    sb_coverage_add(pool, &variant->coverage, &other->coverage);
 }
 
 const SbOutputResult *sb_output_named(const SbSeries *series, const char *name)
@@ -97,6 +98,11 @@ const char *sb_variant_short_name(const SbVariantResult *variant)
 bool sb_variant_not_run(const SbVariantResult *variant)
 {
     return variant->cause_count > 0 && sb_cause_prevents_running(variant->causes[0]);
+}
+
+bool sb_variant_wrote_nothing(const SbVariantResult *variant)
+{
+    return variant->coverage.outputs == SB_OUTPUTS_UNTOUCHED && variant->verdict != SB_VERDICT_ERROR;
 }
 
 const SbNight *sb_first_change(const SbVariantResult *variant)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/axis.h"
+#include "model/coverage.h"
 #include "model/job.h"
 #include "model/symptom.h"
 #include "model/tally.h"
@@ -102,6 +103,7 @@ typedef struct {
 
 typedef struct {
     SbDim block;
+    const char *block_label; /* the blocks that were launched, if `block` is not among them; else NULL */
     const char *arch, *device;
     const char *skipped; /* why it has no runs */
     SbDigest code;
@@ -195,6 +197,7 @@ typedef struct {
     SbOrigin provenance;
 
     SbChecks checks;
+    SbVariantCoverage coverage;
     SbFindings findings; /* sb_judge adds those that follow from the cells, and applies the waivers */
     SbFindings notes;
     SbSymptom *symptoms; /* until sb_judge turns them into findings and notes */
@@ -254,7 +257,7 @@ typedef struct {
 SbFinding *sb_variant_add_finding(SbPool *pool, SbVariantResult *variant, const SbFinding *finding);
 /* Copies its texts and sites into `pool`. */
 void sb_variant_add_symptom(SbPool *pool, SbVariantResult *variant, SbSymptom symptom);
-/* Adds all the findings, notes and symptoms of `other`. */
+/* Adds all the findings, notes, symptoms and coverage of `other`. */
 void sb_variant_add_all(SbPool *pool, SbVariantResult *variant, const SbVariantResult *other);
 /* The runs that stand for the cell among the others: the plain ones, unless they were turned off. */
 const SbSeries *sb_leading_series(const SbCellResult *cell);
@@ -271,6 +274,8 @@ const char *sb_cell_text(SbPool *pool, const SbCellResult *cell, bool with_devic
 const char *sb_variant_short_name(const SbVariantResult *variant);
 /* Whether its verdict is an error that says nothing of the kernel. */
 bool sb_variant_not_run(const SbVariantResult *variant);
+/* Whether its runs finished, and none wrote an output. */
+bool sb_variant_wrote_nothing(const SbVariantResult *variant);
 /* The first night that changed; NULL if none did. */
 const SbNight *sb_first_change(const SbVariantResult *variant);
 

@@ -39,11 +39,17 @@ static const SbShape cause = SB_ENUM_SHAPE(sb_cause_names), verdict = SB_ENUM_SH
                      check = SB_ENUM_SHAPE(sb_check_names), effect = SB_ENUM_SHAPE(effect_names),
                      contracts = SB_FLAGS_SHAPE(sb_contract_names);
 
+static const SbField caller_fields[] = {
+    SB_SCALAR(SbCaller, file),
+    SB_SCALAR(SbCaller, line),
+    SB_SCALAR(SbCaller, function),
+    SB_SCALAR(SbCaller, source),
+};
+static const SbShape caller = SB_STRUCT_SHAPE(SbCaller, caller_fields);
+
 static const SbField site_fields[] = {
-    SB_SCALAR(SbSite, file),
-    SB_SCALAR(SbSite, line),
-    SB_SCALAR(SbSite, role),
-    SB_SCALAR(SbSite, source),
+    SB_SCALAR(SbSite, file),   SB_SCALAR(SbSite, line),     SB_SCALAR(SbSite, role),
+    SB_SCALAR(SbSite, source), SB_SCALAR(SbSite, function), SB_ARRAY(SbSite, stack, stack_count, caller),
 };
 const SbShape sb_shape_site = SB_STRUCT_SHAPE(SbSite, site_fields);
 
@@ -184,6 +190,7 @@ static const SbShape launch = SB_STRUCT_SHAPE(SbProgramLaunch, launch_fields);
 static const SbField cell_fields[] = {
     SB_POINTER(SbCellResult, launch, launch),
     SB_VALUE(SbCellResult, block, sb_shape_dim),
+    SB_SCALAR(SbCellResult, block_label),
     SB_SCALAR(SbCellResult, arch),
     SB_SCALAR(SbCellResult, device),
     SB_SCALAR(SbCellResult, skipped),
@@ -234,6 +241,21 @@ static const SbField checks_fields[] = {
     SB_SCALAR(SbChecks, sanitizer_detail),
 };
 static const SbShape checks = SB_STRUCT_SHAPE(SbChecks, checks_fields);
+
+static const SbField source_line_fields[] = {
+    SB_SCALAR(SbSourceLine, file),
+    SB_SCALAR(SbSourceLine, line),
+    SB_SCALAR(SbSourceLine, ran),
+    SB_SCALAR(SbSourceLine, source),
+};
+static const SbShape source_line = SB_STRUCT_SHAPE(SbSourceLine, source_line_fields);
+
+static const SbShape output_use = SB_ENUM_SHAPE(sb_output_use_names);
+static const SbField coverage_fields[] = {
+    SB_VALUE(SbVariantCoverage, outputs, output_use),
+    SB_ARRAY(SbVariantCoverage, lines, line_count, source_line),
+};
+static const SbShape coverage = SB_STRUCT_SHAPE(SbVariantCoverage, coverage_fields);
 
 /* An object with the key "runs", and one for each axis. `fields` has room for them all. */
 static SbShape effects_shape(SbField *fields)
@@ -309,6 +331,7 @@ static const SbField variant_fields[] = {
     SB_VALUE(SbVariantResult, contracts, contracts),
     SB_VALUE(SbVariantResult, effects, effects),
     SB_VALUE(SbVariantResult, checks, checks),
+    SB_VALUE(SbVariantResult, coverage, coverage),
     SB_INLINED(SbVariantResult, findings, sb_shape_findings),
     SB_NAMED_ARRAY("notes", SbVariantResult, notes.items, notes.count, finding),
     SB_INLINED(SbVariantResult, policy, policy),

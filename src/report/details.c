@@ -1,16 +1,52 @@
 /* What was found in one variant, and what to do about it. */
+#include "report/finding_groups.h"
+#include "report/limits.h"
 #include "report/phrases.h"
 #include "report/sections.h"
 
-enum { INDENT = 2, MOST_FINDINGS = 6, MOST_PRINTED_LINES = 12 };
+enum { INDENT = 2, MOST_GROUPS = 6, FRAMES_BELOW_LEAD = 2, MOST_PRINTED_LINES = 12 };
 
-static void put_site(SbPage *page, const SbSite *site, bool brief)
+/* Those at depths from `first` up to `end`. */
+static void put_frames(SbPage *page, const SbSite *site, size_t first, size_t end)
+{
+    for (size_t depth = first; depth < end; depth++) {
+        SbCaller frame = sb_site_frame(site, depth);
+        bool quoted = frame.source && page->style.verbose;
+        sb_page_line(page, INDENT + 4, SB_INK_FAINT, "#%zu %s%s%s:%d%s%s", depth, frame.function ? frame.function : "",
+                     frame.function ? " at " : "", frame.file, frame.line, quoted ? ": " : "",
+                     quoted ? frame.source : "");
+    }
+}
+
+static void skip_frames(SbPage *page, const SbSite *site, size_t first, size_t end)
+{
+    if (end - first < 2 || page->style.verbose)
+        put_frames(page, site, first, end);
+    else
+        sb_page_line(page, INDENT + 4, SB_INK_FAINT, "[#%zu to #%zu: --verbose shows them]", first, end - 1);
+}
+
+/* The access, and the last calls on the way from it to the leading frame, tell what that line does. */
+static void put_stack(SbPage *page, const SbSite *site, size_t lead)
+{
+    size_t near = lead > FRAMES_BELOW_LEAD ? lead - FRAMES_BELOW_LEAD : 1;
+    put_frames(page, site, 0, 1);
+    skip_frames(page, site, 1, near);
+    put_frames(page, site, near, lead + 1);
+    skip_frames(page, site, lead + 1, site->stack_count + 1);
+}
+
+static void put_site(SbPage *page, const SbFinding *finding, const SbSite *site, bool brief)
 {
     const char *role = brief ? NULL : site->role;
-    sb_page_line(page, INDENT + 2, SB_INK_PLAIN, "%s:%d%s%s", site->file, site->line, role ? ": " : "",
+    size_t lead = sb_leading_depth(finding, site);
+    SbCaller frame = sb_site_frame(site, lead);
+    sb_page_line(page, INDENT + 2, SB_INK_PLAIN, "%s:%d%s%s", frame.file, frame.line, role ? ": " : "",
                  role ? role : "");
-    if (site->source)
-        sb_page_line(page, INDENT + 2, SB_INK_BOLD, "%5d | %s", site->line, site->source);
+    if (frame.source)
+        sb_page_line(page, INDENT + 2, SB_INK_BOLD, "%5d | %s", frame.line, frame.source);
+    if (site->stack_count > 0 && !brief)
+        put_stack(page, site, lead);
 }
 
 /* `brief` is for what is legal and passes. */
@@ -23,7 +59,7 @@ static void put_finding(SbPage *page, const SbVariantResult *variant, const SbFi
     sb_page_prose(page, INDENT, SB_INK_PLAIN, "%s (%s): %s", sb_finding_name(finding),
                   sb_finding_nature(variant, finding), finding->message);
     for (size_t i = 0; i < finding->site_count; i++)
-        put_site(page, &finding->sites[i], brief && finding->cause != SB_CAUSE_UNEXPLAINED);
+        put_site(page, finding, &finding->sites[i], brief && finding->cause != SB_CAUSE_UNEXPLAINED);
     if (finding->waiver)
         sb_page_prose(page, INDENT + 2, SB_INK_PLAIN, "waiver: %s", finding->waiver);
     /* Across devices, it says how much of the output the size of the difference rests on. */
@@ -40,15 +76,47 @@ static void put_finding(SbPage *page, const SbVariantResult *variant, const SbFi
         sb_page_line(page, INDENT + 2, SB_INK_FAINT, "replay: %s", finding->replay);
 }
 
+static void put_group(SbPage *page, const SbVariantResult *variant, const SbFindingGroup *group, bool brief)
+{
+    const SbFinding *first = group->findings[0];
+    put_finding(page, variant, first, !page->style.verbose && (brief || first->waiver));
+    if (group->count > 1)
+        sb_page_prose(page, INDENT + 2, SB_INK_PLAIN, "%s", sb_group_text(page->pool, group));
+    for (size_t i = 1; page->style.verbose && i < group->count; i++)
+        put_finding(page, variant, group->findings[i], false);
+}
+
+/* Those that are waived come last, so that they never crowd out one that counts. */
 static void put_findings(SbPage *page, const SbVariantResult *variant, const SbFindings *findings, bool brief)
 {
-    size_t shown = 0, most = page->style.verbose ? SIZE_MAX : MOST_FINDINGS;
-    for (SbCause cause = 0; cause < SB_CAUSE_COUNT; cause++)
-        for (const SbFinding *finding = findings->items; finding < findings->items + findings->count; finding++)
-            if (finding->cause == cause && shown++ < most)
-                put_finding(page, variant, finding, !page->style.verbose && (brief || finding->waiver));
-    if (shown > most)
-        sb_page_line(page, INDENT, SB_INK_FAINT, "and %zu more: --verbose shows them", shown - most);
+    SbFindingGroups groups = sb_finding_groups(page->pool, findings);
+    size_t shown = 0, left = 0, most = page->style.verbose ? SIZE_MAX : MOST_GROUPS;
+    for (int waived = 0; waived <= 1; waived++)
+        for (size_t i = 0; i < groups.count; i++) {
+            const SbFindingGroup *group = &groups.items[i];
+            if ((group->findings[0]->waiver != NULL) != waived)
+                continue;
+            if (shown++ < most)
+                put_group(page, variant, group, brief);
+            else
+                left += group->count;
+        }
+    if (left > 0)
+        sb_page_line(page, INDENT, SB_INK_FAINT, "and %zu more: --verbose shows them", left);
+}
+
+static void put_missed_lines(SbPage *page, const SbVariantResult *variant)
+{
+    const char *summary = sb_missed_lines_text(page->pool, variant);
+    if (!summary)
+        return;
+    sb_page_prose(page, INDENT, SB_INK_NOTICE, "%s:", summary);
+    for (size_t i = 0; i < variant->coverage.line_count; i++) {
+        const SbSourceLine *line = &variant->coverage.lines[i];
+        if (!line->ran)
+            sb_page_line(page, INDENT + 2, SB_INK_PLAIN, "%s:%d%s%s", line->file, line->line, line->source ? ": " : "",
+                         line->source ? line->source : "");
+    }
 }
 
 static void put_printed(SbPage *page, const char *printed)
@@ -86,11 +154,15 @@ void sb_section_details(SbPage *page, const SbResult *result, const SbVariantRes
 {
     bool needs_attention = !variant->passed || variant->verdict < SB_VERDICT_WITHIN_TOLERANCE;
     if (!page->style.verbose && variant->findings.count + variant->notes.count == 0 && !variant->printed &&
-        !holds_non_finite(variant) && !sb_first_change(variant))
+        !holds_non_finite(variant) && !sb_first_change(variant) && !sb_variant_wrote_nothing(variant))
         return;
     put_heading(page, variant);
+    if (sb_no_output_text(variant))
+        sb_page_prose(page, INDENT, SB_INK_BAD, "%s", sb_no_output_text(variant));
     put_findings(page, variant, &variant->findings, !needs_attention);
     put_findings(page, variant, &variant->notes, true);
+    if (page->style.verbose)
+        put_missed_lines(page, variant);
     /* The numbers add little once a defect has been named. */
     bool has_defect = variant->cause_count > 0 && sb_cause_kind(variant->causes[0]) <= SB_KIND_DEFECT;
     sb_section_outputs(page, variant, needs_attention && !has_defect);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "report/finding_groups.h"
 #include "report/phrases.h"
 
 /* A statement, and the variants that it is true of. */
@@ -39,6 +40,42 @@ static void state_check(Limits *limits, const SbVariantResult *variant, const ch
                              detail ? detail : ""));
 }
 
+const char *sb_missed_lines_text(SbPool *pool, const SbVariantResult *variant)
+{
+    size_t missed = sb_coverage_missed(&variant->coverage);
+    if (missed == 0 || variant->verdict == SB_VERDICT_ERROR)
+        return NULL;
+    bool partial = variant->checks.races == SB_CHECK_REDUCED || variant->checks.races == SB_CHECK_UNSUPPORTED;
+    return sb_pool_printf(pool, "%zu of %zu lines that access memory or synchronise never ran%s", missed,
+                          variant->coverage.line_count,
+                          partial ? " in the reduced race check, though they may in a full run" : "");
+}
+
+const char *sb_no_output_text(const SbVariantResult *variant)
+{
+    if (!sb_variant_wrote_nothing(variant))
+        return NULL;
+    return g_strcmp0(variant->backend, "gpu") == 0
+               ? "No run changed any output, so only their initial contents were compared. Check the launch's sizes "
+                 "and arguments."
+               : "No run wrote to any output, so only their initial contents were compared. Check the launch's sizes "
+                 "and arguments.";
+}
+
+const char *const *sb_no_output_warnings(SbPool *pool, const SbResult *result)
+{
+    const char **sentences = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < result->kernel_count; i++) {
+        const SbVariantResult *variant = &result->kernels[i];
+        if (sb_no_output_text(variant))
+            *SB_APPEND(pool, sentences, count) =
+                sb_pool_printf(pool, "%s: %s", sb_variant_text(pool, variant), sb_no_output_text(variant));
+    }
+    *SB_APPEND(pool, sentences, count) = NULL;
+    return sentences;
+}
+
 static void gather(Limits *limits, const SbVariantResult *variant)
 {
     SbPool *pool = limits->pool;
@@ -46,6 +83,9 @@ static void gather(Limits *limits, const SbVariantResult *variant)
     state_check(limits, variant, "Race check", checks->races, checks->races_detail);
     if (variant->verdict == SB_VERDICT_ERROR)
         return;
+    const char *missed = sb_missed_lines_text(pool, variant);
+    if (missed)
+        state(limits, variant, missed);
     if (g_strcmp0(variant->backend, "gpu") == 0) {
         state_check(limits, variant, "Plain runs", checks->plain, NULL);
         if (sb_has_matrix(variant))
@@ -134,21 +174,25 @@ const char *sb_bound_text(SbPool *pool, const SbResult *result)
                           sb_is_trace(result) ? "launch" : "cell", 100 * weakest->rate_bound);
 }
 
+static const char *waiver_text(SbPool *pool, const SbVariantResult *variant, const SbFindingGroup *group)
+{
+    const SbFinding *first = group->findings[0];
+    const char *lines = sb_lines_text(pool, sb_group_lines(pool, group));
+    const char *number = group->count > 1 ? sb_pool_printf(pool, ", %zu findings", group->count) : "";
+    return sb_pool_printf(pool, "%s: %s (%s)%s%s%s: %s", sb_variant_text(pool, variant), sb_cause_names[first->cause],
+                          sb_cause_nature(variant, first->cause), number, *lines ? " at " : "", lines, first->waiver);
+}
+
 const char *const *sb_waivers(SbPool *pool, const SbResult *result)
 {
     const char **sentences = NULL;
     size_t count = 0;
     for (size_t i = 0; i < result->kernel_count; i++) {
         const SbVariantResult *variant = &result->kernels[i];
-        for (size_t j = 0; j < variant->findings.count; j++) {
-            const SbFinding *finding = &variant->findings.items[j];
-            const SbSite *site = finding->site_count ? finding->sites : NULL;
-            if (finding->waiver)
-                *SB_APPEND(pool, sentences, count) = sb_pool_printf(
-                    pool, "%s/%s: %s (%s)%s: %s", variant->experiment, sb_variant_short_name(variant),
-                    sb_cause_names[finding->cause], sb_cause_nature(variant, finding->cause),
-                    site ? sb_pool_printf(pool, " at %s:%d", site->file, site->line) : "", finding->waiver);
-        }
+        SbFindingGroups groups = sb_finding_groups(pool, &variant->findings);
+        for (size_t j = 0; j < groups.count; j++)
+            if (groups.items[j].findings[0]->waiver)
+                *SB_APPEND(pool, sentences, count) = waiver_text(pool, variant, &groups.items[j]);
     }
     *SB_APPEND(pool, sentences, count) = NULL;
     return sentences;

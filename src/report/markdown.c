@@ -113,6 +113,7 @@ char *sb_report_markdown(const SbResult *result)
                     escaped(pool, sb_ran_on_text(pool, result)));
     put_list(pool, page, "Not done", result->problems, result->problem_count);
     put_list(pool, page, "Worse than the baseline", result->regressions, result->regression_count);
+    put_sentences(pool, page, "No output written", sb_no_output_warnings(pool, result));
     if (result->kernel_count + result->unchecked_count == 0)
         return g_string_free(page, false);
     put_table(pool, page, result);

@@ -77,7 +77,7 @@ const char *sb_traced_text(SbPool *pool, const SbKernelFacts *kernel)
 const char *sb_cause_text(SbPool *pool, const SbVariantResult *variant)
 {
     if (variant->cause_count == 0)
-        return "";
+        return sb_variant_wrote_nothing(variant) ? "NO OUTPUT WRITTEN" : "";
     SbCause cause = variant->causes[0];
     return sb_pool_printf(pool, "%s (%s)", sb_cause_names[cause], sb_cause_nature(variant, cause));
 }
@@ -94,8 +94,9 @@ const char *sb_broken_contracts_text(SbPool *pool, const SbVariantResult *varian
 
 const char *sb_verdict_text(SbPool *pool, const SbVariantResult *variant)
 {
-    return sb_pool_printf(pool, "%s%s%s%s", sb_verdict_names[variant->verdict], variant->cause_count ? ": " : "",
-                          sb_cause_text(pool, variant), sb_broken_contracts_text(pool, variant));
+    const char *cause = sb_cause_text(pool, variant);
+    return sb_pool_printf(pool, "%s%s%s%s", sb_verdict_names[variant->verdict], *cause ? ": " : "", cause,
+                          sb_broken_contracts_text(pool, variant));
 }
 
 const char *sb_alternative_text(SbPool *pool, const SbResult *result, const SbVariantResult *variant)
@@ -150,11 +151,14 @@ const char *sb_totals_text(SbPool *pool, const SbResult *result)
     const char *reservation = result->problem_count      ? ", but some of the job could not be done"
                               : result->regression_count ? ", but some got worse since the baseline"
                                                          : "";
-    size_t skipped = sb_status_count(result, SB_STATUS_SKIPPED);
-    return sb_pool_printf(pool, "%zu of %zu %s%s passed%s%s", sb_status_count(result, SB_STATUS_PASSED),
+    size_t skipped = sb_status_count(result, SB_STATUS_SKIPPED), idle = 0;
+    for (size_t i = 0; i < result->kernel_count; i++)
+        idle += sb_variant_wrote_nothing(&result->kernels[i]);
+    return sb_pool_printf(pool, "%zu of %zu %s%s passed%s%s%s", sb_status_count(result, SB_STATUS_PASSED),
                           result->kernel_count, sb_is_trace(result) ? "kernel" : "variant",
                           result->kernel_count == 1 ? "" : "s",
-                          skipped ? sb_pool_printf(pool, " and %zu skipped as unsupported", skipped) : "", reservation);
+                          skipped ? sb_pool_printf(pool, " and %zu skipped as unsupported", skipped) : "", reservation,
+                          idle ? sb_pool_printf(pool, "; %zu wrote no output", idle) : "");
 }
 
 const char *sb_change_text(SbPool *pool, const SbNight *night)

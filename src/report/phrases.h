@@ -14,7 +14,7 @@ const char *sb_evidence_text(SbPool *pool, const SbFinding *finding);
 
 /* "sum/atomic". */
 const char *sb_variant_text(SbPool *pool, const SbVariantResult *variant);
-/* "data-race (bug)", for the verdict's own cause; "" if it has none. */
+/* "data-race (bug)", for the verdict's own cause. If it has none, "", or a warning that no output was written. */
 const char *sb_cause_text(SbPool *pool, const SbVariantResult *variant);
 /* "; breaks contract tolerance", or "". */
 const char *sb_broken_contracts_text(SbPool *pool, const SbVariantResult *variant);

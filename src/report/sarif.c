@@ -2,6 +2,7 @@
  * GitHub opens an alert for a result even if it has `suppressions`, so a waived finding is only a notification. */
 #include <jansson.h>
 
+#include "model/stack.h"
 #include "report/formats.h"
 #include "report/limits.h"
 #include "report/phrases.h"
@@ -75,13 +76,58 @@ static json_t *artifact(const char *path)
     return json_pack("{ssss}", "uri", escaped, "uriBaseId", "SRCROOT");
 }
 
-static json_t *location(const SbSite *site)
+/* `role` may be NULL. */
+static json_t *location(SbCaller frame, const char *role)
 {
-    if (!site->file)
+    if (!frame.file)
         return json_object();
-    json_t *snippet = site->source ? json_pack("{so}", "text", string(site->source)) : NULL;
-    return json_pack("{s{so s{si so*}} so*}", "physicalLocation", "artifactLocation", artifact(site->file), "region",
-                     "startLine", MAX(site->line, 1), "snippet", snippet, "message", message(site->role));
+    json_t *snippet = frame.source ? json_pack("{so}", "text", string(frame.source)) : NULL;
+    return json_pack("{s{so s{si so*}} so*}", "physicalLocation", "artifactLocation", artifact(frame.file), "region",
+                     "startLine", MAX(frame.line, 1), "snippet", snippet, "message", message(role));
+}
+
+static json_t *site_location(const SbFinding *finding, size_t site)
+{
+    return location(sb_leading_frame(finding, &finding->sites[site]), finding->sites[site].role);
+}
+
+static json_t *stack_of(const SbSite *site)
+{
+    json_t *frames = json_array();
+    for (size_t depth = 0; depth <= site->stack_count; depth++) {
+        SbCaller frame = sb_site_frame(site, depth);
+        json_t *json = location(frame, NULL);
+        if (frame.function)
+            json_object_set_new(
+                json, "logicalLocations",
+                json_pack("[{so ss}]", "fullyQualifiedName", string(frame.function), "kind", "function"));
+        json_array_append_new(frames, json_pack("{so}", "location", json));
+    }
+    return json_pack("{so* so}", "message", message(site->role), "frames", frames);
+}
+
+static bool has_callers(const SbFinding *finding)
+{
+    for (size_t i = 0; i < finding->site_count; i++)
+        if (finding->sites[i].stack_count > 0)
+            return true;
+    return false;
+}
+
+/* The schema forbids two that are equal. */
+static json_t *stacks(const SbFinding *finding)
+{
+    json_t *list = has_callers(finding) ? json_array() : NULL;
+    for (size_t i = 0; list && i < finding->site_count; i++) {
+        json_t *stack = stack_of(&finding->sites[i]);
+        bool listed = false;
+        for (size_t j = 0; j < json_array_size(list); j++)
+            listed |= json_equal(json_array_get(list, j), stack);
+        if (!listed)
+            json_array_append(list, stack);
+        json_decref(stack);
+    }
+    return list;
 }
 
 /* A trace's options are its command. An interpreter or launcher is not among the user's files, but its script is. */
@@ -100,7 +146,8 @@ static size_t main_site(const SbFinding *finding)
 {
     size_t best = 0;
     for (size_t i = 1; i < finding->site_count; i++) {
-        const char *file = finding->sites[i].file, *chosen = finding->sites[best].file;
+        const char *file = sb_leading_frame(finding, &finding->sites[i]).file,
+                   *chosen = sb_leading_frame(finding, &finding->sites[best]).file;
         int outside = file && chosen ? g_path_is_absolute(file) - g_path_is_absolute(chosen) : 1;
         if (outside < 0 || (outside == 0 && strcmp(file, chosen) < 0))
             best = i;
@@ -112,7 +159,8 @@ static size_t main_site(const SbFinding *finding)
 static json_t *main_location(SbPool *pool, const SbVariantResult *variant, const SbFinding *finding)
 {
     const char *file = variant->provenance.file ? variant->provenance.file : traced_file(variant);
-    json_t *json = location(finding->site_count ? &finding->sites[main_site(finding)] : &(SbSite){.file = file});
+    json_t *json =
+        finding->site_count ? site_location(finding, main_site(finding)) : location((SbCaller){.file = file}, NULL);
     json_object_set_new(json, "logicalLocations",
                         json_pack("[{so* so}]", "name", string(variant->name), "fullyQualifiedName",
                                   string(sb_variant_text(pool, variant))));
@@ -125,7 +173,7 @@ static json_t *related_locations(const SbFinding *finding)
     for (size_t i = 0; i < finding->site_count; i++) {
         if (i == main_site(finding))
             continue;
-        json_t *json = location(&finding->sites[i]);
+        json_t *json = site_location(finding, i);
         json_object_set_new(json, "id", json_integer((json_int_t)json_array_size(list) + 1));
         json_array_append_new(list, json);
     }
@@ -144,26 +192,59 @@ static const char *level(const SbVariantResult *variant, const SbFinding *findin
     return legal ? "note" : "warning";
 }
 
+/* The fingerprints that were given out. */
+typedef struct {
+    GHashTable *counts;       /* of the findings with each digest */
+    GHashTable *by_positions; /* those that ignore the stacks, by variant and sites */
+} Fingerprints;
+
+static uint64_t site_digest(const SbSite *site, bool with_stack)
+{
+    g_autoptr(GString) key = g_string_new(NULL);
+    for (size_t depth = 0; depth <= (with_stack ? site->stack_count : 0); depth++) {
+        SbCaller frame = sb_site_frame(site, depth);
+        g_autofree char *file = g_path_get_basename(frame.file ? frame.file : "");
+        g_string_append_printf(key, "%s%s%s%s", depth ? "\n" : "", file, frame.source ? "\n" : "",
+                               frame.source ? frame.source : "");
+    }
+    return sb_digest(key->str, key->len).low;
+}
+
 /* It depends on the text of the lines, but not on their numbers or on which access came first, so that a finding keeps
- * its identity from night to night. `seen` numbers those that are alike in all that. */
-static const char *fingerprint(SbPool *pool, GHashTable *seen, const SbVariantResult *variant, const SbFinding *finding)
+ * its identity from night to night. Those that are alike in all that are numbered. */
+static const char *fingerprint(SbPool *pool, Fingerprints *given, const SbVariantResult *variant,
+                               const SbFinding *finding, bool with_stacks)
 {
     uint64_t sites = 0;
-    for (size_t i = 0; i < finding->site_count; i++) {
-        const SbSite *site = &finding->sites[i];
-        g_autofree char *file = g_path_get_basename(site->file ? site->file : ""),
-                        *key = g_strjoin("\n", file, site->source, NULL);
-        sites += sb_digest(key, strlen(key)).low;
-    }
+    for (size_t i = 0; i < finding->site_count; i++)
+        sites += site_digest(&finding->sites[i], with_stacks);
     g_autofree char *key = g_strdup_printf("%s\n%s\n%d\n%" G_GUINT64_FORMAT "\n%s", sb_variant_text(pool, variant),
                                            sb_cause_names[finding->cause], finding->note, sites,
                                            finding->site_count || !finding->subject ? "" : finding->subject);
     const char *digest = sb_pool_strdup(pool, sb_digest_text(sb_digest(key, strlen(key))).text);
-    for (int number = 1;; number++) {
-        const char *numbered = sb_pool_printf(pool, "%s:%d", digest, number);
-        if (g_hash_table_add(seen, (char *)numbered))
-            return numbered;
+    size_t *count = g_hash_table_lookup(given->counts, digest);
+    if (!count) {
+        count = SB_NEW(pool, size_t, 1);
+        g_hash_table_insert(given->counts, (char *)digest, count);
     }
+    return sb_pool_printf(pool, "%s:%zu", digest, ++*count);
+}
+
+/* Version 1 ignores the stacks, so findings that differ only in those share it, and alerts that were stored with it
+ * still match (section 3.27.17). Without callers the two versions are equal. GitHub matches alerts by
+ * primaryLocationLineHash alone; its own covers the lines that follow, too. */
+static json_t *fingerprints(SbPool *pool, Fingerprints *given, const SbVariantResult *variant, const SbFinding *finding)
+{
+    const char *key =
+        sb_pool_printf(pool, "%p %s", (const void *)variant, sb_finding_key(pool, finding, SB_KEY_POSITIONS));
+    const char *by_sites = g_hash_table_lookup(given->by_positions, key);
+    if (!by_sites) {
+        by_sites = fingerprint(pool, given, variant, finding, false);
+        g_hash_table_insert(given->by_positions, (char *)key, (char *)by_sites);
+    }
+    const char *by_stacks = has_callers(finding) ? fingerprint(pool, given, variant, finding, true) : by_sites;
+    return json_pack("{ssssss}", "samebits/v1", by_sites, "samebits/v2", by_stacks, "primaryLocationLineHash",
+                     by_stacks);
 }
 
 static json_t *details(SbPool *pool, const SbVariantResult *variant, const SbFinding *finding)
@@ -179,32 +260,32 @@ static json_t *details(SbPool *pool, const SbVariantResult *variant, const SbFin
     return message(text->str);
 }
 
-static json_t *result_of(SbPool *pool, GHashTable *seen, const SbVariantResult *variant, const SbFinding *finding)
+static json_t *result_of(SbPool *pool, Fingerprints *given, const SbVariantResult *variant, const SbFinding *finding)
 {
-    /* GitHub matches alerts by primaryLocationLineHash alone. Its own covers the lines that follow, too. */
-    const char *identity = fingerprint(pool, seen, variant, finding);
     json_t *properties = json_pack("{ss ss sb ss so* so*}", "verdict", sb_verdict_names[variant->verdict], "nature",
                                    sb_finding_nature(variant, finding), "passed", variant->passed, "races",
                                    sb_check_names[variant->checks.races], "evidence",
                                    string(sb_evidence_text(pool, finding)), "replay", string(finding->replay));
-    return json_pack("{ss si ss so s[o] so* s{ssss} s[] so}", "ruleId", sb_cause_names[finding->cause], "ruleIndex",
+    return json_pack("{ss si ss so s[o] so* so* so s[] so}", "ruleId", sb_cause_names[finding->cause], "ruleIndex",
                      (int)finding->cause, "level", level(variant, finding), "message", details(pool, variant, finding),
                      "locations", main_location(pool, variant, finding), "relatedLocations", related_locations(finding),
-                     "partialFingerprints", "samebits/v1", identity, "primaryLocationLineHash", identity,
+                     "stacks", stacks(finding), "partialFingerprints", fingerprints(pool, given, variant, finding),
                      "suppressions", "properties", properties);
 }
 
 static json_t *results(SbPool *pool, const SbResult *result)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal),
+                          by_positions = g_hash_table_new(g_str_hash, g_str_equal);
+    Fingerprints given = {counts, by_positions};
     json_t *list = json_array();
     for (size_t i = 0; i < result->kernel_count; i++) {
         const SbVariantResult *variant = &result->kernels[i];
         for (size_t j = 0; j < variant->findings.count; j++)
             if (!variant->findings.items[j].waiver)
-                json_array_append_new(list, result_of(pool, seen, variant, &variant->findings.items[j]));
+                json_array_append_new(list, result_of(pool, &given, variant, &variant->findings.items[j]));
         for (size_t j = 0; j < variant->notes.count; j++)
-            json_array_append_new(list, result_of(pool, seen, variant, &variant->notes.items[j]));
+            json_array_append_new(list, result_of(pool, &given, variant, &variant->notes.items[j]));
     }
     return list;
 }
@@ -229,6 +310,8 @@ static json_t *invocation(SbPool *pool, const SbResult *result)
         notify(list, "error", result->problems[i]);
     for (size_t i = 0; i < result->regression_count; i++)
         notify(list, "warning", sb_pool_printf(pool, "Worse than the baseline: %s", result->regressions[i]));
+    for (const char *const *idle = sb_no_output_warnings(pool, result); *idle; idle++)
+        notify(list, "warning", *idle);
     for (const char *const *limit = sb_limits(pool, result, SIZE_MAX); *limit; limit++)
         notify(list, "warning", *limit);
     for (const char *const *waiver = sb_waivers(pool, result); *waiver; waiver++)

@@ -55,6 +55,31 @@ static void a_small_overrun_is_an_illegal_access(void)
     assert_verdict(run, "reads", "error", "illegal-access");
 }
 
+static void what_a_setup_leaves_unwritten_is_found(void)
+{
+    g_autoptr(Command) run = run_kernels("launch: {kernel: twice, threads: n, args: [x, y, n]}\n"
+                                         "variants:\n"
+                                         "  half: {buffers: {x: {init: null}, z: {type: f32, count: n, init: 1}},\n"
+                                         "         setup: {kernel: twice, threads: n, args: [z, x, n / 2]}}\n"
+                                         "  whole: {buffers: {x: {init: null}, z: {type: f32, count: n, init: 1}},\n"
+                                         "          setup: {kernel: twice, threads: n, args: [z, x, n]}}\n",
+                                         strcmp(backend, "gpu") == 0 ? "--no-sim" : NULL);
+    assert_verdict(run, "half", "racy", "uninitialized-read");
+    assert_verdict(run, "whole", "bitwise-reproducible", NULL);
+}
+
+static void outputs_that_no_run_wrote_are_pointed_out(void)
+{
+    g_autoptr(Command) run =
+        run_kernels("variants:\n"
+                    "  idle: {buffers: {y: {init: normal}}, launch: {kernel: twice, threads: n, args: [x, y, 0]}}\n"
+                    "  last: {buffers: {y: {init: 0}}, launch: {kernel: twice, threads: 1, args: [x, y + n - 1, 1]}}\n",
+                    NULL);
+    g_assert_true(sb_variant_wrote_nothing(assert_verdict(run, "idle", "bitwise-reproducible", NULL)));
+    g_assert_false(sb_variant_wrote_nothing(assert_verdict(run, "last", "bitwise-reproducible", NULL)));
+    assert_contains(run->out, "2 of 2 variants passed; 1 wrote no output.");
+}
+
 static void poison_finds_unwritten_and_uninitialized_memory(void)
 {
     g_autoptr(Command) run =
@@ -229,6 +254,8 @@ void add_behaviour_tests(const char *name)
     backend = name;
     ADD_TEST(a_fault_ends_only_its_own_variant);
     ADD_TEST(a_small_overrun_is_an_illegal_access);
+    ADD_TEST(what_a_setup_leaves_unwritten_is_found);
+    ADD_TEST(outputs_that_no_run_wrote_are_pointed_out);
     ADD_TEST(poison_finds_unwritten_and_uninitialized_memory);
     ADD_TEST(the_derived_tolerance_passes_rounding_but_not_a_dropped_element);
     ADD_TEST(contracts_decide_the_exit_status);

@@ -129,9 +129,24 @@ static bool find_kernel(const SbLinker *linker, const SbUnit *unit, const SbCode
                                 launch->name, candidates->str);
 }
 
-static bool check_shape(const SbLinker *linker, const SbKernel *kernel, const SbLaunch *launch)
+/* The advice for a block that comes from the matrix would not help a launch that fixes its own. */
+static bool check_fixed_block(const SbLinker *linker, const SbKernel *kernel, const SbLaunch *launch)
+{
+    const char *block = sb_block_text(linker->pool, launch->block);
+    if (kernel->required_block.x && !sb_dim_equal(kernel->required_block, launch->block))
+        return sb_fail(linker->error, launch->at, "%s was compiled for a block of %s, but this launch's block is %s",
+                       launch->name, sb_block_text(linker->pool, kernel->required_block), block);
+    return !kernel->max_threads || sb_dim_volume(launch->block) <= kernel->max_threads ||
+           sb_fail(linker->error, launch->at,
+                   "the launch bounds of %s allow %u threads in a block, but this launch's block is %s", launch->name,
+                   kernel->max_threads, block);
+}
+
+static bool check_shape(const SbLinker *linker, const SbKernel *kernel, const SbCell *cell, const SbLaunch *launch)
 {
     SbDim required = kernel->required_block, block = launch->block;
+    if (!sb_dim_equal(block, cell->block) && !check_fixed_block(linker, kernel, launch))
+        return false;
     if (required.x && !sb_dim_equal(required, block))
         return sb_fail(linker->error, launch->at,
                        "%s was compiled for a block of %ux%ux%u, not %ux%ux%u; set blocks: [[%u, %u, %u]], or skip the "
@@ -161,7 +176,7 @@ static bool link_launch(const SbLinker *linker, const SbUnit *unit, const SbCell
         g_hash_table_insert(linker->signatures, (void *)kernel, signature);
     }
     return sb_arguments_pack(linker->pool, signature, cell, launch, linker->error) &&
-           check_shape(linker, kernel, launch);
+           check_shape(linker, kernel, cell, launch);
 }
 
 static bool link_symbol(const SbLinker *linker, const SbCell *cell, SbBuffer *buffer)

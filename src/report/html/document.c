@@ -129,6 +129,8 @@ char *sb_report_html(const SbResult *result)
     sb_markup(&html, "<main>\n");
     put_alert(&html, "Not done", result->problems, result->problem_count);
     put_alert(&html, "Worse than the baseline", result->regressions, result->regression_count);
+    const char *const *idle = sb_no_output_warnings(pool, result);
+    put_alert(&html, "No output written", idle, g_strv_length((char **)idle));
     put_failures(&html, result, sb_has_history(result) ? "New failures" : "Failed", false);
     put_failures(&html, result, "Still failing", true);
     if (result->kernel_count + result->unchecked_count > 0) {

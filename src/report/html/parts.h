@@ -1,6 +1,7 @@
 /* The parts of the HTML report. It has no script, and nothing in it is told by colour alone. */
 #pragma once
 
+#include "report/finding_groups.h"
 #include "report/markup.h"
 #include "report/phrases.h"
 
@@ -17,6 +18,14 @@ const char *sb_html_state(const SbVariantResult *first, const SbVariantResult *e
 
 /* variant.c: a card whose id is "v" and the variant's index. */
 void sb_html_variant(SbMarkup *html, const SbResult *result, const SbVariantResult *variant);
+
+/* findings.c */
+void sb_html_findings(SbMarkup *html, const SbVariantResult *variant, const SbFindings *findings);
+
+/* source.c: lines that are in order, file by file. Those that never ran are marked. */
+void sb_html_listing(SbMarkup *html, SbSourceLines lines);
+/* Adds nothing if every line ran. */
+void sb_html_coverage(SbMarkup *html, const SbVariantResult *variant);
 
 /* digests.c */
 void sb_html_grid(SbMarkup *html, const SbVariantResult *variant);

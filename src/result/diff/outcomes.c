@@ -1,47 +1,10 @@
 /* What changed in the verdict, the contracts and the findings. */
+#include "model/stack.h"
+#include "result/diff/match.h"
 #include "result/diff/pair.h"
 
-static const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-/* By what the lines say, so that they may move. */
-static bool has_sites_of(const SbFinding *finding, const SbFinding *other)
-{
-    for (const SbSite *a = other->sites; a < other->sites + other->site_count; a++) {
-        bool found = false;
-        for (const SbSite *b = finding->sites; b < finding->sites + finding->site_count; b++)
-            found |= a->source && b->source ? strcmp(a->source, b->source) == 0
-                                            : a->line == b->line && strcmp(base_name(a->file), base_name(b->file)) == 0;
-        if (!found)
-            return false;
-    }
-    return true;
-}
-
-static bool same_lines(const SbFinding *a, const SbFinding *b)
-{
-    return has_sites_of(a, b) && has_sites_of(b, a) && (a->site_count > 0 || g_strcmp0(a->subject, b->subject) == 0);
-}
-
-/* What is left of a finding when its lines were edited. */
-static bool same_subject(const SbFinding *a, const SbFinding *b)
-{
-    return g_strcmp0(a->subject, b->subject) == 0;
-}
-
-/* Marks findings that correspond, one to one. */
-static void match(const SbPair *pair, bool (*same)(const SbFinding *, const SbFinding *), bool *old_met, bool *new_met)
-{
-    const SbFindings *older = &pair->older->findings, *newer = &pair->newer->findings;
-    for (size_t j = 0; j < newer->count; j++)
-        for (size_t i = 0; i < older->count && !new_met[j]; i++)
-            if (!old_met[i] && older->items[i].cause == newer->items[j].cause &&
-                same(&older->items[i], &newer->items[j]))
-                old_met[i] = new_met[j] = true;
-}
+/* Of the findings with one cause that changed in one way. The rest are counted. */
+enum { MOST_LISTED = 10 };
 
 static bool has_cause(const SbFindings *findings, SbCause cause)
 {
@@ -65,71 +28,90 @@ static bool was_hidden(const SbPair *pair, SbCause cause)
            pair->older->effects.runs >= SB_EFFECT_CLOSE;
 }
 
-/* Why a finding that the old result lacks is no regression; NULL if it is one. */
-static const char *why_no_regression(const SbPair *pair, const SbFinding *finding)
+/* Why a finding that the old result lacks, and that is not waived, is no regression; NULL if it is one. */
+static const char *why_no_regression(const SbPair *pair, SbCause cause, bool has_sites)
 {
     const SbFindings *older = &pair->older->findings;
-    SbCauseKind kind = sb_cause_kind(finding->cause);
-    if (finding->waiver)
-        return "waived";
+    SbCauseKind kind = sb_cause_kind(cause);
     if (kind > SB_KIND_DEFECT && sb_pair_improved(pair))
         return "milder than what it replaces";
-    if (has_cause(older, finding->cause) && (pair->same_sources || finding->site_count == 0))
+    if (has_cause(older, cause) && (pair->same_sources || !has_sites))
         return "a known cause, seen in another place";
-    if (kind == SB_KIND_ORDERING && finding->cause != SB_CAUSE_UNEXPLAINED && has_cause(older, SB_CAUSE_UNEXPLAINED))
+    if (kind == SB_KIND_ORDERING && cause != SB_CAUSE_UNEXPLAINED && has_cause(older, SB_CAUSE_UNEXPLAINED))
         return "it was unexplained";
     if (kind == SB_KIND_ORDERING && pair->same_sources && sb_findings_have(older, SB_KIND_ORDERING))
         return "the runs differed before too";
     if (kind == SB_KIND_MATRIX && pair->older->verdict == SB_VERDICT_RACY && pair->same_sources)
         return "the variant was racy already";
-    if (was_predicted(pair, finding->cause))
+    if (was_predicted(pair, cause))
         return "a note had predicted it";
-    return was_hidden(pair, finding->cause) ? "the runs' noise hid it" : NULL;
+    return was_hidden(pair, cause) ? "the runs' noise hid it" : NULL;
 }
 
-static const char *finding_text(SbPool *pool, const SbFinding *finding)
+static void list_new(const SbPair *pair, const bool *matched, SbCause cause)
 {
-    g_autoptr(GString) text = g_string_new(sb_cause_names[finding->cause]);
-    for (size_t i = 0; i < finding->site_count; i++)
-        g_string_append_printf(text, "%s%s:%d", i ? ", " : " at ", finding->sites[i].file, finding->sites[i].line);
-    return sb_pool_strdup(pool, text->str);
+    SbChanges *changes = pair->changes;
+    const SbFindings *newer = &pair->newer->findings;
+    const char *name = sb_cause_names[cause];
+    const char *without_sites = why_no_regression(pair, cause, false),
+               *with_sites = why_no_regression(pair, cause, true);
+    size_t excused = 0, regressions = 0;
+    for (size_t i = 0; i < newer->count; i++) {
+        const SbFinding *finding = &newer->items[i];
+        if (matched[i] || finding->cause != cause)
+            continue;
+        const char *reason = finding->waiver ? "waived" : finding->site_count ? with_sites : without_sites;
+        if (reason && excused++ < MOST_LISTED)
+            sb_change(changes, SB_CHANGE_NOTE, "%s%s is now listed (%s)", name,
+                      sb_finding_location_text(changes->pool, finding), reason);
+        else if (!reason && regressions++ < MOST_LISTED)
+            sb_change(changes, SB_CHANGE_REGRESSION, "new finding: %s%s: %.*s", name,
+                      sb_finding_location_text(changes->pool, finding), (int)strcspn(finding->message, "\n"),
+                      finding->message);
+    }
+    if (excused > MOST_LISTED)
+        sb_change(changes, SB_CHANGE_NOTE, "%zu more of %s are now listed", excused - MOST_LISTED, name);
+    if (regressions > MOST_LISTED)
+        sb_change(changes, SB_CHANGE_REGRESSION, "new findings: %zu more of %s", regressions - MOST_LISTED, name);
+}
+
+static void list_gone(const SbPair *pair, const bool *matched, SbCause cause)
+{
+    SbChanges *changes = pair->changes;
+    const SbFindings *older = &pair->older->findings;
+    SbChangeKind kind = pair->same_sources ? SB_CHANGE_NOTE : SB_CHANGE_IMPROVEMENT;
+    size_t gone = 0;
+    for (size_t i = 0; i < older->count; i++)
+        if (!matched[i] && older->items[i].cause == cause && gone++ < MOST_LISTED)
+            sb_change(changes, kind, "no longer found: %s%s", sb_cause_names[cause],
+                      sb_finding_location_text(changes->pool, &older->items[i]));
+    if (gone > MOST_LISTED)
+        sb_change(changes, kind, "no longer found: %zu more of %s", gone - MOST_LISTED, sb_cause_names[cause]);
 }
 
 static void diff_findings(const SbPair *pair)
 {
-    SbChanges *changes = pair->changes;
-    const SbFindings *older = &pair->older->findings, *newer = &pair->newer->findings;
-    bool *old_met = SB_NEW(changes->pool, bool, older->count), *new_met = SB_NEW(changes->pool, bool, newer->count);
-    match(pair, same_lines, old_met, new_met);
-    match(pair, same_subject, old_met, new_met);
-    for (size_t i = 0; i < newer->count; i++) {
-        const SbFinding *finding = &newer->items[i];
-        if (new_met[i])
-            continue;
-        const char *reason = why_no_regression(pair, finding), *text = finding_text(changes->pool, finding);
-        if (reason)
-            sb_change(changes, SB_CHANGE_NOTE, "%s is now listed (%s)", text, reason);
-        else
-            sb_change(changes, SB_CHANGE_REGRESSION, "new finding: %s: %.*s", text,
-                      (int)strcspn(finding->message, "\n"), finding->message);
-    }
+    SbMatches matches = sb_match_findings(pair->changes->pool, &pair->older->findings, &pair->newer->findings);
+    for (SbCause cause = 0; cause < SB_CAUSE_COUNT; cause++)
+        list_new(pair, matches.newer, cause);
     /* What hides behind a worse verdict or a weaker check has not gone. */
     bool comparable =
         pair->newer->verdict >= pair->older->verdict && pair->newer->checks.races == pair->older->checks.races;
-    for (size_t i = 0; i < older->count && comparable; i++)
-        if (!old_met[i])
-            sb_change(changes, pair->same_sources ? SB_CHANGE_NOTE : SB_CHANGE_IMPROVEMENT, "no longer found: %s",
-                      finding_text(changes->pool, &older->items[i]));
+    for (SbCause cause = 0; cause < SB_CAUSE_COUNT && comparable; cause++)
+        list_gone(pair, matches.older, cause);
 }
 
 /* Whether all that stands against the new result's contracts is waived, or noise that was known of. */
 static bool has_only_known_findings(const SbPair *pair)
 {
     const SbFindings *findings = &pair->newer->findings;
-    for (const SbFinding *finding = findings->items; finding < findings->items + findings->count; finding++)
-        if (!finding->waiver && !was_predicted(pair, finding->cause) &&
-            (pair->newer->verdict < SB_VERDICT_WITHIN_TOLERANCE || sb_cause_kind(finding->cause) != SB_KIND_MATRIX ||
-             !has_cause(&pair->older->findings, finding->cause)))
+    bool unwaived[SB_CAUSE_COUNT] = {0};
+    for (size_t i = 0; i < findings->count; i++)
+        unwaived[findings->items[i].cause] |= !findings->items[i].waiver;
+    for (SbCause cause = 0; cause < SB_CAUSE_COUNT; cause++)
+        if (unwaived[cause] && !was_predicted(pair, cause) &&
+            (pair->newer->verdict < SB_VERDICT_WITHIN_TOLERANCE || sb_cause_kind(cause) != SB_KIND_MATRIX ||
+             !has_cause(&pair->older->findings, cause)))
             return false;
     return pair->newer->passed;
 }

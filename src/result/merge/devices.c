@@ -126,6 +126,7 @@ static void add_part(SbPool *pool, SbVariantResult *variant, const SbVariantResu
     }
     add_findings(pool, variant, &part->findings, first);
     add_findings(pool, variant, &part->notes, first);
+    sb_coverage_add(pool, &variant->coverage, &part->coverage);
     for (size_t i = 0; i < part->night_count; i++)
         *SB_APPEND(pool, variant->history, variant->night_count) = part->history[i];
     *SB_APPEND(pool, variant->devices, variant->device_count) =
@@ -158,6 +159,8 @@ SbVariantResult sb_pool_devices(SbPool *pool, const SbVariantResult *const *part
                                .checks = first->checks};
     for (size_t i = 0; i < count; i++)
         add_part(pool, &variant, parts[i]);
+    sb_findings_prefer_stacks(&variant.findings);
+    sb_findings_prefer_stacks(&variant.notes);
     for (uint32_t later = 0; later < variant.cell_count; later++)
         for (uint32_t earlier = 0; earlier < later; earlier++)
             if (sb_cells_correspond(&variant, &variant.cells[earlier], &variant.cells[later]))

@@ -55,6 +55,7 @@ static SbVariantResult part_of(SbPool *pool, const SbVariantResult *variant, con
         .policy = variant->policy,
         .provenance = device->provenance,
         .checks = device->checks,
+        .coverage = variant->coverage,
         .tolerances = variant->tolerances,
         .tolerance_count = variant->tolerance_count,
         .printed = variant->printed,

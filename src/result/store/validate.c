@@ -80,6 +80,14 @@ static bool check_cell(const SbVariantResult *variant, size_t index, GError **er
            check_series(&cell->plain, index, error) && check_series(&cell->disturbed, index, error);
 }
 
+static bool check_site(const SbSite *site, GError **error)
+{
+    for (size_t i = 0; i < site->stack_count; i++)
+        if (!site->stack[i].file)
+            return sb_fail(error, SB_NOWHERE, "a caller in a site's stack has no file");
+    return require(site->file, "a finding's site has no file", error);
+}
+
 static bool check_findings(const SbFindings *findings, size_t cell_count, GError **error)
 {
     for (const SbFinding *finding = findings->items; finding < findings->items + findings->count; finding++) {
@@ -87,8 +95,8 @@ static bool check_findings(const SbFindings *findings, size_t cell_count, GError
             !require(finding->cell < MAX(cell_count, 1), "a finding names a cell that is not there", error))
             return false;
         for (size_t i = 0; i < finding->site_count; i++)
-            if (!finding->sites[i].file)
-                return sb_fail(error, SB_NOWHERE, "a finding's site has no file");
+            if (!check_site(&finding->sites[i], error))
+                return false;
     }
     return true;
 }
@@ -118,6 +126,9 @@ static bool check_lists(const SbVariantResult *variant, GError **error)
         if (!require(variant->devices[i].name, "a device has no name", error) ||
             !check_origin(&variant->devices[i].provenance, error))
             return false;
+    for (size_t i = 0; i < variant->coverage.line_count; i++)
+        if (!variant->coverage.lines[i].file)
+            return sb_fail(error, SB_NOWHERE, "a line of the coverage has no file");
     for (size_t i = 0; i < variant->night_count; i++)
         if (!variant->history[i].when || !variant->history[i].device)
             return sb_fail(error, SB_NOWHERE, "a night has no time or no device");

@@ -69,11 +69,12 @@ static bool run_disturbed(Pass *pass, SbDisturber *disturber, SbVariantResult *s
     return ok;
 }
 
-/* Moves the findings and symptoms to the job's result. Returns a fault that we may have caused, or NULL. */
+/* Moves the findings, symptoms and coverage to the job's result. Returns a fault that we may have caused, or NULL. */
 static const SbFinding *move_findings(const Pass *pass, const SbVariantResult *scratch)
 {
     for (size_t i = 0; i < scratch->symptom_count; i++)
         sb_variant_add_symptom(pass->matrix->observer.pool, pass->variant, scratch->symptoms[i]);
+    sb_coverage_add(pass->matrix->observer.pool, &pass->variant->coverage, &scratch->coverage);
     const SbFinding *ours = NULL;
     for (const SbFinding *finding = scratch->findings.items;
          finding < scratch->findings.items + scratch->findings.count; finding++)

@@ -22,6 +22,12 @@ bool sb_observe_setup(SbPool *pool, const SbRunner *runner, const SbJob *job, Sb
 /* A copy of the job, in `pool`, that borrows the prepared data. */
 const SbJob *sb_preparation_apply(SbPool *pool, const SbPreparation *preparation, const SbJob *original);
 
+/* A copy of the job, in `pool`, in which every run makes the setup's launches and then the cell's own, from the buffers
+ * as they were before the setup. It serves only to find defects: the results come from the prepared job. */
+const SbJob *sb_job_with_setup(SbPool *pool, const SbJob *original);
+/* Adds to `variant` the faults, and the effects of poison, that the runs of such a job showed. */
+void sb_variant_add_setup_runs(SbPool *pool, SbVariantResult *variant, const SbVariantResult *observed);
+
 /* Adds cells (one per cell of the job), tolerances and findings to `variant`, in `pool`.
  * A kernel's fault is a finding, and ends the job; an error means that it could not be run. */
 bool sb_observe(SbPool *pool, const SbRunner *runner, const SbJob *job, SbVariantResult *variant, GError **error);

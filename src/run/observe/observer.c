@@ -26,6 +26,7 @@ void sb_observer_unload(SbObserver *observer)
 {
     observer->runner->backend->unload(observer->runner->state);
     g_clear_pointer(&observer->digests, g_free);
+    g_clear_pointer(&observer->initial_digests, g_free);
     observer->cell = NULL;
 }
 
@@ -55,6 +56,14 @@ static void add_finding(SbObserver *observer, SbFinding finding)
     sb_variant_add_finding(observer->pool, observer->variant, &finding);
 }
 
+static void add_coverage(SbObserver *observer, const SbRunCoverage *reached)
+{
+    SbVariantCoverage *coverage = &observer->variant->coverage;
+    sb_coverage_add_lines(observer->pool, coverage, reached);
+    SbOutputUse use = reached->wrote_output ? SB_OUTPUTS_WRITTEN : SB_OUTPUTS_UNTOUCHED;
+    coverage->outputs = MAX(coverage->outputs, use);
+}
+
 bool sb_observer_run(SbObserver *observer, SbBatch batch, GError **error)
 {
     if (sb_interrupted())
@@ -73,6 +82,9 @@ bool sb_observer_run(SbObserver *observer, SbBatch batch, GError **error)
     if (outcome.batch_limit)
         observer->batch_limit = outcome.batch_limit;
     observer->seconds = outcome.seconds;
+    observer->has_coverage = outcome.coverage;
+    if (outcome.coverage && !observer->is_helper)
+        add_coverage(observer, outcome.coverage);
     return !sb_findings_have(&outcome.findings, SB_KIND_FAULT);
 }
 

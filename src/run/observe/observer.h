@@ -17,8 +17,10 @@ typedef struct {
     bool is_helper; /* it is the setup or the reference, as `evidence` says */
     const char *evidence;
     uint32_t batch_limit;
-    SbDigest *digests; /* of the last batch: [slot][buffer] */
-    double seconds;    /* its kernel time, or 0 */
+    SbDigest *digests;         /* of the last batch: [slot][buffer] */
+    double seconds;            /* its kernel time, or 0 */
+    bool has_coverage;         /* the backend told what it reached */
+    SbDigest *initial_digests; /* by buffer, once a run has left that output as it was */
 } SbObserver;
 
 extern const SbMemory sb_host_memory;

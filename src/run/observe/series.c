@@ -2,6 +2,8 @@
 
 #include <gsl/gsl_statistics_double.h>
 
+#include "run/observe/untouched.h"
+
 SbActiveSeries sb_series_start(SbObserver *observer, SbExpectation *expectations, size_t count, bool compares_with_want)
 {
     SbActiveSeries active = {
@@ -49,7 +51,8 @@ bool sb_series_advance(SbActiveSeries *active, uint64_t runs, int64_t deadline, 
         if (active->disturber)
             batch = sb_disturber_batch(
                 active->disturber, (SbDisturbRequest){.run = batch.first, .kinds = batch.first ? SB_DISTURB_ALL : 0});
-        if (!sb_observer_run(observer, batch, error))
+        if (!sb_observer_run(observer, batch, error) ||
+            (!observer->has_coverage && !sb_check_outputs_touched(observer, batch, error)))
             return false;
         if (active->disturber && batch.first == 0)
             sb_disturber_calibrate(active->disturber, observer->seconds);

@@ -1,4 +1,5 @@
-/* Setup launches run as a cell of their own, and what they change becomes the inputs of the real cells. */
+/* Setup launches run as a cell of their own, and what they change becomes the inputs of the real cells. That data no
+ * longer shows how it came about, so the setup is checked in another job, which runs it before each cell's launches. */
 #include "model/poison.h"
 #include "run/observe/observe.h"
 #include "run/observe/observer.h"
@@ -100,4 +101,42 @@ const SbJob *sb_preparation_apply(SbPool *pool, const SbPreparation *preparation
         }
     }
     return job;
+}
+
+/* A setup that runs once does so with the first cell's shapes, and need not be right for any other. */
+static void prepend_setup(SbPool *pool, SbCell *cell, const SbLaunch *shapes)
+{
+    SbLaunch *launches = SB_NEW(pool, SbLaunch, cell->setup_count + cell->launch_count);
+    for (size_t i = 0; i < cell->setup_count; i++) {
+        launches[i] = cell->setup[i];
+        launches[i].grid = shapes[i].grid;
+        launches[i].block = shapes[i].block;
+        launches[i].shared = shapes[i].shared;
+    }
+    memcpy(launches + cell->setup_count, cell->launches, cell->launch_count * sizeof *launches);
+    cell->launches = launches;
+    cell->launch_count += cell->setup_count;
+    cell->setup = NULL;
+    cell->setup_count = 0;
+}
+
+const SbJob *sb_job_with_setup(SbPool *pool, const SbJob *original)
+{
+    SbJob *job = copy_with_own_buffers(pool, original);
+    job->reference = NULL;
+    job->runs = SB_POISON_KINDS;
+    job->timeout *= 2;
+    job->method = (SbMethod){0};
+    for (SbCell *cell = job->cells; cell < job->cells + job->cell_count; cell++)
+        if (!cell->skipped)
+            prepend_setup(pool, cell, job->setup_per_cell ? cell->setup : sb_first_cell(original)->setup);
+    return job;
+}
+
+void sb_variant_add_setup_runs(SbPool *pool, SbVariantResult *variant, const SbVariantResult *observed)
+{
+    sb_variant_add_all(pool, variant, &(SbVariantResult){.findings = observed->findings});
+    for (size_t i = 0; i < observed->symptom_count; i++)
+        if (g_strcmp0(observed->symptoms[i].evidence, SB_EVIDENCE_POISON) == 0)
+            sb_variant_add_symptom(pool, variant, observed->symptoms[i]);
 }

@@ -3,7 +3,9 @@
 
 #include "run/session/session.h"
 
-/* Spells the sites' paths as the user would. Only then can the findings of two checkers be matched. */
+/* Spells the paths of sites, callers and coverage as the user would. Only then can the findings of two checkers be
+ * matched. */
 void sb_resolve_sites(SbPool *pool, SbVariantResult *variant);
-/* Gives each finding the text of its sites' lines, and a command that shows it again. */
+/* Quotes the lines of findings and coverage, demangles the messages, and gives each finding a command that shows it
+ * again. */
 void sb_session_annotate(const SbSession *session, SbPool *pool, const SbJob *job, SbVariantResult *variant);

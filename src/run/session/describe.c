@@ -18,6 +18,25 @@ static const char *contents_of(SbPool *pool, GHashTable *digests, const SbBuffer
     return text ? text : "not made";
 }
 
+/* "128 and 32x4" where the launches fix their own blocks; NULL if one has the cell's. */
+static const char *block_label(SbPool *pool, const SbJob *job, const SbCell *cell)
+{
+    g_autoptr(GString) label = g_string_new(NULL);
+    for (size_t i = 0; i < cell->launch_count; i++) {
+        SbDim block = cell->launches[i].block;
+        if (sb_dim_equal(block, cell->block))
+            return NULL;
+        size_t first = 0;
+        while (!sb_dim_equal(cell->launches[first].block, block))
+            first++;
+        if (first == i)
+            g_string_append_printf(label, "%s%s", i ? " and " : "", sb_block_text(pool, block));
+    }
+    if (label->len > 0 && sb_job_varies_block(job))
+        g_string_append_printf(label, " (cell %s)", sb_block_text(pool, cell->block));
+    return label->len > 0 ? sb_pool_strdup(pool, label->str) : NULL;
+}
+
 static void describe_cell(const SbSession *session, SbPool *pool, GHashTable *digests, const SbCell *cell,
                           SbCellResult *result)
 {
@@ -54,6 +73,8 @@ void sb_session_describe(const SbSession *session, SbPool *pool, const SbJob *jo
         variant->cell_count = job->cell_count;
     }
     g_autoptr(GHashTable) digests = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; i < job->cell_count; i++)
+    for (size_t i = 0; i < job->cell_count; i++) {
         describe_cell(session, pool, digests, &job->cells[i], &variant->cells[i]);
+        variant->cells[i].block_label = block_label(pool, job, &job->cells[i]);
+    }
 }

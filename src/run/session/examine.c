@@ -65,6 +65,8 @@ static bool simulate(Examination *examination, const SbJob *job, SbVariantResult
         return false;
     variant->checks.races = job->reduced ? SB_CHECK_REDUCED : SB_CHECK_DONE;
     variant->checks.races_detail = job->reduced ? reduction_text(examination->task) : NULL;
+    if (!sb_findings_have(&variant->findings, SB_KIND_FAULT))
+        sb_race_check_setup(examination->pool, examination->task->job, variant);
     return true;
 }
 
@@ -88,17 +90,36 @@ static bool add_sanitizer(const Examination *examination, const SbJob *job, SbVa
     return true;
 }
 
+/* The prepared data has one poison for good, so only runs that include the setup show what it left unwritten. */
+static bool poison_setup(const Examination *examination, const SbJob *with_setup, SbVariantResult *variant,
+                         GError **error)
+{
+    if (examination->task->job->method.skips_plain || sb_findings_have(&variant->findings, SB_KIND_FAULT))
+        return true;
+    SbVariantResult observed = {0};
+    if (!sb_worker_observe(examination->session->machine.worker, examination->pool, &examination->runner, with_setup,
+                           &observed, error))
+        return false;
+    sb_variant_add_setup_runs(examination->pool, variant, &observed);
+    return true;
+}
+
 static bool run_on_gpu(const Examination *examination, const SbJob *job, SbVariantResult *variant, GError **error)
 {
     SbSession *session = examination->session;
     const SbSessionRequest *request = &session->request;
     SbJobSource source = {examination->task->experiment, examination->task->variant, request->overrides,
                           session->machine.device};
-    SbSimulatorCheck *race_check = request->no_sim ? NULL : sb_race_check_start(job, source, request->sim_seconds);
+    const SbJob *planned = examination->task->job;
+    const SbJob *with_setup =
+        sb_first_cell(planned)->setup_count ? sb_job_with_setup(examination->pool, planned) : NULL;
+    SbSimulatorCheck *race_check =
+        request->no_sim ? NULL : sb_race_check_start(job, planned, source, request->sim_seconds);
     bool done =
-        sb_worker_observe(session->machine.worker, examination->pool, &examination->runner, job, variant, error);
+        sb_worker_observe(session->machine.worker, examination->pool, &examination->runner, job, variant, error) &&
+        (!with_setup || poison_setup(examination, with_setup, variant, error));
     sb_resolve_sites(examination->pool, variant);
-    done = done && (!request->sanitizer || add_sanitizer(examination, job, variant, error));
+    done = done && (!request->sanitizer || add_sanitizer(examination, with_setup ? with_setup : job, variant, error));
     if (!race_check)
         return done;
 
@@ -108,6 +129,7 @@ static bool run_on_gpu(const Examination *examination, const SbJob *job, SbVaria
     sb_race_check_finish(race_check, examination->pool, &simulated);
     sb_resolve_sites(examination->pool, &simulated);
     sb_combine(examination->pool, variant, &simulated);
+    sb_coverage_add(examination->pool, &variant->coverage, &simulated.coverage);
     variant->checks.races = simulated.checks.races;
     variant->checks.races_detail = simulated.checks.races_detail;
     return done;

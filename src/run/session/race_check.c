@@ -12,9 +12,9 @@ enum { DEFAULT_BUDGET_SECONDS = 10 };
 
 struct SbSimulatorCheck {
     SbPool *pool;
-    const SbJob *job;
+    const SbJob *job, *planned;
     SbJobSource source;
-    double seconds;
+    double seconds; /* for each pass */
     pthread_t thread;
     bool threaded;
 
@@ -56,16 +56,39 @@ static void lower_check(SbChecks *checks, SbCheck coverage, const char *detail)
     }
 }
 
+static SbFinding finding_in_cell(const SbSimulatorCheck *check, uint32_t cell, const SbFinding *found)
+{
+    SbFinding finding = *found;
+    finding.cell = cell;
+    finding.evidence = check->simulated->reduced ? SB_EVIDENCE_AT_SIM_SIZES : SB_EVIDENCE_SIMULATOR;
+    return finding;
+}
+
+/* The setup runs once, so the order of its atomics cannot make runs differ. The variant's own launches have a pass to
+ * themselves, so whatever stops this one only reduces the check. */
+static void take_setup_findings(SbSimulatorCheck *check, uint32_t cell, const SbSimReport *report)
+{
+    const char *extent = report->coverage == SB_COVERAGE_REDUCED ? "was checked only as far as" : "was not checked:";
+    if (report->coverage != SB_COVERAGE_DONE)
+        lower_check(&check->variant.checks, SB_CHECK_REDUCED,
+                    sb_pool_printf(check->pool, "the setup, with what follows it, %s %s", extent, report->detail));
+    for (size_t i = 0; i < report->findings.count; i++) {
+        SbFinding finding = finding_in_cell(check, cell, &report->findings.items[i]);
+        if (sb_cause_kind(finding.cause) != SB_KIND_ORDERING)
+            sb_variant_add_finding(check->pool, &check->variant, &finding);
+    }
+}
+
 static void take_findings(SbSimulatorCheck *check, uint32_t cell, const SbSimReport *report)
 {
     static const SbCheck checks[] = {[SB_COVERAGE_DONE] = SB_CHECK_DONE,
                                      [SB_COVERAGE_REDUCED] = SB_CHECK_REDUCED,
                                      [SB_COVERAGE_UNSUPPORTED] = SB_CHECK_UNSUPPORTED};
     lower_check(&check->variant.checks, checks[report->coverage], report->detail);
+    if (report->reached)
+        sb_coverage_add_lines(check->pool, &check->variant.coverage, report->reached);
     for (size_t i = 0; i < report->findings.count; i++) {
-        SbFinding finding = report->findings.items[i];
-        finding.cell = cell;
-        finding.evidence = check->simulated->reduced ? SB_EVIDENCE_AT_SIM_SIZES : SB_EVIDENCE_SIMULATOR;
+        SbFinding finding = finding_in_cell(check, cell, &report->findings.items[i]);
         sb_variant_add_finding(check->pool, &check->variant, &finding);
         /* If the GPU's runs agree after all, the judge drops the finding and keeps this. */
         finding.note = true;
@@ -87,12 +110,20 @@ static void choose_cells(SbSimulatorCheck *check, const SbJob *job, double secon
     check->seconds_per_cell = seconds / (double)MAX(rounds, 1);
 }
 
-static void simulate_cells(SbSimulatorCheck *check)
+static void simulate_cells(SbSimulatorCheck *check, void (*take)(SbSimulatorCheck *, uint32_t, const SbSimReport *))
 {
     check->reports = SB_NEW(check->pool, SbSimReport, check->cell_count);
     sb_parallel_for(check->cell_count, simulate_cell, check);
     for (size_t i = 0; i < check->cell_count; i++)
-        take_findings(check, check->cells[i], &check->reports[i]);
+        take(check, check->cells[i], &check->reports[i]);
+}
+
+static void simulate_setup(SbSimulatorCheck *check, const SbJob *planned)
+{
+    if (sb_first_cell(planned)->setup_count == 0)
+        return;
+    choose_cells(check, sb_job_with_setup(check->pool, planned), check->seconds);
+    simulate_cells(check, take_setup_findings);
 }
 
 /* False if the experiment has no `sim` sizes, or they do not work out. */
@@ -121,7 +152,8 @@ static bool simulate_at_sim_sizes(SbSimulatorCheck *check)
     }
     if (ready) {
         lower_check(&check->variant.checks, SB_CHECK_REDUCED, "at the experiment's `sim:` sizes");
-        simulate_cells(check);
+        simulate_cells(check, take_findings);
+        simulate_setup(check, small);
     }
     sb_inputs_release(small);
     return ready;
@@ -137,16 +169,19 @@ static void *run_check(void *context)
                 3 * sb_sim_estimate(job, sb_first_cell(job)).seconds < check->seconds_per_cell;
     if (fits || !simulate_at_sim_sizes(check)) {
         choose_cells(check, job, check->seconds);
-        simulate_cells(check);
+        simulate_cells(check, take_findings);
+        simulate_setup(check, check->planned);
     }
     return NULL;
 }
 
-SbSimulatorCheck *sb_race_check_start(const SbJob *job, SbJobSource source, double seconds)
+SbSimulatorCheck *sb_race_check_start(const SbJob *job, const SbJob *planned, SbJobSource source, double seconds)
 {
+    double budget = seconds > 0 ? seconds : DEFAULT_BUDGET_SECONDS;
+    int passes = sb_first_cell(planned)->setup_count > 0 ? 2 : 1;
     SbSimulatorCheck *check = g_new(SbSimulatorCheck, 1);
     *check = (SbSimulatorCheck){
-        .pool = sb_pool_new(), .job = job, .source = source, .seconds = seconds > 0 ? seconds : DEFAULT_BUDGET_SECONDS};
+        .pool = sb_pool_new(), .job = job, .planned = planned, .source = source, .seconds = budget / passes};
     check->threaded = pthread_create(&check->thread, NULL, run_check, check) == 0;
     return check;
 }
@@ -162,4 +197,14 @@ void sb_race_check_finish(SbSimulatorCheck *check, SbPool *pool, SbVariantResult
     variant->checks.races_detail = sb_pool_strdup(pool, check->variant.checks.races_detail);
     sb_pool_free(check->pool);
     g_free(check);
+}
+
+void sb_race_check_setup(SbPool *pool, const SbJob *planned, SbVariantResult *variant)
+{
+    /* In each cell, the setup and the launches may each take the timeout, and the first run gets half of the time. */
+    SbSimulatorCheck check = {
+        .pool = pool, .job = planned, .seconds = 4 * planned->timeout * (double)planned->cell_count};
+    simulate_setup(&check, planned);
+    sb_variant_add_all(pool, variant, &check.variant);
+    lower_check(&variant->checks, check.variant.checks.races, check.variant.checks.races_detail);
 }

@@ -17,7 +17,11 @@ typedef struct {
     SbDevice device;
 } SbJobSource;
 
-/* Borrows `job`, with its inputs, until sb_race_check_finish. `seconds` is the time budget; 0 for the default. */
-SbSimulatorCheck *sb_race_check_start(const SbJob *job, SbJobSource source, double seconds);
-/* Waits for it, and frees it. `variant` gets its findings, notes and `checks.races`, in `pool`. */
+/* Borrows `job` and `planned`, which is that job before its setup ran, with their inputs, until sb_race_check_finish.
+ * `seconds` is the time budget; 0 for the default. */
+SbSimulatorCheck *sb_race_check_start(const SbJob *job, const SbJob *planned, SbJobSource source, double seconds);
+/* Waits for it, and frees it. `variant` gets its findings, notes, lines of coverage and `checks.races`, in `pool`. */
 void sb_race_check_finish(SbSimulatorCheck *check, SbPool *pool, SbVariantResult *variant);
+
+/* Checks only the setup, for a job that ran on the simulator. Adds to `variant`, and may lower its `checks.races`. */
+void sb_race_check_setup(SbPool *pool, const SbJob *planned, SbVariantResult *variant);

@@ -73,6 +73,18 @@ static void unload(void *state)
     sb_backend_sim.unload(((Hardware *)state)->sim);
 }
 
+static void set_up_and_observe(SbPool *pool, const SbRunner *runner, const SbJob *job, SbVariantResult *variant,
+                               GError **error)
+{
+    SbPreparation preparation;
+    SbVariantResult with_setup = {0};
+    if (sb_observe_setup(pool, runner, job, &preparation, error) &&
+        sb_observe(pool, runner, sb_preparation_apply(pool, &preparation, job), variant, error) &&
+        sb_first_cell(job)->setup_count > 0 &&
+        sb_observe(pool, runner, sb_job_with_setup(pool, job), &with_setup, error))
+        sb_variant_add_setup_runs(pool, variant, &with_setup);
+}
+
 const SbVariantResult *observe_like_a_gpu(Trial *trial, const char *source, const char *yaml, SbMethod method)
 {
     return observe_at_a_pace(trial, source, yaml, method, &(Pace){0});
@@ -88,12 +100,10 @@ const SbVariantResult *observe_at_a_pace(Trial *trial, const char *source, const
     job->method = method;
     g_autoptr(SbSim) sim = sb_sim_new();
     g_autoptr(GError) error = NULL;
+    SbRunner runner = {.backend = &backend, .state = &(Hardware){.sim = sim, .pool = trial->pool, .pace = pace}};
     SbVariantResult *variant = SB_NEW(trial->pool, SbVariantResult, 1);
     if (sb_inputs_load(job, &error))
-        sb_observe(
-            trial->pool,
-            &(SbRunner){.backend = &backend, .state = &(Hardware){.sim = sim, .pool = trial->pool, .pace = pace}}, job,
-            variant, &error);
+        set_up_and_observe(trial->pool, &runner, job, variant, &error);
     sb_inputs_release(job);
     g_assert_no_error(error);
     sb_judge(trial->pool, variant);

@@ -38,6 +38,34 @@ static void poison_shows_which_buffer_is_read_before_it_is_written(void)
     g_assert_cmpstr(only_finding(variant, SB_CAUSE_UNINITIALIZED_READ, SB_EVIDENCE_POISON)->subject, ==, "x");
 }
 
+static void poison_shows_what_the_setup_left_unwritten(void)
+{
+    g_autoptr(Trial) trial = trial_new();
+    const SbVariantResult *variant = observe_like_a_gpu(
+        trial, KERNELS,
+        X_AND_Y
+        "variants: {v: {buffers: {w: {type: f32, count: 200}}, setup: {kernel: twice, threads: 200, args: [x, w, 100]},"
+        " launch: {kernel: twice, threads: 200, args: [w, y, 200]}}}",
+        plain);
+    g_assert_cmpstr(only_finding(variant, SB_CAUSE_UNINITIALIZED_READ, SB_EVIDENCE_POISON)->subject, ==, "w");
+    g_assert_cmpuint(variant->cells[0].plain.spread.distinct, ==, 1);
+}
+
+static void outputs_that_keep_their_initial_contents_are_noticed(void)
+{
+    static const char *const inits[] = {"null", "7", "normal"};
+    g_autoptr(Trial) trial = trial_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(inits); i++)
+        for (int written = 0; written <= 1; written++) {
+            const char *yaml = sb_pool_printf(trial->pool,
+                                              X_AND_Y "variants: {v: {buffers: {y: {count: 5000, init: %s}}, launch: "
+                                                      "{kernel: twice, threads: 1, args: [x, y + 4999, %d]}}}",
+                                              inits[i], written);
+            g_assert_cmpint(sb_variant_wrote_nothing(observe_like_a_gpu(trial, KERNELS, yaml, disturbed)), ==,
+                            !written);
+        }
+}
+
 #define THREE_TAP(kernel)                                                                                         \
     "runs: 4\nblocks: [32]\nbuffers: {x: {type: f32, count: 192, init: uniform}, lengths: {type: i32, count: 3, " \
     "init: 9},\n"                                                                                                 \
@@ -118,6 +146,8 @@ static void without_plain_runs_the_undisturbed_one_sets_the_pace(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
+    ADD_TEST(poison_shows_what_the_setup_left_unwritten);
+    ADD_TEST(outputs_that_keep_their_initial_contents_are_noticed);
     ADD_TEST(poison_shows_which_elements_are_never_written);
     ADD_TEST(poison_shows_which_buffer_is_read_before_it_is_written);
     ADD_TEST(poisoned_shared_memory_shows_only_where_it_matters);
