@@ -23,7 +23,7 @@ static void skip_frames(SbPage *page, const SbSite *site, size_t first, size_t e
     if (end - first < 2 || page->style.verbose)
         put_frames(page, site, first, end);
     else
-        sb_page_line(page, INDENT + 4, SB_INK_FAINT, "[#%zu to #%zu: --verbose shows them]", first, end - 1);
+        sb_page_line(page, INDENT + 4, SB_INK_FAINT, "... #%zu to #%zu (--verbose)", first, end - 1);
 }
 
 /* The access, and the last calls on the way from it to the leading frame, tell what that line does. */

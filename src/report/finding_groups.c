@@ -16,9 +16,24 @@ static char *likeness(const SbFinding *finding, size_t position)
                      or_empty(finding->waiver), NULL);
 }
 
+/* Findings that differ only below their leading frames would look like repetitions. */
+static bool reads_better_apart(SbPool *pool, const SbFindingGroup *group)
+{
+    if (group->count > MOST_SHOWN_APART)
+        return false;
+    const char *lines[MOST_SHOWN_APART];
+    for (size_t i = 0; i < group->count; i++) {
+        lines[i] = sb_lines_text(pool, sb_group_lines(pool, &(SbFindingGroup){&group->findings[i], 1}));
+        for (size_t j = 0; j < i; j++)
+            if (strcmp(lines[i], lines[j]) == 0)
+                return false;
+    }
+    return true;
+}
+
 static void add_group(SbPool *pool, SbFindingGroups *groups, const SbFindingGroup *group)
 {
-    if (group->count > MOST_SHOWN_APART) {
+    if (!reads_better_apart(pool, group)) {
         *SB_APPEND(pool, groups->items, groups->count) = *group;
         return;
     }

@@ -4,7 +4,7 @@
 #include "model/coverage.h"
 #include "model/stack.h"
 
-/* Findings with one cause, subject, reason and waiver; or a single one, if there are only a few like it. */
+/* Findings with one cause, subject, reason and waiver; or a single one, if only a few, at other lines, are like it. */
 typedef struct {
     const SbFinding **findings; /* the first stands for them all */
     size_t count;

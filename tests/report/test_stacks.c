@@ -102,9 +102,18 @@ static void a_deep_stack_is_whole_only_under_verbose(void)
     g_string_append(helpers, "#define put put9\n__device__ __forceinline__ float get(const float *p) { return *p; }\n");
     scratch_write(project->scratch, "helpers.cuh", helpers->str, -1);
     const char *brief = samebits(project, 1, RUN "--json r.json")->out;
-    assert_contains(brief, "[#1 to #7: --verbose shows them]");
+    assert_contains(brief, "... #1 to #7 (--verbose)");
     g_assert_null(strstr(brief, "put4"));
     assert_contains(samebits(project, 1, "report r.json --verbose")->out, "#4 put4 at helpers.cuh:5");
+}
+
+static void races_that_differ_only_inside_a_helper_are_one_entry(void)
+{
+    g_autoptr(Project) project = project_with_helpers();
+    project_edit(project, "helpers.cuh", "{ *p = v; }", "{ *p = v;\np[128] = v; }");
+    project_edit(project, "helpers.cuh", "{ return *p; }", "{ float first = *p;\nreturn first + p[128]; }");
+    project_edit(project, "two.cu", "tile[128]", "tile[256]");
+    assert_contains(samebits(project, 1, RUN)->out, "2 findings like this, on 2 lines: two.cu:6, 8");
 }
 
 static void a_baseline_does_not_hide_a_second_race_through_the_same_helpers(void)
@@ -181,7 +190,8 @@ static void many_races_with_one_cause_are_one_entry_and_all_are_stored(void)
     assert_contains(out, "findings like this, on 24 lines: two.cu:2-25");
     assert_contains(project_text(project, "r.html"), "findings like this, on 24 lines: two.cu:2-25");
     g_assert_null(strstr(out, "--verbose shows them"));
-    assert_contains(samebits(project, 1, "diff good.json r.json")->out, "more of data-race");
+    assert_contains(samebits(project, 1, "diff good.json r.json")->out,
+                    "findings of data-race are new; the first 10 follow");
 }
 
 int main(int argc, char **argv)
@@ -189,6 +199,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     ADD_TEST(every_report_leads_with_the_call_and_shows_the_helper);
     ADD_TEST(a_deep_stack_is_whole_only_under_verbose);
+    ADD_TEST(races_that_differ_only_inside_a_helper_are_one_entry);
     ADD_TEST(a_baseline_does_not_hide_a_second_race_through_the_same_helpers);
     ADD_TEST(a_finding_stored_without_stacks_stands_for_all_with_its_sites);
     ADD_TEST(a_waiver_names_a_site_or_the_line_of_a_caller);

@@ -48,31 +48,54 @@ static const char *why_no_regression(const SbPair *pair, SbCause cause, bool has
     return was_hidden(pair, cause) ? "the runs' noise hid it" : NULL;
 }
 
+/* Findings with one cause that changed in the same way. */
+typedef struct {
+    const SbFinding *first[MOST_LISTED];
+    size_t count;
+} Changed;
+
+static void include(Changed *changed, const SbFinding *finding)
+{
+    if (changed->count < MOST_LISTED)
+        changed->first[changed->count] = finding;
+    changed->count++;
+}
+
+/* States their number if they are too many to list. Returns how many to list. */
+static size_t announce(SbChanges *changes, SbChangeKind kind, const char *how, const Changed *changed)
+{
+    if (changed->count > MOST_LISTED)
+        sb_change(changes, kind, "%zu findings of %s are %s; the first %d follow", changed->count,
+                  sb_cause_names[changed->first[0]->cause], how, MOST_LISTED);
+    return MIN(changed->count, MOST_LISTED);
+}
+
+static const char *finding_text(SbPool *pool, const SbFinding *finding)
+{
+    return sb_pool_printf(pool, "%s%s", sb_cause_names[finding->cause], sb_finding_location_text(pool, finding));
+}
+
 static void list_new(const SbPair *pair, const bool *matched, SbCause cause)
 {
     SbChanges *changes = pair->changes;
     const SbFindings *newer = &pair->newer->findings;
-    const char *name = sb_cause_names[cause];
-    const char *without_sites = why_no_regression(pair, cause, false),
-               *with_sites = why_no_regression(pair, cause, true);
-    size_t excused = 0, regressions = 0;
+    const char *const reasons[] = {why_no_regression(pair, cause, false), why_no_regression(pair, cause, true)};
+    Changed excused = {0}, worse = {0};
     for (size_t i = 0; i < newer->count; i++) {
         const SbFinding *finding = &newer->items[i];
-        if (matched[i] || finding->cause != cause)
-            continue;
-        const char *reason = finding->waiver ? "waived" : finding->site_count ? with_sites : without_sites;
-        if (reason && excused++ < MOST_LISTED)
-            sb_change(changes, SB_CHANGE_NOTE, "%s%s is now listed (%s)", name,
-                      sb_finding_location_text(changes->pool, finding), reason);
-        else if (!reason && regressions++ < MOST_LISTED)
-            sb_change(changes, SB_CHANGE_REGRESSION, "new finding: %s%s: %.*s", name,
-                      sb_finding_location_text(changes->pool, finding), (int)strcspn(finding->message, "\n"),
-                      finding->message);
+        if (!matched[i] && finding->cause == cause)
+            include(finding->waiver || reasons[finding->site_count > 0] ? &excused : &worse, finding);
     }
-    if (excused > MOST_LISTED)
-        sb_change(changes, SB_CHANGE_NOTE, "%zu more of %s are now listed", excused - MOST_LISTED, name);
-    if (regressions > MOST_LISTED)
-        sb_change(changes, SB_CHANGE_REGRESSION, "new findings: %zu more of %s", regressions - MOST_LISTED, name);
+    for (size_t i = 0, listed = announce(changes, SB_CHANGE_NOTE, "now listed", &excused); i < listed; i++) {
+        const SbFinding *finding = excused.first[i];
+        sb_change(changes, SB_CHANGE_NOTE, "%s is now listed (%s)", finding_text(changes->pool, finding),
+                  finding->waiver ? "waived" : reasons[finding->site_count > 0]);
+    }
+    for (size_t i = 0, listed = announce(changes, SB_CHANGE_REGRESSION, "new", &worse); i < listed; i++) {
+        const SbFinding *finding = worse.first[i];
+        sb_change(changes, SB_CHANGE_REGRESSION, "new finding: %s: %.*s", finding_text(changes->pool, finding),
+                  (int)strcspn(finding->message, "\n"), finding->message);
+    }
 }
 
 static void list_gone(const SbPair *pair, const bool *matched, SbCause cause)
@@ -80,13 +103,12 @@ static void list_gone(const SbPair *pair, const bool *matched, SbCause cause)
     SbChanges *changes = pair->changes;
     const SbFindings *older = &pair->older->findings;
     SbChangeKind kind = pair->same_sources ? SB_CHANGE_NOTE : SB_CHANGE_IMPROVEMENT;
-    size_t gone = 0;
+    Changed gone = {0};
     for (size_t i = 0; i < older->count; i++)
-        if (!matched[i] && older->items[i].cause == cause && gone++ < MOST_LISTED)
-            sb_change(changes, kind, "no longer found: %s%s", sb_cause_names[cause],
-                      sb_finding_location_text(changes->pool, &older->items[i]));
-    if (gone > MOST_LISTED)
-        sb_change(changes, kind, "no longer found: %zu more of %s", gone - MOST_LISTED, sb_cause_names[cause]);
+        if (!matched[i] && older->items[i].cause == cause)
+            include(&gone, &older->items[i]);
+    for (size_t i = 0, listed = announce(changes, kind, "no longer found", &gone); i < listed; i++)
+        sb_change(changes, kind, "no longer found: %s", finding_text(changes->pool, gone.first[i]));
 }
 
 static void diff_findings(const SbPair *pair)
