@@ -67,12 +67,15 @@ SbFindingGroups sb_finding_groups(SbPool *pool, const SbFindings *findings)
 
 SbSourceLines sb_group_lines(SbPool *pool, const SbFindingGroup *group)
 {
-    SbSourceLines lines = {0};
+    size_t site_count = 0;
+    for (size_t i = 0; i < group->count; i++)
+        site_count += group->findings[i]->site_count;
+    SbSourceLines lines = {SB_NEW(pool, SbSourceLine, site_count), 0};
     for (size_t i = 0; i < group->count; i++) {
         const SbFinding *finding = group->findings[i];
         for (size_t j = 0; j < finding->site_count; j++) {
             SbCaller frame = sb_leading_frame(finding, &finding->sites[j]);
-            *SB_APPEND(pool, lines.items, lines.count) = (SbSourceLine){frame.file, frame.line, true, frame.source};
+            lines.items[lines.count++] = (SbSourceLine){frame.file, frame.line, true, frame.source};
         }
     }
     lines.count = sb_source_lines_sort(lines.items, lines.count);

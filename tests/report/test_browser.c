@@ -23,7 +23,7 @@ static void a_kernel_named_script_stays_text(void)
         "chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage",
         "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND", profile, "--dump-dom", uri, NULL});
 
-    assert_contains(page, "<h1>2 of 4 variants passed, but some of the job could not be done</h1>");
+    assert_contains(page, "<h1>2 of 4 variants passed, but some of the job could not be done; 1 wrote no output</h1>");
     assert_contains(page, "<h3><span>&lt;script&gt;alert(1)&lt;/script&gt; \"'&amp; ]]&gt; |");
     g_assert_cmpuint(count_of(page, "<script"), ==, 0);
     /* Each card ends where it should, and the parser moved nothing out of a table. */
