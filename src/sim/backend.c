@@ -19,6 +19,7 @@ typedef struct {
     uint64_t memory;
     SbExecuted *executed;
     GHashTable *used_loads;
+    const bool *written;
 } Result;
 
 struct SbSim {
@@ -26,6 +27,7 @@ struct SbSim {
     SbImage *image;
     GBytes *code;
 
+    SbPool *cell_pool;
     const SbDecodedCell *decoded;
     SbRole role;
     Result first; /* the cell's first run, which shows what changes in the others */
@@ -64,6 +66,7 @@ static void unload(void *state)
     g_array_set_size(sim->results, 0);
     clear_result(&sim->first);
     sim->decoded = NULL;
+    g_clear_pointer(&sim->cell_pool, sb_pool_free);
 }
 
 static void forget_code(SbSim *sim)
@@ -92,7 +95,8 @@ static bool load(void *state, const SbJob *job, const SbCell *cell, SbRole role,
         sim->code = g_bytes_ref(cell->code->image);
         sim->image = sb_image_new(sim->code_pool, cell->code, error);
     }
-    sim->decoded = sim->image ? sb_decode_cell(sim->image, job, cell, error) : NULL;
+    sim->cell_pool = sim->cell_pool ? sim->cell_pool : sb_pool_new();
+    sim->decoded = sim->image ? sb_decode_cell(sim->cell_pool, sim->image, job, cell, error) : NULL;
     sim->role = role;
     /* The first run tells what a run costs. */
     *batch_limit = 1;
@@ -150,7 +154,8 @@ static void run_one(void *state, size_t slot)
                             poisons,
                             CLOCK_THREAD_CPUTIME_ID,
                             .deadline = start + sim->decoded->job->timeout,
-                            .memory_limit = sb_run_memory()};
+                            .memory_limit = sb_run_memory(),
+                            .written = sim->first.written};
     g_autoptr(SbCellRun) run = sb_cell_run(sim->decoded, &request);
     SbSimDevice *device = run->device;
     result->pool = sb_pool_new();
@@ -159,6 +164,7 @@ static void run_one(void *state, size_t slot)
         result->used_loads =
             sb_pool_own(result->pool, g_hash_table_ref(run->used_loads), (GDestroyNotify)g_hash_table_unref);
     }
+    result->written = sb_pool_own(result->pool, g_memdup2(run->written, cell->buffer_count), g_free);
     result->outputs = sb_run_keep_outputs(result->pool, run);
     if (!result->outputs)
         sb_state_exhaust(&device->state, "memory");

@@ -26,19 +26,20 @@ static const SbDecodedCell *decode(SbPool *pool, const SbJob *job, const SbCell 
         return NULL;
     }
     SbImage *image = sb_image_new(pool, cell->code, error);
-    return image ? sb_decode_cell(image, job, cell, error) : NULL;
+    return image ? sb_decode_cell(pool, image, job, cell, error) : NULL;
 }
 
 /* Poison would only cost time: what is undefined is tracked. */
 static SbCellRun *simulate(const SbDecodedCell *decoded, uint64_t number, SbRunExtent extent, double deadline,
-                           GHashTable *used_loads)
+                           const SbCellRun *first)
 {
     clockid_t clock = extent == SB_RUN_ESTIMATE ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC;
     SbCellRun *run =
         sb_cell_run(decoded, &(SbRunRequest){number, extent, .checks = true, .clock = clock, .deadline = deadline,
-                                             .memory_limit = MIN(MOST_MEMORY, sb_run_memory())});
+                                             .memory_limit = MIN(MOST_MEMORY, sb_run_memory()),
+                                             .written = first ? first->written : NULL});
     if (extent != SB_RUN_ESTIMATE)
-        sb_excuse_unused_reads(run, used_loads);
+        sb_excuse_unused_reads(run, first ? first->used_loads : NULL);
     return run;
 }
 
@@ -92,7 +93,7 @@ static void repeat(const Check *check, const SbCellRun *first, double cost)
     bool go_on = outputs;
     for (uint64_t number = 1; go_on && number < MOST_WHOLE_RUNS && sb_clock_seconds(CLOCK_MONOTONIC) + cost < deadline;
          number++) {
-        g_autoptr(SbCellRun) run = simulate(first->decoded, number, SB_RUN_WHOLE, deadline, first->used_loads);
+        g_autoptr(SbCellRun) run = simulate(first->decoded, number, SB_RUN_WHOLE, deadline, first);
         if (run->device->state.status == SB_RUNNING) {
             report->varied |= outputs_differ(run, outputs);
             sb_run_blame_atomics(run, outputs);

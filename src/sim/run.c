@@ -19,10 +19,11 @@ uint64_t sb_run_memory(void)
     return (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2;
 }
 
-const SbDecodedCell *sb_decode_cell(SbImage *image, const SbJob *job, const SbCell *cell, GError **error)
+const SbDecodedCell *sb_decode_cell(SbPool *pool, SbImage *image, const SbJob *job, const SbCell *cell, GError **error)
 {
-    SbDecodedCell *decoded = SB_NEW(image->pool, SbDecodedCell, 1);
-    *decoded = (SbDecodedCell){job, cell, image, SB_NEW(image->pool, const SbDecodedKernel *, cell->launch_count)};
+    SbDecodedCell *decoded = SB_NEW(pool, SbDecodedCell, 1);
+    *decoded = (SbDecodedCell){job, cell, image, SB_NEW(pool, const SbDecodedKernel *, cell->launch_count),
+                               sb_shared_contents(pool, cell)};
     for (size_t i = 0; i < cell->launch_count; i++) {
         decoded->kernels[i] = sb_image_kernel(image, cell->code->kernels[cell->launches[i].kernel].entry, error);
         if (!decoded->kernels[i])
@@ -89,8 +90,10 @@ static void make_launch(SbCellRun *run, size_t index, SbRunExtent extent)
     uint64_t made = 0;
     for (; made < MIN(launch->repeat, most_repeats[extent]) && state->status == SB_RUNNING; made++)
         launch_once(run, index);
-    for (size_t i = 0; i < run->decoded->cell->buffer_count; i++)
-        run->executed->wrote_output |= run->buffers[i]->was_written && run->buffers[i]->buffer->output_count > 0;
+    for (size_t i = 0; i < run->decoded->cell->buffer_count; i++) {
+        run->written[i] |= run->buffers[i]->was_written;
+        run->executed->wrote_output |= run->written[i] && run->buffers[i]->buffer->output_count > 0;
+    }
     if (extent == SB_RUN_WHOLE || (state->status == SB_RUNNING && made == launch->repeat))
         return;
     resume(state);
@@ -136,7 +139,7 @@ static void attach_checkers(SbCellRun *run)
         run->influence = sb_device_attach(run->device, sb_influence_checker);
 }
 
-SbCellRun *sb_cell_run(const SbDecodedCell *decoded, const SbRunRequest *request)
+static SbCellRun *attempt(const SbDecodedCell *decoded, const SbRunRequest *request, bool assumes)
 {
     const SbCell *cell = decoded->cell;
     SbSimDevice *device = sb_device_new((SbRunPolicy){
@@ -152,7 +155,11 @@ SbCellRun *sb_cell_run(const SbDecodedCell *decoded, const SbRunRequest *request
     SbCellRun *run = SB_NEW(device->state.pool, SbCellRun, 1);
     *run = (SbCellRun){decoded, device, sb_module_load(&device->memory, decoded->image),
                        .launches = SB_NEW(device->state.pool, SbLaunchProgress, cell->launch_count)};
-    run->buffers = sb_load_buffers(&device->memory, run->module, cell, request->poisons);
+    run->buffers = sb_load_buffers(&device->memory, run->module, cell, decoded->contents, request->poisons);
+    run->written = SB_NEW(device->state.pool, bool, cell->buffer_count);
+    for (size_t i = 0; assumes && i < cell->buffer_count; i++)
+        run->buffers[i]->assumed_read_only =
+            sb_is_likely_input(&cell->buffers[i]) && !(request->written && request->written[i]);
     run->executed = sb_executed_new(device->state.pool, decoded->kernels, cell->launch_count);
     run->request = *request;
     if (request->checks)
@@ -163,6 +170,15 @@ SbCellRun *sb_cell_run(const SbDecodedCell *decoded, const SbRunRequest *request
         if (cell->buffers[i].output_count > 0)
             sb_undefined_check_output(run->undefined, run->buffers[i]);
     return run;
+}
+
+SbCellRun *sb_cell_run(const SbDecodedCell *decoded, const SbRunRequest *request)
+{
+    SbCellRun *run = attempt(decoded, request, request->checks);
+    if (run->device->state.exhaustion != sb_read_only_assumption)
+        return run;
+    sb_cell_run_free(run);
+    return attempt(decoded, request, false);
 }
 
 void sb_cell_run_free(SbCellRun *run)

@@ -12,10 +12,11 @@ typedef struct {
     const SbCell *cell;
     const SbImage *image;
     const SbDecodedKernel **kernels; /* by launch */
+    const void **contents;           /* see buffers.h */
 } SbDecodedCell;
 
-/* `image` is that of the cell's code. The result lives in its pool. */
-const SbDecodedCell *sb_decode_cell(SbImage *image, const SbJob *job, const SbCell *cell, GError **error);
+/* `image` is that of the cell's code. The result lives in `pool`. */
+const SbDecodedCell *sb_decode_cell(SbPool *pool, SbImage *image, const SbJob *job, const SbCell *cell, GError **error);
 
 /* How much of the cell's work a run does. In the last two, each launch gets its share of the time, and the next one
  * follows even if it was cut short. */
@@ -34,6 +35,7 @@ typedef struct {
     clockid_t clock;
     double deadline;
     uint64_t memory_limit;
+    const bool *written;              /* by buffer: an earlier run wrote it; may be NULL */
     const struct SbCellRun *replayed; /* if set, this run stops where that one did, and taints its racing reads */
 } SbRunRequest;
 
@@ -54,6 +56,7 @@ typedef struct SbCellRun {
     SbLaunchProgress *launches;     /* those that were begun */
     size_t launch_count;
     SbExecuted *executed;
+    bool *written;        /* by buffer */
     SbRunRequest request; /* it borrows the poisons */
     uint64_t *stops;      /* the steps at which launches were cut short */
     size_t stop_count;

@@ -60,6 +60,7 @@ static Outcome replay_with(SbCellRun *run, GHashTable *suspects)
     reads->missed_some = false;
     SbRunRequest request = run->request;
     request.replayed = run;
+    request.written = run->written;
     request.deadline = INFINITY;
     g_autoptr(SbCellRun) replay = sb_cell_run(run->decoded, &request);
     if (replay->device->state.status != run->device->state.status || reads->overflowed || has_new_defect(run, replay))

@@ -49,7 +49,7 @@ static SbLaunch launch_of(SbPool *pool, const SbCode *code, uint32_t index)
 static void simulate(SbPool *pool, const SbJob *job)
 {
     SbImage *image = sb_image_new(pool, job->cells->code, NULL);
-    const SbDecodedCell *decoded = image ? sb_decode_cell(image, job, job->cells, NULL) : NULL;
+    const SbDecodedCell *decoded = image ? sb_decode_cell(pool, image, job, job->cells, NULL) : NULL;
     if (!decoded)
         return;
     SbRunRequest request = {.checks = true,

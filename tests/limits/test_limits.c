@@ -109,9 +109,19 @@ static void ptx_beyond_a_limit_is_refused(void)
         {"more than 512 KiB of local", PTX_HEADER KERNEL_START ".local .b8 l[0x80001]; mov.u64 a, l;", "", 0,
          KERNEL_END},
         {"more than 4000 shared", PTX_HEADER KERNEL_START, ".shared .b8 s#; mov.u64 a, s#;", 4001, KERNEL_END},
-        {"memory instructions", PTX_HEADER KERNEL_START, "st.global.u32 [a], 1;\n", 65536, KERNEL_END},
     };
     check_each(excesses, G_N_ELEMENTS(excesses), "k.ptx", "run e.yaml --backend sim --runs 2");
+}
+
+/* Each call of a function makes its accesses count again. */
+static void too_many_places_of_access_are_refused(void)
+{
+    g_autoptr(Project) project = project_with_ptx();
+    write_excess(project, "k.ptx",
+                 (Excess){NULL, PTX_HEADER ".global .u32 g;\n.func f() {\n", "st.global.u32 [g], 1;\n", 1024,
+                          "ret; }\n" KERNEL_START});
+    write_excess(project, "k.ptx", (Excess){NULL, project_text(project, "k.ptx"), "call f, ();\n", 1024, KERNEL_END});
+    assert_refused_quickly(project, "run e.yaml --backend sim --runs 2 --blocks 1", "memory instructions");
 }
 
 static void a_result_beyond_a_limit_is_refused(void)
@@ -162,6 +172,7 @@ int main(int argc, char **argv)
     ADD_TEST(an_experiment_beyond_a_limit_is_refused);
     ADD_TEST(values_that_variants_and_cells_multiply_are_refused);
     ADD_TEST(ptx_beyond_a_limit_is_refused);
+    ADD_TEST(too_many_places_of_access_are_refused);
     ADD_TEST(a_result_beyond_a_limit_is_refused);
     ADD_TEST(an_array_beyond_a_limit_is_refused);
     ADD_TEST(an_option_beyond_a_limit_is_refused);

@@ -77,6 +77,18 @@ static void waived_race_does_not_hide_a_fault(void)
     g_assert_true(sb_findings_have(&waived.findings, SB_KIND_FAULT));
 }
 
+/* A large input has no shadow until a run shows that it is written. */
+static void a_race_on_a_large_input_is_found(void)
+{
+    g_autoptr(Trial) trial = trial_new();
+    const SbJob *job = prepare_job(trial, "races.cu",
+                                   "runs: 3\nvariants: {v: {params: {n: 2 ** 18}, launch: [{kernel: "
+                                   "late_write_to_an_input, grid: 1, block: 64, args: *data}]}}");
+    Simulation racy = simulate(trial, job, 4);
+    assert_contains(findings_text(trial->pool, &racy.findings), "of zero[0], in global memory");
+    g_assert_true(sb_findings_have(&racy.findings, SB_KIND_DEFECT));
+}
+
 static SbSimReport check_within(Trial *trial, const char *settings, double seconds)
 {
     const SbJob *job = prepare_job(trial, "backend.cu", settings);
@@ -144,6 +156,7 @@ int main(int argc, char **argv)
     ADD(printf_is_formatted_and_capped);
     ADD(slow_kernel_is_a_timeout_not_a_deadlock);
     ADD(unwritten_outputs_are_counted);
+    ADD(a_race_on_a_large_input_is_found);
     ADD(waived_race_does_not_hide_a_fault);
     ADD(a_budgeted_check_makes_a_few_whole_runs);
     ADD(a_budgeted_check_finds_a_race_in_a_launch_that_cannot_finish);

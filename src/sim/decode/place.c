@@ -1,11 +1,8 @@
 #include "sim/decode/place.h"
 
-/* From libiberty, which conda-forge ships without its demangle.h. */
-char *cplus_demangle_v3(const char *mangled, int options);
-enum { DMGL_NO_RECURSE_LIMIT = 1 << 18 };
+#include "base/demangle.h"
 
-/* The demangler takes some 70 bytes of stack for each character of a symbol. */
-enum { LONGEST_SYMBOL = 16384, DEEPEST_INLINING = 256 };
+enum { DEEPEST_INLINING = 256 };
 
 struct SbPlaces {
     SbPool *pool;
@@ -80,10 +77,10 @@ static size_t bracket_operator(const char *name)
 
 const char *sb_bare_name(SbPool *pool, const char *symbol)
 {
-    g_autofree char *full =
-        symbol && strlen(symbol) <= LONGEST_SYMBOL ? cplus_demangle_v3(symbol, DMGL_NO_RECURSE_LIMIT) : NULL;
-    if (!full)
-        return sb_pool_strdup(pool, symbol);
+    if (!symbol)
+        return NULL;
+    g_autoptr(SbPool) scratch = sb_pool_new();
+    const char *full = sb_source_name(scratch, symbol, false);
     g_autoptr(GString) name = g_string_new(NULL);
     int parentheses = 0, angles = 0;
     for (const char *at = full; *at; at++) {
@@ -95,7 +92,7 @@ const char *sb_bare_name(SbPool *pool, const char *symbol)
             parentheses += *at == '(' ? 1 : -1;
         } else if (parentheses == 0 && (*at == '<' || *at == '>')) {
             angles += *at == '<' ? 1 : -1;
-        } else if (parentheses + angles == 0 && *at != ' ') {
+        } else if (parentheses + angles == 0) {
             g_string_append_c(name, *at);
         }
     }

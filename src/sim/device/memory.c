@@ -15,6 +15,8 @@ typedef struct {
     char name[];
 } Freed;
 
+const char sb_read_only_assumption[] = "the assumption that an input is only read";
+
 void sb_memory_init(SbGlobalMemory *memory, SbRunState *state)
 {
     *memory = (SbGlobalMemory){state, g_ptr_array_new(), .next_address = FIRST_ADDRESS};
@@ -135,6 +137,10 @@ const char *sb_memory_freed_at(const SbGlobalMemory *memory, uint64_t address)
 
 bool sb_region_prepare_write(SbRegion *region)
 {
+    if (region->assumed_read_only) {
+        sb_state_exhaust(region->arena->state, sb_read_only_assumption);
+        return false;
+    }
     region->was_written = true;
     if (!region->borrowed)
         return true;

@@ -20,6 +20,8 @@ typedef struct {
     SbArena *arena;         /* lives as long as the region does; for its data and its shadows */
     const SbBuffer *buffer; /* gives its elements a type; may be NULL */
     bool borrowed;          /* `data` is the caller's, until the first write */
+    bool
+        assumed_read_only; /* its reads need no shadow; a write exhausts the run, which can then be made without this */
     bool starts_undefined;
     bool was_read, was_written; /* since the caller last cleared them */
     void *shadows[SB_MOST_CHECKERS];
@@ -46,5 +48,7 @@ SbRegion *sb_memory_find(const SbGlobalMemory *memory, uint64_t address);
 /* The name of a recently freed region that held the address; NULL if there is none. */
 const char *sb_memory_freed_at(const SbGlobalMemory *memory, uint64_t address);
 
-/* False if there is no room for a copy of borrowed data. */
+extern const char sb_read_only_assumption[]; /* the `exhaustion` of such a run */
+
+/* False if the run cannot go on: the region was assumed read-only, or there is no room for a copy of borrowed data. */
 bool sb_region_prepare_write(SbRegion *region);

@@ -25,7 +25,8 @@ static void check_by_call(SbRaces *races, const SbAccess *access)
 
 static void on_access(void *state, const SbAccess *access)
 {
-    if (access->region->space != SB_SPACE_GLOBAL && access->region->space != SB_SPACE_SHARED)
+    const SbRegion *region = access->region;
+    if ((region->space != SB_SPACE_GLOBAL && region->space != SB_SPACE_SHARED) || region->assumed_read_only)
         return;
     if (access->warp->has_called)
         check_by_call(state, access);

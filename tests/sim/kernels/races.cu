@@ -339,3 +339,13 @@ CASE(ticket_in_shared_memory_lacks_its_fences, "data-race: needs __threadfence()
     if (ticket == gridDim.x - 1)
         out[T] = zero[1 + T];
 }
+
+CASE(late_write_to_an_input, "data-race", "grid: 1, block: 64")
+{
+    if (T == 32)
+        out[0] = zero[0];
+    for (int i = 0; T == 0 && i < in[999]; i++)
+        out[1] += in[i];
+    if (T == 0)
+        zero[0] = 1; // here
+}
