@@ -18,8 +18,9 @@ struct SbInlining {
     SbPool *pool;
     GArray *pending; /* directives since the last instruction, each the call of the next */
     GHashTable *nodes;
-    GHashTable *calls;  /* by the hash of a place: its nodes that are calls, oldest first */
-    GHashTable *latest; /* the same: its newest node of any kind */
+    GHashTable *calls;  /* by the hash of a place and a function: the nodes there that call it, oldest first */
+    GHashTable *listed; /* hashes of those keys with each of their nodes */
+    GHashTable *latest; /* by the hash of a place: its newest node */
     GHashTable *made;   /* hashes of a call, and of an instruction with the way from that call to it */
     const Node *previous, *previous_effect; /* of the last instruction, and the last that cannot be hoisted */
 };
@@ -59,6 +60,7 @@ SbInlining *sb_inlining_new(SbPool *pool)
                              g_array_new(false, false, sizeof(Directive)),
                              g_hash_table_new(hash_node, same_node),
                              g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
+                             .listed = g_hash_table_new(NULL, NULL),
                              .latest = g_hash_table_new(NULL, NULL),
                              .made = g_hash_table_new(NULL, NULL)};
     return inlining;
@@ -70,6 +72,7 @@ void sb_inlining_free(SbInlining *inlining)
     g_hash_table_unref(inlining->nodes);
     g_hash_table_unref(inlining->calls);
     g_hash_table_unref(inlining->latest);
+    g_hash_table_unref(inlining->listed);
     g_hash_table_unref(inlining->made);
     g_free(inlining);
 }
@@ -80,6 +83,7 @@ void sb_inlining_start_function(SbInlining *inlining)
     g_hash_table_remove_all(inlining->nodes);
     g_hash_table_remove_all(inlining->calls);
     g_hash_table_remove_all(inlining->latest);
+    g_hash_table_remove_all(inlining->listed);
     g_hash_table_remove_all(inlining->made);
     inlining->previous = inlining->previous_effect = NULL;
 }
@@ -95,6 +99,21 @@ static Node *find_node(const SbInlining *inlining, SbPtxOrigin origin, const Nod
     return g_hash_table_lookup(inlining->nodes, &origin);
 }
 
+static uint64_t call_key(const SbPtxOrigin *call, const SbPtxOrigin *callee)
+{
+    return hash_place(callee->name_label ? g_str_hash(callee->name_label) : 0, call);
+}
+
+static void list_call(SbInlining *inlining, const Node *call, const SbPtxOrigin *callee)
+{
+    uint64_t key = call_key(&call->origin, callee);
+    if (!g_hash_table_add(inlining->listed, GSIZE_TO_POINTER(mix(key, GPOINTER_TO_SIZE(call)))))
+        return;
+    if (!g_hash_table_contains(inlining->calls, GSIZE_TO_POINTER(key)))
+        g_hash_table_insert(inlining->calls, GSIZE_TO_POINTER(key), g_ptr_array_new());
+    g_ptr_array_add(g_hash_table_lookup(inlining->calls, GSIZE_TO_POINTER(key)), (void *)call);
+}
+
 static const Node *make_node(SbInlining *inlining, SbPtxOrigin origin, const Node *caller, bool is_call)
 {
     caller = caller && caller->depth < DEEPEST ? caller : NULL;
@@ -106,13 +125,9 @@ static const Node *make_node(SbInlining *inlining, SbPtxOrigin origin, const Nod
         g_hash_table_add(inlining->nodes, node);
         g_hash_table_insert(inlining->latest, GSIZE_TO_POINTER(hash_place(0, &origin)), node);
     }
-    if (is_call && !node->is_call) {
-        void *key = GSIZE_TO_POINTER(hash_place(0, &origin));
-        if (!g_hash_table_contains(inlining->calls, key))
-            g_hash_table_insert(inlining->calls, key, g_ptr_array_new());
-        g_ptr_array_add(g_hash_table_lookup(inlining->calls, key), node);
-        node->is_call = true;
-    }
+    node->is_call |= is_call;
+    if (caller)
+        list_call(inlining, caller, &origin);
     return node;
 }
 
@@ -149,9 +164,11 @@ static uint64_t likelihood(const SbInlining *inlining, const Node *call, uint64_
            (by_effect ? near_effect << 16 | near : near << 16 | near_effect);
 }
 
-static const Node *choose_call(SbInlining *inlining, const SbPtxOrigin *place, uint64_t path, bool has_effect)
+/* Only calls of the very same function come into question, which in templates leaves few. */
+static const Node *choose_call(SbInlining *inlining, const Directive *first, uint64_t path, bool has_effect)
 {
-    const GPtrArray *calls = g_hash_table_lookup(inlining->calls, GSIZE_TO_POINTER(hash_place(0, place)));
+    const SbPtxOrigin *place = &first->call;
+    const GPtrArray *calls = g_hash_table_lookup(inlining->calls, GSIZE_TO_POINTER(call_key(place, &first->own)));
     if (!calls) {
         const Node *latest = g_hash_table_lookup(inlining->latest, GSIZE_TO_POINTER(hash_place(0, place)));
         return make_node(inlining, latest ? latest->origin : *place, latest ? caller_of(latest) : NULL, true);
@@ -174,7 +191,7 @@ static const Node *resolve_pending(SbInlining *inlining, uint64_t instruction, b
     uint64_t path = instruction;
     for (size_t i = count; i-- > 0;)
         path = hash_place(path, &pending[i].own);
-    const Node *node = pending->is_inlined ? choose_call(inlining, &pending->call, path, has_effect) : NULL;
+    const Node *node = pending->is_inlined ? choose_call(inlining, pending, path, has_effect) : NULL;
     for (size_t i = 0; i < count; i++)
         node = make_node(inlining, pending[i].own, node, i + 1 < count || !instruction);
     g_array_set_size(inlining->pending, 0);
