@@ -4,9 +4,10 @@
 
 #include "sim/taint/undefined.h"
 
-/* A tainted value has one origin, so a replay may show only one of several loads that reach something, and it may
- * uncover reads that shadow memory had forgotten. Races are excused only by a replay that shows nothing new. */
-enum { MOST_REPLAYS = 4 };
+/* A replay stops at the first load that reaches something, and may uncover reads that shadow memory had forgotten.
+ * Races are excused only by a replay that shows nothing new. Together, replays take at most this many times the steps
+ * of the run. */
+enum { MOST_REPLAYS = 64, MOST_COST = 3 };
 
 static GHashTable *loads_of(const SbRacingReads *reads, size_t finding)
 {
@@ -53,7 +54,7 @@ static bool has_new_defect(const SbCellRun *run, const SbCellRun *replay)
 
 typedef enum { UNUSED, UNDECIDED, HOPELESS } Outcome;
 
-static Outcome replay_with(SbCellRun *run, GHashTable *suspects)
+static Outcome replay_with(SbCellRun *run, GHashTable *suspects, uint64_t *steps)
 {
     SbRacingReads *reads = run->racing_reads;
     reads->suspects = suspects;
@@ -63,13 +64,19 @@ static Outcome replay_with(SbCellRun *run, GHashTable *suspects)
     request.written = run->written;
     request.deadline = INFINITY;
     g_autoptr(SbCellRun) replay = sb_cell_run(run->decoded, &request);
+    *steps += replay->device->state.steps;
+    const SbOp *reaching = sb_undefined_used_load(replay->undefined);
+    if (reaching) {
+        g_hash_table_add(run->used_loads, (void *)reaching);
+        return UNDECIDED;
+    }
     if (replay->device->state.status != run->device->state.status || reads->overflowed || has_new_defect(run, replay))
         return HOPELESS;
     size_t used = g_hash_table_size(run->used_loads);
     GHashTableIter iterator;
     void *op;
     for (g_hash_table_iter_init(&iterator, suspects); g_hash_table_iter_next(&iterator, &op, NULL);)
-        if (!sb_undefined_reached_nothing(replay->undefined, op))
+        if (!sb_undefined_saw_block_finish(replay->undefined, op))
             g_hash_table_add(run->used_loads, op);
     return reads->missed_some || g_hash_table_size(run->used_loads) > used ? UNDECIDED : UNUSED;
 }
@@ -85,9 +92,11 @@ void sb_excuse_unused_reads(SbCellRun *run, GHashTable *used_loads)
     bool is_repeatable =
         state->status == SB_RUNNING || (state->status == SB_EXHAUSTED && state->exhaustion == sb_time_resource);
     Outcome outcome = is_repeatable && !state->used_undefined && !run->racing_reads->overflowed ? UNDECIDED : HOPELESS;
-    for (int replays = 0; replays < MOST_REPLAYS && outcome == UNDECIDED; replays++) {
+    uint64_t steps = 0;
+    for (int replays = 0; replays < MOST_REPLAYS && steps < MOST_COST * state->steps && outcome == UNDECIDED;
+         replays++) {
         g_autoptr(GHashTable) suspects = find_suspects(run, used_loads);
-        outcome = g_hash_table_size(suspects) > 0 ? replay_with(run, suspects) : HOPELESS;
+        outcome = g_hash_table_size(suspects) > 0 ? replay_with(run, suspects, &steps) : HOPELESS;
         for (size_t i = 0; outcome == UNUSED && i < run->racing_reads->ops->len; i++) {
             GHashTable *loads = loads_of(run->racing_reads, i);
             if (loads && !g_hash_table_find(loads, is_not_in, suspects))

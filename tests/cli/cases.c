@@ -11,16 +11,26 @@
 #define SIMULATED_RUNS "--runs=8"
 #endif
 
+static bool is_among(const char *file, int line, const json_t *lines)
+{
+    for (size_t i = 0; g_str_has_suffix(file, "/kernel.cu") && i < json_array_size(lines); i++)
+        if (line == json_integer_value(json_array_get(lines, i)))
+            return true;
+    return false;
+}
+
 static bool names_one_of(const SbVariantResult *variant, const char *cause, const json_t *lines)
 {
+    bool named = false;
     for (const SbFinding *finding = variant->findings.items;
          finding < variant->findings.items + variant->findings.count; finding++)
-        for (size_t i = 0; strcmp(sb_cause_names[finding->cause], cause) == 0 && i < finding->site_count; i++)
-            for (size_t j = 0; j < json_array_size(lines); j++)
-                if (finding->sites[i].line == json_integer_value(json_array_get(lines, j)) &&
-                    g_str_has_suffix(finding->sites[i].file, "/kernel.cu"))
-                    return true;
-    return false;
+        for (size_t i = 0; strcmp(sb_cause_names[finding->cause], cause) == 0 && i < finding->site_count; i++) {
+            const SbSite *site = &finding->sites[i];
+            named |= is_among(site->file, site->line, lines);
+            for (size_t k = 0; k < site->stack_count; k++)
+                named |= is_among(site->stack[k].file, site->stack[k].line, lines);
+        }
+    return named;
 }
 
 static void check_label(const Command *run, const SbVariantResult *variant)
@@ -44,13 +54,13 @@ static void check_label(const Command *run, const SbVariantResult *variant)
     json_decref(labels);
 }
 
-void check_cases(const char *backend)
+void check_cases(const char *folder, size_t variant_count, const char *backend)
 {
-    g_autofree char *cases = source_path("tests/cases");
+    g_autofree char *cases = source_path(folder);
     const char *runs = strcmp(backend, "sim") == 0 ? SIMULATED_RUNS : NULL;
     g_autoptr(Command) run = command_run("run", cases, "--backend", backend, runs, NULL);
     assert_status(run, 1);
-    g_assert_cmpuint(run->result->kernel_count, ==, 69);
+    g_assert_cmpuint(run->result->kernel_count, ==, variant_count);
     for (size_t i = 0; i < run->result->kernel_count; i++)
         check_label(run, &run->result->kernels[i]);
 }

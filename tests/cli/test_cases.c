@@ -3,12 +3,19 @@
 
 static void the_simulator_gives_the_cases_their_labels(void)
 {
-    check_cases("sim");
+    check_cases("tests/cases", 69, "sim");
+}
+
+/* Their labels rest on the PTX manual, and some would hang a GPU. */
+static void the_simulator_follows_the_manual_where_hardware_forgives(void)
+{
+    check_cases("tests/sim/cases", 36, "sim");
 }
 
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     ADD_TEST(the_simulator_gives_the_cases_their_labels);
+    ADD_TEST(the_simulator_follows_the_manual_where_hardware_forgives);
     return g_test_run();
 }

@@ -77,6 +77,30 @@ static void waived_race_does_not_hide_a_fault(void)
     g_assert_true(sb_findings_have(&waived.findings, SB_KIND_FAULT));
 }
 
+static void assert_line_says(const char *file, int line, const char *comment)
+{
+    g_autofree char *text = NULL;
+    g_assert_true(g_file_get_contents(file, &text, NULL, NULL));
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    assert_contains(lines[line - 1], comment);
+}
+
+static void a_stack_has_real_and_inlined_calls(void)
+{
+    g_autoptr(Trial) trial = trial_new();
+    Simulation racy =
+        simulate_text(trial, "runs: 2\nlaunch: [{kernel: races_through_helpers, grid: 1, block: 2, args: *data}]");
+    g_assert_cmpuint(racy.findings.count, ==, 2);
+    const SbSite *site = racy.findings.items[0].sites;
+    g_assert_cmpuint(site->stack_count, ==, 2);
+    assert_line_says(site->file, site->line, "the store");
+    assert_line_says(site->stack[0].file, site->stack[0].line, "the first call");
+    assert_line_says(site->stack[1].file, site->stack[1].line, "the outer call");
+    g_assert_cmpstr(site->function, ==, "put");
+    g_assert_cmpstr(site->stack[0].function, ==, "put_twice");
+    g_assert_cmpstr(site->stack[1].function, ==, "races_through_helpers");
+}
+
 /* A large input has no shadow until a run shows that it is written. */
 static void a_race_on_a_large_input_is_found(void)
 {
@@ -157,6 +181,7 @@ int main(int argc, char **argv)
     ADD(slow_kernel_is_a_timeout_not_a_deadlock);
     ADD(unwritten_outputs_are_counted);
     ADD(a_race_on_a_large_input_is_found);
+    ADD(a_stack_has_real_and_inlined_calls);
     ADD(waived_race_does_not_hide_a_fault);
     ADD(a_budgeted_check_makes_a_few_whole_runs);
     ADD(a_budgeted_check_finds_a_race_in_a_launch_that_cannot_finish);

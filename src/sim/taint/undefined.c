@@ -56,9 +56,10 @@ static SbFirstRead *read_of(const SbUndefined *checker, SbTaintOrigin origin)
 }
 
 /* Whoever reads global memory later is out of sight, so a racing value has reached something once it gets there. */
-static void note_escape(const SbUndefined *checker, const SbRegion *region, SbTaintOrigin origin)
+static void note_escape(SbUndefined *checker, const SbRegion *region, SbTaintOrigin origin)
 {
-    read_of(checker, origin)->is_used |= region->space == SB_SPACE_GLOBAL;
+    if (region->space == SB_SPACE_GLOBAL)
+        sb_note_racing_use(checker, origin);
 }
 
 static void on_write(SbUndefined *checker, const SbAccess *access)
@@ -242,11 +243,16 @@ void sb_undefined_taint_load(SbChecker racing_values, const SbAccess *access, Sb
     g_hash_table_add(*origins, GUINT_TO_POINTER(origin));
 }
 
-bool sb_undefined_reached_nothing(SbChecker racing_values, const SbOp *load)
+const SbOp *sb_undefined_used_load(SbChecker racing_values)
+{
+    return ((const SbUndefined *)racing_values.state)->used_load;
+}
+
+bool sb_undefined_saw_block_finish(SbChecker racing_values, const SbOp *load)
 {
     const SbUndefined *checker = racing_values.state;
     SbTaintOrigin origin = GPOINTER_TO_UINT(g_hash_table_lookup(checker->origins, load));
-    return origin && read_of(checker, origin)->is_settled && !read_of(checker, origin)->is_used;
+    return origin && read_of(checker, origin)->is_settled;
 }
 
 void sb_undefined_check_output(SbChecker undefined, SbRegion *output)

@@ -14,5 +14,7 @@ void sb_undefined_forget(SbChecker undefined, SbRegion *region);
 /* For sb_device_attach. It reports nothing, and follows only the values that it is told of. */
 SbChecker sb_racing_value_checker(SbSimDevice *device, size_t slot);
 void sb_undefined_taint_load(SbChecker racing_values, const SbAccess *access, SbLanes lanes);
-/* Whether the operation's tainted values reached no store to global memory, no address and no branch. */
-bool sb_undefined_reached_nothing(SbChecker racing_values, const SbOp *load);
+/* The load whose value reached a store to global memory, an address or a branch, which ended the run; or NULL. */
+const SbOp *sb_undefined_used_load(SbChecker racing_values);
+/* Whether some block in which that load was tainted ran to its end. */
+bool sb_undefined_saw_block_finish(SbChecker racing_values, const SbOp *load);

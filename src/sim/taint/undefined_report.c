@@ -87,9 +87,8 @@ void sb_report_undefined_use(SbUndefined *checker, SbTaintOrigin origin, const S
         return;
     }
     SbFirstRead *read = &g_array_index(checker->reads, SbFirstRead, origin);
-    read->is_used = true;
     if (read->source == SB_FROM_RACE)
-        return;
+        return sb_note_racing_use(checker, origin);
     if (read->last_use == op->place) {
         device->state.findings.items[read->finding].count++;
         return;

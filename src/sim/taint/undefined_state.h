@@ -31,17 +31,28 @@ typedef struct {
     SbUndefinedSource source;
     const SbPlace *last_use; /* the place that was reported last, and its finding */
     size_t finding;
-    bool is_used, is_settled; /* of a racing read: it reached something; a block that made it has finished */
+    const SbOp *op;
+    bool is_settled; /* of a racing read: a block that made it has finished */
 } SbFirstRead;
 
 typedef struct {
     SbSimDevice *device;
     size_t slot;
-    GArray *reads;        /* by origin */
-    GHashTable *origins;  /* by place and source; those of racing reads by operation */
-    GHashTable *branches; /* by operation: its SbPureBranch, once a tainted value has decided it */
-    bool follows_races;   /* instead of undefined values */
+    GArray *reads;         /* by origin */
+    GHashTable *origins;   /* by place and source; those of racing reads by operation */
+    GHashTable *branches;  /* by operation: its SbPureBranch, once a tainted value has decided it */
+    bool follows_races;    /* instead of undefined values */
+    const SbOp *used_load; /* the first racing read that reached something */
 } SbUndefined;
+
+/* If that is the origin of a racing read, its value has reached something, and the replay is over. */
+static inline void sb_note_racing_use(SbUndefined *checker, SbTaintOrigin origin)
+{
+    if (checker->follows_races && !checker->used_load) {
+        checker->used_load = g_array_index(checker->reads, SbFirstRead, origin).op;
+        sb_state_abandon(&checker->device->state);
+    }
+}
 
 static inline bool sb_any_undefined(const SbUndefinedShadow *shadow, uint64_t offset, uint64_t size)
 {

@@ -73,3 +73,19 @@ KERNEL(uses_places)
     assert(zero[T] == T);
     out[zero[T]] = in[raw[T]];
 }
+
+__device__ __noinline__ void put(int *to, int value)
+{
+    *to = value; // the store
+}
+
+template <class Value> __device__ void put_twice(Value *to, int value)
+{
+    put(to, value); // the first call
+    put(to + 1, value + 1);
+}
+
+KERNEL(races_through_helpers)
+{
+    put_twice(&out[2 * (T / 2)], in[T]); // the outer call
+}

@@ -217,3 +217,15 @@ CASE(a_librarys_storage_used_twice, "data-race: library's scratch memory", "grid
     if (T == 0)
         out[0] = first + second;
 }
+
+CASE(registers_leave_no_room_for_more, "deadlock: no more than the 132", "grid: 133, block: 1024")
+{
+    int values[40];
+    for (int i = 0; i < 40; i++)
+        values[i] = ((const volatile int *)in)[T + i];
+    if (T == 0)
+        wait_for_grid(zero);
+    __syncthreads();
+    for (int i = 0; i < 40; i++)
+        ((volatile int *)raw)[I % 16384] = values[i];
+}
