@@ -64,7 +64,9 @@ class Experiments(unittest.TestCase):
                 self.assertFalse(EXPERIMENT.is_valid(yaml.safe_load(text)))
 
     def test_every_key_that_samebits_reads_is_described(self):
-        code = "".join(path.read_text("utf-8") for path in TREE.glob("src/experiment/spec/*.c"))
+        code = "".join(
+            path.read_text("utf-8") for path in TREE.glob("src/experiment/spec/*.c")
+        )
         lists = re.findall(r" keys\[\] = \{(.*?)\}", code, re.DOTALL)
         keys = set(re.findall(r'"(\w+)"', "".join(lists)))
         self.assertIn("cooperative", keys)
