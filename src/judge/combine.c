@@ -44,6 +44,23 @@ static SbFinding *best_explanation(const SbFindings *findings, const SbFinding *
     return best;
 }
 
+/* compute-sanitizer cannot tell whether a race matters. A whole simulation can, such as when what is read is never
+ * used. */
+static SbFinding *excuse_for(const SbFindings *notes, const SbFinding *race)
+{
+    if (race->cause != SB_CAUSE_DATA_RACE || race->site_count == 0 || !race->evidence ||
+        !g_str_has_prefix(race->evidence, SB_EVIDENCE_SANITIZER))
+        return NULL;
+    for (SbFinding *note = notes->items; note < notes->items + notes->count; note++) {
+        bool covers = note->cause == race->cause;
+        for (size_t i = 0; i < race->site_count; i++)
+            covers &= shares_line(note, &(SbFinding){.sites = &race->sites[i], .site_count = 1});
+        if (covers)
+            return note;
+    }
+    return NULL;
+}
+
 static void credit(SbPool *pool, SbFinding *finding, const char *evidence)
 {
     if (evidence && !strstr(finding->evidence, evidence))
@@ -61,6 +78,8 @@ void sb_combine(SbPool *pool, SbVariantResult *variant, const SbVariantResult *o
     for (const SbFinding *finding = variant->findings.items;
          finding < variant->findings.items + variant->findings.count; finding++) {
         SbFinding *better = best_explanation(&combined.findings, finding, order_suffices);
+        if (!better && other->checks.races == SB_CHECK_DONE)
+            better = excuse_for(&combined.notes, finding);
         if (better)
             credit(pool, better, finding->evidence);
         else

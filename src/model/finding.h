@@ -67,6 +67,7 @@ SbSite *sb_sites_copy(SbPool *pool, const SbSite *sites, size_t count);
 #define SB_EVIDENCE_POISON "poison"
 #define SB_EVIDENCE_DISTURBED "disturbed runs"
 #define SB_EVIDENCE_REPLAY "replay"
+#define SB_EVIDENCE_SANITIZER "compute-sanitizer"
 #define SB_EVIDENCE_SIMULATOR "simulator"
 
 typedef struct {

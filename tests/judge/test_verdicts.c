@@ -121,6 +121,22 @@ static void an_exact_finding_replaces_a_vague_one(void)
     g_assert_cmpstr(variant.findings.items[0].evidence, ==, "simulator, disturbed runs");
 }
 
+static void only_a_whole_simulation_excuses_the_sanitizers_race(void)
+{
+    for (SbCheck check = SB_CHECK_DONE; check <= SB_CHECK_REDUCED; check++)
+        for (int line = 7; line <= 8; line++) {
+            g_autoptr(SbPool) pool = sb_pool_new();
+            SbVariantResult variant = {0}, simulated = {.checks.races = check};
+            add_finding(pool, &variant, SB_CAUSE_DATA_RACE, line, SB_EVIDENCE_SANITIZER " racecheck");
+            SbSite site = variant.findings.items[0].sites[0];
+            site.line = 7;
+            sb_variant_add_finding(pool, &simulated,
+                                   &(SbFinding){SB_CAUSE_DATA_RACE, true, &site, 1, .evidence = SB_EVIDENCE_SIMULATOR});
+            sb_combine(pool, &variant, &simulated);
+            g_assert_cmpuint(variant.findings.count, ==, check != SB_CHECK_DONE || line != 7);
+        }
+}
+
 static void a_partial_check_does_not_make_a_large_variation_legal(void)
 {
     const char *wanted[] = {
@@ -192,6 +208,7 @@ int main(int argc, char **argv)
     ADD_TEST(stable_bits_do_not_excuse_a_defect_but_a_waiver_does);
     ADD_TEST(a_fault_fails_whatever_the_policy);
     ADD_TEST(an_exact_finding_replaces_a_vague_one);
+    ADD_TEST(only_a_whole_simulation_excuses_the_sanitizers_race);
     ADD_TEST(a_partial_check_does_not_make_a_large_variation_legal);
     ADD_TEST(timing_is_a_race_only_in_code_that_cannot_see_the_order);
     ADD_TEST(rate_bounds_are_clopper_pearsons);

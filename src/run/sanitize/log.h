@@ -3,8 +3,6 @@
 
 #include "model/result.h"
 
-#define SB_EVIDENCE_SANITIZER "compute-sanitizer"
-
 typedef struct {
     /* Unsupported if the log has no summary, disagrees with it, or holds a complaint of the tool's own. Reduced if the
      * tool warns of its limits, or left reports out. */

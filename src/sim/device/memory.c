@@ -67,7 +67,8 @@ static uint64_t first_fit(const SbGlobalMemory *memory, uint64_t start, uint64_t
  * millionth. A billion of them take half of the addresses. */
 static uint64_t choose_address(SbGlobalMemory *memory, uint64_t size)
 {
-    uint64_t gap = MAX((UINT64_C(1) << 41) / (16 + memory->allocations++), ALIGNMENT);
+    uint64_t gap = MAX((UINT64_C(1) << 41) / (16 + memory->allocations), ALIGNMENT);
+    memory->allocations++;
     uint64_t address = first_fit(memory, memory->next_address, size, gap);
     address = address ? address : first_fit(memory, FIRST_ADDRESS, size, ALIGNMENT);
     memory->next_address = address ? address + size : memory->next_address;

@@ -198,7 +198,7 @@ void sb_hb_strong_write(SbHbWarp *warp, unsigned lane, SbFlag flag, SbOrdering o
         location->releaser = 0;
         sb_past_clear(&location->past);
     }
-    if (!publishes)
+    if (!location || !publishes)
         return;
     location->releaser = ordering.releases ? writer : location->releaser;
     uint32_t now = ordering.releases ? tick(block) : 0;

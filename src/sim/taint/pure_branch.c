@@ -97,7 +97,7 @@ const SbPureBranch *sb_analyse_branch(SbPool *pool, const SbDecodedKernel *decod
     SbPureBranch *pure = SB_NEW(pool, SbPureBranch, 1);
     uint32_t start = branch - decoded->ops;
     g_autoptr(GArray) candidates = candidate_joins(decoded, start);
-    g_autofree bool *between = g_new(bool, decoded->op_count), *listed = g_new0(bool, decoded->row_count);
+    g_autofree bool *between = g_new0(bool, decoded->op_count), *listed = g_new0(bool, decoded->row_count);
     for (size_t i = 0; !pure->join && i < MIN(candidates->len, MOST_CANDIDATES); i++) {
         uint32_t join = g_array_index(candidates, uint32_t, candidates->len - 1 - i);
         pure->join = explore(decoded, start, join, between) ? join : 0;
