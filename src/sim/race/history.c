@@ -331,7 +331,7 @@ void sb_check_access(SbRaces *races, const SbAccess *access)
     SbAccess rest;
     if (races->racing_reads && races->racing_reads->taint.state) {
         rest = *access;
-        sb_divert_racing_reads(races->racing_reads, &rest, warp->block->time.now);
+        sb_divert_racing_reads(races->racing_reads, &rest, warp->block->time);
         access = &rest;
         if (!rest.lanes)
             return;

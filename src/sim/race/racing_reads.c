@@ -8,6 +8,8 @@ enum { MOST_READS = 1 << 18 };
 typedef struct {
     const SbOp *op;
     uint64_t address, epoch;
+    uint64_t
+        writer; /* no part of the key: the one thread whose writes it races with, plus one; 0 if there are several */
 } Read;
 
 static guint hash_read(const void *key)
@@ -18,7 +20,7 @@ static guint hash_read(const void *key)
 
 static gboolean same_read(const void *a, const void *b)
 {
-    return memcmp(a, b, sizeof(Read)) == 0;
+    return memcmp(a, b, offsetof(Read, writer)) == 0;
 }
 
 static void free_set(void *set)
@@ -45,13 +47,16 @@ static bool is_plain_load(const SbOp *op, SbAccessKind kind)
 
 static Read read_of(const SbOp *op, const SbRegion *region, uint64_t offset, uint32_t epoch)
 {
-    return (Read){op, region->address + offset, region->space == SB_SPACE_SHARED ? epoch : 0};
+    return (Read){op, region->address + offset, region->space == SB_SPACE_SHARED ? epoch : 0, 0};
 }
 
 static void list_read(SbRacingReads *reads, Read read)
 {
     reads->overflowed |= g_hash_table_size(reads->reads) == MOST_READS;
-    if (!reads->overflowed && !g_hash_table_contains(reads->reads, &read))
+    Read *listed = g_hash_table_lookup(reads->reads, &read);
+    if (listed && listed->writer != read.writer)
+        listed->writer = 0;
+    if (!listed && !reads->overflowed)
         g_hash_table_add(reads->reads, g_memdup2(&read, sizeof read));
 }
 
@@ -62,7 +67,11 @@ void sb_note_racing_read(SbRacingReads *reads, const SbRaceCheck *check, SbStamp
     bool is_load = is_plain_load(site->op, site->kind);
     if (is_load && (!reads->suspects || g_hash_table_contains(reads->suspects, site->op))) {
         uint64_t offset = sb_checked_offset(check);
-        list_read(reads, read_of(site->op, check->access->region, offset - offset % site->size, stamp.epoch));
+        SbStamp write = check->access->kind == SB_ACCESS_READ ? earlier : check->stamp;
+        Read read = read_of(site->op, check->access->region, offset - offset % site->size, stamp.epoch);
+        read.writer =
+            write.agent == SB_AGENT_THREAD ? sb_hb_key(sb_hb_owner(check->query.relation, write), write.thread) + 1 : 0;
+        list_read(reads, read);
         reads->missed_some = true;
     }
     if (reads->suspects)
@@ -77,14 +86,18 @@ void sb_note_racing_read(SbRacingReads *reads, const SbRaceCheck *check, SbStamp
     g_hash_table_add(reads->ops->pdata[finding], (void *)site->op);
 }
 
-void sb_divert_racing_reads(SbRacingReads *reads, SbAccess *access, uint32_t epoch)
+void sb_divert_racing_reads(SbRacingReads *reads, SbAccess *access, SbTimeline block)
 {
     if (!is_plain_load(access->op, access->kind) || !g_hash_table_contains(reads->suspects, access->op))
         return;
     SbLanes listed = 0;
     SB_EACH_LANE (lane, access->lanes) {
-        Read read = read_of(access->op, access->region, access->offsets[lane], epoch);
-        listed |= g_hash_table_contains(reads->reads, &read) ? sb_lane_bit(lane) : 0;
+        Read read = read_of(access->op, access->region, access->offsets[lane], block.now);
+        const Read *racing = g_hash_table_lookup(reads->reads, &read);
+        /* The writer's own read is in its program order. */
+        listed |= racing && racing->writer != sb_hb_key(block.actor, sb_thread_of(access->warp, lane)) + 1
+                      ? sb_lane_bit(lane)
+                      : 0;
     }
     if (!listed)
         return;

@@ -22,4 +22,4 @@ SbRacingReads *sb_racing_reads_new(SbPool *pool);
 /* For each conflict that counts towards the finding. */
 void sb_note_racing_read(SbRacingReads *reads, const SbRaceCheck *check, SbStamp earlier, size_t finding);
 /* Takes the listed lanes out of the access, and taints what they load. */
-void sb_divert_racing_reads(SbRacingReads *reads, SbAccess *access, uint32_t epoch);
+void sb_divert_racing_reads(SbRacingReads *reads, SbAccess *access, SbTimeline block);

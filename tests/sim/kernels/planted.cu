@@ -319,3 +319,11 @@ CASE(a_ballot_for_the_wrong_condition, "barrier-divergence+", "grid: 1, block: 6
     if (T <= 40 + in[0])
         out[T] = __shfl_sync(mask, in[T], 0); // here
 }
+
+CASE(a_clamped_read_of_the_last_element, "note: reaches no store", "grid: 1, block: 64")
+{
+    int count = 40 + in[0], value;
+    asm volatile("ld.global.b32 %0, [%1];" : "=r"(value) : "l"(&out[min((int)T, count - 1)]));
+    if (T < count)
+        out[T] = value + 1;
+}
