@@ -4,7 +4,7 @@
 
 #include "support/command.h"
 
-/* The simulator needs few runs, and under AddressSanitizer they are slow. */
+/* The large cases need few runs on the simulator, and under AddressSanitizer they are slow. */
 #ifdef __SANITIZE_ADDRESS__
 #define SIMULATED_RUNS "--runs=3"
 #else
@@ -57,7 +57,7 @@ static void check_label(const Command *run, const SbVariantResult *variant)
 void check_cases(const char *folder, size_t variant_count, const char *backend)
 {
     g_autofree char *cases = source_path(folder);
-    const char *runs = strcmp(backend, "sim") == 0 ? SIMULATED_RUNS : NULL;
+    const char *runs = strcmp(backend, "sim") == 0 && strcmp(folder, "tests/cases") == 0 ? SIMULATED_RUNS : NULL;
     g_autoptr(Command) run = command_run("run", cases, "--backend", backend, runs, NULL);
     assert_status(run, 1);
     g_assert_cmpuint(run->result->kernel_count, ==, variant_count);
