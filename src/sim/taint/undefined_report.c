@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 /* After an undefined value has decided a branch, a loop may have billions of iterations to go. */
-enum { STEPS_AFTER_UNDEFINED_USE = 1 << 24 };
+enum { STEPS_AFTER_UNDEFINED_USE = 1 << 24, MOST_USES_OF_ONE_READ = 1 << 18 };
 
 size_t sb_report_undefined(SbUndefined *checker, SbTaintOrigin origin, const SbSite *use, const char *what,
                            uint64_t count)
@@ -90,7 +90,8 @@ void sb_report_undefined_use(SbUndefined *checker, SbTaintOrigin origin, const S
     if (read->source == SB_FROM_RACE)
         return sb_note_racing_use(checker, origin);
     if (read->last_use == op->place) {
-        device->state.findings.items[read->finding].count++;
+        if (++device->state.findings.items[read->finding].count > MOST_USES_OF_ONE_READ && !device->policy.has_waivers)
+            sb_state_abandon(&device->state);
         return;
     }
     SbSite use = sb_site_of(warp, lane, op, "use");
