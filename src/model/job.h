@@ -7,6 +7,8 @@
 #include "model/axis.h"
 #include "model/code.h"
 #include "model/policy.h"
+#include "model/tensor_map.h"
+#include "model/texture.h"
 #include "model/tolerance.h"
 
 typedef enum { SB_FILL_POISON, SB_FILL_CONSTANT, SB_FILL_DATA } SbFill;
@@ -49,6 +51,18 @@ typedef struct {
     int64_t byte_offset;
 } SbPointer;
 
+/* SB_TENSOR_MAP_SIZE bytes of a parameter block that the backend fills with a map of the memory at `base`. */
+typedef struct {
+    SbPointer base;
+    SbTensorMap map;
+} SbMapArgument;
+
+/* Eight bytes that it fills with the handle of a texture or a surface over that memory. */
+typedef struct {
+    SbPointer base;
+    SbTexture texture;
+} SbTextureArgument;
+
 typedef struct {
     SbLocation at;
     const char *name; /* the kernel as the experiment spells it, with ${...} filled in */
@@ -56,12 +70,18 @@ typedef struct {
     uint32_t shared;
     uint64_t repeat;
     bool cooperative;
+    SbDim cluster;  /* in blocks; the kernel's own once compiled, if the experiment gives none; zeros for no clusters */
+    bool dependent; /* a programmatic dependent launch: it may start before the launch before it has ended */
     const struct SbArguments *arguments; /* evaluated by `plan`, for `compile` to pack */
 
     uint32_t kernel; /* index among the code's */
     GBytes *params;  /* the whole parameter block */
     SbPointer *pointers;
     size_t pointer_count;
+    SbMapArgument *maps;
+    size_t map_count;
+    SbTextureArgument *textures;
+    size_t texture_count;
 } SbLaunch;
 
 typedef struct {
