@@ -72,6 +72,8 @@ static void add_atomic_probe(GPtrArray *probes, const char *opcode, const char *
 static void add_atomic_probes(GPtrArray *probes, const char *mnemonic)
 {
     const char *operation = mnemonic + strlen("atom.");
+    if (operation[0] == 'm' && strstr(operation, "f16"))
+        return;
     for (int shared = 0; shared < 2; shared++) {
         add_atomic_probe(probes, "atom", shared ? "shared" : "global", operation);
         if (!g_str_has_prefix(operation, "cas") && !g_str_has_prefix(operation, "exch"))

@@ -1,6 +1,6 @@
 /* The arithmetic of atom and red. Bits above the element's size may hold anything, and the result has none. */
 #include "sim/isa/catalog.h"
-#include "sim/isa/mnemonic.h"
+#include "sim/isa/rule.h"
 
 #define OPERATION(name, Type, expression)                                                  \
     static uint64_t name(uint64_t old_bits, uint64_t b_bits, uint64_t c_bits)              \
@@ -17,6 +17,17 @@ static uint32_t f16_sum(uint32_t a, uint32_t b)
 static uint32_t bf16_sum(uint32_t a, uint32_t b)
 {
     return bf16_narrow(bf16_widen(a) + bf16_widen(b));
+}
+
+static uint32_t f16_extreme(uint32_t flags, uint32_t a, uint32_t b)
+{
+    return f16_narrow(
+        as_f32(f32_extreme(&(SbModifiers){.flags = flags}, f32_bits(f16_widen(a)), f32_bits(f16_widen(b)))));
+}
+
+static uint32_t bf16_extreme(uint32_t flags, uint32_t a, uint32_t b)
+{
+    return bf16_narrow(as_f32(f32_extreme(&(SbModifiers){.flags = flags}, a << 16, b << 16)));
 }
 
 /* Passes on the first NaN, with the bits of `quiet` set. */
@@ -59,6 +70,14 @@ OPERATION(add_f16, uint16_t, f16_sum(old, b))
 OPERATION(add_bf16, uint16_t, bf16_sum(old, b))
 OPERATION(add_f16x2, uint32_t, pair(f16_sum(old, b), f16_sum(old >> 16, b >> 16)))
 OPERATION(add_bf16x2, uint32_t, pair(bf16_sum(old, b), bf16_sum(old >> 16, b >> 16)))
+OPERATION(min_f16, uint16_t, f16_extreme(0, old, b))
+OPERATION(min_f16x2, uint32_t, pair(f16_extreme(0, old, b), f16_extreme(0, old >> 16, b >> 16)))
+OPERATION(min_bf16, uint16_t, bf16_extreme(0, old, b))
+OPERATION(min_bf16x2, uint32_t, pair(bf16_extreme(0, old, b), bf16_extreme(0, old >> 16, b >> 16)))
+OPERATION(max_f16, uint16_t, f16_extreme(SB_MAXIMUM, old, b))
+OPERATION(max_f16x2, uint32_t, pair(f16_extreme(SB_MAXIMUM, old, b), f16_extreme(SB_MAXIMUM, old >> 16, b >> 16)))
+OPERATION(max_bf16, uint16_t, bf16_extreme(SB_MAXIMUM, old, b))
+OPERATION(max_bf16x2, uint32_t, pair(bf16_extreme(SB_MAXIMUM, old, b), bf16_extreme(SB_MAXIMUM, old >> 16, b >> 16)))
 
 typedef uint64_t Operation(uint64_t old, uint64_t b, uint64_t c);
 
@@ -97,6 +116,15 @@ static const struct {
     {"atom add noftz bf16", .apply = add_bf16},
     {"atom add noftz f16x2", .apply = add_f16x2},
     {"atom add noftz bf16x2", .apply = add_bf16x2},
+    /* atom and red have these only as vectors, with .noftz; a bulk reduction leaves that word out. */
+    {"atom min [noftz] f16", min_f16, .commutes = true},
+    {"atom min [noftz] bf16", min_bf16, .commutes = true},
+    {"atom min [noftz] f16x2", min_f16x2, .commutes = true},
+    {"atom min [noftz] bf16x2", min_bf16x2, .commutes = true},
+    {"atom max [noftz] f16", max_f16, .commutes = true},
+    {"atom max [noftz] bf16", max_bf16, .commutes = true},
+    {"atom max [noftz] f16x2", max_f16x2, .commutes = true},
+    {"atom max [noftz] bf16x2", max_bf16x2, .commutes = true},
 };
 
 bool sb_atomic_decode(const char *mnemonic, bool global, SbAtomicOp *op)
@@ -114,7 +142,7 @@ bool sb_atomic_decode(const char *mnemonic, bool global, SbAtomicOp *op)
         *op = (SbAtomicOp){
             .apply = global && rules[i].apply_global ? rules[i].apply_global : rules[i].apply,
             .size = type->bits * type->count / 8,
-            .is_float = sb_scalar_is_float(type),
+            .is_float = sb_scalar_is_float(type) && !rules[i].commutes,
             .commutes = rules[i].commutes,
         };
         return true;

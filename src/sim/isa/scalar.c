@@ -8,6 +8,11 @@
 #define FLOAT(exponent, fraction, packed)                                                                 \
     WIDTH(1 + (exponent) + (fraction), packed), .exponent_bits = (exponent), .fraction_bits = (fraction), \
                                                 .sign = UINT64_C(1) << ((exponent) + (fraction))
+#define FINITE(exponent, fraction, width, packed)                                   \
+    WIDTH(width, packed), .exponent_bits = (exponent), .fraction_bits = (fraction), \
+                          .sign = UINT64_C(1) << ((exponent) + (fraction)), .lacks_infinity = true, .lacks_nan = true
+#define SCALE(exponent, fraction, packed) \
+    WIDTH(8, packed), .exponent_bits = (exponent), .fraction_bits = (fraction), .lacks_infinity = true
 
 static const SbScalar scalars[] = {
     {"pred", WIDTH(1, 1)},
@@ -30,6 +35,15 @@ static const SbScalar scalars[] = {
     {"s32", SIGNED(32, 1)},
     {"s64", SIGNED(64, 1)},
     {"s16x2", SIGNED(16, 2)},
+    {"e2m1", FINITE(2, 1, 4, 1)},
+    {"e2m1x2", FINITE(2, 1, 4, 2)},
+    {"e2m3", FINITE(2, 3, 6, 1)},
+    {"e2m3x2", FINITE(2, 3, 8, 2)},
+    {"e3m2", FINITE(3, 2, 6, 1)},
+    {"e3m2x2", FINITE(3, 2, 8, 2)},
+    {"ue8m0", SCALE(8, 0, 1)},
+    {"ue8m0x2", SCALE(8, 0, 2)},
+    {"ue4m3", SCALE(4, 3, 1)},
     {"e4m3", FLOAT(4, 3, 1), .lacks_infinity = true},
     {"e4m3x2", FLOAT(4, 3, 2), .lacks_infinity = true},
     {"e5m2", FLOAT(5, 2, 1)},
@@ -62,20 +76,31 @@ static int bias(const SbScalar *type)
     return (1 << (type->exponent_bits - 1)) - 1;
 }
 
+static uint64_t magnitude_mask(const SbScalar *type)
+{
+    return (UINT64_C(1) << (type->exponent_bits + type->fraction_bits)) - 1;
+}
+
+/* ue8m0 has no zero: its lowest exponent is a power of two like the others. */
+static bool has_subnormals(const SbScalar *type)
+{
+    return type->fraction_bits != 0;
+}
+
 uint64_t sb_scalar_largest(const SbScalar *type)
 {
-    return type->sign - 1 - (type->lacks_infinity ? 1 : UINT64_C(1) << type->fraction_bits);
+    return magnitude_mask(type) - (type->lacks_infinity ? !type->lacks_nan : UINT64_C(1) << type->fraction_bits);
 }
 
 double sb_scalar_decode(const SbScalar *type, uint64_t bits)
 {
     if (type->bits == 64)
         return as_f64(bits);
-    uint64_t magnitude = bits & (type->sign - 1), largest = sb_scalar_largest(type);
+    uint64_t magnitude = bits & magnitude_mask(type), largest = sb_scalar_largest(type);
     double value;
     if (magnitude > largest)
         value = magnitude == largest + 1 && !type->lacks_infinity ? INFINITY : NAN;
-    else if (magnitude >> type->fraction_bits)
+    else if (magnitude >> type->fraction_bits || !has_subnormals(type))
         value = as_f64((magnitude << (52 - type->fraction_bits)) + ((uint64_t)(1023 - bias(type)) << 52));
     else
         value = (double)magnitude * as_f64((uint64_t)(1024 - bias(type) - type->fraction_bits) << 52);
@@ -109,25 +134,28 @@ static uint64_t encode(const SbScalar *type, bool negative, uint64_t significand
     int zeros = __builtin_clzll(significand);
     significand <<= zeros;
     int exponent = scale + 63 - zeros + bias(type);
-    int cut = 63 - type->fraction_bits + (exponent < 1 ? 1 - exponent : 0);
+    if (exponent < 0 && !has_subnormals(type))
+        return 0;
+    int cut = 63 - type->fraction_bits + (exponent < 1 && has_subnormals(type) ? 1 - exponent : 0);
     uint64_t kept = cut < 64 ? significand >> cut : 0;
     uint64_t rest = cut <= 64 ? significand << (64 - cut) : 1;
     /* The leading bit, and a carry out of it, add to the exponent. */
-    uint64_t magnitude = ((uint64_t)MAX(exponent - 1, 0) << type->fraction_bits) + kept;
+    uint64_t magnitude =
+        has_subnormals(type) ? ((uint64_t)MAX(exponent - 1, 0) << type->fraction_bits) + kept : (uint64_t)exponent;
     magnitude += rounds_away(rounding, negative, kept, rest);
     if (magnitude > sb_scalar_largest(type))
-        magnitude = sb_scalar_largest(type) + rounds_away(rounding, negative, 0, UINT64_MAX);
+        magnitude = sb_scalar_largest(type) + (!type->lacks_nan && rounds_away(rounding, negative, 0, UINT64_MAX));
     return sign | magnitude;
 }
 
 uint64_t sb_scalar_encode(const SbScalar *type, double value, SbRounding rounding)
 {
     if (isnan(value))
-        return type->sign - 1;
+        return magnitude_mask(type);
     uint64_t bits = f64_bits(value), fraction = bits & ((UINT64_C(1) << 52) - 1);
-    bool negative = bits >> 63;
+    bool negative = bits >> 63 && type->sign;
     if (isinf(value))
-        return (negative ? type->sign : 0) | (sb_scalar_largest(type) + 1);
+        return (negative ? type->sign : 0) | (sb_scalar_largest(type) + !type->lacks_nan);
     int exponent = (int)(bits >> 52 & 0x7ff);
     if (exponent == 0)
         return encode(type, negative, fraction, -1074, rounding);

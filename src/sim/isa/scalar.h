@@ -9,13 +9,14 @@
 
 typedef struct SbScalar {
     const char *name;
-    uint8_t bits;  /* of one element */
+    uint8_t bits;  /* of one element; in a pair, fp6 is padded to 8 */
     uint8_t count; /* elements packed in an operand */
     bool is_signed;
     uint8_t exponent_bits, fraction_bits; /* 0 for an integer */
     bool lacks_infinity;                  /* e4m3 spends that exponent on numbers */
+    bool lacks_nan;                       /* fp4 and fp6 have nothing but numbers */
     uint64_t mask;                        /* an element's bits */
-    uint64_t sign;                        /* its top bit, for a signed integer or a float; else 0 */
+    uint64_t sign;                        /* its sign bit; 0 for an unsigned type */
 } SbScalar;
 
 typedef enum { SB_NEAREST_EVEN, SB_TOWARD_ZERO, SB_DOWNWARD, SB_UPWARD, SB_NEAREST_AWAY } SbRounding;
@@ -29,9 +30,10 @@ static inline bool sb_scalar_is_float(const SbScalar *type)
     return type->exponent_bits != 0;
 }
 
-/* Exact, for one element of a float type. */
+/* Exact, for one element of a float type. Ignores the bits above it. */
 double sb_scalar_decode(const SbScalar *type, uint64_t bits);
-/* A NaN becomes the canonical one, with every bit but the sign set. */
+/* A NaN gets every bit but the sign set: the canonical NaN, or the largest value of a type that has none. Overflow
+ * gives whatever follows the largest value, if anything does. An unsigned type drops the sign. */
 uint64_t sb_scalar_encode(const SbScalar *type, double value, SbRounding rounding);
 uint64_t sb_scalar_encode_integer(const SbScalar *type, bool negative, uint64_t magnitude, SbRounding rounding);
 /* The bits of the largest finite value. */
