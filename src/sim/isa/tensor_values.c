@@ -1,0 +1,96 @@
+/* What bulk copies and reductions do to the values that they move. */
+#include "sim/isa/mnemonic.h"
+#include "sim/isa/tensor_copy.h"
+
+void sb_tensor_fill(const SbTensorMap *map, uint8_t *bytes, size_t size)
+{
+    if (!map->fills_nan) {
+        memset(bytes, 0, size);
+        return;
+    }
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = i % 2 ? 0x7f : 0xf7;
+}
+
+bool sb_tensor_converts(const SbTensorMap *map, bool is_load)
+{
+    return is_load ? map->type == SB_TENSOR_TF32 || map->type == SB_TENSOR_TF32_FTZ : map->type == SB_TENSOR_U6_PADDED;
+}
+
+size_t sb_tensor_source_size(const SbTensorMap *map, bool is_load, size_t size)
+{
+    return !is_load && map->type == SB_TENSOR_U6_PADDED ? size / 3 * 4 : size;
+}
+
+static void round_to_tf32(uint8_t *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i += sizeof(uint32_t)) {
+        uint32_t bits;
+        memcpy(&bits, bytes + i, sizeof bits);
+        bits = (f32_is_nan(bits) ? SB_F32_NAN : bits + 0xfff + (bits >> 13 & 1)) & ~0x1fffu;
+        memcpy(bytes + i, &bits, sizeof bits);
+    }
+}
+
+/* PTX ISA, "Sub-byte Types": .b6p2x16 has an element in the low bits of each byte of shared memory. */
+static void pack_u6(uint8_t *bytes, size_t size)
+{
+    for (size_t group = 0; group < size / 3; group++) {
+        uint32_t bits = 0;
+        for (unsigned i = 0; i < 4; i++)
+            bits |= (bytes[4 * group + i] & 63u) << 6 * i;
+        memcpy(bytes + 3 * group, &bits, 3);
+    }
+}
+
+void sb_tensor_convert(const SbTensorMap *map, bool is_load, uint8_t *bytes, size_t size)
+{
+    if (sb_tensor_converts(map, is_load))
+        (is_load ? round_to_tf32 : pack_u6)(bytes, size);
+}
+
+static const char *find_operation(const SbMnemonic *mnemonic)
+{
+    static const char *const operations[] = {"add", "min", "max", "inc", "dec", "and", "or", "xor"};
+    for (size_t i = 0; i < G_N_ELEMENTS(operations); i++)
+        if (sb_mnemonic_has(mnemonic, operations[i]))
+            return operations[i];
+    return NULL;
+}
+
+static bool decode_as_atom(const char *operation, const char *type, bool global, SbAtomicOp *op)
+{
+    char mnemonic[32];
+    bool is_bitwise = strstr("and or xor", operation);
+    bool is_half = g_str_has_suffix(type, "f16");
+    if (is_bitwise && type[0] == 'f')
+        return false;
+    g_snprintf(mnemonic, sizeof mnemonic, "atom.%s%s.%c%s", operation, is_half ? ".noftz" : "",
+               is_bitwise ? 'b' : type[0], type + 1);
+    return sb_atomic_decode(mnemonic, global, op);
+}
+
+bool sb_bulk_reduction_decode(const char *mnemonic, SbAtomicOp *op)
+{
+    SbMnemonic parsed;
+    if (!sb_mnemonic_parse(mnemonic, "shared|L2", &parsed))
+        return false;
+    const char *operation = find_operation(&parsed);
+    const SbScalar *type = sb_mnemonic_modifiers(&parsed).types[0];
+    return operation && type && decode_as_atom(operation, type->name, true, op);
+}
+
+bool sb_tensor_reduction_decode(const char *mnemonic, SbTensorType type, SbAtomicOp *op)
+{
+    static const char *const names[SB_TENSOR_TYPE_COUNT] = {
+        [SB_TENSOR_U32] = "u32",     [SB_TENSOR_I32] = "s32",  [SB_TENSOR_U64] = "u64",      [SB_TENSOR_I64] = "s64",
+        [SB_TENSOR_F16] = "f16",     [SB_TENSOR_F32] = "f32",  [SB_TENSOR_F64] = "f64",      [SB_TENSOR_BF16] = "bf16",
+        [SB_TENSOR_F32_FTZ] = "f32", [SB_TENSOR_TF32] = "f32", [SB_TENSOR_TF32_FTZ] = "f32",
+    };
+    SbMnemonic parsed;
+    if (!names[type] || !sb_mnemonic_parse(mnemonic, "shared|global|L2", &parsed))
+        return false;
+    const char *operation = find_operation(&parsed);
+    bool flushes = type != SB_TENSOR_F32 && type != SB_TENSOR_TF32;
+    return operation && decode_as_atom(operation, names[type], flushes, op);
+}
