@@ -1,22 +1,58 @@
+/* The signals are blocked in every thread, and one thread waits for them. A handler would not do, since a library can
+ * replace it. NVRTC does so while it compiles: its own calls exit(), which loses the reports, and deadlocks if the
+ * signal came during malloc. */
 #include "base/interrupt.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stddef.h>
 
 static atomic_bool interrupted;
 
-static void on_signal(int number)
+static sigset_t interrupts(void)
 {
-    (void)number;
-    interrupted = true;
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGINT);
+    sigaddset(&set, SIGTERM);
+    return set;
+}
+
+/* From here on they kill, if they come to the calling thread. */
+static void restore_defaults(void)
+{
+    sigset_t set = interrupts();
+    signal(SIGINT, SIG_DFL);
+    signal(SIGTERM, SIG_DFL);
+    pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+}
+
+static void *await_interrupts(void *unused)
+{
+    sigset_t set = interrupts(), seen;
+    sigemptyset(&seen);
+    int number = SIGTERM;
+    while (sigwait(&set, &number) == 0 && !sigismember(&seen, number)) {
+        sigaddset(&seen, number);
+        interrupted = true;
+    }
+    restore_defaults();
+    raise(number);
+    return unused;
 }
 
 void sb_interrupt_install(void)
 {
-    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESETHAND | SA_RESTART};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
+    sigset_t set = interrupts();
+    pthread_t thread;
+    pthread_sigmask(SIG_BLOCK, &set, NULL);
+    /* The mask outlasts exec, and the programs that we start must get their signals. */
+    pthread_atfork(NULL, NULL, restore_defaults);
+    if (pthread_create(&thread, NULL, await_interrupts, NULL) == 0)
+        pthread_detach(thread);
+    else
+        restore_defaults();
     /* Were it inherited as ignored, we could not learn how a child ended. */
     signal(SIGCHLD, SIG_DFL);
 }

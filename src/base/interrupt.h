@@ -3,5 +3,6 @@
 
 #include <stdbool.h>
 
+/* Call it before there are other threads, since they must inherit its signal mask. It starts one. */
 void sb_interrupt_install(void);
 bool sb_interrupted(void);

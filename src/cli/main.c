@@ -66,8 +66,8 @@ int main(int argc, char **argv)
     }
     if (argc == 3 && strcmp(argv[1], "--gpu-worker") == 0)
         return sb_worker_serve((int)g_ascii_strtoll(argv[2], NULL, 10));
-    sb_interrupt_install();
     sb_reaper_start();
+    sb_interrupt_install();
     /* A limit on the size of files is then an error like a full disk. */
     signal(SIGXFSZ, SIG_IGN);
     SbExit status = dispatch(argv + 1);

@@ -1,6 +1,8 @@
 /* The command, its worker, its compiler or the driver gives out. */
+#include <fcntl.h>
 #include <glib/gstdio.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "faults/victim.h"
 
@@ -35,6 +37,72 @@ static void a_compilers_stages_and_files_go_with_the_run(void)
         g_assert_cmpint(await_exit(run), ==, SIGNALS[i] == SIGTERM ? 2 : KILLED);
         assert_nothing_left(project);
     }
+}
+
+/* Starts a run, and holds it inside NVRTC with a lease on a header, until `*lease` is closed. 0 without leases. */
+static GPid start_and_hold_in_nvrtc(Project *project, int *lease)
+{
+    const char *header = scratch_write(project->scratch, "held.h", "", -1);
+    project_edit(project, "sum.yaml", "runs: 8",
+                 sb_pool_printf(project->pool, "runs: 8\noptions: ['--pre-include=%s']", header));
+    *lease = open(header, O_RDONLY | O_CLOEXEC);
+    /* The holder is sent a signal, and this one does nothing. */
+    if (fcntl(*lease, F_SETSIG, SIGURG) != 0 || fcntl(*lease, F_SETLEASE, F_WRLCK) != 0) {
+        g_test_skip("the temporary folder's file system has no leases");
+        close(*lease);
+        return 0;
+    }
+    GPid run = project_start(project, victim_line(project, "", "--backend sim"));
+    AWAIT(fcntl(*lease, F_GETLEASE) != F_WRLCK);
+    return run;
+}
+
+/* Returns once the process has taken the signal, since two that are pending count as one. */
+static void deliver(Project *project, GPid pid, int number)
+{
+    const char *status = sb_pool_printf(project->pool, "/proc/%d/status", pid);
+    kill(pid, number);
+    AWAIT(g_regex_match_simple("ShdPnd:\\s0+$", project_text(project, status), G_REGEX_MULTILINE, 0));
+}
+
+/* NVRTC installs handlers of its own while it compiles. */
+static void an_interrupt_inside_nvrtc_is_still_ours(void)
+{
+    static const int interrupts[] = {SIGINT, SIGTERM};
+    for (size_t i = 0; i < G_N_ELEMENTS(interrupts); i++) {
+        g_autoptr(Project) project = victim_project();
+        int lease;
+        GPid run = start_and_hold_in_nvrtc(project, &lease);
+        if (!run)
+            return;
+        deliver(project, run, interrupts[i]);
+        close(lease);
+        g_assert_cmpint(await_exit(run), ==, 2);
+        assert_contains(project_result(project, RESULT)->problems[0], "interrupted");
+        assert_nothing_left(project);
+    }
+}
+
+static void a_second_interrupt_kills(void)
+{
+    g_autoptr(Project) project = victim_project();
+    int lease;
+    GPid run = start_and_hold_in_nvrtc(project, &lease);
+    if (!run)
+        return;
+    deliver(project, run, SIGINT);
+    kill(run, SIGINT);
+    g_assert_cmpint(await_exit(run), ==, KILLED);
+    close(lease);
+    assert_nothing_left(project);
+}
+
+static void a_traced_program_starts_with_no_signal_blocked(void)
+{
+    g_autoptr(Project) project = project_new();
+    const char *line = sb_pool_printf(project->pool, "env '%s' samebits trace -- grep SigBlk /proc/self/status",
+                                      idle_driver_setting(project));
+    assert_contains(project_spawn(project, line)->out, "SigBlk:\t0000000000000000");
 }
 
 static void a_killed_compiler_is_not_blamed_on_the_source(void)
@@ -164,6 +232,9 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     ADD_TEST(a_compilers_stages_and_files_go_with_the_run);
+    ADD_TEST(an_interrupt_inside_nvrtc_is_still_ours);
+    ADD_TEST(a_second_interrupt_kills);
+    ADD_TEST(a_traced_program_starts_with_no_signal_blocked);
     ADD_TEST(a_killed_compiler_is_not_blamed_on_the_source);
     ADD_TEST(a_sanitizer_counts_only_if_it_finishes_its_log);
     g_test_add_data_func("/killed-at-any-moment/sim", "--backend sim",

@@ -16,13 +16,16 @@ static const char *mark_of(Project *project)
     return sb_pool_printf(project->pool, "SAMEBITS_CACHE=%s", scratch_path(project->scratch, "disk/cache"));
 }
 
-const char *victim_line(Project *project, const char *settings, const char *options)
+const char *idle_driver_setting(Project *project)
 {
     g_autofree char *build = g_path_get_dirname(program_path());
-    return sb_pool_printf(project->pool,
-                          "env '%s' TMPDIR=disk/tmp 'LD_LIBRARY_PATH=%s/tests/faults' %s "
-                          "samebits run sum.yaml --json " RESULT " %s",
-                          mark_of(project), build, settings, options);
+    return sb_pool_printf(project->pool, "LD_LIBRARY_PATH=%s/tests/faults", build);
+}
+
+const char *victim_line(Project *project, const char *settings, const char *options)
+{
+    return sb_pool_printf(project->pool, "env '%s' TMPDIR=disk/tmp '%s' %s samebits run sum.yaml --json " RESULT " %s",
+                          mark_of(project), idle_driver_setting(project), settings, options);
 }
 
 const SbResult *victim_run(Project *project, const char *options)

@@ -9,6 +9,8 @@
 
 Project *victim_project(void);
 
+/* The NAME=VALUE that gives a process the idle driver. */
+const char *idle_driver_setting(Project *project);
 /* `settings` are NAME=VALUE words for the environment. */
 const char *victim_line(Project *project, const char *settings, const char *options);
 /* An undisturbed run, with the exit status 1 that the race earns it. */

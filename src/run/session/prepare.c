@@ -72,6 +72,9 @@ GArray *sb_session_prepare(SbSession *session, const char *first_device)
     if (open_machine(session, &error))
         for (size_t i = 0; i < session->experiment_count; i++)
             plan_variants(session, session->experiments[i], tasks);
+    /* An interrupt while the worker starts says nothing against the GPU. */
+    if (sb_interrupted())
+        g_clear_error(&error);
     sb_session_problem(session, &error);
     g_autoptr(GArray) ready = compile_tasks(session, tasks);
 
