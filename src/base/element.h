@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+/* Records store these numbers, so a new type goes last. */
 typedef enum {
     SB_F16,
     SB_BF16,
@@ -16,6 +17,8 @@ typedef enum {
     SB_U32,
     SB_I64,
     SB_U64,
+    SB_E4M3, /* has no infinity, and one NaN of each sign */
+    SB_E5M2,
     SB_TYPE_COUNT,
 } SbType;
 

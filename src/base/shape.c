@@ -11,18 +11,25 @@ bool sb_shape_read(const SbShape *shape, const json_t *json, void *value, SbCode
     return shape->read(shape, json, value, codec, error);
 }
 
+static json_t *write_items(const SbShape *shape, const char *items, size_t count, SbCodec *codec)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, sb_shape_write(shape, items + i * shape->size, codec));
+    return array;
+}
+
 static json_t *write_field(const SbField *field, const char *parent, SbCodec *codec)
 {
     if (field->kind == SB_FIELD_VALUE || field->kind == SB_FIELD_INLINE)
         return sb_shape_write(field->shape, parent + field->offset, codec);
+    if (field->kind == SB_FIELD_FIXED)
+        return write_items(field->shape, parent + field->offset, field->count_offset, codec);
     const char *target;
     memcpy(&target, parent + field->offset, sizeof target);
     if (field->kind == SB_FIELD_POINTER)
         return target ? sb_shape_write(field->shape, target, codec) : NULL;
-    json_t *array = json_array();
-    for (size_t i = 0; i < *(const size_t *)(parent + field->count_offset); i++)
-        json_array_append_new(array, sb_shape_write(field->shape, target + i * field->shape->size, codec));
-    return array;
+    return write_items(field->shape, target, *(const size_t *)(parent + field->count_offset), codec);
 }
 
 json_t *sb_struct_write(const SbShape *shape, const void *value, SbCodec *codec)
@@ -38,6 +45,17 @@ json_t *sb_struct_write(const SbShape *shape, const void *value, SbCodec *codec)
     return object;
 }
 
+static bool read_items(const SbShape *shape, const json_t *json, char *items, size_t count, SbCodec *codec,
+                       GError **error)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!sb_shape_read(shape, json_array_get(json, i), items + i * shape->size, codec, error)) {
+            g_prefix_error(error, "item %zu: ", i);
+            return false;
+        }
+    return true;
+}
+
 static bool read_array(const SbField *field, const json_t *json, char *parent, SbCodec *codec, GError **error)
 {
     if (!json_is_array(json))
@@ -49,18 +67,15 @@ static bool read_array(const SbField *field, const json_t *json, char *parent, S
         return sb_fail(error, SB_NOWHERE, "there is too little memory for %zu items", count);
     memcpy(parent + field->offset, &items, sizeof items);
     *(size_t *)(parent + field->count_offset) = count;
-    for (size_t i = 0; i < count; i++)
-        if (!sb_shape_read(field->shape, json_array_get(json, i), items + i * field->shape->size, codec, error)) {
-            g_prefix_error(error, "item %zu: ", i);
-            return false;
-        }
-    return true;
+    return read_items(field->shape, json, items, count, codec, error);
 }
 
 static bool read_field(const SbField *field, const json_t *json, char *parent, SbCodec *codec, GError **error)
 {
     if (field->kind == SB_FIELD_VALUE || field->kind == SB_FIELD_INLINE)
         return sb_shape_read(field->shape, json, parent + field->offset, codec, error);
+    if (field->kind == SB_FIELD_FIXED)
+        return read_items(field->shape, json, parent + field->offset, field->count_offset, codec, error);
     if (field->kind == SB_FIELD_POINTER) {
         void *target = sb_pool_alloc(codec->pool, 1, field->shape->size);
         memcpy(parent + field->offset, &target, sizeof target);

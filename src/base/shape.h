@@ -18,6 +18,7 @@ typedef enum {
     SB_FIELD_VALUE,
     SB_FIELD_POINTER, /* left out when NULL */
     SB_FIELD_ARRAY,   /* a pointer, and a size_t at `count_offset` */
+    SB_FIELD_FIXED,   /* an array within the struct, of as many items as `count_offset` says */
     SB_FIELD_INLINE,  /* a struct whose fields stand among its parent's */
 } SbFieldKind;
 
@@ -71,6 +72,8 @@ bool sb_flags_read(const SbShape *shape, const json_t *json, void *value, SbCode
 #define SB_POINTER(Type, member, shape) {#member, &(shape), offsetof(Type, member), SB_FIELD_POINTER, 0}
 #define SB_INLINED(Type, member, shape) {#member, &(shape), offsetof(Type, member), SB_FIELD_INLINE, 0}
 #define SB_ARRAY(Type, member, count, shape) SB_NAMED_ARRAY(#member, Type, member, count, shape)
+#define SB_FIXED_ARRAY(Type, member, shape) \
+    {#member, &(shape), offsetof(Type, member), SB_FIELD_FIXED, G_N_ELEMENTS(((Type *)0)->member)}
 #define SB_NAMED_ARRAY(name, Type, member, count, shape) \
     {name, &(shape), offsetof(Type, member), SB_FIELD_ARRAY, offsetof(Type, count)}
 /* clang-format on */

@@ -33,29 +33,37 @@ static int64_t sign_extend(SbType type, uint64_t bits)
     return (int64_t)(bits << spare) >> spare;
 }
 
-static double narrow_value(int fraction_bits, uint64_t bits)
+/* The bits of a narrow float that are not its sign. */
+static int magnitude_mask(SbType type)
 {
-    int top = 0x7fff >> fraction_bits, exponent = (int)(bits & 0x7fff) >> fraction_bits;
+    return (1 << (8 * sb_type_info(type)->size - 1)) - 1;
+}
+
+static double narrow_value(SbType type, uint64_t bits)
+{
+    int fraction_bits = (int)sb_type_info(type)->fraction_bits, mask = magnitude_mask(type);
+    int top = mask >> fraction_bits, exponent = ((int)bits & mask) >> fraction_bits;
     int one = 1 << fraction_bits, fraction = (int)bits & (one - 1);
-    double magnitude = exponent == top
-                           ? (fraction ? NAN : INFINITY)
-                           : ldexp(exponent ? one + fraction : fraction, MAX(exponent, 1) - top / 2 - fraction_bits);
-    return bits & 0x8000 ? -magnitude : magnitude;
+    double magnitude = ldexp(exponent ? one + fraction : fraction, MAX(exponent, 1) - top / 2 - fraction_bits);
+    if (exponent == top && (type != SB_E4M3 || fraction == one - 1))
+        magnitude = fraction ? NAN : INFINITY;
+    return bits & (mask + 1) ? -magnitude : magnitude;
 }
 
 /* Rounds once, straight from the double: going through a float would round twice. */
-static uint64_t narrow_bits(int fraction_bits, double value)
+static uint64_t narrow_bits(SbType type, double value)
 {
+    int fraction_bits = (int)sb_type_info(type)->fraction_bits, mask = magnitude_mask(type);
     if (isnan(value))
-        return 0x7fff;
-    int top = 0x7fff >> fraction_bits, bias = top / 2;
-    uint64_t sign = signbit(value) ? 0x8000 : 0, infinity = (uint64_t)top << fraction_bits;
+        return mask;
+    int top = mask >> fraction_bits, bias = top / 2;
+    uint64_t sign = signbit(value) ? mask + 1 : 0, overflow = type == SB_E4M3 ? mask - 1 : top << fraction_bits;
     if (isinf(value))
-        return sign | infinity;
+        return sign | overflow;
     int exponent = value == 0 ? 1 - bias : MAX(ilogb(value), 1 - bias);
     uint64_t significand = (uint64_t)nearbyint(ldexp(fabs(value), fraction_bits - exponent));
     uint64_t bits = ((uint64_t)(exponent + bias - 1) << fraction_bits) + significand;
-    return sign | MIN(bits, infinity);
+    return sign | MIN(bits, overflow);
 }
 
 typedef union {
@@ -71,7 +79,7 @@ double sb_element_value(SbType type, uint64_t bits)
     if (type == SB_F64)
         return (Scalar){.bits = bits}.f64;
     if (sb_type_is_float(type))
-        return narrow_value((int)sb_type_info(type)->fraction_bits, bits);
+        return narrow_value(type, bits);
     return sb_type_info(type)->is_signed ? (double)sign_extend(type, bits) : (double)bits;
 }
 
@@ -81,7 +89,7 @@ uint64_t sb_float_bits(SbType type, double value)
         return (uint32_t)(Scalar){.f32 = (float)value}.bits;
     if (type == SB_F64)
         return (Scalar){.f64 = value}.bits;
-    return narrow_bits((int)sb_type_info(type)->fraction_bits, value);
+    return narrow_bits(type, value);
 }
 
 char *sb_element_text(SbType type, uint64_t bits)

@@ -32,6 +32,16 @@ typedef struct {
     uint32_t offset, size; /* in the kernel's parameter block */
 } SbParam;
 
+enum { SB_CLUSTER_ARCH = 90, SB_MOST_CLUSTER_BLOCKS = 16 };
+
+/* PTX ISA, "Cluster Dimension Directives". */
+typedef struct {
+    SbDim required;            /* .reqnctapercluster; zeros if free */
+    uint32_t most_blocks;      /* .maxclusterrank; 0 if free */
+    bool is_explicit;          /* .explicitcluster */
+    bool grid_counts_clusters; /* .blocksareclusters: the driver is given the grid in clusters */
+} SbClusterDirectives;
+
 typedef struct {
     const char *entry; /* the symbol, mangled or not */
     SbParam *params;
@@ -40,6 +50,7 @@ typedef struct {
     uint32_t registers;   /* of a thread, as ptxas allots them; 0 if not known */
     uint32_t max_threads; /* .maxntid's product; 0 if free */
     SbDim required_block; /* .reqntid; zeros if free */
+    SbClusterDirectives clusters;
 } SbKernel;
 
 /* A __device__ or __constant__ variable that the module defines. */

@@ -44,13 +44,16 @@ SbDerivedTolerance sb_tolerance_derive(SbToleranceFacts facts)
     /* The sizes cannot tell an elementwise operation from a matrix product or a normalisation of rows, so allow for the
      * depth that those would have. They accumulate in f32 or better, which keeps this small for the narrow types. */
     double depth = sqrt(facts.input_counts[0] * fmax(1, facts.input_counts[1] / outputs));
-    double epsilon = ldexp(1, -(int)sb_type_info(facts.type)->fraction_bits);
+    /* Nothing accumulates in 8 bits. Such a result is a sum in f16 or better, which may then round one step apart. */
+    bool is_fp8 = sb_width(facts.type) == 8;
+    double epsilon = ldexp(1, -(int)sb_type_info(is_fp8 ? SB_F16 : facts.type)->fraction_bits);
     double rtol = fmax(epsilon * (4 + 2 * sqrt(fan_in)), fmin(epsilon, FLT_EPSILON) * 2 * sqrt(depth));
     rtol = fmin(rtol, MOST_RTOL);
 
     /* Subnormal results have no relative accuracy, so a few steps are always allowed. */
-    SbDerivedTolerance derived = {.tolerance = {.atol = rtol * size, .rtol = rtol, .ulp = 4}};
-    bool hides_a_term = fan_in > 1 && facts.input_rms > 0 && rtol * (size + facts.most) > facts.input_rms;
+    SbDerivedTolerance derived = {.tolerance = {.atol = rtol * size, .rtol = rtol, .ulp = is_fp8 ? 1 : 4}};
+    double step = is_fp8 ? ldexp(facts.most, -(int)sb_type_info(facts.type)->fraction_bits) : 0;
+    bool hides_a_term = fan_in > 1 && facts.input_rms > 0 && fmax(step, rtol * (size + facts.most)) > facts.input_rms;
     snprintf(derived.basis, sizeof derived.basis, "derived for %s, %.0f input%s per output, values near %.2g%s",
              sb_type_info(facts.type)->name, fan_in, fan_in == 1 ? "" : "s", size,
              hides_a_term ? "; a lost input could pass" : "");

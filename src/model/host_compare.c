@@ -29,8 +29,8 @@ SB_INLINE void count_values(SbType type, const SbComparison *comparison, uint32_
             largest = MAX(largest, size);
             tally->bins[SB_ABSOLUTE][sb_bin(sb_finite_value(type, size))]++;
         } else {
-            sums.nans += size > infinity;
-            sums.infinities += size == infinity;
+            sums.nans += sb_is_nan(type, size);
+            sums.infinities += size == infinity && !sb_is_nan(type, size);
             sums.zero_signs += bits == sign;
         }
     }

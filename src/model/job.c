@@ -21,12 +21,25 @@ SbCell *sb_job_next_cell(const SbJob *job, size_t *position)
     return index < job->cell_count ? &job->cells[index] : index == job->cell_count ? job->reference : NULL;
 }
 
+bool sb_launch_is_given(const SbLaunch *launch, uint32_t buffer)
+{
+    bool reaches = false;
+    for (size_t i = 0; i < launch->pointer_count; i++)
+        reaches |= launch->pointers[i].buffer == buffer;
+    for (size_t i = 0; i < launch->map_count; i++)
+        reaches |= launch->maps[i].base.buffer == buffer;
+    for (size_t i = 0; i < launch->stored_map_count; i++)
+        reaches |= launch->stored_maps[i].argument.base.buffer == buffer;
+    for (size_t i = 0; i < launch->texture_count; i++)
+        reaches |= launch->textures[i].base.buffer == buffer;
+    return reaches;
+}
+
 bool sb_cell_reaches(const SbCell *cell, uint32_t buffer)
 {
     for (size_t i = 0; i < cell->launch_count; i++)
-        for (size_t j = 0; j < cell->launches[i].pointer_count; j++)
-            if (cell->launches[i].pointers[j].buffer == buffer)
-                return true;
+        if (sb_launch_is_given(&cell->launches[i], buffer))
+            return true;
     return cell->buffers[buffer].symbol && !cell->buffers[buffer].symbol_unused;
 }
 

@@ -57,6 +57,13 @@ typedef struct {
     SbTensorMap map;
 } SbMapArgument;
 
+/* A map that a kernel takes by pointer. The backend writes it into a buffer once the buffers are restored, before the
+ * run's first launch. The parameter is one of the launch's `pointers`. */
+typedef struct {
+    SbMapArgument argument; /* its `param_offset` means nothing */
+    SbPointer home;
+} SbStoredMap;
+
 /* Eight bytes that it fills with the handle of a texture or a surface over that memory. */
 typedef struct {
     SbPointer base;
@@ -82,6 +89,8 @@ typedef struct {
     size_t map_count;
     SbTextureArgument *textures;
     size_t texture_count;
+    SbStoredMap *stored_maps;
+    size_t stored_map_count;
 } SbLaunch;
 
 typedef struct {
@@ -149,6 +158,8 @@ SbCoordinates sb_cell_coordinates(const SbCell *cell);
 const SbCell *sb_first_cell(const SbJob *job);
 /* The cells that run, and then the reference; NULL after the last. Start with `*position` at 0. */
 SbCell *sb_job_next_cell(const SbJob *job, size_t *position);
+/* Whether the launch is passed the buffer: as a pointer, or behind a tensor map, a texture or a surface. */
+bool sb_launch_is_given(const SbLaunch *launch, uint32_t buffer);
 /* Whether the cell's launches are passed the buffer, or use it as a module variable. */
 bool sb_cell_reaches(const SbCell *cell, uint32_t buffer);
 /* Whether its cells have more than one block size. */

@@ -8,7 +8,11 @@ static const SbShape location = SB_STRUCT_SHAPE(SbLocation, location_fields);
 static const SbField param_fields[] = {SB_SCALAR(SbParam, offset), SB_SCALAR(SbParam, size)};
 static const SbShape param = SB_STRUCT_SHAPE(SbParam, param_fields);
 
-static const SbField kernel_fields[] = {SB_SCALAR(SbKernel, entry), SB_ARRAY(SbKernel, params, param_count, param)};
+static const SbField kernel_fields[] = {
+    SB_SCALAR(SbKernel, entry),
+    SB_ARRAY(SbKernel, params, param_count, param),
+    SB_SCALAR(SbKernel, clusters.grid_counts_clusters),
+};
 static const SbShape kernel = SB_STRUCT_SHAPE(SbKernel, kernel_fields);
 
 static const SbField variable_fields[] = {
@@ -56,6 +60,46 @@ static const SbField pointer_fields[] = {
 };
 static const SbShape pointer = SB_STRUCT_SHAPE(SbPointer, pointer_fields);
 
+static const SbField map_fields[] = {
+    SB_VALUE(SbMapArgument, base, pointer),
+    SB_VALUE(SbMapArgument, map.type, sb_shape_int),
+    SB_SCALAR(SbMapArgument, map.rank),
+    SB_FIXED_ARRAY(SbMapArgument, map.shape, sb_shape_u64),
+    SB_FIXED_ARRAY(SbMapArgument, map.strides, sb_shape_u64),
+    SB_FIXED_ARRAY(SbMapArgument, map.box, sb_shape_u32),
+    SB_FIXED_ARRAY(SbMapArgument, map.element_strides, sb_shape_u32),
+    SB_VALUE(SbMapArgument, map.interleave, sb_shape_int),
+    SB_VALUE(SbMapArgument, map.swizzle, sb_shape_int),
+    SB_SCALAR(SbMapArgument, map.fills_nan),
+    SB_SCALAR(SbMapArgument, map.is_im2col),
+    SB_FIXED_ARRAY(SbMapArgument, map.lower_corner, sb_shape_int),
+    SB_FIXED_ARRAY(SbMapArgument, map.upper_corner, sb_shape_int),
+    SB_SCALAR(SbMapArgument, map.channels),
+    SB_SCALAR(SbMapArgument, map.pixels),
+};
+static const SbShape map = SB_STRUCT_SHAPE(SbMapArgument, map_fields);
+
+static const SbField stored_map_fields[] = {SB_VALUE(SbStoredMap, argument, map), SB_VALUE(SbStoredMap, home, pointer)};
+static const SbShape stored_map = SB_STRUCT_SHAPE(SbStoredMap, stored_map_fields);
+
+static const SbField texture_fields[] = {
+    SB_VALUE(SbTextureArgument, base, pointer),
+    SB_VALUE(SbTextureArgument, texture.geometry, sb_shape_int),
+    SB_VALUE(SbTextureArgument, texture.type, sb_shape_type),
+    SB_SCALAR(SbTextureArgument, texture.channels),
+    SB_SCALAR(SbTextureArgument, texture.width),
+    SB_SCALAR(SbTextureArgument, texture.height),
+    SB_SCALAR(SbTextureArgument, texture.depth),
+    SB_SCALAR(SbTextureArgument, texture.pitch),
+    SB_SCALAR(SbTextureArgument, texture.is_surface),
+    SB_FIXED_ARRAY(SbTextureArgument, texture.edges, sb_shape_int),
+    SB_FIXED_ARRAY(SbTextureArgument, texture.border, sb_shape_u32), /* as bits */
+    SB_SCALAR(SbTextureArgument, texture.interpolates),
+    SB_SCALAR(SbTextureArgument, texture.normalized_coordinates),
+    SB_SCALAR(SbTextureArgument, texture.normalized_values),
+};
+static const SbShape texture = SB_STRUCT_SHAPE(SbTextureArgument, texture_fields);
+
 static const SbField launch_fields[] = {
     SB_VALUE(SbLaunch, at, location),
     SB_SCALAR(SbLaunch, name),
@@ -64,9 +108,14 @@ static const SbField launch_fields[] = {
     SB_SCALAR(SbLaunch, shared),
     SB_SCALAR(SbLaunch, repeat),
     SB_SCALAR(SbLaunch, cooperative),
+    SB_VALUE(SbLaunch, cluster, sb_shape_dim),
+    SB_SCALAR(SbLaunch, dependent),
     SB_SCALAR(SbLaunch, kernel),
     SB_SCALAR(SbLaunch, params),
     SB_ARRAY(SbLaunch, pointers, pointer_count, pointer),
+    SB_ARRAY(SbLaunch, maps, map_count, map),
+    SB_ARRAY(SbLaunch, textures, texture_count, texture),
+    SB_ARRAY(SbLaunch, stored_maps, stored_map_count, stored_map),
 };
 static const SbShape launch = SB_STRUCT_SHAPE(SbLaunch, launch_fields);
 

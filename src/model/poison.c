@@ -22,7 +22,7 @@ SbPattern sb_pattern_poison(SbType type, uint32_t buffer, uint64_t poison)
     if (info->fraction_bits) {
         uint64_t unit = UINT64_C(1) << info->fraction_bits;
         mask = unit / 2 - 1;
-        nan = sign - unit / 2;
+        nan = type == SB_E4M3 ? sign - 1 : sign - unit / 2;
         huge = sign - 2 * unit;
         one = sign / 2 - unit;
     }

@@ -68,7 +68,12 @@ SB_INLINE unsigned sb_width(SbType type)
         return 64;
     if (type == SB_F32 || type == SB_I32 || type == SB_U32)
         return 32;
-    return type == SB_I8 || type == SB_U8 ? 8 : 16;
+    return type == SB_I8 || type == SB_U8 || type == SB_E4M3 || type == SB_E5M2 ? 8 : 16;
+}
+
+SB_INLINE bool sb_is_float(SbType type)
+{
+    return type <= SB_F64 || type == SB_E4M3 || type == SB_E5M2;
 }
 
 SB_INLINE uint64_t sb_sign_bit(SbType type)
@@ -76,16 +81,24 @@ SB_INLINE uint64_t sb_sign_bit(SbType type)
     return (uint64_t)1 << (sb_width(type) - 1);
 }
 
+/* The least magnitude that is not finite. In e4m3 that is the NaN. */
 SB_INLINE uint64_t sb_infinity_bits(SbType type)
 {
+    if (sb_width(type) == 8)
+        return type == SB_E4M3 ? 0x7f : 0x7c;
     return type == SB_F16 ? 0x7c00 : type == SB_BF16 ? 0x7f80 : type == SB_F32 ? 0x7f800000 : 0x7ff0000000000000;
+}
+
+SB_INLINE bool sb_is_nan(SbType type, uint64_t bits)
+{
+    return sb_is_float(type) && (bits & ~sb_sign_bit(type)) >= sb_infinity_bits(type) + (type != SB_E4M3);
 }
 
 /* A number that grows with the element's value, by one for each representable step. Both zeros have the same. */
 SB_INLINE uint64_t sb_rank(SbType type, uint64_t bits)
 {
     uint64_t sign = sb_sign_bit(type);
-    if (type <= SB_F64)
+    if (sb_is_float(type))
         return bits & sign ? sign - (bits ^ sign) : sign + bits;
     return type == SB_I8 || type == SB_I16 || type == SB_I32 || type == SB_I64 ? bits ^ sign : bits;
 }
@@ -97,7 +110,7 @@ SB_INLINE double sb_finite_value(SbType type, uint64_t bits)
         memcpy(&wide, &bits, sizeof wide);
         return wide;
     }
-    if (type > SB_F64) {
+    if (!sb_is_float(type)) {
         uint64_t rank = sb_rank(type, bits), zero = sb_rank(type, 0);
         return rank >= zero ? (double)(rank - zero) : -(double)(zero - rank);
     }
@@ -106,9 +119,12 @@ SB_INLINE double sb_finite_value(SbType type, uint64_t bits)
         word <<= 16;
     if (type == SB_F16)
         word = (word & 0x8000) << 16 | (word & 0x7fff) << 13;
+    if (sb_width(type) == 8)
+        word = (word & 0x80) << 24 | (word & 0x7f) << (type == SB_E4M3 ? 20 : 21);
     float value;
     memcpy(&value, &word, sizeof value);
-    return type == SB_F16 ? value * 0x1p112 : value;
+    /* A short exponent has a smaller bias. */
+    return type == SB_E4M3 ? value * 0x1p120 : type == SB_F16 || type == SB_E5M2 ? value * 0x1p112 : value;
 }
 
 /* The exponent and the top two bits of the significand. */
@@ -136,9 +152,9 @@ SB_INLINE void sb_measure(SbType type, SbTolerance tolerance, SbWorst *element, 
     bins[SB_ABSOLUTE] = bins[SB_RELATIVE] = bins[SB_ULP] = -1;
     uint64_t got_size = element->got & ~sb_sign_bit(type), want_size = element->want & ~sb_sign_bit(type);
     uint64_t infinity = sb_infinity_bits(type);
-    if (type <= SB_F64 && (got_size >= infinity || want_size >= infinity)) {
-        bool any_nan = got_size > infinity || want_size > infinity;
-        element->outside = !(got_size > infinity && want_size > infinity);
+    if (sb_is_float(type) && (got_size >= infinity || want_size >= infinity)) {
+        bool any_nan = sb_is_nan(type, got_size) || sb_is_nan(type, want_size);
+        element->outside = !(sb_is_nan(type, got_size) && sb_is_nan(type, want_size));
         element->error = element->outside ? HUGE_VAL : 0;
         sums->nans += any_nan;
         sums->infinities += !any_nan;
@@ -153,7 +169,7 @@ SB_INLINE void sb_measure(SbType type, SbTolerance tolerance, SbWorst *element, 
     }
     double want = sb_finite_value(type, element->want), errors[SB_METRIC_COUNT];
     errors[SB_ULP] = sb_width(type) < 64 ? (double)(uint32_t)steps : (double)steps;
-    errors[SB_ABSOLUTE] = type <= SB_F64 ? fabs(sb_finite_value(type, element->got) - want) : errors[SB_ULP];
+    errors[SB_ABSOLUTE] = sb_is_float(type) ? fabs(sb_finite_value(type, element->got) - want) : errors[SB_ULP];
     errors[SB_RELATIVE] = want != 0 ? errors[SB_ABSOLUTE] / fabs(want) : 0;
     element->error = errors[SB_ABSOLUTE];
     element->outside = steps > tolerance.ulp && element->error > tolerance.atol + tolerance.rtol * fabs(want);

@@ -61,3 +61,17 @@ static inline unsigned sb_tensor_type_bits(SbTensorType type)
     static const uint8_t bits[SB_TENSOR_TYPE_COUNT] = {8, 16, 32, 32, 64, 64, 16, 32, 64, 16, 32, 32, 32, 4, 4, 6};
     return bits[type];
 }
+
+/* Completes the sentence "cuTensorMapEncodeTiled requires ...", or that of cuTensorMapEncodeIm2col. */
+typedef struct {
+    char text[200];
+} SbMapProblem;
+
+/* Whether the driver encodes the map for memory at `address`. `map` may hold anything. */
+bool sb_tensor_map_check(const SbTensorMap *map, uint64_t address, SbMapProblem *problem);
+/* The oldest GPU that has its type and swizzle: 90 for sm_90. */
+int sb_tensor_map_least_arch(const SbTensorMap *map);
+/* The bytes of global memory that dimension 0 takes. */
+uint64_t sb_tensor_map_row_size(const SbTensorMap *map);
+/* The bytes from the first element of a valid map to the end of its last; UINT64_MAX if that overflows. */
+uint64_t sb_tensor_map_extent(const SbTensorMap *map);

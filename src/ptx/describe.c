@@ -44,6 +44,7 @@ static bool describe_kernel(SbPool *pool, const SbPtxModule *module, const SbPtx
         .param_count = function->param_count,
         .max_threads = function->max_threads,
         .required_block = function->required_block,
+        .clusters = function->clusters,
     };
     uint64_t end = 0;
     for (size_t i = 0; i < function->param_count; i++) {

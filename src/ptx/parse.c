@@ -192,7 +192,14 @@ static void parse_tuning(SbPtxParser *parser, SbPtxFunction *function)
         } else if (sb_lexer_take(lexer, ".reqntid")) {
             function->required_block = parse_dimensions(parser);
         } else if (sb_lexer_take(lexer, ".reqnctapercluster")) {
-            function->uses_clusters = sb_dim_volume(parse_dimensions(parser)) > 1;
+            function->clusters.required = parse_dimensions(parser);
+            function->uses_clusters = sb_dim_volume(function->clusters.required) > 1;
+        } else if (sb_lexer_take(lexer, ".maxclusterrank")) {
+            function->clusters.most_blocks = sb_ptx_parse_count(parser, UINT32_MAX);
+        } else if (sb_lexer_take(lexer, ".explicitcluster")) {
+            function->clusters.is_explicit = true;
+        } else if (sb_lexer_take(lexer, ".blocksareclusters")) {
+            function->clusters.grid_counts_clusters = true;
         } else if (sb_lexer_take(lexer, ".pragma")) {
             skip_statement(lexer);
         } else {

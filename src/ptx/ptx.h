@@ -110,6 +110,7 @@ struct SbPtxFunction {
     uint32_t max_threads;        /* .maxntid's product, or 0 */
     SbDim required_block;        /* .reqntid, or zeros */
     bool uses_clusters;          /* it asks for clusters of more than one block */
+    SbClusterDirectives clusters;
 };
 
 typedef struct {

@@ -12,6 +12,7 @@ typedef struct {
     size_t index; /* of the parameter being packed */
     const SbParam *param;
     const SbParamType *type;
+    uint32_t map_alignment;
     GError **error;
 } Packer;
 
@@ -25,11 +26,23 @@ G_GNUC_PRINTF(3, 4) static bool refuse(const Packer *packer, const SbArgument *a
                    packer->type->text, problem);
 }
 
+/* Notes what the backend must fill in, since only it knows the buffers' addresses. */
 static void put_pointer(const Packer *packer, const SbArgument *argument, uint32_t offset)
 {
-    if (argument->kind == SB_ARGUMENT_BUFFER)
-        *SB_APPEND(packer->pool, packer->launch->pointers, packer->launch->pointer_count) =
-            (SbPointer){offset, argument->buffer, argument->byte_offset};
+    SbLaunch *launch = packer->launch;
+    SbPointer base = {offset, argument->buffer, argument->byte_offset};
+    if (argument->kind == SB_ARGUMENT_BUFFER) {
+        *SB_APPEND(packer->pool, launch->pointers, launch->pointer_count) = base;
+    } else if (argument->home) {
+        put_pointer(packer, argument->home, offset);
+        *SB_APPEND(packer->pool, launch->stored_maps, launch->stored_map_count) =
+            (SbStoredMap){{base, *argument->map}, launch->pointers[launch->pointer_count - 1]};
+    } else if (argument->map) {
+        *SB_APPEND(packer->pool, launch->maps, launch->map_count) = (SbMapArgument){base, *argument->map};
+    } else if (argument->texture) {
+        *SB_APPEND(packer->pool, launch->textures, launch->texture_count) =
+            (SbTextureArgument){base, *argument->texture};
+    }
 }
 
 static bool put_number(const Packer *packer, const SbArgument *argument, SbType type, uint32_t offset)
@@ -49,70 +62,125 @@ static bool put_number(const Packer *packer, const SbArgument *argument, SbType 
                   8 * sb_type_info(type)->size, argument->text);
 }
 
-/* C aligns a number to its size, and a struct to its strictest field. */
-static uint32_t alignment(const SbArgument *argument)
+static bool is_map_by_value(const SbArgument *argument)
 {
-    uint32_t strictest = argument->kind == SB_ARGUMENT_STRUCT   ? 1
-                         : argument->kind == SB_ARGUMENT_NUMBER ? sb_type_info(argument->type)->size
-                                                                : POINTER_SIZE;
+    return argument->map && !argument->home;
+}
+
+/* Of anything but a struct. */
+static uint32_t scalar_size(const SbArgument *argument)
+{
+    if (argument->kind == SB_ARGUMENT_NUMBER)
+        return sb_type_info(argument->type)->size;
+    return is_map_by_value(argument) ? SB_TENSOR_MAP_SIZE : POINTER_SIZE;
+}
+
+/* C aligns a number to its size, and a struct to its strictest field. */
+static uint32_t alignment(const Packer *packer, const SbArgument *argument)
+{
+    if (argument->kind != SB_ARGUMENT_STRUCT)
+        return is_map_by_value(argument) ? packer->map_alignment : scalar_size(argument);
+    uint32_t strictest = 1;
     for (size_t i = 0; i < argument->fields.count; i++) {
-        uint32_t field = alignment(&argument->fields.items[i]);
+        uint32_t field = alignment(packer, &argument->fields.items[i]);
         strictest = MAX(strictest, field);
     }
     return strictest;
 }
 
-static uint32_t aligned(uint32_t offset, const SbArgument *argument)
+static uint32_t aligned(const Packer *packer, uint32_t offset, const SbArgument *argument)
 {
-    uint32_t unit = alignment(argument);
+    uint32_t unit = alignment(packer, argument);
     return (offset + unit - 1) / unit * unit;
 }
 
-/* Moves `*offset` past the field. What lies beyond the parameter is only measured. */
+/* Moves `*offset` past the field. Without a block, it only measures. */
 static bool put_field(const Packer *packer, const SbArgument *field, uint32_t *offset)
 {
-    uint32_t start = *offset = aligned(*offset, field);
+    uint32_t start = *offset = aligned(packer, *offset, field);
     if (field->kind == SB_ARGUMENT_STRUCT) {
         for (size_t i = 0; i < field->fields.count; i++)
             if (!put_field(packer, &field->fields.items[i], offset))
                 return false;
-        *offset = aligned(*offset, field);
+        *offset = aligned(packer, *offset, field);
         return true;
     }
     if (field->kind == SB_ARGUMENT_NUMBER && !field->has_type)
         return refuse(packer, field, "a number in a struct needs its type, as in {i32: %s}", field->text);
-    *offset += alignment(field);
-    if (*offset > packer->param->size)
+    *offset += scalar_size(field);
+    if (!packer->block)
         return true;
     put_pointer(packer, field, packer->param->offset + start);
     return field->kind != SB_ARGUMENT_NUMBER || put_number(packer, field, field->type, packer->param->offset + start);
 }
 
+/* CUDA 12 aligns a CUtensorMap to 64 bytes, and CUDA 13 to 128. Where that moves a field, it changes the struct's size
+ * too, so the size tells which the kernel was compiled with. */
 static bool pack_struct(const Packer *packer, const SbArgument *argument)
 {
-    uint32_t size = 0;
     if (packer->type->passing == SB_PASSED_POINTER)
         return refuse(packer, argument, "it is a pointer, so give a buffer and not a struct");
-    return put_field(packer, argument, &size) &&
-           (size == packer->param->size ||
-            refuse(packer, argument, "the struct takes %u bytes, but its fields make %u", packer->param->size, size));
+    uint32_t sizes[2] = {0}, end = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
+        Packer trial = *packer;
+        trial.map_alignment = SB_TENSOR_MAP_ALIGNMENT << i;
+        trial.block = NULL;
+        if (!put_field(&trial, argument, &sizes[i]))
+            return false;
+        trial.block = packer->block;
+        if (sizes[i] == packer->param->size)
+            return put_field(&trial, argument, &end);
+    }
+    if (sizes[0] == sizes[1])
+        return refuse(packer, argument, "the struct takes %u bytes, but its fields make %u", packer->param->size,
+                      sizes[0]);
+    return refuse(packer, argument,
+                  "the struct takes %u bytes, but its fields make %u, or %u with tensor maps aligned as in CUDA 13",
+                  packer->param->size, sizes[0], sizes[1]);
 }
 
+static bool pack_map(const Packer *packer, const SbArgument *argument)
+{
+    bool takes_pointer = packer->param->size == POINTER_SIZE && packer->type->passing != SB_PASSED_VALUE;
+    if (takes_pointer && !argument->home)
+        return refuse(packer, argument, "it is a pointer, so the map must lie in a buffer; name one with stored_in");
+    if (packer->param->size == SB_TENSOR_MAP_SIZE && argument->home)
+        return refuse(packer, argument, "it takes the map by value, so leave out stored_in");
+    if (packer->param->size != scalar_size(argument))
+        return refuse(
+            packer, argument, "it takes %u bytes, but a tensor map has %d%s", packer->param->size, SB_TENSOR_MAP_SIZE,
+            packer->param->size > SB_TENSOR_MAP_SIZE ? "; {struct: [...]} passes a struct that holds one" : "");
+    put_pointer(packer, argument, packer->param->offset);
+    return true;
+}
+
+static bool pack_texture(const Packer *packer, const SbArgument *argument)
+{
+    const SbParamType *type = packer->type;
+    if (packer->param->size != POINTER_SIZE || type->passing == SB_PASSED_POINTER ||
+        (type->has_type && sb_type_is_float(type->type)))
+        return refuse(packer, argument, "it is not the 64-bit handle that %s gives", argument->text);
+    put_pointer(packer, argument, packer->param->offset);
+    return true;
+}
+
+/* Integers of one size are interchangeable, and an 8-bit float may travel as a byte. */
 static bool same_class(SbType a, SbType b)
 {
-    return a == b || (!sb_type_is_float(a) && !sb_type_is_float(b) && sb_type_info(a)->size == sb_type_info(b)->size);
+    unsigned size = sb_type_info(a)->size, floats = sb_type_is_float(a) + sb_type_is_float(b);
+    return a == b || (size == sb_type_info(b)->size && floats <= (size == 1));
 }
 
-/* Besides the same type with either sign: 16-bit floats as raw bits, and wide vectors that only move bytes. */
+/* Besides the same type with either sign: narrow floats as raw bits, and wide vectors that only move bytes. */
 static bool can_point_at(const SbParamType *pointer, SbType elements)
 {
     if (!pointer->has_type || same_class(pointer->type, elements))
         return true;
     unsigned lane_size = sb_type_info(pointer->type)->size, size = sb_type_info(elements)->size;
-    bool narrow_float = sb_type_is_float(elements) && size == 2;
+    bool narrow_float = sb_type_is_float(elements) && size <= 2;
     if (sb_type_is_float(pointer->type))
         return narrow_float && lane_size * pointer->lanes == WIDEST_ACCESS;
-    return pointer->lanes > 1 ? lane_size >= size : narrow_float && lane_size == size;
+    return pointer->lanes > 1 ? lane_size >= size : narrow_float && (lane_size == size || size == 1);
 }
 
 static bool pack_pointer(const Packer *packer, const SbArgument *argument)
@@ -170,6 +238,11 @@ static bool pack_number(const Packer *packer, const SbArgument *argument)
     return put_number(packer, argument, type, packer->param->offset);
 }
 
+static bool (*const packers[])(const Packer *packer, const SbArgument *argument) = {
+    [SB_ARGUMENT_NULL] = pack_pointer,  [SB_ARGUMENT_BUFFER] = pack_pointer, [SB_ARGUMENT_NUMBER] = pack_number,
+    [SB_ARGUMENT_STRUCT] = pack_struct, [SB_ARGUMENT_MAP] = pack_map,        [SB_ARGUMENT_TEXTURE] = pack_texture,
+};
+
 static bool fail_count(const SbSignature *signature, const SbLaunch *launch, GError **error)
 {
     size_t wanted = signature->kernel->param_count - signature->hidden_count;
@@ -198,9 +271,7 @@ bool sb_arguments_pack(SbPool *pool, const SbSignature *signature, const SbCell 
         const SbArgument *argument = &arguments->items[packer.index];
         packer.param = &kernel->params[packer.index];
         packer.type = &signature->params[packer.index];
-        if (!(argument->kind == SB_ARGUMENT_STRUCT   ? pack_struct
-              : argument->kind == SB_ARGUMENT_NUMBER ? pack_number
-                                                     : pack_pointer)(&packer, argument))
+        if (!packers[argument->kind](&packer, argument))
             return false;
     }
     launch->params = sb_pool_own_bytes(pool, g_bytes_new_static(packer.block, size));

@@ -8,7 +8,16 @@ enum {
     MOST_PARAMS = 32768,
 };
 
-enum { MAX_THREADS = 0x05, REQUIRED_THREADS = 0x10, PARAM = 0x17, REGISTER_COUNT = 0x2f, LARGE_PARAM = 0x45 };
+enum {
+    MAX_THREADS = 0x05,
+    REQUIRED_THREADS = 0x10,
+    PARAM = 0x17,
+    REGISTER_COUNT = 0x2f,
+    REQUIRED_CLUSTER = 0x3d,
+    EXPLICIT_CLUSTER = 0x3e,
+    MAX_CLUSTER_RANK = 0x3f,
+    LARGE_PARAM = 0x45,
+};
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SbCubin, sb_cubin_close)
 
@@ -21,7 +30,11 @@ static bool read_attribute(SbCubinAttribute attribute, SbKernel *kernel, GArray 
 {
     uint8_t kind = attribute.kind;
     uint32_t words[3];
-    if (kind != PARAM && kind != LARGE_PARAM && kind != MAX_THREADS && kind != REQUIRED_THREADS)
+    kernel->clusters.is_explicit |= kind == EXPLICIT_CLUSTER;
+    if (kind == MAX_CLUSTER_RANK && attribute.payload.size >= sizeof *words)
+        memcpy(&kernel->clusters.most_blocks, attribute.payload.data, sizeof *words);
+    if (attribute.payload.size == 0 || (kind != PARAM && kind != LARGE_PARAM && kind != MAX_THREADS &&
+                                        kind != REQUIRED_THREADS && kind != REQUIRED_CLUSTER))
         return true;
     if (attribute.payload.size < sizeof words)
         return false;
@@ -30,6 +43,8 @@ static bool read_attribute(SbCubinAttribute attribute, SbKernel *kernel, GArray 
         kernel->max_threads = words[0] * words[1] * words[2];
     } else if (kind == REQUIRED_THREADS) {
         kernel->required_block = (SbDim){words[0], words[1], words[2]};
+    } else if (kind == REQUIRED_CLUSTER) {
+        kernel->clusters.required = (SbDim){words[0], words[1], words[2]};
     } else {
         uint32_t ordinal = words[1] & 0xffff;
         if (ordinal >= MOST_PARAMS)
@@ -70,7 +85,7 @@ static bool read_kernel(SbPool *pool, const SbCubin *cubin, SbKernel *kernel)
         return false;
     GArray *params = sb_pool_own(pool, g_array_new(false, true, sizeof(SbParam)), (GDestroyNotify)g_array_unref);
     for (SbCubinAttribute attribute; sb_cubin_next_attribute(&rest, &attribute);)
-        if (attribute.payload.size > 0 && !read_attribute(attribute, kernel, params))
+        if (!read_attribute(attribute, kernel, params))
             return false;
     kernel->params = (SbParam *)(void *)params->data;
     kernel->param_count = params->len;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "experiment/compile/arguments.h"
+#include "experiment/compile/clusters.h"
 #include "experiment/compile/excerpt.h"
 #include "experiment/spec/suggest.h"
 
@@ -176,7 +177,8 @@ static bool link_launch(const SbLinker *linker, const SbUnit *unit, const SbCell
         g_hash_table_insert(linker->signatures, (void *)kernel, signature);
     }
     return sb_arguments_pack(linker->pool, signature, cell, launch, linker->error) &&
-           check_shape(linker, kernel, cell, launch);
+           check_shape(linker, kernel, cell, launch) &&
+           sb_link_cluster(linker->pool, kernel, cell, launch, linker->error);
 }
 
 static bool link_symbol(const SbLinker *linker, const SbCell *cell, SbBuffer *buffer)

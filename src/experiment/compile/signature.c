@@ -9,6 +9,8 @@ static const struct {
     {"double", SB_F64},
     {"(__)?half", SB_F16},
     {"(__)?nv_bfloat16", SB_BF16},
+    {"__nv_fp8_e4m3|(cutlass::|cute::)?float_e4m3_t", SB_E4M3},
+    {"__nv_fp8_e5m2|(cutlass::|cute::)?float_e5m2_t", SB_E5M2},
     {"signed char|int8_t|char(?=\\d)", SB_I8},
     {"unsigned char|uint8_t|uchar|bool", SB_U8},
     {"(signed )?short( int)?|int16_t", SB_I16},
@@ -33,7 +35,8 @@ static void find_scalar(const char *base, SbParamType *type)
         type->type = scalars[i].type;
     }
     int last = *base ? g_ascii_digit_value(base[strlen(base) - 1]) : 0;
-    type->lanes = type->has_type && last >= 1 && last <= 4 ? (unsigned)last : 1;
+    bool may_be_vector = type->has_type && type->type != SB_E4M3 && type->type != SB_E5M2;
+    type->lanes = may_be_vector && last >= 1 && last <= 4 ? (unsigned)last : 1;
     type->is_bool = strcmp(base, "bool") == 0;
 }
 

@@ -1,7 +1,6 @@
 /* A cell's launches: their shapes, and their arguments' values. */
 #include <inttypes.h>
 
-#include "experiment/plan/request.h"
 #include "experiment/plan/scope.h"
 
 enum { MOST_BLOCKS_X = INT32_MAX, MOST_BLOCKS_YZ = 65535, MOST_REPEATS = 1000000000 };
@@ -28,8 +27,25 @@ static bool plan_grid(SbCellScope *scope, const SbLaunchSpec *spec, SbLaunch *la
     return true;
 }
 
-static bool plan_pointer(SbCellScope *scope, const SbExpr *expr, const SbBuffer *buffer, SbArgument *argument)
+static bool plan_cluster(SbCellScope *scope, const SbDimSpec *spec, SbLaunch *launch)
 {
+    if (!spec->axes[0])
+        return true;
+    uint64_t sizes[3] = {1, 1, 1};
+    for (size_t axis = 0; axis < 3; axis++)
+        if (!sb_scope_count(scope, spec->axes[axis], "cluster", 1, SB_MOST_CLUSTER_BLOCKS, &sizes[axis]))
+            return false;
+    launch->cluster = (SbDim){sizes[0], sizes[1], sizes[2]};
+    return true;
+}
+
+bool sb_plan_pointer(SbCellScope *scope, const SbExpr *expr, const SbCell *cell, SbArgument *argument)
+{
+    int index = sb_scope_buffer(scope, sb_expr_leading_name(expr));
+    if (index < 0)
+        return sb_fail(scope->error, expr->at, "'%s' is not a buffer; write its name, or NAME + OFFSET", expr->text);
+    const SbBuffer *buffer = &cell->buffers[index];
+    argument->buffer = (uint32_t)index;
     SbCellScope offset_scope = *scope;
     offset_scope.pointer = buffer->name;
     SbValue value;
@@ -43,6 +59,15 @@ static bool plan_pointer(SbCellScope *scope, const SbExpr *expr, const SbBuffer 
     return true;
 }
 
+bool sb_plan_extent(SbCellScope *scope, const SbArgument *argument, const char *what, uint64_t size, const SbCell *cell)
+{
+    const SbBuffer *buffer = &cell->buffers[argument->buffer];
+    uint64_t available = sb_buffer_size(buffer) - (uint64_t)argument->byte_offset;
+    return size <= available ||
+           sb_fail(scope->error, argument->at, "%s spans %" PRIu64 " bytes, but %s has only %" PRIu64 "%s", what, size,
+                   buffer->name, available, argument->byte_offset ? " from that offset" : "");
+}
+
 static bool plan_arguments(SbCellScope *scope, const SbArgumentSpec *specs, size_t count, const SbCell *cell,
                            SbArguments *arguments);
 
@@ -54,14 +79,22 @@ static bool plan_argument(SbCellScope *scope, const SbArgumentSpec *spec, const 
         argument->text = "{struct: ...}";
         return plan_arguments(scope, spec->fields, spec->field_count, cell, &argument->fields);
     }
+    if (spec->map) {
+        argument->kind = SB_ARGUMENT_MAP;
+        argument->text = "{tensor_map: ...}";
+        return sb_plan_tensor_map(scope, spec->map, cell, argument);
+    }
+    if (spec->texture) {
+        argument->kind = SB_ARGUMENT_TEXTURE;
+        argument->text = spec->texture->is_surface ? "{surface: ...}" : "{texture: ...}";
+        return sb_plan_texture(scope, spec->texture, cell, argument);
+    }
     if (!spec->value)
         return true;
     argument->text = spec->value->text;
-    int buffer = sb_scope_buffer(scope, sb_expr_leading_name(spec->value));
-    if (buffer >= 0) {
+    if (sb_scope_buffer(scope, sb_expr_leading_name(spec->value)) >= 0) {
         argument->kind = SB_ARGUMENT_BUFFER;
-        argument->buffer = (uint32_t)buffer;
-        return plan_pointer(scope, spec->value, &cell->buffers[buffer], argument);
+        return sb_plan_pointer(scope, spec->value, cell, argument);
     }
     argument->kind = SB_ARGUMENT_NUMBER;
     if (!sb_scope_eval(scope, spec->value, &argument->number))
@@ -89,11 +122,12 @@ static bool plan_launch(SbCellScope *scope, const SbLaunchSpec *spec, const SbCe
         .block = cell->block,
         .repeat = 1,
         .cooperative = spec->cooperative,
+        .dependent = spec->dependent,
         .arguments = arguments,
     };
     uint64_t shared = 0;
     if (!launch->name || (spec->block.axes[0] && !sb_scope_block(scope, &spec->block, &launch->block)) ||
-        !plan_grid(scope, spec, launch) ||
+        !plan_grid(scope, spec, launch) || !plan_cluster(scope, &spec->cluster, launch) ||
         !sb_scope_count(scope, spec->shared, "shared memory, in bytes,", 0, scope->device->shared_limit, &shared) ||
         !sb_scope_count(scope, spec->repeat, "repeat", 1, MOST_REPEATS, &launch->repeat))
         return false;

@@ -106,12 +106,21 @@ static bool same_contents(const SbCell *a, const SbCell *b, size_t buffer)
     return strcmp(a->buffers[buffer].recipe->key, b->buffers[buffer].recipe->key) == 0;
 }
 
+/* Padding that differs would only cost a setup run for each cell. */
+static bool same_descriptor(const void *a, const void *b, size_t size)
+{
+    return !a || memcmp(a, b, size) == 0;
+}
+
 static bool same_arguments(const SbCell *a, const SbArguments *in_a, const SbCell *b, const SbArguments *in_b)
 {
     for (size_t i = 0; i < in_a->count; i++) {
         const SbArgument *x = &in_a->items[i], *y = &in_b->items[i];
-        if (strcmp(sb_value_text(x->number).text, sb_value_text(y->number).text) != 0 ||
-            x->byte_offset != y->byte_offset || (x->kind == SB_ARGUMENT_BUFFER && !same_contents(a, b, x->buffer)) ||
+        bool has_buffer = x->kind == SB_ARGUMENT_BUFFER || x->map || x->texture;
+        if (!same_descriptor(x->map, y->map, sizeof *x->map) ||
+            !same_descriptor(x->texture, y->texture, sizeof *x->texture) ||
+            strcmp(sb_value_text(x->number).text, sb_value_text(y->number).text) != 0 ||
+            x->byte_offset != y->byte_offset || (has_buffer && !same_contents(a, b, x->buffer)) ||
             !same_arguments(a, &x->fields, b, &y->fields))
             return false;
     }

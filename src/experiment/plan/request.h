@@ -15,7 +15,14 @@ typedef struct SbBuild {
     size_t include_count;
 } SbBuild;
 
-typedef enum { SB_ARGUMENT_NULL, SB_ARGUMENT_BUFFER, SB_ARGUMENT_NUMBER, SB_ARGUMENT_STRUCT } SbArgumentKind;
+typedef enum {
+    SB_ARGUMENT_NULL,
+    SB_ARGUMENT_BUFFER,
+    SB_ARGUMENT_NUMBER,
+    SB_ARGUMENT_STRUCT,
+    SB_ARGUMENT_MAP,
+    SB_ARGUMENT_TEXTURE,
+} SbArgumentKind;
 
 typedef struct SbArguments {
     struct SbArgument *items;
@@ -30,10 +37,13 @@ typedef struct SbArgument {
     SbType type;
 
     SbValue number;
-    bool decimal; /* written with a point, so meant as a float even if it is whole */
-    uint32_t buffer;
+    bool decimal;    /* written with a point, so meant as a float even if it is whole */
+    uint32_t buffer; /* that it points into, or describes */
     int64_t byte_offset;
     SbArguments fields;
+    const SbTensorMap *map;
+    const struct SbArgument *home; /* the pointer to a map that is stored in a buffer */
+    const SbTexture *texture;
 } SbArgument;
 
 /* NULL if the device runs PTX for that target; else why not, in `pool`. */

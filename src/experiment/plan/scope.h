@@ -1,7 +1,7 @@
 /* The names that expressions see in one cell, and what is evaluated with them. */
 #pragma once
 
-#include "experiment/spec/variant.h"
+#include "experiment/plan/request.h"
 #include "model/device.h"
 #include "model/job.h"
 
@@ -41,5 +41,12 @@ const char *sb_scope_fill_in(SbCellScope *scope, const SbTemplate *text);
 int sb_scope_buffer(const SbCellScope *scope, const char *name);
 
 bool sb_plan_buffers(SbCellScope *scope, SbCell *cell);
+/* Sets the argument's buffer and offset from `x` or `x + 4`. */
+bool sb_plan_pointer(SbCellScope *scope, const SbExpr *expr, const SbCell *cell, SbArgument *argument);
+/* Whether the buffer holds `size` bytes from there on. */
+bool sb_plan_extent(SbCellScope *scope, const SbArgument *argument, const char *what, uint64_t size,
+                    const SbCell *cell);
+bool sb_plan_tensor_map(SbCellScope *scope, const SbTensorMapSpec *spec, const SbCell *cell, SbArgument *argument);
+bool sb_plan_texture(SbCellScope *scope, const SbTextureSpec *spec, const SbCell *cell, SbArgument *argument);
 bool sb_plan_launches(SbCellScope *scope, const SbLaunchSpecs *specs, const SbCell *cell, SbLaunch **launches,
                       size_t *count);

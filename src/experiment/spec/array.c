@@ -38,14 +38,22 @@ static const char *kind_name(char kind)
     return "elements";
 }
 
+/* NumPy has no bfloat16 and no 8-bit floats: they are saved as opaque bytes, or viewed as integers of their size. The
+ * ml_dtypes package calls e5m2 a float of one byte. */
+static bool holds_bits_of(const char *code, SbType type)
+{
+    if (type == SB_BF16)
+        return g_strv_contains((const char *[]){"V2", "u2", "i2", NULL}, code);
+    return (type == SB_E5M2 && strcmp(code, "f1") == 0) ||
+           ((type == SB_E4M3 || type == SB_E5M2) && g_strv_contains((const char *[]){"V1", "u1", "i1", NULL}, code));
+}
+
 static bool read_type(SbArrayFile *file, const char *descr, const SbType *stated, GError **error)
 {
     file->big_endian = *descr == '>';
     const char *code = descr + strspn(descr, "<>|=");
-    /* NumPy has no bfloat16: it is saved as two opaque bytes, or viewed as 16-bit integers. */
-    bool two_bytes = strcmp(code, "V2") == 0 || strcmp(code, "u2") == 0 || strcmp(code, "i2") == 0;
-    if (two_bytes && stated && *stated == SB_BF16) {
-        file->type = SB_BF16;
+    if (stated && holds_bits_of(code, *stated)) {
+        file->type = *stated;
         return true;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(npy_types); i++) {
@@ -59,8 +67,9 @@ static bool read_type(SbArrayFile *file, const char *descr, const SbType *stated
     }
     g_autofree char *shown = g_strescape(descr, NULL);
     return sb_fail(error, file->at, "%s holds %s of type '%s'; %s", file->path, kind_name(*code), shown,
-                   two_bytes ? "if they are bfloat16, state type: bf16"
-                             : "save booleans, integers, or floats of up to 64 bits");
+                   holds_bits_of(code, SB_BF16)   ? "if they are bfloat16, state type: bf16"
+                   : holds_bits_of(code, SB_E5M2) ? "if they are 8-bit floats, state type: e4m3 or e5m2"
+                                                  : "save booleans, integers, or floats of up to 64 bits");
 }
 
 static bool read_shape(SbArrayFile *file, const char *shape, GError **error)

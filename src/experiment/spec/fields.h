@@ -32,6 +32,8 @@ bool sb_field_text(const SbReader *reader, const SbNode *map, const char *key, c
 bool sb_field_expr(const SbReader *reader, const SbNode *map, const char *key, const SbExpr **expr);
 bool sb_field_flag(const SbReader *reader, const SbNode *map, const char *key, bool *flag);
 
+const SbTensorMapSpec *sb_read_tensor_map(const SbReader *reader, const SbNode *map);
+const SbTextureSpec *sb_read_texture(const SbReader *reader, const SbNode *map, bool is_surface);
 bool sb_read_launches(const SbReader *reader, const SbNode *list, SbLaunchSpecs *launches);
 /* `map` is the variant merged with the top level; `variant` has its name and place. */
 bool sb_read_variant(const SbReader *reader, const SbNode *map, SbVariant *variant);

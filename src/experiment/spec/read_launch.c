@@ -8,6 +8,19 @@ static bool read_stated(const SbReader *reader, const SbNode *map, SbArgumentSpe
     if (map->count != 1)
         return sb_fail(reader->error, map->at, "an argument in braces has one key: {f32: 0.5} or {struct: [...]}");
     const SbNode *key = map->entries[0].key, *value = map->entries[0].value;
+    bool is_surface = strcmp(key->text, "surface") == 0;
+    if (strcmp(key->text, "tensor_map") == 0) {
+        argument->map = sb_read_tensor_map(reader, value);
+        return argument->map != NULL;
+    }
+    if (is_surface || strcmp(key->text, "texture") == 0) {
+        argument->texture = sb_read_texture(reader, value, is_surface);
+        return argument->texture != NULL;
+    }
+    if (value->kind == SB_NODE_MAP && !sb_type_parse(key->text, &argument->type))
+        return sb_expect_keys(reader, map, "an argument",
+                              (const char *[]){"tensor_map", "texture", "surface", "struct", NULL}) &&
+               sb_expect(reader, value, SB_NODE_LIST, "a struct");
     if (strcmp(key->text, "struct") != 0) {
         argument->has_type = true;
         return sb_read_type(reader, key, &argument->type) &&
@@ -42,8 +55,8 @@ static bool read_arguments(const SbReader *reader, const SbNode *list, SbArgumen
 
 static bool read_launch(const SbReader *reader, const SbNode *map, SbLaunchSpec *launch)
 {
-    static const char *const keys[] = {"kernel", "threads",     "grid", "block", "shared",
-                                       "repeat", "cooperative", "args", NULL};
+    static const char *const keys[] = {"kernel",      "threads", "grid",      "block", "shared", "repeat",
+                                       "cooperative", "cluster", "dependent", "args",  NULL};
     const char *kernel = NULL;
     launch->at = map->at;
     if (!sb_expect_keys(reader, map, "a launch", keys) || !sb_field_text(reader, map, "kernel", &kernel))
@@ -58,6 +71,8 @@ static bool read_launch(const SbReader *reader, const SbNode *map, SbLaunchSpec 
            sb_read_dim(reader, threads, "threads", &launch->threads) &&
            sb_read_dim(reader, grid, "grid", &launch->grid) &&
            sb_read_dim(reader, sb_node_get(map, "block"), "block", &launch->block) &&
+           sb_read_dim(reader, sb_node_get(map, "cluster"), "cluster", &launch->cluster) &&
+           sb_field_flag(reader, map, "dependent", &launch->dependent) &&
            sb_field_expr(reader, map, "shared", &launch->shared) &&
            sb_field_expr(reader, map, "repeat", &launch->repeat) &&
            sb_field_flag(reader, map, "cooperative", &launch->cooperative) &&

@@ -3,6 +3,8 @@
 
 #include "experiment/spec/expr.h"
 #include "model/policy.h"
+#include "model/tensor_map.h"
+#include "model/texture.h"
 
 typedef struct {
     const char *name;
@@ -43,7 +45,35 @@ typedef struct {
     const SbToleranceSpec *tolerance;
 } SbBufferSpec;
 
-/* Null, a struct, or an expression, which may turn out to be a buffer with an offset. */
+typedef struct {
+    const SbExpr *items[SB_MOST_TENSOR_RANK];
+    size_t count;
+} SbExprList;
+
+/* A swizzle or an interleave: an expression for its bytes, or else a value of its enumeration. */
+typedef struct {
+    const SbExpr *bytes;
+    int choice;
+} SbSpanSpec;
+
+typedef struct {
+    const SbExpr *buffer, *stored_in;
+    int type; /* an SbTensorType, or -1 for the buffer's */
+    SbExprList shape, strides, box, element_strides;
+    SbSpanSpec swizzle, interleave;
+    bool fills_nan;
+    SbExprList lower, upper; /* these and the rest are for im2col */
+    const SbExpr *channels, *pixels;
+} SbTensorMapSpec;
+
+typedef struct {
+    const SbExpr *buffer, *count, *layers, *channels, *pitch;
+    SbExprList shape, border;
+    SbTextureEdge edges[3];
+    bool is_surface, cube, interpolates, normalized_coordinates, normalized_values;
+} SbTextureSpec;
+
+/* Null, a struct, a descriptor, or an expression, which may turn out to be a buffer with an offset. */
 typedef struct SbArgumentSpec {
     SbLocation at;
     const SbExpr *value;
@@ -51,14 +81,16 @@ typedef struct SbArgumentSpec {
     SbType type;
     struct SbArgumentSpec *fields;
     size_t field_count;
+    const SbTensorMapSpec *map;
+    const SbTextureSpec *texture;
 } SbArgumentSpec;
 
 typedef struct {
     SbLocation at;
     SbTemplate kernel;
-    SbDimSpec threads, grid, block;
+    SbDimSpec threads, grid, block, cluster;
     const SbExpr *shared, *repeat;
-    bool cooperative;
+    bool cooperative, dependent;
     SbArgumentSpec *arguments;
     size_t argument_count;
 } SbLaunchSpec;

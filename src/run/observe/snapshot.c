@@ -3,8 +3,7 @@
 /* NaNs go last whatever their sign, so that they pair up with each other. */
 SB_INLINE uint64_t sort_key(SbType type, uint64_t bits)
 {
-    bool nan = type <= SB_F64 && (bits & ~sb_sign_bit(type)) > sb_infinity_bits(type);
-    return nan ? UINT64_MAX : sb_rank(type, bits);
+    return sb_is_nan(type, bits) ? UINT64_MAX : sb_rank(type, bits);
 }
 
 /* A radix sort, because it runs once per run. Returns whichever of the two arrays ends up holding the result. */

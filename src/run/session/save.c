@@ -5,12 +5,14 @@
 
 #define NPY_MAGIC "\x93NUMPY"
 
-/* NumPy has no bf16, so those go as their bits. */
+/* NumPy has no bf16 and no 8-bit floats, so those go as their bits. */
 static bool write_npy(const char *path, SbType element, GBytes *data, GError **error)
 {
     enum { HEADER_SIZE = 128, PREAMBLE_SIZE = 10 };
     const SbTypeInfo *type = sb_type_info(element);
-    char kind = element == SB_BF16 || !type->is_signed ? 'u' : type->fraction_bits ? 'f' : 'i';
+    char kind = element == SB_BF16 || element == SB_E4M3 || element == SB_E5M2 || !type->is_signed ? 'u'
+                : type->fraction_bits                                                              ? 'f'
+                                                                                                   : 'i';
     g_autofree char *header = g_strdup_printf("{'descr': '<%c%u', 'fortran_order': False, 'shape': (%zu,), }", kind,
                                               type->size, g_bytes_get_size(data) / type->size);
     g_autoptr(GString) file = g_string_new_len(NPY_MAGIC "\x01\x00\x76\x00", PREAMBLE_SIZE);
