@@ -1,6 +1,6 @@
 #include "sim/isa/shared_matrix.h"
 
-enum { ADDRESS_MASK = 0x3ffff, ATOM_ROWS = 8, CHUNK_BITS = 8 * SB_MATRIX_CHUNK_SIZE };
+enum { ATOM_ROWS = 8, CHUNK_BITS = 8 * SB_MATRIX_CHUNK_SIZE };
 
 /* Memory holds rows of chunks: the lines of a K-major matrix, or one k each of an MN-major one. An atom is 8 rows of
  * `width` bytes, without gaps. */
@@ -9,7 +9,8 @@ typedef struct {
     uint32_t along, across; /* bytes to the atom that continues these rows, and to the one with the next 8 */
 } Atoms;
 
-/* PTX ISA, "Canonical Layouts". */
+/* PTX ISA, "Canonical Layouts". It says that a swizzled K-major matrix has no use for the leading offset, but the
+ * hardware applies it to lines that are wider than the swizzle, as sparse products' are. */
 static Atoms find_atoms(const SbSharedMatrix *matrix, bool mn_major)
 {
     if (matrix->swizzle)
@@ -19,6 +20,8 @@ static Atoms find_atoms(const SbSharedMatrix *matrix, bool mn_major)
     return (Atoms){SB_MATRIX_CHUNK_SIZE, matrix->leading_offset, matrix->stride_offset};
 }
 
+/* The manual leaves the rest to figures. On the hardware, the swizzle acts on the finished address, whatever the
+ * start's alignment, with the base offset taken from its bits 7 to 9. Offsets are unsigned, and do not wrap around. */
 size_t sb_shared_matrix_chunks(const SbSharedMatrix *matrix, const SbMatrixSlice *slice, uint32_t *addresses)
 {
     Atoms atoms = find_atoms(matrix, slice->mn_major);
@@ -34,7 +37,7 @@ size_t sb_shared_matrix_chunks(const SbSharedMatrix *matrix, const SbMatrixSlice
             unsigned row = first_row + i;
             uint32_t address = top + row / ATOM_ROWS * atoms.across + row % ATOM_ROWS * atoms.width;
             uint32_t phase = (address >> 7) - matrix->base_offset;
-            addresses[i * chunks + chunk] = (address ^ (phase * SB_MATRIX_CHUNK_SIZE & swizzled_bits)) & ADDRESS_MASK;
+            addresses[i * chunks + chunk] = address ^ (phase * SB_MATRIX_CHUNK_SIZE & swizzled_bits);
         }
     }
     return (size_t)rows * chunks;

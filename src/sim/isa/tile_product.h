@@ -2,7 +2,7 @@
  *
  * PTX leaves the order and rounding of a product open. Hopper adds an element's products and its accumulator in one
  * step: it aligns them to the largest exponent, cuts each toward zero, and adds them exactly. So does this, with the
- * same bits on every host. */
+ * same bits on every host. Every rule of rounding here comes from the hardware, and tests/wgmma holds it to that. */
 #pragma once
 
 #include "sim/isa/scalar.h"
@@ -29,8 +29,8 @@ void sb_tile_decode(SbTile *tile, const SbScalar *type, bool negate);
 typedef struct {
     const SbScalar *type;  /* of the accumulators: f32, f16 or s32 */
     uint8_t fraction_bits; /* that a term keeps below the largest exponent: at most 25 */
-    bool saturates;
-    /* For each line of A, the k of B that each of its elements multiplies. Only a sparse A skips any. */
+    bool saturates, sparse;
+    /* For each line of a sparse A, the k of B that each of its elements multiplies. */
     uint8_t places[SB_TILE_LINES][SB_TILE_MOST_DEPTH];
 } SbTileProduct;
 

@@ -41,7 +41,7 @@ static SbWgmmaOp read_types(const SbMnemonic *mnemonic)
     return op;
 }
 
-/* PTX ISA, "Matrix Shape". */
+/* PTX ISA, "Matrix Shape". The syntax of dense 8-bit integers ends at 224, but the hardware goes on to 256. */
 static unsigned next_n(const SbWgmmaOp *op, unsigned n)
 {
     return n + (n < 32 || sb_scalar_is_float(op->a) ? 8 : 16);
@@ -113,7 +113,7 @@ static SbMatrixSlice slice_b(const SbWgmmaOp *op, bool transposed)
     return (SbMatrixSlice){0, op->n, op->k, element_bits(op), transposed};
 }
 
-/* PTX ISA, "Matrix Descriptor Format". */
+/* PTX ISA, "Matrix Descriptor Format". The hardware ignores the other bits, and a base offset without a swizzle. */
 static const char *list_chunks(uint64_t descriptor, SbMatrixSlice slice, uint32_t *addresses)
 {
     static const uint8_t swizzles[] = {0, 128, 64, 32};
@@ -124,8 +124,11 @@ static const char *list_chunks(uint64_t descriptor, SbMatrixSlice slice, uint32_
         .base_offset = descriptor >> 49 & 7,
         .swizzle = swizzles[descriptor >> 62],
     };
-    sb_shared_matrix_chunks(&matrix, &slice, addresses);
-    return matrix.base_offset && !matrix.swizzle ? "the matrix descriptor has a base offset but no swizzle" : NULL;
+    size_t count = sb_shared_matrix_chunks(&matrix, &slice, addresses);
+    /* Addresses grow along both dimensions, but for the swizzle. */
+    if (addresses[count - 1] > 0x3ffff)
+        return "the matrix descriptor reaches beyond 256 KiB; its offsets cannot be negative";
+    return NULL;
 }
 
 const char *sb_wgmma_a_chunks(const SbWgmmaOp *op, uint64_t descriptor, bool transposed, unsigned warp,
@@ -170,17 +173,14 @@ const char *sb_wgmma_check_metadata(const SbWgmmaOp *op, unsigned selector, cons
 static void describe_product(const SbWgmmaOp *op, unsigned selector, const uint32_t *metadata, SbTileProduct *product)
 {
     product->type = op->d;
+    /* The manual promises single precision, but with fp8 factors the hardware keeps far less. */
     product->fraction_bits = op->a->bits == 8 ? 13 : 25;
     product->saturates = op->saturates;
-    for (unsigned row = 0; row < ROWS; row++) {
-        uint8_t *places = product->places[row];
-        for (unsigned i = 0; i < SB_TILE_MOST_DEPTH; i++)
-            places[i] = i;
-        if (!op->sparse)
-            continue;
+    product->sparse = op->sparse;
+    for (unsigned row = 0; op->sparse && row < ROWS; row++) {
         uint64_t groups = row_metadata(op, selector, metadata, row);
         for (unsigned i = 0; i < op->k / 2U; i++)
-            places[i] =
+            product->places[row][i] =
                 element_bits(op) == 32 ? 2 * i + (groups >> (4 * i + 1) & 1) : i / 2 * 4 + (groups >> 2 * i & 3);
     }
 }
