@@ -27,7 +27,7 @@ typedef struct {
  * False if they do not fit each other, and for im2col::w and im2col::w::128. */
 bool sb_tensor_mode_decode(const char *mnemonic, SbTensorMode *mode);
 
-/* Bytes that are consecutive on both sides. Under NaN fill or a conversion it holds whole elements. */
+/* Bytes that are consecutive on both sides. It holds whole elements, or whole groups of packed ones. */
 typedef struct {
     uint64_t global; /* from the map's address; 0 if out of bounds */
     uint32_t shared; /* an address */

@@ -5,6 +5,17 @@
 
 #include "model/tensor_map.h"
 
+/* The bytes within which a swizzle permutes. */
+static inline unsigned sb_swizzle_width(SbSwizzle swizzle)
+{
+    return swizzle < SB_SWIZZLE_128 ? 16U << swizzle : 128;
+}
+
+static inline bool sb_tensor_type_is_padded(SbTensorType type)
+{
+    return type == SB_TENSOR_U4_PADDED || type == SB_TENSOR_U6_PADDED;
+}
+
 /* `map` must keep the driver's rules. Writes SB_TENSOR_MAP_SIZE bytes. */
 void sb_tensor_map_encode(const SbTensorMap *map, uint64_t address, uint8_t *bytes);
 
@@ -35,5 +46,6 @@ bool sb_tensor_field_has_ordinal(SbTensorField field);
 bool sb_tensor_field_is_wide(SbTensorField field);
 
 /* `value` is the instruction's operand; `ordinal` is 0 for a field that has none. Returns NULL, or a static sentence
- * that says why the field cannot hold the value. Whether the fields agree is for sb_tensor_map_decode to say. */
+ * that says why the field has no such value. As on a GPU, a size or a stride loses the bits that its field lacks.
+ * Whether the fields agree is for sb_tensor_map_decode to say. */
 const char *sb_tensor_map_replace(uint8_t *bytes, SbTensorField field, uint32_t ordinal, uint64_t value);

@@ -8,6 +8,7 @@ void sb_tensor_fill(const SbTensorMap *map, uint8_t *bytes, size_t size)
         memset(bytes, 0, size);
         return;
     }
+    /* The manual gives no bits for its "OOB-NaN". A GPU repeats 0x7ff7, which is a NaN in every type. */
     for (size_t i = 0; i < size; i++)
         bytes[i] = i % 2 ? 0x7f : 0xf7;
 }
@@ -22,6 +23,8 @@ size_t sb_tensor_source_size(const SbTensorMap *map, bool is_load, size_t size)
     return !is_load && map->type == SB_TENSOR_U6_PADDED ? size / 3 * 4 : size;
 }
 
+/* The manual is silent. A GPU's load rounds to nearest even and makes NaNs canonical. It keeps subnormals, also of the
+ * ftz types, and a store changes nothing. */
 static void round_to_tf32(uint8_t *bytes, size_t size)
 {
     for (size_t i = 0; i < size; i += sizeof(uint32_t)) {
@@ -58,39 +61,57 @@ static const char *find_operation(const SbMnemonic *mnemonic)
     return NULL;
 }
 
-static bool decode_as_atom(const char *operation, const char *type, bool global, SbAtomicOp *op)
+static bool is_bitwise(const char *operation)
 {
-    char mnemonic[32];
-    bool is_bitwise = strstr("and or xor", operation);
-    bool is_half = g_str_has_suffix(type, "f16");
-    if (is_bitwise && type[0] == 'f')
-        return false;
-    g_snprintf(mnemonic, sizeof mnemonic, "atom.%s%s.%c%s", operation, is_half ? ".noftz" : "",
-               is_bitwise ? 'b' : type[0], type + 1);
-    return sb_atomic_decode(mnemonic, global, op);
+    return g_str_equal(operation, "and") || g_str_equal(operation, "or") || g_str_equal(operation, "xor");
 }
 
+/* Each reduction computes what the atom of the same name does in global memory, but for the flushing of f32. */
+static bool decode_as_atom(const char *operation, const char *type, bool flushes, SbAtomicOp *op)
+{
+    char mnemonic[32];
+    bool is_half = g_str_has_suffix(type, "f16");
+    bool takes_bits = is_bitwise(operation) && (type[0] == 'u' || type[0] == 's');
+    g_snprintf(mnemonic, sizeof mnemonic, "atom.%s%s.%c%s", operation, is_half ? ".noftz" : "",
+               takes_bits ? 'b' : type[0], type + 1);
+    return sb_atomic_decode(mnemonic, flushes || !g_str_equal(type, "f32"), op);
+}
+
+/* The manual says that add.f32 flushes subnormals. On an H100 and an H200 it does not. */
 bool sb_bulk_reduction_decode(const char *mnemonic, SbAtomicOp *op)
 {
     SbMnemonic parsed;
-    if (!sb_mnemonic_parse(mnemonic, "shared|L2", &parsed))
+    if (!sb_mnemonic_parse(mnemonic, "shared|global|L2", &parsed))
         return false;
     const char *operation = find_operation(&parsed);
     const SbScalar *type = sb_mnemonic_modifiers(&parsed).types[0];
-    return operation && type && decode_as_atom(operation, type->name, true, op);
+    return operation && type && decode_as_atom(operation, type->name, false, op);
 }
 
+/* Beyond the manual's table, a GPU adds f64, and adds tf32 as f32. It takes s32 as bits, but faults on s64. */
 bool sb_tensor_reduction_decode(const char *mnemonic, SbTensorType type, SbAtomicOp *op)
 {
-    static const char *const names[SB_TENSOR_TYPE_COUNT] = {
-        [SB_TENSOR_U32] = "u32",     [SB_TENSOR_I32] = "s32",  [SB_TENSOR_U64] = "u64",      [SB_TENSOR_I64] = "s64",
-        [SB_TENSOR_F16] = "f16",     [SB_TENSOR_F32] = "f32",  [SB_TENSOR_F64] = "f64",      [SB_TENSOR_BF16] = "bf16",
-        [SB_TENSOR_F32_FTZ] = "f32", [SB_TENSOR_TF32] = "f32", [SB_TENSOR_TF32_FTZ] = "f32",
+    static const struct {
+        const char *name;
+        bool flushes;
+    } types[SB_TENSOR_TYPE_COUNT] = {
+        [SB_TENSOR_U32] = {.name = "u32"},
+        [SB_TENSOR_I32] = {.name = "s32"},
+        [SB_TENSOR_U64] = {.name = "u64"},
+        [SB_TENSOR_I64] = {.name = "s64"},
+        [SB_TENSOR_F16] = {.name = "f16"},
+        [SB_TENSOR_F32] = {.name = "f32"},
+        [SB_TENSOR_F64] = {.name = "f64"},
+        [SB_TENSOR_BF16] = {.name = "bf16"},
+        [SB_TENSOR_TF32] = {.name = "f32"},
+        [SB_TENSOR_F32_FTZ] = {.name = "f32", .flushes = true},
+        [SB_TENSOR_TF32_FTZ] = {.name = "f32", .flushes = true},
     };
     SbMnemonic parsed;
-    if (!names[type] || !sb_mnemonic_parse(mnemonic, "shared|global|L2", &parsed))
+    if (!types[type].name || !sb_mnemonic_parse(mnemonic, "shared|global|L2", &parsed))
         return false;
     const char *operation = find_operation(&parsed);
-    bool flushes = type != SB_TENSOR_F32 && type != SB_TENSOR_TF32;
-    return operation && decode_as_atom(operation, names[type], flushes, op);
+    if (!operation || (type == SB_TENSOR_I64 && is_bitwise(operation)))
+        return false;
+    return decode_as_atom(operation, types[type].name, types[type].flushes, op);
 }
