@@ -11,7 +11,7 @@
 #include "sim/isa/mnemonic.h"
 #include "sim/isa/tensor_descriptor.h"
 
-enum { LINE = 128, CHUNK = 16, GATHERED_ROWS = 4, MOST_SHARED_BYTES = 256 * 1024 };
+enum { LINE = 128, CHUNK = 16, GATHERED_ROWS = 4, BATCH_SIZE = 128, MOST_SHARED_BYTES = 256 * 1024 };
 
 static const struct {
     const char *name;
@@ -70,7 +70,8 @@ typedef struct {
     const SbTensorMap *map;
     bool is_load;
     GArray *runs;
-    unsigned first_run;
+    SbTensorRun *batch; /* gathers runs, since appending them one by one would take most of the time */
+    unsigned batched;
 
     /* The dimensions that the walk steps through, fastest first. For im2col, the last one is N. */
     unsigned walked[SB_MOST_TENSOR_RANK], walked_count;
@@ -84,15 +85,19 @@ typedef struct {
 
 static void append(Plan *plan, SbTensorRun run)
 {
-    if (plan->runs->len > plan->first_run && !plan->packed) {
-        SbTensorRun *last = &g_array_index(plan->runs, SbTensorRun, plan->runs->len - 1);
+    if (plan->batched > 0 && !plan->packed) {
+        SbTensorRun *last = &plan->batch[plan->batched - 1];
         if (last->shared + last->size == run.shared && last->in_bounds == run.in_bounds &&
             (!run.in_bounds || last->global + last->size == run.global)) {
             last->size += run.size;
             return;
         }
     }
-    g_array_append_val(plan->runs, run);
+    if (plan->batched == BATCH_SIZE) {
+        g_array_append_vals(plan->runs, plan->batch, BATCH_SIZE);
+        plan->batched = 0;
+    }
+    plan->batch[plan->batched++] = run;
 }
 
 /* Adds the bytes from `begin` to `end` of the row whose first byte is at `global`. */
@@ -265,7 +270,8 @@ const char *sb_tensor_copy_plan(const SbTensorMap *map, SbTensorMode mode, bool 
                                 const uint32_t *offsets, uint32_t shared_address, GArray *runs,
                                 uint32_t *transaction_bytes)
 {
-    Plan plan = {.map = map, .is_load = is_load, .runs = runs, .first_run = runs->len, .shared = shared_address};
+    SbTensorRun batch[BATCH_SIZE];
+    Plan plan = {.map = map, .is_load = is_load, .runs = runs, .batch = batch, .shared = shared_address};
     shape_rows(&plan, coordinates[0]);
     const char *broken = check_mode(map, mode, is_load);
     if (!broken)
@@ -287,5 +293,6 @@ const char *sb_tensor_copy_plan(const SbTensorMap *map, SbTensorMode mode, bool 
         add_pixels(&plan, mode, coordinates, offsets);
     else
         add_tile(&plan, coordinates, rows);
+    g_array_append_vals(runs, batch, plan.batched);
     return NULL;
 }
