@@ -47,19 +47,24 @@ typedef struct {
 /* Ignores the mnemonic's cache qualifier. False if the form is not supported. */
 bool sb_texture_decode(const char *mnemonic, SbTextureOp *op);
 
-enum { SB_BORDER_TEXEL = SB_MOST_TEXELS };
+enum { SB_BORDER_TEXEL = SB_MOST_TEXELS, SB_WHOLE_WEIGHT = 256 };
+
+typedef struct {
+    uint8_t piece; /* an index into the footprint's `offsets`, or SB_BORDER_TEXEL */
+    bool slice;    /* the farther one along z */
+    uint16_t weight;
+} SbCorner;
 
 /* The memory that one lane's instruction reaches: `count` distinct pieces of `size` bytes, at `offsets` from the
- * image's start. It leaves out the border and texels of weight zero, so it may be empty; a store or a reduction has at
- * most one. */
+ * image's start. It leaves out the border and a neighbour that lies a whole texel away, so it may be empty; a store or
+ * a reduction has at most one. */
 typedef struct {
     uint8_t count, size;
     uint64_t offsets[SB_MOST_TEXELS];
 
     /* For sb_texture_read alone: the corners of the filter, x varying fastest. */
     uint8_t corner_count;
-    uint8_t corners[SB_MOST_TEXELS]; /* an index into `offsets`, or SB_BORDER_TEXEL */
-    uint16_t weights[SB_MOST_TEXELS];
+    SbCorner corners[SB_MOST_TEXELS];
 } SbFootprint;
 
 /* For every kind but a query. `offsets` is NULL if the instruction has none.
