@@ -149,6 +149,16 @@ static uint64_t draw_exact(const SbScalar *type, uint64_t *state)
     return type->bits == 19 ? bits << 13 | below(state, 1 << 13) : bits;
 }
 
+/* Each four bits are two different indices. A tf32 element takes both, so they are neighbours. */
+static uint64_t draw_metadata(const SbScalar *type, bool ordered, uint64_t *state)
+{
+    static const uint8_t pairs[] = {0x4, 0xe, 0x8, 0x9, 0xc, 0xd, 0x1, 0x2, 0x3, 0x6, 0x7, 0xb};
+    uint64_t bits = 0;
+    for (int i = 0; i < 8; i++)
+        bits = bits << 4 | pairs[below(state, type->bits == 19 ? 2 : ordered ? 6 : 12)];
+    return bits;
+}
+
 static uint64_t draw(const Probe *probe, unsigned input, unsigned index, uint64_t previous, uint64_t *state)
 {
     uint64_t warp_state = index / 32 * MOST_INPUTS + input, warp_bits = next(&warp_state);
@@ -157,6 +167,9 @@ static uint64_t draw(const Probe *probe, unsigned input, unsigned index, uint64_
         return draw_edges(probe, input, index, previous, state);
     case DRAW_EXACT:
         return draw_exact(probe->inputs[input].type, state);
+    case DRAW_ORDERED_METADATA:
+    case DRAW_METADATA:
+        return draw_metadata(probe->inputs[input].type, probe->inputs[input].draw != DRAW_METADATA, state);
     case DRAW_PER_WARP:
         return index / 32 % 2 ? warp_bits : UINT64_MAX;
     case DRAW_FEW:

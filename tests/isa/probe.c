@@ -59,9 +59,15 @@ static void add_atomic_probe(GPtrArray *probes, const char *opcode, const char *
     for (int i = 0; i < 3; i++)
         add_input(probe, DRAW_EDGES, type, bits);
     emit(probe, "st.%s.b%u [%s], %%%c0;\n%s ", space, bits, address, letter, mnemonic);
-    if (returns)
-        emit(probe, "%%%c%u, ", letter, RESULT + 1);
-    emit(probe, "[%s], %%%c1", address, letter);
+    if (strstr(operation, ".v2.")) { /* the second element is not kept */
+        if (returns)
+            emit(probe, "{%%%c%u, %%%c3}, ", letter, RESULT + 1, letter);
+        emit(probe, "[%s], {%%%c1, %%%c2}", address, letter, letter);
+    } else {
+        if (returns)
+            emit(probe, "%%%c%u, ", letter, RESULT + 1);
+        emit(probe, "[%s], %%%c1", address, letter);
+    }
     if (compares)
         emit(probe, ", %%%c2", letter);
     emit(probe, ";\nld.volatile.%s.b%u %%%c%u, [%s];\n", space, bits, letter, RESULT, address);
@@ -72,8 +78,12 @@ static void add_atomic_probe(GPtrArray *probes, const char *opcode, const char *
 static void add_atomic_probes(GPtrArray *probes, const char *mnemonic)
 {
     const char *operation = mnemonic + strlen("atom.");
-    if (operation[0] == 'm' && strstr(operation, "f16"))
+    if (operation[0] == 'm' && strstr(operation, "f16")) { /* min and max of halves come only as vectors */
+        g_autofree char *vector = g_strdup_printf("%.3s.noftz.v2%s", operation, strrchr(operation, '.'));
+        for (int returns = 0; returns < 2 && strstr(operation, "noftz"); returns++)
+            add_atomic_probe(probes, returns ? "atom" : "red", "global", vector);
         return;
+    }
     for (int shared = 0; shared < 2; shared++) {
         add_atomic_probe(probes, "atom", shared ? "shared" : "global", operation);
         if (!g_str_has_prefix(operation, "cas") && !g_str_has_prefix(operation, "exch"))

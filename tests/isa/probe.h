@@ -7,11 +7,13 @@
 #include "sim/isa/scalar.h"
 
 typedef enum {
-    DRAW_EDGES,    /* pairs of edge values, then random ones */
-    DRAW_BITS,     /* uniform */
-    DRAW_EXACT,    /* a register full of numbers so small that a matrix product rounds nothing */
-    DRAW_PER_WARP, /* the same in every lane */
-    DRAW_FEW,      /* lanes often agree */
+    DRAW_EDGES,            /* pairs of edge values, then random ones */
+    DRAW_BITS,             /* uniform */
+    DRAW_EXACT,            /* a register full of numbers so small that a matrix product rounds nothing */
+    DRAW_PER_WARP,         /* the same in every lane */
+    DRAW_FEW,              /* lanes often agree */
+    DRAW_ORDERED_METADATA, /* for mma.sp on the input's type */
+    DRAW_METADATA,
 } Draw;
 
 typedef struct {
@@ -39,7 +41,7 @@ typedef struct {
 /* One or more for every supported form. The array owns them. */
 GPtrArray *probes_all(void);
 
-#define PROBE_MODULE_HEADER ".version 8.4\n.target sm_90\n.address_size 64\n"
+#define PROBE_MODULE_HEADER ".version 8.7\n.target sm_90\n.address_size 64\n"
 void probe_write_kernel(const Probe *probe, const char *entry, GString *ptx);
 
 /* They depend only on the probe's `inputs` and `cases`. The caller frees them. */

@@ -9,26 +9,32 @@ static void emit_fragment(Probe *probe, const SbMatrixOp *op, unsigned first, un
     emit(probe, "}");
 }
 
-static void add_product_probe(GPtrArray *probes, const char *mnemonic, const SbMatrixOp *op)
+static void add_product_probe(GPtrArray *probes, const char *mnemonic, const SbMatrixOp *op, unsigned selector)
 {
-    Probe *probe = add_probe(probes, PROBE_MATRIX, mnemonic, NULL, 4 * PROBE_BLOCK);
+    const char *variant = (const char *[]){NULL, "1", "2", "3"}[selector];
+    Probe *probe = add_probe(probes, PROBE_MATRIX, mnemonic, variant, 4 * PROBE_BLOCK);
     const SbFragment *fragments[] = {&op->a, &op->b, &op->c};
     for (size_t i = 0; i < G_N_ELEMENTS(fragments); i++) {
         const SbFragment *fragment = fragments[i];
         unsigned first = probe->input_count;
         unsigned distinct = fragment->elements / 2;
         for (unsigned j = 0; j < fragment->registers; j++) {
-            add_input(probe, DRAW_EXACT, fragment->type, op->register_bits);
+            add_input(probe, op->term != SB_TERM_PRODUCT && fragment != &op->c ? DRAW_BITS : DRAW_EXACT, fragment->type,
+                      op->register_bits);
             if (fragment->type->bits == 16 && j >= distinct) /* as wmma.load would leave it */
                 emit(probe, "mov.b32 %%r%u, %%r%u;\n", first + j, first + j - distinct);
         }
     }
+    if (op->is_sparse)
+        add_input(probe, strstr(mnemonic, "ordered") ? DRAW_ORDERED_METADATA : DRAW_METADATA, op->a.type, 32);
     emit(probe, "%s ", mnemonic);
     emit_fragment(probe, op, RESULT, op->destination_count);
     for (unsigned i = 0, first = 0; i < G_N_ELEMENTS(fragments); first += fragments[i++]->registers) {
         emit(probe, ", ");
         emit_fragment(probe, op, first, fragments[i]->registers);
     }
+    if (op->is_sparse)
+        emit(probe, ", %%r%u, %u", probe->input_count - 1, selector);
     emit(probe, ";\n");
     for (unsigned i = 0; i < op->destination_count; i++)
         add_output(probe, op->register_bits);
@@ -91,7 +97,9 @@ void add_matrix_probes(GPtrArray *probes, const char *mnemonic)
     if (strstr(mnemonic, "matrix")) {
         add_tile_probe(probes, mnemonic, &op);
     } else if (op.kind == SB_MATRIX_COMPUTE) {
-        add_product_probe(probes, mnemonic, &op);
+        unsigned selectors = op.is_sparse ? (op.a.type->bits >= 16 ? 8 : 4) / op.a.registers : 1;
+        for (unsigned selector = 0; selector < selectors; selector++)
+            add_product_probe(probes, mnemonic, &op, selector);
     } else {
         add_wmma_transfer_probe(probes, mnemonic, &op, false);
         add_wmma_transfer_probe(probes, mnemonic, &op, true);

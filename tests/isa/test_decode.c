@@ -54,7 +54,7 @@ static void an_unknown_form_is_refused_rather_than_guessed(void)
     SbAtomicOp atomic;
     g_assert_false(sb_atomic_decode("atom.global.cas.b128", true, &atomic));
     SbMatrixOp matrix;
-    g_assert_false(sb_matrix_decode("mma.sp.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32", &matrix));
+    g_assert_false(sb_matrix_decode("mma.sync.aligned.m8n8k4.row.col.f32.f16.f16.f32", &matrix));
 }
 
 static void qualifiers_do_not_change_an_atomic(void)

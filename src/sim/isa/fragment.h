@@ -13,11 +13,12 @@ typedef struct {
     uint8_t lines, places, run, registers;
     uint8_t elements; /* distinct ones, in each lane */
     bool stacked;     /* tiles come in pairs, one below the other */
+    bool padded;      /* each fp4 or fp6 element has a byte to itself */
 } SbFragment;
 
 static inline unsigned fragment_element_bits(const SbFragment *fragment)
 {
-    return fragment->type->bits == 19 ? 32 : fragment->type->bits; /* tf32 */
+    return fragment->padded ? 8 : fragment->type->bits == 19 ? 32 : fragment->type->bits; /* tf32 */
 }
 
 typedef struct {

@@ -7,6 +7,7 @@
 
 typedef struct {
     unsigned m, n, k;
+    bool packs_fp4;
 } Shape;
 
 typedef enum { ROLE_A, ROLE_B, ROLE_ACCUMULATOR } Role;
@@ -20,6 +21,7 @@ static Shape read_shape(const SbMnemonic *mnemonic)
         Shape shape = {.m = strtoul(word->text + 1, &end, 10)};
         shape.n = strtoul(end + 1, &end, 10);
         shape.k = strtoul(end + 1, &end, 10);
+        shape.packs_fp4 = sb_mnemonic_has(mnemonic, "kind::mxf4") || sb_mnemonic_has(mnemonic, "kind::mxf4nvf4");
         return shape;
     }
     g_assert_not_reached();
@@ -33,7 +35,7 @@ static bool is_transposed(Shape shape)
 
 static SbFragment make_fragment(Shape shape, Role role, const SbScalar *type, bool is_wmma)
 {
-    SbFragment fragment = {.type = type};
+    SbFragment fragment = {.type = type, .padded = type->lacks_nan && !shape.packs_fp4};
     unsigned bits = fragment_element_bits(&fragment), register_bits = MAX(bits, 32);
     if (role == ROLE_ACCUMULATOR) {
         fragment.lines = MAX(shape.m, shape.n);
@@ -90,7 +92,7 @@ static void decode_movmatrix(G_GNUC_UNUSED const SbMnemonic *mnemonic, SbMatrixO
 
 static void decode_product(const SbMnemonic *mnemonic, SbMatrixOp *op)
 {
-    const SbScalar *types[4] = {0};
+    const SbScalar *types[5] = {0};
     size_t count = 0;
     for (size_t i = 0; i < mnemonic->count; i++)
         if (mnemonic->words[i].type)
@@ -102,51 +104,91 @@ static void decode_product(const SbMnemonic *mnemonic, SbMatrixOp *op)
     g_assert(types[0] && types[1] && types[2] && types[3]);
     Shape shape = read_shape(mnemonic);
     bool is_wmma = sb_mnemonic_has(mnemonic, "wmma");
+    if (sb_mnemonic_has(mnemonic, "popc")) {
+        op->term = sb_mnemonic_has(mnemonic, "xor") ? SB_TERM_XOR : SB_TERM_AND;
+        types[1] = types[2] = sb_scalar_named("b32");
+        shape.k /= 32;
+    }
+    op->is_sparse = sb_mnemonic_has(mnemonic, "sp") || sb_mnemonic_has(mnemonic, "sp::ordered_metadata");
+    Shape stored = shape;
+    stored.k /= op->is_sparse ? 2 : 1;
+    op->scale_type = types[4];
+    op->scale_count = sb_mnemonic_has(mnemonic, "scale_vec::4X") ? 4 : shape.packs_fp4 ? 2 : 1;
     op->kind = SB_MATRIX_COMPUTE;
     op->d = make_fragment(shape, ROLE_ACCUMULATOR, types[0], is_wmma);
-    op->a = make_fragment(shape, ROLE_A, types[1], is_wmma);
+    op->a = make_fragment(stored, ROLE_A, types[1], is_wmma);
     op->b = make_fragment(shape, ROLE_B, types[2], is_wmma);
     op->c = make_fragment(shape, ROLE_ACCUMULATOR, types[3], is_wmma);
     op->transposes = is_transposed(shape);
     op->saturates = sb_mnemonic_has(mnemonic, "satfinite");
     op->register_bits = MAX(types[0]->bits, 32);
     op->destination_count = op->d.registers;
-    op->source_count = op->a.registers + op->b.registers + op->c.registers;
+    op->source_count = op->a.registers + op->b.registers + op->c.registers +
+                       (op->is_sparse ? SB_SPARSITY_OPERANDS : 0) + (op->scale_type ? 2 * SB_SCALE_OPERANDS : 0);
 }
 
 #define LAYOUT " sync aligned row|col "
 #define SHAPES "m16n16k16|m32n8k16|m8n32k16"
 #define WMMA "wmma mma sync aligned row|col row|col "
 #define MMA(shapes) "mma sync aligned " shapes " row col "
+#define SPARSE(shapes) "mma sp|sp::ordered_metadata sync aligned " shapes " row col "
+#define ORDERED(shapes) "mma sp::ordered_metadata sync aligned " shapes " row col "
+#define NARROW_FACTORS " e4m3|e5m2|e3m2|e2m3|e2m1 e4m3|e5m2|e3m2|e2m3|e2m1 "
+/* The forms with a .kind, for products whose k is `bytes` if elements are padded to bytes, and else `nibbles`. */
+#define KINDS(PREFIX, bytes, nibbles)                                                                               \
+    {PREFIX(bytes) "kind::f8f6f4 f32" NARROW_FACTORS "f32", decode_product, .needs_blackwell = true},               \
+        {PREFIX(bytes) "kind::f8f6f4 f16" NARROW_FACTORS "f16", decode_product, .needs_blackwell = true},           \
+        {PREFIX(bytes) "kind::mxf8f6f4 block_scale [scale_vec::1X] f32" NARROW_FACTORS "f32 ue8m0", decode_product, \
+         .needs_blackwell = true},                                                                                  \
+        {PREFIX(nibbles) "kind::mxf4 block_scale [scale_vec::2X] f32 e2m1 e2m1 f32 ue8m0", decode_product,          \
+         .needs_blackwell = true},                                                                                  \
+        {PREFIX(nibbles) "kind::mxf4nvf4 block_scale scale_vec::2X|scale_vec::4X f32 e2m1 e2m1 f32 ue8m0",          \
+         decode_product, .needs_blackwell = true},                                                                  \
+    {                                                                                                               \
+        PREFIX(nibbles)                                                                                             \
+        "kind::mxf4nvf4 block_scale scale_vec::4X f32 e2m1 e2m1 f32 ue4m3", decode_product, .needs_blackwell = true \
+    }
 
 static const struct {
     const char *pattern;
     void (*decode)(const SbMnemonic *mnemonic, SbMatrixOp *op);
+    bool needs_blackwell;
 } rules[] = {
-    {"wmma load a|b" LAYOUT SHAPES " f16|bf16|s8|u8", decode_wmma_transfer},
-    {"wmma load a|b" LAYOUT "m16n16k8 tf32", decode_wmma_transfer},
-    {"wmma load a|b|c" LAYOUT "m8n8k4 f64", decode_wmma_transfer},
-    {"wmma load c" LAYOUT SHAPES " f16|f32|s32", decode_wmma_transfer},
-    {"wmma load c" LAYOUT "m16n16k8 f32", decode_wmma_transfer},
-    {"wmma store d" LAYOUT SHAPES " f16|f32|s32", decode_wmma_transfer},
-    {"wmma store d" LAYOUT "m16n16k8 f32", decode_wmma_transfer},
-    {"wmma store d" LAYOUT "m8n8k4 f64", decode_wmma_transfer},
-    {WMMA SHAPES " f16|f32 f16|f32", decode_product},
-    {WMMA SHAPES " f32 bf16 bf16 f32", decode_product},
-    {WMMA SHAPES " s32 s8 s8 s32 [satfinite]", decode_product},
-    {WMMA SHAPES " s32 u8 u8 s32 [satfinite]", decode_product},
-    {WMMA "m16n16k8 f32 tf32 tf32 f32", decode_product},
-    {WMMA "m8n8k4 [rn] f64 f64 f64 f64", decode_product},
-    {MMA("m16n8k8|m16n8k16") "f16 f16 f16 f16", decode_product},
-    {MMA("m16n8k8|m16n8k16") "f32 f16 f16 f32", decode_product},
-    {MMA("m16n8k8|m16n8k16") "f32 bf16 bf16 f32", decode_product},
-    {MMA("m16n8k4|m16n8k8") "f32 tf32 tf32 f32", decode_product},
-    {MMA("m16n8k32") "f32 e4m3|e5m2 e4m3|e5m2 f32", decode_product},
-    {MMA("m8n8k16|m16n8k16|m16n8k32") "[satfinite] s32 s8|u8 s8|u8 s32", decode_product},
-    {MMA("m8n8k32|m16n8k32|m16n8k64") "[satfinite] s32 s4|u4 s4|u4 s32", decode_product},
-    {MMA("m8n8k4|m16n8k4|m16n8k8|m16n8k16") "[rn] f64 f64 f64 f64", decode_product},
-    {"ldmatrix|stmatrix sync aligned m8n8 x1|x2|x4 [trans] b16", decode_tile_transfer},
-    {"movmatrix sync aligned m8n8 trans b16", decode_movmatrix},
+    {"wmma load a|b" LAYOUT SHAPES " f16|bf16|s8|u8", .decode = decode_wmma_transfer},
+    {"wmma load a|b" LAYOUT "m16n16k8 tf32", .decode = decode_wmma_transfer},
+    {"wmma load a|b|c" LAYOUT "m8n8k4 f64", .decode = decode_wmma_transfer},
+    {"wmma load c" LAYOUT SHAPES " f16|f32|s32", .decode = decode_wmma_transfer},
+    {"wmma load c" LAYOUT "m16n16k8 f32", .decode = decode_wmma_transfer},
+    {"wmma store d" LAYOUT SHAPES " f16|f32|s32", .decode = decode_wmma_transfer},
+    {"wmma store d" LAYOUT "m16n16k8 f32", .decode = decode_wmma_transfer},
+    {"wmma store d" LAYOUT "m8n8k4 f64", .decode = decode_wmma_transfer},
+    {WMMA SHAPES " f16|f32 f16|f32", .decode = decode_product},
+    {WMMA SHAPES " f32 bf16 bf16 f32", .decode = decode_product},
+    {WMMA SHAPES " s32 s8 s8 s32 [satfinite]", .decode = decode_product},
+    {WMMA SHAPES " s32 u8 u8 s32 [satfinite]", .decode = decode_product},
+    {WMMA "m16n16k8 f32 tf32 tf32 f32", .decode = decode_product},
+    {WMMA "m8n8k4 [rn] f64 f64 f64 f64", .decode = decode_product},
+    {MMA("m16n8k8|m16n8k16") "f16 f16 f16 f16", .decode = decode_product},
+    {MMA("m16n8k8|m16n8k16") "f32 f16 f16 f32", .decode = decode_product},
+    {MMA("m16n8k8|m16n8k16") "f32 bf16 bf16 f32", .decode = decode_product},
+    {MMA("m16n8k4|m16n8k8") "f32 tf32 tf32 f32", .decode = decode_product},
+    {MMA("m16n8k16|m16n8k32") "f32 e4m3|e5m2 e4m3|e5m2 f32", .decode = decode_product},
+    {MMA("m16n8k16|m16n8k32") "f16 e4m3|e5m2 e4m3|e5m2 f16", .decode = decode_product},
+    {MMA("m8n8k16|m16n8k16|m16n8k32") "[satfinite] s32 s8|u8 s8|u8 s32", .decode = decode_product},
+    {MMA("m8n8k32|m16n8k32|m16n8k64") "[satfinite] s32 s4|u4 s4|u4 s32", .decode = decode_product},
+    {MMA("m8n8k4|m16n8k4|m16n8k8|m16n8k16") "[rn] f64 f64 f64 f64", .decode = decode_product},
+    {MMA("m8n8k128|m16n8k128|m16n8k256") "s32 b1 b1 s32 and|xor popc", .decode = decode_product},
+    {SPARSE("m16n8k16|m16n8k32") "f16 f16 f16 f16", .decode = decode_product},
+    {SPARSE("m16n8k16|m16n8k32") "f32 f16 f16 f32", .decode = decode_product},
+    {SPARSE("m16n8k16|m16n8k32") "f32 bf16 bf16 f32", .decode = decode_product},
+    {SPARSE("m16n8k8|m16n8k16") "f32 tf32 tf32 f32", .decode = decode_product},
+    {SPARSE("m16n8k64") "f32 e4m3|e5m2 e4m3|e5m2 f32", .decode = decode_product},
+    {SPARSE("m16n8k32|m16n8k64") "[satfinite] s32 s8|u8 s8|u8 s32", .decode = decode_product},
+    {SPARSE("m16n8k64|m16n8k128") "[satfinite] s32 s4|u4 s4|u4 s32", .decode = decode_product},
+    KINDS(MMA, "m16n8k32", "m16n8k64"),
+    KINDS(ORDERED, "m16n8k64", "m16n8k128"),
+    {"ldmatrix|stmatrix sync aligned m8n8 x1|x2|x4 [trans] b16", .decode = decode_tile_transfer},
+    {"movmatrix sync aligned m8n8 trans b16", .decode = decode_movmatrix},
 };
 
 bool sb_matrix_decode(const char *mnemonic, SbMatrixOp *op)
@@ -164,10 +206,21 @@ bool sb_matrix_decode(const char *mnemonic, SbMatrixOp *op)
     return false;
 }
 
-void sb_matrix_list(GPtrArray *mnemonics)
+static void list(bool blackwell, GPtrArray *mnemonics)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
-        sb_pattern_expand(rules[i].pattern, mnemonics);
+        if (rules[i].needs_blackwell == blackwell)
+            sb_pattern_expand(rules[i].pattern, mnemonics);
+}
+
+void sb_matrix_list(GPtrArray *mnemonics)
+{
+    list(false, mnemonics);
+}
+
+void sb_matrix_list_blackwell(GPtrArray *mnemonics)
+{
+    list(true, mnemonics);
 }
 
 SbMatrixPiece sb_matrix_piece(const SbMatrixOp *op, unsigned lane, unsigned piece)

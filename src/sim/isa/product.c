@@ -5,9 +5,10 @@
 
 #include "sim/isa/matrix.h"
 
-enum { MOST_LINES = 32, MOST_PLACES = 64, TILE = 8 };
+enum { MOST_LINES = 32, MOST_PLACES = 128, TILE = 8 };
 
-typedef double Matrix[MOST_LINES][MOST_PLACES];
+/* The padding keeps a column out of a single cache set. */
+typedef double Matrix[MOST_LINES][MOST_PLACES + TILE];
 
 /* One element of every lane. For masks of undefined bits, NaN stands for undefined, and spreads as it should. */
 typedef void Reader(const SbScalar *type, const void *row, unsigned shift, double *values);
@@ -56,9 +57,11 @@ static uint64_t write_mask(const SbMatrixOp *op, double value)
 static void gather(const SbFragment *fragment, const void *const *rows, Reader *read, Matrix matrix)
 {
     unsigned bits = fragment_element_bits(fragment), per_register = MAX(32 / bits, 1);
+    /* PTX ISA, "mma": a padded e2m1 lies in the middle of its byte. */
+    unsigned padding = fragment->padded && fragment->type->bits == 4 ? 2 : 0;
     for (unsigned index = 0; index < fragment->elements; index++) {
         double values[SB_WARP_SIZE];
-        read(fragment->type, rows[index / per_register], index % per_register * bits, values);
+        read(fragment->type, rows[index / per_register], index % per_register * bits + padding, values);
         SbPosition origin = fragment_origin(fragment, index);
         for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++) {
             SbPosition at = fragment_position(fragment, origin, lane);
@@ -111,6 +114,69 @@ static void add_columns(const SbMatrixOp *op, Matrix left, Matrix right, unsigne
     }
 }
 
+/* One-bit products, whose elements here are 32 bits each. */
+static void add_bit_counts(const SbMatrixOp *op, Matrix a, Matrix b, Matrix sums)
+{
+    for (unsigned i = 0; i < op->d.lines; i++) {
+        for (unsigned j = 0; j < op->d.places; j++) {
+            for (unsigned k = 0; k < op->a.places; k++) {
+                uint32_t left = (uint32_t)a[i][k], right = (uint32_t)b[j][k];
+                sums[i][j] += __builtin_popcount(op->term == SB_TERM_XOR ? left ^ right : left & right);
+            }
+        }
+    }
+}
+
+/* Where along k the stored element `place` of a row of a sparse A belongs (PTX ISA, "Sparse matrix storage").
+ * Each index of two bits places one element, a pair of 4-bit ones, or half of a tf32, among four. */
+static unsigned sparse_place(const SbMatrixOp *op, const uint32_t *metadata, unsigned selector, unsigned row,
+                             unsigned place)
+{
+    unsigned bits = fragment_element_bits(&op->a), unit = CLAMP(bits, 8, 16), index = place * bits / unit;
+    unsigned lanes = op->a.places * bits / unit / 8, first = row % 8 * 4 + selector * lanes % 4;
+    /* A register holds 8 indices of each of the quad's two rows, or for narrow elements 16 of one row. */
+    uint32_t word = unit == 16 ? metadata[first + index / 8] >> (row / 8 * 16 + index % 8 * 2)
+                               : metadata[first + index / 16 * 2 + row / 8] >> (index % 16 * 2);
+    return ((index / 2 * 4 + (word & 3)) * unit + place * bits % unit) / bits;
+}
+
+static void add_sparse(const SbMatrixOp *op, Matrix a, Matrix b, const void *const *operands, Matrix sums)
+{
+    for (unsigned i = 0; i < op->d.lines; i++) {
+        for (unsigned place = 0; place < op->a.places; place++) {
+            unsigned k = sparse_place(op, operands[0], *(const uint32_t *)operands[1], i, place);
+            for (unsigned j = 0; j < op->d.places; j++)
+                sums[i][j] += a[i][place] * b[j][k];
+        }
+    }
+}
+
+/* `operands` are the scales and their selectors of a byte and of a thread (PTX ISA, "Block Scaling for mma.sync").
+ * A quad's lanes give the scales of its one line of B, or in pairs those of its two lines of A. */
+static void scale(const SbMatrixOp *op, const SbFragment *fragment, const void *const *operands, Matrix matrix)
+{
+    const uint32_t *scales = operands[0];
+    unsigned byte = *(const uint32_t *)operands[1], thread = *(const uint32_t *)operands[2];
+    unsigned block = fragment->places / op->scale_count;
+    for (unsigned line = 0; line < fragment->lines; line++) {
+        uint32_t word = scales[line % 8 * 4 + (thread * (fragment->lines / 8) + line / 8) % 4];
+        for (unsigned i = 0; i < op->scale_count; i++) {
+            double factor = sb_scalar_decode(op->scale_type, word >> (byte + i) % 4 * 8);
+            for (unsigned place = i * block; place < (i + 1) * block; place++)
+                matrix[line][place] *= factor;
+        }
+    }
+}
+
+/* Makes a line undefined if any lane of its quad holds an undefined bit of `operand`. */
+static void spoil_lines(const SbFragment *fragment, const uint32_t *operand, Matrix matrix)
+{
+    for (unsigned line = 0; line < fragment->lines; line++)
+        for (unsigned lane = line % 8 * 4; lane < line % 8 * 4 + 4; lane++)
+            if (operand[lane])
+                matrix[line][0] = NAN;
+}
+
 static void transpose(uint32_t *destination, const uint32_t *source)
 {
     uint32_t results[SB_WARP_SIZE];
@@ -121,28 +187,65 @@ static void transpose(uint32_t *destination, const uint32_t *source)
     memcpy(destination, results, sizeof results);
 }
 
-static void run(const SbMatrixOp *op, void *const *destinations, const void *const *sources, Reader *read,
-                Writer *write)
-{
-    if (op->source_count == 1) {
-        transpose(destinations[0], sources[0]);
-        return;
-    }
+typedef struct {
     Matrix a, b, sums;
-    gather(&op->a, sources, read, a);
-    gather(&op->b, sources + op->a.registers, read, b);
-    gather(&op->c, sources + op->a.registers + op->b.registers, read, sums);
+} Product;
+
+/* Returns the operands that follow C. */
+static const void *const *gather_all(const SbMatrixOp *op, const void *const *sources, Reader *read, Product *product)
+{
+    gather(&op->a, sources, read, product->a);
+    gather(&op->b, sources + op->a.registers, read, product->b);
+    gather(&op->c, sources + op->a.registers + op->b.registers, read, product->sums);
+    return sources + op->a.registers + op->b.registers + op->c.registers;
+}
+
+static void add_dense(const SbMatrixOp *op, Product *product)
+{
     for (unsigned first = 0; first < op->d.places; first += TILE)
-        add_columns(op, op->transposes ? b : a, op->transposes ? a : b, first, sums);
-    scatter(op, sums, write, destinations);
+        add_columns(op, op->transposes ? product->b : product->a, op->transposes ? product->a : product->b, first,
+                    product->sums);
 }
 
 void sb_matrix_compute(const SbMatrixOp *op, void *const *destinations, const void *const *sources)
 {
-    run(op, destinations, sources, read_values, write_value);
+    if (op->source_count == 1)
+        return transpose(destinations[0], sources[0]);
+    Product product;
+    const void *const *rest = gather_all(op, sources, read_values, &product);
+    if (op->scale_type) {
+        const void *const *scales = rest + (op->is_sparse ? SB_SPARSITY_OPERANDS : 0);
+        scale(op, &op->a, scales, product.a);
+        scale(op, &op->b, scales + SB_SCALE_OPERANDS, product.b);
+    }
+    if (op->is_sparse)
+        add_sparse(op, product.a, product.b, rest, product.sums);
+    else if (op->term != SB_TERM_PRODUCT)
+        add_bit_counts(op, product.a, product.b, product.sums);
+    else
+        add_dense(op, &product);
+    scatter(op, product.sums, write_value, destinations);
 }
 
 void sb_matrix_flow(const SbMatrixOp *op, void *const *destinations, const void *const *sources)
 {
-    run(op, destinations, sources, read_masks, write_mask);
+    if (op->source_count == 1)
+        return transpose(destinations[0], sources[0]);
+    Product product;
+    const void *const *rest = gather_all(op, sources, read_masks, &product);
+    if (op->is_sparse) {
+        spoil_lines(&op->a, rest[0], product.a);
+        rest += SB_SPARSITY_OPERANDS;
+        /* The metadata may pick any of a column of B, which is twice as long as a row of A. */
+        for (unsigned line = 0; line < op->b.lines; line++)
+            for (unsigned place = 0; place < op->a.places; place++)
+                // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): no fragment is empty
+                product.b[line][place] += product.b[line][op->a.places + place];
+    }
+    for (unsigned i = 0; op->scale_type && i < SB_SCALE_OPERANDS; i++) {
+        spoil_lines(&op->a, rest[i], product.a);
+        spoil_lines(&op->b, rest[SB_SCALE_OPERANDS + i], product.b);
+    }
+    add_dense(op, &product);
+    scatter(op, product.sums, write_mask, destinations);
 }

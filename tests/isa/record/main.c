@@ -89,9 +89,22 @@ static int record_all(const GPtrArray *probes, const char *cubin, bool every_out
     return EXIT_SUCCESS;
 }
 
+/* Assembling every probe takes minutes, so a recording can be extended instead. */
+static void drop_recorded(GPtrArray *probes, const char *path)
+{
+    g_autoptr(GHashTable) recording = recording_read(path);
+    for (unsigned i = probes->len; i-- > 0;)
+        if (g_hash_table_contains(recording, ((const Probe *)probes->pdata[i])->name))
+            g_ptr_array_remove_index(probes, i);
+}
+
 int main(int argc, char **argv)
 {
     g_autoptr(GPtrArray) probes = probes_all();
+    if (argc > 3 && g_str_equal(argv[argc - 2], "--except")) {
+        drop_recorded(probes, argv[argc - 1]);
+        argc -= 2;
+    }
     if (argc == 2 && g_str_equal(argv[1], "ptx")) {
         print_module(probes);
         return EXIT_SUCCESS;
@@ -100,7 +113,8 @@ int main(int argc, char **argv)
         return record_all(probes, argv[2], g_str_equal(argv[1], "all"));
     fputs("usage: isa.record ptx             print the probes, for ptxas -arch=sm_90\n"
           "       isa.record samples CUBIN   run them, and print a recording\n"
-          "       isa.record all CUBIN       the same, with every output\n",
+          "       isa.record all CUBIN       the same, with every output\n"
+          "With --except RECORDING at the end, each leaves out the probes that it holds.\n",
           stderr);
     return EXIT_FAILURE;
 }
