@@ -9,6 +9,7 @@ enum { CASES = 2048, RESULT = MOST_INPUTS };
 
 #define emit(probe, ...) g_string_append_printf((probe)->body, __VA_ARGS__)
 
+void probe_free(void *pointer);
 /* `probes` owns the result. `variant` may be NULL. */
 Probe *add_probe(GPtrArray *probes, ProbeKind kind, const char *mnemonic, const char *variant, unsigned cases);
 char register_letter(unsigned bits);

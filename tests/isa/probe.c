@@ -2,7 +2,7 @@
 #include "isa/emit.h"
 #include "sim/isa/catalog.h"
 
-static void probe_free(void *pointer)
+void probe_free(void *pointer)
 {
     Probe *probe = pointer;
     g_free(probe->name);

@@ -86,10 +86,10 @@ static void garbage_reaches_only_the_parts_that_depend_on_it(void)
         const char *mnemonic;
         uint32_t first, second, want;
     } cases[] = {
-        {"add.f16x2", 0x10000, 0, 0xffff0000},   {"max.s16x2", 0, 0x8000, 0xffff},
-        {"cvt.rn.bf16x2.f32", 1, 0, 0xffff0000}, {"cvt.rn.satfinite.e4m3x2.f32", 0, 1 << 20, 0xff},
-        {"set.lt.u32.f16x2", 1, 0, 0xffff},      {"add.u32", 0x400, 0x10000, 0xfffffc00},
-        {"mul.lo.u16", 0xffff0000, 0, 0},
+        {"add.f16x2", 0x10000, 0, 0xffff0000},       {"max.s16x2", 0, 0x8000, 0xffff},
+        {"cvt.rn.bf16x2.f32", 1, 0, 0xffff0000},     {"cvt.rn.satfinite.e4m3x2.f32", 0, 1 << 20, 0xff},
+        {"set.lt.u32.f16x2", 1, 0, 0xffff},          {"add.u32", 0x400, 0x10000, 0xfffffc00},
+        {"cvt.rn.satfinite.e2m1x2.f32", 1, 0, 0xf0}, {"mul.lo.u16", 0xffff0000, 0, 0},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         SbForm form;

@@ -129,7 +129,7 @@ SB_BY_LANE(float_from_integer)
 static uint64_t convert_nan(const SbScalar *to, const SbScalar *from, uint64_t bits)
 {
     if (to->bits != 64 && from->bits != 64)
-        return to->sign - 1;
+        return sb_scalar_encode(to, NAN, SB_NEAREST_EVEN);
     uint64_t payload = bits << (64 - from->fraction_bits) | UINT64_C(1) << 63;
     return (bits & from->sign ? to->sign : 0) | (sb_scalar_largest(to) + 1) | payload >> (64 - to->fraction_bits);
 }
@@ -180,6 +180,31 @@ SB_BY_LANE(pair_from_pair)
 {
     const SbScalar *to = modifiers->types[0], *from = modifiers->types[1];
     return convert_float(modifiers, lane->a >> from->bits) << to->bits | convert_float(modifiers, lane->a & from->mask);
+}
+
+/* PTX ISA, "cvt": the result moves away from zero if adding the random bits to the discarded ones carries. The manual
+ * does not say how they line up for a subnormal f16, which discards more bits; here they meet the highest. */
+static uint64_t round_stochastically(const SbModifiers *modifiers, uint64_t bits, uint64_t random)
+{
+    const SbScalar *to = modifiers->types[0];
+    uint64_t range = UINT64_C(1) << (modifiers->types[1]->fraction_bits - to->fraction_bits);
+    SbModifiers directed = *modifiers;
+    directed.rounding = SB_TOWARD_ZERO;
+    double size = fabs((double)as_f32((uint32_t)bits));
+    if (isfinite(size)) {
+        uint64_t kept = sb_scalar_encode(to, size, SB_TOWARD_ZERO);
+        /* The last bit is worth as much throughout a binade. */
+        double unit = sb_scalar_decode(to, kept | 1) - sb_scalar_decode(to, kept & ~UINT64_C(1));
+        if (size - sb_scalar_decode(to, kept) >= unit * (double)(range - random % range) / (double)range)
+            directed.rounding = bits & SB_F32_SIGN ? SB_DOWNWARD : SB_UPWARD;
+    }
+    return convert_float(&directed, bits);
+}
+
+SB_BY_LANE(stochastic_pair)
+{
+    return round_stochastically(modifiers, lane->a, lane->c >> 16) << 16 |
+           round_stochastically(modifiers, lane->b, lane->c);
 }
 
 #define NARROW "s8|u8|s16|u16|s32|u32"
@@ -253,5 +278,19 @@ const SbRule sb_convert_rules[] = {
     {"cvt rn satfinite [relu] e4m3x2|e5m2x2 f32", "T = U U", .loop = &pair_from_floats},
     {"cvt rn satfinite [relu] e4m3x2|e5m2x2 f16x2|bf16x2", "T = U", .loop = &pair_from_pair},
     {"cvt rn [relu] f16x2 e4m3x2|e5m2x2", "T = U", .loop = &pair_from_pair},
+    {0},
+};
+
+#define FP4_OR_FP6 "e2m1x2|e2m3x2|e3m2x2"
+
+const SbRule sb_blackwell_rules[] = {
+    {"cvt rn satfinite [relu] " FP4_OR_FP6 " f32", "T = U U", .loop = &pair_from_floats},
+    {"cvt rn satfinite [relu] " FP4_OR_FP6 " f16x2|bf16x2", "T = U", .loop = &pair_from_pair},
+    {"cvt rn [relu] f16x2 " FP4_OR_FP6, "T = U", .loop = &pair_from_pair},
+    {"cvt rz|rp [satfinite] ue8m0x2 f32", "T = U U", .loop = &pair_from_floats},
+    {"cvt rz|rp [satfinite] ue8m0x2 bf16x2", "T = U", .loop = &pair_from_pair},
+    {"cvt rn bf16x2 ue8m0x2", "T = U", .loop = &pair_from_pair},
+    {"cvt rn|rz satfinite [relu] tf32 f32", "b32 = U", .loop = &tf32_from_f32},
+    {"cvt rs [relu] [satfinite] f16x2|bf16x2 f32", "T = U U b32", .loop = &stochastic_pair},
     {0},
 };

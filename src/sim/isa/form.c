@@ -5,8 +5,8 @@
 #include "sim/isa/rule.h"
 
 static const SbRule *const families[] = {
-    sb_integer_rules, sb_bit_rules,  sb_compare_rules,     sb_float_rules,
-    sb_convert_rules, sb_half_rules, sb_approximate_rules, sb_video_rules,
+    sb_integer_rules, sb_bit_rules,         sb_compare_rules, sb_float_rules,     sb_convert_rules,
+    sb_half_rules,    sb_approximate_rules, sb_video_rules,   sb_blackwell_rules,
 };
 
 static bool host_is_accelerated(void)
@@ -92,11 +92,22 @@ bool sb_form_decode_portable(const char *mnemonic, size_t source_count, SbForm *
     return decode(mnemonic, source_count, false, form);
 }
 
+static void list_family(const SbRule *rules, GPtrArray *mnemonics)
+{
+    for (const SbRule *rule = rules; rule->pattern; rule++)
+        sb_pattern_expand(rule->pattern, mnemonics);
+}
+
 void sb_form_list(GPtrArray *mnemonics)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
-        for (const SbRule *rule = families[i]; rule->pattern; rule++)
-            sb_pattern_expand(rule->pattern, mnemonics);
+        if (families[i] != sb_blackwell_rules)
+            list_family(families[i], mnemonics);
+}
+
+void sb_form_list_blackwell(GPtrArray *mnemonics)
+{
+    list_family(sb_blackwell_rules, mnemonics);
 }
 
 /* The call through a pointer keeps the compiler from moving arithmetic across the change of mode. */

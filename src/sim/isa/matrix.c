@@ -12,6 +12,8 @@ typedef struct {
 
 typedef enum { ROLE_A, ROLE_B, ROLE_ACCUMULATOR } Role;
 
+enum { TILE_ROW_SIZE = 16 }; /* bytes at each address of an ldmatrix or stmatrix */
+
 static Shape read_shape(const SbMnemonic *mnemonic)
 {
     for (const SbWord *word = mnemonic->words; word < mnemonic->words + mnemonic->count; word++) {
@@ -20,7 +22,7 @@ static Shape read_shape(const SbMnemonic *mnemonic)
         char *end;
         Shape shape = {.m = strtoul(word->text + 1, &end, 10)};
         shape.n = strtoul(end + 1, &end, 10);
-        shape.k = strtoul(end + 1, &end, 10);
+        shape.k = *end == 'k' ? strtoul(end + 1, &end, 10) : 0;
         shape.packs_fp4 = sb_mnemonic_has(mnemonic, "kind::mxf4") || sb_mnemonic_has(mnemonic, "kind::mxf4nvf4");
         return shape;
     }
@@ -61,7 +63,7 @@ static void finish_transfer(SbMatrixOp *op, bool loads)
     *(loads ? &op->destination_count : &op->source_count) = op->d.registers;
     op->piece_size = (op->transposes ? bits : op->register_bits) / 8;
     op->piece_count = op->d.registers * op->register_bits / 8 / op->piece_size;
-    op->alignment = op->lane_addresses ? 16 : op->piece_size;
+    op->alignment = op->lane_addresses ? TILE_ROW_SIZE : op->piece_size;
 }
 
 static void decode_wmma_transfer(const SbMnemonic *mnemonic, SbMatrixOp *op)
@@ -78,8 +80,16 @@ static void decode_wmma_transfer(const SbMnemonic *mnemonic, SbMatrixOp *op)
 static void decode_tile_transfer(const SbMnemonic *mnemonic, SbMatrixOp *op)
 {
     unsigned tiles = sb_mnemonic_has(mnemonic, "x4") ? 4 : sb_mnemonic_has(mnemonic, "x2") ? 2 : 1;
-    op->d = (SbFragment){sb_scalar_named("b16"), .lines = 8 * tiles,   .places = 8, .run = 2,
-                         .registers = tiles,     .elements = 2 * tiles};
+    const SbScalar *type = sb_mnemonic_modifiers(mnemonic).types[0];
+    Shape shape = read_shape(mnemonic);
+    unsigned elements = tiles * shape.m * shape.n / SB_WARP_SIZE;
+    op->d = (SbFragment){type,
+                         .lines = shape.m * tiles,
+                         .places = shape.n,
+                         .run = shape.n / 4,
+                         .registers = elements * type->bits / 32,
+                         .elements = elements,
+                         .stacked = shape.m > 8};
     op->lane_addresses = true;
     op->transposes = sb_mnemonic_has(mnemonic, "trans");
     finish_transfer(op, sb_mnemonic_has(mnemonic, "ldmatrix"));
@@ -188,6 +198,8 @@ static const struct {
     KINDS(MMA, "m16n8k32", "m16n8k64"),
     KINDS(ORDERED, "m16n8k64", "m16n8k128"),
     {"ldmatrix|stmatrix sync aligned m8n8 x1|x2|x4 [trans] b16", .decode = decode_tile_transfer},
+    {"ldmatrix sync aligned m16n16 x1|x2 trans b8", decode_tile_transfer, .needs_blackwell = true},
+    {"stmatrix sync aligned m16n8 x1|x2|x4 trans b8", decode_tile_transfer, .needs_blackwell = true},
     {"movmatrix sync aligned m8n8 trans b16", .decode = decode_movmatrix},
 };
 
@@ -228,7 +240,8 @@ SbMatrixPiece sb_matrix_piece(const SbMatrixOp *op, unsigned lane, unsigned piec
     unsigned size = fragment_element_bits(&op->d) / 8;
     SbPosition at = fragment_position(&op->d, fragment_origin(&op->d, piece * op->piece_size / size), lane);
     if (op->lane_addresses && op->transposes)
-        return (SbMatrixPiece){.address_lane = at.line / 8 * 8 + at.place, .offset = at.line % 8 * size};
+        return (SbMatrixPiece){.address_lane = at.line * size / TILE_ROW_SIZE * op->d.places + at.place,
+                               .offset = at.line * size % TILE_ROW_SIZE};
     if (op->lane_addresses)
         return (SbMatrixPiece){.address_lane = at.line, .offset = at.place * size};
     if (op->transposes)

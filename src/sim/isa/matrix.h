@@ -29,7 +29,7 @@ typedef struct {
 
     /* For the functions below alone. A load or a store has only `d`. */
     SbFragment a, b, c, d;
-    bool lane_addresses; /* ldmatrix and stmatrix: eight lanes give the addresses of a tile's rows */
+    bool lane_addresses; /* ldmatrix and stmatrix: lanes give the addresses of a tile's rows */
     bool transposes;     /* a fragment's lines cross those in memory, or a product is held transposed */
     bool saturates;
     bool is_sparse;                                          /* `a` is then the half of A that is stored */

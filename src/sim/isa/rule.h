@@ -22,6 +22,8 @@ typedef struct {
 /* Each ends with an empty rule. The first that matches applies, so a fast special case precedes the general one. */
 extern const SbRule sb_integer_rules[], sb_bit_rules[], sb_float_rules[], sb_half_rules[], sb_approximate_rules[],
     sb_compare_rules[], sb_convert_rules[], sb_video_rules[];
+/* Forms that no recording can hold: see catalog.h. */
+extern const SbRule sb_blackwell_rules[];
 
 #define SB_ROUNDINGS "rn|rz|rm|rp"
 

@@ -18,9 +18,9 @@ static uint64_t within_halves(const SbModifiers *modifiers, SbLane *lane)
 {
     const SbScalar *to = modifiers->types[0], *from = modifiers->types[1];
     uint64_t undefined = in_place(modifiers, lane);
-    /* A cvt that packs two sources puts the first on top. */
-    bool high = from->count == 2 ? undefined >> from->bits : lane->a;
-    bool low = from->count == 2 ? undefined & from->mask : lane->b;
+    /* A cvt that packs two sources puts the first on top, and so it does its random bits. */
+    bool high = from->count == 2 ? undefined >> from->bits : lane->a | lane->c >> 16;
+    bool low = from->count == 2 ? undefined & from->mask : lane->b | (lane->c & 0xffff);
     unsigned bits = to->bits * to->count / 2;
     uint64_t half = (UINT64_C(1) << bits) - 1;
     return (high ? half << bits : 0) | (low ? half : 0);

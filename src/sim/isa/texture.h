@@ -6,8 +6,7 @@
 #include "sim/isa/isa.h"
 
 typedef enum {
-    SB_TEXTURE_READ, /* tex and tld4 {values}, [object, {coordinates}], levels..., {offsets};  suld without the last two
-                      */
+    SB_TEXTURE_READ,   /* tex, tld4 and suld {values}, [object, {coordinates}], levels..., {offsets} */
     SB_TEXTURE_WRITE,  /* sust [object, {coordinates}], {values} */
     SB_TEXTURE_REDUCE, /* sured [object, {coordinates}], value */
     SB_TEXTURE_QUERY,  /* txq and suq value, [object], levels... */
@@ -28,8 +27,7 @@ typedef struct {
     uint8_t coordinate_count; /* of 32 bits each, the layer first; the operand may be padded with more */
     bool is_layered;          /* the layer is an integer, whatever the others are */
     bool float_coordinates;
-    /* Operands that choose a mipmap level: 1 for .level, 2 for .grad. An image has one level, so only txq reads them.
-     */
+    /* Operands that choose a mipmap level: 1 for .level, 2 for .grad. Images have one level: only txq reads them. */
     uint8_t level_operands;
     /* Elements that matter in the optional vector of offsets. Any other further operand is a depth to compare with,
      * which is not supported. */

@@ -1,5 +1,4 @@
-/* Converts and filters texels. The manuals leave the filter's arithmetic open; this is what sm_90 was measured to do.
- */
+/* Converts and filters texels. The manuals leave the filter's arithmetic open, so it is as measured on sm_90. */
 #include <glib.h>
 #include <math.h>
 
