@@ -110,6 +110,7 @@ typedef struct {
     /* Only in the copy of a cell that has rewritten code. */
     const SbCode *original;
     bool needs_residency; /* its blocks may wait for each other */
+    bool moves_registers; /* with setmaxnreg, which counts on the number that a thread starts with */
 } SbCell;
 
 typedef struct {

@@ -11,6 +11,8 @@ static const SbShape param = SB_STRUCT_SHAPE(SbParam, param_fields);
 static const SbField kernel_fields[] = {
     SB_SCALAR(SbKernel, entry),
     SB_ARRAY(SbKernel, params, param_count, param),
+    SB_VALUE(SbKernel, clusters.required, sb_shape_dim),
+    SB_SCALAR(SbKernel, clusters.is_explicit),
     SB_SCALAR(SbKernel, clusters.grid_counts_clusters),
 };
 static const SbShape kernel = SB_STRUCT_SHAPE(SbKernel, kernel_fields);

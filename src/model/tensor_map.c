@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { MOST_BOX = 256, MOST_CHANNELS = 256, MOST_PIXELS = 1024, MOST_ELEMENT_STRIDE = 8, PADDED_ROW = 128 };
 #define MOST_EXTENT (UINT64_C(1) << 32)
@@ -33,8 +34,7 @@ static bool check_modes(const SbTensorMap *map, SbMapProblem *problem)
         return refuse(problem, "tensorRank to be from %u to %d%s, but the shape has %u dimension%s", least_rank,
                       SB_MOST_TENSOR_RANK, map->interleave ? " with an interleave" : "", map->rank,
                       map->rank == 1 ? "" : "s");
-    if (map->interleave == SB_INTERLEAVE_32 && map->swizzle != SB_SWIZZLE_32)
-        return refuse(problem, "a swizzle of 32 bytes with an interleave of 32 bytes");
+    /* The reference also asks for a swizzle of 32 bytes with an interleave of 32, but the driver takes any. */
     if (map->type == SB_TENSOR_U6_PADDED && map->interleave)
         return refuse(problem, "no interleave with padded 6-bit elements");
     bool suits_padding = map->swizzle == SB_SWIZZLE_NONE || map->swizzle == SB_SWIZZLE_128 ||
@@ -79,14 +79,13 @@ static bool check_row(const SbTensorMap *map, const char *name, uint32_t element
 {
     if (is_padded(map->type) && elements != PADDED_ROW)
         return refuse(problem, "%s to be %d for padded elements, but it is %u", name, PADDED_ROW, elements);
-    if (map->interleave)
-        return true;
     unsigned bits = elements * (is_padded(map->type) ? 8 : sb_tensor_type_bits(map->type));
     unsigned span = map->swizzle == SB_SWIZZLE_32 ? 32 : map->swizzle == SB_SWIZZLE_64 ? 64 : 128;
+    /* The reference says this only of a tiled map without interleave, but the driver asks it of all. */
     if (bits % 128)
         return refuse(problem, "%s to span a multiple of 16 bytes, but its %u elements take %g", name, elements,
                       bits / 8.0);
-    if (map->swizzle && bits / 8 > span)
+    if (map->swizzle && !map->interleave && bits / 8 > span)
         return refuse(problem, "%s to span at most the swizzle's %u bytes, but its %u elements take %u", name, span,
                       elements, bits / 8);
     return true;
@@ -105,16 +104,17 @@ static bool check_im2col(const SbTensorMap *map, SbMapProblem *problem)
     int32_t bound = map->rank == 3 ? 32768 : map->rank == 4 ? 128 : 16;
     for (unsigned i = 0; i + 2 < map->rank; i++) {
         int32_t lower = map->lower_corner[i], upper = map->upper_corner[i];
+        uint64_t extent = map->shape[map->interleave ? i : i + 1];
         if (lower < -bound || lower >= bound || upper < -bound || upper >= bound)
             return refuse(problem,
                           "the pixel box's corners to be from %d to %d at rank %u, but lower[%u] is %d and "
                           "upper[%u] is %d",
                           -bound, bound - 1, map->rank, i, lower, i, upper);
-        if ((int64_t)map->shape[i + 1] + upper <= lower)
+        if ((int64_t)extent + upper <= lower)
             return refuse(problem,
                           "a pixel box that is not empty, but lower[%u] is %d and upper[%u] is %d on a "
                           "dimension of %" PRIu64,
-                          i, lower, i, upper, map->shape[i + 1]);
+                          i, lower, i, upper, extent);
     }
     if (map->channels < 1 || map->channels > MOST_CHANNELS)
         return refuse(problem, "channelsPerPixel to be from 1 to %d, but it is %u", MOST_CHANNELS, map->channels);
@@ -129,6 +129,16 @@ bool sb_tensor_map_check(const SbTensorMap *map, uint64_t address, SbMapProblem 
            (map->is_im2col ? check_im2col : check_box)(map, problem);
 }
 
+bool sb_tensor_map_equal(const SbTensorMap *a, const SbTensorMap *b)
+{
+#define SAME(array) (memcmp(a->array, b->array, sizeof a->array) == 0)
+    return a->type == b->type && a->rank == b->rank && SAME(shape) && SAME(strides) && SAME(box) &&
+           SAME(element_strides) && a->interleave == b->interleave && a->swizzle == b->swizzle &&
+           a->fills_nan == b->fills_nan && a->is_im2col == b->is_im2col && SAME(lower_corner) && SAME(upper_corner) &&
+           a->channels == b->channels && a->pixels == b->pixels;
+#undef SAME
+}
+
 int sb_tensor_map_least_arch(const SbTensorMap *map)
 {
     return map->type >= SB_TENSOR_U4 || map->swizzle > SB_SWIZZLE_128 ? 100 : 90;
@@ -136,6 +146,9 @@ int sb_tensor_map_least_arch(const SbTensorMap *map)
 
 uint64_t sb_tensor_map_row_size(const SbTensorMap *map)
 {
+    /* With an interleave, dimension 0 counts slices of 16 or 32 bytes. */
+    if (map->interleave)
+        return map->shape[0] * (8U << map->interleave);
     return (map->shape[0] * sb_tensor_type_bits(map->type) + 7) / 8;
 }
 

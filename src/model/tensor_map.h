@@ -69,6 +69,8 @@ typedef struct {
 
 /* Whether the driver encodes the map for memory at `address`. `map` may hold anything. */
 bool sb_tensor_map_check(const SbTensorMap *map, uint64_t address, SbMapProblem *problem);
+/* What a rank leaves unused must be zero in both. */
+bool sb_tensor_map_equal(const SbTensorMap *a, const SbTensorMap *b);
 /* The oldest GPU that has its type and swizzle: 90 for sm_90. */
 int sb_tensor_map_least_arch(const SbTensorMap *map);
 /* The bytes of global memory that dimension 0 takes. */

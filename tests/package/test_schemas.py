@@ -45,6 +45,7 @@ def samebits(*arguments):
 class Experiments(unittest.TestCase):
     def test_the_gallery_and_the_cases_are_valid(self):
         paths = [*TREE.glob("experiments/*.yaml"), *TREE.glob("tests/cases/*/*.yaml")]
+        paths += TREE.glob("tests/gpu/*.yaml")
         self.assertGreater(len(paths), 30)
         for path in paths:
             with self.subTest(path):
@@ -67,7 +68,7 @@ class Experiments(unittest.TestCase):
         code = "".join(
             path.read_text("utf-8") for path in TREE.glob("src/experiment/spec/*.c")
         )
-        lists = re.findall(r" keys\[\] = \{(.*?)\}", code, re.DOTALL)
+        lists = re.findall(r"keys\[\] = \{(.*?)\}", code, re.DOTALL)
         keys = set(re.findall(r'"(\w+)"', "".join(lists)))
         self.assertIn("cooperative", keys)
         self.assertEqual(keys - fields(EXPERIMENT.schema), set())

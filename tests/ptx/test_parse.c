@@ -159,6 +159,39 @@ static void damaged_text_is_parsed_or_refused(void)
     }
 }
 
+static void operands_of_textures_and_tensor_cores_keep_their_structure(void)
+{
+    static const char *const rows[][2] = {
+        {"tex.grad.2d.v4.f32.f32 {r, r, r, r}|p, [r, r, {r, r}], {r, r}, {r, r}, {1, -1}, r", "|[{{{n"},
+        {"tld4.r.a2d.v4.f32.f32 {r, r, r, r}, [r, {r, r, r, r}], {r, r}", "{[{"},
+        {"suld.b.1d.b32.trap r, [r, r]", "n["},
+        {"sust.p.3d.v2.b32.zero [r, {r, r, r, _}], {r, r}", "[{"},
+        {"cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.cta_group::2 [r+16], [r, {r, 0, -1}], [r], {1, "
+         "2}",
+         "[[[{"},
+        {"wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {r, r, r, r}, {r, r, r, r}, r, p, -1, 1, 0", "{{nniii"},
+        {"tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.scale_vec::2X.collector::a::fill [r], [r], r, [r + 4], r, "
+         "!p",
+         "[[n[nn"},
+        {"tcgen05.ld.sync.aligned.16x32bx2.x2.pack::16b.b32 {r, r}, [r + 0], 16", "{[i"},
+        {"elect.sync _|p, -1", "|i"},
+    };
+    static const char marks[] = {[SB_PTX_VARIABLE] = 'n',
+                                 [SB_PTX_INTEGER] = 'i',
+                                 [SB_PTX_ADDRESS] = '[',
+                                 [SB_PTX_VECTOR] = '{',
+                                 [SB_PTX_PAIR] = '|'};
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autoptr(SbPool) pool = sb_pool_new();
+        const char *text = sb_pool_printf(pool, HEADER ".entry k() { .reg .b32 r; .reg .pred p; %s; }", rows[i][0]);
+        const SbPtxInstruction *instruction = parse(pool, text)->functions[0]->instructions;
+        g_assert_cmpuint(strlen(instruction->mnemonic), ==, strcspn(rows[i][0], " "));
+        g_assert_cmpuint(instruction->operand_count, ==, strlen(rows[i][1]));
+        for (size_t k = 0; k < instruction->operand_count; k++)
+            g_assert_cmpint(marks[instruction->operands[k].kind], ==, rows[i][1][k]);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -169,5 +202,6 @@ int main(int argc, char **argv)
     g_test_add_func("/ptx/toolkit_code_is_reported_where_it_was_called", toolkit_code_is_reported_where_it_was_called);
     g_test_add_func("/ptx/errors_name_line_and_cause", errors_name_line_and_cause);
     g_test_add_func("/ptx/damaged_text_is_parsed_or_refused", damaged_text_is_parsed_or_refused);
+    g_test_add_func("/parse/operands-keep-their-structure", operands_of_textures_and_tensor_cores_keep_their_structure);
     return g_test_run();
 }

@@ -17,6 +17,7 @@ enum {
     EXPLICIT_CLUSTER = 0x3e,
     MAX_CLUSTER_RANK = 0x3f,
     LARGE_PARAM = 0x45,
+    BLOCKS_ARE_CLUSTERS = 0x5b,
 };
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SbCubin, sb_cubin_close)
@@ -31,6 +32,7 @@ static bool read_attribute(SbCubinAttribute attribute, SbKernel *kernel, GArray 
     uint8_t kind = attribute.kind;
     uint32_t words[3];
     kernel->clusters.is_explicit |= kind == EXPLICIT_CLUSTER;
+    kernel->clusters.grid_counts_clusters |= kind == BLOCKS_ARE_CLUSTERS;
     if (kind == MAX_CLUSTER_RANK && attribute.payload.size >= sizeof *words)
         memcpy(&kernel->clusters.most_blocks, attribute.payload.data, sizeof *words);
     if (attribute.payload.size == 0 || (kind != PARAM && kind != LARGE_PARAM && kind != MAX_THREADS &&

@@ -247,6 +247,33 @@ static void mark_unused_symbols(const SbLinker *linker, SbCell *cell)
     }
 }
 
+static bool same_stored_map(const SbStoredMap *a, const SbStoredMap *b)
+{
+    return a->home.byte_offset == b->home.byte_offset && a->argument.base.buffer == b->argument.base.buffer &&
+           a->argument.base.byte_offset == b->argument.base.byte_offset &&
+           sb_tensor_map_equal(&a->argument.map, &b->argument.map);
+}
+
+/* All are stored before the run, so two that overlap would not each be there for its own launch. */
+static bool check_stored_maps(const SbLinker *linker, const SbCell *cell)
+{
+    g_autoptr(GPtrArray) earlier = g_ptr_array_new();
+    for (size_t i = 0; i < cell->setup_count + cell->launch_count; i++) {
+        const SbLaunch *launch = sb_cell_launch(cell, i);
+        for (SbStoredMap *map = launch->stored_maps; map < launch->stored_maps + launch->stored_map_count; map++) {
+            for (size_t k = 0; k < earlier->len; k++) {
+                const SbStoredMap *other = earlier->pdata[k];
+                if (other->home.buffer == map->home.buffer && !same_stored_map(map, other) &&
+                    ABS(other->home.byte_offset - map->home.byte_offset) < SB_TENSOR_MAP_SIZE)
+                    return sb_fail(linker->error, launch->at, "two tensor maps overlap in %s; each takes %d bytes",
+                                   cell->buffers[map->home.buffer].name, SB_TENSOR_MAP_SIZE);
+            }
+            g_ptr_array_add(earlier, map);
+        }
+    }
+    return true;
+}
+
 bool sb_link_cell(const SbLinker *linker, const SbUnit *unit, SbCell *cell)
 {
     for (size_t i = 0; i < cell->buffer_count; i++)
@@ -259,5 +286,5 @@ bool sb_link_cell(const SbLinker *linker, const SbUnit *unit, SbCell *cell)
         mark_unused_symbols(linker, cell);
         cell->code = excerpt_for(linker, cell);
     }
-    return true;
+    return check_stored_maps(linker, cell);
 }

@@ -71,10 +71,11 @@ static bool is_float_arithmetic(const SbPtxInstruction *instruction)
 
 static void note_access(SbParamUsage *usage, const SbPtxInstruction *instruction, size_t operand)
 {
-    if (SB_PTX_IS(instruction, "atom.", "red.")) {
+    if (SB_PTX_IS(instruction, "atom.", "red.", "sured.", "cp.reduce.") &&
+        (operand == 0 || SB_PTX_IS(instruction, "atom."))) {
         usage->is_updated = true;
         usage->holds_integers |= !SB_PTX_IS(instruction, ".f", ".bf");
-    } else if (operand == 0 && !SB_PTX_IS(instruction, "prefetch")) {
+    } else if (operand == 0 && !SB_PTX_IS(instruction, "prefetch", ".prefetch", "fence.")) {
         usage->is_written = true;
     } else {
         usage->is_read = true;
@@ -87,7 +88,13 @@ static void note_use(Trail *trail, const SbPtxInstruction *instruction, size_t i
     const SbPtxOperand *operand = &instruction->operands[index];
     bool is_access = operand->kind == SB_PTX_ADDRESS && !SB_PTX_IS(instruction, "ld.param");
     usage->is_used = true;
-    if (trail->loaded && register_key(unwrap(operand)) == trail->loaded) {
+    /* In `[descriptor, {x, y}]` neither is an address. */
+    if (is_access && (operand->item_count > 1 || SB_PTX_IS(instruction, "txq.", "suq."))) {
+        if (operand->item_count == 0 || !carries(trail, operand->items))
+            return;
+        if (operand->item_count > 1)
+            usage->descriptor_use = instruction->mnemonic;
+    } else if (trail->loaded && register_key(unwrap(operand)) == trail->loaded) {
         usage->is_address |= is_access || SB_PTX_IS(instruction, "cvta.to.global");
         usage->is_float |= is_float_arithmetic(instruction);
     }

@@ -8,6 +8,8 @@ typedef struct {
     /* Of the memory that it points to. An address that cannot be followed is taken as both read and written. */
     bool is_read, is_written;
     bool is_updated, holds_integers; /* by atomics */
+    /* The mnemonic of an instruction that takes it as a tensor map, a texture or a surface; or NULL. */
+    const char *descriptor_use;
 } SbParamUsage;
 
 SbParamUsage sb_param_usage(const SbPtxFunction *kernel, size_t param);

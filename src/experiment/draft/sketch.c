@@ -60,8 +60,8 @@ static bool is_size(const SbSketch *sketch, size_t index)
 {
     const SbParamType *type = &sketch->params[index];
     bool wide_integer = !sb_type_is_float(type->type) && sb_type_info(type->type)->size > 1;
-    return !is_pointer(type) && !is_struct(sketch, index) && (!type->has_type || wide_integer) &&
-           !matches("(?i)offset|start|first|seed", type->name);
+    return !sb_sketch_is_descriptor(sketch, index) && !is_pointer(type) && !is_struct(sketch, index) &&
+           (!type->has_type || wide_integer) && !matches("(?i)offset|start|first|seed", type->name);
 }
 
 static void choose_sizes(Guess *guess)
@@ -156,6 +156,10 @@ static void add_parameter(Guess *guess, size_t index, const char *margin)
 {
     const char *name = guess->names->pdata[index];
     g_string_append(guess->args, index ? ", " : "");
+    if (sb_sketch_is_descriptor(guess->sketch, index)) {
+        sb_sketch_descriptor(guess->pool, guess->sketch, index, name, margin, guess->buffers, guess->args);
+        return;
+    }
     if (is_struct(guess->sketch, index)) {
         add_struct(guess, index);
         return;
@@ -200,6 +204,30 @@ static const char *extent_text(const Guess *guess)
     return sb_pool_printf(guess->pool, "threads: %s * %s", sides[0], sides[1]);
 }
 
+/* With clusters, a grid of one cluster is the one guess that is sure to divide. */
+static const char *cluster_extent_text(SbPool *pool, const SbKernel *kernel)
+{
+    const SbClusterDirectives *clusters = &kernel->clusters;
+    SbDim size = clusters->required.x ? clusters->required : (SbDim){clusters->most_blocks == 1 ? 1 : 2, 1, 1};
+    const char *text = size.y * size.z > 1 ? sb_pool_printf(pool, "[%u, %u, %u]", size.x, size.y, size.z)
+                                           : sb_pool_printf(pool, "%u", size.x);
+    return sb_pool_printf(pool, "grid: %s, cluster: %s", text, text);
+}
+
+static bool needs_cluster(const SbKernel *kernel)
+{
+    return kernel && (kernel->clusters.required.x || kernel->clusters.is_explicit || kernel->clusters.most_blocks);
+}
+
+/* The target that its instructions need, if a device's own would not do; else NULL. */
+static const char *specific_arch(const SbPtxFunction *function)
+{
+    for (size_t i = 0; function && i < function->instruction_count; i++)
+        if (SB_PTX_IS(&function->instructions[i], "wgmma.", "tcgen05."))
+            return SB_PTX_IS(&function->instructions[i], "wgmma.") ? "sm_90a" : "sm_100a";
+    return NULL;
+}
+
 static void write_signature(const SbSketch *sketch, const char *margin, GString *out)
 {
     g_string_append_printf(out, "%s# %s(", margin, sketch->name);
@@ -219,11 +247,14 @@ void sb_sketch_write(SbPool *pool, const SbSketch *sketch, const char *margin, G
     for (size_t i = 0; i < sketch->param_count; i++)
         add_name(&guess, sketch->params[i].name ? sketch->params[i].name : sb_pool_printf(pool, "arg%zu", i + 1));
     choose_sizes(&guess);
-    guess.extent = extent_text(&guess);
+    guess.extent = needs_cluster(sketch->kernel) ? cluster_extent_text(pool, sketch->kernel) : extent_text(&guess);
     for (size_t i = 0; i < sketch->param_count; i++)
         add_parameter(&guess, i, margin);
 
     write_signature(sketch, margin, out);
+    const char *arch = specific_arch(sketch->function);
+    if (arch)
+        g_string_append_printf(out, "%sarchs: [%s]\n", margin, arch);
     g_string_append_printf(out, "%sparams: {%s}\n%sblocks: %s\n%sbuffers:\n%s", margin, params->str + strlen(", "),
                            margin, blocks_text(pool, sketch), margin, buffers->str);
     if (!strstr(buffers->str, "output: true"))

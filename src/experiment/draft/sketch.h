@@ -18,5 +18,11 @@ typedef struct {
 /* Appends the kernel's keys, from `params` to `launch`, each line starting with `margin`. */
 void sb_sketch_write(SbPool *pool, const SbSketch *sketch, const char *margin, GString *out);
 
+/* Whether the parameter is a tensor map, a texture or a surface. */
+bool sb_sketch_is_descriptor(const SbSketch *sketch, size_t index);
+/* For one that is: appends the buffer `name`, in lines that start with `margin`, and the argument that describes it. */
+void sb_sketch_descriptor(SbPool *pool, const SbSketch *sketch, size_t index, const char *name, const char *margin,
+                          GString *buffers, GString *args);
+
 /* `text` as a YAML value, in quotes if it needs them. */
 const char *sb_yaml_quote(SbPool *pool, const char *text);

@@ -83,6 +83,39 @@ static bool decide_skip(SbCellScope *scope, const SbArch *arch, SbCell *cell)
     return true;
 }
 
+static int least_arch_for_maps(const SbArguments *arguments)
+{
+    int least = 0;
+    for (const SbArgument *argument = arguments->items; argument < arguments->items + arguments->count; argument++) {
+        int own = argument->map ? sb_tensor_map_least_arch(argument->map) : least_arch_for_maps(&argument->fields);
+        least = MAX(least, own);
+    }
+    return least;
+}
+
+/* NULL if the GPU has all that the launch asks for. */
+static const char *launch_obstacle(SbPool *pool, const SbLaunch *launch, const SbDevice *device)
+{
+    int for_maps = least_arch_for_maps(launch->arguments);
+    int for_attributes = launch->dependent || sb_dim_volume(launch->cluster) > 1 ? SB_CLUSTER_ARCH : 0;
+    if (device->simulated || device->arch >= MAX(for_maps, for_attributes))
+        return NULL;
+    const char *feature = for_maps > device->arch ? "tensor map" : launch->dependent ? "dependent launch" : "cluster";
+    return sb_pool_printf(pool, "the %s of %s needs a GPU of sm_%d or newer, and the device is sm_%d", feature,
+                          launch->name, MAX(for_maps, for_attributes), device->arch);
+}
+
+static void skip_if_device_lacks(const SbCellScope *scope, SbCell *cell)
+{
+    const char *obstacle = NULL;
+    for (size_t i = 0; !obstacle && i < cell->setup_count; i++)
+        obstacle = launch_obstacle(scope->pool, &cell->setup[i], scope->device);
+    for (size_t i = 0; !obstacle && i < cell->launch_count; i++)
+        obstacle = launch_obstacle(scope->pool, &cell->launches[i], scope->device);
+    if (obstacle)
+        *cell = (SbCell){.block = cell->block, .arch = cell->arch, .skipped = obstacle};
+}
+
 /* What the first cell that runs gives the whole job. */
 static bool plan_from_first(SbCellScope *scope, const SbCell *first, SbJob *job)
 {
@@ -106,10 +139,17 @@ static bool same_contents(const SbCell *a, const SbCell *b, size_t buffer)
     return strcmp(a->buffers[buffer].recipe->key, b->buffers[buffer].recipe->key) == 0;
 }
 
-/* Padding that differs would only cost a setup run for each cell. */
-static bool same_descriptor(const void *a, const void *b, size_t size)
+/* Of a texture, only what an expression can set. */
+static bool same_descriptor(const SbArgument *x, const SbArgument *y)
 {
-    return !a || memcmp(a, b, size) == 0;
+    const SbTexture *a = x->texture, *b = y->texture;
+    if (!a)
+        return !x->map || sb_tensor_map_equal(x->map, y->map);
+    for (size_t i = 0; i < G_N_ELEMENTS(a->border); i++)
+        if (a->border[i] != b->border[i])
+            return false;
+    return a->channels == b->channels && a->width == b->width && a->height == b->height && a->depth == b->depth &&
+           a->pitch == b->pitch;
 }
 
 static bool same_arguments(const SbCell *a, const SbArguments *in_a, const SbCell *b, const SbArguments *in_b)
@@ -117,9 +157,7 @@ static bool same_arguments(const SbCell *a, const SbArguments *in_a, const SbCel
     for (size_t i = 0; i < in_a->count; i++) {
         const SbArgument *x = &in_a->items[i], *y = &in_b->items[i];
         bool has_buffer = x->kind == SB_ARGUMENT_BUFFER || x->map || x->texture;
-        if (!same_descriptor(x->map, y->map, sizeof *x->map) ||
-            !same_descriptor(x->texture, y->texture, sizeof *x->texture) ||
-            strcmp(sb_value_text(x->number).text, sb_value_text(y->number).text) != 0 ||
+        if (!same_descriptor(x, y) || strcmp(sb_value_text(x->number).text, sb_value_text(y->number).text) != 0 ||
             x->byte_offset != y->byte_offset || (has_buffer && !same_contents(a, b, x->buffer)) ||
             !same_arguments(a, &x->fields, b, &y->fields))
             return false;
@@ -165,12 +203,13 @@ static bool plan_cells(const SbCellScope *outer, const SbAxes *axes, SbJob *job)
         SbCell *cell = &job->cells[i];
         *cell = (SbCell){.block = axes->blocks[i / axes->arch_count], .arch = arch->name};
         SbCellScope scope = sb_scope_for_block(outer, cell->block);
-        if (!decide_skip(&scope, arch, cell))
+        if (!decide_skip(&scope, arch, cell) ||
+            (!cell->skipped && !plan_contents(&scope, &scope.variant->launches, cell)))
             return false;
+        skip_if_device_lacks(&scope, cell);
         if (cell->skipped)
             continue;
-        if (!plan_contents(&scope, &scope.variant->launches, cell) ||
-            !(first ? compare_with_first(first, cell, job, scope.error) : plan_from_first(&scope, cell, job)))
+        if (!(first ? compare_with_first(first, cell, job, scope.error) : plan_from_first(&scope, cell, job)))
             return false;
         first = first ? first : cell;
     }

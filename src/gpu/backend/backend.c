@@ -3,7 +3,7 @@
  */
 #include "gpu/backend/disturbance.h"
 
-enum { TIMED_RUNS = 6, MOST_QUEUED_LAUNCHES = 512 };
+enum { TIMED_RUNS = 6, MOST_QUEUED_LAUNCHES = 512, FIRST_TO_CAPTURE_DEPENDENTS = 12030 };
 static const double BATCH_SECONDS = 0.1;
 
 typedef struct SbLoadedCell {
@@ -14,7 +14,8 @@ typedef struct SbLoadedCell {
     GError *refusal; /* of the code, by the driver */
     SbBuffers *buffers;
     SbBoundLaunch *launches;
-    uint64_t launches_per_run;
+    uint64_t launches_per_run; /* with the copies around them */
+    bool can_capture;
 
     CUevent start, end;
     uint64_t runs;
@@ -33,14 +34,24 @@ typedef struct {
     const SbBoundLaunch *refused;
 } Attempt;
 
+/* At most, for one repetition. */
+static uint64_t queue_entries(const SbLaunch *launch)
+{
+    return 1 + 2 * launch->texture_count + launch->stored_map_count;
+}
+
 static bool load(void *state, const SbJob *job, const SbCell *cell, SbRole role, uint32_t *batch_limit, GError **error)
 {
     SbGpu *gpu = state;
     Loaded *loaded = gpu->cell = g_new0(Loaded, 1);
     *loaded = (Loaded){.pool = sb_pool_new(), .job = job, .cell = cell, .batch_limit = 1};
     *batch_limit = 1;
-    for (size_t i = 0; i < cell->launch_count; i++)
-        loaded->launches_per_run += cell->launches[i].repeat;
+    loaded->can_capture = true;
+    for (const SbLaunch *launch = cell->launches; launch < cell->launches + cell->launch_count; launch++) {
+        loaded->launches_per_run += launch->repeat * queue_entries(launch);
+        loaded->can_capture &= !launch->dependent || gpu->cuda_version >= FIRST_TO_CAPTURE_DEPENDENTS;
+    }
+    loaded->can_capture &= loaded->launches_per_run < MOST_QUEUED_LAUNCHES;
     if (cell->original ? !sb_disturbed_load(gpu, cell, &loaded->module, &loaded->refusal)
                        : !sb_gpu_load_code(gpu, cell->code, &loaded->module, &loaded->refusal))
         return true;
@@ -56,6 +67,7 @@ static void unload(void *state)
 {
     SbGpu *gpu = state;
     g_autofree Loaded *loaded = g_steal_pointer(&gpu->cell);
+    sb_pool_free(loaded->pool);
     g_clear_pointer(&loaded->buffers, sb_buffers_free);
     sb_stress_clear(gpu, &loaded->stress);
     SB_GPU_RELEASE(gpu, cuGraphExecDestroy, loaded->full_batch);
@@ -63,7 +75,6 @@ static void unload(void *state)
     SB_GPU_RELEASE(gpu, cuEventDestroy, loaded->end);
     SB_GPU_RELEASE(gpu, cuModuleUnload, loaded->module);
     g_clear_error(&loaded->refusal);
-    sb_pool_free(loaded->pool);
 }
 
 static bool wait(Attempt *attempt)
@@ -72,22 +83,33 @@ static bool wait(Attempt *attempt)
     return attempt->fault == CUDA_SUCCESS;
 }
 
-static bool enqueue_run(Attempt *attempt)
+/* Nothing of ours comes between a dependent launch and the one before it, since that would keep them apart. The run's
+ * first launch follows our reset, which it must never overlap. */
+static bool enqueue_run(Attempt *attempt, GError **error)
 {
     const Loaded *loaded = attempt->gpu->cell;
+    const SbBoundLaunch *previous = NULL;
     uint64_t queued = 0;
     for (const SbBoundLaunch *bound = loaded->launches; bound < loaded->launches + loaded->cell->launch_count; bound++)
-        for (uint64_t i = 0; i < bound->launch->repeat; i++) {
+        for (uint64_t i = 0; i < bound->launch->repeat; i++, previous = bound) {
+            bool overlaps = previous && bound->launch->dependent;
             /* A full queue would block us inside the driver, where no timeout reaches. */
-            if (++queued % MOST_QUEUED_LAUNCHES == 0 && !wait(attempt))
+            queued += queue_entries(bound->launch);
+            if (queued >= MOST_QUEUED_LAUNCHES) {
+                queued = 0;
+                if (!wait(attempt))
+                    return false;
+            }
+            if (!overlaps && ((previous && !sb_textures_copy_back(previous->textures, error)) ||
+                              !sb_textures_copy_in(bound->textures, error)))
                 return false;
-            attempt->fault = sb_launch_enqueue(attempt->gpu, bound);
+            attempt->fault = sb_launch_enqueue(attempt->gpu, bound, overlaps);
             if (attempt->fault != CUDA_SUCCESS) {
                 attempt->refused = bound;
                 return false;
             }
         }
-    return true;
+    return !previous || sb_textures_copy_back(previous->textures, error);
 }
 
 static bool enqueue_batch(Attempt *attempt, uint32_t count, bool timed, GError **error)
@@ -100,7 +122,7 @@ static bool enqueue_batch(Attempt *attempt, uint32_t count, bool timed, GError *
         if (!sb_buffers_reset(loaded->buffers, slot, count, error) ||
             (attempt->disturbance &&
              !sb_disturbance_enqueue(gpu, &loaded->stress, loaded->module, attempt->disturbance, error)) ||
-            (timed && !SB_GPU(gpu, error, cuEventRecord, loaded->start, gpu->stream)) || !enqueue_run(attempt) ||
+            (timed && !SB_GPU(gpu, error, cuEventRecord, loaded->start, gpu->stream)) || !enqueue_run(attempt, error) ||
             (timed && !SB_GPU(gpu, error, cuEventRecord, loaded->end, gpu->stream)))
             return false;
     return sb_buffers_reset(loaded->buffers, count, count, error) && sb_buffers_hash(loaded->buffers, count, error);
@@ -125,8 +147,7 @@ static bool submit(Attempt *attempt, const SbBatch *batch, bool timed, GError **
     Loaded *loaded = gpu->cell;
     sb_buffers_choose_poisons(loaded->buffers, batch);
     bool repays_capture = loaded->job->runs > 4 * (uint64_t)batch->count || loaded->runs > loaded->job->runs;
-    if (timed || batch->disturbance || batch->count != loaded->batch_limit || !repays_capture ||
-        loaded->launches_per_run >= MOST_QUEUED_LAUNCHES)
+    if (timed || batch->disturbance || batch->count != loaded->batch_limit || !repays_capture || !loaded->can_capture)
         return enqueue_batch(attempt, batch->count, timed, error);
     return (loaded->full_batch || capture_full_batch(attempt, error)) &&
            SB_GPU(gpu, error, cuGraphLaunch, loaded->full_batch, gpu->stream);

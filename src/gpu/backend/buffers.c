@@ -11,6 +11,12 @@ typedef struct {
     SbDigest pristine; /* of an input that is taken to be read-only */
 } Placed;
 
+/* What goes into a buffer on top of its initial contents. */
+typedef struct {
+    SbAddress home, source;
+    size_t size;
+} Overlay;
+
 struct SbBuffers {
     SbGpu *gpu;
     const SbCell *cell;
@@ -18,7 +24,7 @@ struct SbBuffers {
     uint32_t slots;
     bool bare;
     Placed *placed;
-    GArray *regions, *allocations;
+    GArray *regions, *allocations, *overlays;
     uint64_t longest_region;
     SbResetArguments reset;
     SbAddress device_poisons;
@@ -184,6 +190,7 @@ SbBuffers *sb_buffers_new(SbGpu *gpu, const SbCell *cell, CUmodule module, uint6
         .placed = g_new0(Placed, cell->buffer_count),
         .regions = g_array_new(false, false, sizeof(SbResetRegion)),
         .allocations = g_array_new(false, false, sizeof(SbAddress)),
+        .overlays = g_array_new(false, false, sizeof(Overlay)),
         .longest_region = 16 * SB_GUARD_SIZE,
     };
     for (uint32_t i = 0; i < cell->buffer_count; i++)
@@ -207,6 +214,7 @@ void sb_buffers_free(SbBuffers *buffers)
     SB_GPU_RELEASE(buffers->gpu, cuMemFreeHost, buffers->poisons);
     SB_GPU_RELEASE(buffers->gpu, cuMemFreeHost, buffers->alarm);
     g_array_unref(buffers->allocations);
+    g_array_unref(buffers->overlays);
     g_array_unref(buffers->regions);
     g_free(buffers->placed);
     g_free(buffers);
@@ -217,9 +225,18 @@ uint32_t sb_buffers_slots(const SbBuffers *buffers)
     return buffers->slots;
 }
 
-SbAddress sb_buffers_address(const SbBuffers *buffers, uint32_t buffer)
+SbAddress sb_buffers_resolve(const SbBuffers *buffers, SbPointer pointer)
 {
-    return buffers->placed[buffer].address;
+    return buffers->placed[pointer.buffer].address + pointer.byte_offset;
+}
+
+bool sb_buffers_overlay(SbBuffers *buffers, SbPointer home, const void *data, size_t size, GError **error)
+{
+    Overlay overlay = {.home = sb_buffers_resolve(buffers, home), .size = size};
+    if (!allocate(buffers, size, &overlay.source, error))
+        return false;
+    g_array_append_val(buffers->overlays, overlay);
+    return sb_gpu_memory.upload(buffers->gpu, overlay.source, data, size, error);
 }
 
 SbAddress sb_buffers_output(const SbBuffers *buffers, uint32_t slot, uint32_t buffer)
@@ -259,7 +276,14 @@ bool sb_buffers_reset(SbBuffers *buffers, uint32_t slot, uint32_t count, GError 
     uint64_t blocks = guards_only
                           ? SB_GUARD_SIZE / SB_RESET_THREADS
                           : MIN(buffers->longest_region / BLOCK_BYTES, (uint64_t)BLOCKS_PER_SM * gpu->device.sm_count);
-    return sb_gpu_launch(gpu, gpu->reset, blocks, buffers->regions->len, SB_RESET_THREADS, &arguments, error);
+    if (!sb_gpu_launch(gpu, gpu->reset, blocks, buffers->regions->len, SB_RESET_THREADS, &arguments, error))
+        return false;
+    for (size_t i = 0; slot < count && i < buffers->overlays->len; i++) {
+        const Overlay *overlay = &g_array_index(buffers->overlays, Overlay, i);
+        if (!sb_gpu_memory.copy(gpu, overlay->home, overlay->source, overlay->size, error))
+            return false;
+    }
+    return true;
 }
 
 bool sb_buffers_hash(SbBuffers *buffers, uint32_t count, GError **error)

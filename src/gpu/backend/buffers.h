@@ -16,7 +16,9 @@ void sb_buffers_free(SbBuffers *buffers);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SbBuffers, sb_buffers_free)
 
 uint32_t sb_buffers_slots(const SbBuffers *buffers);
-SbAddress sb_buffers_address(const SbBuffers *buffers, uint32_t buffer);
+SbAddress sb_buffers_resolve(const SbBuffers *buffers, SbPointer pointer);
+/* Makes every run start with a copy of `data` at that place. */
+bool sb_buffers_overlay(SbBuffers *buffers, SbPointer home, const void *data, size_t size, GError **error);
 SbAddress sb_buffers_output(const SbBuffers *buffers, uint32_t slot, uint32_t buffer);
 
 /* A batch of `count` runs is: choose_poisons, begin, reset(0), a run, reset(1), ... a run, reset(count), hash. All but

@@ -63,6 +63,7 @@ static bool read_device(SbGpu *gpu, GError **error)
         !SB_GPU(gpu, error, cuDriverGetVersion, &version) ||
         !SB_GPU(gpu, error, cuMemGetInfo, &free_memory, &total_memory))
         return false;
+    gpu->cuda_version = version;
     device->name = sb_pool_strdup(gpu->pool, name);
     device->arch = 10 * major + minor;
     device->memory = free_memory;

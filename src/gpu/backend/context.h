@@ -10,6 +10,7 @@ struct SbGpu {
     SbDriver driver;
     SbPool *pool;
     SbDevice device;
+    int cuda_version; /* of the driver: 12030 for 12.3 */
     CUdevice handle;
     CUcontext context;
     CUstream stream;

@@ -48,6 +48,9 @@ bool sb_disturbed_load(SbGpu *gpu, const SbCell *cell, CUmodule *module, GError 
         uint64_t threads = (warps + QUARTERS - 1) / QUARTERS * QUARTERS * WARP;
         registers = MIN(registers, REGISTER_FILE / threads / GRANULE * GRANULE);
     }
+    /* A limit of ours would change how many registers setmaxnreg finds to hand on, or whether ptxas honours it. */
+    if (cell->moves_registers)
+        registers = cell->original->most_registers;
     if (!sb_gpu_load_module(gpu, g_bytes_get_data(cell->code->image, NULL), (int)registers, module, error) ||
         !find_residency(gpu, cell, *module, after, error))
         return false;

@@ -6,11 +6,13 @@
 static const struct {
     const char *symbol;
     size_t offset;
+    bool is_optional;
 } functions[] = {
-#define ROW(name) {G_STRINGIFY(name), offsetof(SbDriver, name)},
-    SB_DRIVER_FUNCTIONS(ROW)
+#define ROW(name) {G_STRINGIFY(name), offsetof(SbDriver, name), false},
+#define OPTIONAL_ROW(name) {G_STRINGIFY(name), offsetof(SbDriver, name), true},
+    SB_DRIVER_FUNCTIONS(ROW) SB_OPTIONAL_DRIVER_FUNCTIONS(OPTIONAL_ROW)
     /* CUDA 13's header names a version of this one that older drivers lack. */
-    {"cuEventElapsedTime", offsetof(SbDriver, elapsed_time)},
+    {"cuEventElapsedTime", offsetof(SbDriver, elapsed_time), false},
 };
 
 /* A device node means that this machine, container or cluster job was given a GPU, whatever the driver then says. */
@@ -33,7 +35,7 @@ bool sb_driver_load(SbDriver *driver, bool *absent, GError **error)
     }
     for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
         void *function = dlsym(library, functions[i].symbol);
-        if (!function)
+        if (!function && !functions[i].is_optional)
             return sb_fail(error, SB_NOWHERE, "the NVIDIA driver is too old: it lacks %s", functions[i].symbol);
         memcpy((char *)driver + functions[i].offset, &function, sizeof function);
     }

@@ -19,11 +19,18 @@
     ROW(cuStreamSynchronize) ROW(cuStreamBeginCapture) ROW(cuStreamEndCapture) ROW(cuGraphInstantiateWithFlags) \
     ROW(cuGraphLaunch) ROW(cuGraphDestroy) ROW(cuGraphExecDestroy) ROW(cuEventCreate) ROW(cuEventDestroy) \
     ROW(cuEventRecord)
+
+/* Those that only some experiments need. Each is NULL if the driver lacks it. */
+#define SB_OPTIONAL_DRIVER_FUNCTIONS(ROW) \
+    ROW(cuLaunchKernelEx) ROW(cuTensorMapEncodeTiled) ROW(cuTensorMapEncodeIm2col) ROW(cuTexObjectCreate) \
+    ROW(cuTexObjectDestroy) ROW(cuSurfObjectCreate) ROW(cuSurfObjectDestroy) ROW(cuArray3DCreate) ROW(cuArrayDestroy) \
+    ROW(cuMemcpy3DAsync)
 /* clang-format on */
 
 typedef struct {
 #define SB_DRIVER_MEMBER(name) __typeof__(name) *(name);
     SB_DRIVER_FUNCTIONS(SB_DRIVER_MEMBER)
+    SB_OPTIONAL_DRIVER_FUNCTIONS(SB_DRIVER_MEMBER)
 #undef SB_DRIVER_MEMBER
     CUresult (*elapsed_time)(float *milliseconds, CUevent start, CUevent end);
 } SbDriver;
@@ -34,6 +41,11 @@ bool sb_driver_load(SbDriver *driver, bool *absent, GError **error);
 /* The driver's words for `result`. */
 const char *sb_driver_message(const SbDriver *driver, CUresult result);
 bool sb_driver_check(const SbDriver *driver, CUresult result, const char *call, GError **error);
+
+/* Whether it has an optional function. `feature` says what needs it. */
+#define SB_DRIVER_HAS(driver, function, feature, error) \
+    ((driver)->function ||                              \
+     sb_fail(error, SB_NOWHERE, "the NVIDIA driver is too old for %s: it lacks " #function, feature))
 
 /* Every call of the driver goes through this, so that the watchdog sees one that does not return. */
 #define SB_CALL(driver, function, ...) \

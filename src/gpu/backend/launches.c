@@ -2,20 +2,46 @@
 
 #include <inttypes.h>
 
-static void **point_at_parameters(SbPool *pool, const SbLaunch *launch, const SbKernel *kernel,
-                                  const SbBuffers *buffers)
+#include "gpu/backend/tensor_maps.h"
+
+enum { MOST_PORTABLE_CLUSTER = 8 };
+
+static bool fill_descriptors(SbGpu *gpu, SbBuffers *buffers, const SbBoundLaunch *bound, char *block, GError **error)
 {
+    const SbLaunch *launch = bound->launch;
+    for (const SbMapArgument *map = launch->maps; map < launch->maps + launch->map_count; map++)
+        if (!sb_gpu_bind_map(gpu, buffers, map, block + map->base.param_offset, error))
+            return false;
+    for (const SbStoredMap *map = launch->stored_maps; map < launch->stored_maps + launch->stored_map_count; map++) {
+        char encoded[SB_TENSOR_MAP_SIZE];
+        if (!sb_gpu_bind_map(gpu, buffers, &map->argument, encoded, error) ||
+            !sb_buffers_overlay(buffers, map->home, encoded, sizeof encoded, error))
+            return false;
+    }
+    for (size_t i = 0; i < launch->texture_count; i++) {
+        uint64_t handle;
+        if (!sb_textures_bind(bound->textures, &launch->textures[i], &handle, error))
+            return false;
+        memcpy(block + launch->textures[i].base.param_offset, &handle, sizeof handle);
+    }
+    return true;
+}
+
+/* The driver is given each parameter by itself, because it pads a strictly aligned one in a way of its own. */
+static bool bind_parameters(SbPool *pool, SbGpu *gpu, SbBuffers *buffers, SbBoundLaunch *bound, GError **error)
+{
+    const SbLaunch *launch = bound->launch;
     size_t size;
     const void *packed = g_bytes_get_data(launch->params, &size);
     char *block = sb_pool_own(pool, g_memdup2(packed, size), g_free);
     for (const SbPointer *pointer = launch->pointers; pointer < launch->pointers + launch->pointer_count; pointer++) {
-        SbAddress address = sb_buffers_address(buffers, pointer->buffer) + pointer->byte_offset;
+        SbAddress address = sb_buffers_resolve(buffers, *pointer);
         memcpy(block + pointer->param_offset, &address, sizeof address);
     }
-    void **parameters = SB_NEW(pool, void *, kernel->param_count);
-    for (size_t i = 0; i < kernel->param_count; i++)
-        parameters[i] = block + kernel->params[i].offset;
-    return parameters;
+    bound->parameters = SB_NEW(pool, void *, bound->kernel->param_count);
+    for (size_t i = 0; i < bound->kernel->param_count; i++)
+        bound->parameters[i] = block + bound->kernel->params[i].offset;
+    return fill_descriptors(gpu, buffers, bound, block, error);
 }
 
 /* More than 48 KiB must be asked for, and launches of one kernel may differ in how much they need. */
@@ -28,34 +54,96 @@ static bool allow_shared(SbGpu *gpu, CUfunction function, uint32_t size, GError 
                                            CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)size));
 }
 
-bool sb_launch_function(SbGpu *gpu, const SbCell *cell, const SbLaunch *launch, CUmodule module, CUfunction *function,
-                        GError **error)
+/* The driver knows a kernel's own cluster. One of a single block is what every launch has, on older GPUs too. */
+static bool chooses_cluster(const SbLaunch *launch, const SbKernel *kernel)
 {
-    if (SB_GPU(gpu, error, cuModuleGetFunction, function, module, cell->code->kernels[launch->kernel].entry) &&
-        allow_shared(gpu, *function, launch->shared, error))
-        return true;
+    return !kernel->clusters.required.x && (sb_dim_volume(launch->cluster) > 1 || kernel->clusters.is_explicit);
+}
+
+static bool allow_attributes(SbGpu *gpu, const SbLaunch *launch, const SbKernel *kernel, CUfunction function,
+                             GError **error)
+{
+    return (!chooses_cluster(launch, kernel) || SB_DRIVER_HAS(&gpu->driver, cuLaunchKernelEx, "clusters", error)) &&
+           (!launch->dependent || SB_DRIVER_HAS(&gpu->driver, cuLaunchKernelEx, "a dependent launch", error)) &&
+           (sb_dim_volume(launch->cluster) <= MOST_PORTABLE_CLUSTER ||
+            SB_GPU(gpu, error, cuFuncSetAttribute, function, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1));
+}
+
+static bool fail_at_launch(const SbLaunch *launch, GError **error)
+{
     g_prefix_error(error, "%s:%d: %s: ", launch->at.file, launch->at.line, launch->name);
     return false;
 }
 
-SbBoundLaunch *sb_launches_bind(SbPool *pool, SbGpu *gpu, const SbCell *cell, CUmodule module, const SbBuffers *buffers,
+bool sb_launch_function(SbGpu *gpu, const SbCell *cell, const SbLaunch *launch, CUmodule module, CUfunction *function,
+                        GError **error)
+{
+    const SbKernel *kernel = &cell->code->kernels[launch->kernel];
+    return (SB_GPU(gpu, error, cuModuleGetFunction, function, module, kernel->entry) &&
+            allow_shared(gpu, *function, launch->shared, error) &&
+            allow_attributes(gpu, launch, kernel, *function, error)) ||
+           fail_at_launch(launch, error);
+}
+
+static SbTextures *start_chain(SbPool *pool, SbGpu *gpu, const SbCell *cell, size_t first, const SbBuffers *buffers,
+                               GError **error)
+{
+    size_t end = first + 1;
+    while (end < cell->launch_count && cell->launches[end].dependent)
+        end++;
+    SbTextures *textures = sb_textures_new(gpu, buffers, cell, &cell->launches[first], end - first, error);
+    return textures ? sb_pool_own(pool, textures, (GDestroyNotify)sb_textures_free) : NULL;
+}
+
+SbBoundLaunch *sb_launches_bind(SbPool *pool, SbGpu *gpu, const SbCell *cell, CUmodule module, SbBuffers *buffers,
                                 GError **error)
 {
     SbBoundLaunch *bound = SB_NEW(pool, SbBoundLaunch, cell->launch_count);
     for (size_t i = 0; i < cell->launch_count; i++) {
         const SbLaunch *launch = &cell->launches[i];
-        const SbKernel *kernel = &cell->code->kernels[launch->kernel];
-        bound[i] = (SbBoundLaunch){launch, NULL, point_at_parameters(pool, launch, kernel, buffers)};
-        if (!sb_launch_function(gpu, cell, launch, module, &bound[i].function, error))
+        bound[i] = (SbBoundLaunch){
+            .launch = launch,
+            .kernel = &cell->code->kernels[launch->kernel],
+            .textures =
+                i > 0 && launch->dependent ? bound[i - 1].textures : start_chain(pool, gpu, cell, i, buffers, error),
+        };
+        if (!bound[i].textures || !sb_launch_function(gpu, cell, launch, module, &bound[i].function, error))
             return NULL;
+        if (!bind_parameters(pool, gpu, buffers, &bound[i], error)) {
+            fail_at_launch(launch, error);
+            return NULL;
+        }
     }
     return bound;
 }
 
-CUresult sb_launch_enqueue(SbGpu *gpu, const SbBoundLaunch *bound)
+static CUresult enqueue_with_attributes(SbGpu *gpu, const SbBoundLaunch *bound, SbDim grid, bool overlaps)
 {
     const SbLaunch *launch = bound->launch;
-    SbDim grid = launch->grid, block = launch->block;
+    SbDim block = launch->block, cluster = launch->cluster;
+    CUlaunchAttribute attributes[3];
+    CUlaunchConfig config = {grid.x,  grid.y,         grid.z,      block.x,    block.y,
+                             block.z, launch->shared, gpu->stream, attributes, 0};
+    if (chooses_cluster(launch, bound->kernel))
+        attributes[config.numAttrs++] = (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+                                                            .value.clusterDim = {cluster.x, cluster.y, cluster.z}};
+    if (overlaps)
+        attributes[config.numAttrs++] = (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                                                            .value.programmaticStreamSerializationAllowed = 1};
+    if (launch->cooperative)
+        attributes[config.numAttrs++] =
+            (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
+    return SB_CALL(&gpu->driver, cuLaunchKernelEx, &config, bound->function, bound->parameters, NULL);
+}
+
+CUresult sb_launch_enqueue(SbGpu *gpu, const SbBoundLaunch *bound, bool overlaps)
+{
+    const SbLaunch *launch = bound->launch;
+    SbDim grid = launch->grid, block = launch->block, cluster = launch->cluster;
+    if (bound->kernel->clusters.grid_counts_clusters && cluster.x)
+        grid = (SbDim){grid.x / cluster.x, grid.y / cluster.y, grid.z / cluster.z};
+    if (chooses_cluster(launch, bound->kernel) || overlaps)
+        return enqueue_with_attributes(gpu, bound, grid, overlaps);
     if (launch->cooperative)
         return SB_CALL(&gpu->driver, cuLaunchCooperativeKernel, bound->function, grid.x, grid.y, grid.z, block.x,
                        block.y, block.z, launch->shared, gpu->stream, bound->parameters);
@@ -101,6 +189,8 @@ static const char *refusal_advice(SbGpu *gpu, const SbBoundLaunch *bound, CUresu
 {
     const SbLaunch *launch = bound->launch;
     int limit;
+    if (result == CUDA_ERROR_INVALID_CLUSTER_SIZE)
+        return "The blocks of a cluster must fit on neighbouring multiprocessors at once: try a smaller `cluster`.";
     if (result == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE &&
         SB_GPU(gpu, NULL, cuOccupancyMaxActiveBlocksPerMultiprocessor, &limit, bound->function,
                (int)sb_dim_volume(launch->block), launch->shared))

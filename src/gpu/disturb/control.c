@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+enum { WARP_SHIFT = 5 };
+
 /* Equal delays mask races, so runs take turns at every scale at which threads can fall out of step. */
 static const struct {
     uint32_t group_shift, skip_mask, cycles_mask;
@@ -44,6 +46,10 @@ unsigned sb_control_draw(const SbSurvey *survey, SbDisturbRequest request, SbCon
 
     size_t turn = (request.run - 1) % G_N_ELEMENTS(styles);
     *control = (SbControl){styles[turn].group_shift, styles[turn].skip_mask, styles[turn].cycles_mask, .multiplier = 1};
+    /* Lanes that pause together never diverge, so an .aligned instruction does not depend on where ptxas rejoins them.
+     */
+    if (survey->needs_whole_warps)
+        control->group_shift = MAX(control->group_shift, WARP_SHIFT);
 
     control->visit_mask = visit_mask(request.plain_seconds, control->cycles_mask, control->skip_mask);
     if (kinds & SB_DISTURB_SHARED)

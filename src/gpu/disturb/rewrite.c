@@ -20,21 +20,18 @@ static void copy_to(Rewriter *rewriter, size_t offset)
     rewriter->copied = offset;
 }
 
-/* Makes a register into an argument of the same name, in a format string. */
-#define PASS(name) ".param .b32 samebits_" #name "; st.param.b32 [samebits_" #name "], %%samebits_" #name "; "
-
 /* Each instruction of a line gets its own key, so that a thread can stop between the load and the store of `x += y`. */
-static void add_pause(Rewriter *rewriter, int site, const char *manner)
+static void add_pause(Rewriter *rewriter, int site, bool sleeps)
 {
     uint32_t number = ++rewriter->pauses;
-    g_string_append_printf(
-        rewriter->text,
-        "{ .reg .b32 %%samebits_key; .reg .pred %%samebits_off; "
-        "ld.const.u32 %%samebits_key, [" SB_CONTROL_SYMBOL "+%zu]; "
-        "setp.eq.u32 %%samebits_off, %%samebits_key, 0; @%%samebits_off bra.uni $samebits_%" PRIu32 "; "
-        "add.u32 %%samebits_key, %%samebits_key, %" PRIu32
-        "; " PASS(key) "call __samebits_%s, (samebits_key); $samebits_%" PRIu32 ": } ",
-        offsetof(SbControl, keys) + site * sizeof(uint32_t), number, number * 0x632be5abu, manner, number);
+    g_string_append_printf(rewriter->text,
+                           "{ .reg .b32 %%samebits_key; .reg .pred %%samebits_off; "
+                           "ld.const.u32 %%samebits_key, [" SB_CONTROL_SYMBOL "+%zu]; "
+                           "setp.eq.u32 %%samebits_off, %%samebits_key, 0; @%%samebits_off bra.uni $samebits_%" PRIu32
+                           "; add.u32 %%samebits_key, %%samebits_key, %" PRIu32 "; ",
+                           offsetof(SbControl, keys) + site * sizeof(uint32_t), number, number * 0x632be5abu);
+    sb_support_append_use(rewriter->text, rewriter->survey, sleeps ? SB_ROUTINE_SLEEP : SB_ROUTINE_SPIN);
+    g_string_append_printf(rewriter->text, "$samebits_%" PRIu32 ": } ", number);
 }
 
 static void redirect_block_id(Rewriter *rewriter, const SbPtxInstruction *instruction, const SbPtxOperand *operand)
@@ -42,11 +39,9 @@ static void redirect_block_id(Rewriter *rewriter, const SbPtxInstruction *instru
     char axis = sb_block_id_axis(operand);
     g_string_append_printf(rewriter->text,
                            "{ .reg .b32 %%samebits_id, %%samebits_count; "
-                           "mov.u32 %%samebits_id, %%ctaid.%c; mov.u32 %%samebits_count, %%nctaid.%c; " PASS(id)
-                               PASS(count) ".param .b32 samebits_new; "
-                                           "call (samebits_new), __samebits_shuffle, (samebits_id, samebits_count); "
-                                           "ld.param.b32 %%samebits_id, [samebits_new]; ",
+                           "mov.u32 %%samebits_id, %%ctaid.%c; mov.u32 %%samebits_count, %%nctaid.%c; ",
                            axis, axis);
+    sb_support_append_use(rewriter->text, rewriter->survey, SB_ROUTINE_SHUFFLE);
     copy_to(rewriter, operand->begin);
     g_string_append(rewriter->text, "%samebits_id");
     rewriter->copied = operand->end;
@@ -54,8 +49,9 @@ static void redirect_block_id(Rewriter *rewriter, const SbPtxInstruction *instru
     g_string_append(rewriter->text, " }");
 }
 
-static GString *poison_calls(const SbPtxModule *module, const SbPtxFunction *kernel)
+static GString *poison_calls(const SbSurvey *survey, const SbPtxFunction *kernel)
 {
+    const SbPtxModule *module = survey->module;
     GString *calls = g_string_new(NULL);
     g_auto(SbPtxReach) reach = sb_ptx_reach(module, kernel);
     for (size_t i = 0; i < module->variable_count; i++) {
@@ -64,10 +60,10 @@ static GString *poison_calls(const SbPtxModule *module, const SbPtxFunction *ker
             continue;
         g_autofree char *size =
             variable->size ? g_strdup_printf("%" PRIu64, variable->size) : g_strdup("%dynamic_smem_size");
-        g_string_append_printf(calls,
-                               "{ mov.u32 %%samebits_address, %s; mov.u32 %%samebits_size, %s; " PASS(address)
-                                   PASS(size) "call __samebits_poison, (samebits_address, samebits_size); }\n",
-                               variable->name, size);
+        g_string_append_printf(calls, "{ mov.u32 %%samebits_address, %s; mov.u32 %%samebits_size, %s; ", variable->name,
+                               size);
+        sb_support_append_use(calls, survey, SB_ROUTINE_POISON);
+        g_string_append(calls, "}\n");
     }
     return calls;
 }
@@ -76,7 +72,7 @@ static void rewrite_function(Rewriter *rewriter, const SbPtxFunction *function)
 {
     const SbSurvey *survey = rewriter->survey;
     /* The poisoning stands at the end of the body, where all the kernel's own variables have been declared. */
-    g_autoptr(GString) poisoning = function->is_entry ? poison_calls(survey->module, function) : g_string_new(NULL);
+    g_autoptr(GString) poisoning = function->is_entry ? poison_calls(survey, function) : g_string_new(NULL);
     copy_to(rewriter, function->body_begin);
     if (poisoning->len > 0)
         g_string_append(rewriter->text, " bra $samebits_poison; $samebits_start: ");
@@ -89,18 +85,20 @@ static void rewrite_function(Rewriter *rewriter, const SbPtxFunction *function)
         copy_to(rewriter, instruction->begin);
         int site = sb_survey_site(survey, function, i);
         if (site >= 0)
-            add_pause(rewriter, site, i >= first_free ? "sleep" : "spin");
+            add_pause(rewriter, site, i >= first_free);
         const SbPtxOperand *source = instruction->operand_count == 2 ? &instruction->operands[1] : NULL;
         if (source && sb_block_id_axis(source) && !survey->keeps_block_ids && !survey->waits)
             redirect_block_id(rewriter, instruction, source);
     }
 
+    /* The poison must not land on top of what a bulk copy, or another block of the cluster, writes later. */
     copy_to(rewriter, function->body_end);
     if (poisoning->len > 0)
         g_string_append_printf(rewriter->text,
                                "ret;\n$samebits_poison:\n{ .reg .b32 %%samebits_address, %%samebits_size;\n%s}\n"
-                               "bar.sync 0;\nbra $samebits_start;\n",
-                               poisoning->str);
+                               "%s%sbar.sync 0;\nbra $samebits_start;\n",
+                               poisoning->str, survey->has_async_proxy ? "fence.proxy.async;\n" : "",
+                               survey->has_clusters ? "barrier.cluster.arrive;\nbarrier.cluster.wait;\n" : "");
 }
 
 const SbCode *sb_rewrite(SbPool *pool, const SbCode *code, const SbSurvey *survey, GError **error)

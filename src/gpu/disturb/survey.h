@@ -11,15 +11,21 @@ typedef struct {
     const SbPtxModule *module;
     bool *reached; /* by function */
 
-    /* The source lines that touch shared or global memory. Those past the limit are not delayed. */
+    /* The source lines that touch shared or global memory, or order such accesses. Those past the limit are not
+     * delayed. */
     SbLocation *sites;
     size_t site_count;
     SbLocation *atomics; /* the lines of its atomics, floating-point ones first */
     size_t atomic_count, float_atomic_count;
 
-    bool waits;           /* it may poll memory, so its blocks may depend on running in order, or all at once */
-    bool sees_order;      /* it has a legal way to learn who came first: an atomic, a poll, a clock */
-    bool keeps_block_ids; /* it reads them in a way that cannot be redirected */
+    bool waits;             /* it may poll memory, so its blocks may depend on running in order, or all at once */
+    bool sees_order;        /* it has a legal way to learn who came first: an atomic, a poll, a clock */
+    bool keeps_block_ids;   /* it reads them in a way that cannot be redirected */
+    bool has_clusters;      /* of several blocks, which can write each other's shared memory */
+    bool has_async_proxy;   /* bulk copies or tensor cores access its shared memory */
+    bool needs_whole_warps; /* it has Hopper's warp-wide instructions, which no lane may come to late */
+    bool has_wgmma;
+    bool moves_registers; /* with setmaxnreg */
 } SbSurvey;
 
 /* The survey lives in `pool`. */

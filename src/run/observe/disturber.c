@@ -14,6 +14,7 @@ SbDisturber *sb_disturber_new(const SbJob *job, const SbCell *cell, bool rewrite
             return NULL;
         disturber->cell.original = cell->code;
         disturber->cell.needs_residency = disturber->survey.waits;
+        disturber->cell.moves_registers = disturber->survey.moves_registers;
         disturber->cell.code = sb_rewrite(pool, cell->code, &disturber->survey, error);
     }
     return disturber->cell.code ? g_steal_pointer(&disturber) : NULL;

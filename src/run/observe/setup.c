@@ -106,16 +106,26 @@ const SbJob *sb_preparation_apply(SbPool *pool, const SbPreparation *preparation
 /* A setup that runs once does so with the first cell's shapes, and need not be right for any other. */
 static void prepend_setup(SbPool *pool, SbCell *cell, const SbLaunch *shapes)
 {
-    SbLaunch *launches = SB_NEW(pool, SbLaunch, cell->setup_count + cell->launch_count);
+    SbLaunch *launches = SB_NEW(pool, SbLaunch, cell->setup_count + cell->launch_count + 1);
     for (size_t i = 0; i < cell->setup_count; i++) {
         launches[i] = cell->setup[i];
         launches[i].grid = shapes[i].grid;
         launches[i].block = shapes[i].block;
         launches[i].shared = shapes[i].shared;
+        launches[i].cluster = shapes[i].cluster;
     }
-    memcpy(launches + cell->setup_count, cell->launches, cell->launch_count * sizeof *launches);
+    /* The setup has ended before a run starts, so only the first launch's further repetitions can be dependent. */
+    SbLaunch *first = launches + cell->setup_count;
+    bool is_split = cell->launches[0].dependent && cell->launches[0].repeat > 1;
+    memcpy(first + is_split, cell->launches, cell->launch_count * sizeof *launches);
+    if (is_split) {
+        first[0] = first[1];
+        first[0].repeat = 1;
+        first[1].repeat--;
+    }
+    first->dependent = false;
     cell->launches = launches;
-    cell->launch_count += cell->setup_count;
+    cell->launch_count += cell->setup_count + is_split;
     cell->setup = NULL;
     cell->setup_count = 0;
 }

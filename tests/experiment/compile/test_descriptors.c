@@ -12,6 +12,8 @@ static const char source[] = ".version 8.0\n.target sm_90\n.address_size 64\n"
     KERNEL("bounded", OUT, ".explicitcluster .maxclusterrank 4")
     KERNEL("mapped", ".param .align 64 .b8 map[128], " OUT, "")
     KERNEL("handle", ".param .u64 handle, " OUT, "")
+    ".visible .entry fetch(.param .u64 image, " OUT ") { .reg .b64 %t; .reg .f32 %f; ld.param.u64 %t, [image];\n"
+    "tex.2d.v4.f32.f32 {%f, _, _, _}, [%t, {%f, %f}]; }\n"
     KERNEL("cuda_12", ".param .align 64 .b8 all[384]", "")
     KERNEL("cuda_13", ".param .align 128 .b8 all[512]", "");
 /* clang-format on */
@@ -137,6 +139,10 @@ static void a_map_taken_by_pointer_is_stored_in_a_buffer(void)
     g_assert_true(launch->pointers[0].buffer == 2 && launch->pointers[0].byte_offset == 128);
     g_assert_true(launch->stored_maps->home.buffer == 2 && launch->stored_maps->home.byte_offset == 128);
     assert_refused(trial, compile(with_handle("tensor_map: {buffer: h, shape: 8, box: 8}")), "name one with stored_in");
+    assert_refused(trial,
+                   compile("handle, grid: 1, args: [{tensor_map: {buffer: y, shape: 8, box: 8, stored_in: b}}, "
+                           "{tensor_map: {buffer: y, shape: 8, box: 8, stored_in: b + 64}}]"),
+                   "two tensor maps overlap in b");
 }
 
 static void a_textures_keys_give_its_geometry(void)
@@ -164,6 +170,22 @@ static void a_textures_keys_give_its_geometry(void)
                                 ->textures->texture;
     g_assert_true(got->edges[0] == SB_EDGE_WRAP && got->edges[1] == SB_EDGE_BORDER && got->border[3] == 0.5f);
     g_assert_true(got->interpolates && got->normalized_coordinates && got->normalized_values && got->type == SB_U8);
+}
+
+static void a_handle_in_brackets_is_not_taken_for_a_pointer(void)
+{
+    g_assert_cmpuint(must_launch("fetch, grid: 1, args: [{texture: {buffer: h, shape: [2, 2]}}, y]")->texture_count, ==,
+                     1);
+}
+
+static void an_older_gpu_skips_what_it_lacks(void)
+{
+    trial->device.arch = 80;
+    assert_refused(trial, compile("plain, grid: 1, dependent: true, args: [y]"),
+                   "can run: the dependent launch of plain needs a GPU of sm_90 or newer, and the device is sm_80");
+    trial->device.arch = 90;
+    assert_refused(trial, compile(with_map("buffer: b, type: u4, shape: 64, box: 32")),
+                   "the tensor map of mapped needs a GPU of sm_100");
 }
 
 static void a_bad_texture_is_refused(void)
@@ -202,5 +224,7 @@ int main(int argc, char **argv)
                     a_map_taken_by_pointer_is_stored_in_a_buffer);
     g_test_add_func("/descriptors/a-textures-keys-give-its-geometry", a_textures_keys_give_its_geometry);
     g_test_add_func("/descriptors/a-bad-texture-is-refused", a_bad_texture_is_refused);
+    g_test_add_func("/descriptors/a-handle-is-no-pointer", a_handle_in_brackets_is_not_taken_for_a_pointer);
+    g_test_add_func("/descriptors/an-older-gpu-skips-what-it-lacks", an_older_gpu_skips_what_it_lacks);
     return g_test_run();
 }

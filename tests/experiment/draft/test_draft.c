@@ -47,6 +47,36 @@ static void every_variant_compiles_as_printed(void)
         g_assert_cmpuint(must_compile(trial, text)->failures.count, ==, 0);
 }
 
+static void descriptors_and_clusters_are_proposed(void)
+{
+    g_autoptr(Trial) trial = trial_new();
+    const char *text = trial_expect(
+        trial,
+        draft(
+            trial, "k.ptx",
+            ".version 8.0\n.target sm_90a\n.address_size 64\n"
+            ".visible .entry k(.param .align 64 .b8 a[128], .param .u64 b, .param .u64 c, .param .u64 d,\n"
+            "                  .param .u64 e) .reqnctapercluster 2, 2\n"
+            "{ .reg .b64 %p<6>; .reg .b32 %r; mov.b64 %p0, a; cvta.param.u64 %p1, %p0; ld.param.u64 %p2, [b];\n"
+            "ld.param.u64 %p3, [c]; ld.param.u64 %p4, [d]; ld.param.u64 %p5, [e]; prefetch.tensormap [%p1];\n"
+            "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes\n"
+            "    [%r], [%p1, {%r, %r, %r}], [%r];\n"
+            "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%p2, {%r, %r}], [%r];\n"
+            "tex.1d.v4.s32.s32 {%r, _, _, _}, [%p3, {%r}]; tex.a2d.v4.f32.f32 {%r, _, _, _}, [%p4, {%r, %r, %r, %r}];\n"
+            "sust.b.2d.b32.trap [%p5, {%r, %r}], {%r}; wgmma.fence.sync.aligned; }\n"));
+    assert_contains(text, "archs: [sm_90a]");
+    const SbCell *cell = &must_compile(trial, text)->cells[0];
+    const SbLaunch *launch = cell->launches;
+    g_assert_true(sb_dim_equal(launch->cluster, (SbDim){2, 2, 1}));
+    g_assert_true(launch->map_count == 1 && launch->maps->map.rank == 3);
+    g_assert_cmpuint(cell->buffers[launch->maps->base.buffer].output_count, ==, 0);
+    g_assert_cmpuint(cell->buffers[launch->stored_maps->argument.base.buffer].output_count, >, 0);
+    const SbTextureArgument *images = launch->textures;
+    g_assert_true(images[0].texture.geometry == SB_TEXTURE_LINEAR && images[0].texture.type == SB_I32);
+    g_assert_cmpint(images[1].texture.geometry, ==, SB_TEXTURE_2D_LAYERED);
+    g_assert_true(images[2].texture.is_surface && cell->buffers[images[2].base.buffer].output_count > 0);
+}
+
 static void simple_kernels_run_as_printed(void)
 {
     g_autoptr(Trial) trial = trial_new();
@@ -104,5 +134,6 @@ int main(int argc, char **argv)
                     a_source_that_does_not_compile_is_still_drafted);
     g_test_add_func("/draft/simple-kernels-run-as-printed", simple_kernels_run_as_printed);
     g_test_add_func("/draft/the-code-and-its-project-tell-more", the_code_and_its_project_tell_more_than_the_signature);
+    ADD_TEST(descriptors_and_clusters_are_proposed);
     return g_test_run();
 }
