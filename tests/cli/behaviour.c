@@ -1,7 +1,6 @@
 #include "cli/behaviour.h"
 
 #include <signal.h>
-#include <sys/wait.h>
 
 #include "experiment/spec/array.h"
 #include "result/store/store.h"
@@ -222,31 +221,23 @@ void check_interrupt(const char *slow_steps)
     const char *argv[] = {program_path(), "run", experiment, "--backend", backend, "--json", json, NULL};
     g_autoptr(SbPool) pool = sb_pool_new();
 
-    /* Nothing tells from outside when the first variant is over, so wait longer until it was. */
-    for (unsigned seconds = 1; seconds <= 64; seconds *= 2) {
-        GPid pid;
-        g_assert_true(g_spawn_async(NULL, (char **)argv, NULL,
-                                    G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL,
-                                    NULL, NULL, &pid, NULL));
-        g_usleep(seconds * G_USEC_PER_SEC);
-        g_autofree char *list = g_strdup_printf("/proc/%d/task/%d/children", pid, pid), *children = NULL;
-        g_file_get_contents(list, &children, NULL, NULL);
-        int status;
-        kill(pid, SIGINT);
-        waitpid(pid, &status, 0);
-        g_assert_true(WIFEXITED(status) && WEXITSTATUS(status) == 2);
-        pid_t worker = children ? (pid_t)g_ascii_strtoll(children, NULL, 10) : 0;
-        g_assert_true(worker == 0 || kill(worker, 0) != 0);
+    GPid pid;
+    g_assert_true(g_spawn_async(NULL, (char **)argv, NULL,
+                                G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL,
+                                NULL, NULL, &pid, NULL));
+    const char *journal = scratch_path(scratch, "result.json.partial");
+    AWAIT(count_files(journal, ".json") > 0);
+    g_autofree char *list = g_strdup_printf("/proc/%d/task/%d/children", pid, pid), *children = NULL;
+    g_file_get_contents(list, &children, NULL, NULL);
+    kill(pid, SIGINT);
+    g_assert_cmpint(await_exit(pid), ==, 2);
+    pid_t worker = children ? (pid_t)g_ascii_strtoll(children, NULL, 10) : 0;
+    g_assert_true(worker == 0 || kill(worker, 0) != 0);
 
-        const SbResult *result = sb_result_read(pool, json, NULL);
-        assert_contains(result->problems[0], "interrupted");
-        if (result->kernel_count > 0) {
-            g_assert_cmpuint(result->kernel_count, ==, 1);
-            g_assert_cmpint(result->kernels[0].verdict, ==, SB_VERDICT_BITWISE);
-            return;
-        }
-    }
-    g_error("the quick variant never finished");
+    const SbResult *result = sb_result_read(pool, json, NULL);
+    assert_contains(result->problems[0], "interrupted");
+    g_assert_cmpuint(result->kernel_count, ==, 1);
+    g_assert_cmpint(result->kernels[0].verdict, ==, SB_VERDICT_BITWISE);
 }
 
 void add_behaviour_tests(const char *name)

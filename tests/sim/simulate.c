@@ -1,8 +1,9 @@
 #include "sim/simulate.h"
 
+#include "experiment/compile/compile.h"
 #include "experiment/plan/inputs.h"
 
-SbJob *prepare_job(Trial *trial, const char *file, const char *settings)
+SbJob *plan_job(Trial *trial, const char *file, const char *settings)
 {
     g_autofree char *folder = source_path("tests/sim/kernels");
     g_autofree char *yaml = g_strdup_printf("source: '%s/%s'\n"
@@ -20,10 +21,23 @@ SbJob *prepare_job(Trial *trial, const char *file, const char *settings)
     g_autoptr(GString) text = g_string_new(yaml);
     g_string_replace(text, "*data", "[in, x, zero, raw, out, sum]", 0);
     trial->device = sb_sim_device();
-    SbJob *job = must_compile(trial, text->str);
+    return must_plan(trial, text->str);
+}
+
+void load_job(Trial *trial, SbJob *job, const GError *error)
+{
+    g_assert_no_error(error);
     if (job->failures.count > 0)
         g_error("%s", job->failures.items[0].message);
     g_assert_true(sb_inputs_load(sb_pool_own(trial->pool, job, (GDestroyNotify)sb_inputs_release), NULL));
+}
+
+SbJob *prepare_job(Trial *trial, const char *file, const char *settings)
+{
+    SbJob *job = plan_job(trial, file, settings);
+    g_autoptr(GError) error = NULL;
+    sb_compile_jobs(trial->pool, &job, 1, &trial->device, &error);
+    load_job(trial, job, error);
     return job;
 }
 

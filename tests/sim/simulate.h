@@ -14,6 +14,9 @@ typedef struct {
 /* Compiles kernels/`file` with the buffers of kernels/data.h, and loads the inputs. `settings` is YAML for the rest of
  * the experiment, in which `*data` stands for the kernels' arguments. The trial owns the job. */
 SbJob *prepare_job(Trial *trial, const char *file, const char *settings);
+/* Its steps before and after sb_compile_jobs, for jobs that are compiled together. `error` is the job's from there. */
+SbJob *plan_job(Trial *trial, const char *file, const char *settings);
+void load_job(Trial *trial, SbJob *job, const GError *error);
 /* Makes the job's runs of its first cell, in batches of at most `batch_size`. */
 Simulation simulate(Trial *trial, const SbJob *job, uint32_t batch_size);
 /* All that the findings say, one per line. */

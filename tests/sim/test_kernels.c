@@ -5,13 +5,26 @@
  * Text after a colon must occur in the findings. Kernels check their own results with assert.
  *
  * SAMEBITS_TEST_SETTINGS adds a line to each experiment, such as `seed: 7` or `archs: [sm_80]`. */
+#include "experiment/compile/compile.h"
 #include "sim/simulate.h"
 
+/* The cases of one file with the same settings. The first to run compiles for all, since even a compile that finds
+ * everything in the cache takes longer than most cases. */
 typedef struct {
-    char *file, *kernel, *cause, *text, *launch;
+    SbPool *pool;
+    const char *file, *settings;
+    char **lines;
+    const char **launches;
+    size_t count;
+    SbJob **jobs; /* NULL until they are compiled */
+    GError **errors;
+} Batch;
+
+typedef struct {
+    Batch *batch;
+    size_t index;
+    const char *cause, *text;
     bool others_allowed;
-    const char *settings;
-    char **lines; /* the file's */
 } Case;
 
 /* These run with -G too, where each atomic or shuffle is a call and an idiom is spread over several functions. */
@@ -22,8 +35,8 @@ static const char *const unoptimised[] = {"maximum_by_swap",           "hash_tab
 static bool names_marked_line(const Case *test, const SbFinding *finding)
 {
     for (size_t i = 0; i < finding->site_count; i++)
-        if (g_str_has_suffix(finding->sites[i].file, test->file) &&
-            g_str_has_suffix(test->lines[finding->sites[i].line - 1], "// here"))
+        if (g_str_has_suffix(finding->sites[i].file, test->batch->file) &&
+            g_str_has_suffix(test->batch->lines[finding->sites[i].line - 1], "// here"))
             return true;
     return false;
 }
@@ -43,18 +56,42 @@ static const char *problem_with(const Case *test, const Simulation *simulation)
     return found ? NULL : "no such finding on a marked line";
 }
 
+static void compile_batch(Batch *batch)
+{
+    Trial *trial = sb_pool_own(batch->pool, trial_new(), (GDestroyNotify)trial_free);
+    const char *extra = g_getenv("SAMEBITS_TEST_SETTINGS");
+    batch->jobs = SB_NEW(batch->pool, SbJob *, batch->count);
+    batch->errors = SB_NEW(batch->pool, GError *, batch->count);
+    for (size_t i = 0; i < batch->count; i++)
+        batch->jobs[i] = plan_job(trial, batch->file,
+                                  sb_pool_printf(trial->pool, "runs: 5\n%s\nlaunch: [%s]\n",
+                                                 extra ? extra : batch->settings, batch->launches[i]));
+    sb_compile_jobs(trial->pool, batch->jobs, batch->count, &trial->device, batch->errors);
+}
+
 static void run_case(const void *data)
 {
     const Case *test = data;
+    if (!test->batch->jobs)
+        compile_batch(test->batch);
     g_autoptr(Trial) trial = trial_new();
-    const char *extra = g_getenv("SAMEBITS_TEST_SETTINGS");
-    g_autofree char *settings = g_strdup_printf("runs: 5\n%s\nlaunch: [{kernel: %s, %s, args: *data}]\n",
-                                                extra ? extra : test->settings, test->kernel, test->launch);
-    Simulation simulation = simulate(trial, prepare_job(trial, test->file, settings), 4);
+    SbJob *job = test->batch->jobs[test->index];
+    load_job(trial, job, test->batch->errors[test->index]);
+    Simulation simulation = simulate(trial, job, 4);
     const char *text = findings_text(trial->pool, &simulation.findings), *problem = problem_with(test, &simulation);
     g_test_message("%s", text);
     if (problem || !strstr(text, test->text))
         g_test_fail_printf("wanted %s \"%s\", got %s", test->cause, test->text, problem ? problem : "other words");
+}
+
+/* `parts` are the groups of add_cases' pattern. */
+static void add_case(Batch *batch, const char *group, char **parts)
+{
+    Case *test = SB_NEW(batch->pool, Case, 1);
+    *test = (Case){batch, batch->count, .cause = parts[2], .text = parts[4], .others_allowed = *parts[3]};
+    *SB_APPEND(batch->pool, batch->launches, batch->count) =
+        sb_pool_printf(batch->pool, "{kernel: %s, %s, args: *data}", parts[1], parts[5]);
+    g_test_add_data_func(sb_pool_printf(batch->pool, "/sim/%s/%s", group, parts[1]), test, run_case);
 }
 
 static void add_cases(SbPool *pool, const char *folder, const char *file)
@@ -63,19 +100,17 @@ static void add_cases(SbPool *pool, const char *folder, const char *file)
     g_autofree char *source = NULL;
     g_assert_true(g_file_get_contents(path, &source, NULL, NULL));
     char **lines = sb_pool_own(pool, g_strsplit(source, "\n", 0), (GDestroyNotify)g_strfreev);
+    Batch *plain = SB_NEW(pool, Batch, 2), *debug = plain + 1;
+    *plain = *debug = (Batch){pool, sb_pool_strdup(pool, file), .settings = "", .lines = lines};
+    debug->settings = "options: [-G]";
     g_autoptr(GRegex) pattern =
         g_regex_new("^CASE\\((\\w+), \"([a-z-]+)(\\+?):? ?(.*?)\", \"(.*?)\"\\)", G_REGEX_MULTILINE, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     for (g_regex_match(pattern, source, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
         char **parts = sb_pool_own(pool, g_match_info_fetch_all(match), (GDestroyNotify)g_strfreev);
-        Case *test = SB_NEW(pool, Case, 2), *debug = test + 1;
-        *test =
-            (Case){(char *)sb_pool_strdup(pool, file), parts[1], parts[2], parts[4], parts[5], *parts[3], "", lines};
-        g_test_add_data_func(sb_pool_printf(pool, "/sim/%s/%s", file, test->kernel), test, run_case);
-        *debug = *test;
-        debug->settings = "options: [-G]";
-        if (g_strv_contains(unoptimised, test->kernel))
-            g_test_add_data_func(sb_pool_printf(pool, "/sim/unoptimised/%s", test->kernel), debug, run_case);
+        add_case(plain, file, parts);
+        if (g_strv_contains(unoptimised, parts[1]))
+            add_case(debug, "unoptimised", parts);
     }
 }
 

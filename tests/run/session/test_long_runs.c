@@ -16,18 +16,26 @@ static void devices_of_one_kind_share_the_variants(void)
     assert_contains(samebits(project, 2, RUN "--device 0,,1")->err, "--device");
 }
 
-/* Gives the last variant runs enough for a second or so, and stops the run when the other two are done. */
+/* Stops a run in its last variant, which cannot finish first: an input tells it how far to count. That input is then
+ * made small, which leaves the other two variants as they were. */
 static Project *project_stopped_by(int signal)
 {
     Project *project = project_new();
     const float zeros[512] = {0};
     scratch_write(project->scratch, "x.bin", zeros, sizeof zeros);
     project_edit(project, "sum.yaml", "init: normal", "file: x.bin");
-    project_edit(project, "sum.yaml", "reverse: {", "reverse: {runs: 8000, ");
+    project_edit(project, "sum.cu", "__global__ void reverse",
+                 "__global__ void count(const volatile long *end) { for (long i = 0; i < *end; i++) continue; }\n"
+                 "__global__ void reverse");
+    project_edit(project, "sum.yaml", "reverse: {launch: [",
+                 "reverse: {buffers: {end: {type: i64, count: 1, file: end.bin}},\n"
+                 "            launch: [{kernel: count, grid: 1, block: 1, args: [end]}, ");
+    scratch_write(project->scratch, "end.bin", &(int64_t){INT64_MAX}, sizeof(int64_t));
     GPid run = project_start(project, "samebits " RUN);
     AWAIT(count_files("r.json.partial", ".json") >= 2);
     kill(run, signal);
     await_exit(run);
+    scratch_write(project->scratch, "end.bin", &(int64_t){1}, sizeof(int64_t));
     return project;
 }
 
