@@ -23,11 +23,16 @@ endif()
 if(SAMEBITS_SANITIZE)
     add_compile_options(-g1 -fsanitize=${SAMEBITS_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=${SAMEBITS_SANITIZE})
+    # Optimising instrumented code takes longer than it saves in the tests, though not in hours of fuzzing.
+    if(NOT SAMEBITS_SANITIZE MATCHES fuzzer)
+        set(CMAKE_C_FLAGS_RELEASE "-Og")
+    endif()
     # Clang 14 reports NULL + 0, which is where an empty array ends.
     add_compile_options($<$<C_COMPILER_ID:Clang>:-fno-sanitize=pointer-overflow>)
 endif()
 
 include(cmake/dependencies.cmake)
+include(cmake/precompiled.cmake)
 include(cmake/module.cmake)
 
 file(GLOB modules CONFIGURE_DEPENDS src/*/CMakeLists.txt src/*/*/CMakeLists.txt)

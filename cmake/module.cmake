@@ -11,6 +11,7 @@ function(sb_add_module name)
     file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${headers}/${folder}" SYMBOLIC)
     target_include_directories(sb_${name} PUBLIC "${headers}")
     target_link_libraries(sb_${name} PUBLIC ${ARGN})
+    sb_precompile(sb_${name})
     set_property(GLOBAL APPEND PROPERTY SB_MODULES sb_${name})
 endfunction()
 

@@ -6,7 +6,8 @@ set(SAMEBITS_TEST_CACHE "${PROJECT_BINARY_DIR}/cache" CACHE PATH "The tests' com
 
 function(sb_add_test name)
     add_test(NAME ${name} COMMAND ${ARGN})
-    set(environment G_SLICE=always-malloc "SAMEBITS_CACHE=${SAMEBITS_TEST_CACHE}"
+    # The default quarantine, 256 MB, costs a quarter of the simulator's time in page faults.
+    set(environment G_SLICE=always-malloc ASAN_OPTIONS=quarantine_size_mb=32 "SAMEBITS_CACHE=${SAMEBITS_TEST_CACHE}"
                     "TSAN_OPTIONS=suppressions='${PROJECT_SOURCE_DIR}/tests/support/threads.supp'")
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 ENVIRONMENT "${environment}")
 endfunction()
@@ -20,6 +21,7 @@ target_compile_definitions(test_settings INTERFACE SB_SOURCE_DIR="${PROJECT_SOUR
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support})
 target_link_libraries(test_support PUBLIC test_settings)
+sb_precompile(test_support)
 
 file(GLOB tests CONFIGURE_DEPENDS */test_*.c */*/test_*.c)
 foreach(source IN LISTS tests)
@@ -33,10 +35,12 @@ foreach(source IN LISTS tests)
     if(helpers AND NOT TARGET ${group}_helpers)
         add_library(${group}_helpers STATIC ${helpers})
         target_link_libraries(${group}_helpers PUBLIC test_support)
+        sb_precompile(${group}_helpers)
     endif()
 
     add_executable(${name} "${source}")
     target_link_libraries(${name} PRIVATE $<TARGET_NAME_IF_EXISTS:${group}_helpers> test_support)
+    sb_precompile(${name})
     add_dependencies(${name} samebits)
     sb_add_test(${name} ${name})
 endforeach()

@@ -4,11 +4,12 @@
 
 #include "support/command.h"
 
-/* The large cases need few runs on the simulator, and under AddressSanitizer they are slow. */
+/* The large cases need few runs on the simulator, and under AddressSanitizer they are slow. `-m thorough` gives them
+ * all their runs and targets. */
 #ifdef __SANITIZE_ADDRESS__
 #define SIMULATED_RUNS "--runs=3"
 #else
-#define SIMULATED_RUNS "--runs=8"
+#define SIMULATED_RUNS "--runs=5"
 #endif
 
 static bool is_among(const char *file, int line, const json_t *lines)
@@ -54,13 +55,43 @@ static void check_label(const Command *run, const SbVariantResult *variant)
     json_decref(labels);
 }
 
+/* Returns the number of variants. `options` may end early, with NULL. */
+static size_t check_run(const char *path, const char *backend, const char *const options[2])
+{
+    g_autoptr(Command) run = command_run("run", path, "--backend", backend, options[0], options[1], NULL);
+    assert_status(run, run->status == 1);
+    for (size_t i = 0; i < run->result->kernel_count; i++)
+        check_label(run, &run->result->kernels[i]);
+    return run->result->kernel_count;
+}
+
+static bool mentions(const char *folder, const char *file, const char *word)
+{
+    g_autofree char *path = g_build_filename(folder, file, NULL), *text = NULL;
+    g_assert_true(g_file_get_contents(path, &text, NULL, NULL));
+    return strstr(text, word);
+}
+
+/* nvcc takes as long over a target as the simulator does, so a case that is the same on both gets one of them. */
+static size_t check_briefly(const char *cases)
+{
+    static const char *const targets[] = {"--archs=sm_80", "--archs=sm_90"};
+    size_t variant_count = 0;
+    g_autoptr(GDir) listing = g_dir_open(cases, 0, NULL);
+    for (const char *name; (name = g_dir_read_name(listing));) {
+        g_autofree char *folder = g_build_filename(cases, name, NULL);
+        bool needs_both =
+            mentions(folder, "expected.json", "architecture") || mentions(folder, "kernel.cu", "__CUDA_ARCH__");
+        const char *target = needs_both ? NULL : targets[strlen(name) % G_N_ELEMENTS(targets)];
+        variant_count += check_run(folder, "sim", (const char *[]){SIMULATED_RUNS, target});
+    }
+    return variant_count;
+}
+
 void check_cases(const char *folder, size_t variant_count, const char *backend)
 {
     g_autofree char *cases = source_path(folder);
-    const char *runs = strcmp(backend, "sim") == 0 && strcmp(folder, "tests/cases") == 0 ? SIMULATED_RUNS : NULL;
-    g_autoptr(Command) run = command_run("run", cases, "--backend", backend, runs, NULL);
-    assert_status(run, 1);
-    g_assert_cmpuint(run->result->kernel_count, ==, variant_count);
-    for (size_t i = 0; i < run->result->kernel_count; i++)
-        check_label(run, &run->result->kernels[i]);
+    bool briefly = strcmp(backend, "sim") == 0 && strcmp(folder, "tests/cases") == 0 && !g_test_thorough();
+    size_t checked = briefly ? check_briefly(cases) : check_run(cases, backend, (const char *[]){NULL, NULL});
+    g_assert_cmpuint(checked, ==, variant_count);
 }

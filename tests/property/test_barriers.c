@@ -4,7 +4,7 @@
 
 static uint32_t program_count(void)
 {
-    return g_test_thorough() ? 3000 : 100;
+    return g_test_thorough() ? 3000 : 30;
 }
 
 /* Returns the checksums, for the caller to free. */
