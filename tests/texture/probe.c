@@ -19,6 +19,7 @@ GPtrArray *forms_all(void)
 
 static int32_t between(GRand *random, int64_t first, int64_t last)
 {
+    g_assert(first <= last);
     return (int32_t)(first + g_rand_int(random) % (last - first + 1));
 }
 

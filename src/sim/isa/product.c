@@ -120,6 +120,7 @@ static void add_bit_counts(const SbMatrixOp *op, Matrix a, Matrix b, Matrix sums
     for (unsigned i = 0; i < op->d.lines; i++) {
         for (unsigned j = 0; j < op->d.places; j++) {
             for (unsigned k = 0; k < op->a.places; k++) {
+                // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): no fragment is empty
                 uint32_t left = (uint32_t)a[i][k], right = (uint32_t)b[j][k];
                 sums[i][j] += __builtin_popcount(op->term == SB_TERM_XOR ? left ^ right : left & right);
             }
@@ -146,6 +147,7 @@ static void add_sparse(const SbMatrixOp *op, Matrix a, Matrix b, const void *con
         for (unsigned place = 0; place < op->a.places; place++) {
             unsigned k = sparse_place(op, operands[0], *(const uint32_t *)operands[1], i, place);
             for (unsigned j = 0; j < op->d.places; j++)
+                // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): no fragment is empty
                 sums[i][j] += a[i][place] * b[j][k];
         }
     }
@@ -163,6 +165,7 @@ static void scale(const SbMatrixOp *op, const SbFragment *fragment, const void *
         for (unsigned i = 0; i < op->scale_count; i++) {
             double factor = sb_scalar_decode(op->scale_type, word >> (byte + i) % 4 * 8);
             for (unsigned place = i * block; place < (i + 1) * block; place++)
+                // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): no fragment is empty
                 matrix[line][place] *= factor;
         }
     }
