@@ -3,20 +3,17 @@
 #include "sim/isa/mnemonic.h"
 #include "sim/isa/tcgen05_parts.h"
 
-#define NARROW_FLOATS                                \
-    {                                                \
-        "e4m3", "e5m2", NULL, "e2m3", "e3m2", "e2m1" \
-    }
+#define NARROW_FLOATS "e4m3", "e5m2", NULL, "e2m3", "e3m2", "e2m1"
 
 /* PTX ISA, "Instruction descriptor". A block-scaled kind has no code for its accumulators. */
 static const SbTcgen05Kind kinds[] = {
-    {"kind::f16", 16, {"f16", "bf16"}, {"f16", "f32"}, .may_scale_d = true},
-    {"kind::tf32", 32, {[2] = "tf32"}, {[1] = "f32"}, .may_scale_d = true},
-    {"kind::f8f6f4", 8, NARROW_FLOATS, .accumulators = {"f16", "f32"}},
-    {"kind::i8", 8, {"u8", "s8"}, .accumulators = {[2] = "s32"}},
-    {"kind::mxf8f6f4", 8, NARROW_FLOATS, {"f32"}, .scale_count = 1},
-    {"kind::mxf4", 4, {[1] = "e2m1"}, {"f32"}, .scale_count = 2},
-    {"kind::mxf4nvf4", 4, {[1] = "e2m1"}, {"f32"}, .scale_count = 2},
+    {"kind::f16", {"f16", "bf16"}, {"f16", "f32"}, .element_bits = 16, .may_scale_d = true},
+    {"kind::tf32", {[2] = "tf32"}, {[1] = "f32"}, .element_bits = 32, .may_scale_d = true},
+    {"kind::f8f6f4", {NARROW_FLOATS}, {"f16", "f32"}, .element_bits = 8},
+    {"kind::i8", {"u8", "s8"}, {[2] = "s32"}, .element_bits = 8},
+    {"kind::mxf8f6f4", {NARROW_FLOATS}, {"f32"}, .element_bits = 8, .scale_count = 1},
+    {"kind::mxf4", {[1] = "e2m1"}, {"f32"}, .element_bits = 4, .scale_count = 2},
+    {"kind::mxf4nvf4", {[1] = "e2m1"}, {"f32"}, .element_bits = 4, .scale_count = 2},
 };
 
 #define GROUP " cta_group::1|cta_group::2 "

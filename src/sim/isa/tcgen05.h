@@ -68,7 +68,8 @@ typedef struct {
     uint16_t metadata_column;
 } SbTcgen05Product;
 
-/* Plain data, with no pointer to what it was made from. Block 0 is the executing one, or the even one of a pair. */
+/* Plain data, with no pointer to what it was made from. B's chunks precede A's. Block 0 is the executing one, or the
+ * even one of a pair. */
 typedef struct {
     size_t chunk_count;
     uint32_t chunks[SB_TCGEN05_MOST_CHUNKS]; /* each block reads these, as offsets in its own shared memory */

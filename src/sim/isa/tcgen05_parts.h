@@ -6,9 +6,9 @@
 /* An mma's .kind. The lists of types are indexed by the instruction descriptor's codes. */
 typedef struct SbTcgen05Kind {
     const char *name;
-    uint8_t element_bits; /* with padding */
     const char *factors[8], *accumulators[4];
-    uint8_t scale_count; /* unless the mnemonic gives another */
+    uint8_t element_bits; /* with padding */
+    uint8_t scale_count;  /* unless the mnemonic gives another */
     bool may_scale_d;
 } SbTcgen05Kind;
 

@@ -43,7 +43,7 @@ static const char *add_chunks(SbTcgen05Plan *plan, uint64_t descriptor, const Sb
     bool wide = mode == WIDE_SWIZZLE;
     if (mode && !matrix.swizzle)
         return "the matrix descriptor has an invalid swizzling mode";
-    /* The manual also fixes bit 46 at 1, but compilers in use leave it 0, as in Hopper's descriptors. */
+    /* The manual also fixes bit 46 at 1, but earlier versions of Triton leave it 0, as for Hopper. */
     if (descriptor >> 47 & 3 || descriptor >> 53 & 0xff)
         return "the matrix descriptor has a bit set that must be 0";
     if (matrix.base_offset && !matrix.swizzle)
