@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/types.h"
+#include "model/derived_tolerance.h"
 #include "model/poison.h"
 #include "model/tally.h"
 
@@ -60,6 +61,22 @@ static void comparisons_read_eight_bit_floats_as_inputs_do(void)
     }
 }
 
+static bool is_close_in_e4m3(double got, double want)
+{
+    uint64_t bins[SB_BIN_COUNT] = {0};
+    bins[sb_bin(1)] = 1000;
+    SbToleranceFacts facts = {SB_E4M3, 1000, {64000, 0}, .repeat = 1, .bins = bins, .most = 1};
+    SbWorst element = {.got = sb_float_bits(SB_E4M3, got), .want = sb_float_bits(SB_E4M3, want)};
+    sb_measure(SB_E4M3, sb_tolerance_derive(facts).tolerance, &element, &(SbSums){0}, (int[SB_METRIC_COUNT]){0});
+    return !element.outside;
+}
+
+static void an_eight_bit_float_may_be_one_step_off(void)
+{
+    g_assert_true(is_close_in_e4m3(1.125, 1) && is_close_in_e4m3(NAN, NAN));
+    g_assert_false(is_close_in_e4m3(1.25, 1) || is_close_in_e4m3(NAN, 448));
+}
+
 static void wide_integers_print_exactly(void)
 {
     g_autofree char *largest = sb_element_text(SB_U64, UINT64_MAX), *negative = sb_element_text(SB_I8, 0x80);
@@ -74,6 +91,7 @@ int main(int argc, char **argv)
     g_test_add_func("/types/narrow-floats-round-once-to-even", narrow_floats_round_once_to_even);
     g_test_add_func("/types/eight-bit-floats-follow-the-ocp-formats", eight_bit_floats_follow_the_ocp_formats);
     g_test_add_func("/types/comparisons-read-eight-bit-floats", comparisons_read_eight_bit_floats_as_inputs_do);
+    g_test_add_func("/types/an-eight-bit-float-may-be-one-step-off", an_eight_bit_float_may_be_one_step_off);
     g_test_add_func("/types/wide-integers-print-exactly", wide_integers_print_exactly);
     return g_test_run();
 }

@@ -55,7 +55,7 @@ static const struct {
     [SB_ROUTINE_SPIN] = {"spin", {"key"}, pause_start, .is_pause = true},
     [SB_ROUTINE_SLEEP] = {"sleep", {"key"}, pause_start, .is_pause = true},
     [SB_ROUTINE_SHUFFLE] = {"shuffle", {"id", "count"}, shuffle, .returns_first = true},
-    [SB_ROUTINE_POISON] = {"poison", {"address", "size"}, poison},
+    [SB_ROUTINE_POISON] = {"poison", {"address", "size"}, .body = poison},
 };
 
 /* Calls compile fastest. But across one ptxas keeps no wgmma in flight, and in a kernel with any it may fail to keep to

@@ -1,5 +1,6 @@
 /* Clusters, dependent launches, tensor maps and textures, from an experiment's text to its launches. */
 #include "model/shapes.h"
+#include "run/observe/observe.h"
 #include "support/trial.h"
 
 #define KERNEL(name, params, directives) ".visible .entry " name "(" params ") " directives " { ret; }\n"
@@ -178,6 +179,17 @@ static void a_handle_in_brackets_is_not_taken_for_a_pointer(void)
                      1);
 }
 
+static void a_dependent_launch_never_overlaps_the_setup(void)
+{
+    const SbJob *job = must_compile(trial, "source: k.ptx\nbuffers: {y: {type: f32, count: 1, output: true}}\n"
+                                           "setup: {kernel: plain, grid: 1, args: [y]}\n"
+                                           "launch: {kernel: plain, grid: 1, dependent: true, repeat: 3, args: [y]}\n");
+    const SbCell *cell = sb_job_with_setup(trial->pool, job)->cells;
+    g_assert_cmpuint(cell->launch_count, ==, 3);
+    g_assert_true(!cell->launches[1].dependent && cell->launches[1].repeat == 1);
+    g_assert_true(cell->launches[2].dependent && cell->launches[2].repeat == 2);
+}
+
 static void an_older_gpu_skips_what_it_lacks(void)
 {
     trial->device.arch = 80;
@@ -226,5 +238,6 @@ int main(int argc, char **argv)
     g_test_add_func("/descriptors/a-bad-texture-is-refused", a_bad_texture_is_refused);
     g_test_add_func("/descriptors/a-handle-is-no-pointer", a_handle_in_brackets_is_not_taken_for_a_pointer);
     g_test_add_func("/descriptors/an-older-gpu-skips-what-it-lacks", an_older_gpu_skips_what_it_lacks);
+    g_test_add_func("/descriptors/a-dependent-never-overlaps-the-setup", a_dependent_launch_never_overlaps_the_setup);
     return g_test_run();
 }

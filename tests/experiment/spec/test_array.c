@@ -68,7 +68,7 @@ static void what_numpy_wrote_is_read_in_c_order(void)
     }
 }
 
-static void bfloat16_raw_files_and_python_2_headers_are_read(void)
+static void narrow_floats_raw_files_and_python_2_headers_are_read(void)
 {
     g_autoptr(Trial) trial = trial_new();
     uint16_t want[24];
@@ -77,6 +77,8 @@ static void bfloat16_raw_files_and_python_2_headers_are_read(void)
     assert_holds(from_numpy(trial, "opaque"), &(SbType){SB_BF16}, SB_BF16, want, sizeof want);
     assert_holds(scratch_write(trial->scratch, "a.bin", want, 12), &(SbType){SB_I32}, SB_I32, want, 12);
     assert_holds(write_npy(trial, 1, "'<i2'", "False", "2L, 3L", want, 12), NULL, SB_I16, want, 12);
+    assert_holds(write_npy(trial, 1, "'<V1'", "False", "12,", want, 12), &(SbType){SB_E4M3}, SB_E4M3, want, 12);
+    assert_holds(write_npy(trial, 1, "'<f1'", "False", "12,", want, 12), &(SbType){SB_E5M2}, SB_E5M2, want, 12);
 }
 
 static void other_contents_are_refused_by_name(void)
@@ -116,7 +118,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/array/what-numpy-wrote-is-read-in-c-order", what_numpy_wrote_is_read_in_c_order);
     g_test_add_func("/array/bfloat16-raw-files-and-python-2-headers-are-read",
-                    bfloat16_raw_files_and_python_2_headers_are_read);
+                    narrow_floats_raw_files_and_python_2_headers_are_read);
     g_test_add_func("/array/other-contents-are-refused-by-name", other_contents_are_refused_by_name);
     g_test_add_func("/array/a-file-cut-anywhere-is-truncated", a_file_cut_anywhere_is_truncated);
     return g_test_run();
