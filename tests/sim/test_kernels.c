@@ -8,13 +8,20 @@
 #include "experiment/compile/compile.h"
 #include "sim/simulate.h"
 
+/* A finding may need a certain schedule, but silence does not, and under AddressSanitizer runs are slow. */
+#ifdef __SANITIZE_ADDRESS__
+enum { RUNS = 5, RUNS_IF_CLEAN = 2 };
+#else
+enum { RUNS = 5, RUNS_IF_CLEAN = RUNS };
+#endif
+
 /* The cases of one file with the same settings. The first to run compiles for all, since even a compile that finds
  * everything in the cache takes longer than most cases. */
 typedef struct {
     SbPool *pool;
     const char *file, *settings;
     char **lines;
-    const char **launches;
+    const char **experiments; /* each case's part of one */
     size_t count;
     SbJob **jobs; /* NULL until they are compiled */
     GError **errors;
@@ -63,9 +70,9 @@ static void compile_batch(Batch *batch)
     batch->jobs = SB_NEW(batch->pool, SbJob *, batch->count);
     batch->errors = SB_NEW(batch->pool, GError *, batch->count);
     for (size_t i = 0; i < batch->count; i++)
-        batch->jobs[i] = plan_job(trial, batch->file,
-                                  sb_pool_printf(trial->pool, "runs: 5\n%s\nlaunch: [%s]\n",
-                                                 extra ? extra : batch->settings, batch->launches[i]));
+        batch->jobs[i] =
+            plan_job(trial, batch->file,
+                     sb_pool_printf(trial->pool, "%s\n%s", extra ? extra : batch->settings, batch->experiments[i]));
     sb_compile_jobs(trial->pool, batch->jobs, batch->count, &trial->device, batch->errors);
 }
 
@@ -89,8 +96,9 @@ static void add_case(Batch *batch, const char *group, char **parts)
 {
     Case *test = SB_NEW(batch->pool, Case, 1);
     *test = (Case){batch, batch->count, .cause = parts[2], .text = parts[4], .others_allowed = *parts[3]};
-    *SB_APPEND(batch->pool, batch->launches, batch->count) =
-        sb_pool_printf(batch->pool, "{kernel: %s, %s, args: *data}", parts[1], parts[5]);
+    *SB_APPEND(batch->pool, batch->experiments, batch->count) =
+        sb_pool_printf(batch->pool, "runs: %d\nlaunch: [{kernel: %s, %s, args: *data}]\n",
+                       strcmp(test->cause, "clean") == 0 ? RUNS_IF_CLEAN : RUNS, parts[1], parts[5]);
     g_test_add_data_func(sb_pool_printf(batch->pool, "/sim/%s/%s", group, parts[1]), test, run_case);
 }
 
