@@ -12,6 +12,7 @@ const char *const sb_cause_names[SB_CAUSE_COUNT] = {
     [SB_CAUSE_UNSUPPORTED] = "unsupported",
     [SB_CAUSE_DATA_RACE] = "data-race",
     [SB_CAUSE_MISSING_FENCE] = "missing-fence",
+    [SB_CAUSE_STREAM_RACE] = "stream-race",
     [SB_CAUSE_BARRIER_DIVERGENCE] = "barrier-divergence",
     [SB_CAUSE_UNINITIALIZED_READ] = "uninitialized-read",
     [SB_CAUSE_UNWRITTEN_OUTPUT] = "unwritten-output",

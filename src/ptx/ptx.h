@@ -15,6 +15,7 @@ typedef enum {
     SB_SPACE_PARAM,
     SB_SPACE_REGISTER,
     SB_SPACE_OPAQUE, /* textures, samplers and surfaces */
+    SB_SPACE_TENSOR, /* Blackwell's tensor memory, in which no variable lies */
 } SbSpace;
 
 /* PTX ISA, "Operation types": an access is weak, which is called plain here, or strong, as volatile and atomic ones

@@ -22,6 +22,7 @@ static const char *const cause_descriptions[SB_CAUSE_COUNT] = {
     [SB_CAUSE_DATA_RACE] = "Two threads access one byte, one of them writing, in no defined order.",
     [SB_CAUSE_MISSING_FENCE] =
         "A thread reads what others wrote with atomics, after a flag with no release and acquire.",
+    [SB_CAUSE_STREAM_RACE] = "Two launches access one byte, one of them writing, and nothing orders them.",
     [SB_CAUSE_BARRIER_DIVERGENCE] = "Threads of one block wait at different barriers.",
     [SB_CAUSE_UNINITIALIZED_READ] = "A value that was never set can reach an output, an address or a branch.",
     [SB_CAUSE_UNWRITTEN_OUTPUT] = "Part of an output is never written.",

@@ -6,11 +6,13 @@
 #include "sim/buffers.h"
 #include "sim/execute/launch.h"
 #include "sim/race/race.h"
+#include "sim/race/wgmma_registers.h"
 #include "sim/taint/blame.h"
 #include "sim/taint/influence.h"
 #include "sim/taint/undefined.h"
 
-enum { BLOCKS_TO_ESTIMATE = 128 };
+/* A chain of dependent launches is cut after LONGEST_CHAIN, since its grids are all kept until it ends. */
+enum { BLOCKS_TO_ESTIMATE = 128, LONGEST_CHAIN = 1024 };
 
 static const uint64_t most_repeats[] = {[SB_RUN_WHOLE] = UINT64_MAX, [SB_RUN_SAMPLE] = 2, [SB_RUN_ESTIMATE] = 1};
 
@@ -32,38 +34,95 @@ const SbDecodedCell *sb_decode_cell(SbPool *pool, SbImage *image, const SbJob *j
     return decoded;
 }
 
-static void launch_once(SbCellRun *run, size_t index)
+static uint64_t address_of(const SbCellRun *run, SbPointer pointer)
+{
+    return run->buffers[pointer.buffer]->address + pointer.byte_offset;
+}
+
+/* Fills in what depends on where the buffers lie. */
+static void bind_params(SbCellRun *run, const SbLaunch *launch, uint8_t *params)
+{
+    for (const SbPointer *pointer = launch->pointers; pointer < launch->pointers + launch->pointer_count; pointer++) {
+        uint64_t address = address_of(run, *pointer);
+        memcpy(params + pointer->param_offset, &address, sizeof address);
+    }
+    for (const SbMapArgument *map = launch->maps; map < launch->maps + launch->map_count; map++)
+        sb_tensor_map_encode(&map->map, address_of(run, map->base), params + map->base.param_offset);
+    for (const SbTextureArgument *image = launch->textures; image < launch->textures + launch->texture_count; image++) {
+        uint64_t handle = sb_device_bind_texture(run->device, &image->texture, address_of(run, image->base));
+        memcpy(params + image->base.param_offset, &handle, sizeof handle);
+    }
+}
+
+/* Writes the maps that kernels take by pointer. */
+static void store_maps(SbCellRun *run)
+{
+    const SbCell *cell = run->decoded->cell;
+    for (const SbLaunch *launch = cell->launches; launch < cell->launches + cell->launch_count; launch++)
+        for (const SbStoredMap *map = launch->stored_maps; map < launch->stored_maps + launch->stored_map_count;
+             map++) {
+            SbRegion *home = run->buffers[map->home.buffer];
+            if (!home->data || !sb_region_prepare_write(home))
+                return;
+            sb_tensor_map_encode(&map->argument.map, address_of(run, map->argument.base),
+                                 home->data + map->home.byte_offset);
+            if (run->request.checks)
+                sb_undefined_define(run->undefined, home, map->home.byte_offset, SB_TENSOR_MAP_SIZE);
+        }
+}
+
+/* Runs the grids that are queued. */
+static void finish_launches(SbCellRun *run)
+{
+    SbSimDevice *device = run->device;
+    const SbCellRun *replayed = run->request.replayed;
+    if (device->grids->len == 0)
+        return;
+    device->policy.step_deadline =
+        replayed && run->stop_count < replayed->stop_count ? replayed->stops[run->stop_count] : 0;
+    sb_device_run(device);
+    if (device->state.status != SB_RUNNING)
+        *SB_APPEND(device->state.pool, run->stops, run->stop_count) = device->state.steps;
+    for (size_t i = 0; i < device->grids->len; i++) {
+        const SbGrid *grid = device->grids->pdata[i];
+        SbLaunchProgress *progress = &run->launches[grid->launch - run->decoded->cell->launches];
+        progress->blocks_started = grid->blocks_started;
+        progress->blocks_finished = grid->blocks_finished;
+    }
+    sb_device_synchronize(device);
+}
+
+/* Returns how many times it was queued. Each time that does not depend on the one before waits for that. */
+static uint64_t queue_launch(SbCellRun *run, size_t index, uint64_t times)
 {
     SbSimDevice *device = run->device;
     const SbLaunch *launch = &run->decoded->cell->launches[index];
     size_t size = 0;
     const void *packed = launch->params ? g_bytes_get_data(launch->params, &size) : NULL;
     g_autofree uint8_t *params = g_memdup2(packed, size);
-    for (const SbPointer *pointer = launch->pointers; pointer < launch->pointers + launch->pointer_count; pointer++) {
-        uint64_t address = run->buffers[pointer->buffer]->address + pointer->byte_offset;
-        memcpy(params + pointer->param_offset, &address, sizeof address);
+    bind_params(run, launch, params);
+    for (uint64_t made = 0; made < times; made++) {
+        const GPtrArray *queued = device->grids;
+        if (!launch->dependent || queued->len == LONGEST_CHAIN)
+            finish_launches(run);
+        if (device->state.status != SB_RUNNING)
+            return made;
+        sb_device_launch(
+            device, &(SbGridRequest){run->module, run->decoded->kernels[index], launch, params, .params_size = size,
+                                     .prerequisite = queued->len > 0 ? queued->pdata[queued->len - 1] : NULL,
+                                     .registers = run->decoded->cell->code->kernels[launch->kernel].registers,
+                                     .executed = run->executed->executed[index]});
     }
-    const SbGrid *grid = sb_device_launch(
-        device, &(SbGridRequest){run->module, run->decoded->kernels[index], launch, params, .params_size = size,
-                                 .registers = run->decoded->cell->code->kernels[launch->kernel].registers,
-                                 .executed = run->executed->executed[index]});
-    const SbCellRun *replayed = run->request.replayed;
-    device->policy.step_deadline =
-        replayed && run->stop_count < replayed->stop_count ? replayed->stops[run->stop_count] : 0;
-    sb_device_run(device);
-    if (device->state.status != SB_RUNNING)
-        *SB_APPEND(device->state.pool, run->stops, run->stop_count) = device->state.steps;
-    run->launches[index].blocks_started = grid->blocks_started;
-    run->launches[index].blocks_finished = grid->blocks_finished;
-    sb_device_synchronize(device);
+    return times;
 }
 
-static bool may_have_written(const SbCellRun *run, const SbLaunch *launch, const SbRegion *region)
+static bool may_have_written(const SbCellRun *run, size_t first, size_t end, const SbRegion *region)
 {
+    const SbCell *cell = run->decoded->cell;
     if (region->space != SB_SPACE_GLOBAL || (region->was_read && !region->was_written && !region->starts_undefined))
         return false;
-    for (size_t i = 0; i < launch->pointer_count; i++)
-        if (run->buffers[launch->pointers[i].buffer] == region)
+    for (size_t i = first; region->buffer && i < end; i++)
+        if (sb_launch_is_given(&cell->launches[i], region->buffer - cell->buffers))
             return true;
     bool is_variable = !region->buffer || region->buffer->symbol;
     return region->was_written || is_variable;
@@ -78,27 +137,30 @@ static void resume(SbRunState *state)
         state->status = SB_RUNNING;
 }
 
-static void make_launch(SbCellRun *run, size_t index, SbRunExtent extent)
+/* A launch, and those that depend on it. */
+static void make_chain(SbCellRun *run, size_t first, size_t end, SbRunExtent extent)
 {
     SbRunState *state = &run->device->state;
-    const SbLaunch *launch = &run->decoded->cell->launches[index];
     const GPtrArray *regions = run->device->memory.regions;
     for (size_t i = 0; extent == SB_RUN_SAMPLE && i < regions->len; i++) {
         SbRegion *region = regions->pdata[i];
         region->was_read = region->was_written = false;
     }
-    uint64_t made = 0;
-    for (; made < MIN(launch->repeat, most_repeats[extent]) && state->status == SB_RUNNING; made++)
-        launch_once(run, index);
+    bool made_all = true;
+    for (size_t i = first; i < end; i++) {
+        uint64_t repeat = run->decoded->cell->launches[i].repeat;
+        made_all &= queue_launch(run, i, MIN(repeat, most_repeats[extent])) == repeat;
+    }
+    finish_launches(run);
     for (size_t i = 0; i < run->decoded->cell->buffer_count; i++) {
         run->written[i] |= run->buffers[i]->was_written;
         run->executed->wrote_output |= run->written[i] && run->buffers[i]->buffer->output_count > 0;
     }
-    if (extent == SB_RUN_WHOLE || (state->status == SB_RUNNING && made == launch->repeat))
+    if (extent == SB_RUN_WHOLE || (state->status == SB_RUNNING && made_all))
         return;
     resume(state);
     for (size_t i = 0; extent == SB_RUN_SAMPLE && i < regions->len; i++)
-        if (may_have_written(run, launch, regions->pdata[i]))
+        if (may_have_written(run, first, end, regions->pdata[i]))
             sb_undefined_forget(run->undefined, regions->pdata[i]);
 }
 
@@ -106,14 +168,16 @@ static void make_launches(SbCellRun *run, const SbRunRequest *request)
 {
     const SbCell *cell = run->decoded->cell;
     SbSimDevice *device = run->device;
-    for (size_t i = 0; i < cell->launch_count && device->state.status == SB_RUNNING; i++) {
+    for (size_t i = 0, end; i < cell->launch_count && device->state.status == SB_RUNNING; i = end) {
+        for (end = i; end == i || (end < cell->launch_count && cell->launches[end].dependent); end++)
+            run->launches[run->launch_count++].launch = &cell->launches[end];
         double start = sb_clock_seconds(request->clock);
         uint64_t memory = device->state.memory;
         if (request->extent != SB_RUN_WHOLE)
-            device->policy.deadline = start + (request->deadline - start) / (double)(cell->launch_count - i);
-        SbLaunchProgress *progress = &run->launches[run->launch_count++];
-        progress->launch = &cell->launches[i];
-        make_launch(run, i, request->extent);
+            device->policy.deadline =
+                start + (request->deadline - start) * (double)(end - i) / (double)(cell->launch_count - i);
+        SbLaunchProgress *progress = &run->launches[i];
+        make_chain(run, i, end, request->extent);
         progress->seconds = sb_clock_seconds(request->clock) - start;
         progress->memory = device->state.memory - memory;
     }
@@ -133,6 +197,7 @@ static void attach_checkers(SbCellRun *run)
     run->used_loads = new_set(pool);
     run->excused = new_set(pool);
     sb_race_checker_collect(sb_device_attach(run->device, sb_race_checker), run->racing_reads);
+    sb_device_attach(run->device, sb_wgmma_register_checker);
     if (replayed)
         run->racing_reads->taint = run->undefined;
     else
@@ -157,13 +222,14 @@ static SbCellRun *attempt(const SbDecodedCell *decoded, const SbRunRequest *requ
                        .launches = SB_NEW(device->state.pool, SbLaunchProgress, cell->launch_count)};
     run->buffers = sb_load_buffers(&device->memory, run->module, cell, decoded->contents, request->poisons);
     run->written = SB_NEW(device->state.pool, bool, cell->buffer_count);
-    for (size_t i = 0; assumes && i < cell->buffer_count; i++)
-        run->buffers[i]->assumed_read_only =
-            sb_is_likely_input(&cell->buffers[i]) && !(request->written && request->written[i]);
     run->executed = sb_executed_new(device->state.pool, decoded->kernels, cell->launch_count);
     run->request = *request;
     if (request->checks)
         attach_checkers(run);
+    store_maps(run);
+    for (size_t i = 0; assumes && i < cell->buffer_count; i++)
+        run->buffers[i]->assumed_read_only =
+            sb_is_likely_input(&cell->buffers[i]) && !(request->written && request->written[i]);
     make_launches(run, request);
     bool is_whole = request->extent == SB_RUN_WHOLE && device->state.status == SB_RUNNING;
     for (size_t i = 0; request->checks && !request->replayed && is_whole && i < cell->buffer_count; i++)

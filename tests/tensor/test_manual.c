@@ -185,7 +185,7 @@ static void swizzle_and_atomicity_are_replaced_in_any_order(void)
     g_assert_cmpint(map.swizzle, ==, SB_SWIZZLE_128_ATOM_64);
 
     g_assert_null(sb_tensor_map_replace(bytes, SB_FIELD_SWIZZLE_MODE, 0, 4));
-    assert_contains(sb_tensor_map_decode(bytes, &map, &address), "96-byte swizzle is unsupported");
+    g_assert_true(sb_tensor_map_decode(bytes, &map, &address) == sb_unsupported_swizzle);
     assert_contains(sb_tensor_map_replace(bytes, SB_FIELD_RANK, 0, 5), "from 0 to 4");
     assert_contains(sb_tensor_map_replace(bytes, SB_FIELD_GLOBAL_STRIDE, 4, 16), "ordinal");
 }

@@ -3,20 +3,14 @@
 
 enum { LARGEST_FRAME = 512 * 1024, FRAME_ALIGNMENT = 32, DYNAMIC_STACK = 8 * 1024, MOST_SHARED_VARIABLES = 4000 };
 
-static void emit_plain(SbDecoder *decoder, SbOpKind kind)
-{
-    SbDraft draft = sb_draft(decoder, kind);
-    sb_decoder_emit(decoder, &draft);
-}
-
 static void decode_exit(SbDecoder *decoder)
 {
-    emit_plain(decoder, SB_OP_EXIT);
+    sb_decoder_emit_plain(decoder, SB_OP_EXIT, 0, 0);
 }
 
 static void decode_trap(SbDecoder *decoder)
 {
-    emit_plain(decoder, SB_OP_TRAP);
+    sb_decoder_emit_plain(decoder, SB_OP_TRAP, 0, 0);
 }
 
 /* The scheduler gives no meaning to time, so a sleep is a hint as well. */
@@ -36,6 +30,14 @@ static void (*const decoders[])(SbDecoder *) = {
     [SB_UNIT_FENCE] = sb_decode_fence,
     [SB_UNIT_BARRIER] = sb_decode_barrier,
     [SB_UNIT_MBARRIER] = sb_decode_mbarrier,
+    [SB_UNIT_RANK] = sb_decode_rank,
+    [SB_UNIT_TENSOR_MAP] = sb_decode_tensor_map,
+    [SB_UNIT_TEXTURE] = sb_decode_texture,
+    [SB_UNIT_WGMMA] = sb_decode_wgmma,
+    [SB_UNIT_TCGEN05] = sb_decode_tcgen05,
+    [SB_UNIT_REGISTERS] = sb_decode_register_count,
+    [SB_UNIT_GRID_DEPENDENCY] = sb_decode_grid_dependency,
+    [SB_UNIT_LAUNCH_CONTROL] = sb_decode_launch_control,
     [SB_UNIT_SHUFFLE] = sb_decode_shuffle,
     [SB_UNIT_VOTE] = sb_decode_vote,
     [SB_UNIT_MATCH] = sb_decode_match,
@@ -89,7 +91,7 @@ static void decode_instruction(SbDecoder *decoder, size_t index)
     if (decoder->failed) {
         g_array_set_size(decoder->ops, first);
         blank->unsupported = blank->unsupported ? blank->unsupported : instruction->mnemonic;
-        emit_plain(decoder, SB_OP_UNSUPPORTED);
+        sb_decoder_emit_plain(decoder, SB_OP_UNSUPPORTED, 0, 0);
     }
 }
 
@@ -113,14 +115,14 @@ static void link_branches(SbOp *ops, uint32_t first, uint32_t end, const uint32_
 static void refuse_foreign_kernel(SbDecoder *decoder)
 {
     const SbPtxFunction *function = decoder->function;
-    if (!function->is_entry || (!function->uses_clusters && decoder->image->module->address_bits == 64))
+    if (!function->is_entry || decoder->image->module->address_bits == 64)
         return;
     SbLocation place = {decoder->image->module->path, function->line};
     if (function->instruction_count > 0)
         sb_ptx_site(decoder->image->module, function, 0, &place);
     decoder->blank = (SbOp){.place = sb_place(decoder->image->places, place, function->name, NULL),
-                            .unsupported = function->uses_clusters ? "clusters of blocks" : "32-bit addresses"};
-    emit_plain(decoder, SB_OP_UNSUPPORTED);
+                            .unsupported = "32-bit addresses"};
+    sb_decoder_emit_plain(decoder, SB_OP_UNSUPPORTED, 0, 0);
 }
 
 static void decode_function(SbDecoder *decoder, const SbPtxFunction *function)

@@ -51,23 +51,39 @@ SbRow sb_decoder_temporary(SbDecoder *decoder, bool wide);
 SbRow sb_decoder_constant(SbDecoder *decoder, uint64_t value, bool wide);
 /* The generic address of the thread's local memory. */
 SbRow sb_decoder_local_window(SbDecoder *decoder);
+/* A special register, such as "%laneid". */
+SbRow sb_decoder_special(SbDecoder *decoder, const char *name);
+/* `offset` plus the first shared address of the thread's block. */
+SbRow sb_decoder_shared_base(SbDecoder *decoder, uint64_t offset, bool wide);
 SbRow sb_decoder_source(SbDecoder *decoder, const SbPtxOperand *operand, SbOperandType type);
 /* NULL stands for a result that nobody wants. */
 SbRow sb_decoder_destination(SbDecoder *decoder, const SbPtxOperand *operand, SbOperandType type);
 /* The base of `[base + offset]`. A parameter of a function lies in local memory, which `space` then says. */
 SbRow sb_decoder_address(SbDecoder *decoder, const SbPtxOperand *operand, SbSpace *space, uint64_t *offset);
+/* The whole of the first address within the operand's brackets, in the state space `space`. */
+SbRow sb_decoder_pointer(SbDecoder *decoder, size_t index, SbSpace space);
 
 SbDraft sb_draft(const SbDecoder *decoder, SbOpKind kind);
 void sb_draft_destination(SbDecoder *decoder, SbDraft *draft, SbRow row);
 void sb_draft_source(SbDecoder *decoder, SbDraft *draft, SbRow row);
 void sb_draft_operand(SbDecoder *decoder, SbDraft *draft, size_t index, SbOperandType type);
+/* The first `count` scalars of the operand, as sources. Fails if it has fewer. */
+void sb_draft_sources(SbDecoder *decoder, SbDraft *draft, const SbPtxOperand *operand, size_t count,
+                      SbOperandType type);
+/* The same for destinations. */
+void sb_draft_destinations(SbDecoder *decoder, SbDraft *draft, const SbPtxOperand *operand, size_t count,
+                           SbOperandType type);
 /* The destination `d`, or `d|p`, of the instruction's first operand; there are always two rows. */
 void sb_draft_result_pair(SbDecoder *decoder, SbDraft *draft, SbOperandType type);
 void sb_decoder_emit(SbDecoder *decoder, const SbDraft *draft);
+/* An operation without rows. */
+void sb_decoder_emit_plain(SbDecoder *decoder, SbOpKind kind, uint8_t mode, uint32_t target);
 /* Emits a computing instruction with one or two sources; `b` is ignored if it has one. */
 void sb_decoder_compute(SbDecoder *decoder, const char *mnemonic, size_t sources, SbRow result, SbRow a, SbRow b);
+/* The same, whatever the instruction's guard says, into a new row. */
+SbRow sb_decoder_computed(SbDecoder *decoder, const char *mnemonic, size_t sources, bool wide, SbRow a, SbRow b);
 
-/* move.c, memory.c, sync.c and control.c: one function per SbIsaUnit. */
+/* One function per SbIsaUnit. */
 
 void sb_decode_compute(SbDecoder *decoder);
 void sb_decode_move(SbDecoder *decoder);
@@ -87,6 +103,22 @@ void sb_decode_redux(SbDecoder *decoder);
 void sb_decode_branch(SbDecoder *decoder);
 void sb_decode_call(SbDecoder *decoder);
 void sb_decode_stack(SbDecoder *decoder);
+void sb_decode_rank(SbDecoder *decoder);
+void sb_decode_tensor_map(SbDecoder *decoder);
+void sb_decode_texture(SbDecoder *decoder);
+void sb_decode_wgmma(SbDecoder *decoder);
+void sb_decode_tcgen05(SbDecoder *decoder);
+void sb_decode_register_count(SbDecoder *decoder);
+void sb_decode_grid_dependency(SbDecoder *decoder);
+void sb_decode_launch_control(SbDecoder *decoder);
+
+/* Parts of those. */
+void sb_decode_bulk_copy(SbDecoder *decoder);
+void sb_decode_bulk_fill(SbDecoder *decoder);
+void sb_decode_cluster_barrier(SbDecoder *decoder);
+
+/* For an instruction with .sync.aligned: emits the wait for all 32 lanes. */
+void sb_decoder_converge(SbDecoder *decoder, bool orders_lanes);
 
 /* The barrier of a cooperative group of several warps passes an acquire from lane to lane with a shuffle alone. */
 bool sb_decoder_in_group_barrier(const SbDecoder *decoder);

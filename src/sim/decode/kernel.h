@@ -7,11 +7,18 @@
 #include "ptx/idioms.h"
 #include "sim/decode/place.h"
 #include "sim/isa/matrix.h"
+#include "sim/isa/tcgen05.h"
+#include "sim/isa/tensor_copy.h"
+#include "sim/isa/tensor_descriptor.h"
+#include "sim/isa/texture.h"
+#include "sim/isa/wgmma.h"
 #include "sim/memory_model.h"
 
 /* A row's place in a warp's register file, in units of SB_ROW_SIZE; a 64-bit row takes two. Row 0 holds zeros. */
 typedef uint32_t SbRow;
-enum { SB_ROW_SIZE = 4 * SB_WARP_SIZE, SB_ZERO_ROW = 0, SB_MOST_OPERANDS = 40, SB_WIDEST_ACCESS = 32 };
+enum { SB_ROW_SIZE = 4 * SB_WARP_SIZE, SB_ZERO_ROW = 0, SB_WIDEST_ACCESS = 32 };
+/* The largest wgmma has its 128 accumulators twice. Only the first few operands can have 64 bits. */
+enum { SB_MOST_OPERANDS = 272, SB_MOST_WIDE_OPERANDS = 64 };
 
 /* PTX ISA, "Generic Addressing": each state space but the global one has a window among the generic addresses. Its
  * address 0 lies in the middle, so that a stray access stays in its window. Global memory lies above them all. */
@@ -34,11 +41,32 @@ typedef enum {
     SB_OP_STORE,     /* <- address, values */
     SB_OP_ATOMIC,    /* old values <- address, operands */
     SB_OP_FENCE,
-    SB_OP_PROXY_FENCE, /* for the state space of `memory`; generic for all */
-    SB_OP_COPY,        /* <- destination, source, bytes to read */
-    SB_OP_BULK_COPY,   /* <- destination, source, bytes, mbarrier */
+    SB_OP_SPECIAL_FENCE, /* see SbFenceMode */
+    SB_OP_COPY,          /* <- destination, source, bytes to read */
     SB_OP_COPY_COMMIT,
     SB_OP_COPY_WAIT,
+    SB_OP_BULK_COPY, /* see SbBulkCopy */
+    SB_OP_BULK_COMMIT,
+    SB_OP_BULK_WAIT,  /* its mode says whether only for the reads */
+    SB_OP_BULK_FILL,  /* <- address, bytes */
+    SB_OP_MAP_UPDATE, /* <- address, value; its mode is an SbTensorField, and its target the ordinal */
+    SB_OP_TEXTURE,    /* values <- object, coordinates, offsets or a level, values */
+    SB_OP_WGMMA,      /* see SbWgmma */
+    SB_OP_WGMMA_FENCE,
+    SB_OP_WGMMA_COMMIT,
+    SB_OP_WGMMA_WAIT,
+    SB_OP_TENSOR_ALLOCATE, /* its address <- where to store that, columns */
+    SB_OP_TENSOR_FREE,     /* <- address, columns */
+    SB_OP_TENSOR_RELINQUISH,
+    SB_OP_TENSOR_MOVE,   /* values <- address; or <- address, values. Its target is immHalfSplitoff */
+    SB_OP_TENSOR_WAIT,   /* its mode says whether for stores */
+    SB_OP_TENSOR_CORE,   /* see SbTensorCoreSource; its mode says whether A is in tensor memory */
+    SB_OP_TENSOR_COMMIT, /* <- mbarrier, and the ranks if it is multicast */
+    SB_OP_CLUSTER_ARRIVE,
+    SB_OP_CLUSTER_WAIT,
+    SB_OP_CLUSTER_CANCEL, /* <- response, mbarrier; its mode says whether for the whole cluster */
+    SB_OP_GRID_TRIGGER,
+    SB_OP_GRID_WAIT,
     SB_OP_MBARRIER, /* result <- address, operand */
     SB_OP_BARRIER,  /* result <- barrier, thread count, predicate */
     SB_OP_SYNC_WARP,
@@ -47,7 +75,8 @@ typedef enum {
     SB_OP_MATCH,
     SB_OP_REDUX,
     SB_OP_ELECT,
-    SB_OP_MATRIX, /* fragment <- member mask, (address, stride), fragments */
+    SB_OP_MATRIX,        /* fragment <- member mask, (address, stride), fragments */
+    SB_OP_SET_REGISTERS, /* to its target; its mode says whether they increase */
     SB_OP_ACTIVE_MASK,
     SB_OP_CLOCK,
     SB_OP_BRANCH,
@@ -77,12 +106,61 @@ typedef enum {
     SB_MBARRIER_TRACK_COPIES,
 } SbMbarrierMode;
 
+typedef enum {
+    SB_FENCE_ASYNC_PROXY, /* for the state space of `memory`; generic for all */
+    SB_FENCE_MBARRIER_INIT,
+    SB_FENCE_MAP_RELEASE,
+    SB_FENCE_MAP_ACQUIRE, /* <- address */
+    SB_FENCE_BEFORE_THREAD_SYNC,
+    SB_FENCE_AFTER_THREAD_SYNC,
+} SbFenceMode;
+
+/* A tensor copy has its map in the place of the global address, and its coordinates and offsets in that of the size. */
+enum { SB_BULK_DESTINATION, SB_BULK_SOURCE, SB_BULK_MBARRIER, SB_BULK_MASK, SB_BULK_SIZE };
+
+typedef struct {
+    SbSpace to, from;
+    bool is_tensor, reduces;
+    bool multicasts, masks_bytes; /* what SB_BULK_MASK means */
+    bool reaches_cluster;         /* its destination and its mbarrier may be another block's */
+    bool signals_pair;            /* its mbarrier may be in the other block of the destination's pair */
+    SbTensorMode mode;
+    SbAtomicOp reduction; /* unless the map has the type */
+} SbBulkCopy;
+
+/* A wgmma's destinations are its accumulators. Its sources are these, with each descriptor in two halves, then the
+ * registers of A if it has them, and then the accumulators again. */
+enum { SB_WGMMA_A = 0, SB_WGMMA_B = 2, SB_WGMMA_SCALE_D = 4, SB_WGMMA_METADATA, SB_WGMMA_REGISTERS };
+
+typedef struct {
+    SbWgmmaOp form;
+    SbWgmmaOptions options; /* but for scale_d */
+    bool a_in_registers;
+} SbWgmma;
+
+/* The fields of SbTcgen05Operands. */
+typedef enum {
+    SB_CORE_D,
+    SB_CORE_A,
+    SB_CORE_B,
+    SB_CORE_METADATA,
+    SB_CORE_INSTRUCTION,
+    SB_CORE_SCALE_A,
+    SB_CORE_SCALE_B,
+    SB_CORE_ENABLE_D,
+    SB_CORE_SCALE_D,
+    SB_CORE_ZERO_COLUMNS,
+    SB_CORE_DISABLED_LANES, /* and all that follow */
+} SbTensorCoreSource;
+
 /* How an operation touches memory; of a fence, only the scope and the order. */
 typedef struct {
     SbSpace space;
     SbStrength strength;
     SbMemoryScope scope;
     bool acquires, releases;
+    bool reaches_cluster; /* a shared address may be another block's */
+    bool is_async;        /* st.async or red.async, whose last source is the mbarrier */
     bool is_signed;
     bool is_swap, is_reduction; /* cas; red, which observes nothing */
     bool sets_bits;             /* exch, and, or: some bits of the result may not depend on the old ones */
@@ -123,11 +201,18 @@ typedef struct {
     bool in_memcpy_async;       /* of libcu++ or cooperative groups */
     bool must_agree;            /* a __syncthreads(), which the whole block has to reach */
     bool orders_lanes;          /* a collective that orders memory, like __syncwarp(); a call in which all do */
+    bool is_move;               /* it only copies, packs or unpacks registers */
+    bool is_aligned;            /* a collective that all 32 lanes have to reach */
     const SbPtxInstruction *instruction;
     union {
         const SbForm *form;
         const SbAtomicOp *atomic; /* for shared memory, then for global */
         const SbMatrixOp *matrix;
+        const SbBulkCopy *bulk;
+        const SbTextureOp *texture;
+        const SbWgmma *wgmma;
+        const SbTmemOp *tensor_move;
+        const SbTcgen05Op *tensor_core;
         const uint32_t *table;
         const SbCallSlots *call;
         const char *unsupported;
@@ -169,7 +254,7 @@ static inline const uint32_t *sb_op_jumps(const SbOp *op, size_t *count)
 
 static inline bool sb_op_is_wide(const SbOp *op, unsigned operand)
 {
-    return op->wide >> operand & 1;
+    return operand < SB_MOST_WIDE_OPERANDS && op->wide >> operand & 1;
 }
 
 /* A register that a function can read before it has set it. */
@@ -193,7 +278,7 @@ typedef struct {
 typedef struct {
     SbRow row;
     bool wide;
-    int special; /* see special.h; -1 for `value`, plus the address of `variable` if that is set */
+    int special; /* see special.h, or -1 for none. `value` is added to it, and so is the address of `variable` */
     const SbPtxVariable *variable;
     uint64_t value;
 } SbPreset;
@@ -220,7 +305,8 @@ typedef struct {
     SbRow exchange; /* what each lane brings to a shuffle, a vote and the like */
     SbRow carry;
     uint32_t stack_size; /* bytes of local memory per thread */
-    bool syncs_grid;
+    bool syncs_grid, uses_wgmma, uses_tensor_memory;
+    uint32_t fewest_registers; /* that a setmaxnreg leaves to a thread; 0 if none gives any up */
     SbSharedVariable *shared;
     size_t shared_count;
 } SbDecodedKernel;

@@ -1,6 +1,11 @@
 /* Instructions that touch memory. */
 #include "sim/decode/decoder.h"
 
+static bool reaches_cluster(const SbDecoder *decoder)
+{
+    return sb_ptx_space(decoder->instruction) == SB_SPACE_GENERIC || sb_decoder_has(decoder, "shared::cluster");
+}
+
 static SbMemoryUse memory_use(const SbDecoder *decoder)
 {
     bool both = sb_decoder_has(decoder, "acq_rel");
@@ -12,6 +17,8 @@ static SbMemoryUse memory_use(const SbDecoder *decoder)
                                                       : SB_SCOPE_DEVICE,
         .acquires = both || sb_decoder_has(decoder, "acquire"),
         .releases = both || sb_decoder_has(decoder, "release"),
+        .reaches_cluster = reaches_cluster(decoder),
+        .is_async = sb_decoder_has(decoder, "async"),
         .element_count = 1,
     };
     return use;
@@ -24,7 +31,7 @@ static SbOperandType shape_access(SbDecoder *decoder, SbMemoryUse *use, size_t o
     size_t count = sb_decoder_flatten(decoder, sb_decoder_operand(decoder, operand), values, 0);
     size_t size = count * type.bits / 8;
     decoder->failed |= size == 0 || size > SB_WIDEST_ACCESS || (size & (size - 1)) || type.bits == 1;
-    decoder->failed |= sb_decoder_has(decoder, "async") || sb_decoder_has(decoder, "bulk");
+    decoder->failed |= use->is_async && decoder->instruction->operand_count != 3;
     use->element_size = type.bits / 8;
     use->element_count = count;
     use->is_signed = type.is_signed;
@@ -58,6 +65,8 @@ void sb_decode_load(SbDecoder *decoder)
 
 void sb_decode_store(SbDecoder *decoder)
 {
+    if (sb_decoder_has(decoder, "bulk"))
+        return sb_decode_bulk_fill(decoder);
     SbDraft draft = sb_draft(decoder, SB_OP_STORE);
     SbPtxOperand values[SB_MOST_OPERANDS];
     draft.op.memory = memory_use(decoder);
@@ -65,6 +74,8 @@ void sb_decode_store(SbDecoder *decoder)
     draft_address(decoder, &draft, 0);
     for (size_t i = 0; i < draft.op.memory.element_count; i++)
         sb_draft_source(decoder, &draft, sb_decoder_source(decoder, &values[i], type));
+    if (draft.op.memory.is_async)
+        sb_draft_source(decoder, &draft, sb_decoder_pointer(decoder, 2, draft.op.memory.space));
     sb_decoder_emit(decoder, &draft);
 }
 
@@ -88,7 +99,10 @@ void sb_decode_atomic(SbDecoder *decoder)
     size_t count = use.element_count;
     size_t result_count =
         use.is_reduction ? 0 : sb_decoder_flatten(decoder, sb_decoder_operand(decoder, 0), results, 0);
-    const SbAtomicOp *atomic = atomic_arithmetic(decoder, decoder->instruction->mnemonic);
+    g_autoptr(GString) mnemonic = g_string_new(decoder->instruction->mnemonic);
+    g_string_replace(mnemonic, ".async", "", 1);
+    g_string_replace(mnemonic, ".mbarrier::complete_tx::bytes", "", 1);
+    const SbAtomicOp *atomic = atomic_arithmetic(decoder, mnemonic->str);
     decoder->failed |= sb_decoder_has(decoder, "b128");
     use.element_count = 1;
     for (size_t i = 0; i < count; i++) {
@@ -102,21 +116,41 @@ void sb_decode_atomic(SbDecoder *decoder)
         sb_draft_source(decoder, &draft, sb_decoder_source(decoder, &values[i], type));
         if (use.is_swap)
             sb_draft_operand(decoder, &draft, address + 2, type);
+        if (use.is_async)
+            sb_draft_source(decoder, &draft, sb_decoder_pointer(decoder, 2, use.space));
         sb_decoder_emit(decoder, &draft);
     }
 }
 
-void sb_decode_fence(SbDecoder *decoder)
+static void decode_proxy_fence(SbDecoder *decoder)
 {
-    if (sb_decoder_has(decoder, "proxy") && sb_decoder_has(decoder, "async")) {
-        SbDraft draft = sb_draft(decoder, SB_OP_PROXY_FENCE);
-        draft.op.memory.space = sb_ptx_space(decoder->instruction);
-        sb_decoder_emit(decoder, &draft);
+    static const char *const names[] = {"async", "tensormap", "alias"};
+    enum { ASYNC, TENSOR_MAP, ALIAS };
+    SbDraft draft = sb_draft(decoder, SB_OP_SPECIAL_FENCE);
+    switch (sb_decoder_choice(decoder, names, G_N_ELEMENTS(names))) {
+    case ASYNC:
+        draft.op.mode = SB_FENCE_ASYNC_PROXY;
+        draft.op.memory.space =
+            sb_decoder_has(decoder, "sync_restrict") ? SB_SPACE_SHARED : sb_ptx_space(decoder->instruction);
+        break;
+    case TENSOR_MAP:
+        draft.op.mode = sb_decoder_has(decoder, "acquire") ? SB_FENCE_MAP_ACQUIRE : SB_FENCE_MAP_RELEASE;
+        if (draft.op.mode == SB_FENCE_MAP_ACQUIRE)
+            sb_draft_source(decoder, &draft, sb_decoder_pointer(decoder, 0, SB_SPACE_GENERIC));
+        break;
+    default:
+        /* No two simulated addresses are aliases, so there is nothing to order. */
         return;
     }
-    /* The others order only what cannot be simulated: aliases, tensor maps, and the mbarriers of other blocks. */
-    if (sb_decoder_has(decoder, "proxy") || sb_decoder_has(decoder, "mbarrier_init"))
-        return;
+    sb_decoder_emit(decoder, &draft);
+}
+
+void sb_decode_fence(SbDecoder *decoder)
+{
+    if (sb_decoder_has(decoder, "proxy"))
+        return decode_proxy_fence(decoder);
+    if (sb_decoder_has(decoder, "mbarrier_init"))
+        return sb_decoder_emit_plain(decoder, SB_OP_SPECIAL_FENCE, SB_FENCE_MBARRIER_INIT, 0);
     SbDraft draft = sb_draft(decoder, SB_OP_FENCE);
     SbMemoryUse *use = &draft.op.memory;
     *use = memory_use(decoder);
@@ -133,6 +167,8 @@ static void emit_mbarrier(SbDecoder *decoder, SbMbarrierMode mode, SbRow result,
     draft.op.mode = mode;
     draft.op.memory = (SbMemoryUse){.space = sb_ptx_space(decoder->instruction),
                                     .strength = mode <= SB_MBARRIER_INVALIDATE ? SB_PLAIN : SB_ATOMIC,
+                                    .scope = sb_decoder_has(decoder, "cluster") ? SB_SCOPE_CLUSTER : SB_SCOPE_BLOCK,
+                                    .reaches_cluster = reaches_cluster(decoder),
                                     .acquires = tests && orders,
                                     .releases = (mode == SB_MBARRIER_ARRIVE || mode == SB_MBARRIER_DROP) && orders,
                                     .element_size = 8,
@@ -154,8 +190,12 @@ void sb_decode_mbarrier(SbDecoder *decoder)
 {
     static const char *const names[] = {"init",      "inval",       "arrive",    "arrive_drop",
                                         "expect_tx", "complete_tx", "test_wait", "try_wait"};
-    SbMbarrierMode mode = sb_decoder_choice(decoder, names, G_N_ELEMENTS(names));
     const SbPtxOperand *first = sb_decoder_operand(decoder, 0);
+    /* An arrival's state is its phase, and above that the arrivals that were pending. */
+    if (sb_decoder_has(decoder, "pending_count"))
+        return sb_decoder_compute(decoder, "shr.u32", 2, sb_decoder_destination(decoder, first, SB_WORD),
+                                  word_or(decoder, 1, 0), sb_decoder_constant(decoder, 1, false));
+    SbMbarrierMode mode = sb_decoder_choice(decoder, names, G_N_ELEMENTS(names));
     if (mode >= SB_MBARRIER_TEST) {
         bool parity = sb_decoder_has(decoder, "parity");
         SbRow phase = sb_decoder_source(decoder, sb_decoder_operand(decoder, 2), parity ? SB_WORD : SB_DOUBLE_WORD);
@@ -172,22 +212,15 @@ void sb_decode_mbarrier(SbDecoder *decoder)
     }
 }
 
-/* From global to shared memory; the two addresses are the operation's first sources. */
-static SbDraft draft_copy(SbDecoder *decoder, SbOpKind kind)
+static void decode_thread_copy(SbDecoder *decoder)
 {
-    SbDraft draft = sb_draft(decoder, kind);
+    SbDraft draft = sb_draft(decoder, SB_OP_COPY);
     SbSpace space = SB_SPACE_GLOBAL;
-    draft.op.memory = (SbMemoryUse){.space = SB_SPACE_SHARED, .element_size = 16, .element_count = 1};
+    draft.op.memory = (SbMemoryUse){.space = SB_SPACE_SHARED, .element_count = 1};
     draft_address(decoder, &draft, 0);
     sb_draft_source(
         decoder, &draft,
         sb_decoder_address(decoder, sb_decoder_operand(decoder, 1), &space, &draft.op.memory.source_offset));
-    return draft;
-}
-
-static void decode_thread_copy(SbDecoder *decoder)
-{
-    SbDraft draft = draft_copy(decoder, SB_OP_COPY);
     uint64_t size = sb_decoder_operand(decoder, 2)->value;
     decoder->failed |= size != 4 && size != 8 && size != 16;
     draft.op.memory.element_size = size;
@@ -202,45 +235,20 @@ static void decode_thread_copy(SbDecoder *decoder)
     sb_decoder_emit(decoder, &draft);
 }
 
-/* Only the plain form from global to shared memory, which cuda::memcpy_async uses. */
-static void decode_bulk_copy(SbDecoder *decoder)
-{
-    const char *mnemonic = decoder->instruction->mnemonic;
-    decoder->failed |= !g_str_has_prefix(mnemonic, "cp.async.bulk.shared::") || !sb_decoder_has(decoder, "global") ||
-                       sb_decoder_has(decoder, "multicast") || sb_decoder_operand(decoder, 3)->item_count != 1;
-    if (decoder->failed)
-        return;
-    SbDraft draft = draft_copy(decoder, SB_OP_BULK_COPY);
-    for (const SbPtxOrigin *origin = decoder->instruction->origin; origin; origin = origin->inlined_at) {
-        const SbPtxFile *file = sb_ptx_file(decoder->image->module, origin);
-        draft.op.in_memcpy_async |= file && file->in_toolkit && strstr(file->path, "memcpy_async");
-    }
-    sb_draft_operand(decoder, &draft, 2, SB_WORD);
-    sb_draft_source(decoder, &draft, sb_decoder_source(decoder, sb_decoder_operand(decoder, 3)->items, SB_WORD));
-    sb_decoder_emit(decoder, &draft);
-}
-
-static void emit_copy_control(SbDecoder *decoder, SbOpKind kind, uint64_t groups)
-{
-    SbDraft draft = sb_draft(decoder, kind);
-    draft.op.target = groups;
-    sb_decoder_emit(decoder, &draft);
-}
-
 void sb_decode_copy(SbDecoder *decoder)
 {
     if (sb_decoder_has(decoder, "bulk")) {
-        decode_bulk_copy(decoder);
+        sb_decode_bulk_copy(decoder);
     } else if (sb_decoder_has(decoder, "mbarrier")) {
         emit_mbarrier(decoder, SB_MBARRIER_TRACK_COPIES, sb_decoder_temporary(decoder, false), 0,
                       sb_decoder_constant(decoder, sb_decoder_has(decoder, "noinc"), false));
     } else if (sb_decoder_has(decoder, "commit_group")) {
-        emit_copy_control(decoder, SB_OP_COPY_COMMIT, 0);
+        sb_decoder_emit_plain(decoder, SB_OP_COPY_COMMIT, 0, 0);
     } else if (sb_decoder_has(decoder, "wait_group")) {
-        emit_copy_control(decoder, SB_OP_COPY_WAIT, sb_decoder_operand(decoder, 0)->value);
+        sb_decoder_emit_plain(decoder, SB_OP_COPY_WAIT, 0, sb_decoder_operand(decoder, 0)->value);
     } else if (sb_decoder_has(decoder, "wait_all")) {
-        emit_copy_control(decoder, SB_OP_COPY_COMMIT, 0);
-        emit_copy_control(decoder, SB_OP_COPY_WAIT, 0);
+        sb_decoder_emit_plain(decoder, SB_OP_COPY_COMMIT, 0, 0);
+        sb_decoder_emit_plain(decoder, SB_OP_COPY_WAIT, 0, 0);
     } else {
         decode_thread_copy(decoder);
     }
@@ -266,6 +274,7 @@ void sb_decode_matrix(SbDecoder *decoder)
     decoder->failed |= result_count != matrix->destination_count || source_count != matrix->source_count;
 
     draft.op.matrix = matrix;
+    draft.op.is_aligned = true;
     for (size_t i = 0; i < result_count; i++)
         sb_draft_destination(decoder, &draft, sb_decoder_destination(decoder, &results[i], type));
     sb_draft_source(decoder, &draft, sb_decoder_constant(decoder, SB_ALL_LANES, false));

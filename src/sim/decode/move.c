@@ -79,6 +79,7 @@ static SbDraft draft_move(SbDecoder *decoder, SbExecute *execute, SbOperandType 
                      .control_sources = execute == extract ? 2 : 0};
     SbDraft draft = sb_draft(decoder, SB_OP_COMPUTE);
     draft.op.form = form;
+    draft.op.is_move = true;
     return draft;
 }
 
@@ -150,6 +151,14 @@ static uint64_t window_of(SbSpace space)
 /* Constant memory has no window of its own, so it counts as global. */
 static void decode_space_test(SbDecoder *decoder, SbSpace space, SbRow address)
 {
+    if (space == SB_SPACE_SHARED && !sb_decoder_has(decoder, "shared::cluster")) {
+        SbRow own = sb_decoder_shared_base(decoder, sb_window_base(SB_WINDOW_SHARED), true);
+        sb_decoder_compute(decoder, "setp.lt.u64", 2,
+                           sb_decoder_destination(decoder, sb_decoder_operand(decoder, 0), SB_PREDICATE),
+                           sb_decoder_computed(decoder, "sub.u64", 2, true, address, own),
+                           sb_decoder_constant(decoder, 1 << SB_RANK_SHIFT, true));
+        return;
+    }
     SbRow window = sb_decoder_temporary(decoder, true);
     sb_decoder_compute(decoder, "shr.u64", 2, window, address, sb_decoder_constant(decoder, SB_WINDOW_BITS, false));
     sb_decoder_compute(

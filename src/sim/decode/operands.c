@@ -118,6 +118,12 @@ SbRow sb_decoder_local_window(SbDecoder *decoder)
     return known_row(decoder, g_strdup("local window"), true, &preset);
 }
 
+SbRow sb_decoder_shared_base(SbDecoder *decoder, uint64_t offset, bool wide)
+{
+    SbPreset preset = {.special = SB_SREG_SHARED_BASE, .value = wide ? offset : (uint32_t)offset};
+    return known_row(decoder, g_strdup_printf("shared %" PRIx64 " %d", preset.value, wide), wide, &preset);
+}
+
 static SbRow register_row(SbDecoder *decoder, const SbPtxOperand *operand)
 {
     char *key = g_strdup_printf("%u %u %d", operand->variable->index, operand->index, operand->component);
@@ -140,6 +146,11 @@ static SbRow special_row(SbDecoder *decoder, const char *name, bool wide)
     return known_row(decoder, g_strdup_printf("%s %d", name, wide), wide, &preset);
 }
 
+SbRow sb_decoder_special(SbDecoder *decoder, const char *name)
+{
+    return special_row(decoder, name, false);
+}
+
 bool sb_is_kernel_param(const SbPtxVariable *variable)
 {
     const SbPtxFunction *owner = variable->owner;
@@ -153,23 +164,29 @@ static SbRow module_address(SbDecoder *decoder, const SbPtxVariable *variable, u
     return known_row(decoder, g_strdup_printf("&%u %" PRIx64 " %d", variable->index, offset, wide), wide, &preset);
 }
 
+static uint64_t shared_offset(const SbDecoder *decoder, const SbPtxVariable *variable)
+{
+    return decoder->decoded->shared[sb_shared_index(decoder, variable)].offset;
+}
+
 /* A variable's address in its own space is the row plus `offset`. */
 static SbRow variable_base(SbDecoder *decoder, const SbPtxVariable *variable, SbSpace *space, uint64_t *offset)
 {
     *space = variable->space;
     if (variable->space == SB_SPACE_SHARED) {
-        *offset += decoder->decoded->shared[sb_shared_index(decoder, variable)].offset;
-    } else if (sb_is_module_variable(variable)) {
+        *offset += shared_offset(decoder, variable);
+        return sb_decoder_shared_base(decoder, 0, false);
+    }
+    if (sb_is_module_variable(variable))
         return module_address(decoder, variable, 0, true);
-    } else if (variable->owner && (variable->space == SB_SPACE_LOCAL || variable->space == SB_SPACE_PARAM)) {
+    if (variable->owner && (variable->space == SB_SPACE_LOCAL || variable->space == SB_SPACE_PARAM)) {
         *offset += decoder->offsets[variable->index];
         if (sb_is_kernel_param(variable))
             return SB_ZERO_ROW;
         *space = SB_SPACE_LOCAL;
         return decoder->routine->frame;
-    } else {
-        decoder->failed = true;
     }
+    decoder->failed = true;
     return SB_ZERO_ROW;
 }
 
@@ -183,7 +200,7 @@ static uint64_t literal_bits(const SbPtxOperand *literal, SbOperandType type)
     return own == wanted ? literal->value : sb_float_bits(wanted, sb_element_value(own, literal->value));
 }
 
-static SbRow computed(SbDecoder *decoder, const char *mnemonic, size_t sources, bool wide, SbRow a, SbRow b)
+SbRow sb_decoder_computed(SbDecoder *decoder, const char *mnemonic, size_t sources, bool wide, SbRow a, SbRow b)
 {
     SbRow result = sb_decoder_temporary(decoder, wide);
     /* Unguarded, so that the allocator sees that the temporary starts here. */
@@ -198,7 +215,7 @@ static SbRow with_width(SbDecoder *decoder, SbRow row, bool wide)
 {
     if (sb_decoder_virtual(decoder, row)->wide == wide)
         return row;
-    return computed(decoder, wide ? "cvt.u64.u32" : "cvt.u32.u64", 1, wide, row, 0);
+    return sb_decoder_computed(decoder, wide ? "cvt.u64.u32" : "cvt.u32.u64", 1, wide, row, 0);
 }
 
 static SbRow plus(SbDecoder *decoder, SbRow row, uint64_t offset, bool wide)
@@ -208,7 +225,8 @@ static SbRow plus(SbDecoder *decoder, SbRow row, uint64_t offset, bool wide)
     row = with_width(decoder, row, wide);
     if (offset == 0)
         return row;
-    return computed(decoder, wide ? "add.u64" : "add.u32", 2, wide, row, sb_decoder_constant(decoder, offset, wide));
+    return sb_decoder_computed(decoder, wide ? "add.u64" : "add.u32", 2, wide, row,
+                               sb_decoder_constant(decoder, offset, wide));
 }
 
 SbRow sb_decoder_source(SbDecoder *decoder, const SbPtxOperand *operand, SbOperandType type)
@@ -219,6 +237,8 @@ SbRow sb_decoder_source(SbDecoder *decoder, const SbPtxOperand *operand, SbOpera
     SbRow row = SB_ZERO_ROW;
     if (operand->variable && sb_is_module_variable(operand->variable) && !operand->negated)
         return module_address(decoder, operand->variable, offset, wide);
+    if (operand->variable && operand->variable->space == SB_SPACE_SHARED && !operand->negated)
+        return sb_decoder_shared_base(decoder, offset + shared_offset(decoder, operand->variable), wide);
     if (operand->kind >= SB_PTX_INTEGER && operand->kind <= SB_PTX_FLOAT64)
         offset = literal_bits(operand, type);
     else if (is_register(operand))
@@ -233,7 +253,7 @@ SbRow sb_decoder_source(SbDecoder *decoder, const SbPtxOperand *operand, SbOpera
         decoder->failed = true;
     row = plus(decoder, row, offset, wide);
     decoder->failed |= operand->negated && type.bits != 1;
-    return operand->negated ? computed(decoder, "not.pred", 1, false, row, 0) : row;
+    return operand->negated ? sb_decoder_computed(decoder, "not.pred", 1, false, row, 0) : row;
 }
 
 SbRow sb_decoder_destination(SbDecoder *decoder, const SbPtxOperand *operand, SbOperandType type)
@@ -276,6 +296,21 @@ SbRow sb_decoder_address(SbDecoder *decoder, const SbPtxOperand *operand, SbSpac
     return SB_ZERO_ROW;
 }
 
+SbRow sb_decoder_pointer(SbDecoder *decoder, size_t index, SbSpace space)
+{
+    const SbPtxOperand *operand = sb_decoder_operand(decoder, index);
+    if (operand->kind != SB_PTX_ADDRESS || operand->item_count == 0) {
+        decoder->failed = true;
+        return SB_ZERO_ROW;
+    }
+    bool on_chip = space == SB_SPACE_SHARED || space == SB_SPACE_TENSOR;
+    SbRow row = sb_decoder_source(decoder, operand->items, on_chip ? SB_WORD : SB_DOUBLE_WORD);
+    SbSpace own = operand->items->variable ? operand->items->variable->space : SB_SPACE_REGISTER;
+    if (space != SB_SPACE_GENERIC || (own != SB_SPACE_SHARED && own != SB_SPACE_PARAM))
+        return row;
+    return plus(decoder, row, sb_window_base(own == SB_SPACE_SHARED ? SB_WINDOW_SHARED : SB_WINDOW_PARAM), true);
+}
+
 SbDraft sb_draft(const SbDecoder *decoder, SbOpKind kind)
 {
     SbDraft draft = {.op = decoder->blank};
@@ -286,12 +321,14 @@ SbDraft sb_draft(const SbDecoder *decoder, SbOpKind kind)
 static bool add_row(SbDecoder *decoder, SbDraft *draft, SbRow row)
 {
     unsigned index = draft->op.destination_count + draft->op.source_count;
-    if (index == SB_MOST_OPERANDS) {
+    bool wide = sb_decoder_virtual(decoder, row)->wide;
+    if (index >= (wide ? SB_MOST_WIDE_OPERANDS : SB_MOST_OPERANDS) ||
+        MAX(draft->op.destination_count, draft->op.source_count) == UINT8_MAX) {
         decoder->failed = true;
         return false;
     }
     draft->rows[index] = row;
-    draft->op.wide |= (uint64_t)sb_decoder_virtual(decoder, row)->wide << index;
+    draft->op.wide |= wide ? UINT64_C(1) << index : 0;
     return true;
 }
 
@@ -310,6 +347,25 @@ void sb_draft_operand(SbDecoder *decoder, SbDraft *draft, size_t index, SbOperan
     sb_draft_source(decoder, draft, sb_decoder_source(decoder, sb_decoder_operand(decoder, index), type));
 }
 
+void sb_draft_sources(SbDecoder *decoder, SbDraft *draft, const SbPtxOperand *operand, size_t count, SbOperandType type)
+{
+    SbPtxOperand scalars[SB_MOST_OPERANDS];
+    size_t given = sb_decoder_flatten(decoder, operand, scalars, 0);
+    decoder->failed |= given < count;
+    for (size_t i = 0; i < MIN(count, given); i++)
+        sb_draft_source(decoder, draft, sb_decoder_source(decoder, &scalars[i], type));
+}
+
+void sb_draft_destinations(SbDecoder *decoder, SbDraft *draft, const SbPtxOperand *operand, size_t count,
+                           SbOperandType type)
+{
+    SbPtxOperand scalars[SB_MOST_OPERANDS];
+    size_t given = sb_decoder_flatten(decoder, operand, scalars, 0);
+    decoder->failed |= given < count;
+    for (size_t i = 0; i < MIN(count, given); i++)
+        sb_draft_destination(decoder, draft, sb_decoder_destination(decoder, &scalars[i], type));
+}
+
 void sb_draft_result_pair(SbDecoder *decoder, SbDraft *draft, SbOperandType type)
 {
     SbPtxOperand results[SB_MOST_OPERANDS];
@@ -324,6 +380,14 @@ void sb_decoder_emit(SbDecoder *decoder, const SbDraft *draft)
     size_t count = op.destination_count + op.source_count;
     op.rows = memcpy(SB_NEW(decoder->image->pool, SbRow, count), draft->rows, count * sizeof(SbRow));
     g_array_append_val(decoder->ops, op);
+}
+
+void sb_decoder_emit_plain(SbDecoder *decoder, SbOpKind kind, uint8_t mode, uint32_t target)
+{
+    SbDraft draft = sb_draft(decoder, kind);
+    draft.op.mode = mode;
+    draft.op.target = target;
+    sb_decoder_emit(decoder, &draft);
 }
 
 void sb_decoder_compute(SbDecoder *decoder, const char *mnemonic, size_t sources, SbRow result, SbRow a, SbRow b)

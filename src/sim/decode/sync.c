@@ -1,5 +1,6 @@
 /* Instructions at which threads meet. */
 #include "sim/decode/decoder.h"
+#include "sim/isa/redux.h"
 
 /* The mask is the last operand. Lanes may meet at different instructions, so each puts its value in one agreed row. */
 static void draft_collective(SbDecoder *decoder, SbDraft *draft, size_t value, SbOperandType type)
@@ -49,10 +50,19 @@ static void decode_block_barrier(SbDecoder *decoder)
     sb_decoder_emit(decoder, &draft);
 }
 
+void sb_decoder_converge(SbDecoder *decoder, bool orders_lanes)
+{
+    SbDraft draft = sb_draft(decoder, SB_OP_SYNC_WARP);
+    draft.op.is_aligned = true;
+    draft.op.orders_lanes = orders_lanes;
+    sb_draft_source(decoder, &draft, sb_decoder_constant(decoder, SB_ALL_LANES, false));
+    sb_decoder_emit(decoder, &draft);
+}
+
 void sb_decode_barrier(SbDecoder *decoder)
 {
     if (sb_decoder_has(decoder, "cluster")) {
-        decoder->failed = true;
+        sb_decode_cluster_barrier(decoder);
     } else if (sb_decoder_has(decoder, "warp")) {
         SbDraft draft = sb_draft(decoder, SB_OP_SYNC_WARP);
         draft.op.orders_lanes = true;
@@ -103,18 +113,19 @@ void sb_decode_match(SbDecoder *decoder)
     sb_decoder_emit(decoder, &draft);
 }
 
-/* Its arithmetic is that of the atomic with the same qualifiers. */
 void sb_decode_redux(SbDecoder *decoder)
 {
-    static const char prefix[] = "redux.sync";
     SbDraft draft = sb_draft(decoder, SB_OP_REDUX);
     SbAtomicOp *atomic = SB_NEW(decoder->image->pool, SbAtomicOp, 1);
-    const char *mnemonic = decoder->instruction->mnemonic;
-    g_autofree char *like =
-        g_strconcat("atom", g_str_has_prefix(mnemonic, prefix) ? mnemonic + strlen(prefix) : "", NULL);
-    decoder->failed |= !sb_atomic_decode(like, false, atomic) || !atomic->commutes || atomic->size != 4;
+    decoder->failed |= !sb_redux_decode(decoder->instruction->mnemonic, atomic);
     draft.op.atomic = atomic;
     sb_draft_result_pair(decoder, &draft, SB_WORD);
-    draft_collective(decoder, &draft, 1, SB_WORD);
+    draft_collective(decoder, &draft, 1, sb_decoder_type(decoder));
     sb_decoder_emit(decoder, &draft);
+}
+
+void sb_decode_grid_dependency(SbDecoder *decoder)
+{
+    static const char *const names[] = {"launch_dependents", "wait"};
+    sb_decoder_emit_plain(decoder, SB_OP_GRID_TRIGGER + sb_decoder_choice(decoder, names, G_N_ELEMENTS(names)), 0, 0);
 }

@@ -32,14 +32,41 @@ typedef struct {
     const uint8_t *values; /* a write's, `size` bytes for each lane */
     SbLanes wrote;         /* an update's lanes, less those whose comparison failed */
     uint8_t first, stride; /* see sb_update_lane */
-    uint32_t mbarrier;     /* the shared address of the one on which a bulk copy completes */
+    bool keeps_values;     /* in place of `values`: the write leaves memory as it is */
+    SbProxy proxy;
+    SbChannel channel; /* of an asynchronous access, but for cp.async */
     uint64_t offsets[SB_WARP_SIZE];
 } SbAccess;
 
-static inline SbAgent sb_agent_of(const SbOp *op)
+static inline SbAgent sb_agent_of(const SbAccess *access)
 {
-    return op->kind == SB_OP_COPY ? SB_AGENT_COPY : op->kind == SB_OP_BULK_COPY ? SB_AGENT_BULK_COPY : SB_AGENT_THREAD;
+    return access->channel.kind ? SB_AGENT_CHANNEL : access->op->kind == SB_OP_COPY ? SB_AGENT_COPY : SB_AGENT_THREAD;
 }
+
+typedef struct {
+    SbRegion *region;
+    uint64_t offset;
+    uint32_t size; /* an empty one needs no region */
+} SbSpan;
+
+static inline uint8_t *sb_span_data(SbSpan span)
+{
+    return span.region->data + span.offset;
+}
+
+/* What one lane's operation does to ranges of bytes, as a bulk copy or a texture fetch does. It is told before memory
+ * changes. Where the values go is told apart, by an SbTransfer or an SbProduct. */
+typedef struct {
+    SbWarp *warp;
+    const SbOp *op;
+    unsigned lane;
+    SbAccessKind kind;
+    SbProxy proxy;
+    SbChannel channel;
+    bool keeps_values;
+    const SbSpan *spans;
+    size_t count;
+} SbSpanAccess;
 
 /* The lane that came `turn`-th in an update, if it took part. */
 static inline unsigned sb_update_lane(const SbAccess *access, unsigned turn)

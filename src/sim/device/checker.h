@@ -11,26 +11,49 @@ typedef struct {
     unsigned lane;
     SbRegion *to, *from;
     uint64_t to_offset, from_offset, size;
+    const SbAtomicOp *reduction; /* that combines them with what is there; NULL if they replace it */
 } SbTransfer;
+
+/* An operation of a tensor core, which is about to compute from memory that has been checked already. */
+typedef struct SbProduct {
+    SbWarp *warp;
+    const SbOp *op;
+    unsigned lane;
+    const SbSpan *chunks; /* of shared memory, in the order in which they are gathered into one array */
+    size_t chunk_count;
+    const SbSpan *cells_read, *cells_written; /* of tensor memory */
+    size_t read_count, write_count;
+    /* Does to masks of undefined bits what the operation does to values. They are laid out like the gathered array, the
+     * warp's rows, and the tensor memory of each block that takes part. */
+    void (*flow)(const struct SbProduct *product, const uint8_t *gathered, uint8_t *rows, uint8_t *const *cells);
+    SbRegion *tensor_memories[2];
+    const void *operands; /* for `flow` */
+} SbProduct;
 
 typedef enum {
     SB_SYNC_FENCE,
-    SB_SYNC_PROXY_FENCE,
-    SB_SYNC_BLOCK,        /* a barrier of the whole block completes; `warp` is any of it */
-    SB_SYNC_WARP,         /* the same for all of a warp */
-    SB_SYNC_ARRIVE,       /* lanes arrive at the barrier `key` */
-    SB_SYNC_COMPLETE,     /* all have arrived */
-    SB_SYNC_WAIT,         /* lanes observe its latest completion */
-    SB_SYNC_WAIT_RELAXED, /* the same, but it takes a fence to order anything */
-    SB_SYNC_RESET,        /* the barrier is free for other threads */
+    SB_SYNC_SPECIAL_FENCE, /* see SbFenceMode */
+    SB_SYNC_BLOCK,         /* a barrier of the whole block completes; `warp` is any of it */
+    SB_SYNC_WARP,          /* the same for all of a warp */
+    SB_SYNC_ARRIVE,        /* lanes arrive at the barrier `key` */
+    SB_SYNC_COMPLETE,      /* all have arrived */
+    SB_SYNC_WAIT,          /* lanes observe its latest completion */
+    SB_SYNC_WAIT_RELAXED,  /* the same, but it takes a fence to order anything */
+    SB_SYNC_RESET,         /* the barrier is free for other threads */
     SB_SYNC_COMMIT_COPIES,
-    SB_SYNC_AWAIT_COPIES,  /* all but the latest `key` groups */
-    SB_SYNC_SIGNAL_COPIES, /* the lanes' copies so far complete on the mbarrier `key` */
-    SB_SYNC_SIGNAL_BULK,   /* the same for the bulk copies that have named it */
+    SB_SYNC_AWAIT_COPIES,   /* all but the latest `key` groups */
+    SB_SYNC_SIGNAL_COPIES,  /* the lanes' copies so far complete on the mbarrier `key` */
+    SB_SYNC_SIGNAL_CHANNEL, /* the same for the accesses in `channel` */
+    SB_SYNC_AWAIT_CHANNEL,
+    SB_SYNC_AWAIT_GRID, /* the prerequisite has ended */
 } SbSyncKind;
 
-/* The key of an mbarrier is its shared address. These lie above all of those. */
-enum { SB_KEY_NAMED_BARRIERS = 1 << 30, SB_KEY_PART_OF_WARP = SB_KEY_NAMED_BARRIERS + SB_BARRIER_IDS };
+/* The key of an mbarrier is its address in the cluster. These lie above all of those. */
+enum {
+    SB_KEY_NAMED_BARRIERS = 1 << 30,
+    SB_KEY_PART_OF_WARP = SB_KEY_NAMED_BARRIERS + SB_BARRIER_IDS,
+    SB_KEY_CLUSTER_BARRIER,
+};
 
 typedef struct {
     SbSyncKind kind;
@@ -38,6 +61,7 @@ typedef struct {
     const SbOp *op;
     SbLanes lanes;
     uint32_t key;
+    SbChannel channel;
 } SbSync;
 
 /* Hooks may be NULL. Events are valid only during the call. */
@@ -47,9 +71,12 @@ typedef struct SbHooks {
     /* Every grid so far has ended, happens before all that are to come, and is about to be freed. */
     void (*on_synchronize)(void *state);
     void (*on_block_start)(void *state, SbBlock *block);
+    /* The blocks of a cluster all start before any of them runs, and end once all have exited. */
     void (*on_block_end)(void *state, SbBlock *block);
     void (*on_access)(void *state, const SbAccess *access);
+    void (*on_spans)(void *state, const SbSpanAccess *access);
     void (*on_transfer)(void *state, const SbTransfer *transfer);
+    void (*on_product)(void *state, const SbProduct *product);
     /* The lane has entered a function that it was not in already. */
     void (*on_call)(void *state, SbWarp *warp, unsigned lane, const SbRoutine *routine);
     void (*on_sync)(void *state, const SbSync *sync);
@@ -71,6 +98,12 @@ typedef struct SbHooks {
 
 static inline void sb_notify_sync(SbSyncKind kind, SbWarp *warp, const SbOp *op, SbLanes lanes, uint32_t key)
 {
-    SbSync sync = {kind, warp, op, lanes, key};
+    SbSync sync = {kind, warp, op, lanes, .key = key};
+    SB_NOTIFY(warp->device, on_sync, &sync);
+}
+
+static inline void sb_notify_await(SbWarp *warp, const SbOp *op, SbLanes lanes, SbChannel channel)
+{
+    SbSync sync = {SB_SYNC_AWAIT_CHANNEL, warp, op, lanes, .channel = channel};
     SB_NOTIFY(warp->device, on_sync, &sync);
 }

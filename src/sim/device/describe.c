@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "sim/isa/tensor_memory.h"
+
 const SbPlace *sb_place_of(const SbWarp *warp, unsigned lane, const SbOp *op)
 {
     const SbPlace *call = sb_calling_place(warp, lane);
@@ -28,6 +30,10 @@ const char *sb_region_name(const SbSimDevice *device, const SbRegion *region)
 const char *sb_element_name(const SbSimDevice *device, const SbRegion *region, int64_t offset)
 {
     const char *name = sb_region_name(device, region);
+    if (region->space == SB_SPACE_TENSOR)
+        return sb_pool_printf(device->state.pool, "lane %d of column %d",
+                              (int)(offset / (int)sizeof(uint32_t) % SB_TMEM_LANES),
+                              (int)(offset / (int)sizeof(uint32_t) / SB_TMEM_LANES));
     if (!region->buffer)
         return sb_pool_printf(device->state.pool, "byte %" PRId64 " of %s", offset, name);
     int64_t size = sb_type_info(region->buffer->type)->size;
@@ -57,4 +63,32 @@ void sb_fault_at(const SbWarp *warp, unsigned lane, const SbOp *op, const char *
     finding.sites = &site;
     finding.site_count = 1;
     sb_state_fault(&warp->device->state, &finding);
+}
+
+void sb_fault_undefined(const SbWarp *warp, unsigned lane, const SbOp *op, const char *message)
+{
+    sb_fault_at(
+        warp, lane, op, "reached",
+        (SbFinding){.cause = SB_CAUSE_ILLEGAL_ACCESS, .message = message, .why = "PTX leaves the behaviour undefined"});
+}
+
+void sb_fault_unsupported(const SbWarp *warp, unsigned lane, const SbOp *op, const char *subject)
+{
+    sb_fault_at(warp, lane, op, "reached",
+                (SbFinding){.cause = SB_CAUSE_UNSUPPORTED,
+                            .subject = subject,
+                            .message = sb_pool_printf(warp->device->state.pool, "the simulator lacks %s", subject),
+                            .repair = "run this kernel on a GPU, with --backend gpu"});
+}
+
+void sb_report_misuse(const SbWarp *warp, unsigned lane, const SbOp *op, SbFinding finding)
+{
+    bool *reported = &warp->grid->misused[op - warp->grid->decoded->ops];
+    if (*reported)
+        return;
+    *reported = true;
+    SbSite site = sb_site_of(warp, lane, op, "reached");
+    finding.sites = &site;
+    finding.site_count = 1;
+    sb_state_report(&warp->device->state, &finding);
 }

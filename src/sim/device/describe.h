@@ -15,3 +15,9 @@ SbSite sb_site_at(const SbSimDevice *device, const SbPlace *place, const char *r
 SbSite sb_site_of(const SbWarp *warp, unsigned lane, const SbOp *op, const char *action);
 /* Ends the run with a fault whose one site is that. */
 void sb_fault_at(const SbWarp *warp, unsigned lane, const SbOp *op, const char *action, SbFinding finding);
+/* The same, since the lane has done what PTX leaves undefined. */
+void sb_fault_undefined(const SbWarp *warp, unsigned lane, const SbOp *op, const char *message);
+/* The same, since the simulator lacks what `subject` names. */
+void sb_fault_unsupported(const SbWarp *warp, unsigned lane, const SbOp *op, const char *subject);
+/* Reports a defect whose one site is the operation, the first time that the grid has it there. The run goes on. */
+void sb_report_misuse(const SbWarp *warp, unsigned lane, const SbOp *op, SbFinding finding);

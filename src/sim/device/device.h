@@ -17,12 +17,18 @@ typedef struct {
 } SbChecker;
 
 typedef struct {
+    SbTexture texture;
+    uint64_t address;
+} SbBoundTexture;
+
+typedef struct {
     SbRunPolicy policy;
     SbRunState state;
     SbGlobalMemory memory;
     SbChecker checkers[SB_MOST_CHECKERS];
     size_t checker_count;
     SbPlaces *places; /* those that lie under calls which were not inlined */
+    GArray *textures; /* of SbBoundTexture; a handle is an index plus one */
     GPtrArray *grids; /* since the last synchronisation, in the order of their launches */
 
     /* What the warps and the scheduler tell each other. */
@@ -30,6 +36,7 @@ typedef struct {
     GPtrArray *runnable; /* warps, of any grid */
     bool watching;       /* for a deadlock; any change to memory ends it */
     bool progressed;     /* a write or an exit, since the scheduler last looked */
+    bool triggered;      /* a grid may be ready to end, or its dependent to start */
     bool communicated;   /* a volatile or atomic read, since the last watch */
 } SbSimDevice;
 
@@ -39,6 +46,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SbSimDevice, sb_device_free)
 
 /* Before the first launch. `make` is given the slot of each `shadows` in which the checker may keep its state. */
 SbChecker sb_device_attach(SbSimDevice *device, SbChecker (*make)(SbSimDevice *device, size_t slot));
+
+/* Returns the handle that kernels name the texture or surface by. */
+uint64_t sb_device_bind_texture(SbSimDevice *device, const SbTexture *texture, uint64_t address);
 
 /* SplitMix64. */
 static inline uint64_t sb_mix(uint64_t value)

@@ -5,13 +5,14 @@
 #include "sim/device/module.h"
 #include "sim/device/rows.h"
 
-enum { SB_BARRIER_IDS = 16 };
+enum { SB_BARRIER_IDS = 16, SB_WARPGROUP_SIZE = 4 };
 
 /* Iterations of a loop after which the warp's other lanes run, even if it does not look like a wait. */
 enum { SB_SPIN_LIMIT = 1 << 16 };
 
 typedef struct SbGrid SbGrid;
 typedef struct SbBlock SbBlock;
+typedef struct SbCluster SbCluster;
 
 typedef struct {
     uint32_t call; /* the operation */
@@ -29,6 +30,16 @@ typedef struct {
     uint32_t turns;
     bool stuck;
 } SbWarpWatch;
+
+/* What a warp keeps for the instructions of sm_90 and later. */
+typedef struct {
+    SbLanes arrived, owes_wait;         /* at the cluster's barrier: in this phase; since their last wait */
+    SbLanes awaited_grid;               /* have executed griddepcontrol.wait */
+    SbLanes used_tensor_core;           /* have issued a tcgen05.mma, cp or shift */
+    uint32_t bulk_groups[SB_WARP_SIZE]; /* committed so far */
+    uint32_t wgmma_groups;
+    uint32_t registers; /* of a thread, as setmaxnreg has set them; else 0 */
+} SbWarpCounters;
 
 /* Each live lane is active, ready, at a barrier, or at a collective such as a shuffle. */
 typedef struct {
@@ -49,6 +60,7 @@ typedef struct {
     uint32_t pcs[SB_WARP_SIZE];
     SbLanes arrived[SB_BARRIER_IDS];
     uint32_t counted; /* a bit per barrier that counts this warp as waiting */
+    SbWarpCounters counters;
     SbWarpWatch watch;
     SbRegion local; /* the lanes' stacks, end to end */
     uint32_t stack_tops[SB_WARP_SIZE];
@@ -65,17 +77,39 @@ typedef struct {
     uint32_t threads_at[2];
 } SbBarrier;
 
+/* Columns are allocated in units of 32. */
+typedef struct {
+    SbRegion region;
+    uint16_t allocated;     /* a bit for each unit */
+    uint16_t sizes[16];     /* in columns, by the first unit of each allocation */
+    uint32_t largest;       /* columns that the next allocation may take; 0 once the block has given up the right */
+    const SbOp *allocation; /* the latest */
+} SbTensorMemory;
+
 struct SbBlock {
     SbGrid *grid;
     SbDim id;
-    uint32_t serial;  /* in the order of this launch's admissions */
-    bool is_resident; /* else the storage is free */
+    uint32_t serial; /* in the order of this launch's admissions */
+    SbCluster *cluster;
+    uint32_t rank;
+    bool has_triggered; /* it has let the dependent launch start, or has exited */
+    const SbOp *exit;   /* the latest that one of its threads took */
+    uint32_t exit_thread;
     uint32_t warp_count, live_warps, awake_warps;
     SbWarp *warps;
-    SbRegion *shared; /* one for each of the kernel's variables */
+    SbRegion *shared;              /* one for each of the kernel's variables */
+    SbTensorMemory *tensor_memory; /* NULL unless the kernel uses it */
     SbBarrier barriers[SB_BARRIER_IDS];
     uint32_t busy_barriers; /* a bit for each that has arrivals */
     void *shadows[SB_MOST_CHECKERS];
+};
+
+/* Blocks that are resident together. Without clusters, each block is one. */
+struct SbCluster {
+    uint32_t size, live_blocks;
+    bool is_resident; /* else the storage is free */
+    SbBlock *blocks[SB_LARGEST_CLUSTER];
+    uint32_t live_threads, arrived_threads; /* the latter of those that live, at its barrier */
 };
 
 typedef enum { SB_GRID_QUEUED, SB_GRID_RESIDENT, SB_GRID_ENDED } SbGridState;
@@ -90,6 +124,11 @@ struct SbGrid {
     void *shadows[SB_MOST_CHECKERS];
     bool *executed;     /* by operation; only those that do more than compute are marked */
     uint32_t registers; /* of a thread; 0 if not known */
+
+    /* A programmatic dependent launch starts once all the blocks of its prerequisite have triggered it. */
+    SbGrid *prerequisite, *dependent;
+    uint64_t blocks_triggered;
+    bool triggered_after_wait; /* one of them did so only after its own prerequisite had ended */
 
     /* These are gone once it has ended. */
     SbArena *arena; /* owns its blocks and warps, and whatever checkers attach to them */
@@ -106,6 +145,17 @@ struct SbGrid {
 static inline SbDim sb_dim_at(SbDim shape, uint64_t index)
 {
     return (SbDim){index % shape.x, index / shape.x % shape.y, index / shape.x / shape.y};
+}
+
+static inline SbDim sb_cluster_shape(const SbLaunch *launch)
+{
+    return launch->cluster.x ? launch->cluster : (SbDim){1, 1, 1};
+}
+
+/* The address by which any block of the cluster reaches that byte of a region of shared memory. */
+static inline uint32_t sb_cluster_address(const SbRegion *region, uint64_t offset)
+{
+    return (region->block->rank << SB_RANK_SHIFT) + region->address + offset;
 }
 
 static inline uint32_t sb_warps_per_block(const SbGrid *grid)

@@ -9,9 +9,10 @@
 #include "ptx/ptx.h"
 #include "sim/device/state.h"
 
-enum { SB_MOST_CHECKERS = 3 };
+enum { SB_MOST_CHECKERS = 4 };
 
-/* An allocation, a block's copy of a shared variable, a warp's local memory, or a grid's parameters. */
+/* An allocation, a block's tensor memory or its copy of a shared variable, a warp's local memory, or a grid's
+ * parameters. */
 typedef struct {
     const char *name;
     SbSpace space;
@@ -19,6 +20,7 @@ typedef struct {
     uint8_t *data;
     SbArena *arena;         /* lives as long as the region does; for its data and its shadows */
     const SbBuffer *buffer; /* gives its elements a type; may be NULL */
+    struct SbBlock *block;  /* whose shared or tensor memory it is; else NULL */
     bool borrowed;          /* `data` is the caller's, until the first write */
     bool
         assumed_read_only; /* its reads need no shadow; a write exhausts the run, which can then be made without this */

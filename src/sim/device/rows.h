@@ -2,13 +2,7 @@
 #pragma once
 
 #include "sim/decode/kernel.h"
-
-/* Loops over lanes are built for AVX2 as well, and the loader picks. */
-#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
-#define SB_HOT __attribute__((target_clones("avx2", "default")))
-#else
-#define SB_HOT
-#endif
+#include "sim/isa/hot.h"
 
 /* A table, because a shift by the lane does not vectorise without AVX2. */
 static const SbLanes sb_lane_bits[SB_WARP_SIZE] = {

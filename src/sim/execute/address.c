@@ -49,7 +49,21 @@ static SbRegion *shared_region_at(const SbBlock *block, uint64_t address)
     return &block->shared[low > 0 ? low - 1 : sb_dynamic_shared(block->grid->decoded)];
 }
 
-SB_INLINE Window window_at(SbWarp *warp, SbSpace space, uint32_t shared_variable, uint64_t address)
+/* An address of .shared::cta may have lost its rank, as one in a matrix descriptor has. */
+static Window shared_window(SbBlock *block, uint32_t variable, bool reaches_cluster, uint64_t base, uint64_t address)
+{
+    uint64_t rank = (address - base) >> SB_RANK_SHIFT;
+    if (rank >= block->cluster->size || (!reaches_cluster && rank != 0))
+        rank = block->rank;
+    if (reaches_cluster)
+        block = block->cluster->blocks[rank];
+    base += rank << SB_RANK_SHIFT;
+    SbRegion *region = variable ? &block->shared[variable - 1] : shared_region_at(block, address - base);
+    return (Window){region, base + region->address, .size = region->size};
+}
+
+SB_INLINE Window window_at(SbWarp *warp, SbSpace space, uint32_t shared_variable, bool reaches_cluster,
+                           uint64_t address)
 {
     uint64_t number = address >> SB_WINDOW_BITS, base = 0;
     if (space == SB_SPACE_GENERIC && number >= SB_WINDOW_SHARED && number <= SB_WINDOW_PARAM) {
@@ -57,21 +71,21 @@ SB_INLINE Window window_at(SbWarp *warp, SbSpace space, uint32_t shared_variable
                 : number == SB_WINDOW_LOCAL ? SB_SPACE_LOCAL
                                             : SB_SPACE_PARAM;
         base = sb_window_base(number);
+        reaches_cluster = true;
     }
     if (space == SB_SPACE_LOCAL) {
         uint64_t step = base ? UINT64_C(1) << SB_LOCAL_OWNER_SHIFT : 0, size = warp->grid->decoded->stack_size;
         return (Window){&warp->local, base + step * sb_local_owner(warp, 0), size, size, step};
     }
-    SbRegion *region = space == SB_SPACE_PARAM    ? &warp->grid->params
-                       : space != SB_SPACE_SHARED ? sb_memory_find(&warp->device->memory, address)
-                       : shared_variable          ? &warp->block->shared[shared_variable - 1]
-                                                  : shared_region_at(warp->block, address - base);
+    if (space == SB_SPACE_SHARED)
+        return shared_window(warp->block, shared_variable, reaches_cluster, base, address);
+    SbRegion *region = space == SB_SPACE_PARAM ? &warp->grid->params : sb_memory_find(&warp->device->memory, address);
     return region ? (Window){region, base + region->address, .size = region->size} : (Window){0};
 }
 
 const uint8_t *sb_peek(SbWarp *warp, unsigned lane, uint64_t address, uint64_t *available)
 {
-    Window window = window_at(warp, SB_SPACE_GENERIC, 0, address);
+    Window window = window_at(warp, SB_SPACE_GENERIC, 0, true, address);
     uint64_t offset = address - window.base - lane * window.lane_step;
     *available = offset < window.size ? window.size - offset : 0;
     return *available ? window.region->data + lane * window.lane_stride + offset : NULL;
@@ -109,6 +123,11 @@ static void report_illegal(const SbAccess *access, unsigned lane, Window window,
         problem = "goes through a pointer to another thread's local memory";
         repair =
             "a local variable's address means something only to its own thread; share the data through shared memory";
+    } else if (region && region->space == SB_SPACE_SHARED && offset >= window.size &&
+               (offset + region->address) % (1 << SB_RANK_SHIFT) - region->address < window.size) {
+        problem = sb_pool_printf(device->state.pool, "goes to the block of rank %u, which the instruction cannot reach",
+                                 (unsigned)((uint32_t)address >> SB_RANK_SHIFT));
+        repair = "check the rank against the cluster's size, and that the instruction has .shared::cluster";
     } else if (!region) {
         problem = sb_pool_printf(device->state.pool, "at address 0x%" PRIx64 " lies in no buffer or variable", address);
         repair = "check the index, and that the pointer is not null";
@@ -116,7 +135,7 @@ static void report_illegal(const SbAccess *access, unsigned lane, Window window,
         problem = bounds_text(device, window, offset);
         if (region->buffer)
             repair = "check the index, and the buffer's `count`";
-        else if (region == &access->warp->block->shared[sb_dynamic_shared(access->warp->grid->decoded)])
+        else if (region->block && region == &region->block->shared[sb_dynamic_shared(access->warp->grid->decoded)])
             repair = "check the index, and the launch's `shared`, which is in bytes";
     } else if (address % alignment) {
         problem = sb_pool_printf(device->state.pool, "at %s is not aligned to %u bytes",
@@ -141,7 +160,8 @@ static void report_illegal(const SbAccess *access, unsigned lane, Window window,
 void sb_report_misaligned(const SbAccess *access, unsigned lane, uint64_t address, uint32_t alignment)
 {
     const SbMemoryUse *use = &access->op->memory;
-    report_illegal(access, lane, window_at(access->warp, use->space, use->shared_variable, address), address,
+    report_illegal(access, lane,
+                   window_at(access->warp, use->space, use->shared_variable, use->reaches_cluster, address), address,
                    alignment);
 }
 
@@ -174,7 +194,8 @@ bool sb_access_next(SbAccess *access, SbTargets *targets)
     if (!targets->rest || device->state.status != SB_RUNNING)
         return false;
     unsigned first = sb_first_lane(targets->rest);
-    Window window = window_at(access->warp, targets->space, targets->shared_variable, targets->addresses[first]);
+    Window window = window_at(access->warp, targets->space, targets->shared_variable,
+                              access->op->memory.reaches_cluster, targets->addresses[first]);
     SbRegion *region = access->region = window.region;
     access->lanes = targets->rest & lanes_within(window, access->size, targets->addresses, access->offsets);
     bool writes = access->kind != SB_ACCESS_READ;
@@ -185,6 +206,24 @@ bool sb_access_next(SbAccess *access, SbTargets *targets)
     }
     access->is_run = access->lanes == SB_ALL_LANES && is_run(access->offsets, access->size);
     targets->rest &= ~access->lanes;
+    region->was_read |= !writes;
+    return !writes || sb_region_prepare_write(region);
+}
+
+bool sb_span_at(const SbSpanAccess *access, SbSpace space, uint32_t shared_variable, uint64_t address, uint32_t size,
+                uint32_t alignment, SbSpan *span)
+{
+    Window window = window_at(access->warp, space, shared_variable, true, address);
+    SbRegion *region = window.region;
+    uint64_t offset = address - window.base - access->lane * window.lane_step;
+    bool writes = access->kind != SB_ACCESS_READ;
+    if (!region || offset > window.size || size > window.size - offset || address % alignment != 0 ||
+        (writes && (region->space == SB_SPACE_CONST || region->space == SB_SPACE_PARAM))) {
+        report_illegal(&(SbAccess){access->warp, access->op, .kind = access->kind, .size = size}, access->lane, window,
+                       address, alignment);
+        return false;
+    }
+    *span = (SbSpan){region, offset + access->lane * window.lane_stride, size};
     region->was_read |= !writes;
     return !writes || sb_region_prepare_write(region);
 }

@@ -43,48 +43,55 @@ static GPtrArray *new_list(SbPool *pool)
     return sb_pool_own(pool, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
 }
 
+static uint32_t cluster_size(const SbGrid *grid)
+{
+    return sb_dim_volume(sb_cluster_shape(grid->launch));
+}
+
 void sb_admission_open(SbGrid *grid, SbOccupancy *occupancy)
 {
     SbSimDevice *device = grid->device;
     SbPool *pool = grid->arena->pool;
     uint32_t warps = sb_warps_per_block(grid);
-    uint64_t blocks = sb_dim_volume(grid->launch->grid);
+    uint64_t clusters = sb_dim_volume(grid->launch->grid) / cluster_size(grid);
     SbAdmission *own = grid->admission = SB_NEW(pool, SbAdmission, 1);
     *own = (SbAdmission){occupancy,
                          new_list(pool),
                          new_list(pool),
-                         .last_first = device->policy.samples && blocks > 1,
+                         .last_first = device->policy.samples && clusters > 1,
                          .capacity = SB_SM_COUNT * blocks_per_sm(grid),
                          .footprint = WHOLE_SM / blocks_per_sm(grid)};
     own->wanted =
         FEWEST_BLOCKS + (device->policy.samples ? 0 : sb_device_draw(device, usual_warps(grid->decoded) / warps));
     own->wanted = MIN(own->wanted, own->capacity);
     own->window_size = sb_device_draw(device, 2) ? SMALL_WINDOW : MIN(LARGE_WINDOW, own->capacity);
-    own->window = SB_NEW(pool, uint64_t, MIN(own->window_size, blocks));
+    own->window_size /= cluster_size(grid);
+    own->window = SB_NEW(pool, uint64_t, MIN(own->window_size, clusters));
     own->longest_turn = 32 << sb_device_draw(device, 4);
 }
 
-static void end_block(SbBlock *block)
+static void end_cluster(SbCluster *cluster)
 {
-    SbAdmission *own = block->grid->admission;
-    sb_block_end(block);
-    block->is_resident = false;
-    own->resident--;
-    own->occupancy->used -= own->footprint;
+    SbAdmission *own = cluster->blocks[0]->grid->admission;
+    sb_cluster_end(cluster);
+    cluster->is_resident = false;
+    own->resident -= cluster->size;
+    own->occupancy->used -= cluster->size * own->footprint;
 }
 
 void sb_admission_close(SbGrid *grid)
 {
-    const GPtrArray *blocks = grid->admission->blocks;
-    for (size_t i = 0; i < blocks->len; i++)
-        if (((SbBlock *)blocks->pdata[i])->is_resident)
-            end_block(blocks->pdata[i]);
+    const GPtrArray *clusters = grid->admission->clusters;
+    for (size_t i = 0; i < clusters->len; i++)
+        if (((SbCluster *)clusters->pdata[i])->is_resident)
+            end_cluster(clusters->pdata[i]);
 }
 
-static uint64_t next_block(SbGrid *grid)
+static uint64_t next_cluster(SbGrid *grid)
 {
     SbAdmission *own = grid->admission;
-    uint64_t started = grid->blocks_started, count = sb_dim_volume(grid->launch->grid);
+    uint64_t started = grid->blocks_started / cluster_size(grid),
+             count = sb_dim_volume(grid->launch->grid) / cluster_size(grid);
     if (own->last_first && started == 0)
         return count - 1;
     started -= own->last_first;
@@ -98,32 +105,45 @@ static uint64_t next_block(SbGrid *grid)
     return index;
 }
 
+/* Returns the first block of the cluster whose turn it is. */
+static SbDim take_cluster(SbGrid *grid)
+{
+    SbDim blocks = grid->launch->grid, shape = sb_cluster_shape(grid->launch);
+    SbDim id = sb_dim_at((SbDim){blocks.x / shape.x, blocks.y / shape.y, blocks.z / shape.z}, next_cluster(grid));
+    grid->blocks_started += cluster_size(grid);
+    return (SbDim){id.x * shape.x, id.y * shape.y, id.z * shape.z};
+}
+
 static bool another_fits(const SbGrid *grid)
 {
     const SbAdmission *own = grid->admission;
-    return sb_blocks_unstarted(grid) > 0 && own->occupancy->used + own->footprint <= (uint64_t)SB_SM_COUNT * WHOLE_SM;
+    return sb_blocks_unstarted(grid) > 0 &&
+           own->occupancy->used + cluster_size(grid) * own->footprint <= (uint64_t)SB_SM_COUNT * WHOLE_SM;
 }
 
 void sb_admit_blocks(SbGrid *grid)
 {
     SbAdmission *own = grid->admission;
     while (own->resident < own->wanted && another_fits(grid)) {
-        GPtrArray *spare = own->spare_blocks;
+        GPtrArray *spare = own->spare_clusters;
         bool is_new = spare->len == 0;
-        SbBlock *block = is_new ? sb_block_new(grid) : g_ptr_array_steal_index_fast(spare, spare->len - 1);
-        if (!block)
+        SbCluster *cluster = is_new ? sb_cluster_new(grid) : g_ptr_array_steal_index_fast(spare, spare->len - 1);
+        if (!cluster)
             return;
         if (is_new)
-            g_ptr_array_add(own->blocks, block);
-        sb_block_start(block, sb_dim_at(grid->launch->grid, next_block(grid)), grid->blocks_started);
-        block->is_resident = true;
-        block->awake_warps = block->warp_count;
-        for (uint32_t i = 0; i < block->warp_count; i++)
-            sb_warp_make_runnable(&block->warps[i]);
-        grid->blocks_started++;
+            g_ptr_array_add(own->clusters, cluster);
+        uint32_t serial = grid->blocks_started;
+        sb_cluster_start(cluster, take_cluster(grid), serial);
+        cluster->is_resident = true;
+        for (uint32_t rank = 0; rank < cluster->size; rank++) {
+            SbBlock *block = cluster->blocks[rank];
+            block->awake_warps = block->warp_count;
+            for (uint32_t i = 0; i < block->warp_count; i++)
+                sb_warp_make_runnable(&block->warps[i]);
+        }
         grid->device->watching = false;
-        own->resident++;
-        own->occupancy->used += own->footprint;
+        own->resident += cluster->size;
+        own->occupancy->used += cluster->size * own->footprint;
     }
 }
 
@@ -137,11 +157,24 @@ bool sb_admit_more(SbGrid *grid)
     return true;
 }
 
-void sb_retire_block(SbBlock *block)
+void sb_retire_cluster(SbCluster *cluster)
 {
-    SbGrid *grid = block->grid;
-    end_block(block);
-    g_ptr_array_add(grid->admission->spare_blocks, block);
-    if (++grid->blocks_finished == grid->device->policy.block_limit)
+    SbGrid *grid = cluster->blocks[0]->grid;
+    uint64_t limit = grid->device->policy.block_limit;
+    end_cluster(cluster);
+    g_ptr_array_add(grid->admission->spare_clusters, cluster);
+    grid->blocks_finished += cluster->size;
+    if (limit && grid->blocks_finished >= limit)
         sb_state_exhaust(&grid->device->state, sb_time_resource);
+}
+
+bool sb_cancel_cluster(SbGrid *grid, SbDim *first)
+{
+    if (sb_blocks_unstarted(grid) == 0)
+        return false;
+    *first = take_cluster(grid);
+    grid->blocks_finished += cluster_size(grid);
+    grid->blocks_triggered += cluster_size(grid);
+    grid->device->triggered = true;
+    return true;
 }

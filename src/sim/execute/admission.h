@@ -2,7 +2,7 @@
  *
  * Blocks start in a shuffled order, but only within windows that a device can hold, since kernels may count on lower
  * blocks starting first. A few dozen are resident, which keeps their registers in the host's cache, until the scheduler
- * asks for more. */
+ * asks for more. The blocks of a cluster start and retire together. */
 #pragma once
 
 #include "sim/device/grid.h"
@@ -14,13 +14,13 @@ typedef struct {
 
 typedef struct SbAdmission {
     SbOccupancy *occupancy;
-    GPtrArray *blocks, *spare_blocks; /* all the storage that it has made, and what of that is free */
+    GPtrArray *clusters, *spare_clusters; /* all the storage that it has made, and what of that is free */
     uint64_t *window;
     uint32_t window_size;
-    bool last_first; /* the grid's last block, where the edge cases are, starts first */
-    uint32_t resident, wanted, capacity;
-    uint64_t footprint;    /* a block's share of a multiprocessor */
-    uint32_t longest_turn; /* of its warps, in operations */
+    bool last_first;                     /* the grid's last cluster, where the edge cases are, starts first */
+    uint32_t resident, wanted, capacity; /* blocks */
+    uint64_t footprint;                  /* a block's share of a multiprocessor */
+    uint32_t longest_turn;               /* of its warps, in operations */
 } SbAdmission;
 
 /* Gives the grid its `admission`, with no block yet. */
@@ -31,8 +31,10 @@ void sb_admission_close(SbGrid *grid);
 void sb_admit_blocks(SbGrid *grid);
 /* Wants more of them. False if none can start: the device is full, or all have started. */
 bool sb_admit_more(SbGrid *grid);
-/* For a block whose threads have all exited. */
-void sb_retire_block(SbBlock *block);
+/* For a cluster whose threads have all exited. */
+void sb_retire_cluster(SbCluster *cluster);
+/* Takes the next cluster off those that have yet to start, and gives its first block. False if there is none. */
+bool sb_cancel_cluster(SbGrid *grid, SbDim *first);
 
 static inline uint64_t sb_blocks_unstarted(const SbGrid *grid)
 {

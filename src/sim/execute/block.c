@@ -13,7 +13,7 @@ static void set_preset(SbWarp *warp, const SbPreset *preset)
         preset->value + (preset->variable ? warp->grid->module->variables[preset->variable->index]->address : 0);
     unsigned shift = preset->special == SB_SREG_LOCAL_OWNER ? SB_LOCAL_OWNER_SHIFT : 0;
     void *row = sb_row(warp->rows, preset->row);
-    if (preset->special >= 0 && !preset->wide) {
+    if (preset->special >= 0 && !preset->wide && constant == 0) {
         memcpy(row, values, sizeof values);
         return;
     }
@@ -21,7 +21,7 @@ static void set_preset(SbWarp *warp, const SbPreset *preset)
         if (preset->wide)
             ((uint64_t *)row)[lane] = constant + (preset->special >= 0 ? (uint64_t)values[lane] << shift : 0);
         else
-            ((uint32_t *)row)[lane] = constant;
+            ((uint32_t *)row)[lane] = constant + (preset->special >= 0 ? values[lane] : 0);
     }
 }
 
@@ -36,13 +36,15 @@ static SbRegion scratch_region(const SbGrid *grid, const char *name, SbSpace spa
                       .starts_undefined = true};
 }
 
-SbBlock *sb_block_new(SbGrid *grid)
+static SbBlock *new_block(SbGrid *grid, SbCluster *cluster, uint32_t rank)
 {
     const SbDecodedKernel *decoded = grid->decoded;
     const SbRunState *state = &grid->device->state;
     SbPool *pool = grid->arena->pool;
     SbBlock *block = SB_NEW(pool, SbBlock, 1);
     block->grid = grid;
+    block->cluster = cluster;
+    block->rank = rank;
     block->warp_count = sb_warps_per_block(grid);
     block->warps = SB_NEW(pool, SbWarp, block->warp_count);
     block->shared = SB_NEW(pool, SbRegion, decoded->shared_count);
@@ -50,6 +52,13 @@ SbBlock *sb_block_new(SbGrid *grid)
         const SbSharedVariable *variable = &decoded->shared[i];
         block->shared[i] = scratch_region(grid, variable->name, SB_SPACE_SHARED, variable->offset,
                                           i == sb_dynamic_shared(decoded) ? grid->launch->shared : variable->size);
+        block->shared[i].block = block;
+    }
+    if (decoded->uses_tensor_memory) {
+        block->tensor_memory = SB_NEW(pool, SbTensorMemory, 1);
+        block->tensor_memory->region =
+            scratch_region(grid, "tensor memory", SB_SPACE_TENSOR, 0, SB_TMEM_CELLS * sizeof(uint32_t));
+        block->tensor_memory->region.block = block;
     }
     for (uint32_t i = 0; i < block->warp_count && state->status == SB_RUNNING; i++) {
         SbWarp *warp = &block->warps[i];
@@ -60,7 +69,16 @@ SbBlock *sb_block_new(SbGrid *grid)
         for (size_t j = 0; warp->rows && j < decoded->preset_count; j++)
             set_preset(warp, &decoded->presets[j]);
     }
-    return state->status == SB_RUNNING ? block : NULL;
+    return block;
+}
+
+SbCluster *sb_cluster_new(SbGrid *grid)
+{
+    SbCluster *cluster = SB_NEW(grid->arena->pool, SbCluster, 1);
+    cluster->size = sb_dim_volume(sb_cluster_shape(grid->launch));
+    for (uint32_t rank = 0; rank < cluster->size; rank++)
+        cluster->blocks[rank] = new_block(grid, cluster, rank);
+    return grid->device->state.status == SB_RUNNING ? cluster : NULL;
 }
 
 static void poison_region(const SbSimDevice *device, SbRegion *region)
@@ -81,6 +99,7 @@ static void start_warp(SbWarp *warp, uint32_t threads)
     warp->deferred = warp->waiting = warp->counted = 0;
     warp->spin_budget = SB_SPIN_LIMIT;
     warp->traced = 0;
+    warp->counters = (SbWarpCounters){0};
     memset(warp->arrived, 0, sizeof warp->arrived);
     for (size_t i = 0; i < decoded->preset_count; i++)
         if (sb_special_varies(decoded->presets[i].special))
@@ -90,7 +109,7 @@ static void start_warp(SbWarp *warp, uint32_t threads)
     poison_region(warp->device, &warp->local);
 }
 
-void sb_block_start(SbBlock *block, SbDim id, uint32_t serial)
+static void start_block(SbBlock *block, SbDim id, uint32_t serial)
 {
     SbSimDevice *device = block->warps->device;
     block->id = id;
@@ -98,6 +117,11 @@ void sb_block_start(SbBlock *block, SbDim id, uint32_t serial)
     block->live_warps = block->warp_count;
     memset(block->barriers, 0, sizeof block->barriers);
     block->busy_barriers = 0;
+    block->has_triggered = false;
+    if (block->tensor_memory) {
+        *block->tensor_memory = (SbTensorMemory){block->tensor_memory->region, .largest = SB_TMEM_COLUMNS};
+        poison_region(device, &block->tensor_memory->region);
+    }
     for (size_t i = 0; i < block->grid->decoded->shared_count; i++)
         poison_region(device, &block->shared[i]);
     for (uint32_t i = 0; i < block->warp_count; i++)
@@ -105,11 +129,30 @@ void sb_block_start(SbBlock *block, SbDim id, uint32_t serial)
     SB_NOTIFY(device, on_block_start, block);
 }
 
-void sb_block_end(SbBlock *block)
+static void end_block(SbBlock *block)
 {
     SB_NOTIFY(block->warps->device, on_block_end, block);
     for (SbWarp *warp = block->warps; warp < block->warps + block->warp_count; warp++) {
         SB_EACH_LANE (lane, warp->has_called)
             g_array_set_size(warp->frames[lane], 0);
     }
+}
+
+void sb_cluster_start(SbCluster *cluster, SbDim first, uint32_t serial)
+{
+    const SbLaunch *launch = cluster->blocks[0]->grid->launch;
+    cluster->live_blocks = cluster->size;
+    cluster->live_threads = cluster->size * sb_dim_volume(launch->block);
+    cluster->arrived_threads = 0;
+    for (uint32_t rank = 0; rank < cluster->size; rank++) {
+        SbDim within = sb_dim_at(sb_cluster_shape(launch), rank);
+        start_block(cluster->blocks[rank], (SbDim){first.x + within.x, first.y + within.y, first.z + within.z},
+                    serial + rank);
+    }
+}
+
+void sb_cluster_end(SbCluster *cluster)
+{
+    for (uint32_t rank = 0; rank < cluster->size; rank++)
+        end_block(cluster->blocks[rank]);
 }

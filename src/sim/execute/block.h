@@ -1,9 +1,10 @@
-/* A block's storage, which serves one block after another. */
+/* The storage of a cluster's blocks, which serves one cluster after another. */
 #pragma once
 
 #include "sim/device/grid.h"
 
 /* Lives in the grid's arena. NULL if there is no room. */
-SbBlock *sb_block_new(SbGrid *grid);
-void sb_block_start(SbBlock *block, SbDim id, uint32_t serial);
-void sb_block_end(SbBlock *block);
+SbCluster *sb_cluster_new(SbGrid *grid);
+/* `first` and `serial` are those of its first block. */
+void sb_cluster_start(SbCluster *cluster, SbDim first, uint32_t serial);
+void sb_cluster_end(SbCluster *cluster);

@@ -19,7 +19,7 @@ uint64_t sb_argument_offset(const SbWarp *warp, const SbOp *op, unsigned lane, S
 static void copy_slot(SbWarp *warp, const SbOp *op, unsigned lane, uint64_t to, uint64_t from, uint32_t size)
 {
     if (size > 0)
-        sb_transfer(&(SbTransfer){warp, op, lane, &warp->local, &warp->local, to, from, size});
+        sb_transfer(&(SbTransfer){warp, op, lane, &warp->local, &warp->local, to, from, .size = size});
 }
 
 static void fault(SbWarp *warp, const SbOp *op, unsigned lane, SbCause cause, const char *message)

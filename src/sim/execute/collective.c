@@ -62,7 +62,7 @@ static SbLanes matching(const SbWarp *warp, const SbOp *op, SbLanes members, uns
 static uint32_t reduce(const SbWarp *warp, const SbOp *op, SbLanes members)
 {
     uint32_t result = sb_lane_source(warp, op, 1, sb_first_lane(members));
-    SB_EACH_LANE (other, members & (members - 1))
+    SB_EACH_LANE (other, op->atomic->is_float ? members : members & (members - 1))
         result = op->atomic->apply(result, sb_lane_source(warp, op, 1, other), 0);
     return result;
 }
@@ -135,7 +135,8 @@ static SbLanes matching_lanes(const SbWarp *warp, unsigned lane)
     SbLanes members = members_of(warp, op, lane), present = 0;
     SB_EACH_LANE (other, members & warp->at_collective) {
         const SbOp *theirs = op_of(warp, other);
-        bool alike = theirs == op || (theirs->kind == op->kind && theirs->mode == op->mode && op->kind != SB_OP_MATRIX);
+        bool alike = theirs == op ||
+                     (theirs->kind == op->kind && theirs->mode == op->mode && !op->is_aligned && !theirs->is_aligned);
         if (alike && ((members_of(warp, theirs, other) ^ members) & warp->live) == 0)
             present |= sb_lane_bit(other);
     }
@@ -184,15 +185,8 @@ void sb_collective_settle(SbWarp *warp, bool forced)
 /* The run goes on as if all were well, to show what else is wrong. */
 static void report_misuse(SbWarp *warp, const SbOp *op, unsigned lane, SbFinding finding)
 {
-    bool *reported = &warp->grid->misused[op - warp->grid->decoded->ops];
-    if (*reported)
-        return;
-    *reported = true;
-    SbSite site = sb_site_of(warp, lane, op, "reached");
     finding.cause = SB_CAUSE_BARRIER_DIVERGENCE;
-    finding.sites = &site;
-    finding.site_count = 1;
-    sb_state_report(&warp->device->state, &finding);
+    sb_report_misuse(warp, lane, op, finding);
 }
 
 /* PTX ISA, "shfl.sync" and its kin: the behaviour is undefined if the executing thread is not in the mask. */
@@ -216,8 +210,8 @@ void sb_collective_arrive(SbWarp *warp, const SbOp *op, SbLanes lanes)
         common &= masks[lane];
     if ((common & lanes) != lanes)
         check_membership(warp, op, lanes, masks);
-    /* PTX ISA, "mma", "wmma" and "ldmatrix": the behaviour is undefined if any thread of the warp has exited. */
-    if (op->kind == SB_OP_MATRIX && warp->live != SB_ALL_LANES)
+    /* PTX ISA, "mma" and the others with .aligned: the behaviour is undefined if any thread of the warp has exited. */
+    if (op->is_aligned && warp->live != SB_ALL_LANES)
         report_misuse(warp, op, sb_first_lane(lanes),
                       (SbFinding){.message = "a warp executes a matrix instruction without all of its 32 lanes",
                                   .why = "the result is undefined if a lane has exited, or lies beyond the block",

@@ -64,13 +64,32 @@ SbWatchState sb_watch_turn(SbDeadlockWatch *watch, SbWarp *warp, SbYield yield)
     return watch->stuck == watch->watched ? SB_WATCH_STUCK : SB_WATCH_OPEN;
 }
 
+/* NULL unless the operation waits by itself, without a loop. */
+static const char *wait_advice(const SbOp *op)
+{
+    switch (op->kind) {
+    case SB_OP_CLUSTER_WAIT:
+        return "check that every live thread of the cluster arrives at its barrier";
+    case SB_OP_WGMMA_WAIT:
+        return "check that all four warps of the warpgroup commit the same groups";
+    case SB_OP_SET_REGISTERS:
+        return "the counts that the block's warps ask for must not exceed 65,536 registers together";
+    case SB_OP_TENSOR_ALLOCATE:
+        return "a block has 512 columns of tensor memory; free some first";
+    case SB_OP_GRID_WAIT:
+        return "the launch before this one cannot end; check what that waits for";
+    default:
+        return NULL;
+    }
+}
+
 /* The access that the loop at the lane's operation waits on, if it has one. */
 static const SbOp *awaited(const SbWarp *warp, unsigned lane)
 {
     const SbDecodedKernel *decoded = warp->grid->decoded;
     const SbOp *head = &decoded->ops[warp->pcs[lane]];
     for (const SbOp *op = head; op < decoded->ops + decoded->op_count; op++) {
-        if (op->memory.strength != SB_PLAIN)
+        if (op->memory.strength != SB_PLAIN || wait_advice(op))
             return op;
         if (op->kind == SB_OP_BRANCH && decoded->ops + op->target <= head)
             break;
@@ -82,19 +101,25 @@ void sb_report_endless_wait(SbWarp *warp, uint64_t unstarted)
 {
     SbSimDevice *device = warp->device;
     unsigned lane = sb_first_lane(warp->ready);
+    const SbOp *op = awaited(warp, lane);
     SbFinding finding = {
         .cause = SB_CAUSE_DEADLOCK,
         .message = sb_pool_printf(device->state.pool, "%s can never finish", warp->grid->launch->name),
         .why = "every running thread repeats the same steps or waits at a barrier, and memory no longer changes",
         .repair = "check that some thread sets what this loop waits for, on every path",
     };
-    if (unstarted > 0)
+    if (wait_advice(op))
+        finding.repair = wait_advice(op);
+    else if (op->kind == SB_OP_MBARRIER)
+        finding.repair =
+            "check the mbarrier's count, the bytes that it expects against those that are copied, and the parity";
+    else if (unstarted > 0)
         finding.repair = sb_pool_printf(device->state.pool,
                                         "%" PRIu64 " blocks cannot start until others finish; if the loop waits for "
                                         "them, launch no more than the %u that the simulated device holds at once, "
                                         "given their threads, shared memory and registers",
                                         unstarted, warp->grid->admission->capacity);
-    sb_fault_at(warp, lane, awaited(warp, lane), "endless loop", finding);
+    sb_fault_at(warp, lane, op, "endless loop", finding);
 }
 
 static SbSite waiting_site(const SbWarp *warp, SbLanes lanes, const char *action)

@@ -1,13 +1,22 @@
 #include "sim/execute/interpret.h"
 
 #include "sim/device/describe.h"
-#include "sim/execute/async.h"
 #include "sim/execute/barrier.h"
+#include "sim/execute/bulk_copy.h"
 #include "sim/execute/call.h"
+#include "sim/execute/cluster.h"
 #include "sim/execute/collective.h"
+#include "sim/execute/copy.h"
+#include "sim/execute/dependent.h"
 #include "sim/execute/lanes.h"
 #include "sim/execute/load_store.h"
+#include "sim/execute/mbarrier.h"
 #include "sim/execute/print.h"
+#include "sim/execute/tensor_core.h"
+#include "sim/execute/tensor_map.h"
+#include "sim/execute/tensor_memory.h"
+#include "sim/execute/texture.h"
+#include "sim/execute/warpgroup.h"
 
 enum { NANOSECONDS_PER_STEP = 16 };
 
@@ -130,17 +139,23 @@ static void branch_by_table(SbWarp *warp, const SbOp *op, SbLanes lanes)
     }
 }
 
-static void leave(SbWarp *warp, SbLanes lanes)
+static void leave(SbWarp *warp, const SbOp *op, SbLanes lanes)
 {
+    SbBlock *block = warp->block;
+    block->exit = op;
+    block->exit_thread = sb_thread_of(warp, sb_first_lane(lanes));
     warp->live &= ~lanes;
     warp->active &= ~lanes;
     warp->reschedule_pc = 0;
     warp->device->progressed = true;
     warp->device->watching = false;
-    warp->block->live_warps -= !warp->live;
+    block->live_warps -= !warp->live;
     if (warp->at_collective)
         sb_collective_settle(warp, false);
     sb_barrier_after_exit(warp);
+    sb_cluster_after_exit(warp, lanes);
+    if (block->live_warps == 0 && block->tensor_memory)
+        sb_tensor_check_freed(warp, sb_first_lane(lanes));
 }
 
 static void trap(SbWarp *warp, const SbOp *op, SbLanes lanes)
@@ -153,13 +168,12 @@ static void trap(SbWarp *warp, const SbOp *op, SbLanes lanes)
                       .repair = lacks_grid ? "grid.sync() traps unless the launch has `cooperative: true`" : NULL});
 }
 
-static void refuse(SbWarp *warp, const SbOp *op, SbLanes lanes)
+/* For operations that each thread issues by itself. */
+static void for_each_lane(void (*issue)(SbWarp *, const SbOp *, unsigned), SbWarp *warp, const SbOp *op, SbLanes lanes)
 {
-    fault(warp, op, lanes,
-          (SbFinding){.cause = SB_CAUSE_UNSUPPORTED,
-                      .subject = op->unsupported,
-                      .message = sb_pool_printf(warp->device->state.pool, "the simulator lacks %s", op->unsupported),
-                      .repair = "run this kernel on a GPU, with --backend gpu"});
+    SB_EACH_LANE (lane, lanes)
+        if (warp->device->state.status == SB_RUNNING)
+            issue(warp, op, lane);
 }
 
 static void execute(SbWarp *warp, const SbOp *op, SbLanes lanes)
@@ -172,21 +186,66 @@ static void execute(SbWarp *warp, const SbOp *op, SbLanes lanes)
     case SB_OP_LOAD:
         return sb_load(warp, op, lanes);
     case SB_OP_STORE:
-        return sb_store(warp, op, lanes);
+        return (op->memory.is_async ? sb_store_async : sb_store)(warp, op, lanes);
     case SB_OP_ATOMIC:
-        return sb_update(warp, op, lanes);
+        return (op->memory.is_async ? sb_store_async : sb_update)(warp, op, lanes);
     case SB_OP_FENCE:
         return sb_notify_sync(SB_SYNC_FENCE, warp, op, lanes, 0);
-    case SB_OP_PROXY_FENCE:
-        return sb_notify_sync(SB_SYNC_PROXY_FENCE, warp, op, lanes, 0);
+    case SB_OP_SPECIAL_FENCE:
+        return sb_notify_sync(SB_SYNC_SPECIAL_FENCE, warp, op, lanes, 0);
     case SB_OP_COPY:
         return sb_copy(warp, op, lanes);
-    case SB_OP_BULK_COPY:
-        return sb_bulk_copy(warp, op, lanes);
     case SB_OP_COPY_COMMIT:
         return sb_notify_sync(SB_SYNC_COMMIT_COPIES, warp, op, lanes, 0);
     case SB_OP_COPY_WAIT:
         return sb_notify_sync(SB_SYNC_AWAIT_COPIES, warp, op, lanes, op->target);
+    case SB_OP_BULK_COPY:
+        return for_each_lane(sb_bulk_copy, warp, op, lanes);
+    case SB_OP_BULK_COMMIT:
+        return for_each_lane(sb_bulk_commit, warp, op, lanes);
+    case SB_OP_BULK_WAIT:
+        return for_each_lane(sb_bulk_wait, warp, op, lanes);
+    case SB_OP_BULK_FILL:
+        return for_each_lane(sb_bulk_fill, warp, op, lanes);
+    case SB_OP_MAP_UPDATE:
+        return for_each_lane(sb_tensor_map_update, warp, op, lanes);
+    case SB_OP_TEXTURE:
+        return for_each_lane(sb_texture, warp, op, lanes);
+    case SB_OP_WGMMA:
+        return sb_wgmma(warp, op, lanes);
+    case SB_OP_WGMMA_FENCE:
+        /* It matters only to the checker of registers, which sees every operation. */
+        return;
+    case SB_OP_WGMMA_COMMIT:
+        return sb_wgmma_commit(warp);
+    case SB_OP_WGMMA_WAIT:
+        return sb_wgmma_wait(warp, op, lanes);
+    case SB_OP_SET_REGISTERS:
+        return sb_set_register_count(warp, op, lanes);
+    case SB_OP_TENSOR_ALLOCATE:
+        return sb_tensor_allocate(warp, op, lanes);
+    case SB_OP_TENSOR_FREE:
+        return sb_tensor_free(warp, op, lanes);
+    case SB_OP_TENSOR_RELINQUISH:
+        return sb_tensor_relinquish(warp->block);
+    case SB_OP_TENSOR_MOVE:
+        return sb_tensor_move(warp, op, lanes);
+    case SB_OP_TENSOR_WAIT:
+        return sb_tensor_wait(warp, op, lanes);
+    case SB_OP_TENSOR_CORE:
+        return for_each_lane(sb_tensor_core, warp, op, lanes);
+    case SB_OP_TENSOR_COMMIT:
+        return for_each_lane(sb_tensor_commit, warp, op, lanes);
+    case SB_OP_CLUSTER_ARRIVE:
+        return sb_cluster_arrive(warp, op, lanes);
+    case SB_OP_CLUSTER_WAIT:
+        return sb_cluster_wait(warp, op, lanes);
+    case SB_OP_CLUSTER_CANCEL:
+        return for_each_lane(sb_cluster_cancel, warp, op, lanes);
+    case SB_OP_GRID_TRIGGER:
+        return sb_trigger_dependent(warp->block);
+    case SB_OP_GRID_WAIT:
+        return sb_await_prerequisite(warp, op, lanes);
     case SB_OP_MBARRIER:
         return sb_mbarrier(warp, op, lanes);
     case SB_OP_BARRIER:
@@ -218,11 +277,11 @@ static void execute(SbWarp *warp, const SbOp *op, SbLanes lanes)
     case SB_OP_ASSERT:
         return sb_fail_assertion(warp, op, lanes);
     case SB_OP_EXIT:
-        return leave(warp, lanes);
+        return leave(warp, op, lanes);
     case SB_OP_TRAP:
         return trap(warp, op, lanes);
     case SB_OP_UNSUPPORTED:
-        return refuse(warp, op, lanes);
+        return sb_fault_unsupported(warp, sb_first_lane(lanes), op, op->unsupported);
     }
 }
 

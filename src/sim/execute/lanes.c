@@ -17,6 +17,12 @@ void sb_warp_jump(SbWarp *warp, SbLanes lanes, uint32_t pc)
     warp->ready |= lanes;
 }
 
+void sb_warp_retry(SbWarp *warp, SbLanes lanes)
+{
+    sb_warp_jump(warp, lanes, warp->pc - 1);
+    warp->deferred |= lanes;
+}
+
 void sb_warp_make_runnable(SbWarp *warp)
 {
     warp->state = SB_WARP_RUNNABLE;

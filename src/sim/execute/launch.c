@@ -12,6 +12,9 @@ SbGrid *sb_device_launch(SbSimDevice *device, const SbGridRequest *request)
     g_ptr_array_add(device->grids, grid);
     SbPool *pool = grid->arena->pool;
     grid->registers = request->registers;
+    grid->prerequisite = request->prerequisite;
+    if (grid->prerequisite)
+        grid->prerequisite->dependent = grid;
     grid->executed = request->executed ? request->executed : SB_NEW(pool, bool, request->decoded->op_count);
     grid->misused = SB_NEW(pool, bool, request->decoded->op_count);
     grid->params =

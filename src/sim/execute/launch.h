@@ -11,6 +11,8 @@ typedef struct {
     size_t params_size;
     SbGrid *const *predecessors; /* all of their accesses happen before the grid's; any other grid may run beside it */
     size_t predecessor_count;
+    SbGrid
+        *prerequisite; /* in place of those, for a programmatic dependent launch: a queued grid with no dependent yet */
     uint32_t registers; /* of a thread, which limit how many blocks are resident; 0 if not known */
     bool *executed;     /* if set, it gets a mark for each operation that runs and does more than compute */
 } SbGridRequest;

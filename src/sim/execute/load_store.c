@@ -3,6 +3,7 @@
 #include "sim/device/describe.h"
 #include "sim/execute/address.h"
 #include "sim/execute/lanes.h"
+#include "sim/execute/mbarrier.h"
 
 static void start_access(SbAccess *access, SbWarp *warp, const SbOp *op, SbAccessKind kind, SbPayload payload)
 {
@@ -11,6 +12,8 @@ static void start_access(SbAccess *access, SbWarp *warp, const SbOp *op, SbAcces
     access->kind = kind;
     access->size = payload.count * payload.size;
     access->payload = payload;
+    access->proxy = SB_PROXY_GENERIC;
+    access->channel.kind = SB_CHANNEL_NONE;
 }
 
 static SbPayload payload_of(const SbOp *op, unsigned operand)
@@ -19,16 +22,20 @@ static SbPayload payload_of(const SbOp *op, unsigned operand)
         op->rows + operand, op->memory.element_count, op->memory.element_size, op->memory.is_signed, false, 0};
 }
 
+void sb_read(const SbAccess *access)
+{
+    SbValues values;
+    SB_NOTIFY(access->warp->device, on_access, access);
+    sb_access_read(access, access->region->data, values.bytes);
+    sb_payload_scatter(access->payload, access->warp->rows, values.bytes, access->lanes);
+}
+
 static void load(SbWarp *warp, const SbOp *op, SbTargets *targets, SbPayload payload)
 {
     SbAccess access;
-    SbValues values;
     start_access(&access, warp, op, SB_ACCESS_READ, payload);
-    while (sb_access_next(&access, targets)) {
-        SB_NOTIFY(warp->device, on_access, &access);
-        sb_access_read(&access, access.region->data, values.bytes);
-        sb_payload_scatter(payload, warp->rows, values.bytes, access.lanes);
-    }
+    while (sb_access_next(&access, targets))
+        sb_read(&access);
 }
 
 static bool changes_memory(const SbAccess *access)
@@ -40,20 +47,25 @@ static bool changes_memory(const SbAccess *access)
     return false;
 }
 
+void sb_write(SbAccess *access)
+{
+    SbSimDevice *device = access->warp->device;
+    SbValues values;
+    sb_payload_gather(access->payload, access->warp->rows, values.bytes);
+    access->values = values.bytes;
+    SB_NOTIFY(device, on_access, access);
+    device->watching = device->watching && !changes_memory(access);
+    device->progressed |= access->region->space == SB_SPACE_GLOBAL;
+    sb_access_write(access, access->region->data, values.bytes);
+    access->values = NULL;
+}
+
 static void store(SbWarp *warp, const SbOp *op, SbTargets *targets, SbPayload payload)
 {
-    SbSimDevice *device = warp->device;
     SbAccess access;
-    SbValues values;
     start_access(&access, warp, op, SB_ACCESS_WRITE, payload);
-    sb_payload_gather(payload, warp->rows, values.bytes);
-    access.values = values.bytes;
-    while (sb_access_next(&access, targets)) {
-        SB_NOTIFY(device, on_access, &access);
-        device->watching = device->watching && !changes_memory(&access);
-        device->progressed |= access.region->space == SB_SPACE_GLOBAL;
-        sb_access_write(&access, access.region->data, values.bytes);
-    }
+    while (sb_access_next(&access, targets))
+        sb_write(&access);
 }
 
 void sb_load(SbWarp *warp, const SbOp *op, SbLanes lanes)
@@ -90,6 +102,22 @@ static bool update_lane(SbAccess *access, unsigned lane)
     return result != old;
 }
 
+/* Returns whether memory changed. */
+static bool update(SbAccess *access)
+{
+    SbSimDevice *device = access->warp->device;
+    bool changed = false;
+    access->wrote = access->lanes;
+    access->first = sb_device_draw(device, SB_WARP_SIZE);
+    access->stride = sb_device_draw(device, SB_WARP_SIZE) | 1;
+    for (unsigned i = 0; i < SB_WARP_SIZE; i++) {
+        unsigned lane = sb_update_lane(access, i);
+        changed |= access->lanes & sb_lane_bit(lane) && update_lane(access, lane);
+    }
+    SB_NOTIFY(device, on_access, access);
+    return changed;
+}
+
 void sb_update(SbWarp *warp, const SbOp *op, SbLanes lanes)
 {
     SbSimDevice *device = warp->device;
@@ -98,21 +126,41 @@ void sb_update(SbWarp *warp, const SbOp *op, SbLanes lanes)
     bool changed = false;
     sb_targets_set(&targets, warp, op, lanes);
     start_access(&access, warp, op, SB_ACCESS_UPDATE, payload_of(op, 0));
-    while (sb_access_next(&access, &targets)) {
-        access.wrote = access.lanes;
-        access.first = sb_device_draw(device, SB_WARP_SIZE);
-        access.stride = sb_device_draw(device, SB_WARP_SIZE) | 1;
-        for (unsigned i = 0; i < SB_WARP_SIZE; i++) {
-            unsigned lane = sb_update_lane(&access, i);
-            changed |= access.lanes & sb_lane_bit(lane) && update_lane(&access, lane);
-        }
-        SB_NOTIFY(device, on_access, &access);
-    }
+    while (sb_access_next(&access, &targets))
+        changed |= update(&access);
     if (changed) {
         device->progressed = true;
         device->watching = false;
     } else {
         sb_note_poll(warp, op);
+    }
+}
+
+/* PTX ISA, "st.async" and "red.async". */
+void sb_store_async(SbWarp *warp, const SbOp *op, SbLanes lanes)
+{
+    bool reduces = op->kind == SB_OP_ATOMIC;
+    SbTargets targets;
+    SbAccess access;
+    sb_targets_set(&targets, warp, op, 0);
+    start_access(&access, warp, op, reduces ? SB_ACCESS_UPDATE : SB_ACCESS_WRITE, payload_of(op, !reduces));
+    SB_EACH_LANE (lane, lanes) {
+        SbSpan mbarrier;
+        targets.rest = sb_lane_bit(lane);
+        if (!sb_access_next(&access, &targets) ||
+            !sb_mbarrier_at(warp, op, lane, op->memory.space, sb_lane_source(warp, op, op->source_count - 1, lane),
+                            &mbarrier))
+            return;
+        if (access.region->block != mbarrier.region->block || warp->block->cluster->size == 1)
+            return sb_fault_undefined(warp, lane, op,
+                                      "st.async and red.async need a cluster of several blocks, with the data and the "
+                                      "mbarrier in the same one");
+        access.channel = sb_mbarrier_channel(mbarrier);
+        if (reduces)
+            update(&access);
+        else
+            sb_write(&access);
+        sb_mbarrier_signal(warp, op, lane, mbarrier, access.channel, SB_MBARRIER_COMPLETE, access.size);
     }
 }
 

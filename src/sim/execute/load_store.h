@@ -6,6 +6,11 @@
 void sb_load(SbWarp *warp, const SbOp *op, SbLanes lanes);
 void sb_store(SbWarp *warp, const SbOp *op, SbLanes lanes);
 void sb_update(SbWarp *warp, const SbOp *op, SbLanes lanes);
+void sb_store_async(SbWarp *warp, const SbOp *op, SbLanes lanes);
 void sb_matrix_access(SbWarp *warp, const SbOp *op, SbLanes lanes);
+
+/* Between the payload's registers and memory, for an access whose region and offsets are set. */
+void sb_read(const SbAccess *access);
+void sb_write(SbAccess *access);
 /* Copies bytes, or zeroes them, and tells the checkers. */
 void sb_transfer(const SbTransfer *transfer);

@@ -4,6 +4,7 @@
 #include "sim/device/checker.h"
 #include "sim/execute/admission.h"
 #include "sim/execute/deadlock.h"
+#include "sim/execute/dependent.h"
 #include "sim/execute/lanes.h"
 
 enum { PARKED_SHARE = 16, STEPS_PER_CLOCK_CHECK = 1 << 14, STEPS_AFTER_FAULT = 1 << 20 };
@@ -11,7 +12,6 @@ enum { PARKED_SHARE = 16, STEPS_PER_CLOCK_CHECK = 1 << 14, STEPS_AFTER_FAULT = 1
 typedef struct {
     SbSimDevice *device;
     GPtrArray *resident; /* grids */
-    SbGrid *finished;    /* one of them, whose last block has just retired */
     SbOccupancy occupancy;
     GQueue parked;
     uint64_t idle_turns; /* of parked warps, since anything happened */
@@ -70,10 +70,30 @@ static void retire_warp(Schedule *schedule, SbWarp *warp)
         sb_resolve_blocked_block(block);
         return;
     }
-    sb_retire_block(block);
+    sb_trigger_dependent(block);
+    if (--block->cluster->live_blocks > 0)
+        return;
+    sb_retire_cluster(block->cluster);
     admit_blocks(schedule);
-    if (block->grid->blocks_finished == sb_dim_volume(block->grid->launch->grid))
-        schedule->finished = block->grid;
+    schedule->device->triggered |= block->grid->blocks_finished == sb_dim_volume(block->grid->launch->grid);
+}
+
+/* Starts the dependents that have been triggered, and ends the grids whose blocks have all retired. A dependent launch
+ * keeps its place in the stream, so it ends after its prerequisite, which is before it in the list. */
+static void advance_grids(Schedule *schedule)
+{
+    SbSimDevice *device = schedule->device;
+    device->triggered = device->watching = false;
+    for (size_t i = 0; i < schedule->resident->len && device->state.status == SB_RUNNING;) {
+        SbGrid *grid = schedule->resident->pdata[i];
+        uint64_t blocks = sb_dim_volume(grid->launch->grid);
+        if (grid->dependent && grid->dependent->state == SB_GRID_QUEUED && grid->blocks_triggered == blocks)
+            start_grid(schedule, grid->dependent);
+        if (grid->blocks_finished == blocks && (!grid->prerequisite || grid->prerequisite->state == SB_GRID_ENDED))
+            end_grid(schedule, grid);
+        else
+            i++;
+    }
 }
 
 static bool has_seen_all(const Schedule *schedule)
@@ -180,13 +200,13 @@ void sb_device_run(SbSimDevice *device)
     Schedule schedule = {device, resident, .next_clock_check = state->steps};
     sb_watch_close(&schedule.watch, device);
     for (size_t i = 0; i < device->grids->len && state->status == SB_RUNNING; i++)
-        if (grids[i]->state == SB_GRID_QUEUED && grids[i]->predecessors_left == 0)
+        if (grids[i]->state == SB_GRID_QUEUED && grids[i]->predecessors_left == 0 && !grids[i]->prerequisite)
             start_grid(&schedule, grids[i]);
     while (resident->len > 0 && state->status == SB_RUNNING) {
         take_turn(&schedule);
         /* Not before the turn is over, since that frees the warp. */
-        if (schedule.finished)
-            end_grid(&schedule, g_steal_pointer(&schedule.finished));
+        if (device->triggered)
+            advance_grids(&schedule);
     }
     if (state->status == SB_FAULTED && !state->fault_is_certain && !had_ended)
         look_for_race_behind_fault(&schedule);

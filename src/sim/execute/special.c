@@ -40,7 +40,24 @@ static uint32_t warp_value(int special, const SbWarp *warp)
         return axis(warp->block->id, special - SB_SREG_CTAID_X);
     if (special >= SB_SREG_NTID_X && special <= SB_SREG_NCTAID_Z)
         return axis(special <= SB_SREG_NTID_Z ? launch->block : launch->grid, (special - SB_SREG_NTID_X) % 3);
+    SbDim shape = sb_cluster_shape(launch);
+    if (special >= SB_SREG_CLUSTERID_X && special <= SB_SREG_CLUSTERID_Z)
+        return axis(warp->block->id, special - SB_SREG_CLUSTERID_X) / axis(shape, special - SB_SREG_CLUSTERID_X);
+    if (special >= SB_SREG_NCLUSTERID_X && special <= SB_SREG_NCLUSTERID_Z)
+        return axis(launch->grid, special - SB_SREG_NCLUSTERID_X) / axis(shape, special - SB_SREG_NCLUSTERID_X);
+    if (special >= SB_SREG_CLUSTER_CTAID_X && special <= SB_SREG_CLUSTER_CTAID_Z)
+        return axis(sb_dim_at(shape, warp->block->rank), special - SB_SREG_CLUSTER_CTAID_X);
+    if (special >= SB_SREG_CLUSTER_NCTAID_X && special <= SB_SREG_CLUSTER_NCTAID_Z)
+        return axis(shape, special - SB_SREG_CLUSTER_NCTAID_X);
     switch (special) {
+    case SB_SREG_CLUSTER_CTARANK:
+        return warp->block->rank;
+    case SB_SREG_CLUSTER_NCTARANK:
+        return sb_dim_volume(shape);
+    case SB_SREG_IS_EXPLICIT_CLUSTER:
+        return launch->cluster.x > 0;
+    case SB_SREG_SHARED_BASE:
+        return warp->block->rank << SB_RANK_SHIFT;
     case SB_SREG_SMID:
         return warp->block->serial % SB_SM_COUNT;
     case SB_SREG_WARPID:
@@ -55,7 +72,7 @@ static uint32_t warp_value(int special, const SbWarp *warp)
         return launch->shared + decoded->shared[sb_dynamic_shared(decoded)].offset -
                decoded->shared[SB_SHARED_RESERVED].size;
     case SB_SREG_RESERVED_SHARED:
-        return decoded->shared[SB_SHARED_RESERVED].offset;
+        return sb_cluster_address(&warp->block->shared[SB_SHARED_RESERVED], 0);
     case SB_SREG_WORKSPACE_HIGH:
         return workspace >> 32;
     case SB_SREG_WORKSPACE_LOW:

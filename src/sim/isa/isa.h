@@ -13,6 +13,7 @@ typedef enum {
     SB_UNIT_MATRIX,  /* mma, wmma, ldmatrix, stmatrix, movmatrix: isa/matrix.h */
     SB_UNIT_MOVE,    /* mov */
     SB_UNIT_ADDRESS, /* cvta, isspacep */
+    SB_UNIT_RANK,    /* mapa, getctarank */
     SB_UNIT_LOAD,    /* ld, ldu */
     SB_UNIT_STORE,
     SB_UNIT_ATOMIC,  /* atom, red */
@@ -20,6 +21,13 @@ typedef enum {
     SB_UNIT_FENCE,   /* fence, membar */
     SB_UNIT_BARRIER, /* bar, barrier */
     SB_UNIT_MBARRIER,
+    SB_UNIT_TENSOR_MAP,
+    SB_UNIT_TEXTURE, /* isa/texture.h */
+    SB_UNIT_WGMMA,
+    SB_UNIT_TCGEN05,
+    SB_UNIT_REGISTERS, /* setmaxnreg */
+    SB_UNIT_GRID_DEPENDENCY,
+    SB_UNIT_LAUNCH_CONTROL,
     SB_UNIT_SHUFFLE,
     SB_UNIT_VOTE, /* vote, activemask, elect */
     SB_UNIT_MATCH,
@@ -31,7 +39,7 @@ typedef enum {
     SB_UNIT_TRAP,  /* trap, brkpt */
     SB_UNIT_STACK, /* alloca, stacksave, stackrestore */
     SB_UNIT_SLEEP, /* nanosleep */
-    SB_UNIT_HINT,  /* no effect on results: prefetch, prefetchu, pmevent, griddepcontrol, createpolicy, ... */
+    SB_UNIT_HINT,  /* no effect on results: prefetch, prefetchu, pmevent, createpolicy, ... */
 } SbIsaUnit;
 
 /* `mnemonic` is the whole word, "ld.global.f32". False if the simulator lacks the opcode. */

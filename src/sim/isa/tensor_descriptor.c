@@ -187,6 +187,8 @@ static const char *check_map(const SbTensorMap *map, uint64_t address)
     return is_padded ? check_padded(map, row_length) : NULL;
 }
 
+const char sb_unsupported_swizzle[] = "the 96-byte swizzle";
+
 const char *sb_tensor_map_decode(const uint8_t *bytes, SbTensorMap *map, uint64_t *address)
 {
     Descriptor descriptor;
@@ -194,7 +196,7 @@ const char *sb_tensor_map_decode(const uint8_t *bytes, SbTensorMap *map, uint64_
     if (!is_well_formed(&descriptor))
         return "these 128 bytes are not a tensor map";
     if (descriptor.swizzle == SWIZZLE_96)
-        return "the 96-byte swizzle is unsupported";
+        return sb_unsupported_swizzle;
     if (descriptor.atomicity && descriptor.swizzle && descriptor.swizzle != SB_SWIZZLE_128)
         return "only the 128-byte swizzle may have an atomicity other than 16 bytes";
     *map = unpack(&descriptor);

@@ -21,6 +21,8 @@ void sb_tensor_map_encode(const SbTensorMap *map, uint64_t address, uint8_t *byt
 
 /* NULL, or a static sentence that says why the bytes are no usable map. What lies beyond the rank is left zero. */
 const char *sb_tensor_map_decode(const uint8_t *bytes, SbTensorMap *map, uint64_t *address);
+/* What it returns for a map that is sound, but that the simulator cannot follow. */
+extern const char sb_unsupported_swizzle[];
 
 /* The fields of tensormap.replace. */
 typedef enum {

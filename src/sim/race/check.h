@@ -13,6 +13,8 @@ typedef struct {
     const SbPlace *call; /* that its function was reached by */
     SbAccessKind kind;
     uint32_t size;
+    SbProxy proxy;
+    SbChannelKind channel;
     bool fenced;            /* a write that followed a fence */
     bool is_unsynchronised; /* see missing_fence.h */
     SbFinding *stale_read;
@@ -23,11 +25,13 @@ typedef struct {
     size_t slot;
     SbHappensBefore *relation;
     GArray *sites;                      /* since the device last synchronised */
+    GPtrArray *grids;                   /* their SbGridRaces, likewise */
     struct SbRacingReads *racing_reads; /* may be NULL */
-    GHashTable *reported;               /* two sites and a conflict, to what report.c remembers of its finding */
+    GHashTable *reported;               /* two sites and a conflict, to the index of its finding */
+    GHashTable *within_warp;            /* the findings, by index, for which a __syncwarp() has been advised */
 } SbRaces;
 
-/* In a grid's `shadows`, while it is resident. After that only its `order` is there. */
+/* In a grid's `shadows`. The two tables are gone once it has ended. */
 typedef struct {
     SbHbGrid *order;
     GHashTable *site_numbers; /* by operation, call and kind */
@@ -40,6 +44,7 @@ typedef struct {
 /* In a block's `shadows`. A warp's has its SbHbWarp. */
 typedef struct {
     SbHbBlock *order;
+    GTree *visitors;          /* see lifetime.h */
     const SbPlace *last_flag; /* where it last tested a flag in global memory; for advice */
     SbStamp flag_read;        /* that access */
     uint64_t last_flag_address;
@@ -55,7 +60,8 @@ typedef struct {
     unsigned lane;
     SbStamp stamp;
     SbShadowPage *page;
-    size_t cell; /* in the page */
+    size_t cell;         /* in the page */
+    uint64_t span_start; /* the offset of the span that the cell is part of */
 } SbRaceCheck;
 
 static inline SbGridRaces *sb_grid_races(const SbRaceCheck *check)
@@ -75,6 +81,15 @@ static inline uint64_t sb_checked_offset(const SbRaceCheck *check)
     return offset - offset % SB_PAGE_SIZE + (check->cell << check->page->shift);
 }
 
+static inline SbFlag sb_flag_at(const SbRaceCheck *check, unsigned lane, uint32_t within)
+{
+    const SbRegion *region = check->access->region;
+    uint64_t offset = check->access->offsets[lane] + within;
+    if (!region->block)
+        return (SbFlag){region->address + offset, SB_SCOPE_DEVICE};
+    return (SbFlag){sb_cluster_address(region, offset), check->query.is_private ? SB_SCOPE_BLOCK : SB_SCOPE_CLUSTER};
+}
+
 static inline SbAccessSite *sb_stamp_site(const SbRaces *races, SbStamp stamp)
 {
     return &g_array_index(races->sites, SbAccessSite, stamp.site);
@@ -86,9 +101,31 @@ static inline SbMemoryScope sb_common_scope(const SbRaceCheck *check, SbStamp st
     return check->query.is_private ? SB_SCOPE_BLOCK : sb_hb_common_scope(check->query.block, stamp);
 }
 
+static inline bool sb_in_same_warp(const SbRaceCheck *check, SbStamp stamp)
+{
+    return stamp.thread / SB_WARP_SIZE == check->access->warp->index && sb_common_scope(check, stamp) == SB_SCOPE_BLOCK;
+}
+
+static inline bool sb_in_same_channel(const SbRaceCheck *check, SbStamp stamp)
+{
+    return check->stamp.agent == SB_AGENT_CHANNEL &&
+           sb_hb_owner(check->query.relation, stamp) == sb_hb_owner(check->query.relation, check->stamp);
+}
+
+static inline bool sb_site_writes(const SbAccessSite *site)
+{
+    return site->kind != SB_ACCESS_READ;
+}
+
 SB_INLINE bool sb_is_ordered(const SbRaceCheck *check, SbStamp stamp)
 {
     return sb_happens_before(&check->query, check->stamp.thread, stamp);
+}
+
+/* Whether an arrival at block scope has told another block that the stamp's access is over. */
+static inline bool sb_is_finished(const SbRaceCheck *check, SbStamp stamp)
+{
+    return sb_hb_view_covers(check->query.warp, check->lane, SB_FINISHED, stamp);
 }
 
 /* The narrowest fence that would order the stamp before the access; SB_SCOPE_COUNT if none would. */

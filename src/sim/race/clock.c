@@ -2,7 +2,6 @@
 #include "sim/race/clock.h"
 
 #include <glib.h>
-#include <stdbool.h>
 
 enum { LEAF_BITS = 5, LEAF_SIZE = 1 << LEAF_BITS, BRANCH_BITS = 4, BRANCH_SIZE = 1 << BRANCH_BITS };
 
@@ -34,6 +33,19 @@ uint32_t sb_clock_get(const SbClock *clock, uint64_t key)
     while (clock && clock->level > 0)
         clock = clock->children[child_index(clock->level, key)];
     return clock ? clock->times[key % LEAF_SIZE] : 0;
+}
+
+bool sb_clock_has_any(const SbClock *clock, uint64_t first, uint32_t count)
+{
+    for (uint64_t key = first; clock && key < first + count && has_room(clock->level, key);
+         key += LEAF_SIZE * BRANCH_SIZE) {
+        const SbClock *node = clock;
+        while (node && node->level > 1)
+            node = node->children[child_index(node->level, key)];
+        if (node)
+            return true;
+    }
+    return false;
 }
 
 static void drop(SbClock *clock)

@@ -25,6 +25,17 @@ static void free_barrier(void *barrier)
     g_free(barrier);
 }
 
+static void free_channel(void *channel)
+{
+    g_array_unref(((SbHbChannel *)channel)->groups);
+    g_free(channel);
+}
+
+static void free_clock(void *clock)
+{
+    sb_clock_set((SbClock **)&clock, NULL);
+}
+
 static void free_cluster(void *data)
 {
     SbHbCluster *cluster = data;
@@ -36,8 +47,8 @@ static void free_cluster(void *data)
 static void free_grid(void *data)
 {
     SbHbGrid *grid = data;
-    sb_past_clear(&grid->past);
-    sb_past_clear(&grid->acquired);
+    sb_past_clear(&grid->start);
+    sb_past_clear(&grid->end);
     g_clear_pointer(&grid->clusters, g_hash_table_unref);
     g_free(grid);
 }
@@ -109,27 +120,35 @@ SbHbGrid *sb_hb_grid_start(SbHappensBefore *relation, uint32_t cluster_size, SbH
     if (cluster_size > 1)
         grid->clusters = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_cluster);
     for (size_t i = 0; i < count; i++)
-        sb_past_join(&grid->past, &predecessors[i]->past);
+        sb_past_join(&grid->start, &predecessors[i]->end);
     g_ptr_array_add(relation->grids, grid);
     return grid;
 }
 
-/* The end of a grid is a fence for every proxy. */
-void sb_hb_grid_end(SbHbGrid *grid)
+void sb_hb_grid_overlap(SbHbGrid *grid, const SbHbGrid *prerequisite)
 {
-    SbClock **all = &grid->past.proxies[SB_PROXY_GENERIC];
-    sb_past_join(&grid->past, &grid->acquired);
-    sb_past_clear(&grid->acquired);
+    sb_past_join(&grid->start, &prerequisite->start);
+}
+
+/* The end of a grid is a fence for every proxy. */
+void sb_hb_grid_end(SbHbGrid *grid, const SbHbGrid *prerequisite)
+{
+    SbClock **all = &grid->end.proxies[SB_PROXY_GENERIC];
+    sb_past_join(&grid->end, &grid->start);
+    if (prerequisite)
+        sb_past_join(&grid->end, &prerequisite->end);
     sb_clock_raise(all, sb_hb_key(grid->actor, SB_KEY_WHOLE), 1, UINT32_MAX);
     for (SbProxy proxy = SB_PROXY_GENERIC + 1; proxy < SB_PROXY_COUNT; proxy++)
-        sb_clock_set(&grid->past.proxies[proxy], *all);
+        sb_clock_set(&grid->end.proxies[proxy], *all);
 }
 
 SbHbBlock *sb_hb_block_new(uint32_t warp_count)
 {
     SbHbBlock *block = g_malloc0(sizeof *block + warp_count * sizeof(SbHbWarp));
     block->barriers = g_hash_table_new_full(NULL, NULL, NULL, free_barrier);
+    block->channels = g_hash_table_new_full(NULL, NULL, NULL, free_channel);
     block->released = new_release_table();
+    block->acquired_maps = g_hash_table_new_full(NULL, NULL, NULL, free_clock);
     block->warp_count = warp_count;
     for (uint32_t i = 0; i < warp_count; i++) {
         block->warps[i].block = block;
@@ -141,7 +160,9 @@ SbHbBlock *sb_hb_block_new(uint32_t warp_count)
 void sb_hb_block_free(SbHbBlock *block)
 {
     g_hash_table_unref(block->barriers);
+    g_hash_table_unref(block->channels);
     g_hash_table_unref(block->released);
+    g_hash_table_unref(block->acquired_maps);
     g_free(block);
 }
 
@@ -150,7 +171,8 @@ static SbHbCluster *join_cluster(SbHbGrid *grid, uint64_t number, uint32_t actor
     SbHbCluster *cluster = g_hash_table_lookup(grid->clusters, &number);
     if (!cluster) {
         cluster = g_new(SbHbCluster, 1);
-        *cluster = (SbHbCluster){number, actor, .released = new_release_table(), .barrier.scope = SB_SCOPE_CLUSTER};
+        *cluster = (SbHbCluster){number, actor, grid->relation->next_epoch, .released = new_release_table(),
+                                 .barrier.scope = SB_SCOPE_CLUSTER};
         g_hash_table_insert(grid->clusters, &cluster->number, cluster);
     }
     return cluster;
@@ -166,7 +188,7 @@ void sb_hb_block_start(SbHbBlock *block, SbHbGrid *grid, SbDim id, uint64_t clus
         add_actor(relation, (SbActor){actor, block->cluster ? block->cluster->actor : actor, grid->actor, id});
     grant_epochs(relation, &block->time);
     block->first = block->synced = block->time.now;
-    sb_past_join(&block->view.parts[SB_KNOWN], &grid->past);
+    sb_past_join(&block->view.parts[SB_KNOWN], &grid->start);
 }
 
 void sb_hb_clear_views(SbHbWarp *warp)
@@ -185,7 +207,7 @@ void sb_hb_block_end(SbHbBlock *block)
     bool has_company = block->relation->grids->len > 1;
     for (SbHbWarp *warp = block->warps; warp < block->warps + block->warp_count; warp++) {
         SB_EACH_LANE (lane, has_company ? warp->has_view : 0)
-            sb_past_join(&grid->acquired, &warp->views[lane].parts[SB_KNOWN]);
+            sb_past_join(&grid->end, &warp->views[lane].parts[SB_KNOWN]);
         sb_hb_clear_views(warp);
         if (warp->copies.in_use) {
             g_array_unref(warp->copies.groups);
@@ -193,12 +215,14 @@ void sb_hb_block_end(SbHbBlock *block)
         }
     }
     if (has_company)
-        sb_past_join(&grid->acquired, &block->view.parts[SB_KNOWN]);
+        sb_past_join(&grid->end, &block->view.parts[SB_KNOWN]);
     sb_view_clear(&block->view);
     sb_clock_set(&block->copies, NULL);
     block->has_copies = false;
     g_hash_table_remove_all(block->barriers);
+    g_hash_table_remove_all(block->channels);
     g_hash_table_remove_all(block->released);
+    g_hash_table_remove_all(block->acquired_maps);
     if (block->cluster && ++block->cluster->blocks_ended == grid->cluster_size)
         g_hash_table_remove(grid->clusters, &block->cluster->number);
 }
@@ -214,14 +238,29 @@ SbHbBarrier *sb_hb_barrier(SbHbBlock *block, uint32_t key)
     return barrier;
 }
 
-uint32_t sb_hb_bulk_epoch(SbHbBlock *block, SbHbBarrier *barrier)
+SbHbChannel *sb_hb_channel(SbHbBlock *block, SbChannel channel)
 {
     SbHappensBefore *relation = block->relation;
-    if (!barrier->bulk_copies.now) {
-        barrier->bulk_copies.actor = add_actor(relation, g_array_index(relation->actors, SbActor, block->time.actor));
-        grant_epochs(relation, &barrier->bulk_copies);
+    void *key = GSIZE_TO_POINTER((size_t)channel.index * SB_CHANNEL_KINDS + channel.kind);
+    SbHbChannel *known = g_hash_table_lookup(block->channels, key);
+    if (!known) {
+        known = g_new(SbHbChannel, 1);
+        known->groups = g_array_new(false, false, sizeof(uint32_t));
+        known->time.actor = add_actor(relation, g_array_index(relation->actors, SbActor, block->time.actor));
+        grant_epochs(relation, &known->time);
+        g_hash_table_insert(block->channels, key, known);
     }
-    return barrier->bulk_copies.now;
+    return known;
+}
+
+uint32_t sb_hb_channel_epoch(SbHbBlock *block, SbChannel channel)
+{
+    SbHbChannel *known = sb_hb_channel(block, channel);
+    while (known->groups->len < channel.group) {
+        uint32_t epoch = sb_hb_tick(block->relation, &known->time);
+        g_array_append_val(known->groups, epoch);
+    }
+    return channel.group ? g_array_index(known->groups, uint32_t, channel.group - 1) : known->time.now;
 }
 
 static bool clock_covers(const SbHappensBefore *relation, const SbClock *clock, SbStamp stamp)
@@ -252,5 +291,39 @@ bool sb_hb_view_covers(const SbHbWarp *warp, unsigned lane, unsigned part, SbSta
 
 bool sb_hb_crosses_proxy(const SbHbWarp *warp, unsigned lane, SbProxy proxy, SbStamp stamp)
 {
-    return stamp.epoch < warp->block->relation->floor || views_cover(warp, lane, SB_KNOWN, proxy, stamp);
+    return stamp.epoch < warp->block->relation->floor || views_cover(warp, lane, SB_KNOWN, proxy, stamp) ||
+           views_cover(warp, lane, SB_FINISHED, proxy, stamp);
+}
+
+bool sb_hb_acquired_map(const SbHbBlock *block, uint64_t address, SbStamp stamp)
+{
+    return clock_covers(block->relation, g_hash_table_lookup(block->acquired_maps, GSIZE_TO_POINTER(address)), stamp);
+}
+
+bool sb_hb_is_over(const SbHbWarp *warp, unsigned lane, SbStamp stamp)
+{
+    for (unsigned part = 0; part < SB_FENCED; part++)
+        if (sb_hb_view_covers(warp, lane, part, stamp))
+            return true;
+    return false;
+}
+
+bool sb_hb_has_started(const SbHbWarp *warp, unsigned lane, const SbHbBlock *other)
+{
+    uint64_t keys = sb_hb_key(other->time.actor, 0);
+    for (unsigned part = 0; part < SB_FENCED; part++)
+        if (sb_clock_has_any(warp->views[lane].parts[part].proxies[SB_PROXY_GENERIC], keys, SB_KEYS_PER_ACTOR) ||
+            sb_clock_has_any(warp->block->view.parts[part].proxies[SB_PROXY_GENERIC], keys, SB_KEYS_PER_ACTOR))
+            return true;
+    return false;
+}
+
+bool sb_hb_key_covers(const SbHbWarp *warp, unsigned lane, unsigned part_count, unsigned within, SbStamp stamp)
+{
+    uint64_t key = sb_hb_key(sb_hb_owner(warp->block->relation, stamp), within);
+    for (unsigned part = 0; part < part_count; part++)
+        if (sb_clock_get(warp->views[lane].parts[part].proxies[SB_PROXY_GENERIC], key) > stamp.epoch ||
+            sb_clock_get(warp->block->view.parts[part].proxies[SB_PROXY_GENERIC], key) > stamp.epoch)
+            return true;
+    return false;
 }

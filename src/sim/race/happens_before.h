@@ -1,8 +1,8 @@
 /* Which accesses happen before which: PTX ISA, "Causality Order". It knows nothing of instructions or of memory;
  * synchronize.h has the events that add to the order.
  *
- * Time is counted in epochs. They are granted in runs to actors: blocks, and the mbarriers on which bulk copies
- * complete. So an epoch alone tells the block, the cluster and the grid of an access. A block takes a new epoch
+ * Time is counted in epochs. They are granted in runs to actors: blocks, and their channels of asynchronous
+ * accesses. So an epoch alone tells the block, the cluster and the grid of an access. A block takes a new epoch
  * whenever any of its threads synchronises, and barriers of a whole block or warp, by far the commonest order, are then
  * one comparison. Everything else is kept in vector clocks, which have a key for each grid, block, warp, thread and
  * asynchronous agent. */
@@ -34,6 +34,8 @@ enum {
     SB_KEY_COPIES = SB_MOST_THREADS,
     SB_KEY_WARPS = 2 * SB_MOST_THREADS,
     SB_KEY_WHOLE = SB_KEY_WARPS + SB_MOST_THREADS / SB_WARP_SIZE,
+    SB_KEY_ISSUED, /* of a channel: these accesses have been issued, and may not be complete */
+    SB_KEY_MBARRIER_INITS = 3 * SB_MOST_THREADS, /* by thread; of its accesses, they cover only mbarrier.init */
     SB_KEYS_PER_ACTOR = 4 * SB_MOST_THREADS,
 };
 
@@ -70,8 +72,8 @@ typedef struct {
 typedef struct {
     SbHappensBefore *relation;
     uint32_t actor, cluster_size;
-    SbPast past;          /* what happens before its start; once it has ended, before the start of a successor */
-    SbPast acquired;      /* by its blocks that have ended, if other grids are there to learn from */
+    SbPast start; /* what happens before its start */
+    SbPast end;   /* what its blocks have learnt from other grids; once it has ended, all that precedes a successor */
     GHashTable *clusters; /* those with a resident block, by number */
 } SbHbGrid;
 
@@ -80,12 +82,17 @@ typedef struct {
     struct SbHbBlock *owner; /* NULL for a cluster's */
     SbMemoryScope scope;     /* that its arrivals span */
     SbView arriving, completed;
-    SbTimeline bulk_copies;
 } SbHbBarrier;
 
 typedef struct {
+    SbTimeline time;
+    GArray *groups; /* the epoch of each, from group 1 on */
+} SbHbChannel;
+
+typedef struct {
     uint64_t number;
-    uint32_t actor, blocks_ended;
+    uint32_t actor, first; /* of its first block */
+    uint32_t blocks_ended;
     GHashTable *released;
     SbHbBarrier barrier;
 } SbHbCluster;
@@ -126,7 +133,8 @@ typedef struct SbHbBlock {
     SbView view;            /* common to its threads */
     SbClock *copies;        /* what SB_TO_BLOCK says, as a clock; NULL if that has yet to be worked out */
     bool has_copies;
-    GHashTable *barriers, *released;
+    GHashTable *barriers, *channels, *released;
+    GHashTable *acquired_maps; /* by address: a clock of the writes that the block's fences on it have followed */
     uint32_t warp_count;
     SbHbWarp warps[];
 } SbHbBlock;
@@ -140,8 +148,10 @@ void sb_hb_synchronize(SbHappensBefore *relation);
 /* The predecessors have ended. */
 SbHbGrid *sb_hb_grid_start(SbHappensBefore *relation, uint32_t cluster_size, SbHbGrid *const *predecessors,
                            size_t count);
-/* Its blocks have ended. */
-void sb_hb_grid_end(SbHbGrid *grid);
+/* For a programmatic dependent launch, before its first block starts: it follows what its prerequisite followed. */
+void sb_hb_grid_overlap(SbHbGrid *grid, const SbHbGrid *prerequisite);
+/* Its blocks have ended, and so has its prerequisite, which may be NULL. */
+void sb_hb_grid_end(SbHbGrid *grid, const SbHbGrid *prerequisite);
 
 /* Storage that serves one block after another. */
 SbHbBlock *sb_hb_block_new(uint32_t warp_count);
@@ -152,9 +162,10 @@ void sb_hb_block_end(SbHbBlock *block);
 
 /* The block's barrier with that key, made when it is first asked for. */
 SbHbBarrier *sb_hb_barrier(SbHbBlock *block, uint32_t key);
-/* The epoch for a bulk copy that the block issues now, and that completes on the barrier. A barrier's bulk copies all
- * come from one block. */
-uint32_t sb_hb_bulk_epoch(SbHbBlock *block, SbHbBarrier *barrier);
+/* The same for a channel; its `group` is ignored. */
+SbHbChannel *sb_hb_channel(SbHbBlock *block, SbChannel channel);
+/* The epoch for an access that the block issues now. Those of earlier groups have lower ones. */
+uint32_t sb_hb_channel_epoch(SbHbBlock *block, SbChannel channel);
 /* Starts a new epoch and returns it, so that all of the actor's accesses so far have a lower one. */
 uint32_t sb_hb_tick(SbHappensBefore *relation, SbTimeline *timeline);
 
@@ -163,6 +174,14 @@ bool sb_hb_view_covers(const SbHbWarp *warp, unsigned lane, unsigned part, SbSta
 /* PTX ISA, "Causality Order": whether an access by the generic proxy happens before the lane's
  * next one through `proxy`, which takes a proxy fence on the way from one to the other. */
 bool sb_hb_crosses_proxy(const SbHbWarp *warp, unsigned lane, SbProxy proxy, SbStamp stamp);
+/* Whether the block has acquired the tensor map at that address since the stamp's write was released. */
+bool sb_hb_acquired_map(const SbHbBlock *block, uint64_t address, SbStamp stamp);
+/* Whether the lane's view tells that the stamp's access is over, though it may be neither ordered nor visible. */
+bool sb_hb_is_over(const SbHbWarp *warp, unsigned lane, SbStamp stamp);
+/* Whether the lane's view tells that the other block has started. */
+bool sb_hb_has_started(const SbHbWarp *warp, unsigned lane, const SbHbBlock *other);
+/* Whether one key of the stamp's actor covers it, in the first `part_count` parts of the lane's view. */
+bool sb_hb_key_covers(const SbHbWarp *warp, unsigned lane, unsigned part_count, unsigned within, SbStamp stamp);
 
 static inline uint64_t sb_hb_key(uint32_t actor, unsigned within)
 {
@@ -198,10 +217,12 @@ typedef struct {
     bool is_private; /* no other block can reach the memory, so no stamp needs to be looked up */
 } SbHbQuery;
 
-static inline SbHbQuery sb_hb_query(const SbHbWarp *warp, bool is_private)
+/* Memory that is `on_chip` serves one block after another, and the blocks of a cluster reach each other's. */
+static inline SbHbQuery sb_hb_query(const SbHbWarp *warp, bool on_chip)
 {
     const SbHbBlock *block = warp->block;
-    return (SbHbQuery){block->relation, block, warp, is_private ? block->first : block->relation->floor, is_private};
+    uint32_t floor = !on_chip ? block->relation->floor : block->cluster ? block->cluster->first : block->first;
+    return (SbHbQuery){block->relation, block, warp, floor, on_chip && !block->cluster};
 }
 
 /* For a stamp of the query's own block: whether program order, or barriers of the whole warp or block, order it. */

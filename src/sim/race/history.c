@@ -1,6 +1,8 @@
 #include "sim/race/history.h"
 
+#include "sim/race/lifetime.h"
 #include "sim/race/missing_fence.h"
+#include "sim/race/proxies.h"
 #include "sim/race/racing_reads.h"
 #include "sim/race/report.h"
 #include "sim/race/sites.h"
@@ -36,18 +38,25 @@ SB_INLINE void forget(const SbRaceCheck *check, SbHistory history)
 
 SB_INLINE unsigned distance(const SbRaceCheck *check, SbStamp a, SbStamp b)
 {
-    if (!check->query.is_private && sb_hb_owner(check->query.relation, a) != sb_hb_owner(check->query.relation, b))
+    bool may_differ = !check->query.is_private || a.agent == SB_AGENT_CHANNEL || b.agent == SB_AGENT_CHANNEL;
+    if (may_differ && sb_hb_owner(check->query.relation, a) != sb_hb_owner(check->query.relation, b))
         return 3;
     return a.thread / SB_WARP_SIZE != b.thread / SB_WARP_SIZE ? 2 : a.thread != b.thread;
+}
+
+/* Whether whoever follows the access that is being checked follows the stamp's too. */
+SB_INLINE bool is_superseded(const SbRaceCheck *check, SbStamp stamp)
+{
+    return sb_is_ordered(check, stamp) || (sb_in_same_channel(check, stamp) && stamp.epoch <= check->stamp.epoch);
 }
 
 SB_INLINE void remember_read(const SbRaceCheck *check, SbHistory pair)
 {
     const SbStamp *first = check->page->stamps[pair], *second = check->page->stamps[pair + 1];
     size_t cell = check->cell;
-    if (!first || sb_is_ordered(check, first[cell]))
+    if (!first || is_superseded(check, first[cell]))
         remember(check, pair, check->stamp);
-    else if (!second || sb_is_ordered(check, second[cell]) ||
+    else if (!second || is_superseded(check, second[cell]) ||
              distance(check, first[cell], check->stamp) >= distance(check, first[cell], second[cell]))
         remember(check, pair + 1, check->stamp);
 }
@@ -140,7 +149,7 @@ SB_INLINE void check_lane(SbRaceCheck *check, unsigned lane, uint64_t *page_star
 SB_HOT static bool are_past(const SbRaceCheck *check, const SbStamp *stamps, SbStamp first_lane)
 {
     const int64_t epoch_bits = (int64_t)(SbStamp){.epoch = UINT32_MAX}.bits;
-    const uint64_t agent_bits = (SbStamp){.agent = SB_AGENT_COPY | SB_AGENT_BULK_COPY}.bits;
+    const uint64_t agent_bits = (SbStamp){.agent = SB_AGENT_COPY | SB_AGENT_CHANNEL}.bits;
     const uint64_t who_bits = (SbStamp){.thread = SB_MOST_THREADS - 1}.bits | agent_bits,
                    next = (SbStamp){.thread = 1}.bits;
     /* Shared memory has only this block's epochs; in global memory, its latest grant is known without a look-up. */
@@ -214,25 +223,11 @@ static void check_plain(SbRaceCheck check)
     }
 }
 
-/* PTX ISA, "Async Proxy": a thread's access and a bulk copy that conflicts with it need a proxy fence between them. */
-static void check_proxy(const SbRaceCheck *check)
-{
-    SbProxy proxy = check->access->region->space == SB_SPACE_SHARED ? SB_PROXY_ASYNC_SHARED : SB_PROXY_ASYNC_GLOBAL;
-    /* cuda::memcpy_async promises that a barrier suffices before a stage is filled again. */
-    bool follows_reads = check->access->kind != SB_ACCESS_READ && !check->access->op->in_memcpy_async;
-    for (SbHistory history = 0; history < (follows_reads ? SB_DISPLACED : SB_READS); history++) {
-        SbStamp earlier = check->page->stamps[history] ? check->page->stamps[history][check->cell] : (SbStamp){0};
-        if (earlier.epoch >= check->query.floor && earlier.agent != SB_AGENT_BULK_COPY &&
-            sb_is_ordered(check, earlier) && !sb_hb_crosses_proxy(check->query.warp, check->lane, proxy, earlier))
-            sb_report_conflict(check, earlier, SB_CONFLICT_NO_PROXY_FENCE);
-    }
-}
-
 static void check_proxies(SbRaceCheck check)
 {
     uint64_t page_start = 0;
     SB_EACH_LANE (lane, check.access->lanes)
-        check_lane(&check, lane, &page_start, check_proxy);
+        check_lane(&check, lane, &page_start, sb_check_proxy);
 }
 
 /* PTX ISA, "Memory Operations on Vector Data Types": each element is an access of its own, and so may be a flag. Words
@@ -240,11 +235,6 @@ static void check_proxies(SbRaceCheck check)
 static uint32_t flag_size(const SbAccess *access)
 {
     return MIN(access->op->memory.element_size, sizeof(uint32_t));
-}
-
-static SbFlag flag_at(const SbRaceCheck *check, unsigned lane, uint32_t within)
-{
-    return (SbFlag){check->access->region->address + check->access->offsets[lane] + within, check->query.is_private};
 }
 
 /* Signals cost a clock for each location, so a scatter of updates is not taken for flags. */
@@ -264,9 +254,9 @@ static void check_staleness(SbRaceCheck *check, unsigned lane, uint64_t *page_st
     if (access->kind != SB_ACCESS_WRITE)
         check_lane(check, lane, page_start, sb_check_fetch);
     if (access->kind != SB_ACCESS_WRITE && access->op->memory.idioms.learns_of_others) {
-        sb_hb_signal_read(access->warp->shadows[check->races->slot], lane, flag_at(check, lane, 0));
+        sb_hb_signal_read(access->warp->shadows[check->races->slot], lane, sb_flag_at(check, lane, 0));
         block->last_signal = sb_stamp_site(check->races, check->stamp)->place;
-        block->last_flag_address = flag_at(check, lane, 0).address;
+        block->last_flag_address = sb_flag_at(check, lane, 0).address;
     }
     if (writes)
         check_lane(check, lane, page_start, sb_check_overtaken_fetches);
@@ -279,14 +269,15 @@ static void check_strong_lane(SbRaceCheck *check, unsigned lane, uint64_t *page_
     const SbMemoryUse *use = &access->op->memory;
     bool writes = access->kind == SB_ACCESS_WRITE || (access->kind == SB_ACCESS_UPDATE && access->wrote >> lane & 1);
     SbHbWarp *warp = access->warp->shadows[races->slot];
-    SbOrdering ordering = {use->scope, use->acquires, use->releases};
+    SbOrdering ordering = {use->scope, .acquires = use->acquires, .releases = use->releases};
     /* PTX ISA, "Reductions do not form Acquire Patterns". */
     for (uint32_t within = 0; access->kind != SB_ACCESS_WRITE && !use->is_reduction && within < access->size;
          within += flag_size(access))
-        sb_hb_strong_read(warp, lane, flag_at(check, lane, within), ordering);
+        sb_hb_strong_read(warp, lane, sb_flag_at(check, lane, within), ordering);
     if (use->is_swap)
         check->stamp.site = sb_site_number(races, access, writes ? SB_ACCESS_UPDATE : SB_ACCESS_READ);
-    check->stamp.epoch = warp->block->time.now;
+    if (check->stamp.agent == SB_AGENT_THREAD)
+        check->stamp.epoch = warp->block->time.now;
     if (sb_grid_races(check)->may_lack_fences)
         check_staleness(check, lane, page_start, writes);
     if (use->strength == SB_ATOMIC)
@@ -298,14 +289,14 @@ static void check_strong_lane(SbRaceCheck *check, unsigned lane, uint64_t *page_
     SbAccessSite *site = sb_stamp_site(races, check->stamp);
     bool releases = use->releases || sb_hb_has_fenced(warp, lane);
     site->fenced |= releases;
-    if (releases && !check->query.is_private) {
+    if (releases && !access->region->block) {
         sb_block_races(check)->last_release = site->place;
         sb_block_races(check)->releaser = check->stamp.thread;
     }
     for (uint32_t within = 0; within < access->size; within += flag_size(access)) {
-        sb_hb_strong_write(warp, lane, flag_at(check, lane, within), ordering, access->kind == SB_ACCESS_UPDATE);
+        sb_hb_strong_write(warp, lane, sb_flag_at(check, lane, within), ordering, access->kind == SB_ACCESS_UPDATE);
         if (signals)
-            sb_hb_signal_write(warp, lane, flag_at(check, lane, within));
+            sb_hb_signal_write(warp, lane, sb_flag_at(check, lane, within));
     }
 }
 
@@ -319,10 +310,27 @@ static void check_strong(SbRaceCheck check)
         if (access->lanes >> lane & 1)
             check_strong_lane(&check, lane, &page_start, signals);
     }
-    if (!check.query.is_private && access->kind != SB_ACCESS_WRITE && access->op->memory.idioms.is_tested) {
+    if (!access->region->block && access->kind != SB_ACCESS_WRITE && access->op->memory.idioms.is_tested) {
         sb_block_races(&check)->last_flag = sb_stamp_site(check.races, check.stamp)->place;
         sb_block_races(&check)->flag_read = check.stamp;
     }
+}
+
+SB_INLINE SbRaceCheck start_check(SbRaces *races, const SbAccess *access)
+{
+    SbHbWarp *warp = access->warp->shadows[races->slot];
+    SbRaceCheck check = {
+        .races = races,
+        .access = access,
+        .query = sb_hb_query(warp, access->region->block),
+        .stamp = {.epoch =
+                      access->channel.kind ? sb_hb_channel_epoch(warp->block, access->channel) : warp->block->time.now,
+                  .site = sb_site_number(races, access, access->kind),
+                  .agent = sb_agent_of(access)},
+    };
+    if (access->region->space == SB_SPACE_SHARED && (access->channel.kind || !check.query.is_private))
+        sb_note_visit(&check);
+    return check;
 }
 
 void sb_check_access(SbRaces *races, const SbAccess *access)
@@ -336,20 +344,86 @@ void sb_check_access(SbRaces *races, const SbAccess *access)
         if (!rest.lanes)
             return;
     }
-    SbRaceCheck check = {
-        .races = races,
-        .access = access,
-        .query = sb_hb_query(warp, access->region->space == SB_SPACE_SHARED),
-        .stamp = {.epoch = warp->block->time.now,
-                  .site = sb_site_number(races, access, access->kind),
-                  .agent = sb_agent_of(access->op)},
-    };
-    if (check.stamp.agent == SB_AGENT_BULK_COPY) {
-        check.stamp.epoch = sb_hb_bulk_epoch(warp->block, sb_hb_barrier(warp->block, access->mbarrier));
+    SbRaceCheck check = start_check(races, access);
+    if (access->proxy != SB_PROXY_GENERIC)
         check_proxies(check);
-    }
     if (access->op->memory.strength != SB_PLAIN)
         check_strong(check);
     else if (!check_run(&check))
         check_plain(check);
+}
+
+/* The cells of a span mostly have one history, so a cell that has that of the one before gets the same treatment. */
+typedef struct {
+    bool is_set;
+    uint64_t before[SB_HISTORY], after[SB_HISTORY];
+} LastCell;
+
+SB_INLINE bool read_history(const SbRaceCheck *check, uint64_t *history)
+{
+    uint64_t changes = 0;
+    for (SbHistory part = 0; part < SB_HISTORY; part++) {
+        uint64_t bits = check->page->stamps[part] ? check->page->stamps[part][check->cell].bits : 0;
+        changes |= bits ^ history[part];
+        history[part] = bits;
+    }
+    return changes;
+}
+
+SB_INLINE void check_span_cell(const SbRaceCheck *check, LastCell *last)
+{
+    if (!read_history(check, last->before) && last->is_set) {
+        for (SbHistory part = 0; part < SB_HISTORY; part++)
+            if (last->after[part] != last->before[part])
+                remember(check, part, (SbStamp){.bits = last->after[part]});
+        return;
+    }
+    SbAccessKind kind = check->access->kind;
+    if (check->access->proxy != SB_PROXY_GENERIC)
+        sb_check_proxy(check);
+    (kind == SB_ACCESS_READ ? check_read : kind == SB_ACCESS_UPDATE ? check_atomic_write : check_write)(check);
+    read_history(check, last->after);
+    last->is_set = true;
+}
+
+static void check_span(SbRaceCheck *check, SbAccess *access, SbSpan span, LastCell *last)
+{
+    uint32_t granule = 1u << __builtin_ctzll(span.offset | span.size);
+    check->span_start = span.offset;
+    for (uint64_t offset = span.offset, end = offset + span.size, next; offset < end; offset = next) {
+        next = MIN(end, offset - offset % SB_PAGE_SIZE + SB_PAGE_SIZE);
+        check->page = sb_shadow_page(span.region, check->races->slot, offset, granule);
+        if (!check->page)
+            return;
+        access->offsets[check->lane] = offset;
+        check->cell = offset % SB_PAGE_SIZE >> check->page->shift;
+        for (size_t stop = check->cell + ((next - offset) >> check->page->shift); check->cell < stop; check->cell++)
+            check_span_cell(check, last);
+    }
+}
+
+void sb_check_spans(SbRaces *races, const SbSpanAccess *spans)
+{
+    SbAccess access = {spans->warp,
+                       spans->op,
+                       .kind = spans->kind,
+                       .lanes = sb_lane_bit(spans->lane),
+                       .size = 1,
+                       .keeps_values = spans->keeps_values,
+                       .proxy = spans->proxy,
+                       .channel = spans->channel};
+    SbRaceCheck check = {0};
+    LastCell last = {0};
+    for (const SbSpan *span = spans->spans; span < spans->spans + spans->count; span++) {
+        if (span->size == 0 || !sb_is_race_checked(span->region))
+            continue;
+        if (span->region != access.region) {
+            access.region = span->region;
+            check = start_check(races, &access);
+            check.lane = spans->lane;
+            check.stamp.thread = sb_thread_of(spans->warp, spans->lane);
+            last.is_set = false;
+        }
+        check_span(&check, &access, *span, &last);
+    }
 }

@@ -5,3 +5,9 @@
 
 /* For global and shared memory. */
 void sb_check_access(SbRaces *races, const SbAccess *access);
+void sb_check_spans(SbRaces *races, const SbSpanAccess *spans);
+
+static inline bool sb_is_race_checked(const SbRegion *region)
+{
+    return (region->space == SB_SPACE_GLOBAL || region->block) && !region->assumed_read_only;
+}

@@ -1,6 +1,7 @@
 #include "sim/race/missing_fence.h"
 
 #include "sim/device/describe.h"
+#include "sim/race/report.h"
 
 static bool fetches(const SbOp *op)
 {
@@ -43,12 +44,9 @@ static SbFinding *describe(const SbRaceCheck *check, SbStamp write)
     SbSimDevice *device = check->races->device;
     SbPool *pool = device->state.pool;
     const SbAccess *access = check->access;
-    const SbAccessSite *first = sb_stamp_site(check->races, write);
-    const char *writer =
-        sb_thread_text(first->grid, sb_hb_actor(check->races->relation, write)->block_id, write.thread);
     bool is_volatile = access->op->memory.strength == SB_VOLATILE;
     SbSite *sites = SB_NEW(pool, SbSite, 3);
-    sites[0] = sb_site_at(device, first->place, sb_pool_printf(pool, "atomic write by %s", writer));
+    sites[0] = sb_site_of_stamp(check->races, write, "atomic write");
     sites[1] = sb_site_of(access->warp, check->lane, access->op, is_volatile ? "volatile read" : "atomic read");
     sites[2] = sb_site_at(device, sb_block_races(check)->last_signal, "the flag");
     SbFinding *finding = SB_NEW(pool, SbFinding, 1);
@@ -74,7 +72,7 @@ void sb_check_fetch(const SbRaceCheck *check)
     const SbBlockRaces *block = sb_block_races(check);
     /* Reads of one location keep their order, so the flag itself cannot be stale. */
     if (!fetches(access->op) ||
-        (block->last_signal && block->last_flag_address == access->region->address + access->offsets[check->lane]))
+        (block->last_signal && block->last_flag_address == sb_flag_at(check, check->lane, 0).address))
         return;
     for (SbHistory history = SB_LAST_WRITE; history <= SB_UNSEEN_UPDATE; history++) {
         SbStamp write = unordered_stamp(check, history);

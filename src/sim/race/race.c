@@ -3,6 +3,7 @@
 
 #include "sim/device/describe.h"
 #include "sim/race/history.h"
+#include "sim/race/lifetime.h"
 #include "sim/race/missing_fence.h"
 #include "sim/race/sites.h"
 
@@ -25,8 +26,7 @@ static void check_by_call(SbRaces *races, const SbAccess *access)
 
 static void on_access(void *state, const SbAccess *access)
 {
-    const SbRegion *region = access->region;
-    if ((region->space != SB_SPACE_GLOBAL && region->space != SB_SPACE_SHARED) || region->assumed_read_only)
+    if (!sb_is_race_checked(access->region))
         return;
     if (access->warp->has_called)
         check_by_call(state, access);
@@ -34,54 +34,103 @@ static void on_access(void *state, const SbAccess *access)
         sb_check_access(state, access);
 }
 
+static void on_spans(void *state, const SbSpanAccess *access)
+{
+    sb_check_spans(state, access);
+}
+
+static SbHbGrid *order_of(const SbRaces *races, const SbGrid *grid)
+{
+    return grid ? ((const SbGridRaces *)grid->shadows[races->slot])->order : NULL;
+}
+
+static SbOrdering ordering_of(const SbOp *op)
+{
+    return op ? (SbOrdering){op->memory.scope, op->memory.acquires, op->memory.releases,
+                             op->kind == SB_OP_TENSOR_COMMIT}
+              : (SbOrdering){SB_SCOPE_BLOCK, .acquires = true, .releases = true};
+}
+
 static void on_fence(const SbRaces *races, SbHbWarp *warp, const SbSync *sync)
 {
-    const SbMemoryUse *use = &sync->op->memory;
-    sb_hb_fence(warp, sync->lanes, (SbOrdering){use->scope, use->acquires, use->releases});
-    if (use->scope < SB_SCOPE_DEVICE)
+    sb_hb_fence(warp, sync->lanes, ordering_of(sync->op));
+    if (sync->op->memory.scope < SB_SCOPE_DEVICE)
         ((SbGridRaces *)sync->warp->grid->shadows[races->slot])->block_fence =
             sb_place_of(sync->warp, sb_first_lane(sync->lanes), sync->op);
 }
 
-static void on_proxy_fence(SbHbWarp *warp, const SbSync *sync)
+static void on_special_fence(SbHbWarp *warp, const SbSync *sync)
 {
-    if (sync->op->memory.space != SB_SPACE_SHARED)
-        sb_hb_proxy_fence(warp, sync->lanes, SB_PROXY_ASYNC_GLOBAL);
-    if (sync->op->memory.space != SB_SPACE_GLOBAL)
-        sb_hb_proxy_fence(warp, sync->lanes, SB_PROXY_ASYNC_SHARED);
+    const SbOp *op = sync->op;
+    switch ((SbFenceMode)op->mode) {
+    case SB_FENCE_ASYNC_PROXY:
+        if (op->memory.space != SB_SPACE_SHARED)
+            sb_hb_proxy_fence(warp, sync->lanes, SB_PROXY_ASYNC_GLOBAL);
+        if (op->memory.space != SB_SPACE_GLOBAL)
+            sb_hb_proxy_fence(warp, sync->lanes, SB_PROXY_ASYNC_SHARED);
+        return;
+    case SB_FENCE_MBARRIER_INIT:
+        return sb_hb_fence_mbarrier_inits(warp, sync->lanes);
+    case SB_FENCE_MAP_RELEASE:
+        return sb_hb_proxy_fence(warp, sync->lanes, SB_PROXY_MAP_RELEASED);
+    case SB_FENCE_MAP_ACQUIRE:
+        SB_EACH_LANE (lane, sync->lanes)
+            sb_hb_acquire_map(warp, lane, sb_lane_source(sync->warp, op, 0, lane));
+        return;
+    case SB_FENCE_BEFORE_THREAD_SYNC:
+        SB_EACH_LANE (lane, sync->lanes & sync->warp->counters.used_tensor_core)
+            sb_hb_announce_issue(warp, lane,
+                                 (SbChannel){SB_CHANNEL_TENSOR_CORE, .index = sb_thread_of(sync->warp, lane)});
+        return;
+    case SB_FENCE_AFTER_THREAD_SYNC:
+        return sb_hb_proxy_fence(warp, sync->lanes, SB_PROXY_TENSOR_MEMORY);
+    }
+}
+
+static SbHbBarrier *barrier_of(const SbRaces *races, const SbSync *sync)
+{
+    const SbBlock *owner = sync->warp->block;
+    if (sync->key < SB_KEY_NAMED_BARRIERS)
+        owner = owner->cluster->blocks[sync->key >> SB_RANK_SHIFT];
+    SbHbBlock *order = ((const SbBlockRaces *)owner->shadows[races->slot])->order;
+    return sync->key == SB_KEY_CLUSTER_BARRIER && order->cluster ? &order->cluster->barrier
+                                                                 : sb_hb_barrier(order, sync->key);
 }
 
 static void synchronize(const SbRaces *races, const SbSync *sync)
 {
     SbHbWarp *warp = sync->warp->shadows[races->slot];
-    SbHbBlock *block = warp->block;
     switch (sync->kind) {
     case SB_SYNC_FENCE:
         return on_fence(races, warp, sync);
-    case SB_SYNC_PROXY_FENCE:
-        return on_proxy_fence(warp, sync);
+    case SB_SYNC_SPECIAL_FENCE:
+        return on_special_fence(warp, sync);
     case SB_SYNC_BLOCK:
-        return sb_hb_sync_block(block);
+        return sb_hb_sync_block(warp->block);
     case SB_SYNC_WARP:
         return sb_hb_sync_warp(warp);
     case SB_SYNC_ARRIVE:
-        return sb_hb_arrive(warp, sync->lanes, sb_hb_barrier(block, sync->key),
-                            sync->op && sync->op->kind == SB_OP_MBARRIER && !sync->op->memory.releases);
+        return sb_hb_arrive(warp, sync->lanes, barrier_of(races, sync),
+                            ordering_of(sync->key == SB_KEY_PART_OF_WARP ? NULL : sync->op));
     case SB_SYNC_COMPLETE:
-        return sb_hb_complete(sb_hb_barrier(block, sync->key));
+        return sb_hb_complete(barrier_of(races, sync));
     case SB_SYNC_WAIT:
     case SB_SYNC_WAIT_RELAXED:
-        return sb_hb_wait(warp, sync->lanes, sb_hb_barrier(block, sync->key), sync->kind == SB_SYNC_WAIT_RELAXED);
+        return sb_hb_wait(warp, sync->lanes, barrier_of(races, sync), sync->kind == SB_SYNC_WAIT_RELAXED);
     case SB_SYNC_RESET:
-        return sb_hb_reset(sb_hb_barrier(block, sync->key));
+        return sb_hb_reset(barrier_of(races, sync));
     case SB_SYNC_COMMIT_COPIES:
         return sb_hb_commit_copies(warp, sync->lanes);
     case SB_SYNC_AWAIT_COPIES:
         return sb_hb_await_copies(warp, sync->lanes, sync->key);
     case SB_SYNC_SIGNAL_COPIES:
-        return sb_hb_signal_copies(warp, sync->lanes, sb_hb_barrier(block, sync->key));
-    case SB_SYNC_SIGNAL_BULK:
-        return sb_hb_signal_bulk_copies(sb_hb_barrier(block, sync->key));
+        return sb_hb_signal_copies(warp, sync->lanes, barrier_of(races, sync));
+    case SB_SYNC_SIGNAL_CHANNEL:
+        return sb_hb_signal_channel(warp->block, sync->channel, barrier_of(races, sync));
+    case SB_SYNC_AWAIT_CHANNEL:
+        return sb_hb_await_channel(warp, sync->lanes, sync->channel);
+    case SB_SYNC_AWAIT_GRID:
+        return sb_hb_await_grid(warp, sync->lanes, order_of(races, sync->warp->grid->prerequisite));
     }
 }
 
@@ -101,12 +150,17 @@ static void on_grid_start(void *state, SbGrid *grid)
 {
     SbRaces *races = state;
     SbPool *pool = grid->arena->pool;
-    SbHbGrid **predecessors = SB_NEW(pool, SbHbGrid *, grid->predecessor_count);
-    for (size_t i = 0; i < grid->predecessor_count; i++)
-        predecessors[i] = grid->predecessors[i]->shadows[races->slot];
-    SbGridRaces *own = grid->shadows[races->slot] = SB_NEW(pool, SbGridRaces, 1);
-    /* The decoder refuses kernels that ask for clusters of several blocks. */
-    own->order = sb_hb_grid_start(races->relation, 1, predecessors, grid->predecessor_count);
+    SbHbGrid **predecessors = SB_NEW(pool, SbHbGrid *, grid->predecessor_count + 1);
+    size_t count = 0;
+    for (; count < grid->predecessor_count; count++)
+        predecessors[count] = order_of(races, grid->predecessors[count]);
+    if (grid->prerequisite && grid->prerequisite->triggered_after_wait)
+        predecessors[count++] = order_of(races, grid->prerequisite->prerequisite);
+    SbGridRaces *own = grid->shadows[races->slot] = g_new0(SbGridRaces, 1);
+    g_ptr_array_add(races->grids, own);
+    own->order = sb_hb_grid_start(races->relation, sb_dim_volume(sb_cluster_shape(grid->launch)), predecessors, count);
+    if (grid->prerequisite)
+        sb_hb_grid_overlap(own->order, order_of(races, grid->prerequisite));
     own->site_numbers = sb_pool_own(pool, sb_site_table_new(), (GDestroyNotify)g_hash_table_unref);
     own->first_site = races->sites->len;
     own->may_lack_fences = sb_may_lack_fences(grid->decoded);
@@ -115,13 +169,11 @@ static void on_grid_start(void *state, SbGrid *grid)
 
 static void on_grid_end(void *state, SbGrid *grid)
 {
-    void **shadow = &grid->shadows[((SbRaces *)state)->slot];
-    const SbGridRaces *own = *shadow;
+    const SbGridRaces *own = grid->shadows[((SbRaces *)state)->slot];
     /* A grid that was cut short has yet to show whether writes overtake its fetches. */
     if (own->may_lack_fences && grid->blocks_finished == sb_dim_volume(grid->launch->grid))
         sb_report_missing_fences(state, grid, own->first_site);
-    *shadow = own->order;
-    sb_hb_grid_end(*shadow);
+    sb_hb_grid_end(own->order, order_of(state, grid->prerequisite));
 }
 
 static void on_synchronize(void *state)
@@ -129,6 +181,7 @@ static void on_synchronize(void *state)
     SbRaces *races = state;
     sb_hb_synchronize(races->relation);
     g_array_set_size(races->sites, 1);
+    g_ptr_array_set_size(races->grids, 0);
     g_hash_table_remove_all(races->reported);
 }
 
@@ -140,16 +193,18 @@ static void on_block_start(void *state, SbBlock *block)
         SbPool *pool = block->grid->arena->pool;
         own = block->shadows[races->slot] = SB_NEW(pool, SbBlockRaces, 1);
         own->order = sb_pool_own(pool, sb_hb_block_new(block->warp_count), (GDestroyNotify)sb_hb_block_free);
+        own->visitors = sb_pool_own(pool, sb_visitors_new(), (GDestroyNotify)g_tree_unref);
         for (uint32_t i = 0; i < block->warp_count; i++)
             block->warps[i].shadows[races->slot] = &own->order->warps[i];
     }
-    *own = (SbBlockRaces){.order = own->order};
-    sb_hb_block_start(own->order, ((SbGridRaces *)block->grid->shadows[races->slot])->order, block->id, block->serial);
+    *own = (SbBlockRaces){.order = own->order, .visitors = own->visitors};
+    sb_hb_block_start(own->order, order_of(races, block->grid), block->id, block->serial - block->rank);
     check_epochs(races);
 }
 
 static void on_block_end(void *state, SbBlock *block)
 {
+    sb_check_exit(state, block);
     sb_hb_block_end(((SbBlockRaces *)block->shadows[((SbRaces *)state)->slot])->order);
 }
 
@@ -161,6 +216,7 @@ SbChecker sb_race_checker(SbSimDevice *device, size_t slot)
                                   .on_block_start = on_block_start,
                                   .on_block_end = on_block_end,
                                   .on_access = on_access,
+                                  .on_spans = on_spans,
                                   .on_sync = on_sync};
     SbPool *pool = device->state.pool;
     SbRaces *races = SB_NEW(pool, SbRaces, 1);
@@ -169,8 +225,9 @@ SbChecker sb_race_checker(SbSimDevice *device, size_t slot)
         .slot = slot,
         .relation = sb_pool_own(pool, sb_hb_new(), (GDestroyNotify)sb_hb_free),
         .sites = sb_pool_own(pool, g_array_new(false, true, sizeof(SbAccessSite)), (GDestroyNotify)g_array_unref),
-        .reported =
-            sb_pool_own(pool, g_hash_table_new_full(NULL, NULL, NULL, g_free), (GDestroyNotify)g_hash_table_unref),
+        .grids = sb_pool_own(pool, g_ptr_array_new_with_free_func(g_free), (GDestroyNotify)g_ptr_array_unref),
+        .reported = sb_pool_own(pool, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref),
+        .within_warp = sb_pool_own(pool, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref),
     };
     g_array_set_size(races->sites, 1);
     return (SbChecker){&hooks, races};

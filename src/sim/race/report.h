@@ -4,3 +4,5 @@
 #include "sim/race/rules.h"
 
 void sb_report_conflict(const SbRaceCheck *check, SbStamp earlier, SbConflict conflict);
+/* With the role "ACTION by thread … of block …". Without `action`, that says what kind of access it was. */
+SbSite sb_site_of_stamp(const SbRaces *races, SbStamp stamp, const char *action);

@@ -11,7 +11,7 @@ static guint hash_site(const void *key)
 static gboolean same_site(const void *left, const void *right)
 {
     const SbAccessSite *a = left, *b = right;
-    return a->op == b->op && a->call == b->call && a->kind == b->kind && a->size == b->size;
+    return a->op == b->op && a->call == b->call && a->kind == b->kind && a->size == b->size && a->proxy == b->proxy;
 }
 
 GHashTable *sb_site_table_new(void)
@@ -24,8 +24,13 @@ uint32_t sb_site_look_up(SbRaces *races, const SbAccess *access, SbAccessKind ki
     const SbWarp *warp = access->warp;
     GHashTable *numbers = ((const SbGridRaces *)warp->grid->shadows[races->slot])->site_numbers;
     unsigned lane = sb_first_lane(access->lanes);
-    SbAccessSite site = {warp->grid, access->op, .call = sb_calling_place(warp, lane), .kind = kind,
-                         .size = access->size};
+    SbAccessSite site = {warp->grid,
+                         access->op,
+                         .call = sb_calling_place(warp, lane),
+                         .kind = kind,
+                         .size = access->size,
+                         .proxy = access->proxy,
+                         .channel = access->channel.kind};
     *usual = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, &site));
     if (*usual)
         return *usual;

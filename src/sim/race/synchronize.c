@@ -10,7 +10,7 @@ static SbClock **generic(SbPast *past)
     return &past->proxies[SB_PROXY_GENERIC];
 }
 
-/* `keys` is SB_KEY_THREADS or SB_KEY_COPIES. */
+/* `keys` is the first of a range with one for each thread. */
 static void raise_lanes(SbClock **clock, const SbHbWarp *warp, unsigned keys, SbLanes lanes, uint32_t time)
 {
     sb_clock_raise(clock, sb_hb_key(warp->block->time.actor, keys + warp->index * SB_WARP_SIZE), lanes, time);
@@ -95,7 +95,7 @@ void sb_hb_fence(SbHbWarp *warp, SbLanes lanes, SbOrdering ordering)
     sb_past_clear(&common);
 }
 
-/* PTX ISA, "Async Proxy": the fence orders what happens before it, before the async proxy's accesses that follow it. */
+/* PTX ISA, "Async Proxy": the fence orders what happens before it, before the proxy's accesses that follow it. */
 void sb_hb_proxy_fence(SbHbWarp *warp, SbLanes lanes, SbProxy proxy)
 {
     uint32_t now = tick(warp->block);
@@ -104,12 +104,39 @@ void sb_hb_proxy_fence(SbHbWarp *warp, SbLanes lanes, SbProxy proxy)
     add_warp_past(&common, warp);
     warp->has_view |= lanes;
     SB_EACH_LANE (lane, lanes) {
-        SbPast *known = &warp->views[lane].parts[SB_KNOWN];
+        SbPast *known = &warp->views[lane].parts[SB_KNOWN], *finished = &warp->views[lane].parts[SB_FINISHED];
         sb_clock_join(generic(known), *generic(&common));
         add_own_accesses(generic(known), warp, sb_lane_bit(lane), now);
         sb_clock_set(&known->proxies[proxy], *generic(known));
+        sb_clock_join(generic(finished), *generic(&warp->block->view.parts[SB_FINISHED]));
+        sb_clock_set(&finished->proxies[proxy], *generic(finished));
     }
     sb_past_clear(&common);
+}
+
+/* PTX ISA, "membar/fence": the tensormap proxy takes a release fence, and then an acquire fence on the map's address.
+ */
+void sb_hb_acquire_map(SbHbWarp *warp, unsigned lane, uint64_t address)
+{
+    SbHbBlock *block = warp->block;
+    SbPast *known = &warp->views[lane].parts[SB_KNOWN];
+    warp->has_view |= sb_lane_bit(lane);
+    sb_past_join(known, &block->view.parts[SB_KNOWN]);
+    sb_clock_set(&known->proxies[SB_PROXY_TENSOR_MAP], known->proxies[SB_PROXY_MAP_RELEASED]);
+    SbClock *acquired = NULL;
+    sb_clock_set(&acquired, g_hash_table_lookup(block->acquired_maps, GSIZE_TO_POINTER(address)));
+    sb_clock_join(&acquired, known->proxies[SB_PROXY_TENSOR_MAP]);
+    g_hash_table_insert(block->acquired_maps, GSIZE_TO_POINTER(address), acquired);
+}
+
+void sb_hb_fence_mbarrier_inits(SbHbWarp *warp, SbLanes lanes)
+{
+    uint32_t now = tick(warp->block);
+    warp->has_view |= lanes;
+    for (SbMemoryScope scope = 0; scope <= SB_SCOPE_CLUSTER; scope = next_scope(warp->block, scope))
+        SB_EACH_LANE (lane, lanes)
+            raise_lanes(generic(&warp->views[lane].parts[SB_FENCED + scope]), warp, SB_KEY_MBARRIER_INITS,
+                        sb_lane_bit(lane), now);
 }
 
 bool sb_hb_has_fenced(const SbHbWarp *warp, unsigned lane)
@@ -150,24 +177,19 @@ static SbRelease *make_release(const SbHbBlock *block, SbMemoryScope scope, SbFl
     return release;
 }
 
-static SbMemoryScope widest_scope(SbFlag flag)
-{
-    return flag.is_private ? SB_SCOPE_BLOCK : SB_SCOPE_DEVICE;
-}
-
 /* NULL if nothing has been released through it. */
 static SbRelease *find_location(const SbHbBlock *block, SbFlag flag)
 {
-    return block->relation->has_released ? find_release(block, widest_scope(flag), flag) : NULL;
+    return block->relation->has_released ? find_release(block, flag.reach, flag) : NULL;
 }
 
 void sb_hb_strong_read(SbHbWarp *warp, unsigned lane, SbFlag flag, SbOrdering ordering)
 {
     const SbHbBlock *block = warp->block;
     const SbRelease *location = find_location(block, flag);
-    for (SbMemoryScope scope = 0; location && scope <= MIN(ordering.scope, widest_scope(flag));
+    for (SbMemoryScope scope = 0; location && scope <= MIN(ordering.scope, flag.reach);
          scope = next_scope(block, scope)) {
-        const SbRelease *release = scope == widest_scope(flag) ? location : find_release(block, scope, flag);
+        const SbRelease *release = scope == flag.reach ? location : find_release(block, scope, flag);
         if (!release || release->sequence != location->sequence || sb_past_is_empty(&release->past))
             continue;
         warp->has_view |= sb_lane_bit(lane);
@@ -189,7 +211,7 @@ void sb_hb_strong_write(SbHbWarp *warp, unsigned lane, SbFlag flag, SbOrdering o
 {
     SbHbBlock *block = warp->block;
     bool publishes = ordering.releases || sb_hb_has_fenced(warp, lane);
-    SbRelease *location = publishes   ? make_release(block, widest_scope(flag), flag)
+    SbRelease *location = publishes   ? make_release(block, flag.reach, flag)
                           : is_update ? NULL
                                       : find_location(block, flag);
     uint64_t writer = sb_hb_key(block->time.actor, warp->index * SB_WARP_SIZE + lane) + 1;
@@ -202,8 +224,8 @@ void sb_hb_strong_write(SbHbWarp *warp, unsigned lane, SbFlag flag, SbOrdering o
         return;
     location->releaser = ordering.releases ? writer : location->releaser;
     uint32_t now = ordering.releases ? tick(block) : 0;
-    for (SbMemoryScope scope = 0; scope <= MIN(ordering.scope, widest_scope(flag)); scope = next_scope(block, scope)) {
-        SbRelease *release = scope == widest_scope(flag) ? location : make_release(block, scope, flag);
+    for (SbMemoryScope scope = 0; scope <= MIN(ordering.scope, flag.reach); scope = next_scope(block, scope)) {
+        SbRelease *release = scope == flag.reach ? location : make_release(block, scope, flag);
         if (release->sequence != location->sequence)
             sb_past_clear(&release->past);
         release->sequence = location->sequence;
@@ -216,7 +238,7 @@ void sb_hb_strong_write(SbHbWarp *warp, unsigned lane, SbFlag flag, SbOrdering o
 
 void sb_hb_signal_write(SbHbWarp *warp, unsigned lane, SbFlag flag)
 {
-    SbRelease *location = make_release(warp->block, widest_scope(flag), flag);
+    SbRelease *location = make_release(warp->block, flag.reach, flag);
     SbPast past = {{g_steal_pointer(&location->signalled)}};
     add_whole_past(&past, warp, lane, tick(warp->block));
     sb_past_join(&past, &warp->views[lane].parts[SB_SIGNALLED]);
@@ -306,23 +328,34 @@ void sb_hb_sync_warp(SbHbWarp *warp)
     sb_view_clear(&merged);
 }
 
-void sb_hb_arrive(SbHbWarp *warp, SbLanes lanes, SbHbBarrier *barrier, bool is_relaxed)
+/* What another block learns of the lanes from one part of their views and of their block's. */
+static void add_part(SbPast *past, const SbHbWarp *warp, SbLanes lanes, unsigned part)
+{
+    sb_past_join(past, &warp->block->view.parts[part]);
+    SB_EACH_LANE (lane, lanes & warp->has_view)
+        sb_past_join(past, &warp->views[lane].parts[part]);
+}
+
+void sb_hb_arrive(SbHbWarp *warp, SbLanes lanes, SbHbBarrier *barrier, SbOrdering ordering)
 {
     SbHbBlock *block = warp->block;
-    SbPast *known = &barrier->arriving.parts[SB_KNOWN];
+    SbPast *parts = barrier->arriving.parts;
     bool is_remote = barrier->owner != block;
     barrier->scope = is_remote ? SB_SCOPE_CLUSTER : barrier->scope;
-    if (is_relaxed) {
-        SB_EACH_LANE (lane, lanes)
-            add_fenced(known, warp, lane, effective_scope(block, is_remote ? SB_SCOPE_CLUSTER : SB_SCOPE_BLOCK));
-        return;
-    }
-    merge_views(&barrier->arriving, warp, lanes, is_remote ? SB_KNOWN + 1 : SB_VIEW_PARTS);
-    add_own_accesses(generic(known), warp, lanes, tick(block));
-    add_warp_past(known, warp);
-    /* The waiters of its own block know that already. */
-    if (is_remote)
-        add_block_past(known, block);
+    unsigned told = !ordering.releases                                                          ? SB_SIGNALLED
+                    : ordering.only_finishes || (is_remote && ordering.scope == SB_SCOPE_BLOCK) ? SB_FINISHED
+                                                                                                : SB_KNOWN;
+    SB_EACH_LANE (lane, told == SB_KNOWN ? 0 : lanes)
+        add_fenced(&parts[SB_KNOWN], warp, lane, effective_scope(block, is_remote ? SB_SCOPE_CLUSTER : SB_SCOPE_BLOCK));
+    add_own_accesses(generic(&parts[told]), warp, lanes, tick(block));
+    add_warp_past(&parts[told], warp);
+    /* The waiters of its own block know the block's past already. */
+    if (!is_remote && told == SB_KNOWN)
+        return merge_views(&barrier->arriving, warp, lanes, SB_VIEW_PARTS);
+    add_block_past(&parts[told], block);
+    add_part(&parts[told], warp, lanes, SB_KNOWN);
+    add_part(&parts[SB_SIGNALLED], warp, lanes, SB_SIGNALLED);
+    add_part(&parts[ordering.releases ? SB_FINISHED : SB_SIGNALLED], warp, lanes, SB_FINISHED);
 }
 
 void sb_hb_complete(SbHbBarrier *barrier)
@@ -336,7 +369,7 @@ void sb_hb_wait(SbHbWarp *warp, SbLanes lanes, const SbHbBarrier *barrier, bool 
 {
     if (is_relaxed)
         join_lanes(warp, lanes, SB_ACQUIRABLE + barrier->scope, &barrier->completed.parts[SB_KNOWN]);
-    for (unsigned part = 0; !is_relaxed && part < SB_VIEW_PARTS; part++)
+    for (unsigned part = is_relaxed ? SB_SIGNALLED : 0; part < (is_relaxed ? SB_ACQUIRABLE : SB_VIEW_PARTS); part++)
         join_lanes(warp, lanes, part, &barrier->completed.parts[part]);
 }
 
@@ -389,12 +422,36 @@ void sb_hb_signal_copies(SbHbWarp *warp, SbLanes lanes, SbHbBarrier *barrier)
     raise_lanes(generic(&barrier->arriving.parts[SB_KNOWN]), warp, SB_KEY_COPIES, lanes, now);
 }
 
-/* PTX ISA, "Async Proxy": a bulk copy's completion implies a proxy fence, so generic accesses may follow without one.
- */
-void sb_hb_signal_bulk_copies(SbHbBarrier *barrier)
+/* Adds the channel's accesses that precede its `group`; all of them, if it has no groups. PTX ISA, "Async Proxy": their
+ * completion implies a proxy fence, so generic accesses may follow without one. */
+static void add_channel(SbPast *past, SbHbBlock *block, SbChannel channel, unsigned key)
 {
-    SbTimeline *copies = &barrier->bulk_copies;
-    if (copies->now)
-        sb_clock_raise(generic(&barrier->arriving.parts[SB_KNOWN]), sb_hb_key(copies->actor, SB_KEY_WHOLE), 1,
-                       sb_hb_tick(barrier->owner->relation, copies));
+    SbTimeline *time = &sb_hb_channel(block, channel)->time;
+    uint32_t end = channel.group ? sb_hb_channel_epoch(block, channel) : sb_hb_tick(block->relation, time);
+    sb_clock_raise(generic(past), sb_hb_key(time->actor, key), 1, end);
+}
+
+void sb_hb_signal_channel(SbHbBlock *block, SbChannel channel, SbHbBarrier *barrier)
+{
+    add_channel(&barrier->arriving.parts[SB_KNOWN], block, channel, SB_KEY_WHOLE);
+}
+
+void sb_hb_await_channel(SbHbWarp *warp, SbLanes lanes, SbChannel channel)
+{
+    SbPast complete = {0};
+    add_channel(&complete, warp->block, channel, SB_KEY_WHOLE);
+    join_lanes(warp, lanes, SB_KNOWN, &complete);
+    sb_past_clear(&complete);
+}
+
+void sb_hb_announce_issue(SbHbWarp *warp, unsigned lane, SbChannel channel)
+{
+    warp->has_view |= sb_lane_bit(lane);
+    add_channel(&warp->views[lane].parts[SB_KNOWN], warp->block, channel, SB_KEY_ISSUED);
+}
+
+/* PTX ISA, "griddepcontrol". */
+void sb_hb_await_grid(SbHbWarp *warp, SbLanes lanes, const SbHbGrid *prerequisite)
+{
+    join_lanes(warp, lanes, SB_KNOWN, &prerequisite->end);
 }

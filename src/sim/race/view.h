@@ -12,12 +12,13 @@ typedef struct {
     SbClock *proxies[SB_PROXY_COUNT];
 } SbPast;
 
-/* What happens before the thread's next access; what would, if every flag had its release and acquire; what an acquire
- * fence of each scope would add; and what its release fences of each scope have covered, for a later strong write to
- * publish. */
+/* What happens before the thread's next access; what would, if every flag and barrier had its release and acquire; what
+ * is over, though a thread's write among it may not be visible yet (see sb_hb_arrive); what an acquire fence of each
+ * scope would add; and what its release fences of each scope have covered, for a later strong write to publish. */
 enum {
     SB_KNOWN,
     SB_SIGNALLED,
+    SB_FINISHED,
     SB_ACQUIRABLE,
     SB_FENCED = SB_ACQUIRABLE + SB_SCOPE_COUNT,
     SB_VIEW_PARTS = SB_FENCED + SB_SCOPE_COUNT

@@ -144,10 +144,10 @@ static void note_contention(SbInfluence *influence, const SbAccess *access, unsi
 static unsigned arithmetic_number(SbInfluence *influence, const SbAtomicOp *atomic)
 {
     unsigned number = 1;
-    while (number < SB_ARITHMETICS - 1 && influence->arithmetics[number] &&
-           influence->arithmetics[number]->apply != atomic->apply)
+    while (number < SB_ARITHMETICS - 1 && influence->arithmetics[number].apply &&
+           influence->arithmetics[number].apply != atomic->apply)
         number++;
-    influence->arithmetics[number] = atomic;
+    influence->arithmetics[number] = *atomic;
     return number;
 }
 
@@ -169,7 +169,8 @@ static bool contends(SbInfluence *influence, const SbAccess *access, unsigned la
     SbWriter self = {block->number, block->phase, sb_thread_of(access->warp, lane), 0};
     bool contended = last->block == self.block
                          ? last->phase == self.phase && last->thread != self.thread
-                         : access->region->space == SB_SPACE_GLOBAL && last->block >= influence->first_block;
+                         : (access->region->space == SB_SPACE_GLOBAL || access->warp->block->cluster->size > 1) &&
+                               last->block >= influence->first_block;
     if (writes)
         *last = self;
     return contended;
@@ -247,18 +248,19 @@ static void on_write(SbInfluence *influence, const SbAccess *access)
     note_output(influence, access, causes);
 }
 
-static void on_update(SbInfluence *influence, const SbAccess *access)
+/* `operands` are the labels of values that come from memory. */
+static void on_update(SbInfluence *influence, const SbAccess *access, const SbAtomicOp *atomic, SbLabels operands)
 {
     const SbOp *op = access->op;
-    bool rounds = op->atomic->is_float || op->memory.idioms.accumulates;
+    bool rounds = atomic->is_float || op->memory.idioms.accumulates;
     size_t index = label_for(influence, access, rounds ? SB_LABEL_ROUNDING : SB_LABEL_ARRIVAL);
-    SbLabels causes = write_causes(influence, access), found = sb_label_bit(index);
-    unsigned arithmetic = arithmetic_number(influence, op->atomic);
+    SbLabels causes = write_causes(influence, access) | operands, found = sb_label_bit(index);
+    unsigned arithmetic = arithmetic_number(influence, atomic);
     if (!words_of(influence, access->region, false, true))
         return;
     SB_EACH_LANE (lane, access->lanes) {
         SbWriter *last = last_writer(influence, access, lane);
-        bool commutes = op->atomic->commutes && last->arithmetic == arithmetic;
+        bool commutes = atomic->commutes && last->arithmetic == arithmetic;
         bool contended = contends(influence, access, lane, true);
         last->arithmetic = arithmetic;
         if (contended)
@@ -276,7 +278,7 @@ static void on_update(SbInfluence *influence, const SbAccess *access)
 static void on_access(void *state, const SbAccess *access)
 {
     if (access->kind == SB_ACCESS_UPDATE)
-        on_update(state, access);
+        on_update(state, access, access->op->atomic, 0);
     else if (((SbInfluence *)state)->labels->len == 0 && access->op->memory.strength == SB_PLAIN)
         return;
     else if (access->kind == SB_ACCESS_READ)
@@ -287,10 +289,57 @@ static void on_access(void *state, const SbAccess *access)
 
 static void on_transfer(void *state, const SbTransfer *transfer)
 {
-    SbLabels labels = source_labels(state, transfer->warp, transfer->op, sb_lane_bit(transfer->lane));
-    if (transfer->from)
-        labels |= read_labels(state, transfer->from, transfer->from_offset, transfer->size);
-    write_labels(state, transfer->to, transfer->to_offset, transfer->size, labels, false);
+    SbInfluence *influence = state;
+    const SbAtomicOp *reduction = transfer->reduction;
+    if (!reduction && influence->labels->len == 0)
+        return;
+    SbAccess access = {transfer->warp, transfer->op, transfer->to, SB_ACCESS_UPDATE,
+                       .lanes = sb_lane_bit(transfer->lane)};
+    SbLabels causes = write_causes(influence, &access), all = causes;
+    uint64_t step = reduction ? MAX(reduction->size, SB_LABEL_WORD) : SB_LABEL_WORD;
+    for (uint64_t done = 0; done < transfer->size; done += step) {
+        access.size = MIN(step, transfer->size - done);
+        access.offsets[transfer->lane] = transfer->to_offset + done;
+        SbLabels labels =
+            transfer->from ? read_labels(influence, transfer->from, transfer->from_offset + done, access.size) : 0;
+        all |= labels;
+        if (reduction)
+            on_update(influence, &access, reduction, labels);
+        else
+            write_labels(influence, transfer->to, transfer->to_offset + done, access.size, causes | labels, false);
+    }
+    note_output(influence, &access, all);
+}
+
+static SbLabels labels_in(const SbInfluence *influence, const SbSpan *spans, size_t count)
+{
+    SbLabels labels = 0;
+    for (size_t i = 0; influence->labels->len > 0 && i < count; i++)
+        labels |= read_labels(influence, spans[i].region, spans[i].offset, spans[i].size);
+    return labels;
+}
+
+static void on_spans(void *state, const SbSpanAccess *access)
+{
+    SbLanes own = sb_lane_bit(access->lane);
+    if (access->op->kind != SB_OP_TEXTURE)
+        return;
+    if (access->kind == SB_ACCESS_READ)
+        return label_results(state, access->warp, access->op, own, labels_in(state, access->spans, access->count),
+                             true);
+    SbLabels labels = source_labels(state, access->warp, access->op, own) | block_labels(state, access->warp)->control;
+    write_labels(state, access->spans->region, access->spans->offset, access->spans->size, labels,
+                 access->kind == SB_ACCESS_UPDATE);
+}
+
+static void on_product(void *state, const SbProduct *product)
+{
+    SbLabels labels = labels_in(state, product->chunks, product->chunk_count) |
+                      labels_in(state, product->cells_read, product->read_count) |
+                      source_labels(state, product->warp, product->op, SB_ALL_LANES);
+    label_results(state, product->warp, product->op, SB_ALL_LANES, labels, true);
+    for (const SbSpan *span = product->cells_written; span < product->cells_written + product->write_count; span++)
+        write_labels(state, span->region, span->offset, span->size, labels, false);
 }
 
 static void on_sync(void *state, const SbSync *sync)
@@ -318,6 +367,8 @@ static void on_block_start(void *state, SbBlock *block)
     *block_labels(influence, block->warps) = (BlockLabels){.number = ++influence->blocks};
     for (size_t i = 0; i < block->grid->decoded->shared_count; i++)
         reset(influence, &block->shared[i]);
+    if (block->tensor_memory)
+        reset(influence, &block->tensor_memory->region);
     for (SbWarp *warp = block->warps; warp < block->warps + block->warp_count; warp++) {
         reset(influence, &warp->local);
         if (warp->shadows[influence->slot])
@@ -330,7 +381,9 @@ SbChecker sb_influence_checker(SbSimDevice *device, size_t slot)
     static const SbHooks hooks = {.on_synchronize = on_synchronize,
                                   .on_block_start = on_block_start,
                                   .on_access = on_access,
+                                  .on_spans = on_spans,
                                   .on_transfer = on_transfer,
+                                  .on_product = on_product,
                                   .on_sync = on_sync,
                                   .on_operation = on_operation,
                                   .on_exchange = on_exchange};

@@ -39,10 +39,10 @@ typedef struct {
     SbSimDevice *device;
     size_t slot;
     GArray *labels;
-    const SbAtomicOp *arithmetics[SB_ARITHMETICS]; /* the different ones seen, from 1; two that each commute need not
+    SbAtomicOp arithmetics[SB_ARITHMETICS]; /* the different ones seen, from 1; two that each commute need not
                                                       commute together */
-    SbLabels control_dependent;                    /* those that have decided a branch or an address */
-    uint32_t blocks, first_block;                  /* in the run, and the first since the device synchronised */
+    SbLabels control_dependent;             /* those that have decided a branch or an address */
+    uint32_t blocks, first_block;           /* in the run, and the first since the device synchronised */
 } SbInfluence;
 
 static inline SbLabels sb_label_bit(size_t index)

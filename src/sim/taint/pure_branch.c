@@ -26,6 +26,8 @@ static bool is_pure(const SbDecodedKernel *decoded, const SbOp *op, unsigned dep
         return true;
     case SB_OP_LOAD:
         return op->memory.strength == SB_PLAIN;
+    case SB_OP_TEXTURE:
+        return op->destination_count > 0;
     case SB_OP_STORE:
         return op->memory.space == SB_SPACE_LOCAL || op->memory.in_frame;
     case SB_OP_CALL:

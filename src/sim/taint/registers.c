@@ -26,9 +26,14 @@ static unsigned control_sources(const SbOp *op)
     };
     switch (op->kind) {
     case SB_OP_STORE:
-        return ADDRESS;
     case SB_OP_ATOMIC:
-        return op->memory.is_swap ? ADDRESS | EXPECTED : ADDRESS;
+        return ADDRESS | (op->memory.is_swap ? EXPECTED : 0) | (op->memory.is_async ? 1u << (op->source_count - 1) : 0);
+    case SB_OP_TENSOR_MOVE:
+        return ADDRESS;
+    case SB_OP_WGMMA:
+        return (1u << SB_WGMMA_METADATA) - 1;
+    case SB_OP_TEXTURE:
+        return op->destination_count > 0 ? UINT_MAX : (2u << op->texture->coordinate_count) - 1;
     case SB_OP_VOTE:
     case SB_OP_MATCH:
     case SB_OP_REDUX:
@@ -111,12 +116,13 @@ static SbTaint follow_effect(SbUndefined *checker, SbUndefinedRows *rows, SbWarp
     SbLanes free = lanes_free_to_index(rows, op);
     SbTaint index = free ? rows->taints[sb_op_source(op, 0)] : (SbTaint){0};
     index.lanes &= free & lanes;
-    for (unsigned i = 0, controls = control_sources(op); i < op->source_count; i++)
-        if (controls >> i & 1)
+    for (unsigned i = 0, controls = control_sources(op); controls && i < op->source_count; i++, controls >>= 1)
+        if (controls & 1)
             check_use(checker, warp, op, sb_op_source(op, i), lanes & ~free,
                       op->kind == SB_OP_BARRIER ? "a barrier" : "an address");
     /* These may share a register between a source and the result, and set the result later. */
-    bool sets_later = op->kind == SB_OP_ATOMIC || (op->kind == SB_OP_MATRIX && op->matrix->kind == SB_MATRIX_COMPUTE);
+    bool sets_later = op->kind == SB_OP_ATOMIC || op->kind == SB_OP_WGMMA ||
+                      (op->kind == SB_OP_MATRIX && op->matrix->kind == SB_MATRIX_COMPUTE);
     for (unsigned i = 0; !sets_later && i < op->destination_count; i++)
         sb_bits_define(rows, op->rows[i], sb_op_is_wide(op, i), lanes);
     return index;

@@ -2,6 +2,7 @@
 
 #include "sim/taint/registers.h"
 #include "sim/taint/undefined_report.h"
+#include "sim/taint/undefined_spans.h"
 
 /* Turns marks into undefined bits, or back. Returns whether any bit of the result is set. */
 SB_HOT static bool invert(SbValues *values, uint32_t size, uint8_t base)
@@ -32,7 +33,7 @@ static void on_read(SbUndefined *checker, const SbAccess *access)
 {
     const SbUndefinedShadow *shadow = sb_undefined_shadow(checker, access->region, false);
     SbValues bits;
-    SbLanes lanes = shadow && sb_agent_of(access->op) == SB_AGENT_THREAD ? read_bits(access, shadow, &bits) : 0;
+    SbLanes lanes = shadow && access->op->kind != SB_OP_COPY ? read_bits(access, shadow, &bits) : 0;
     if (!lanes)
         return;
     unsigned lane = sb_first_lane(lanes);
@@ -55,13 +56,6 @@ static SbFirstRead *read_of(const SbUndefined *checker, SbTaintOrigin origin)
     return &g_array_index(checker->reads, SbFirstRead, origin);
 }
 
-/* Whoever reads global memory later is out of sight, so a racing value has reached something once it gets there. */
-static void note_escape(SbUndefined *checker, const SbRegion *region, SbTaintOrigin origin)
-{
-    if (region->space == SB_SPACE_GLOBAL)
-        sb_note_racing_use(checker, origin);
-}
-
 static void on_write(SbUndefined *checker, const SbAccess *access)
 {
     const SbUndefinedRows *rows = sb_rows_in_use(checker, access->warp);
@@ -74,7 +68,7 @@ static void on_write(SbUndefined *checker, const SbAccess *access)
     SbLanes in_branch = rows ? rows->in_branch & access->lanes : 0;
     taint = in_branch ? (SbTaint){taint.lanes | in_branch, rows->branch_origin} : taint;
     if (taint.lanes)
-        note_escape(checker, access->region, taint.origin);
+        sb_note_escape(checker, access->region, taint.origin);
     SbUndefinedShadow *shadow = sb_undefined_shadow(checker, access->region, taint.lanes);
     if (!shadow)
         return;
@@ -129,12 +123,12 @@ static void on_update(SbUndefined *checker, const SbAccess *access)
 {
     const SbOp *op = access->op;
     SbUndefinedRows *rows = sb_rows_in_use(checker, access->warp);
-    SbTaint operand = rows ? rows->taints[sb_op_source(op, op->source_count - 1)] : (SbTaint){0};
+    SbTaint operand = rows ? rows->taints[sb_op_source(op, op->memory.is_swap ? 2 : 1)] : (SbTaint){0};
     operand.lanes &= access->lanes;
     if (rows)
         sb_bits_define(rows, op->rows[0], sb_op_is_wide(op, 0), access->lanes);
     if (operand.lanes)
-        note_escape(checker, access->region, operand.origin);
+        sb_note_escape(checker, access->region, operand.origin);
     if (!sb_undefined_shadow(checker, access->region, operand.lanes))
         return;
     for (unsigned turn = 0; turn < SB_WARP_SIZE; turn++)
@@ -150,24 +144,6 @@ static void on_access(void *state, const SbAccess *access)
         on_write(state, access);
     else if (access->kind == SB_ACCESS_UPDATE)
         on_update(state, access);
-}
-
-static void on_transfer(void *state, const SbTransfer *transfer)
-{
-    SbUndefined *checker = state;
-    const SbUndefinedShadow *from = transfer->from ? sb_undefined_shadow(checker, transfer->from, false) : NULL;
-    SbUndefinedShadow *to = sb_undefined_shadow(checker, transfer->to, true);
-    for (uint64_t done = 0, size; to && done < transfer->size; done += size) {
-        uint64_t source = transfer->from_offset + done, target = transfer->to_offset + done;
-        size = MIN(transfer->size - done, SB_ORIGIN_WORD - target % SB_ORIGIN_WORD);
-        bool undefined = from && sb_any_undefined(from, source, size);
-        if (undefined)
-            sb_set_origin(
-                checker, transfer->to, target, size,
-                sb_stored_origin(checker, transfer->warp, transfer->lane, transfer->op, transfer->from, source));
-        for (uint64_t i = 0; i < size; i++)
-            to->marks[target + i] = (undefined ? from->marks[source + i] ^ from->base : 0) ^ to->base;
-    }
 }
 
 static void reset(const SbUndefined *checker, const SbRegion *region)
@@ -201,6 +177,8 @@ static void on_block_start(void *state, SbBlock *block)
     const SbDecodedKernel *decoded = block->grid->decoded;
     for (size_t i = 0; i < decoded->shared_count; i++)
         reset(checker, &block->shared[i]);
+    if (block->tensor_memory)
+        reset(checker, &block->tensor_memory->region);
     for (SbWarp *warp = block->warps; warp < block->warps + block->warp_count; warp++) {
         SbUndefinedRows *rows = sb_rows_in_use(checker, warp);
         reset(checker, &warp->local);
@@ -260,6 +238,13 @@ void sb_undefined_check_output(SbChecker undefined, SbRegion *output)
     sb_report_undefined_output(undefined.state, output, sb_undefined_shadow(undefined.state, output, false));
 }
 
+void sb_undefined_define(SbChecker undefined, SbRegion *region, uint64_t offset, uint64_t size)
+{
+    SbUndefinedShadow *shadow = sb_undefined_shadow(undefined.state, region, false);
+    if (shadow)
+        memset(shadow->marks + offset, shadow->base, size);
+}
+
 void sb_undefined_forget(SbChecker undefined, SbRegion *region)
 {
     SbUndefined *checker = undefined.state;
@@ -276,7 +261,9 @@ SbChecker sb_undefined_checker(SbSimDevice *device, size_t slot)
 {
     static const SbHooks hooks = {.on_block_start = on_block_start,
                                   .on_access = on_access,
-                                  .on_transfer = on_transfer,
+                                  .on_spans = sb_undefined_on_spans,
+                                  .on_transfer = sb_undefined_on_transfer,
+                                  .on_product = sb_undefined_on_product,
                                   .on_call = on_call,
                                   .on_operation = sb_undefined_on_operation,
                                   .on_exchange = sb_undefined_on_exchange,

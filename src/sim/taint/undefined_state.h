@@ -54,6 +54,13 @@ static inline void sb_note_racing_use(SbUndefined *checker, SbTaintOrigin origin
     }
 }
 
+/* Whoever reads global memory later is out of sight, so a racing value has reached something once it gets there. */
+static inline void sb_note_escape(SbUndefined *checker, const SbRegion *region, SbTaintOrigin origin)
+{
+    if (region->space == SB_SPACE_GLOBAL)
+        sb_note_racing_use(checker, origin);
+}
+
 static inline bool sb_any_undefined(const SbUndefinedShadow *shadow, uint64_t offset, uint64_t size)
 {
     uint8_t any = 0;

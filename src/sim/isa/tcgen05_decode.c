@@ -1,5 +1,4 @@
-#include "sim/isa/tcgen05.h"
-
+/* The mnemonics of the tensor core's operations. */
 #include "sim/isa/mnemonic.h"
 #include "sim/isa/tcgen05_parts.h"
 
