@@ -96,8 +96,10 @@ SbSpace sb_ptx_space(const SbPtxInstruction *instruction)
                                         [SB_SPACE_CONST] = ".const",
                                         [SB_SPACE_PARAM] = ".param"};
     for (SbSpace space = SB_SPACE_GLOBAL; space <= SB_SPACE_PARAM; space++)
-        if (SB_PTX_IS(instruction, names[space]))
-            return space;
+        /* tensormap.replace has fields such as .global_address. */
+        for (const char *at = instruction->mnemonic; (at = strstr(at, names[space])); at++)
+            if (strchr(".:", at[strlen(names[space])]))
+                return space;
     return SB_SPACE_GENERIC;
 }
 

@@ -9,7 +9,7 @@ static void the_simulator_gives_the_cases_their_labels(void)
 /* Their labels rest on the PTX manual, and some would hang a GPU. */
 static void the_simulator_follows_the_manual_where_hardware_forgives(void)
 {
-    check_cases("tests/sim/cases", 36, "sim");
+    check_cases("tests/sim/cases", 39, "sim");
 }
 
 int main(int argc, char **argv)

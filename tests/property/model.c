@@ -24,6 +24,7 @@ static void join(Clock *clock, const Clock *other)
 static void join_all(Knowledge *knowledge, const Knowledge *other)
 {
     join(&knowledge->known, &other->known);
+    join(&knowledge->finished, &other->finished);
     for (SbMemoryScope scope = 0; scope < SB_SCOPE_COUNT; scope++) {
         join(&knowledge->acquirable[scope], &other->acquirable[scope]);
         join(&knowledge->fenced[scope], &other->fenced[scope]);
@@ -45,33 +46,37 @@ unsigned model_cluster_of(const Model *model, unsigned block)
     return block - block % model->cluster_sizes[block / BLOCKS_PER_GRID];
 }
 
-bool model_knows(const Model *model, unsigned thread, SbProxy proxy, unsigned access)
+bool model_has(const Accesses *set, unsigned access)
 {
-    return model->threads[thread].knowledge.known.through[proxy].words[access / 64] >> access % 64 & 1;
+    return set->words[access / 64] >> access % 64 & 1;
+}
+
+void model_await_grid(Model *model, unsigned thread, unsigned grid)
+{
+    Accesses before = model->of_grid[grid];
+    for (unsigned other = grid * THREADS_PER_GRID; other < (grid + 1) * THREADS_PER_GRID; other++)
+        unite(&before, generic_past(model, other));
+    for (SbProxy proxy = 0; proxy < SB_PROXY_COUNT; proxy++)
+        unite(&knowledge_of(model, thread)->known.through[proxy], &before);
 }
 
 void model_start_grid(Model *model, unsigned grid, unsigned cluster_size, unsigned predecessors)
 {
-    Accesses before = {0};
-    for (unsigned thread = 0; thread < THREADS; thread++)
-        if (predecessors >> thread / THREADS_PER_GRID & 1) {
-            unite(&before, generic_past(model, thread));
-            unite(&before, &model->of_grid[thread / THREADS_PER_GRID]);
-        }
     for (unsigned thread = grid * THREADS_PER_GRID; thread < (grid + 1) * THREADS_PER_GRID; thread++)
-        for (SbProxy proxy = 0; proxy < SB_PROXY_COUNT; proxy++)
-            knowledge_of(model, thread)->known.through[proxy] = before;
+        for (unsigned other = 0; other < GRIDS; other++)
+            if (predecessors >> other & 1)
+                model_await_grid(model, thread, other);
     model->cluster_sizes[grid] = cluster_size;
 }
 
-unsigned model_access(Model *model, unsigned thread, SbAgent agent, ModelBarrier *barrier)
+unsigned model_access(Model *model, unsigned thread, SbAgent agent, Accesses *group)
 {
     unsigned access = model->access_count++;
     g_assert_cmpuint(access, <, MOST_ACCESSES);
     add(&model->of_grid[thread / THREADS_PER_GRID], access);
     add(agent == SB_AGENT_THREAD ? generic_past(model, thread)
         : agent == SB_AGENT_COPY ? &model->threads[thread].copies
-                                 : &barrier->bulk_copies,
+                                 : group,
         access);
     return access;
 }
@@ -87,7 +92,15 @@ void model_fence(Model *model, unsigned thread, SbMemoryScope scope, bool acquir
 
 void model_proxy_fence(Model *model, unsigned thread, SbProxy proxy)
 {
-    unite(&knowledge_of(model, thread)->known.through[proxy], generic_past(model, thread));
+    Knowledge *own = knowledge_of(model, thread);
+    unite(&own->known.through[proxy], &own->known.through[SB_PROXY_GENERIC]);
+    unite(&own->finished.through[proxy], &own->finished.through[SB_PROXY_GENERIC]);
+}
+
+void model_acquire_map(Model *model, unsigned thread)
+{
+    Clock *known = &knowledge_of(model, thread)->known;
+    unite(&known->through[SB_PROXY_TENSOR_MAP], &known->through[SB_PROXY_MAP_RELEASED]);
 }
 
 static Clock *released_to(Model *model, unsigned thread, unsigned flag, SbMemoryScope scope)
@@ -126,21 +139,25 @@ void model_sync(Model *model, unsigned first, unsigned count)
         *knowledge_of(model, thread) = *knowledge_of(model, first);
 }
 
-void model_arrive(Model *model, unsigned thread, ModelBarrier *barrier, bool is_remote, bool is_relaxed)
+void model_arrive(Model *model, unsigned thread, ModelBarrier *barrier, bool is_remote, ModelArrival arrival)
 {
     const Knowledge *own = knowledge_of(model, thread);
+    Knowledge *arriving = &barrier->arriving;
     barrier->spans_blocks |= is_remote;
-    if (is_relaxed)
-        join(&barrier->arriving.known, &own->fenced[is_remote ? SB_SCOPE_CLUSTER : SB_SCOPE_BLOCK]);
-    else if (is_remote)
-        join(&barrier->arriving.known, &own->known);
-    else
-        join_all(&barrier->arriving, own);
+    if (arrival != ARRIVAL_RELEASES)
+        join(&arriving->known, &own->fenced[is_remote ? SB_SCOPE_CLUSTER : SB_SCOPE_BLOCK]);
+    if (arrival == ARRIVAL_RELAXED)
+        return;
+    join(&arriving->finished, &own->finished);
+    join(arrival == ARRIVAL_FINISHES ? &arriving->finished : &arriving->known, &own->known);
+    if (arrival == ARRIVAL_RELEASES && !is_remote)
+        join_all(arriving, own);
 }
 
 void model_wait(Model *model, unsigned thread, const ModelBarrier *barrier, bool is_relaxed)
 {
     Knowledge *own = knowledge_of(model, thread);
+    join(&own->finished, &barrier->completed.finished);
     if (is_relaxed)
         join(&own->acquirable[barrier->spans_blocks ? SB_SCOPE_CLUSTER : SB_SCOPE_BLOCK], &barrier->completed.known);
     else
@@ -164,4 +181,10 @@ void model_await_copies(Model *model, unsigned thread, unsigned pending)
 void model_signal(ModelBarrier *barrier, const Accesses *copies)
 {
     unite(&barrier->arriving.known.through[SB_PROXY_GENERIC], copies);
+}
+
+void model_await_channel(Model *model, unsigned thread, const ModelChannel *channel, unsigned count)
+{
+    for (unsigned group = 0; group < count; group++)
+        unite(generic_past(model, thread), &channel->groups[group]);
 }

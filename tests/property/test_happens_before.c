@@ -9,7 +9,8 @@ typedef enum { WAITING, RESIDENT, ENDED } Phase;
 
 /* How often an answer was no and yes, to show that the events reach every kind of order. */
 typedef struct {
-    unsigned by_agent[SB_AGENT_BULK_COPY + 1][SB_SCOPE_COUNT][2], across_grids[2], across_proxies[2];
+    unsigned by_agent[SB_AGENT_CHANNEL + 1][SB_SCOPE_COUNT][2], across_grids[2], across_proxies[SB_PROXY_COUNT][2],
+        only_finished;
 } Answers;
 
 typedef struct {
@@ -57,26 +58,56 @@ static void choose_barrier(Execution *run, Actor *actor, bool may_be_remote)
     }
 }
 
+/* A block's first channel has groups, as a warpgroup's has. Its second has none, and completes on mbarriers. */
+static SbChannel grouped(unsigned group)
+{
+    return (SbChannel){SB_CHANNEL_WGMMA, .group = group + 1};
+}
+
+static const SbChannel ungrouped = {.kind = SB_CHANNEL_TENSOR_CORE};
+
 static void make_access(Execution *run, Actor *actor)
 {
     if (run->model.access_count == MOST_ACCESSES)
         return;
-    SbAgent agent = below(run, SB_AGENT_BULK_COPY + 1);
-    unsigned lane = below(run, LANES_PER_WARP);
+    SbAgent agent = below(run, SB_AGENT_CHANNEL + 1);
+    unsigned lane = below(run, LANES_PER_WARP), index = below(run, CHANNELS);
     SbHbBlock *block = actor->warp->block;
-    choose_own_barrier(run, actor, actor->block);
-    unsigned access = model_access(&run->model, actor->first_thread + lane, agent, actor->model_barrier);
+    ModelChannel *channel = &run->model.channels[actor->block][index];
+    unsigned group = index == 0 ? channel->awaited + below(run, 3) : 0;
+    unsigned access = model_access(&run->model, actor->first_thread + lane, agent, &channel->groups[group]);
     run->blocks_of[access] = actor->block;
-    run->stamps[access] =
-        (SbStamp){.epoch = agent == SB_AGENT_BULK_COPY ? sb_hb_bulk_epoch(block, actor->barrier) : block->time.now,
-                  .thread = actor->warp->index * SB_WARP_SIZE + lane,
-                  .agent = agent};
+    run->stamps[access] = (SbStamp){.epoch = agent == SB_AGENT_CHANNEL
+                                                 ? sb_hb_channel_epoch(block, index == 0 ? grouped(group) : ungrouped)
+                                                 : block->time.now,
+                                    .thread = actor->warp->index * SB_WARP_SIZE + lane,
+                                    .agent = agent};
+}
+
+static void await_channel(Execution *run, Actor *actor)
+{
+    unsigned index = below(run, CHANNELS);
+    ModelChannel *channel = &run->model.channels[actor->block][index];
+    unsigned count = index == 0 ? channel->awaited - MIN(channel->awaited, 1) + below(run, 3) : 1;
+    channel->awaited = MAX(channel->awaited, count);
+    sb_hb_await_channel(actor->warp, actor->lanes, index == 0 ? grouped(count) : ungrouped);
+    SB_EACH_LANE (lane, actor->lanes)
+        model_await_channel(&run->model, actor->first_thread + lane, channel, count);
+}
+
+static void await_grid(Execution *run, Actor *actor)
+{
+    if (run->grid_phases[0] != ENDED || below(run, 4) > 0)
+        return;
+    sb_hb_await_grid(actor->warp, actor->lanes, run->grids[0]);
+    SB_EACH_LANE (lane, actor->lanes)
+        model_await_grid(&run->model, actor->first_thread + lane, 0);
 }
 
 static void fence(Execution *run, Actor *actor)
 {
     unsigned directions = 1 + below(run, 3);
-    SbOrdering ordering = {below(run, SB_SCOPE_COUNT), directions & 1, directions & 2};
+    SbOrdering ordering = {below(run, SB_SCOPE_COUNT), directions & 1, .releases = directions & 2};
     sb_hb_fence(actor->warp, actor->lanes, ordering);
     SB_EACH_LANE (lane, actor->lanes)
         model_fence(&run->model, actor->first_thread + lane, ordering.scope, ordering.acquires, ordering.releases);
@@ -84,10 +115,17 @@ static void fence(Execution *run, Actor *actor)
 
 static void proxy_fence(Execution *run, Actor *actor)
 {
-    SbProxy proxy = below(run, 2) ? SB_PROXY_ASYNC_GLOBAL : SB_PROXY_ASYNC_SHARED;
-    sb_hb_proxy_fence(actor->warp, actor->lanes, proxy);
-    SB_EACH_LANE (lane, actor->lanes)
-        model_proxy_fence(&run->model, actor->first_thread + lane, proxy);
+    SbProxy proxy = 1 + below(run, SB_PROXY_COUNT - 1);
+    if (proxy != SB_PROXY_TENSOR_MAP)
+        sb_hb_proxy_fence(actor->warp, actor->lanes, proxy);
+    SB_EACH_LANE (lane, actor->lanes) {
+        if (proxy != SB_PROXY_TENSOR_MAP) {
+            model_proxy_fence(&run->model, actor->first_thread + lane, proxy);
+        } else {
+            sb_hb_acquire_map(actor->warp, lane, 0);
+            model_acquire_map(&run->model, actor->first_thread + lane);
+        }
+    }
 }
 
 static void use_flag(Execution *run, Actor *actor)
@@ -97,12 +135,12 @@ static void use_flag(Execution *run, Actor *actor)
     ordering.acquires = below(run, 2);
     ordering.releases = below(run, 2);
     if (directions & 1) {
-        sb_hb_strong_read(actor->warp, lane, (SbFlag){flag, false}, ordering);
+        sb_hb_strong_read(actor->warp, lane, (SbFlag){flag, SB_SCOPE_DEVICE}, ordering);
         model_read_flag(&run->model, actor->first_thread + lane, flag, ordering.scope, ordering.acquires);
     }
     if (directions & 2) {
         bool is_update = below(run, 4) > 0;
-        sb_hb_strong_write(actor->warp, lane, (SbFlag){flag, false}, ordering, is_update);
+        sb_hb_strong_write(actor->warp, lane, (SbFlag){flag, SB_SCOPE_DEVICE}, ordering, is_update);
         model_write_flag(&run->model, actor->first_thread + lane, flag, ordering.scope, ordering.releases, is_update);
     }
 }
@@ -128,12 +166,18 @@ static void maybe_complete(Execution *run, const Actor *actor)
 
 static void arrive(Execution *run, Actor *actor)
 {
-    bool is_relaxed = below(run, 4) == 0;
+    SbOrdering ordering = {.scope = below(run, 3) > 0 ? SB_SCOPE_CLUSTER : SB_SCOPE_BLOCK};
+    ordering.releases = below(run, 4) > 0;
+    ordering.only_finishes = below(run, 8) == 0;
     choose_barrier(run, actor, true);
-    sb_hb_arrive(actor->warp, actor->lanes, actor->barrier, is_relaxed);
+    bool is_remote = actor->barrier->owner != actor->warp->block;
+    bool finishes = ordering.only_finishes || (is_remote && ordering.scope == SB_SCOPE_BLOCK);
+    sb_hb_arrive(actor->warp, actor->lanes, actor->barrier, ordering);
     SB_EACH_LANE (lane, actor->lanes)
-        model_arrive(&run->model, actor->first_thread + lane, actor->model_barrier,
-                     actor->barrier->owner != actor->warp->block, is_relaxed);
+        model_arrive(&run->model, actor->first_thread + lane, actor->model_barrier, is_remote,
+                     !ordering.releases ? ARRIVAL_RELAXED
+                     : finishes         ? ARRIVAL_FINISHES
+                                        : ARRIVAL_RELEASES);
     maybe_complete(run, actor);
 }
 
@@ -146,7 +190,7 @@ static void await_barrier(Execution *run, Actor *actor)
         model_wait(&run->model, actor->first_thread + lane, actor->model_barrier, is_relaxed);
     if (below(run, 8) == 0) {
         sb_hb_reset(actor->barrier);
-        *actor->model_barrier = (ModelBarrier){.bulk_copies = actor->model_barrier->bulk_copies};
+        *actor->model_barrier = (ModelBarrier){0};
     }
 }
 
@@ -167,11 +211,12 @@ static void await_copies(Execution *run, Actor *actor)
 
 static void signal_copies(Execution *run, Actor *actor)
 {
-    choose_own_barrier(run, actor, actor->block);
     if (below(run, 2)) {
-        sb_hb_signal_bulk_copies(actor->barrier);
-        model_signal(actor->model_barrier, &actor->model_barrier->bulk_copies);
+        choose_barrier(run, actor, true);
+        sb_hb_signal_channel(actor->warp->block, ungrouped, actor->barrier);
+        model_signal(actor->model_barrier, &run->model.channels[actor->block][1].groups[0]);
     } else {
+        choose_own_barrier(run, actor, actor->block);
         sb_hb_signal_copies(actor->warp, actor->lanes, actor->barrier);
         SB_EACH_LANE (lane, actor->lanes)
             model_signal(actor->model_barrier, &run->model.threads[actor->first_thread + lane].copies);
@@ -185,20 +230,25 @@ static void compare(Execution *run, unsigned block, unsigned within, unsigned ac
     unsigned thread = block * THREADS_PER_BLOCK + within, lane = within % LANES_PER_WARP,
              other = run->blocks_of[access];
     SbStamp stamp = run->stamps[access];
-    bool ordered = model_knows(&run->model, thread, SB_PROXY_GENERIC, access);
+    const Knowledge *own = &run->model.threads[thread].knowledge;
+    bool ordered = model_has(&own->known.through[SB_PROXY_GENERIC], access);
+    bool finished = model_has(&own->finished.through[SB_PROXY_GENERIC], access);
     SbMemoryScope scope = other == block ? SB_SCOPE_BLOCK
                           : model_cluster_of(&run->model, other) == model_cluster_of(&run->model, block)
                               ? SB_SCOPE_CLUSTER
                               : SB_SCOPE_DEVICE;
-    bool agree = sb_hb_common_scope(warp->block, stamp) == scope;
+    bool agree = sb_hb_common_scope(warp->block, stamp) == scope &&
+                 sb_hb_view_covers(warp, lane, SB_FINISHED, stamp) == finished;
+    run->answers->only_finished += finished && !ordered;
     for (int is_private = 0; is_private <= (other == block); is_private++) {
         SbHbQuery query = sb_hb_query(warp, is_private);
         agree &= sb_happens_before(&query, warp->index * SB_WARP_SIZE + lane, stamp) == ordered;
     }
     for (SbProxy proxy = SB_PROXY_GENERIC + 1; proxy < SB_PROXY_COUNT; proxy++) {
-        bool crosses = model_knows(&run->model, thread, proxy, access);
+        bool crosses =
+            model_has(&own->known.through[proxy], access) || model_has(&own->finished.through[proxy], access);
         agree &= sb_hb_crosses_proxy(warp, lane, proxy, stamp) == crosses;
-        run->answers->across_proxies[crosses] += ordered;
+        run->answers->across_proxies[proxy][crosses] += ordered;
     }
     if (!agree)
         g_error("seed %u: the two disagree on access %u, by agent %u of block %u, for thread %u of block %u", run->seed,
@@ -236,7 +286,7 @@ static void end_grid(Execution *run, unsigned grid)
         run->block_phases[block] = ENDED;
     }
     if (run->grid_phases[grid] == RESIDENT) {
-        sb_hb_grid_end(run->grids[grid]);
+        sb_hb_grid_end(run->grids[grid], NULL);
         run->grid_phases[grid] = ENDED;
     }
 }
@@ -244,8 +294,8 @@ static void end_grid(Execution *run, unsigned grid)
 static void step(Execution *run, unsigned grid)
 {
     static void (*const events[])(Execution *, Actor *) = {
-        make_access, make_access, make_access,   fence,         proxy_fence,  use_flag,     use_flag,
-        sync_all,    arrive,      await_barrier, commit_copies, await_copies, signal_copies};
+        make_access, make_access,   make_access,   fence,        proxy_fence,   use_flag,      use_flag,  sync_all,
+        arrive,      await_barrier, commit_copies, await_copies, signal_copies, await_channel, await_grid};
     unsigned block = grid * BLOCKS_PER_GRID + below(run, BLOCKS_PER_GRID), warp = below(run, WARPS_PER_BLOCK);
     if (run->block_phases[block] == WAITING)
         start_block(run, block);
@@ -286,8 +336,10 @@ static void the_relation_agrees_with_full_vector_clocks(void)
         execute(run);
     }
     for (int answer = 0; answer < 2; answer++) {
-        g_assert_true(answers.across_grids[answer] > 0 && answers.across_proxies[answer] > 0);
-        for (SbAgent agent = 0; agent <= SB_AGENT_BULK_COPY; agent++)
+        g_assert_true(answers.across_grids[answer] > 0 && answers.only_finished > 0);
+        for (SbProxy proxy = SB_PROXY_GENERIC + 1; proxy < SB_PROXY_COUNT; proxy++)
+            g_assert_cmpuint(answers.across_proxies[proxy][answer], >, 0);
+        for (SbAgent agent = 0; agent <= SB_AGENT_CHANNEL; agent++)
             for (SbMemoryScope scope = 0; scope < SB_SCOPE_COUNT; scope++)
                 g_assert_cmpuint(answers.by_agent[agent][scope][answer], >, 0);
     }

@@ -157,9 +157,9 @@ static void a_budgeted_check_blames_nothing_on_skipped_blocks(void)
 static void a_budgeted_check_names_what_it_lacks(void)
 {
     g_autoptr(Trial) trial = trial_new();
-    SbSimReport texture = check_within(trial, "launch: [{kernel: samples_a_texture, grid: 1, args: *data}]", 100);
-    g_assert_true(texture.coverage == SB_COVERAGE_UNSUPPORTED && texture.findings.count == 0);
-    assert_contains(texture.detail, "tex.1d.v4.s32.s32 at backend.cu:");
+    SbSimReport report = check_within(trial, "launch: [{kernel: discards_a_line, grid: 1, args: *data}]", 100);
+    g_assert_true(report.coverage == SB_COVERAGE_UNSUPPORTED && report.findings.count == 0);
+    assert_contains(report.detail, "discard.global.L2 at backend.cu:");
 }
 
 static void estimate_extrapolates_from_a_sample(void)

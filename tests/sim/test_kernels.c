@@ -4,7 +4,8 @@
  * must name a line that ends in `// here`, and no finding may have another cause unless the expectation has a `+`.
  * Text after a colon must occur in the findings. Kernels check their own results with assert.
  *
- * SAMEBITS_TEST_SETTINGS adds a line to each experiment, such as `seed: 7` or `archs: [sm_80]`. */
+ * A line such as `// Settings: archs: [sm_90a]` is added to each experiment of its file. SAMEBITS_TEST_SETTINGS takes
+ * its place, as in `seed: 7`. */
 #include "experiment/compile/compile.h"
 #include "sim/simulate.h"
 
@@ -33,6 +34,8 @@ typedef struct {
     const char *cause, *text;
     bool others_allowed;
 } Case;
+
+static const char settings_mark[] = "// Settings: ";
 
 /* These run with -G too, where each atomic or shuffle is a call and an idiom is spread over several functions. */
 static const char *const unoptimised[] = {"maximum_by_swap",           "hash_table",
@@ -111,6 +114,9 @@ static void add_cases(SbPool *pool, const char *folder, const char *file)
     Batch *plain = SB_NEW(pool, Batch, 2), *debug = plain + 1;
     *plain = *debug = (Batch){pool, sb_pool_strdup(pool, file), .settings = "", .lines = lines};
     debug->settings = "options: [-G]";
+    for (char **line = lines; *line; line++)
+        if (g_str_has_prefix(*line, settings_mark))
+            plain->settings = *line + strlen(settings_mark);
     g_autoptr(GRegex) pattern =
         g_regex_new("^CASE\\((\\w+), \"([a-z-]+)(\\+?):? ?(.*?)\", \"(.*?)\"\\)", G_REGEX_MULTILINE, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;

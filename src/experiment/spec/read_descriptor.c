@@ -121,7 +121,9 @@ static bool read_edges(const SbReader *reader, const SbNode *node, SbTextureSpec
                        count, spec->shape.count);
     for (size_t axis = 0; axis < G_N_ELEMENTS(spec->edges); axis++) {
         int choice = SB_EDGE_CLAMP;
-        if (node && !sb_read_choice(reader, sb_item(node, MIN(axis, count - 1)), "address modes", edges, &choice))
+        /* A GPU filters a 1D image along y too, so a border there would show in every value. */
+        bool is_given = node && axis < spec->shape.count;
+        if (is_given && !sb_read_choice(reader, sb_item(node, MIN(axis, count - 1)), "address modes", edges, &choice))
             return false;
         spec->edges[axis] = (SbTextureEdge)choice;
     }

@@ -31,9 +31,9 @@ KERNEL(adds)
     atomicAdd(sum, x[I % 1000]);
 }
 
-KERNEL(samples_a_texture)
+KERNEL(discards_a_line)
 {
-    out[0] = tex1Dfetch<int>(in[0], 0);
+    asm volatile("discard.global.L2 [%0], 128;" ::"l"(raw));
 }
 
 // Far too long to finish, even for one block.

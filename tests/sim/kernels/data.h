@@ -14,3 +14,4 @@
 #define B blockIdx.x
 #define I (blockIdx.x * blockDim.x + threadIdx.x)
 #define ALL 0xffffffffu
+#define SHARED(pointer) ((unsigned)__cvta_generic_to_shared(pointer))

@@ -178,14 +178,20 @@ CASE(endless_recursion, "illegal-access: stack overflows", "grid: 1, block: 1")
     out[0] = Local::descend(zero);
 }
 
-CASE(texture_is_named, "unsupported: tex.1d", "grid: 1, block: 1")
+CASE(a_missing_instruction_is_named, "unsupported: discard.global.L2", "grid: 1, block: 1")
+{
+    asm volatile("discard.global.L2 [%0], 128;" ::"l"(raw)); // here
+}
+
+CASE(a_handle_of_no_texture, "illegal-access: no texture", "grid: 1, block: 1")
 {
     out[0] = tex1Dfetch<int>(in[0], 0); // here
 }
 
 CASE(unsupported_code_that_is_not_reached, "clean", "grid: 1, block: 1")
 {
-    out[0] = zero[0] ? tex1Dfetch<int>(in[0], 0) : 1;
+    if (zero[0])
+        asm volatile("discard.global.L2 [%0], 128;" ::"l"(raw));
 }
 
 CASE(flag_that_nobody_sets, "deadlock: can never finish", "grid: 3, block: 64")

@@ -3,7 +3,6 @@
 
 #include "data.h"
 
-#define SHARED(pointer) ((unsigned)__cvta_generic_to_shared(pointer))
 #define VOLATILE(word) (*(volatile int *)&(word))
 
 template <bool returns_slot> __device__ void named_barriers(const int *in, int *out)

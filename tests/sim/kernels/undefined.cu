@@ -5,7 +5,6 @@
 
 #include "data.h"
 
-#define SHARED(pointer) ((unsigned)__cvta_generic_to_shared(pointer))
 
 CASE(a_lane_outside_its_own_mask, "barrier-divergence+: leaves the lane itself out", "grid: 1, block: 32")
 {
