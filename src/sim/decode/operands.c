@@ -321,7 +321,8 @@ SbDraft sb_draft(const SbDecoder *decoder, SbOpKind kind)
 static bool add_row(SbDecoder *decoder, SbDraft *draft, SbRow row)
 {
     unsigned index = draft->op.destination_count + draft->op.source_count;
-    bool wide = sb_decoder_virtual(decoder, row)->wide;
+    /* Zeros read the same at either width. */
+    bool wide = sb_decoder_virtual(decoder, row)->wide && (row != SB_ZERO_ROW || index < SB_MOST_WIDE_OPERANDS);
     if (index >= (wide ? SB_MOST_WIDE_OPERANDS : SB_MOST_OPERANDS) ||
         MAX(draft->op.destination_count, draft->op.source_count) == UINT8_MAX) {
         decoder->failed = true;

@@ -108,8 +108,8 @@ static void decode_core(SbDecoder *decoder)
 static void decode_commit(SbDecoder *decoder)
 {
     SbDraft draft = sb_draft(decoder, SB_OP_TENSOR_COMMIT);
-    draft.op.memory = (SbMemoryUse){sb_ptx_space(decoder->instruction), .scope = SB_SCOPE_CLUSTER, .releases = true};
-    sb_draft_source(decoder, &draft, sb_decoder_pointer(decoder, 0, draft.op.memory.space));
+    draft.op.memory = (SbMemoryUse){SB_SPACE_SHARED, .scope = SB_SCOPE_CLUSTER, .releases = true};
+    sb_draft_source(decoder, &draft, sb_decoder_pointer(decoder, 0, sb_ptx_space(decoder->instruction)));
     if (sb_decoder_has(decoder, "multicast"))
         sb_draft_operand(decoder, &draft, 1, SB_WORD);
     sb_decoder_emit(decoder, &draft);

@@ -124,10 +124,10 @@ void sb_tensor_core(SbWarp *warp, const SbOp *op, unsigned lane)
     run_plan(warp, op, lane, work);
 }
 
-/* PTX ISA, "tcgen05.commit". */
+/* PTX ISA, "tcgen05.commit". Only the low half of a generic address counts, and Triton gives no more. */
 void sb_tensor_commit(SbWarp *warp, const SbOp *op, unsigned lane)
 {
-    uint64_t address = sb_lane_source(warp, op, 0, lane);
+    uint32_t address = sb_lane_source(warp, op, 0, lane);
     bool multicasts = op->source_count > 1;
     uint32_t ranks = multicasts ? (uint16_t)sb_lane_source(warp, op, 1, lane) : 1;
     SB_EACH_LANE (rank, ranks) {

@@ -127,6 +127,19 @@ static bool knows_of_neighbour(const SbRaceCheck *check, SbStamp stamp)
     return false;
 }
 
+/* Whether the access would be ordered if another lane of its warp had made it. */
+static bool knows_of_other_lane(const SbRaceCheck *check, SbStamp stamp)
+{
+    SbStamp other = stamp;
+    for (unsigned lane = 0; stamp.agent == SB_AGENT_THREAD && lane < SB_WARP_SIZE; lane++) {
+        other.thread = stamp.thread - stamp.thread % SB_WARP_SIZE + lane;
+        if (other.thread != stamp.thread &&
+            (sb_hb_view_covers(check->query.warp, check->lane, SB_KNOWN, other) || sb_is_finished(check, other)))
+            return true;
+    }
+    return false;
+}
+
 /* Where the kernel waits for a flag in global memory, if it also has a fence or an acquire; else NULL. */
 static const SbPlace *fenced_wait(const SbDecodedKernel *decoded)
 {
@@ -248,6 +261,10 @@ SbAdvice sb_advise(const SbRaceCheck *check, SbStamp earlier, SbConflict conflic
         check->access->op->memory.strength == SB_ATOMIC)
         return (SbAdvice){"an atomic at block scope is not atomic for a thread of another block",
                           "widen the scope to the device: atomicAdd, not atomicAdd_block"};
+    if (check->access->region->block && !sb_in_same_warp(check, earlier) && knows_of_other_lane(check, earlier))
+        return (SbAdvice){
+            "another lane of the first thread's warp signals that it is done, without waiting for that thread",
+            "put __syncwarp() between the first access and the arrival, or let every thread arrive"};
     if (scope == SB_SCOPE_CLUSTER && (check->access->region->block || !sb_block_races(check)->last_flag))
         return advise_within_cluster(check, earlier);
     SbMemoryScope acquire = sb_missing_acquire(check, earlier);

@@ -36,9 +36,11 @@ static SbConflict classify(const SbRaceCheck *check, SbStamp earlier)
     /* CUDA C++ Programming Guide, "Read/Write Coherency". */
     case SB_PROXY_TEXTURE:
         return first->grid == check->access->warp->grid ? SB_CONFLICT_STALE_TEXTURE : SB_CONFLICT_FINE;
+    /* The manual orders the address that tcgen05.alloc writes before any later access. */
     default:
-        return first->proxy == SB_PROXY_GENERIC && !crosses(check, earlier) ? SB_CONFLICT_NO_PROXY_FENCE
-                                                                            : SB_CONFLICT_FINE;
+        return first->proxy == SB_PROXY_GENERIC && first->op->kind != SB_OP_TENSOR_ALLOCATE && !crosses(check, earlier)
+                   ? SB_CONFLICT_NO_PROXY_FENCE
+                   : SB_CONFLICT_FINE;
     }
 }
 

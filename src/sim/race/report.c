@@ -41,6 +41,13 @@ static bool reads(const SbAccessSite *site)
     return site->kind == SB_ACCESS_READ || site->kind == SB_ACCESS_UPDATE;
 }
 
+static const char *headline(SbConflict conflict)
+{
+    return conflict == SB_CONFLICT_NO_PROXY_FENCE || conflict == SB_CONFLICT_NO_MAP_FENCE ? "no proxy fence between"
+           : conflict == SB_CONFLICT_NO_TCGEN05_FENCE                                     ? "no tcgen05.fence between"
+                                                                                          : "unordered";
+}
+
 static SbFinding describe(const SbRaceCheck *check, SbStamp earlier, SbConflict conflict, SbAdvice advice)
 {
     SbSimDevice *device = check->races->device;
@@ -57,7 +64,8 @@ static SbFinding describe(const SbRaceCheck *check, SbStamp earlier, SbConflict 
         .sites = sites,
         .site_count = 2,
         .subject = sb_region_name(device, access->region),
-        .message = sb_pool_printf(pool, "unordered %s and %s of %s, in %s memory", action_of(first), action_of(second),
+        .message = sb_pool_printf(pool, "%s %s and %s of %s, in %s memory", headline(conflict), action_of(first),
+                                  action_of(second),
                                   sb_element_name(device, access->region, (int64_t)sb_checked_offset(check)),
                                   access->region->space == SB_SPACE_SHARED ? "shared"
                                   : access->region->block                  ? "tensor"

@@ -82,6 +82,34 @@ CASE(a_bulk_load_of_unfenced_writes, "data-race: fence.proxy.async", "grid: 1, b
 CASE(too_few_bytes_are_expected, "data-race+", "grid: 1, block: 64") { load_what_was_written<128, true>(raw, out); }
 CASE(too_many_bytes_are_expected, "deadlock", "grid: 1, block: 64") { load_what_was_written<512, true>(raw, out); }
 
+template <bool gathers_lanes> __device__ void one_lane_releases_the_stage(const int *in, int *out)
+{
+    __shared__ __align__(16) int stage[32];
+    __shared__ uint64_t full, empty;
+    if (T == 0) {
+        INIT(full, 1);
+        INIT(empty, 1);
+    }
+    __syncthreads();
+    for (int step = 0; step < 2; step++)
+        if (T < 32) {
+            AWAIT(full, step);
+            out[T] += stage[T]; // here
+            PROXY_FENCE();
+            if (gathers_lanes)
+                __syncwarp();
+            if (T == 0)
+                ARRIVE(empty);
+        } else {
+            EXPECT(full, sizeof stage);
+            BULK_LOAD(stage, in + 32 * step, sizeof stage, full);
+            AWAIT(empty, step);
+        }
+}
+
+CASE(a_warp_that_releases_as_one, "clean", "grid: 1, block: 33") { one_lane_releases_the_stage<true>(in, out); }
+CASE(a_lane_that_releases_for_its_warp, "data-race+: put __syncwarp()", "grid: 1, block: 33") { one_lane_releases_the_stage<false>(in, out); }
+
 CASE(undefined_bytes_travel_with_a_bulk_copy, "uninitialized-read", "grid: 1, block: 32")
 {
     __shared__ __align__(16) int tile[32];

@@ -138,6 +138,25 @@ CASE(half_a_warpgroup, "barrier-divergence+: four warps", "grid: 1, block: 64")
     WGMMA_WAIT(d, 0);
 }
 
+// The widest form has more operands than any other instruction.
+CASE(a_product_of_256_columns, "clean", "grid: 1, block: 128")
+{
+    __shared__ __align__(128) half ones[256 * 16];
+    for (int i = T; i < 256 * 16; i += 128)
+        ones[i] = 1;
+    PROXY_FENCE();
+    __syncthreads();
+#define EIGHT(n) "d" n "0, d" n "1, d" n "2, d" n "3, d" n "4, d" n "5, d" n "6, d" n "7"
+#define SIXTY_FOUR(n) \
+    EIGHT(n "0") ", " EIGHT(n "1") ", " EIGHT(n "2") ", " EIGHT(n "3") ", " EIGHT(n "4") ", " EIGHT(n "5") ", " EIGHT(n "6") ", " EIGHT(n "7")
+    float last;
+    asm volatile("{ .reg .f32 d<300>; wgmma.fence.sync.aligned;\n"
+                 "wgmma.mma_async.sync.aligned.m64n256k16.f32.f16.f16 {" SIXTY_FOUR("1") ", " SIXTY_FOUR("2") "}, %1, %1, 0, 1, 1, 0, 0;\n"
+                 "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0; mov.f32 %0, d277; }"
+                 : "=f"(last) : "l"(descriptor(ones)) : "memory");
+    assert(last == 16);
+}
+
 template <int given_up_to> __device__ void trade_registers(int *out)
 {
     if (T < 128)
