@@ -76,11 +76,25 @@ const char *const *sb_no_output_warnings(SbPool *pool, const SbResult *result)
     return sentences;
 }
 
+/* No such GPU has been at hand to compare the simulator with. */
+static bool simulates_blackwell(const SbVariantResult *variant)
+{
+    bool is_simulated = g_strcmp0(variant->backend, "sim") == 0 || variant->checks.races == SB_CHECK_DONE ||
+                        variant->checks.races == SB_CHECK_REDUCED;
+    for (const SbCellResult *cell = variant->cells; is_simulated && cell < variant->cells + variant->cell_count; cell++)
+        if (!cell->skipped && cell->arch && g_regex_match_simple("^sm_\\d{3}", cell->arch, 0, 0))
+            return true;
+    return false;
+}
+
 static void gather(Limits *limits, const SbVariantResult *variant)
 {
     SbPool *pool = limits->pool;
     const SbChecks *checks = &variant->checks;
     state_check(limits, variant, "Race check", checks->races, checks->races_detail);
+    if (simulates_blackwell(variant))
+        state(limits, variant,
+              "The simulation of what sm_100 adds rests on the PTX manual alone, and has not been compared with a GPU");
     if (variant->verdict == SB_VERDICT_ERROR)
         return;
     const char *missed = sb_missed_lines_text(pool, variant);

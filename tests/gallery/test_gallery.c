@@ -20,6 +20,8 @@ static const struct {
     {"sum", "shuffle", "within-tolerance", "block-size"},
     {"sum", "compensated", "within-tolerance", "block-size"},
     {"sum", "order_independent", "bitwise-reproducible", NULL},
+    {"tma_pipeline", "broken", "racy", "data-race"},
+    {"tma_pipeline", "repaired", "bitwise-reproducible", NULL},
     {"vector_add", "default", "bitwise-reproducible", NULL},
     {"work_queue", "atomic", "within-tolerance", "atomic-order"},
     {"work_queue", "prefix_sum", "bitwise-reproducible", NULL},

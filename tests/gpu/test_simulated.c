@@ -1,4 +1,5 @@
-/* samebits' own device code, on the simulator: so that CI checks its results, and that it is free of races. */
+/* What the tests run on a GPU, on the simulator: so that CI checks its results, and that samebits' own device code is
+ * free of races. */
 #include "gpu/backend/hashes.h"
 #include "gpu/samples.h"
 #include "support/command.h"
@@ -65,11 +66,30 @@ static void own_code_loads_on_the_oldest_driver(void)
     }
 }
 
+/* The experiments that test_features.c runs on a GPU. */
+static void assert_simulated_as_named(const char *name, size_t count)
+{
+    g_autofree char *relative = g_strconcat("tests/gpu/", name, NULL), *path = source_path(relative);
+    g_autoptr(Command) run = command_run("run", path, "--backend=sim", "--runs=2", NULL);
+    assert_status(run, 1);
+    g_assert_cmpuint(run->result->kernel_count, ==, count);
+    for (const SbVariantResult *variant = run->result->kernels; variant < run->result->kernels + count; variant++)
+        g_assert_cmpstr(sb_verdict_names[variant->verdict], ==,
+                        g_str_has_prefix(variant->name, "broken_") ? "racy" : "bitwise-reproducible");
+}
+
+static void the_simulator_takes_what_a_gpu_takes(void)
+{
+    assert_simulated_as_named("hopper.yaml", 9);
+    assert_simulated_as_named("images.yaml", 17);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     ADD_TEST(the_digest_equals_libxxhash);
     ADD_TEST(the_device_tallies_like_the_host);
+    ADD_TEST(the_simulator_takes_what_a_gpu_takes);
     ADD_TEST(own_code_loads_on_the_oldest_driver);
     return g_test_run();
 }
