@@ -50,7 +50,7 @@ static void an_unknown_form_is_refused_rather_than_guessed(void)
         g_assert_false(sb_form_decode(mnemonics[i], 2, &form));
     g_assert_false(sb_form_decode("add.f32", 3, &form));
     SbIsaUnit unit;
-    g_assert_false(sb_opcode_unit("wgmma.fence.sync.aligned", &unit));
+    g_assert_false(sb_opcode_unit("multimem.st.global.f32", &unit));
     SbAtomicOp atomic;
     g_assert_false(sb_atomic_decode("atom.global.cas.b128", true, &atomic));
     SbMatrixOp matrix;

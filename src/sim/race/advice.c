@@ -261,7 +261,8 @@ SbAdvice sb_advise(const SbRaceCheck *check, SbStamp earlier, SbConflict conflic
         check->access->op->memory.strength == SB_ATOMIC)
         return (SbAdvice){"an atomic at block scope is not atomic for a thread of another block",
                           "widen the scope to the device: atomicAdd, not atomicAdd_block"};
-    if (check->access->region->block && !sb_in_same_warp(check, earlier) && knows_of_other_lane(check, earlier))
+    if (check->access->region->block && !sb_in_same_warp(check, earlier) &&
+        !sb_hb_is_over(check->query.warp, check->lane, earlier) && knows_of_other_lane(check, earlier))
         return (SbAdvice){
             "another lane of the first thread's warp signals that it is done, without waiting for that thread",
             "put __syncwarp() between the first access and the arrival, or let every thread arrive"};

@@ -13,7 +13,8 @@ static const char KERNELS[] =
     "__global__ void sum(const float *x, float *y, int n) { if (I < n) atomicAdd(y, x[I]); }\n"
     "__global__ void by_64(const float *x, float *y) { int i = blockIdx.x * 64 + threadIdx.x; if (i < 256) y[i] = "
     "x[i]; }\n"
-    "__global__ void sample(const float *x, float *y, int n) { y[I] = n ? x[I] : tex1Dfetch<float>(n, I); }\n";
+    "__global__ void sample(const float *x, float *y, int n) { if (n) y[I] = x[I]; else asm(\"discard.global.L2 [%0], "
+    "128;\" :: \"l\"(y)); }\n";
 
 static const char *experiment(Trial *trial, const char *w, const char *setup)
 {
@@ -90,7 +91,7 @@ static void a_setup_that_cannot_be_simulated_reduces_the_check(void)
     SbVariantResult variant =
         check_beside_a_gpu(trial, "kernel: sample, args: [x, w, 0]", "kernel: copy, args: [x, w, 256]");
     g_assert_cmpint(variant.checks.races, ==, SB_CHECK_REDUCED);
-    assert_contains(variant.checks.races_detail, "the setup, with what follows it, was not checked: tex");
+    assert_contains(variant.checks.races_detail, "the setup, with what follows it, was not checked: discard");
 }
 
 int main(int argc, char **argv)

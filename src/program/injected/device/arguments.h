@@ -16,7 +16,7 @@ typedef struct {
     uint64_t address;
     uint64_t source; /* for a move; 0 for zeros */
     uint64_t size;
-} SbSpan;
+} SbDeviceSpan;
 
 /* sb_hash_spans: a warp per span. sb_move_spans: a block per span. */
 typedef struct {

@@ -20,7 +20,7 @@ __device__ uint64_t hash_bytes(const uint8_t *bytes, unsigned size, unsigned lan
     return sum;
 }
 
-template <typename Unit> __device__ void move(const SbSpan &span, uint64_t start, uint64_t end)
+template <typename Unit> __device__ void move(const SbDeviceSpan &span, uint64_t start, uint64_t end)
 {
     for (uint64_t at = start + threadIdx.x * sizeof(Unit); at < end; at += SB_SPAN_THREADS * sizeof(Unit))
         *(Unit *)(span.address + at) = span.source ? *(const Unit *)(span.source + at) : Unit{};
@@ -33,7 +33,7 @@ extern "C" __global__ void __launch_bounds__(SB_SPAN_THREADS, 4)
     uint64_t index = ((uint64_t)blockIdx.x * blockDim.x + threadIdx.x) / 32;
     if (index >= a.count)
         return;
-    SbSpan span = ((const SbSpan *)a.spans)[index];
+    SbDeviceSpan span = ((const SbDeviceSpan *)a.spans)[index];
     const uint8_t *bytes = (const uint8_t *)span.address;
     unsigned lane = threadIdx.x % 32;
     uint64_t value = span.size > SB_LONGEST_SHORT_INPUT && span.address % 16 == 0
@@ -46,11 +46,11 @@ extern "C" __global__ void __launch_bounds__(SB_SPAN_THREADS, 4)
 extern "C" __global__ void __launch_bounds__(SB_SPAN_THREADS) sb_move_spans(const __grid_constant__ SbSpanArguments a)
 {
     // The list is in host memory, so it is read once.
-    __shared__ SbSpan shared_span;
+    __shared__ SbDeviceSpan shared_span;
     if (threadIdx.x == 0)
-        shared_span = ((const SbSpan *)a.spans)[blockIdx.x];
+        shared_span = ((const SbDeviceSpan *)a.spans)[blockIdx.x];
     __syncthreads();
-    SbSpan span = shared_span;
+    SbDeviceSpan span = shared_span;
     uint64_t whole = (span.address | span.source) % 16 == 0 ? span.size / 16 * 16 : 0;
     spans::move<uint4>(span, 0, whole);
     spans::move<uint8_t>(span, whole, span.size);

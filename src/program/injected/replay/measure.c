@@ -54,7 +54,7 @@ static bool extend_size(Measurement *measurement, const SbKeptSpan *kept)
     const uint8_t *got, *want;
     if (!fetch_pair(measurement, kept, &got, &want))
         return false;
-    SbSpan span = measurement->runs->map.spans[kept->span];
+    SbDeviceSpan span = measurement->runs->map.spans[kept->span];
     while (span.size > 0 && got[span.size - 1] == want[span.size - 1])
         span.size--;
     measurement->size = SB_MAX(measurement->size, span.address + span.size - measurement->start);
@@ -122,8 +122,8 @@ static void infer_type(const Measurement *measurement, SbOutputFrame *frame)
 static void queue_span(const Measurement *measurement, const SbKeptSpan *kept, CUdeviceptr array)
 {
     SbMemoryMap *map = &measurement->runs->map;
-    SbSpan span = map->spans[kept->span];
-    *SB_PUSH(&map->moves) = (SbSpan){array + span.address - measurement->start, kept->copy, span.size};
+    SbDeviceSpan span = map->spans[kept->span];
+    *SB_PUSH(&map->moves) = (SbDeviceSpan){array + span.address - measurement->start, kept->copy, span.size};
 }
 
 static bool lay_out_first_run(const Measurement *measurement, CUdeviceptr array)
@@ -236,7 +236,7 @@ static bool compare_runs(const Measurement *measurement, SbOutputFrame *frame)
 static bool set_up(Measurement *measurement, uint64_t varying_size)
 {
     SbMemoryMap *map = &measurement->runs->map;
-    SbSpan last = map->spans[measurement->output.end - 1];
+    SbDeviceSpan last = map->spans[measurement->output.end - 1];
     uint64_t padded = last.address + last.size - measurement->start + 2 * WORD;
     CUdeviceptr *arrays[] = {&measurement->got, &measurement->want, &measurement->tally, &measurement->varying};
     const uint64_t sizes[] = {padded, padded, sizeof(SbTally), varying_size};

@@ -10,13 +10,13 @@
 
 enum { VECTOR = 16 };
 
-typedef SB_LIST(SbSpan) Spans;
+typedef SB_LIST(SbDeviceSpan) Spans;
 
 static void add_spans(Spans *spans, uint64_t start, uint64_t end)
 {
     while (start < end) {
         uint64_t size = SB_MIN(end - start, start % VECTOR ? VECTOR - start % VECTOR : SB_CHUNK_SIZE);
-        *SB_PUSH(spans) = (SbSpan){.address = start, .size = size};
+        *SB_PUSH(spans) = (SbDeviceSpan){.address = start, .size = size};
         start += size;
     }
 }
@@ -64,10 +64,10 @@ bool sb_memory_map_make(SbMemoryMap *map, SbContext *context, const SbTracedArgu
     add_watched(&spans, context, arguments);
     map->count = spans.count;
 
-    bool fits = sb_pinned_fit(&context->spans, spans.count * sizeof(SbSpan)) &&
+    bool fits = sb_pinned_fit(&context->spans, spans.count * sizeof(SbDeviceSpan)) &&
                 sb_pinned_fit(&context->hashes, spans.count * sizeof(uint64_t));
     if (fits && spans.count > 0)
-        memcpy(context->spans.host, spans.items, spans.count * sizeof(SbSpan));
+        memcpy(context->spans.host, spans.items, spans.count * sizeof(SbDeviceSpan));
     free(spans.items);
     map->spans = context->spans.host;
     map->hashes = context->hashes.host;
@@ -94,7 +94,7 @@ static bool enqueue_hashing(const SbContext *context, CUdeviceptr spans, size_t 
 bool sb_memory_map_hash(SbMemoryMap *map, size_t first, size_t end)
 {
     const SbContext *context = map->context;
-    return enqueue_hashing(context, context->spans.device + first * sizeof(SbSpan), end - first,
+    return enqueue_hashing(context, context->spans.device + first * sizeof(SbDeviceSpan), end - first,
                            context->hashes.device + first * sizeof(uint64_t)) &&
            SB_MUST(cuStreamSynchronize, context->stream);
 }
@@ -104,14 +104,14 @@ bool sb_memory_map_move(SbMemoryMap *map, const uint64_t **arrived)
     SbContext *context = map->context;
     size_t count = map->moves.count;
     map->moves.count = 0;
-    if (!sb_pinned_fit(&context->moves, count * sizeof(SbSpan)) ||
+    if (!sb_pinned_fit(&context->moves, count * sizeof(SbDeviceSpan)) ||
         !sb_pinned_fit(&context->arrived, count * sizeof(uint64_t)))
         return false;
     if (arrived)
         *arrived = context->arrived.host;
     if (count == 0)
         return true;
-    memcpy(context->moves.host, map->moves.items, count * sizeof(SbSpan));
+    memcpy(context->moves.host, map->moves.items, count * sizeof(SbDeviceSpan));
     SbSpanArguments arguments = {.spans = context->moves.device, .count = count};
     return sb_context_launch(context->move_spans, context->stream, count, SB_SPAN_THREADS, &arguments) &&
            (!arrived || enqueue_hashing(context, context->moves.device, count, context->arrived.device)) &&

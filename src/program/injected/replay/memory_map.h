@@ -13,10 +13,10 @@ typedef struct {
     SbContext *context;
     SbSegments segments; /* the own memory: what the arguments point to, then the rest */
     size_t *first_spans; /* of each segment, and one past the last */
-    const SbSpan *spans;
+    const SbDeviceSpan *spans;
     size_t pointed_count, own_count, count; /* of spans, each from the first */
     uint64_t *hashes;                       /* of each span, as last seen */
-    SB_LIST(SbSpan) moves;                  /* that are yet to be made */
+    SB_LIST(SbDeviceSpan) moves;            /* that are yet to be made */
 } SbMemoryMap;
 
 /* `map` must be zeroed, the context idle, and there is one map of a context at a time. */

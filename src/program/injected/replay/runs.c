@@ -15,10 +15,10 @@ static bool keep(SbMemoryMap *map, size_t span, SbKeptSpan *kept)
     *kept = (SbKeptSpan){span, map->hashes[span], 0};
     if (sb_memory_map_is_zeros(map, span))
         return true;
-    SbSpan place = map->spans[span];
+    SbDeviceSpan place = map->spans[span];
     kept->copy = sb_scratch_take(map->context, place.size);
     if (kept->copy)
-        *SB_PUSH(&map->moves) = (SbSpan){kept->copy, place.address, place.size};
+        *SB_PUSH(&map->moves) = (SbDeviceSpan){kept->copy, place.address, place.size};
     return kept->copy;
 }
 
@@ -129,7 +129,7 @@ static bool restore(SbMemoryMap *map, const SbKeptSpan *image, size_t scope)
 {
     for (size_t i = 0; i < scope; i++)
         if (map->hashes[i] != image[i].hash)
-            *SB_PUSH(&map->moves) = (SbSpan){map->spans[i].address, image[i].copy, map->spans[i].size};
+            *SB_PUSH(&map->moves) = (SbDeviceSpan){map->spans[i].address, image[i].copy, map->spans[i].size};
     const uint64_t *arrived;
     if (!sb_memory_map_move(map, &arrived))
         return false;
