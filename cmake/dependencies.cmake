@@ -28,6 +28,7 @@ sb_import(jansson jansson)
 sb_import(zstd libzstd)
 sb_import(lz4 liblz4)
 sb_import(elf libelf)
+sb_import(dw libdw)
 if(SAMEBITS_STATIC)
     # Jansson's archive is not position-independent.
     add_link_options(-no-pie)

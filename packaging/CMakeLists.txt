@@ -26,7 +26,7 @@ install(FILES samebits-config.cmake "${CMAKE_CURRENT_BINARY_DIR}/samebits-config
 # The notices of the libraries that the binary can contain, where the build machine has Debian's copies.
 install(FILES copyright DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 foreach(package libgsl-dev libiberty-dev libglib2.0-dev libpcre2-dev libxxhash-dev libyaml-dev libjansson-dev
-                libzstd-dev liblz4-dev libelf-dev)
+                libzstd-dev liblz4-dev libelf-dev libdw-dev zlib1g-dev)
     get_filename_component(notice "/usr/share/doc/${package}/copyright" REALPATH)
     install(FILES "${notice}" RENAME "${package}" DESTINATION "${CMAKE_INSTALL_DOCDIR}/licences" OPTIONAL)
 endforeach()

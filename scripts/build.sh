@@ -11,9 +11,9 @@ build=${SAMEBITS_BUILD:-build}
 settings=()
 
 debian_packages=(build-essential cmake pkg-config libglib2.0-dev libgsl-dev libxxhash-dev libyaml-dev libjansson-dev
-    libiberty-dev libzstd-dev liblz4-dev libelf-dev zlib1g-dev file)
+    libiberty-dev libzstd-dev liblz4-dev libelf-dev libdw-dev libbz2-dev liblzma-dev zlib1g-dev file)
 conda_packages=(cuda-nvcc cuda-nvrtc-dev cuda-cupti-dev cuda-nvtx-dev gcc gxx binutils cmake make pkg-config glib gsl
-    xxhash yaml jansson zstd lz4-c elfutils zlib)
+    xxhash yaml jansson zstd lz4-c elfutils zlib liblzma-devel)
 pypi_package='cuda-toolkit[nvcc,nvrtc,cupti,nvtx,cccl,cudart,crt,nvvm]==13.0.*'
 
 # shellcheck source=scripts/debian.sh
@@ -32,7 +32,7 @@ have_toolkit() {
 
 have_libraries() {
     have cc && have c++ && have make && have cmake && have pkg-config &&
-        pkg-config --exists 'glib-2.0 >= 2.68' gsl 'libxxhash >= 0.8' yaml-0.1 jansson libzstd liblz4 libelf &&
+        pkg-config --exists 'glib-2.0 >= 2.68' gsl 'libxxhash >= 0.8' yaml-0.1 jansson libzstd liblz4 libelf libdw &&
         [[ -f $(cc -print-file-name=libiberty.a) && -f $(cc -print-file-name=libelf.a) ]]
 }
 

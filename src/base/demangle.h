@@ -10,3 +10,6 @@ const char *sb_source_name(SbPool *pool, const char *symbol, bool params);
 /* A message of a compiler, the driver or ours, with that name in place of each mangled one. It lives in `pool`, or is
  * `text` itself, which may be NULL. */
 const char *sb_demangle_text(SbPool *pool, const char *text);
+
+/* The name as its source spells it, but without parameters and template arguments. It lives in `pool`. */
+const char *sb_bare_name(SbPool *pool, const char *symbol);

@@ -74,4 +74,5 @@ typedef struct {
     size_t kernel_count;
     SbVariable *variables;
     size_t variable_count;
+    const struct SbPtxModule *parsed; /* the PTX, where it was kept so as not to be parsed again; never stored */
 } SbCode;

@@ -1,7 +1,5 @@
 #include "ptx/describe.h"
 
-#include "ptx/ptx.h"
-
 enum { LARGEST_PARAMETER_BLOCK = 1 << 20 };
 
 static SbParamKind param_kind(const SbPtxVariable *param)
@@ -63,8 +61,11 @@ bool sb_ptx_describe(SbPool *pool, SbCode *code, const char *file, GError **erro
 {
     g_autoptr(SbPool) scratch = sb_pool_new();
     const SbPtxModule *module = sb_ptx_parse(scratch, code, file, error);
-    if (!module)
-        return false;
+    return module && sb_ptx_describe_module(pool, code, module, error);
+}
+
+bool sb_ptx_describe_module(SbPool *pool, SbCode *code, const SbPtxModule *module, GError **error)
+{
     code->target = sb_pool_strdup(pool, module->target);
     code->kernel_count = code->variable_count = 0;
     g_autoptr(GPtrArray) shared = static_shared_variables(module);

@@ -120,7 +120,7 @@ typedef struct {
     bool in_toolkit;
 } SbPtxFile;
 
-typedef struct {
+typedef struct SbPtxModule {
     const char *path; /* of the PTX */
     const char *target;
     uint32_t address_bits;

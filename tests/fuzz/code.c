@@ -1,5 +1,5 @@
 /* Kernels: CUDA source, PTX, cubins and fatbins. */
-#include "experiment/compile/binary.h"
+#include "binary/binary.h"
 #include "experiment/compile/source.h"
 #include "experiment/draft/draft.h"
 #include "fuzz/targets.h"

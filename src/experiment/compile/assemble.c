@@ -1,7 +1,7 @@
 #include "experiment/compile/assemble.h"
 
 #include "base/parallel.h"
-#include "experiment/compile/ptx_text.h"
+#include "binary/ptx_text.h"
 #include "experiment/compile/ptxas.h"
 
 /* One piece of code with one set of options, which any number of cells share. */

@@ -2,8 +2,8 @@
 
 #include "base/interrupt.h"
 #include "base/path.h"
+#include "binary/ptx_text.h"
 #include "experiment/compile/cache.h"
-#include "experiment/compile/ptx_text.h"
 
 static void free_translation(void *object)
 {

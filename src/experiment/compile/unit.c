@@ -1,8 +1,8 @@
 #include "experiment/compile/unit.h"
 
 #include "base/demangle.h"
+#include "binary/ptx_text.h"
 #include "experiment/compile/cache.h"
-#include "experiment/compile/ptx_text.h"
 #include "experiment/spec/files.h"
 #include "ptx/describe.h"
 

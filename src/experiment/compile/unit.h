@@ -1,7 +1,7 @@
 /* One distinct build, or one file of compiled code, which any number of cells share. */
 #pragma once
 
-#include "experiment/compile/binary.h"
+#include "binary/binary.h"
 #include "experiment/compile/source.h"
 #include "experiment/compile/translate.h"
 #include "model/job.h"

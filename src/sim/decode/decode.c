@@ -258,7 +258,7 @@ const SbDecodedKernel *sb_image_kernel(SbImage *image, const char *entry, GError
 
 SbImage *sb_image_new(SbPool *pool, const SbCode *code, GError **error)
 {
-    const SbPtxModule *module = sb_ptx_parse(pool, code, code->path, error);
+    const SbPtxModule *module = code->parsed ? code->parsed : sb_ptx_parse(pool, code, code->path, error);
     if (!module)
         return NULL;
     SbImage *image = SB_NEW(pool, SbImage, 1);

@@ -1,7 +1,5 @@
 #include "sim/decode/place.h"
 
-#include "base/demangle.h"
-
 enum { DEEPEST_INLINING = 256 };
 
 struct SbPlaces {
@@ -64,43 +62,4 @@ const SbPlace *sb_place_under(SbPlaces *places, const SbPlace *place, const SbPl
     if (!place || !call)
         return place ? place : call;
     return sb_place(places, place->at, place->symbol, sb_place_under(places, place->caller, call));
-}
-
-/* The length of an operator's name that holds brackets, such as "operator()" or "operator<<"; else 0. */
-static size_t bracket_operator(const char *name)
-{
-    size_t start = strlen("operator");
-    if (!g_str_has_prefix(name, "operator"))
-        return 0;
-    return start + (g_str_has_prefix(name + start, "()") ? 2 : strspn(name + start, "<>=-"));
-}
-
-const char *sb_bare_name(SbPool *pool, const char *symbol)
-{
-    if (!symbol)
-        return NULL;
-    g_autoptr(SbPool) scratch = sb_pool_new();
-    const char *full = sb_source_name(scratch, symbol, false);
-    g_autoptr(GString) name = g_string_new(NULL);
-    int parentheses = 0, angles = 0;
-    for (const char *at = full; *at; at++) {
-        size_t kept = parentheses + angles == 0 ? bracket_operator(at) : 0;
-        if (kept > 0) {
-            g_string_append_len(name, at, (ssize_t)kept);
-            at += kept - 1;
-        } else if (*at == '(' || *at == ')') {
-            parentheses += *at == '(' ? 1 : -1;
-        } else if (parentheses == 0 && (*at == '<' || *at == '>')) {
-            angles += *at == '<' ? 1 : -1;
-        } else if (parentheses + angles == 0) {
-            g_string_append_c(name, *at);
-        }
-    }
-    /* nvcc puts names with internal linkage into a namespace whose name depends on the file's path. */
-    const char *start = name->str;
-    while ((g_str_has_prefix(start, "_INTERNAL_") || g_str_has_prefix(start, "_GLOBAL__N_") ||
-            g_str_has_prefix(start, "::")) &&
-           strstr(start, "::"))
-        start = strstr(start, "::") + 2;
-    return sb_pool_strdup(pool, start);
 }

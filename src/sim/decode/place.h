@@ -1,6 +1,7 @@
 /* Places in the user's source: a line, and the calls that lead to it. */
 #pragma once
 
+#include "base/demangle.h"
 #include "ptx/ptx.h"
 
 /* A table holds each once, so their addresses can be compared. */
@@ -21,6 +22,3 @@ const SbPlace *sb_instruction_place(SbPlaces *places, const SbPtxModule *module,
                                     size_t instruction, bool *in_toolkit);
 /* `place` as reached through `call`, which may be NULL. */
 const SbPlace *sb_place_under(SbPlaces *places, const SbPlace *place, const SbPlace *call);
-
-/* The name as its source spells it, but without parameters and template arguments. It lives in `pool`. */
-const char *sb_bare_name(SbPool *pool, const char *symbol);

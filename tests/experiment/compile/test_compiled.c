@@ -1,4 +1,4 @@
-#include "experiment/compile/binary.h"
+#include "binary/binary.h"
 #include "experiment/compile/toolkit.h"
 #include "support/trial.h"
 

@@ -1,4 +1,6 @@
-#include "experiment/compile/ptx_text.h"
+#include "binary/ptx_text.h"
+
+#include "binary/library_folder.h"
 
 static GRegex *line_regex(const char *pattern)
 {
@@ -22,13 +24,13 @@ void sb_ptx_text_settle_files(GString *ptx)
 
 GStrv sb_ptx_text_library_folders(const char *ptx)
 {
-    g_autoptr(GRegex) files = line_regex("^[ \\t]*\\.file\\s+\\d+\\s+\"(/usr/local/cuda[-.\\d]*|/opt/cuda[-.\\d]*|"
-                                         "/[^\"\\n]*/(?:targets/\\w+-linux/include|(?:site|dist)-packages/triton))/");
+    g_autoptr(GRegex) files = line_regex("^[ \\t]*\\.file\\s+\\d+\\s+\"(/[^\"\\n]*)");
     g_autoptr(GStrvBuilder) folders = g_strv_builder_new();
     g_autoptr(GMatchInfo) match = NULL;
     for (g_regex_match(files, ptx, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
-        g_autofree char *folder = g_match_info_fetch(match, 1), *plain = g_canonicalize_filename(folder, NULL);
-        g_strv_builder_add(folders, plain);
+        g_autofree char *path = g_match_info_fetch(match, 1), *folder = sb_library_folder(path);
+        if (folder)
+            g_strv_builder_add(folders, folder);
     }
     return g_strv_builder_end(folders);
 }

@@ -1,7 +1,7 @@
 /* A cubin's kernels and variables. Each kernel has a section .nv.info.NAME of attributes, which give its parameters. */
 #include "cubin/cubin.h"
 
-#include "experiment/compile/binary.h"
+#include "binary/binary.h"
 
 enum {
     RESERVED_SHARED = 1024, /* counted in a kernel's shared section from sm_90 on, but not against its limit */

@@ -1,0 +1,1 @@
+sb_add_module(program_code sb_binary sb_ptx)
