@@ -27,3 +27,6 @@ int sb_standin_sticky_error(void);
 
 /* Reports a call, or a use of one, that the stand-in lacks. Returns CUDA_ERROR_NOT_SUPPORTED. */
 int sb_standin_unsupported(const char *what);
+
+/* Whether a signal has interrupted the calling thread within an exchange, so that it cannot start another. */
+bool sb_standin_is_asking(void);

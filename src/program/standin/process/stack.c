@@ -1,0 +1,98 @@
+/* The fault handler takes stacks too, so nothing here calls malloc or holds a lock of its own. */
+#include "program/standin/process/stack.h"
+
+#include <stdatomic.h>
+#include <string.h>
+#include <unwind.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "program/standin/process/connection.h"
+#include "program/standin/process/loaded_object.h"
+#include "program/standin/process/pages.h"
+
+enum { MOST_FRAMES = 32, KNOWN_STACKS = 1 << 18, MOST_PROBES = 32 };
+
+typedef struct {
+    uint64_t frames[MOST_FRAMES];
+    size_t count;
+    bool in_handler; /* the walk has yet to reach the interrupted instruction */
+} Walk;
+
+/* The linker's names for the start of this library, and the end of its code. */
+extern const char own_start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+extern const char own_end[] __asm__("__etext") __attribute__((visibility("hidden")));
+
+/* A stack that finds no room here is sent each time. */
+static struct {
+    _Atomic uint64_t hash;
+    _Atomic SbHandle handle; /* 0 until the device knows it */
+} known[KNOWN_STACKS];
+static _Atomic SbHandle last_handle;
+
+static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data)
+{
+    Walk *walk = data;
+    int interrupted = 0;
+    uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
+    if (interrupted)
+        walk->in_handler = false;
+    bool is_own = address >= (uintptr_t)own_start && address < (uintptr_t)own_end;
+    if (address && !is_own && !walk->in_handler)
+        walk->frames[walk->count++] = interrupted ? address : address - 1;
+    return walk->count < MOST_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+static SbHandle define_stack(const Walk *walk)
+{
+    size_t room = MOST_FRAMES * (sizeof(uint64_t) + PATH_MAX), size = 0;
+    char *payload = sb_pages_new(room);
+    if (!payload)
+        return 0;
+    for (size_t i = 0; i < walk->count; i++) {
+        struct dl_phdr_info object;
+        if (!sb_loaded_object_at(walk->frames[i], &object))
+            continue;
+        uint64_t address = walk->frames[i] - object.dlpi_addr;
+        char *path = mempcpy(payload + size, &address, sizeof address);
+        sb_loaded_object_path(&object, path);
+        size += sizeof address + strlen(path) + 1;
+    }
+    SbHandle handle = ++last_handle;
+    sb_standin_ask(
+        &(SbExchange){.request = {.ask = SB_ASK_STACK, .id = handle, .payload_size = size}, .payload = payload});
+    munmap(payload, room);
+    return handle;
+}
+
+static SbHandle intern(const Walk *walk)
+{
+    uint64_t hash = XXH64(walk->frames, walk->count * sizeof *walk->frames, sb_loaded_object_unloads()) | 1;
+    for (size_t probe = 0; probe < MOST_PROBES; probe++) {
+        size_t slot = ((hash >> 1) + probe) % KNOWN_STACKS;
+        uint64_t found = 0;
+        if (!atomic_compare_exchange_strong(&known[slot].hash, &found, hash) && found != hash)
+            continue;
+        if (!known[slot].handle)
+            known[slot].handle = define_stack(walk);
+        return known[slot].handle;
+    }
+    return define_stack(walk);
+}
+
+static SbHandle take_stack(bool in_handler)
+{
+    Walk walk = {.in_handler = in_handler};
+    _Unwind_Backtrace(add_frame, &walk);
+    return intern(&walk);
+}
+
+SbHandle sb_standin_stack(void)
+{
+    return take_stack(false);
+}
+
+SbHandle sb_standin_interrupted_stack(void)
+{
+    return take_stack(true);
+}
