@@ -96,12 +96,22 @@ static bool breaks(SbCause cause, SbContract contract, const SbVariantResult *va
  * contracts tell of it; it only cannot fail the variant. */
 static void weigh(SbCause cause, bool waived, SbVariantResult *variant)
 {
-    variant->passed &= sb_cause_kind(cause) != SB_KIND_FAULT || waived;
+    SbCauseKind kind = sb_cause_kind(cause);
+    bool always_fails = kind == SB_KIND_FAULT || (kind == SB_KIND_DEFECT && variant->kernel.is_checked);
+    variant->passed &= !always_fails || waived;
     for (SbContract contract = 0; contract < SB_CONTRACT_COUNT; contract++)
         if (breaks(cause, contract, variant)) {
             variant->contracts[contract] = false;
             variant->passed &= waived || !variant->policy.required[contract];
         }
+}
+
+static bool has_repeats(const SbVariantResult *variant)
+{
+    for (size_t i = 0; i < variant->cell_count; i++)
+        if (variant->cells[i].plain.runs > 1 || variant->cells[i].disturbed.runs > 1)
+            return true;
+    return false;
 }
 
 void sb_judge(SbPool *pool, SbVariantResult *variant)
@@ -139,4 +149,8 @@ void sb_judge(SbPool *pool, SbVariantResult *variant)
             if (found[cause] && verdict_of(cause, variant) == verdict)
                 *SB_APPEND(pool, variant->causes, variant->cause_count) = cause;
     variant->verdict = variant->cause_count ? verdict_of(variant->causes[0], variant) : SB_VERDICT_BITWISE;
+    if (variant->verdict == SB_VERDICT_BITWISE && variant->kernel.is_checked && !has_repeats(variant)) {
+        variant->verdict = SB_VERDICT_NO_DEFECT;
+        memset(variant->contracts, false, sizeof variant->contracts);
+    }
 }

@@ -51,28 +51,61 @@ SbSite *sb_sites_copy(SbPool *pool, const SbSite *sites, size_t count)
     SbSite *copy = SB_NEW(pool, SbSite, count);
     for (size_t i = 0; i < count; i++) {
         const SbSite *site = &sites[i];
-        copy[i] = (SbSite){sb_pool_strdup(pool, site->file),
+        copy[i] = (SbSite){sb_pool_strdup(pool, site->file ? site->file : ""),
                            site->line,
                            sb_pool_strdup(pool, site->role),
                            sb_pool_strdup(pool, site->source),
                            sb_pool_strdup(pool, site->function),
                            site->stack_count ? SB_NEW(pool, SbCaller, site->stack_count) : NULL,
-                           site->stack_count};
+                           site->stack_count,
+                           site->on_host};
         for (size_t k = 0; k < site->stack_count; k++) {
             const SbCaller *caller = &site->stack[k];
-            copy[i].stack[k] = (SbCaller){sb_pool_strdup(pool, caller->file), caller->line,
-                                          sb_pool_strdup(pool, caller->function), sb_pool_strdup(pool, caller->source)};
+            copy[i].stack[k] = (SbCaller){sb_pool_strdup(pool, caller->file ? caller->file : ""), caller->line,
+                                          sb_pool_strdup(pool, caller->function), sb_pool_strdup(pool, caller->source),
+                                          caller->on_host};
         }
     }
     return copy;
 }
 
+static SbStreamStep *copy_steps(SbPool *pool, const SbStreamStep *steps, size_t count)
+{
+    SbStreamStep *copy = count ? SB_NEW(pool, SbStreamStep, count) : NULL;
+    for (size_t i = 0; i < count; i++) {
+        copy[i] = (SbStreamStep){.stream = sb_pool_strdup(pool, steps[i].stream),
+                                 .label = sb_pool_strdup(pool, steps[i].label),
+                                 .races = steps[i].races};
+        for (size_t k = 0; k < steps[i].follows_count; k++)
+            *SB_APPEND(pool, copy[i].follows, copy[i].follows_count) = steps[i].follows[k];
+    }
+    return copy;
+}
+
+SbCaller sb_site_frame(const SbSite *site, size_t depth)
+{
+    return depth ? site->stack[depth - 1]
+                 : (SbCaller){site->file, site->line, site->function, site->source, site->on_host};
+}
+
+bool sb_frame_has_file(SbCaller frame)
+{
+    return frame.file && *frame.file;
+}
+
+bool sb_frames_same(SbCaller a, SbCaller b)
+{
+    if (!sb_frame_has_file(a) && !sb_frame_has_file(b))
+        return a.line == b.line && g_strcmp0(a.function, b.function) == 0;
+    return a.line == b.line && g_strcmp0(a.file, b.file) == 0;
+}
+
 static bool same_site(const SbSite *a, const SbSite *b)
 {
-    if (a->line != b->line || a->stack_count != b->stack_count || g_strcmp0(a->file, b->file) != 0)
+    if (a->stack_count != b->stack_count)
         return false;
-    for (size_t i = 0; i < a->stack_count; i++)
-        if (a->stack[i].line != b->stack[i].line || g_strcmp0(a->stack[i].file, b->stack[i].file) != 0)
+    for (size_t depth = 0; depth <= a->stack_count; depth++)
+        if (!sb_frames_same(sb_site_frame(a, depth), sb_site_frame(b, depth)))
             return false;
     return true;
 }
@@ -162,6 +195,7 @@ SbFinding *sb_findings_add(SbPool *pool, SbFindings *findings, const SbFinding *
     SbFinding copy = *finding;
     copy.count = count;
     copy.sites = sb_sites_copy(pool, finding->sites, finding->site_count);
+    copy.steps = copy_steps(pool, finding->steps, finding->step_count);
     const char **texts[] = {&copy.subject,  &copy.message, &copy.why,   &copy.repair,
                             &copy.evidence, &copy.replay,  &copy.waiver};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)

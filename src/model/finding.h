@@ -49,8 +49,10 @@ typedef struct {
     int line;
     const char *function; /* that the line is in, without parameters and template arguments; may be NULL */
     const char *source;   /* as in SbSite */
+    bool on_host;         /* a frame of the host's code, such as the launch; they come after the device's */
 } SbCaller;
 
+/* Code without line information has only a `function`. Its file is "", which a copy puts for NULL, and its line 0. */
 typedef struct {
     const char *file;
     int line;
@@ -59,8 +61,14 @@ typedef struct {
     const char *function; /* as in SbCaller */
     SbCaller *stack;      /* innermost first */
     size_t stack_count;
+    bool on_host; /* a call or an access by the host, as its callers then are too */
 } SbSite;
 
+/* Depth 0 is the site itself, and `stack_count` its outermost caller. */
+SbCaller sb_site_frame(const SbSite *site, size_t depth);
+bool sb_frame_has_file(SbCaller frame);
+/* By their lines, or by their functions if they have none. */
+bool sb_frames_same(SbCaller a, SbCaller b);
 /* With their texts. */
 SbSite *sb_sites_copy(SbPool *pool, const SbSite *sites, size_t count);
 
@@ -70,6 +78,15 @@ SbSite *sb_sites_copy(SbPool *pool, const SbSite *sites, size_t count);
 #define SB_EVIDENCE_REPLAY "replay"
 #define SB_EVIDENCE_SANITIZER "compute-sanitizer"
 #define SB_EVIDENCE_SIMULATOR "simulator"
+
+/* An operation, a record or a wait around a race between streams. */
+typedef struct {
+    const char *stream; /* "stream 2 (a.cu:14)", "the host" */
+    const char *label;  /* "scale (a.cu:31)", "event record" */
+    bool races;         /* one of the unordered pair */
+    uint32_t *follows;  /* the earlier steps in other streams that it waits for */
+    size_t follows_count;
+} SbStreamStep;
 
 typedef struct {
     SbCause cause;
@@ -81,6 +98,8 @@ typedef struct {
     const char *why;     /* why it is wrong; may be NULL */
     const char *repair;  /* may be NULL */
     uint64_t count;      /* times seen */
+    SbStreamStep *steps; /* in the order of the host's calls, and at most about 24; for a `stream-race` */
+    size_t step_count;
 
     /* Not set by a backend. */
     const char *evidence; /* what found it */

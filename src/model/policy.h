@@ -21,7 +21,9 @@ typedef struct {
 } SbWaiver;
 
 typedef struct {
-    bool required[SB_CONTRACT_COUNT]; /* all false for `contract: none` */
+    /* All false for `contract: none`, and for `check` without --contract: a defect fails a variant that `is_checked`
+     * whatever is required. */
+    bool required[SB_CONTRACT_COUNT];
     SbWaiver *waivers;
     size_t waiver_count;
 } SbPolicy;

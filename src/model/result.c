@@ -8,6 +8,7 @@ const char *const sb_verdict_names[SB_VERDICT_COUNT] = {
     [SB_VERDICT_MISMATCH] = "mismatch",
     [SB_VERDICT_WITHIN_TOLERANCE] = "within-tolerance",
     [SB_VERDICT_BITWISE] = "bitwise-reproducible",
+    [SB_VERDICT_NO_DEFECT] = "no-defect-found",
 };
 
 const char *const sb_check_names[SB_CHECK_COUNT] = {
@@ -54,7 +55,7 @@ SbCoordinates sb_cell_result_coordinates(const SbCellResult *cell)
 
 bool sb_has_matrix(const SbVariantResult *variant)
 {
-    return variant->cell_count == 0 || !variant->cells[0].launch;
+    return !variant->kernel.is_checked && (variant->cell_count == 0 || !variant->cells[0].launch);
 }
 
 const SbSeries *sb_leading_series(const SbCellResult *cell)

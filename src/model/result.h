@@ -128,6 +128,7 @@ typedef enum {
     SB_VERDICT_MISMATCH,
     SB_VERDICT_WITHIN_TOLERANCE,
     SB_VERDICT_BITWISE,
+    SB_VERDICT_NO_DEFECT, /* in a checked program, where no launch was repeated; it claims nothing of the bits */
     SB_VERDICT_COUNT,
 } SbVerdict;
 
@@ -188,6 +189,9 @@ typedef struct {
     const char *library; /* that first launched it; may be NULL */
     SbAtomics atomics;   /* the last of these kinds that its code holds */
     uint64_t launches, replayed;
+    /* By `check`, and not by `trace`. Such a variant has a cell for each launch that was repeated, so perhaps none, and
+     * may be a copy, a fill, a free or the host. It needs a `short_name`. */
+    bool is_checked;
 } SbKernelFacts;
 
 typedef struct {
@@ -221,7 +225,7 @@ typedef struct {
     SbCause *causes; /* the verdict's own first */
     size_t cause_count;
     bool passed;
-    bool contracts[SB_CONTRACT_COUNT];
+    bool contracts[SB_CONTRACT_COUNT]; /* all false with SB_VERDICT_NO_DEFECT, since none was tested */
     SbEffects effects;
 } SbVariantResult;
 

@@ -40,18 +40,29 @@ static const SbShape cause = SB_ENUM_SHAPE(sb_cause_names), verdict = SB_ENUM_SH
                      contracts = SB_FLAGS_SHAPE(sb_contract_names);
 
 static const SbField caller_fields[] = {
-    SB_SCALAR(SbCaller, file),
-    SB_SCALAR(SbCaller, line),
-    SB_SCALAR(SbCaller, function),
-    SB_SCALAR(SbCaller, source),
+    SB_SCALAR(SbCaller, file),   SB_SCALAR(SbCaller, line),    SB_SCALAR(SbCaller, function),
+    SB_SCALAR(SbCaller, source), SB_SCALAR(SbCaller, on_host),
 };
 static const SbShape caller = SB_STRUCT_SHAPE(SbCaller, caller_fields);
 
 static const SbField site_fields[] = {
-    SB_SCALAR(SbSite, file),   SB_SCALAR(SbSite, line),     SB_SCALAR(SbSite, role),
-    SB_SCALAR(SbSite, source), SB_SCALAR(SbSite, function), SB_ARRAY(SbSite, stack, stack_count, caller),
+    SB_SCALAR(SbSite, file),
+    SB_SCALAR(SbSite, line),
+    SB_SCALAR(SbSite, role),
+    SB_SCALAR(SbSite, source),
+    SB_SCALAR(SbSite, on_host),
+    SB_SCALAR(SbSite, function),
+    SB_ARRAY(SbSite, stack, stack_count, caller),
 };
 const SbShape sb_shape_site = SB_STRUCT_SHAPE(SbSite, site_fields);
+
+static const SbField step_fields[] = {
+    SB_SCALAR(SbStreamStep, stream),
+    SB_SCALAR(SbStreamStep, label),
+    SB_SCALAR(SbStreamStep, races),
+    SB_ARRAY(SbStreamStep, follows, follows_count, sb_shape_u32),
+};
+static const SbShape step = SB_STRUCT_SHAPE(SbStreamStep, step_fields);
 
 static const SbField finding_fields[] = {
     SB_VALUE(SbFinding, cause, cause),
@@ -62,6 +73,7 @@ static const SbField finding_fields[] = {
     SB_SCALAR(SbFinding, why),
     SB_SCALAR(SbFinding, repair),
     SB_SCALAR(SbFinding, count),
+    SB_ARRAY(SbFinding, steps, step_count, step),
     SB_SCALAR(SbFinding, evidence),
     SB_SCALAR(SbFinding, cell),
     SB_SCALAR(SbFinding, replay),
@@ -306,7 +318,7 @@ static const SbShape night = SB_STRUCT_SHAPE(SbNight, night_fields);
 static const SbShape atomics = SB_ENUM_SHAPE(sb_atomics_names);
 static const SbField kernel_fields[] = {
     SB_SCALAR(SbKernelFacts, short_name), SB_SCALAR(SbKernelFacts, library),  SB_VALUE(SbKernelFacts, atomics, atomics),
-    SB_SCALAR(SbKernelFacts, launches),   SB_SCALAR(SbKernelFacts, replayed),
+    SB_SCALAR(SbKernelFacts, launches),   SB_SCALAR(SbKernelFacts, replayed), SB_SCALAR(SbKernelFacts, is_checked),
 };
 
 static json_t *write_kernel(const SbShape *shape, const void *value, SbCodec *codec)

@@ -2,11 +2,6 @@
 
 #include "base/digest.h"
 
-SbCaller sb_site_frame(const SbSite *site, size_t depth)
-{
-    return depth ? site->stack[depth - 1] : (SbCaller){site->file, site->line, site->function, site->source};
-}
-
 /* Counted from the outermost. */
 static size_t shared_frames(const SbSite *a, const SbSite *b)
 {

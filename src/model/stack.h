@@ -1,10 +1,7 @@
-/* A site and its callers as one list of frames, and the frame by which a finding is known to the user. */
+/* The frame by which a finding is known to the user. */
 #pragma once
 
 #include "model/finding.h"
-
-/* Depth 0 is the site itself, and `stack_count` its outermost caller. */
-SbCaller sb_site_frame(const SbSite *site, size_t depth);
 
 /* The depth of the line that the user would edit, for one of the finding's sites: the outermost frame that it does not
  * share with another site. Where there is no other, or all have the same stack, it is the innermost frame in the

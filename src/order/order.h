@@ -22,7 +22,8 @@ SbOrder *sb_order_new(void (*release_tag)(void *tag));
 /* The caller has freed its streams and points, and released its operations. */
 void sb_order_free(SbOrder *order);
 
-/* CUDA Runtime API, "Stream synchronization behavior". A per-thread default stream is a blocking one. */
+/* CUDA Runtime API, "Stream synchronization behavior". A per-thread default stream is a blocking one, and a device has
+ * one legacy stream at a time. */
 typedef enum { SB_STREAM_LEGACY, SB_STREAM_BLOCKING, SB_STREAM_NON_BLOCKING } SbStreamKind;
 
 SbOrderStream *sb_order_stream_new(SbOrder *order, unsigned device, SbStreamKind kind);
@@ -50,7 +51,8 @@ void *sb_order_op_tag(const SbOrderOp *op);
 /* Says, before the next operation of its stream is enqueued, that the launch lets its dependent start only after its
  * own wait. That dependent then overlaps this launch alone. */
 void sb_order_triggers_late(SbOrderOp *op);
-/* Whether all of `first` happens before all of `second` but for its early touches. */
+/* Whether all of `first` happens before all of `second` but for its early touches. The caller has not yet released
+ * `second`. */
 bool sb_order_precedes(const SbOrderOp *first, const SbOrderOp *second);
 bool sb_order_host_knows(const SbOrder *order, const SbOrderOp *op);
 
@@ -68,8 +70,9 @@ typedef struct {
 
 /* Compares the operation's touches, which may overlap each other, with those of other operations, and remembers them.
  * An operation may be given touches several times, and only after all that precede it have been given theirs. A
- * conflict is a byte that two unordered operations touch, one of them writing and not both atomic. If an operation has
- * conflicts on a byte, at least one is told; others may be hidden behind a conflict that has been told. */
+ * conflict is a byte that two unordered operations touch, one of them writing and not both atomic. If a touch has
+ * conflicts on a byte, at least one is told; the others are with operations that precede one that is told.
+ * `on_conflict` may ask the order questions about operations, but not change it. */
 void sb_order_touch(SbOrderOp *op, const SbTouch *touches, size_t count,
                     void (*on_conflict)(const SbOrderConflict *conflict, void *context), void *context);
 /* For memory that is gone. */

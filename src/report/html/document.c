@@ -4,6 +4,7 @@
 #include "report/limits.h"
 
 static const char *const verdict_meanings[SB_VERDICT_COUNT] = {
+    [SB_VERDICT_NO_DEFECT] = "Checked, but not repeated to compare its bits",
     [SB_VERDICT_BITWISE] = "The same bits in every run of every cell",
     [SB_VERDICT_WITHIN_TOLERANCE] = "Bits differ, but the values are close",
     [SB_VERDICT_MISMATCH] = "Cells are far from each other or the reference",

@@ -1,6 +1,6 @@
 #include "result/store/validate.h"
 
-enum { MOST_CELLS = 1 << 16, MOST_MAP_ENTRIES = 1 << 12 };
+enum { MOST_CELLS = 1 << 16, MOST_MAP_ENTRIES = 1 << 12, MOST_STEPS = 256 };
 
 static bool require(bool holds, const char *complaint, GError **error)
 {
@@ -74,7 +74,7 @@ static bool check_cell(const SbVariantResult *variant, size_t index, GError **er
     for (size_t i = 0; i < variant->device_count; i++)
         listed |= g_strcmp0(variant->devices[i].name, cell->device) == 0;
     return require(!cell->launch == !variant->kernel.short_name,
-                   "only the cells of a trace have a launch, and all of them do", error) &&
+                   "only the cells of a program have a launch, and all of them do", error) &&
            require(cell->arch && cell->device, "it has no arch or no device", error) &&
            require(listed, "its device is not that of the first cell, nor among `devices`", error) &&
            check_series(&cell->plain, index, error) && check_series(&cell->disturbed, index, error);
@@ -88,11 +88,25 @@ static bool check_site(const SbSite *site, GError **error)
     return require(site->file, "a finding's site has no file", error);
 }
 
+static bool check_steps(const SbFinding *finding, GError **error)
+{
+    for (size_t i = 0; i < finding->step_count; i++) {
+        const SbStreamStep *step = &finding->steps[i];
+        if (!step->stream || !step->label)
+            return sb_fail(error, SB_NOWHERE, "a finding's step has no stream or no label");
+        for (size_t k = 0; k < step->follows_count; k++)
+            if (step->follows[k] >= i)
+                return sb_fail(error, SB_NOWHERE, "a finding's step follows one that is not earlier");
+    }
+    return require(finding->step_count <= MOST_STEPS, "a finding has over 256 steps", error);
+}
+
 static bool check_findings(const SbFindings *findings, size_t cell_count, GError **error)
 {
     for (const SbFinding *finding = findings->items; finding < findings->items + findings->count; finding++) {
         if (!require(finding->message, "a finding has no message", error) ||
-            !require(finding->cell < MAX(cell_count, 1), "a finding names a cell that is not there", error))
+            !require(finding->cell < MAX(cell_count, 1), "a finding names a cell that is not there", error) ||
+            !check_steps(finding, error))
             return false;
         for (size_t i = 0; i < finding->site_count; i++)
             if (!check_site(&finding->sites[i], error))
@@ -137,10 +151,11 @@ static bool check_lists(const SbVariantResult *variant, GError **error)
 
 static bool check_variant(const SbVariantResult *variant, GError **error)
 {
+    bool checked = variant->kernel.is_checked;
     if (!require(variant->experiment && variant->name && variant->backend, "it has no experiment, variant or backend",
                  error) ||
-        !require(variant->cell_count > 0 && variant->cell_count <= MOST_CELLS, "it has no cells, or over 65536",
-                 error) ||
+        !require((variant->cell_count > 0 || checked) && variant->cell_count <= MOST_CELLS,
+                 "it has no cells, or over 65536", error) ||
         !require(sb_has_matrix(variant) || variant->kernel.short_name, "its trace has no short name", error) ||
         !check_lists(variant, error))
         return false;
@@ -155,8 +170,10 @@ static bool check_variant(const SbVariantResult *variant, GError **error)
     /* Any other finding is dropped when the variant is judged again, which would make it a pass. */
     bool stopped =
         sb_findings_have(&variant->findings, SB_KIND_FAULT) || sb_findings_have(&variant->findings, SB_KIND_DEFECT);
-    return require(ran || stopped, "nothing ran, and no finding says why", error) &&
-           require(variant->cause_count > 0 || variant->verdict == SB_VERDICT_BITWISE, "its verdict has no cause",
+    return require(ran || stopped || checked, "nothing ran, and no finding says why", error) &&
+           require(variant->cause_count > 0 || variant->verdict >= SB_VERDICT_BITWISE, "its verdict has no cause",
+                   error) &&
+           require(checked || variant->verdict != SB_VERDICT_NO_DEFECT, "its verdict is only for a checked program",
                    error) &&
            check_findings(&variant->findings, variant->cell_count, error) &&
            check_findings(&variant->notes, variant->cell_count, error) && check_origin(&variant->provenance, error);
