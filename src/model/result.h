@@ -192,6 +192,7 @@ typedef struct {
     /* By `check`, and not by `trace`. Such a variant has a cell for each launch that was repeated, so perhaps none, and
      * may be a copy, a fill, a free or the host. It needs a `short_name`. */
     bool is_checked;
+    const char *device, *arch; /* that it was checked on, as a cell would name them; else NULL */
 } SbKernelFacts;
 
 typedef struct {

@@ -319,6 +319,7 @@ static const SbShape atomics = SB_ENUM_SHAPE(sb_atomics_names);
 static const SbField kernel_fields[] = {
     SB_SCALAR(SbKernelFacts, short_name), SB_SCALAR(SbKernelFacts, library),  SB_VALUE(SbKernelFacts, atomics, atomics),
     SB_SCALAR(SbKernelFacts, launches),   SB_SCALAR(SbKernelFacts, replayed), SB_SCALAR(SbKernelFacts, is_checked),
+    SB_SCALAR(SbKernelFacts, device),     SB_SCALAR(SbKernelFacts, arch),
 };
 
 static json_t *write_kernel(const SbShape *shape, const void *value, SbCodec *codec)

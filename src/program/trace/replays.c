@@ -58,8 +58,11 @@ static SbVariantResult *start_variants(SbPool *pool, const SbTraceJob *job, cons
             .provenance = job->origin,
             .checks = {.races = SB_CHECK_UNSUPPORTED, .races_detail = ONLY_REPEATED, .plain = SB_CHECK_DONE},
         };
-        variant->kernel = (SbKernelFacts){distinct_name(pool, uses, name), log->texts[kernel->library],
-                                          atomics_of(kernel->code), kernel->launches, 0};
+        variant->kernel = (SbKernelFacts){.short_name = distinct_name(pool, uses, name),
+                                          .library = log->texts[kernel->library],
+                                          .atomics = atomics_of(kernel->code),
+                                          .launches = kernel->launches,
+                                          .replayed = 0};
         SbProvenance *build = &variant->provenance.build;
         *SB_APPEND(pool, build->sources, build->source_count) =
             (SbSetting){"machine code", sb_pool_printf(pool, "%016" PRIx64, kernel->code_hash)};
