@@ -44,21 +44,29 @@ static SbSlot slot_for(SbDecoder *decoder, const SbPtxOperand *operand)
     return slot;
 }
 
+static void transfer_row(SbDecoder *decoder, SbOpKind kind, SbRow row, SbSlot slot)
+{
+    SbDraft draft = sb_draft(decoder, kind);
+    draft.op.memory =
+        (SbMemoryUse){.space = SB_SPACE_LOCAL, .element_size = slot.size, .element_count = 1, .offset = slot.offset};
+    if (kind == SB_OP_LOAD)
+        sb_draft_destination(decoder, &draft, row);
+    sb_draft_source(decoder, &draft, decoder->routine->frame);
+    if (kind == SB_OP_STORE)
+        sb_draft_source(decoder, &draft, row);
+    sb_decoder_emit(decoder, &draft);
+}
+
 /* Loads or stores an operand that is not in the frame already. */
 static void transfer(SbDecoder *decoder, SbOpKind kind, const SbPtxOperand *operand, SbSlot slot)
 {
     if (is_in_frame(operand))
         return;
     SbOperandType type = {.bits = 8 * slot.size};
-    SbDraft draft = sb_draft(decoder, kind);
-    draft.op.memory =
-        (SbMemoryUse){.space = SB_SPACE_LOCAL, .element_size = slot.size, .element_count = 1, .offset = slot.offset};
-    if (kind == SB_OP_LOAD)
-        sb_draft_destination(decoder, &draft, sb_decoder_destination(decoder, operand, type));
-    sb_draft_source(decoder, &draft, decoder->routine->frame);
-    if (kind == SB_OP_STORE)
-        sb_draft_source(decoder, &draft, sb_decoder_source(decoder, operand, type));
-    sb_decoder_emit(decoder, &draft);
+    transfer_row(decoder, kind,
+                 kind == SB_OP_LOAD ? sb_decoder_destination(decoder, operand, type)
+                                    : sb_decoder_source(decoder, operand, type),
+                 slot);
 }
 
 static SbPtxOperand operand_of(const SbPtxVariable *variable)
@@ -120,6 +128,11 @@ static SbSlot *argument_slots(SbDecoder *decoder, const SbPtxOperand *list)
     return slots;
 }
 
+static bool are_addresses(const SbSlot *slots, size_t count, size_t wanted)
+{
+    return count == wanted && (count == 0 || slots[0].size == sizeof(uint64_t));
+}
+
 /* The functions that the driver provides. */
 static SbOpKind builtin_kind(SbDecoder *decoder, const char *name, const SbCallSlots *call)
 {
@@ -127,10 +140,40 @@ static SbOpKind builtin_kind(SbDecoder *decoder, const char *name, const SbCallS
         return SB_OP_PRINTF;
     if (strcmp(name, "__assertfail") == 0 && call->param_count == 5)
         return SB_OP_ASSERT;
+    bool allocates = strcmp(name, "malloc") == 0;
+    if ((allocates || strcmp(name, "free") == 0) && are_addresses(call->params, call->param_count, 1) &&
+        are_addresses(call->results, call->result_count, allocates))
+        return allocates ? SB_OP_MALLOC : SB_OP_FREE;
     decoder->blank.unsupported =
         sb_pool_printf(decoder->image->pool, "a call of %s", sb_bare_name(decoder->image->pool, name));
     decoder->failed = true;
     return SB_OP_UNSUPPORTED;
+}
+
+/* The argument and the result pass through rows, where the checkers follow them as they do an instruction's. */
+static void emit_heap_call(SbDecoder *decoder, SbOpKind kind, const SbCallSlots *call)
+{
+    decoder->decoded->uses_heap = true;
+    SbRow argument = sb_decoder_temporary(decoder, true);
+    SbRow result = kind == SB_OP_MALLOC ? sb_decoder_temporary(decoder, true) : SB_ZERO_ROW;
+    transfer_row(decoder, SB_OP_LOAD, argument, call->params[0]);
+    SbDraft draft = sb_draft(decoder, kind);
+    if (result)
+        sb_draft_destination(decoder, &draft, result);
+    sb_draft_source(decoder, &draft, argument);
+    sb_decoder_emit(decoder, &draft);
+    if (result)
+        transfer_row(decoder, SB_OP_STORE, result, call->results[0]);
+}
+
+static void emit_call(SbDecoder *decoder, SbOpKind kind, const SbCallSlots *call, size_t callee_operand)
+{
+    SbDraft draft = sb_draft(decoder, kind);
+    draft.op.call = call;
+    draft.op.orders_lanes = sb_decoder_in_group_barrier(decoder);
+    sb_draft_operand(decoder, &draft, callee_operand, SB_DOUBLE_WORD);
+    sb_draft_source(decoder, &draft, decoder->routine->frame);
+    sb_decoder_emit(decoder, &draft);
 }
 
 /* call (results)?, function, (arguments)?, prototype? */
@@ -149,13 +192,11 @@ void sb_decode_call(SbDecoder *decoder)
     call->results = argument_slots(decoder, results);
 
     transfer_all(decoder, SB_OP_STORE, arguments, call->params);
-    SbDraft draft =
-        sb_draft(decoder, callee && !callee->has_body ? builtin_kind(decoder, callee->name, call) : SB_OP_CALL);
-    draft.op.call = call;
-    draft.op.orders_lanes = sb_decoder_in_group_barrier(decoder);
-    sb_draft_operand(decoder, &draft, at, SB_DOUBLE_WORD);
-    sb_draft_source(decoder, &draft, decoder->routine->frame);
-    sb_decoder_emit(decoder, &draft);
+    SbOpKind kind = callee && !callee->has_body ? builtin_kind(decoder, callee->name, call) : SB_OP_CALL;
+    if (kind == SB_OP_MALLOC || kind == SB_OP_FREE)
+        emit_heap_call(decoder, kind, call);
+    else
+        emit_call(decoder, kind, call, at);
     transfer_all(decoder, SB_OP_LOAD, results, call->results);
 }
 

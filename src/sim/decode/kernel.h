@@ -39,7 +39,7 @@ typedef enum {
     SB_OP_PARAMETER, /* a kernel's parameter at a known offset */
     SB_OP_LOAD,      /* values <- address */
     SB_OP_STORE,     /* <- address, values */
-    SB_OP_ATOMIC,    /* old values <- address, operands */
+    SB_OP_ATOMIC,    /* old values <- address, operands; of 128 bits, each is two elements */
     SB_OP_FENCE,
     SB_OP_SPECIAL_FENCE, /* see SbFenceMode */
     SB_OP_COPY,          /* <- destination, source, bytes to read */
@@ -84,6 +84,8 @@ typedef enum {
     SB_OP_CALL,
     SB_OP_RETURN,
     SB_OP_ALLOCA,
+    SB_OP_MALLOC, /* address <- bytes */
+    SB_OP_FREE,   /* <- address */
     SB_OP_PRINTF,
     SB_OP_ASSERT,
     SB_OP_EXIT,
@@ -305,7 +307,7 @@ typedef struct {
     SbRow exchange; /* what each lane brings to a shuffle, a vote and the like */
     SbRow carry;
     uint32_t stack_size; /* bytes of local memory per thread */
-    bool syncs_grid, uses_wgmma, uses_tensor_memory;
+    bool syncs_grid, uses_wgmma, uses_tensor_memory, uses_heap;
     uint32_t fewest_registers; /* that a setmaxnreg leaves to a thread; 0 if none gives any up */
     SbSharedVariable *shared;
     size_t shared_count;

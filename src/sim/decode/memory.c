@@ -86,6 +86,34 @@ static const SbAtomicOp *atomic_arithmetic(SbDecoder *decoder, const char *mnemo
     return atomic;
 }
 
+/* Appends the two halves of a 128-bit operand. */
+static void draft_halves(SbDecoder *decoder, SbDraft *draft, size_t operand, SbOperandType type)
+{
+    SbPtxOperand halves[SB_MOST_OPERANDS];
+    size_t count = sb_decoder_flatten(decoder, sb_decoder_operand(decoder, operand), halves, 0);
+    decoder->failed |= count != 2;
+    for (size_t i = 0; count == 2 && i < count; i++)
+        if (operand == 0)
+            sb_draft_destination(decoder, draft, sb_decoder_destination(decoder, &halves[i], type));
+        else
+            sb_draft_source(decoder, draft, sb_decoder_source(decoder, &halves[i], type));
+}
+
+/* atom.exch.b128 and atom.cas.b128 are one access with two elements. */
+static void emit_wide_atomic(SbDecoder *decoder, SbMemoryUse use, const SbAtomicOp *atomic, SbOperandType type)
+{
+    decoder->failed |= use.is_reduction || use.is_async || !(use.is_swap || sb_decoder_has(decoder, "exch"));
+    SbDraft draft = sb_draft(decoder, SB_OP_ATOMIC);
+    draft.op.memory = use;
+    draft.op.atomic = atomic;
+    draft_halves(decoder, &draft, 0, type);
+    draft_address(decoder, &draft, 1);
+    draft_halves(decoder, &draft, 2, type);
+    if (use.is_swap)
+        draft_halves(decoder, &draft, 3, type);
+    sb_decoder_emit(decoder, &draft);
+}
+
 /* A vector's elements are separate atomics. */
 void sb_decode_atomic(SbDecoder *decoder)
 {
@@ -102,8 +130,10 @@ void sb_decode_atomic(SbDecoder *decoder)
     g_autoptr(GString) mnemonic = g_string_new(decoder->instruction->mnemonic);
     g_string_replace(mnemonic, ".async", "", 1);
     g_string_replace(mnemonic, ".mbarrier::complete_tx::bytes", "", 1);
+    g_string_replace(mnemonic, ".b128", ".b64", 1);
     const SbAtomicOp *atomic = atomic_arithmetic(decoder, mnemonic->str);
-    decoder->failed |= sb_decoder_has(decoder, "b128");
+    if (sb_decoder_has(decoder, "b128"))
+        return emit_wide_atomic(decoder, use, atomic, type);
     use.element_count = 1;
     for (size_t i = 0; i < count; i++) {
         SbDraft draft = sb_draft(decoder, SB_OP_ATOMIC);

@@ -8,7 +8,7 @@
 /* What a 32-bit index of 16-byte elements can reach. */
 #define FARTHEST_STRAY (UINT64_C(1) << 36)
 
-enum { ALIGNMENT = 4096, FREED_REMEMBERED = 1024 };
+enum { ALIGNMENT = 4096, FREED_REMEMBERED = 1024, DEFAULT_HEAP = 8 << 20 };
 
 typedef struct {
     uint64_t address, size;
@@ -19,7 +19,7 @@ const char sb_read_only_assumption[] = "the assumption that an input is only rea
 
 void sb_memory_init(SbGlobalMemory *memory, SbRunState *state)
 {
-    *memory = (SbGlobalMemory){state, g_ptr_array_new(), .next_address = FIRST_ADDRESS};
+    *memory = (SbGlobalMemory){state, g_ptr_array_new(), .next_address = FIRST_ADDRESS, .heap_size = DEFAULT_HEAP};
 }
 
 void sb_memory_clear(SbGlobalMemory *memory)
@@ -103,6 +103,7 @@ void sb_memory_free(SbGlobalMemory *memory, SbRegion *region)
     while (region_at(memory, index) != region)
         index--;
     g_ptr_array_remove_index(memory->regions, index);
+    memory->heap_used -= region->heap_share;
 
     size_t name_size = strlen(region->name) + 1;
     Freed *freed = g_malloc(sizeof *freed + name_size);

@@ -25,6 +25,7 @@ typedef struct {
     bool
         assumed_read_only; /* its reads need no shadow; a write exhausts the run, which can then be made without this */
     bool starts_undefined;
+    uint64_t heap_share;        /* what it takes of the device heap; 0 unless a kernel allocated it */
     bool was_read, was_written; /* since the caller last cleared them */
     void *shadows[SB_MOST_CHECKERS];
 } SbRegion;
@@ -34,6 +35,7 @@ typedef struct {
     GPtrArray *regions; /* by address */
     GQueue freed;       /* the latest few, without their contents */
     uint64_t next_address, allocations;
+    uint64_t heap_size, heap_used; /* for malloc in kernels; the size is cudaLimitMallocHeapSize */
 } SbGlobalMemory;
 
 void sb_memory_init(SbGlobalMemory *memory, SbRunState *state);

@@ -26,6 +26,7 @@ typedef struct {
     bool used_undefined; /* an undefined value has reached an address or a branch */
     bool has_raced;      /* some read has raced, so values may be ones that hardware would never give */
     GString *printed;
+    const char *failed_assertion; /* the lines that a GPU would write to stderr; NULL if none has failed */
 } SbRunState;
 
 extern const char sb_time_resource[];

@@ -8,6 +8,7 @@
 #include "sim/execute/collective.h"
 #include "sim/execute/copy.h"
 #include "sim/execute/dependent.h"
+#include "sim/execute/heap.h"
 #include "sim/execute/lanes.h"
 #include "sim/execute/load_store.h"
 #include "sim/execute/mbarrier.h"
@@ -272,6 +273,10 @@ static void execute(SbWarp *warp, const SbOp *op, SbLanes lanes)
         return sb_return(warp, lanes);
     case SB_OP_ALLOCA:
         return sb_alloca(warp, op, lanes);
+    case SB_OP_MALLOC:
+        return for_each_lane(sb_heap_allocate, warp, op, lanes);
+    case SB_OP_FREE:
+        return for_each_lane(sb_heap_free, warp, op, lanes);
     case SB_OP_PRINTF:
         return sb_print(warp, op, lanes);
     case SB_OP_ASSERT:

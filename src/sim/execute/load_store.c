@@ -84,9 +84,31 @@ void sb_store(SbWarp *warp, const SbOp *op, SbLanes lanes)
     store(warp, op, &targets, payload_of(op, 1));
 }
 
+/* A 128-bit exchange, or compare-and-swap. Returns whether memory changed. */
+static bool exchange_halves(SbAccess *access, unsigned lane)
+{
+    const SbOp *op = access->op;
+    uint8_t *cell = access->region->data + access->offsets[lane];
+    uint64_t old[2], expected[2], desired[2];
+    memcpy(old, cell, sizeof old);
+    for (unsigned half = 0; half < 2; half++) {
+        expected[half] = op->memory.is_swap ? sb_lane_source(access->warp, op, 1 + half, lane) : old[half];
+        desired[half] = sb_lane_source(access->warp, op, op->source_count - 2 + half, lane);
+    }
+    for (unsigned half = 0; half < 2; half++)
+        sb_lane_set(access->warp->rows, op, half, lane, old[half]);
+    if (memcmp(old, expected, sizeof old) == 0)
+        memcpy(cell, desired, sizeof desired);
+    else
+        access->wrote &= ~sb_lane_bit(lane);
+    return memcmp(old, cell, sizeof old) != 0;
+}
+
 /* Returns whether memory changed. */
 static bool update_lane(SbAccess *access, unsigned lane)
 {
+    if (access->payload.count == 2)
+        return exchange_halves(access, lane);
     const SbOp *op = access->op;
     SbWarp *warp = access->warp;
     SbType type = access->size == 2 ? SB_U16 : access->size == 4 ? SB_U32 : SB_U64;

@@ -128,8 +128,26 @@ void sb_print(SbWarp *warp, const SbOp *op, SbLanes lanes)
     }
 }
 
+/* __assertfail takes the condition, the file, the line and the function. */
+static const char *assertion_lines(SbWarp *warp, const SbOp *op, SbLanes lanes)
+{
+    GString *text = g_string_new(NULL);
+    SB_EACH_LANE (lane, lanes) {
+        Caller caller = {warp, lane, 0};
+        g_autofree char *condition = string_at(&caller, argument(&caller, op, 0));
+        g_autofree char *file = string_at(&caller, argument(&caller, op, 1));
+        g_autofree char *function = string_at(&caller, argument(&caller, op, 3));
+        SbDim block = warp->block->id, thread = sb_dim_at(warp->grid->launch->block, sb_thread_of(warp, lane));
+        g_string_append_printf(text, "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n", file,
+                               (unsigned)argument(&caller, op, 2), function, block.x, block.y, block.z, thread.x,
+                               thread.y, thread.z, condition);
+    }
+    return sb_pool_own(warp->device->state.pool, g_string_free(text, false), g_free);
+}
+
 void sb_fail_assertion(SbWarp *warp, const SbOp *op, SbLanes lanes)
 {
+    warp->device->state.failed_assertion = assertion_lines(warp, op, lanes);
     Caller caller = {warp, sb_first_lane(lanes), 0};
     g_autofree char *condition = string_at(&caller, argument(&caller, op, 0));
     g_autofree char *readable = g_utf8_make_valid(condition, -1);

@@ -18,6 +18,8 @@ static const char *action_of(const SbAccessSite *site)
                                                [SB_ACCESS_ASYNC] = "asynchronous write"};
     if (site->proxy == SB_PROXY_TENSOR_MAP)
         return "read as a tensor map";
+    if (site->op->kind == SB_OP_FREE)
+        return "free";
     if (site->op->kind == SB_OP_TEXTURE)
         return sb_site_writes(site)            ? "surface write"
                : site->op->texture->on_surface ? "surface read"

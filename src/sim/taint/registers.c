@@ -17,17 +17,12 @@ static void check_use(SbUndefined *checker, SbWarp *warp, const SbOp *op, SbRow 
 static unsigned control_sources(const SbOp *op)
 {
     /* By their places among the sources, which SbOpKind lists. */
-    enum {
-        ADDRESS = 1 << 0,
-        EXPECTED = 1 << 1,
-        MEMBERS = 1 << 0,
-        LANE_AND_CLAMP = 3 << 2,
-        ADDRESS_AND_STRIDE = 3 << 1
-    };
+    enum { ADDRESS = 1 << 0, MEMBERS = 1 << 0, LANE_AND_CLAMP = 3 << 2, ADDRESS_AND_STRIDE = 3 << 1 };
+    unsigned expected = (op->memory.element_count == 2 ? 3 : 1) << 1;
     switch (op->kind) {
     case SB_OP_STORE:
     case SB_OP_ATOMIC:
-        return ADDRESS | (op->memory.is_swap ? EXPECTED : 0) | (op->memory.is_async ? 1u << (op->source_count - 1) : 0);
+        return ADDRESS | (op->memory.is_swap ? expected : 0) | (op->memory.is_async ? 1u << (op->source_count - 1) : 0);
     case SB_OP_TENSOR_MOVE:
         return ADDRESS;
     case SB_OP_WGMMA:

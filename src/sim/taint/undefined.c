@@ -96,12 +96,13 @@ static uint64_t undefined_after(const SbAccess *access, unsigned lane, uint64_t 
     return found & (op->atomic->apply(0, operand, 0) ^ op->atomic->apply(UINT64_MAX, operand, 0));
 }
 
-static void update_lane(SbUndefined *checker, const SbAccess *access, unsigned lane, SbTaint operand)
+static void update_lane(SbUndefined *checker, const SbAccess *access, unsigned lane, unsigned element, SbTaint operand)
 {
     const SbOp *op = access->op;
     const SbUndefinedShadow *shadow = access->region->shadows[checker->slot];
-    uint64_t offset = access->offsets[lane], found = 0;
-    for (uint32_t i = 0; i < access->size; i++)
+    uint32_t size = access->payload.size;
+    uint64_t offset = access->offsets[lane] + element * size, found = 0;
+    for (uint32_t i = 0; i < size; i++)
         found |= (uint64_t)(shadow->marks[offset + i] ^ shadow->base) << 8 * i;
     bool adds_undefined = operand.lanes & access->wrote & sb_lane_bit(lane);
     if (!found && !adds_undefined)
@@ -110,30 +111,41 @@ static void update_lane(SbUndefined *checker, const SbAccess *access, unsigned l
         found ? sb_stored_origin(checker, access->warp, lane, op, access->region, offset) : operand.origin;
     SbUndefinedRows *rows = found && op->memory.idioms.result_is_used ? sb_undefined_rows(checker, access->warp) : NULL;
     if (rows) {
-        sb_lane_set(rows->bits, op, 0, lane, found);
-        sb_bits_changed(rows, op->rows[0], sb_op_is_wide(op, 0), sb_lane_bit(lane), origin);
+        sb_lane_set(rows->bits, op, element, lane, found);
+        sb_bits_changed(rows, op->rows[element], sb_op_is_wide(op, element), sb_lane_bit(lane), origin);
     }
     uint64_t left = adds_undefined ? UINT64_MAX : undefined_after(access, lane, found);
-    for (uint32_t i = 0; i < access->size; i++)
+    for (uint32_t i = 0; i < size; i++)
         shadow->marks[offset + i] = (uint8_t)(left >> 8 * i) ^ shadow->base;
-    sb_set_origin(checker, access->region, offset, access->size, origin);
+    sb_set_origin(checker, access->region, offset, size, origin);
 }
 
-static void on_update(SbUndefined *checker, const SbAccess *access)
+static void update_element(SbUndefined *checker, const SbAccess *access, unsigned element, SbTaint operand)
 {
     const SbOp *op = access->op;
     SbUndefinedRows *rows = sb_rows_in_use(checker, access->warp);
-    SbTaint operand = rows ? rows->taints[sb_op_source(op, op->memory.is_swap ? 2 : 1)] : (SbTaint){0};
     operand.lanes &= access->lanes;
     if (rows)
-        sb_bits_define(rows, op->rows[0], sb_op_is_wide(op, 0), access->lanes);
+        sb_bits_define(rows, op->rows[element], sb_op_is_wide(op, element), access->lanes);
     if (operand.lanes)
         sb_note_escape(checker, access->region, operand.origin);
     if (!sb_undefined_shadow(checker, access->region, operand.lanes))
         return;
     for (unsigned turn = 0; turn < SB_WARP_SIZE; turn++)
         if (access->lanes >> sb_update_lane(access, turn) & 1)
-            update_lane(checker, access, sb_update_lane(access, turn), operand);
+            update_lane(checker, access, sb_update_lane(access, turn), element, operand);
+}
+
+/* A result may share its row with an operand, so the operands are looked at first. */
+static void on_update(SbUndefined *checker, const SbAccess *access)
+{
+    const SbUndefinedRows *rows = sb_rows_in_use(checker, access->warp);
+    unsigned count = access->payload.count, first = access->op->memory.is_swap ? 1 + count : 1;
+    SbTaint operands[2] = {0};
+    for (unsigned element = 0; rows && element < count; element++)
+        operands[element] = rows->taints[sb_op_source(access->op, first + element)];
+    for (unsigned element = 0; element < count; element++)
+        update_element(checker, access, element, operands[element]);
 }
 
 static void on_access(void *state, const SbAccess *access)

@@ -212,3 +212,41 @@ template <bool stays> __device__ void copy_to_peer(const int *in)
 
 CASE(a_bulk_copy_between_blocks, "clean", "grid: 2, block: 32, cluster: 2") { copy_to_peer<true>(in); }
 CASE(a_block_that_exits_while_its_copy_reads, "data-race: still be in use", "grid: 2, block: 32, cluster: 2") { copy_to_peer<false>(in); }
+
+// 128-bit atomics need sm_90, as clusters do.
+struct alignas(16) Halves {
+    unsigned long long low, high;
+};
+
+CASE(swap_of_128_bits, "clean", "grid: 2, block: 40")
+{
+    Halves *total = (Halves *)zero, seen = {0, 0}, expected;
+    do {
+        expected = seen;
+        seen = atomicCAS(total, expected, Halves{expected.low + 1, expected.high + 3});
+        assert(seen.high == 3 * seen.low);
+    } while (seen.low != expected.low);
+    __threadfence();
+    if (atomicAdd(zero + 8, 1) != 79)
+        return;
+    __threadfence();
+    atomicCAS(total, Halves{80, 0}, Halves{1, 1});
+    seen = atomicExch(total, Halves{5, 6});
+    assert(seen.low == 80 && seen.high == 240 && total->low == 5 && total->high == 6);
+}
+
+CASE(exchange_of_128_bits_and_a_plain_read, "data-race", "grid: 1, block: 64")
+{
+    if (T == 0)
+        atomicExch((Halves *)zero, Halves{1, 2});
+    if (T == 32)
+        out[0] = zero[3]; // here
+}
+
+CASE(exchange_of_a_half_that_is_undefined, "uninitialized-read", "grid: 1, block: 1")
+{
+    Halves *cell = (Halves *)raw;
+    cell->low = 1;
+    Halves old = atomicExch(cell, Halves{2, 3}); // here
+    out[0] = old.high;
+}

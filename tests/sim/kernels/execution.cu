@@ -279,3 +279,73 @@ CASE(shared_memory_is_packed_from_zero, "clean", "grid: 1, block: 32, shared: 12
     a[T] = rest[T] = T;
     assert(__cvta_generic_to_shared(a) == 0 && __cvta_generic_to_shared(rest) == sizeof a);
 }
+
+CASE(heap_of_a_block, "clean", "grid: 2, block: 64")
+{
+    __shared__ int *common;
+    if (T == 0)
+        common = new int[64];
+    __syncthreads();
+    int *volatile own = (int *)malloc(4);
+    *own = T;
+    common[T] = *own;
+    free(own);
+    __syncthreads();
+    assert(common[63 - T] == 63 - T && (size_t)common % 16 == 0);
+    __syncthreads();
+    if (T == 0)
+        delete[] common;
+}
+
+CASE(full_heap_gives_null, "clean", "grid: 1, block: 1")
+{
+    void *volatile first = malloc(5 << 20), *volatile second = malloc(5 << 20), *volatile huge = malloc(-in[0]);
+    assert(first && !second && !huge);
+    free(first);
+    free(second);
+    second = malloc(5 << 20);
+    assert(second);
+}
+
+CASE(heap_starts_undefined, "uninitialized-read", "grid: 1, block: 1")
+{
+    int *volatile fresh = new int[4];
+    out[0] = fresh[in[0]]; // here
+}
+
+CASE(write_past_an_allocation, "illegal-access: outside its 8 bytes", "grid: 1, block: 3")
+{
+    volatile int *pair = new int[2];
+    pair[T] = 1; // here
+}
+
+CASE(use_after_free, "illegal-access: has been freed", "grid: 1, block: 1")
+{
+    int *volatile gone = new int(1);
+    delete gone;
+    out[0] = *gone; // here
+}
+
+CASE(double_free, "illegal-access: freed already", "grid: 1, block: 1")
+{
+    void *volatile gone = malloc(4);
+    free(gone);
+    free(gone); // here
+}
+
+CASE(free_of_a_buffer, "illegal-access: no malloc in a kernel", "grid: 1, block: 1")
+{
+    free(zero); // here
+}
+
+// The counter makes the free come last in time, and orders nothing.
+CASE(free_without_a_barrier, "data-race: and free of", "grid: 1, block: 64")
+{
+    __shared__ int *common;
+    if (T == 0)
+        common = new int(1);
+    __syncthreads();
+    out[T] = *common;
+    if (atomicAdd(zero, 1) == 63)
+        delete common; // here
+}
