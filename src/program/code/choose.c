@@ -77,6 +77,14 @@ static bool is_better_cubin(const SbFatbinEntry *entry, const SbFatbinEntry *bes
     return !best || is_for_device(entry, arch);
 }
 
+/* libcudadevrt has PTX for its newest architecture, but that works only with what a real driver provides. */
+static bool is_device_runtime(GBytes *ptx)
+{
+    g_autoptr(GRegex) definition =
+        g_regex_new("\\.visible \\.func [^\\n]*\\) cudaLaunchDeviceV2\\(", G_REGEX_RAW, 0, NULL);
+    return g_regex_match(definition, g_bytes_get_data(ptx, NULL), 0, NULL);
+}
+
 static bool damaged(GError **error)
 {
     return sb_fail(error, SB_NOWHERE, "the fatbin is truncated or damaged");
@@ -99,6 +107,12 @@ static bool read_fatbin(SbPool *pool, GBytes *fatbin, unsigned arch, SbChosenCod
         GBytes *ptx = sb_fatbin_unpack(pool, entry);
         if (!ptx)
             return damaged(error);
+        chosen->is_device_runtime = is_device_runtime(ptx);
+        if (chosen->is_device_runtime) {
+            chosen->ptx = NULL;
+            chosen->rank = 0;
+            return true;
+        }
         if (!offer_ptx(ptx, arch, chosen, unusable, error))
             return false;
     }

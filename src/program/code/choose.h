@@ -9,6 +9,7 @@ typedef struct {
     const char *no_ptx; /* then why, and the way out */
     unsigned rank;      /* of the PTX's target: the higher, the newer */
     SbCode cubin;       /* described: the device's own, or without PTX any other; its image is NULL if there is none */
+    bool is_device_runtime; /* libcudadevrt, of which nothing is used */
 } SbChosenCode;
 
 /* All of it lives in `pool`. */

@@ -105,6 +105,8 @@ const SbCode *sb_program_code_load(SbPool *pool, GBytes *const *images, size_t c
     if (has_ptx)
         return load_ptx(pool, chosen, count, error);
     sb_pool_own(pool, g_steal_pointer(&unpacked), (GDestroyNotify)sb_pool_free);
-    *no_ptx = chosen[0].no_ptx;
+    for (size_t i = count; i-- > 0;)
+        if (!*no_ptx || !chosen[i].is_device_runtime)
+            *no_ptx = chosen[i].no_ptx;
     return list_machine_code(pool, chosen, count);
 }

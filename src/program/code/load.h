@@ -6,7 +6,8 @@
 
 /* Each image is PTX text, a cubin or a fatbin; several are the objects of separate compilation, and are linked. `arch`
  * is the device's compute capability, 90 for 9.0. The result lives in `pool`, borrows nothing, and holds its PTX
- * parsed, so that sb_image_new does not parse it again.
+ * parsed, so that sb_image_new does not parse it again. An image without usable PTX is left out, and so is
+ * libcudadevrt; calls into them stay undefined.
  *
  * If no image has PTX that the device can run, the result is not `is_ptx`, its kernels and variables are those of the
  * machine code, and `*no_ptx` is a clause that gives the reason and the way out; otherwise `*no_ptx` is NULL. A damaged

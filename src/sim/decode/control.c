@@ -128,10 +128,23 @@ static SbSlot *argument_slots(SbDecoder *decoder, const SbPtxOperand *list)
     return slots;
 }
 
-static bool are_addresses(const SbSlot *slots, size_t count, size_t wanted)
+static bool are_double_words(const SbSlot *slots, size_t count, size_t wanted)
 {
-    return count == wanted && (count == 0 || slots[0].size == sizeof(uint64_t));
+    for (size_t i = 0; i < count; i++)
+        if (slots[i].size != sizeof(uint64_t))
+            return false;
+    return count == wanted;
 }
+
+static const struct {
+    const char *name;
+    SbOpKind kind;
+    size_t param_count, result_count;
+} heap_functions[] = {
+    {"malloc", SB_OP_MALLOC, 1, 1},
+    {"__cuda_syscall_aligned_malloc", SB_OP_MALLOC, 2, 1},
+    {"free", SB_OP_FREE, 1, 0},
+};
 
 /* The functions that the driver provides. */
 static SbOpKind builtin_kind(SbDecoder *decoder, const char *name, const SbCallSlots *call)
@@ -140,27 +153,30 @@ static SbOpKind builtin_kind(SbDecoder *decoder, const char *name, const SbCallS
         return SB_OP_PRINTF;
     if (strcmp(name, "__assertfail") == 0 && call->param_count == 5)
         return SB_OP_ASSERT;
-    bool allocates = strcmp(name, "malloc") == 0;
-    if ((allocates || strcmp(name, "free") == 0) && are_addresses(call->params, call->param_count, 1) &&
-        are_addresses(call->results, call->result_count, allocates))
-        return allocates ? SB_OP_MALLOC : SB_OP_FREE;
+    for (size_t i = 0; i < G_N_ELEMENTS(heap_functions); i++)
+        if (strcmp(name, heap_functions[i].name) == 0 &&
+            are_double_words(call->params, call->param_count, heap_functions[i].param_count) &&
+            are_double_words(call->results, call->result_count, heap_functions[i].result_count))
+            return heap_functions[i].kind;
     decoder->blank.unsupported =
         sb_pool_printf(decoder->image->pool, "a call of %s", sb_bare_name(decoder->image->pool, name));
     decoder->failed = true;
     return SB_OP_UNSUPPORTED;
 }
 
-/* The argument and the result pass through rows, where the checkers follow them as they do an instruction's. */
+/* The arguments and the result pass through rows, where the checkers follow them as they do an instruction's. */
 static void emit_heap_call(SbDecoder *decoder, SbOpKind kind, const SbCallSlots *call)
 {
     decoder->decoded->uses_heap = true;
-    SbRow argument = sb_decoder_temporary(decoder, true);
     SbRow result = kind == SB_OP_MALLOC ? sb_decoder_temporary(decoder, true) : SB_ZERO_ROW;
-    transfer_row(decoder, SB_OP_LOAD, argument, call->params[0]);
     SbDraft draft = sb_draft(decoder, kind);
     if (result)
         sb_draft_destination(decoder, &draft, result);
-    sb_draft_source(decoder, &draft, argument);
+    for (size_t i = 0; i < call->param_count; i++) {
+        SbRow argument = sb_decoder_temporary(decoder, true);
+        transfer_row(decoder, SB_OP_LOAD, argument, call->params[i]);
+        sb_draft_source(decoder, &draft, argument);
+    }
     sb_decoder_emit(decoder, &draft);
     if (result)
         transfer_row(decoder, SB_OP_STORE, result, call->results[0]);

@@ -84,7 +84,7 @@ typedef enum {
     SB_OP_CALL,
     SB_OP_RETURN,
     SB_OP_ALLOCA,
-    SB_OP_MALLOC, /* address <- bytes */
+    SB_OP_MALLOC, /* address <- bytes, and perhaps an alignment */
     SB_OP_FREE,   /* <- address */
     SB_OP_PRINTF,
     SB_OP_ASSERT,

@@ -7,7 +7,7 @@
 
 /* CUDA C++ Programming Guide, "Dynamic Global Memory Allocation and Operations": allocations are aligned to 16 bytes.
  * What a GPU's allocator takes for itself is not documented, and is not counted. */
-enum { GRANULE = 16, LARGEST_SPAN = 1 << 30 };
+enum { GRANULE = 16, REGION_ALIGNMENT = 4096, LARGEST_SPAN = 1 << 30 };
 
 static void note_progress(SbSimDevice *device)
 {
@@ -17,6 +17,8 @@ static void note_progress(SbSimDevice *device)
 
 void sb_heap_allocate(SbWarp *warp, const SbOp *op, unsigned lane)
 {
+    if (op->source_count > 1 && sb_lane_source(warp, op, 1, lane) > REGION_ALIGNMENT)
+        return sb_fault_unsupported(warp, lane, op, "an allocation that is aligned to more than 4096 bytes");
     SbGlobalMemory *memory = &warp->device->memory;
     uint64_t size = sb_lane_source(warp, op, 0, lane), share = sb_align_up(MAX(size, 1), GRANULE);
     uint64_t room = memory->heap_size - MIN(memory->heap_used, memory->heap_size);

@@ -67,6 +67,16 @@ static void code_without_ptx_is_described_and_the_way_out_is_named(void)
     assert_contains(LOAD(pool, 90, fatbin_image(pool, SB_FATBIN_LTO_IR, LIST("IR"))).no_ptx, "without -dlto");
 }
 
+static void the_device_runtime_is_left_out(void)
+{
+    g_autoptr(SbPool) pool = sb_pool_new();
+    GBytes *runtime = fatbin_image(
+        pool, SB_FATBIN_PTX, LIST(HEADER("sm_90") ".visible .func (.param .b32 r) cudaLaunchDeviceV2()\n{\nret;\n}\n"));
+    GBytes *program = text_image(pool, HEADER("sm_80") KERNEL);
+    g_assert_cmpuint(LOAD(pool, 90, runtime, program).code->parsed->function_count, ==, 1);
+    assert_contains(LOAD(pool, 75, runtime, program).no_ptx, "--arch sm_80");
+}
+
 static void damage_is_an_error(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
@@ -106,6 +116,7 @@ int main(int argc, char **argv)
     ADD_TEST(the_newest_ptx_that_the_device_runs_is_taken);
     ADD_TEST(registers_come_from_the_cubin_for_the_device);
     ADD_TEST(code_without_ptx_is_described_and_the_way_out_is_named);
+    ADD_TEST(the_device_runtime_is_left_out);
     ADD_TEST(damage_is_an_error);
     ADD_TEST(a_toolkit_is_recognised_where_it_is_not_installed);
     return g_test_run();

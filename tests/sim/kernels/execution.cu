@@ -307,6 +307,16 @@ CASE(full_heap_gives_null, "clean", "grid: 1, block: 1")
     assert(second);
 }
 
+CASE(aligned_new, "clean", "grid: 1, block: 2")
+{
+    struct alignas(256) Wide {
+        int value;
+    };
+    Wide *volatile wide = new Wide{7};
+    assert((size_t)wide % 256 == 0 && wide->value == 7);
+    delete wide;
+}
+
 CASE(heap_starts_undefined, "uninitialized-read", "grid: 1, block: 1")
 {
     int *volatile fresh = new int[4];
