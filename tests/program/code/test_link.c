@@ -46,6 +46,14 @@ static Outcome run(SbPool *pool, const char *first, const char *second)
                      state->fault ? &state->findings.items[state->fault - 1] : NULL, state->failed_assertion};
 }
 
+static const SbFinding *fault_of(SbPool *pool, const char *first, const char *second)
+{
+    const SbFinding *fault = run(pool, first, second).fault;
+    if (!fault)
+        g_error("the kernel did not fault");
+    return fault;
+}
+
 static void extern_names_are_resolved_in_either_order(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
@@ -90,8 +98,8 @@ static void local_names_stay_apart(void)
 static void what_nothing_defines_is_a_fault_when_it_is_reached(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    g_assert_cmpstr(run(pool, CALLS_F, "").fault->message, ==, "the simulator lacks a call of f");
-    const SbFinding *fault = run(pool, ".extern .global .u32 x;\n" KERNEL("ld.global.u32 %v, [x];"), "").fault;
+    g_assert_cmpstr(fault_of(pool, CALLS_F, "")->message, ==, "the simulator lacks a call of f");
+    const SbFinding *fault = fault_of(pool, ".extern .global .u32 x;\n" KERNEL("ld.global.u32 %v, [x];"), "");
     g_assert_cmpint(fault->cause, ==, SB_CAUSE_UNSUPPORTED);
 }
 
@@ -105,7 +113,7 @@ static void each_object_keeps_its_files_and_inlined_functions(void)
         ".visible" FUNCTION("f", ".loc 1 7 1\n.loc 1 9 1, function_name $L__info_string0, inlined_at 1 7 1\ntrap;")
             LINES("/b.cu", "98");
     for (int swapped = 0; swapped < 2; swapped++) {
-        const SbSite *site = run(pool, swapped ? callee : caller, swapped ? caller : callee).fault->sites;
+        const SbSite *site = fault_of(pool, swapped ? callee : caller, swapped ? caller : callee)->sites;
         g_assert_cmpuint(site->stack_count, ==, 2);
         const SbCaller *stack = site->stack;
         g_assert_cmpstr(sb_pool_printf(pool, "%s:%d %s, %s:%d %s, %s:%d %s", site->file, site->line, site->function,
@@ -119,9 +127,9 @@ static void without_lines_a_finding_names_the_function(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
     const SbSite *site =
-        run(pool, FUNCTION("_ZN2ns4failIiEEiv", "") CALLS_F,
-            FUNCTION("_ZN2ns4failIiEEiv", "trap;") ".visible" FUNCTION("f", "call (%r), _ZN2ns4failIiEEiv;"))
-            .fault->sites;
+        fault_of(pool, FUNCTION("_ZN2ns4failIiEEiv", "") CALLS_F,
+                 FUNCTION("_ZN2ns4failIiEEiv", "trap;") ".visible" FUNCTION("f", "call (%r), _ZN2ns4failIiEEiv;"))
+            ->sites;
     g_assert_cmpstr(site->file, ==, "the program's PTX");
     g_assert_cmpstr(site->function, ==, "ns::fail");
     g_assert_cmpstr(site->stack[1].function, ==, "k");
