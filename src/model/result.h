@@ -190,7 +190,7 @@ typedef struct {
     SbAtomics atomics;   /* the last of these kinds that its code holds */
     uint64_t launches, replayed;
     /* By `check`, and not by `trace`. Such a variant has a cell for each launch that was repeated, so perhaps none, and
-     * may be a copy, a fill, a free or the host. It needs a `short_name`. */
+     * may be a copy, a fill, a free or the host, for which `launches` is 0. It needs a `short_name`. */
     bool is_checked;
     const char *device, *arch; /* that it was checked on, as a cell would name them; else NULL */
 } SbKernelFacts;
@@ -275,6 +275,10 @@ bool sb_has_matrix(const SbVariantResult *variant);
 /* "block 256 on sm_90", or "block 256 on sm_90 (NVIDIA H100)"; for a program's launch, "launch 2 (grid 40, block 256)".
  */
 const char *sb_cell_text(SbPool *pool, const SbCellResult *cell, bool with_device);
+/* That of its first cell, or the one that it was checked on. */
+const char *sb_variant_device(const SbVariantResult *variant);
+/* Whether it is a copy, a fill, a free or the host, which a checked program's result lists only with a finding. */
+bool sb_variant_is_other_operation(const SbVariantResult *variant);
 /* The variant's, or a traced kernel's shortened one. */
 const char *sb_variant_short_name(const SbVariantResult *variant);
 /* Whether its verdict is an error that says nothing of the kernel. */

@@ -4,7 +4,7 @@
 #include "report/phrases.h"
 #include "report/sections.h"
 
-enum { INDENT = 2, MOST_GROUPS = 6, FRAMES_BELOW_LEAD = 2, MOST_PRINTED_LINES = 12 };
+enum { INDENT = 2, MOST_GROUPS = 6, FRAMES_BELOW_LEAD = 2, HOST_CALLERS = 2, MOST_PRINTED_LINES = 12 };
 
 /* Those at depths from `first` up to `end`. */
 static void put_frames(SbPage *page, const SbSite *site, size_t first, size_t end)
@@ -12,9 +12,8 @@ static void put_frames(SbPage *page, const SbSite *site, size_t first, size_t en
     for (size_t depth = first; depth < end; depth++) {
         SbCaller frame = sb_site_frame(site, depth);
         bool quoted = frame.source && page->style.verbose;
-        sb_page_line(page, INDENT + 4, SB_INK_FAINT, "#%zu %s%s%s:%d%s%s", depth, frame.function ? frame.function : "",
-                     frame.function ? " at " : "", frame.file, frame.line, quoted ? ": " : "",
-                     quoted ? frame.source : "");
+        sb_page_line(page, INDENT + 4, SB_INK_FAINT, "#%zu %s%s%s", depth, sb_frame_text(page->pool, frame),
+                     quoted ? ": " : "", quoted ? frame.source : "");
     }
 }
 
@@ -33,7 +32,33 @@ static void put_stack(SbPage *page, const SbSite *site, size_t lead)
     put_frames(page, site, 0, 1);
     skip_frames(page, site, 1, near);
     put_frames(page, site, near, lead + 1);
-    skip_frames(page, site, lead + 1, site->stack_count + 1);
+    skip_frames(page, site, lead + 1, sb_device_frame_count(site));
+}
+
+static void put_source(SbPage *page, SbCaller frame, SbInk ink)
+{
+    if (frame.source)
+        sb_page_line(page, INDENT + 2, ink, "%5d | %s", frame.line, frame.source);
+}
+
+/* The launch, for a site on the device; and the calls that led to it, or to a site on the host. */
+static void put_host_frames(SbPage *page, const SbSite *site)
+{
+    size_t lead = sb_host_depth(site), end = site->stack_count + 1;
+    if (!site->on_host) {
+        sb_page_line(page, INDENT + 4, SB_INK_PLAIN, "launched by %s",
+                     sb_frame_text(page->pool, sb_site_frame(site, lead)));
+        put_source(page, sb_site_frame(site, lead), SB_INK_PLAIN);
+    }
+    if (page->style.verbose && end > 1) {
+        put_frames(page, site, sb_device_frame_count(site), end);
+        return;
+    }
+    size_t near = MIN(end, lead + 1 + HOST_CALLERS);
+    for (size_t depth = lead + 1; depth < near; depth++)
+        sb_page_line(page, INDENT + 4, SB_INK_FAINT, "called by %s%s",
+                     sb_frame_text(page->pool, sb_site_frame(site, depth)),
+                     depth + 1 == near && near < end ? ", and so on (--verbose)" : "");
 }
 
 static void put_site(SbPage *page, const SbFinding *finding, const SbSite *site, bool brief)
@@ -41,12 +66,15 @@ static void put_site(SbPage *page, const SbFinding *finding, const SbSite *site,
     const char *role = brief ? NULL : site->role;
     size_t lead = sb_leading_depth(finding, site);
     SbCaller frame = sb_site_frame(site, lead);
-    sb_page_line(page, INDENT + 2, SB_INK_PLAIN, "%s:%d%s%s", frame.file, frame.line, role ? ": " : "",
+    sb_page_line(page, INDENT + 2, SB_INK_PLAIN, "%s%s%s", sb_frame_place(page->pool, frame), role ? ": " : "",
                  role ? role : "");
-    if (frame.source)
-        sb_page_line(page, INDENT + 2, SB_INK_BOLD, "%5d | %s", frame.line, frame.source);
-    if (site->stack_count > 0 && !brief)
+    put_source(page, frame, SB_INK_BOLD);
+    if (brief)
+        return;
+    if (sb_device_frame_count(site) > 1)
         put_stack(page, site, lead);
+    if (sb_shows_host_frames(finding, site))
+        put_host_frames(page, site);
 }
 
 /* `brief` is for what is legal and passes. */
@@ -147,7 +175,10 @@ static void put_heading(SbPage *page, const SbVariantResult *variant)
         return;
     if (page->style.verbose && strcmp(variant->name, variant->kernel.short_name) != 0)
         sb_page_line(page, INDENT, SB_INK_FAINT, "%s", variant->name);
-    sb_page_line(page, INDENT, SB_INK_FAINT, "%s", sb_traced_text(page->pool, &variant->kernel));
+    if (!variant->kernel.is_checked)
+        sb_page_line(page, INDENT, SB_INK_FAINT, "%s", sb_traced_text(page->pool, &variant->kernel));
+    else if (page->style.verbose && !sb_variant_is_other_operation(variant))
+        sb_page_line(page, INDENT, SB_INK_FAINT, "%s", sb_checked_text(page->pool, &variant->kernel));
 }
 
 void sb_section_details(SbPage *page, const SbResult *result, const SbVariantResult *variant)

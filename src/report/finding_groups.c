@@ -75,7 +75,8 @@ SbSourceLines sb_group_lines(SbPool *pool, const SbFindingGroup *group)
         const SbFinding *finding = group->findings[i];
         for (size_t j = 0; j < finding->site_count; j++) {
             SbCaller frame = sb_leading_frame(finding, &finding->sites[j]);
-            lines.items[lines.count++] = (SbSourceLine){frame.file, frame.line, true, frame.source};
+            lines.items[lines.count++] = (SbSourceLine){
+                sb_frame_has_file(frame) ? frame.file : sb_frame_place(pool, frame), frame.line, true, frame.source};
         }
     }
     lines.count = sb_source_lines_sort(lines.items, lines.count);
@@ -90,6 +91,8 @@ const char *sb_lines_text(SbPool *pool, SbSourceLines lines)
         const SbSourceLine *first = &lines.items[next], *last = first;
         if (next > 0 && strcmp(first[-1].file, first->file) == 0)
             g_string_append_printf(text, ", %d", first->line);
+        else if (first->line == 0)
+            g_string_append_printf(text, "%s%s", next ? "; " : "", first->file);
         else
             g_string_append_printf(text, "%s%s:%d", next ? "; " : "", first->file, first->line);
         while (++next < lines.count && strcmp(last[1].file, last->file) == 0 && last[1].line - 1 == last->line)
@@ -105,6 +108,8 @@ const char *sb_lines_text(SbPool *pool, SbSourceLines lines)
 const char *sb_group_text(SbPool *pool, const SbFindingGroup *group)
 {
     SbSourceLines lines = sb_group_lines(pool, group);
+    if (lines.count > 0 && lines.items[0].line == 0)
+        return sb_pool_printf(pool, "%zu findings like this, in %s", group->count, sb_lines_text(pool, lines));
     return sb_pool_printf(pool, "%zu findings like this, on %zu line%s: %s", group->count, lines.count,
                           lines.count == 1 ? "" : "s", sb_lines_text(pool, lines));
 }

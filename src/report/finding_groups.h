@@ -23,7 +23,8 @@ typedef struct {
     size_t count;
 } SbSourceLines;
 
-/* The leading frames of the group's sites, each once, by file and then by line. */
+/* The leading frames of the group's sites, each once, by file and then by line. One without a line has its function for
+ * a file. */
 SbSourceLines sb_group_lines(SbPool *pool, const SbFindingGroup *group);
 /* "a.cu:5-9, 12; b.cuh:3", cut short after a few ranges. */
 const char *sb_lines_text(SbPool *pool, SbSourceLines lines);

@@ -76,15 +76,31 @@ const char *const *sb_no_output_warnings(SbPool *pool, const SbResult *result)
     return sentences;
 }
 
+static bool is_blackwell(const char *arch)
+{
+    return arch && g_regex_match_simple("^sm_\\d{3}", arch, 0, 0);
+}
+
 /* No such GPU has been at hand to compare the simulator with. */
 static bool simulates_blackwell(const SbVariantResult *variant)
 {
     bool is_simulated = g_strcmp0(variant->backend, "sim") == 0 || variant->checks.races == SB_CHECK_DONE ||
                         variant->checks.races == SB_CHECK_REDUCED;
     for (const SbCellResult *cell = variant->cells; is_simulated && cell < variant->cells + variant->cell_count; cell++)
-        if (!cell->skipped && cell->arch && g_regex_match_simple("^sm_\\d{3}", cell->arch, 0, 0))
+        if (!cell->skipped && is_blackwell(cell->arch))
             return true;
-    return false;
+    return is_simulated && is_blackwell(variant->kernel.arch);
+}
+
+static void state_untested_contracts(Limits *limits, const SbVariantResult *variant)
+{
+    if (variant->verdict != SB_VERDICT_NO_DEFECT || sb_variant_is_other_operation(variant))
+        return;
+    for (SbContract contract = 0; contract < SB_CONTRACT_COUNT; contract++)
+        if (variant->policy.required[contract])
+            state(limits, variant,
+                  sb_pool_printf(limits->pool, "Contract %s was not tested, because no launch was repeated",
+                                 sb_contract_names[contract]));
 }
 
 static void gather(Limits *limits, const SbVariantResult *variant)
@@ -97,10 +113,11 @@ static void gather(Limits *limits, const SbVariantResult *variant)
               "The simulation of what sm_100 adds rests on the PTX manual alone, and has not been compared with a GPU");
     if (variant->verdict == SB_VERDICT_ERROR)
         return;
+    state_untested_contracts(limits, variant);
     const char *missed = sb_missed_lines_text(pool, variant);
     if (missed)
         state(limits, variant, missed);
-    if (g_strcmp0(variant->backend, "gpu") == 0) {
+    if (g_strcmp0(variant->backend, "gpu") == 0 && !variant->kernel.is_checked) {
         state_check(limits, variant, "Plain runs", checks->plain, NULL);
         if (sb_has_matrix(variant))
             state_check(limits, variant, "Disturbed runs", checks->disturbance, checks->disturbance_detail);
@@ -177,15 +194,23 @@ const char *sb_bound_text(SbPool *pool, const SbResult *result)
     for (const SbVariantResult *variant = result->kernels; variant < result->kernels + result->kernel_count; variant++)
         for (const SbCellResult *cell = variant->cells; cell < variant->cells + variant->cell_count; cell++)
             if (variant->effects.runs == SB_EFFECT_SAME && cell->plain.runs > 0 &&
+                (!variant->kernel.is_checked || variant->verdict == SB_VERDICT_BITWISE) &&
                 (!weakest || cell->plain.runs < weakest->runs))
                 weakest = &cell->plain;
     if (!weakest)
         return NULL;
+    /* A few schedules that we chose are no sample of what a GPU does, so they give no rate. */
+    if (sb_is_check(result))
+        return sb_pool_printf(
+            pool,
+            "Bitwise-reproducible: the launches that were repeated gave the same bits under at least %" PRIu64
+            " schedules.",
+            weakest->runs);
     return sb_pool_printf(pool,
                           "%s: 0 differences in at least %" PRIu64
                           " runs per %s, a rate below %.2g%% at 95%% confidence, for these inputs.",
-                          sb_is_trace(result) ? "Bitwise-reproducible" : "Runs \"same\"", weakest->runs,
-                          sb_is_trace(result) ? "launch" : "cell", 100 * weakest->rate_bound);
+                          sb_is_of_programs(result) ? "Bitwise-reproducible" : "Runs \"same\"", weakest->runs,
+                          sb_is_of_programs(result) ? "launch" : "cell", 100 * weakest->rate_bound);
 }
 
 static const char *waiver_text(SbPool *pool, const SbVariantResult *variant, const SbFindingGroup *group)

@@ -1,5 +1,7 @@
 /* A summary for a CI page. It stays short, since GitHub refuses one of more than 1 MiB: failures come first, and the
  * rest is counted once there is no room to name it. */
+#include <inttypes.h>
+
 #include "report/formats.h"
 #include "report/limits.h"
 #include "report/phrases.h"
@@ -22,29 +24,39 @@ static const char *escaped(SbPool *pool, const char *text)
     return sb_pool_own(pool, g_regex_replace(special, line, -1, 0, "\\\\\\0", 0, NULL), g_free);
 }
 
-static void put_row(SbPool *pool, GString *page, const SbVariantResult *variant)
+static const char *last_column(SbPool *pool, const SbVariantResult *variant, bool checked)
+{
+    if (checked)
+        return variant->kernel.launches ? sb_pool_printf(pool, "%" PRIu64, variant->kernel.launches) : "";
+    return sb_best_seconds(variant) > 0 ? sb_seconds_text(pool, sb_best_seconds(variant)) : "";
+}
+
+static void put_row(SbPool *pool, GString *page, const SbVariantResult *variant, bool checked)
 {
     bool measured = variant->effects.runs != SB_EFFECT_UNTESTED;
-    double seconds = sb_best_seconds(variant);
     g_string_append_printf(page, "| %s | %s | %s | %s | %s | %s | %s |\n",
                            variant->passed ? sb_status_words[sb_test_status(variant->verdict, true)] : "**FAIL**",
                            escaped(pool, sb_variant_text(pool, variant)), sb_verdict_names[variant->verdict],
                            sb_cause_text(pool, variant), sb_check_names[variant->checks.races],
                            measured ? sb_error_text(pool, sb_extremes(variant, NULL, SB_AGAINST_EACH_OTHER)) : "",
-                           seconds > 0 ? sb_seconds_text(pool, seconds) : "");
+                           last_column(pool, variant, checked));
 }
 
 static void put_table(SbPool *pool, GString *page, const SbResult *result)
 {
-    g_string_append(page, "\n| | variant | verdict | cause | race check | worst difference | time |\n"
-                          "|---|---|---|---|---|--:|--:|\n");
+    bool checked = sb_is_check(result);
+    const char *noun = checked ? "kernel" : "variant";
+    g_string_append_printf(page,
+                           "\n| | %s | verdict | cause | race check | worst difference | %s |\n"
+                           "|---|---|---|---|---|--:|--:|\n",
+                           noun, checked ? "launches" : "time");
     size_t rows = 0;
     for (int passed = 0; passed <= 1; passed++)
         for (size_t i = 0; i < result->kernel_count; i++)
             if (result->kernels[i].passed == passed && rows++ < MOST_ROWS)
-                put_row(pool, page, &result->kernels[i]);
+                put_row(pool, page, &result->kernels[i], checked);
     if (rows > MOST_ROWS)
-        g_string_append_printf(page, "\nAnd %zu more variants, which the HTML report shows.\n", rows - MOST_ROWS);
+        g_string_append_printf(page, "\nAnd %zu more %ss, which the HTML report shows.\n", rows - MOST_ROWS, noun);
 }
 
 /* The terminal's text for each new failure, as an indented block of code, which nothing in it can end. */

@@ -18,7 +18,7 @@ void sb_page_line(SbPage *page, int indent, SbInk ink, const char *format, ...) 
 void sb_page_prose(SbPage *page, int indent, SbInk ink, const char *format, ...) G_GNUC_PRINTF(4, 5);
 void sb_page_gap(SbPage *page);
 
-enum { SB_MOST_COLUMNS = 18 };
+enum { SB_MOST_COLUMNS = 19 };
 
 typedef struct {
     const char *text; /* NULL for none */

@@ -10,12 +10,22 @@ const char *const sb_effect_words[SB_EFFECT_COUNT] = {
 const char *const sb_status_words[SB_STATUS_COUNT] = {
     [SB_STATUS_FAILED] = "FAIL", [SB_STATUS_SKIPPED] = "skip", [SB_STATUS_PASSED] = "pass"};
 
-const char sb_effects_legend[] =
+static const char effects_legend[] =
     "Across runs, blocks and archs the bits are the same, close (within the tolerance) or FAR; ? is hidden by "
     "the runs' own noise, and - was not varied. Errors are absolute.";
 
-const char sb_trace_legend[] = "Worst is the largest absolute difference between runs. Atomics are those in the "
-                               "machine code; untyped ones, such as compare-and-swap, may add floats.";
+static const char trace_legend[] = "Worst is the largest absolute difference between runs. Atomics are those in the "
+                                   "machine code; untyped ones, such as compare-and-swap, may add floats.";
+
+const char *sb_legend(const SbResult *result)
+{
+    if (!sb_is_check(result))
+        return sb_is_of_programs(result) ? trace_legend : effects_legend;
+    for (size_t i = 0; i < result->kernel_count; i++)
+        if (result->kernels[i].effects.runs >= SB_EFFECT_CLOSE)
+            return "Worst is the largest absolute difference between repeats of a launch under other schedules.";
+    return "";
+}
 
 const char *sb_cause_nature(const SbVariantResult *variant, SbCause cause)
 {
@@ -74,6 +84,12 @@ const char *sb_traced_text(SbPool *pool, const SbKernelFacts *kernel)
                           kernel->library ? kernel->library : "an unknown library", sb_atomics_names[kernel->atomics]);
 }
 
+const char *sb_checked_text(SbPool *pool, const SbKernelFacts *kernel)
+{
+    return sb_pool_printf(pool, "%" PRIu64 " launch%s checked, %" PRIu64 " repeated under other schedules",
+                          kernel->launches, kernel->launches == 1 ? "" : "es", kernel->replayed);
+}
+
 const char *sb_cause_text(SbPool *pool, const SbVariantResult *variant)
 {
     if (variant->cause_count == 0)
@@ -85,7 +101,8 @@ const char *sb_cause_text(SbPool *pool, const SbVariantResult *variant)
 const char *sb_broken_contracts_text(SbPool *pool, const SbVariantResult *variant)
 {
     g_autoptr(GString) broken = g_string_new(NULL);
-    for (SbContract contract = 0; contract < SB_CONTRACT_COUNT && variant->verdict != SB_VERDICT_ERROR; contract++)
+    bool tested = variant->verdict != SB_VERDICT_ERROR && variant->verdict != SB_VERDICT_NO_DEFECT;
+    for (SbContract contract = 0; contract < SB_CONTRACT_COUNT && tested; contract++)
         if (variant->policy.required[contract] && !variant->contracts[contract])
             g_string_append_printf(broken, "%s%s", broken->len ? ", " : "; breaks contract ",
                                    sb_contract_names[contract]);
@@ -132,10 +149,15 @@ static void add_device(SbPool *pool, GPtrArray *names, const SbVariantResult *va
 static const char *devices_text(SbPool *pool, const SbResult *result)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (size_t i = 0; i < result->kernel_count; i++)
-        for (size_t j = 0; j < result->kernels[i].cell_count; j++)
-            if (result->kernels[i].cells[j].device)
-                add_device(pool, names, &result->kernels[i], result->kernels[i].cells[j].device);
+    for (const SbVariantResult *variant = result->kernels; variant < result->kernels + result->kernel_count;
+         variant++) {
+        for (size_t i = 0; i < variant->cell_count; i++)
+            if (variant->cells[i].device)
+                add_device(pool, names, variant, variant->cells[i].device);
+        for (size_t i = 0; variant->kernel.is_checked && i < MAX(variant->device_count, 1); i++)
+            add_device(pool, names, variant,
+                       variant->device_count ? variant->devices[i].name : sb_variant_device(variant));
+    }
     g_autoptr(GString) text = g_string_new(names->len ? "" : "no device");
     for (unsigned i = 0; i < names->len; i++)
         g_string_append_printf(text, "%s%s",
@@ -146,6 +168,26 @@ static const char *devices_text(SbPool *pool, const SbResult *result)
     return sb_pool_strdup(pool, text->str);
 }
 
+/* "2 of 3 kernels passed", where a copy or the host is counted apart. */
+static const char *passed_text(SbPool *pool, const SbResult *result)
+{
+    size_t count = 0, passed = 0, others_failed = 0;
+    for (const SbVariantResult *variant = result->kernels; variant < result->kernels + result->kernel_count;
+         variant++) {
+        bool other = sb_variant_is_other_operation(variant);
+        count += !other;
+        passed += !other && sb_test_status(variant->verdict, variant->passed) == SB_STATUS_PASSED;
+        others_failed += other && !variant->passed;
+    }
+    const char *text = sb_pool_printf(pool, "%zu of %zu %s%s passed", passed, count,
+                                      sb_is_of_programs(result) ? "kernel" : "variant", count == 1 ? "" : "s");
+    if (others_failed == 0)
+        return text;
+    const char *plural = others_failed == 1 ? "" : "s";
+    return count ? sb_pool_printf(pool, "%zu operation%s outside the kernels failed; %s", others_failed, plural, text)
+                 : sb_pool_printf(pool, "%zu operation%s failed", others_failed, plural);
+}
+
 const char *sb_totals_text(SbPool *pool, const SbResult *result)
 {
     const char *reservation = result->problem_count      ? ", but some of the job could not be done"
@@ -154,9 +196,7 @@ const char *sb_totals_text(SbPool *pool, const SbResult *result)
     size_t skipped = sb_status_count(result, SB_STATUS_SKIPPED), idle = 0;
     for (size_t i = 0; i < result->kernel_count; i++)
         idle += sb_variant_wrote_nothing(&result->kernels[i]);
-    return sb_pool_printf(pool, "%zu of %zu %s%s passed%s%s%s", sb_status_count(result, SB_STATUS_PASSED),
-                          result->kernel_count, sb_is_trace(result) ? "kernel" : "variant",
-                          result->kernel_count == 1 ? "" : "s",
+    return sb_pool_printf(pool, "%s%s%s%s", passed_text(pool, result),
                           skipped ? sb_pool_printf(pool, " and %zu skipped as unsupported", skipped) : "", reservation,
                           idle ? sb_pool_printf(pool, "; %zu wrote no output", idle) : "");
 }
@@ -173,7 +213,13 @@ const char *sb_change_text(SbPool *pool, const SbNight *night)
 const char *sb_ran_on_text(SbPool *pool, const SbResult *result)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "On %s", devices_text(pool, result));
+    g_string_printf(text, "%s %s", sb_is_check(result) ? "Checked on" : "On", devices_text(pool, result));
+    const char *arch = sb_is_check(result) ? result->kernels[0].kernel.arch : NULL;
+    for (size_t i = 0; arch && i < result->kernel_count; i++)
+        if (g_strcmp0(result->kernels[i].kernel.arch, arch) != 0 || result->kernels[i].device_count > 0)
+            arch = NULL;
+    if (arch)
+        g_string_append_printf(text, ", as %s", arch);
     if (result->shard)
         g_string_append_printf(text, "; only shard %u/%u of the job", result->shard->index, result->shard->count);
     for (size_t i = 0; i < result->required_device_count; i++)

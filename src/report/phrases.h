@@ -29,7 +29,7 @@ const char *sb_ran_on_text(SbPool *pool, const SbResult *result);
 /* "17 of 19 variants passed". */
 const char *sb_totals_text(SbPool *pool, const SbResult *result);
 
-extern const char *const sb_effect_words[SB_EFFECT_COUNT], sb_effects_legend[];
+extern const char *const sb_effect_words[SB_EFFECT_COUNT];
 extern const char *const sb_status_words[SB_STATUS_COUNT];
 
 /* "total, block 64 on sm_90: 93 distinct results, the commonest in 2 of 100 runs". */
@@ -55,4 +55,7 @@ const char *sb_slowdown_text(SbPool *pool, double seconds, double fastest);
 /* For a traced kernel: "3 of 1200"; and that with its library and atomics. */
 const char *sb_launches_text(SbPool *pool, const SbKernelFacts *kernel);
 const char *sb_traced_text(SbPool *pool, const SbKernelFacts *kernel);
-extern const char sb_trace_legend[];
+/* For a checked one: "1200 launches checked, 3 repeated under other schedules". */
+const char *sb_checked_text(SbPool *pool, const SbKernelFacts *kernel);
+/* What the table's words mean; may be "". */
+const char *sb_legend(const SbResult *result);

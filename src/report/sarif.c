@@ -22,7 +22,8 @@ static const char *const cause_descriptions[SB_CAUSE_COUNT] = {
     [SB_CAUSE_DATA_RACE] = "Two threads access one byte, one of them writing, in no defined order.",
     [SB_CAUSE_MISSING_FENCE] =
         "A thread reads what others wrote with atomics, after a flag with no release and acquire.",
-    [SB_CAUSE_STREAM_RACE] = "Two launches access one byte, one of them writing, and nothing orders them.",
+    [SB_CAUSE_STREAM_RACE] =
+        "Two operations, such as launches or copies, access one byte, one of them writing, and nothing orders them.",
     [SB_CAUSE_BARRIER_DIVERGENCE] = "Threads of one block wait at different barriers.",
     [SB_CAUSE_UNINITIALIZED_READ] = "A value that was never set can reach an output, an address or a branch.",
     [SB_CAUSE_UNWRITTEN_OUTPUT] = "Part of an output is never written.",
@@ -80,16 +81,36 @@ static json_t *artifact(const char *path)
 /* `role` may be NULL. */
 static json_t *location(SbCaller frame, const char *role)
 {
-    if (!frame.file)
-        return json_object();
+    if (!sb_frame_has_file(frame))
+        return json_pack("{so*}", "message", message(role));
     json_t *snippet = frame.source ? json_pack("{so}", "text", string(frame.source)) : NULL;
     return json_pack("{s{so s{si so*}} so*}", "physicalLocation", "artifactLocation", artifact(frame.file), "region",
                      "startLine", MAX(frame.line, 1), "snippet", snippet, "message", message(role));
 }
 
+/* Device code without line information is shown at its launch. */
+static SbCaller shown_frame(const SbFinding *finding, size_t index)
+{
+    const SbSite *site = &finding->sites[index];
+    SbCaller frame = sb_leading_frame(finding, site);
+    return sb_frame_has_file(frame) || sb_host_depth(site) > site->stack_count
+               ? frame
+               : sb_site_frame(site, sb_host_depth(site));
+}
+
+static json_t *name_function(json_t *json, SbCaller frame)
+{
+    if (frame.function)
+        json_object_set_new(json, "logicalLocations",
+                            json_pack("[{so ss}]", "fullyQualifiedName", string(frame.function), "kind", "function"));
+    return json;
+}
+
 static json_t *site_location(const SbFinding *finding, size_t site)
 {
-    return location(sb_leading_frame(finding, &finding->sites[site]), finding->sites[site].role);
+    SbCaller frame = shown_frame(finding, site);
+    json_t *json = location(frame, finding->sites[site].role);
+    return sb_frame_has_file(frame) ? json : name_function(json, frame);
 }
 
 static json_t *stack_of(const SbSite *site)
@@ -97,12 +118,7 @@ static json_t *stack_of(const SbSite *site)
     json_t *frames = json_array();
     for (size_t depth = 0; depth <= site->stack_count; depth++) {
         SbCaller frame = sb_site_frame(site, depth);
-        json_t *json = location(frame, NULL);
-        if (frame.function)
-            json_object_set_new(
-                json, "logicalLocations",
-                json_pack("[{so ss}]", "fullyQualifiedName", string(frame.function), "kind", "function"));
-        json_array_append_new(frames, json_pack("{so}", "location", json));
+        json_array_append_new(frames, json_pack("{so}", "location", name_function(location(frame, NULL), frame)));
     }
     return json_pack("{so* so}", "message", message(site->role), "frames", frames);
 }
@@ -131,7 +147,7 @@ static json_t *stacks(const SbFinding *finding)
     return list;
 }
 
-/* A trace's options are its command. An interpreter or launcher is not among the user's files, but its script is. */
+/* A program's options are its command. An interpreter or launcher is not among the user's files, but its script is. */
 static const char *traced_file(const SbVariantResult *variant)
 {
     const SbProvenance *command = &variant->provenance.build;
@@ -147,21 +163,22 @@ static size_t main_site(const SbFinding *finding)
 {
     size_t best = 0;
     for (size_t i = 1; i < finding->site_count; i++) {
-        const char *file = sb_leading_frame(finding, &finding->sites[i]).file,
-                   *chosen = sb_leading_frame(finding, &finding->sites[best]).file;
-        int outside = file && chosen ? g_path_is_absolute(file) - g_path_is_absolute(chosen) : 1;
-        if (outside < 0 || (outside == 0 && strcmp(file, chosen) < 0))
+        SbCaller frame = shown_frame(finding, i), chosen = shown_frame(finding, best);
+        if (!sb_frame_has_file(frame))
+            continue;
+        int outside = sb_frame_has_file(chosen) ? g_path_is_absolute(frame.file) - g_path_is_absolute(chosen.file) : -1;
+        if (outside < 0 || (outside == 0 && strcmp(frame.file, chosen.file) < 0))
             best = i;
     }
     return best;
 }
 
-/* A finding without a site is shown at its experiment or program, since GitHub refuses a result that has no file. */
+/* A finding without a line is shown at its experiment or program, since GitHub refuses a result that has no file. */
 static json_t *main_location(SbPool *pool, const SbVariantResult *variant, const SbFinding *finding)
 {
     const char *file = variant->provenance.file ? variant->provenance.file : traced_file(variant);
-    json_t *json =
-        finding->site_count ? site_location(finding, main_site(finding)) : location((SbCaller){.file = file}, NULL);
+    bool has_line = finding->site_count > 0 && sb_frame_has_file(shown_frame(finding, main_site(finding)));
+    json_t *json = has_line ? site_location(finding, main_site(finding)) : location((SbCaller){.file = file}, NULL);
     json_object_set_new(json, "logicalLocations",
                         json_pack("[{so* so}]", "name", string(variant->name), "fullyQualifiedName",
                                   string(sb_variant_text(pool, variant))));
@@ -204,7 +221,9 @@ static uint64_t site_digest(const SbSite *site, bool with_stack)
     g_autoptr(GString) key = g_string_new(NULL);
     for (size_t depth = 0; depth <= (with_stack ? site->stack_count : 0); depth++) {
         SbCaller frame = sb_site_frame(site, depth);
-        g_autofree char *file = g_path_get_basename(frame.file ? frame.file : "");
+        g_autofree char *file = g_path_get_basename(sb_frame_has_file(frame) ? frame.file
+                                                    : frame.function         ? frame.function
+                                                                             : "");
         g_string_append_printf(key, "%s%s%s%s", depth ? "\n" : "", file, frame.source ? "\n" : "",
                                frame.source ? frame.source : "");
     }

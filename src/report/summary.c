@@ -140,12 +140,20 @@ bool sb_has_history(const SbResult *result)
     return false;
 }
 
-bool sb_is_trace(const SbResult *result)
+bool sb_is_of_programs(const SbResult *result)
 {
     for (size_t i = 0; i < result->kernel_count; i++)
         if (sb_has_matrix(&result->kernels[i]))
             return false;
     return result->kernel_count + result->unchecked_count > 0;
+}
+
+bool sb_is_check(const SbResult *result)
+{
+    for (size_t i = 0; i < result->kernel_count; i++)
+        if (!result->kernels[i].kernel.is_checked)
+            return false;
+    return result->kernel_count > 0;
 }
 
 bool sb_shows_axis(const SbVariantResult *variant, size_t axis)

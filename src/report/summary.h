@@ -39,8 +39,10 @@ size_t sb_status_count(const SbResult *result, SbTestStatus status);
  * where it fails. NULL if the failure is new, or there is no history. */
 const SbNight *sb_failing_since(const SbVariantResult *variant);
 bool sb_has_history(const SbResult *result);
-/* Whether it holds traced kernels, and nothing else. */
-bool sb_is_trace(const SbResult *result);
+/* Whether it holds the kernels of programs, traced or checked, and nothing else. */
+bool sb_is_of_programs(const SbResult *result);
+/* Whether all of them were checked. */
+bool sb_is_check(const SbResult *result);
 
 /* Whether a table shows the effect of sb_axes[axis] for this variant. */
 bool sb_shows_axis(const SbVariantResult *variant, size_t axis);

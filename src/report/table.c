@@ -1,5 +1,6 @@
 /* One row per variant, with those of an experiment side by side. */
 #include <assert.h>
+#include <inttypes.h>
 
 #include "report/phrases.h"
 #include "report/sections.h"
@@ -16,12 +17,15 @@ enum {
     OFF_REFERENCE,
     TIME,
     SLOWDOWN,
+    LAUNCHES,
     REPLAYED,
     ATOMICS,
     LIBRARY,
     COLUMN_COUNT
 };
 static_assert((int)COLUMN_COUNT <= SB_MOST_COLUMNS, "a row has room for every column");
+
+enum { MOST_QUIET_ROWS = 12 };
 
 static const SbInk effect_inks[SB_EFFECT_COUNT] = {
     [SB_EFFECT_UNTESTED] = SB_INK_FAINT, [SB_EFFECT_SAME] = SB_INK_PLAIN, [SB_EFFECT_HIDDEN] = SB_INK_FAINT,
@@ -30,7 +34,7 @@ static const SbInk effect_inks[SB_EFFECT_COUNT] = {
 
 SbInk sb_verdict_ink(const SbVariantResult *variant)
 {
-    if (variant->verdict == SB_VERDICT_BITWISE)
+    if (variant->verdict >= SB_VERDICT_BITWISE)
         return SB_INK_GOOD;
     return variant->verdict == SB_VERDICT_WITHIN_TOLERANCE ? SB_INK_NOTICE : SB_INK_BAD;
 }
@@ -70,6 +74,10 @@ static void fill_matrix(SbPool *pool, const SbVariantResult *variant, double fas
 
 static void fill_kernel(SbPool *pool, const SbKernelFacts *kernel, SbTableEntry *entries)
 {
+    if (kernel->is_checked) {
+        entries[LAUNCHES].text = kernel->launches ? sb_pool_printf(pool, "%" PRIu64, kernel->launches) : NULL;
+        return;
+    }
     entries[REPLAYED].text = sb_launches_text(pool, kernel);
     entries[ATOMICS] = (SbTableEntry){sb_atomics_names[kernel->atomics],
                                       kernel->atomics == SB_ATOMICS_NONE ? SB_INK_FAINT : SB_INK_PLAIN};
@@ -92,9 +100,9 @@ static SbTableRow row_of(SbPool *pool, const SbVariantResult *variant, double fa
 static SbTableRow heading(void)
 {
     static const char *const headings[COLUMN_COUNT] = {
-        [VERDICT] = "verdict",   [CAUSE] = "cause",          [RUNS] = "runs",
-        [SPREAD] = "worst",      [OFF_REFERENCE] = "vs ref", [TIME] = "time",
-        [REPLAYED] = "replayed", [ATOMICS] = "atomics",      [LIBRARY] = "library"};
+        [VERDICT] = "verdict",      [CAUSE] = "cause",    [RUNS] = "runs",         [SPREAD] = "worst",
+        [OFF_REFERENCE] = "vs ref", [TIME] = "time",      [LAUNCHES] = "launches", [REPLAYED] = "replayed",
+        [ATOMICS] = "atomics",      [LIBRARY] = "library"};
     SbTableRow row = {0};
     for (size_t i = 0; i < COLUMN_COUNT; i++)
         row.entries[i] = (SbTableEntry){headings[i], SB_INK_FAINT};
@@ -105,17 +113,22 @@ static SbTableRow heading(void)
 
 void sb_section_table(SbPage *page, const SbResult *result)
 {
-
     SbTableRow *rows = NULL;
-    size_t count = 0;
+    /* A checked program's findings stand above the table, which must not push them out of sight. */
+    size_t count = 0, quiet = 0, most_quiet = sb_is_check(result) && !page->style.verbose ? MOST_QUIET_ROWS : SIZE_MAX;
     *SB_APPEND(page->pool, rows, count) = heading();
     for (SbGroup group = {0}; sb_next_group(result, &group);) {
         *SB_APPEND(page->pool, rows, count) =
             (SbTableRow){.entries = {{group.first->experiment, SB_INK_BOLD}}, .spans = true};
         for (const SbVariantResult *variant = group.first; variant < group.end; variant++)
-            *SB_APPEND(page->pool, rows, count) = row_of(page->pool, variant, group.fastest);
+            if (variant->verdict < SB_VERDICT_BITWISE || quiet++ < most_quiet)
+                *SB_APPEND(page->pool, rows, count) = row_of(page->pool, variant, group.fastest);
     }
     sb_page_table(page, 0, rows, count);
+    if (quiet > most_quiet)
+        sb_page_line(page, 2, SB_INK_FAINT, "and %zu more with no defect: --verbose shows them", quiet - most_quiet);
+    if (!*sb_legend(result))
+        return;
     sb_page_gap(page);
-    sb_page_prose(page, 0, SB_INK_FAINT, "%s", sb_is_trace(result) ? sb_trace_legend : sb_effects_legend);
+    sb_page_prose(page, 0, SB_INK_FAINT, "%s", sb_legend(result));
 }

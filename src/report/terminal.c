@@ -17,16 +17,35 @@ static void put_limits(SbPage *page, const SbResult *result)
                       result->problems[i]);
 }
 
+static void put_overview(SbPage *page, const SbResult *result)
+{
+    sb_page_prose(page, 0, SB_INK_BOLD, "%s", sb_ran_on_text(page->pool, result));
+    sb_page_gap(page);
+    sb_section_table(page, result);
+}
+
+static void put_details(SbPage *page, const SbResult *result, bool passed)
+{
+    for (size_t i = 0; i < result->kernel_count; i++)
+        if (result->kernels[i].passed == passed)
+            sb_section_details(page, result, &result->kernels[i]);
+}
+
 char *sb_report_terminal(const SbResult *result, SbTerminalStyle style)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
     SbPage page = {pool, g_string_new(NULL), style};
     if (result->kernel_count > 0) {
-        sb_page_prose(&page, 0, SB_INK_BOLD, "%s", sb_ran_on_text(pool, result));
-        sb_page_gap(&page);
-        sb_section_table(&page, result);
-        for (size_t i = 0; i < result->kernel_count; i++)
-            sb_section_details(&page, result, &result->kernels[i]);
+        if (sb_is_check(result)) {
+            put_details(&page, result, false);
+            put_details(&page, result, true);
+            sb_page_gap(&page);
+            put_overview(&page, result);
+        } else {
+            put_overview(&page, result);
+            for (size_t i = 0; i < result->kernel_count; i++)
+                sb_section_details(&page, result, &result->kernels[i]);
+        }
         sb_page_gap(&page);
         put_limits(&page, result);
         bool good = !sb_status_count(result, SB_STATUS_FAILED) && !result->problem_count && !result->regression_count;

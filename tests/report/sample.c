@@ -81,9 +81,9 @@ SbResult *sample_result(SbPool *pool, const char *text)
     add_stable(pool, result, text);
 
     SbVariantResult *racy = add_variant(pool, result, text, "racy", SB_VERDICT_RACY);
-    SbCaller caller = {text, 40, text, text};
-    SbSite sites[] = {{"my sums/é.cu", 12, text, text, text, &caller, 1},
-                      {"/usr/include/a#b.h", 7, "read", "x = y[i];", NULL, &caller, 1}};
+    SbCaller caller = {text, 40, text, text, false};
+    SbSite sites[] = {{"my sums/é.cu", 12, text, text, text, &caller, 1, false},
+                      {"/usr/include/a#b.h", 7, "read", "x = y[i];", NULL, &caller, 1, false}};
     add_finding(pool, racy, (SbFinding){.cause = SB_CAUSE_DATA_RACE, .sites = sites, .site_count = 2});
     *SB_APPEND(pool, racy->coverage.lines, racy->coverage.line_count) = (SbSourceLine){text, 3, false, text};
     racy->coverage.outputs = SB_OUTPUTS_UNTOUCHED;

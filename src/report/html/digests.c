@@ -112,8 +112,11 @@ void sb_html_grid(SbMarkup *html, const SbVariantResult *variant)
 /* Each launch has inputs of its own, so their digests are not compared. */
 void sb_html_launches(SbMarkup *html, const SbVariantResult *variant)
 {
-    sb_markup(html, "<div class=\"launches\"><h4>Replayed launches</h4><table><thead><tr><th>launch<th>NVTX "
-                    "range<th>results<tbody>");
+    if (variant->cell_count == 0)
+        return;
+    bool checked = variant->kernel.is_checked;
+    sb_markup(html, "<div class=\"launches\"><h4>%s launches</h4><table><thead><tr><th>launch<th>%s<th>results<tbody>",
+              checked ? "Repeated" : "Replayed", checked ? "" : "NVTX range");
     for (const SbCellResult *cell = variant->cells; cell < variant->cells + variant->cell_count; cell++) {
         const SbSeries *series = &cell->plain;
         sb_markup(html, "<tr><td>%s<td>%s<td class=\"%s\">", sb_cell_text(html->pool, cell, variant->device_count > 0),

@@ -32,10 +32,16 @@ static void put_tiles(SbMarkup *html, const SbResult *result)
         counts[result->kernels[i].verdict]++;
     sb_markup(html, "<div class=\"tiles\">");
     for (int verdict = SB_VERDICT_COUNT - 1; verdict >= 0; verdict--) {
+        /* No cells of a checked program are compared with each other, and nothing else goes without repeats. */
+        if (verdict == (sb_is_check(result) ? SB_VERDICT_MISMATCH : SB_VERDICT_NO_DEFECT) && !counts[verdict])
+            continue;
         sb_markup(html, "<div class=\"tile %s%s\"><b>%zu</b>", sb_verdict_names[verdict],
                   counts[verdict] ? "" : " none", counts[verdict]);
         sb_html_badge(html, verdict);
-        sb_markup(html, "<p>%s</p></div>", verdict_meanings[verdict]);
+        sb_markup(html, "<p>%s</p></div>",
+                  verdict == SB_VERDICT_BITWISE && sb_is_check(result)
+                      ? "No defect, and the same bits under other schedules"
+                      : verdict_meanings[verdict]);
     }
     sb_markup(html, "</div>\n");
 }
@@ -46,7 +52,8 @@ static void put_header(SbMarkup *html, const SbResult *result)
     for (size_t i = 0; i < result->kernel_count; i++)
         if (g_strcmp0(result->kernels[i].provenance.finished, latest ? latest->finished : NULL) > 0)
             latest = &result->kernels[i].provenance;
-    sb_markup(html, "<header><p class=\"brand\"><b>samebits</b> reproducibility report");
+    sb_markup(html, "<header><p class=\"brand\"><b>samebits</b> %s report",
+              sb_is_check(result) ? "check" : "reproducibility");
     if (latest)
         sb_markup(html, "<span>%s &middot; version %s</span>", latest->finished, latest->samebits);
     sb_markup(html, "</p>\n<h1>%s</h1>\n<p class=\"scope\">%s</p>\n", sb_totals_text(html->pool, result),
@@ -102,7 +109,9 @@ static void put_caveats(SbMarkup *html, const SbResult *result)
 {
     sb_markup(html, "<div class=\"caveats\">");
     put_list(html, "Not checked", sb_limits(html->pool, result, SB_FEW_NAMED),
-             "No check was skipped or reduced. The verdicts hold for these inputs, cells and devices.");
+             sb_is_check(result)
+                 ? "No check was skipped or reduced. The verdicts hold for what the program did with these inputs."
+                 : "No check was skipped or reduced. The verdicts hold for these inputs, cells and devices.");
     put_list(html, "Waived", sb_waivers(html->pool, result), "No finding was waived.");
     sb_markup(html, "</div>\n");
 }

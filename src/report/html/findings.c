@@ -4,31 +4,45 @@
 /* In full, of one group. */
 enum { MOST_SHOWN = 20 };
 
+static void put_frame(SbMarkup *html, SbCaller frame, const char *between)
+{
+    if (frame.function && sb_frame_has_file(frame))
+        sb_markup(html, "%s%s", frame.function, between);
+    sb_markup(html, "<code>%s</code>", sb_frame_place(html->pool, frame));
+}
+
 static void put_stack(SbMarkup *html, const SbSite *site, size_t lead)
 {
-    sb_markup(html,
-              "<details class=\"stack\"><summary>%zu frames, from %s%s<code>%s:%d</code></summary><ol start=\"0\">",
-              site->stack_count + 1, site->function ? site->function : "", site->function ? " at " : "", site->file,
-              site->line);
+    sb_markup(html, "<details class=\"stack\"><summary>%zu frames, from ", site->stack_count + 1);
+    put_frame(html, sb_site_frame(site, 0), " at ");
+    sb_markup(html, "</summary><ol start=\"0\">");
     for (size_t depth = 0; depth <= site->stack_count; depth++) {
         SbCaller frame = sb_site_frame(site, depth);
-        sb_markup(html, "<li class=\"%s\">%s <code>%s:%d</code>", depth == lead ? "lead" : "",
-                  frame.function ? frame.function : "", frame.file, frame.line);
+        sb_markup(html, "<li class=\"%s\">", depth == lead ? "lead" : "");
+        put_frame(html, frame, " ");
         if (frame.source)
             sb_markup(html, "<samp>%s</samp>", frame.source);
     }
     sb_markup(html, "</ol></details>");
 }
 
-static void put_site(SbMarkup *html, const SbFinding *finding, const SbSite *site)
+static void put_line(SbMarkup *html, SbCaller frame, const char *role)
 {
-    size_t lead = sb_leading_depth(finding, site);
-    SbCaller frame = sb_site_frame(site, lead);
-    sb_markup(html, "<div class=\"site\"><p><code>%s:%d</code> %s</p>", frame.file, frame.line,
-              site->role ? site->role : "");
+    sb_markup(html, "<p><code>%s</code> %s</p>", sb_frame_place(html->pool, frame), role ? role : "");
     if (frame.source)
         sb_markup(html, "<pre><span>%d</span>%s</pre>", frame.line, frame.source);
-    if (site->stack_count > 0)
+}
+
+static void put_site(SbMarkup *html, const SbFinding *finding, const SbSite *site)
+{
+    size_t lead = sb_leading_depth(finding, site), shown = 1;
+    sb_markup(html, "<div class=\"site\">");
+    put_line(html, sb_site_frame(site, lead), site->role);
+    if (!site->on_host && sb_shows_host_frames(finding, site)) {
+        put_line(html, sb_site_frame(site, sb_host_depth(site)), "the launch");
+        shown++;
+    }
+    if (site->stack_count >= shown)
         put_stack(html, site, lead);
     sb_markup(html, "</div>");
 }
@@ -49,6 +63,7 @@ static void open_finding(SbMarkup *html, const SbVariantResult *variant, const S
         sb_markup(html, "%s</p>", message);
     for (size_t i = 0; i < finding->site_count; i++)
         put_site(html, finding, &finding->sites[i]);
+    sb_html_timeline(html, finding);
     const char *const facts[][2] = {{"waiver", finding->waiver},
                                     {"why", finding->why},
                                     {"repair", finding->repair},

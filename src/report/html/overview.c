@@ -1,4 +1,6 @@
 /* The tables that set variants side by side. */
+#include <inttypes.h>
+
 #include "report/html/parts.h"
 #include "report/limits.h"
 
@@ -59,6 +61,18 @@ static void put_traced_columns(SbMarkup *html, const SbVariantResult *variant)
               sb_atomics_names[kernel->atomics], kernel->library ? kernel->library : "");
 }
 
+static void put_checked_columns(SbMarkup *html, const SbVariantResult *variant)
+{
+    sb_markup(html, "<td class=\"%s\">%s<td class=\"number\">%s",
+              variant->checks.races == SB_CHECK_DONE ? "same" : "close", sb_check_names[variant->checks.races],
+              error_text(html->pool, variant, SB_AGAINST_EACH_OTHER));
+    if (sb_variant_is_other_operation(variant))
+        sb_markup(html, "<td><td>\n");
+    else
+        sb_markup(html, "<td class=\"number\">%" PRIu64 "<td class=\"number\">%" PRIu64 "\n", variant->kernel.launches,
+                  variant->kernel.replayed);
+}
+
 static void put_effect(SbMarkup *html, SbEffect effect)
 {
     static const char *const effect_classes[SB_EFFECT_COUNT] = {
@@ -87,7 +101,7 @@ void sb_html_verdicts(SbMarkup *html, const SbResult *result)
             shown_axes[axis] |= sb_shows_axis(&result->kernels[i], axis);
     if (sb_status_count(result, SB_STATUS_FAILED) > 0)
         sb_markup(html, "<input type=\"checkbox\" id=\"filter\"><label for=\"filter\">Only failures</label>");
-    bool traced = sb_is_trace(result);
+    bool traced = sb_is_of_programs(result), checked = sb_is_check(result);
     sb_markup(html,
               "<section><h2>Verdicts</h2><div class=\"panel\"><table "
               "class=\"verdicts\"><thead><tr><th>%s<th>result<th>verdict<th>cause",
@@ -97,7 +111,10 @@ void sb_html_verdicts(SbMarkup *html, const SbResult *result)
     for (size_t i = 0; i < sb_axis_count; i++)
         if (shown_axes[i])
             sb_markup(html, "<th>%s", sb_axes[i].name);
-    if (traced)
+    if (checked)
+        sb_markup(html, "<th>race check<th class=\"number\">worst<th class=\"number\">launches<th "
+                        "class=\"number\">repeated</thead>\n");
+    else if (traced)
         sb_markup(html, "<th class=\"number\">worst<th class=\"number\">replayed<th>atomics<th>library</thead>\n");
     else
         sb_markup(html, "<th>race check<th class=\"number\">worst<th class=\"number\">time</thead>\n");
@@ -105,15 +122,16 @@ void sb_html_verdicts(SbMarkup *html, const SbResult *result)
         sb_markup(html, "<tbody class=\"%s\">", sb_html_state(group.first, group.end));
         for (const SbVariantResult *variant = group.first; variant < group.end; variant++) {
             put_outcome(html, result, variant);
-            if (traced)
+            if (checked)
+                put_checked_columns(html, variant);
+            else if (traced)
                 put_traced_columns(html, variant);
             else
                 put_columns(html, variant, shown_axes);
         }
     }
     const char *bound = sb_bound_text(html->pool, result);
-    sb_markup(html, "</table></div><p class=\"legend\">%s %s</p></section>\n",
-              traced ? sb_trace_legend : sb_effects_legend, bound ? bound : "");
+    sb_markup(html, "</table></div><p class=\"legend\">%s %s</p></section>\n", sb_legend(result), bound ? bound : "");
 }
 
 /* What variants are compared by. */

@@ -22,6 +22,9 @@ void sb_html_variant(SbMarkup *html, const SbResult *result, const SbVariantResu
 /* findings.c */
 void sb_html_findings(SbMarkup *html, const SbVariantResult *variant, const SbFindings *findings);
 
+/* timeline.c: adds nothing if the finding has no steps. */
+void sb_html_timeline(SbMarkup *html, const SbFinding *finding);
+
 /* source.c: lines that are in order, file by file. Those that never ran are marked. */
 void sb_html_listing(SbMarkup *html, SbSourceLines lines);
 /* Adds nothing if every line ran. */

@@ -68,7 +68,7 @@ void sb_html_provenance(SbMarkup *html, const SbVariantResult *variant)
     for (size_t i = 0; i < variant->device_count; i++)
         put_origin(html, variant->devices[i].name, &variant->devices[i].provenance, &variant->devices[i].checks);
     if (variant->device_count == 0)
-        put_origin(html, variant->cell_count ? variant->cells[0].device : NULL, &variant->provenance, &variant->checks);
+        put_origin(html, sb_variant_device(variant), &variant->provenance, &variant->checks);
     put_digests(html, variant);
     for (size_t i = 0; i < variant->policy.waiver_count; i++)
         put_waiver(html, &variant->policy.waivers[i]);

@@ -15,8 +15,9 @@ static void put_file(SbMarkup *html, SbSourceLines file)
 {
     sb_markup(html, "<div class=\"site\"><p><code>%s</code></p><table class=\"listing\">", file.items->file);
     for (const SbSourceLine *line = file.items; line < file.items + file.count; line++)
-        sb_markup(html, "<tr class=\"%s\"><th>%d<td>%s<td>%s", line->ran ? "" : "missed", line->line,
-                  line->source ? line->source : "", line->ran ? "" : "never ran");
+        if (line->line > 0)
+            sb_markup(html, "<tr class=\"%s\"><th>%d<td>%s<td>%s", line->ran ? "" : "missed", line->line,
+                      line->source ? line->source : "", line->ran ? "" : "never ran");
     sb_markup(html, "</table></div>");
 }
 

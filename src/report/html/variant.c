@@ -4,13 +4,16 @@
 
 static void put_contracts(SbMarkup *html, const SbVariantResult *variant)
 {
+    bool any_required = memchr(variant->policy.required, true, sizeof variant->policy.required);
+    if (variant->verdict == SB_VERDICT_NO_DEFECT || (variant->kernel.is_checked && !any_required))
+        return;
     sb_markup(html, "<ul class=\"contracts\">");
     for (SbContract contract = 0; contract < SB_CONTRACT_COUNT; contract++) {
         bool holds = variant->contracts[contract], required = variant->policy.required[contract];
         sb_markup(html, "<li class=\"%s%s\">%s %s%s", holds ? "holds" : "broken", required ? " required" : "",
                   holds ? "✓" : "✕", sb_contract_names[contract], required ? " (required)" : "");
     }
-    if (!memchr(variant->policy.required, true, sizeof variant->policy.required))
+    if (!any_required)
         sb_markup(html, "<li class=\"required\">no contract is required");
     sb_markup(html, "</ul>");
 }
@@ -26,9 +29,9 @@ void sb_html_variant(SbMarkup *html, const SbResult *result, const SbVariantResu
     put_contracts(html, variant);
     sb_markup(html, "</div>\n");
 
-    if (variant->kernel.short_name)
+    if (variant->kernel.short_name && !sb_variant_is_other_operation(variant))
         sb_markup(html, "<p class=\"legend\"><code>%s</code><br>%s</p>", variant->name,
-                  sb_traced_text(html->pool, &variant->kernel));
+                  (variant->kernel.is_checked ? sb_checked_text : sb_traced_text)(html->pool, &variant->kernel));
     if (sb_no_output_text(variant))
         sb_markup(html, "<p class=\"finding grave\"><b>%s</b></p>", sb_no_output_text(variant));
     sb_html_findings(html, variant, &variant->findings);

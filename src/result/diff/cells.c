@@ -172,9 +172,9 @@ void sb_diff_cells(const SbPair *pair)
 {
     SbChanges *changes = pair->changes;
     const SbVariantResult *older = pair->older, *newer = pair->newer;
-    bool same_device = strcmp(older->cells[0].device, newer->cells[0].device) == 0;
+    bool same_device = strcmp(sb_variant_device(older), sb_variant_device(newer)) == 0;
     if (!same_device)
-        sb_change(changes, SB_CHANGE_CONTEXT, "device: %s -> %s", older->cells[0].device, newer->cells[0].device);
+        sb_change(changes, SB_CHANGE_CONTEXT, "device: %s -> %s", sb_variant_device(older), sb_variant_device(newer));
     sb_diff_tools(changes, &older->provenance, &newer->provenance);
     sb_diff_seed(changes, &older->provenance, &newer->provenance);
     bool same_params = !sb_diff_params(changes, &older->provenance, &newer->provenance);

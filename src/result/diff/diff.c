@@ -21,7 +21,7 @@ typedef struct {
 static SbVariantResult *on_device_of(Variants parts, const SbVariantResult *part)
 {
     for (size_t i = 0; i < parts.count; i++)
-        if (strcmp(parts.items[i].cells[0].device, part->cells[0].device) == 0)
+        if (strcmp(sb_variant_device(&parts.items[i]), sb_variant_device(part)) == 0)
             return &parts.items[i];
     return NULL;
 }
@@ -40,11 +40,13 @@ static Variants parts_of(SbPool *pool, Variants variants)
 
 static SbPair pair_of(SbChanges *changes, const SbVariantResult *older, const SbVariantResult *newer, size_t test_count)
 {
+    /* A checked program that lists no sources may have been rebuilt. */
+    bool unknown = newer->kernel.is_checked && newer->provenance.build.source_count == 0;
     return (SbPair){.older = older,
                     .newer = newer,
                     .changes = changes,
                     .test_count = MAX(test_count, 1),
-                    .same_sources = !sb_diff_sources(changes, &older->provenance, &newer->provenance)};
+                    .same_sources = !sb_diff_sources(changes, &older->provenance, &newer->provenance) && !unknown};
 }
 
 /* The part on the same device, or else one on a device that is new. The simulator does not stand in for a GPU. */
@@ -67,8 +69,12 @@ static SbChanges diff_variant(SbPool *pool, Variants old_variants, Variants new_
     size_t next_spare = 0;
     for (const SbVariantResult *part = older.items; part < older.items + older.count; part++) {
         const SbVariantResult *next = successor(older, newer, part, &next_spare);
+        if (!next && sb_variant_is_other_operation(part)) {
+            sb_diff_gone(&changes, part);
+            continue;
+        }
         if (!next) {
-            sb_change(&changes, SB_CHANGE_REGRESSION, "lost coverage: it has no result on %s", part->cells[0].device);
+            sb_change(&changes, SB_CHANGE_REGRESSION, "lost coverage: it has no result on %s", sb_variant_device(part));
             continue;
         }
         SbPair pair = pair_of(&changes, part, next, test_count);
@@ -83,7 +89,7 @@ static SbChanges diff_variant(SbPool *pool, Variants old_variants, Variants new_
     }
     for (size_t i = 0; i < newer.count; i++)
         if (!on_device_of(older, &newer.items[i]) && newer.count > older.count)
-            sb_change(&changes, SB_CHANGE_CONTEXT, "device: also %s", newer.items[i].cells[0].device);
+            sb_change(&changes, SB_CHANGE_CONTEXT, "device: also %s", sb_variant_device(&newer.items[i]));
     return changes;
 }
 

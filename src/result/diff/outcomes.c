@@ -35,6 +35,8 @@ static const char *why_no_regression(const SbPair *pair, SbCause cause, bool has
     SbCauseKind kind = sb_cause_kind(cause);
     if (kind > SB_KIND_DEFECT && sb_pair_improved(pair))
         return "milder than what it replaces";
+    if (kind > SB_KIND_DEFECT && pair->older->verdict == SB_VERDICT_NO_DEFECT)
+        return "no launch was repeated before";
     if (has_cause(older, cause) && (pair->same_sources || !has_sites))
         return "a known cause, seen in another place";
     if (kind == SB_KIND_ORDERING && cause != SB_CAUSE_UNEXPLAINED && has_cause(older, SB_CAUSE_UNEXPLAINED))
@@ -111,6 +113,13 @@ static void list_gone(const SbPair *pair, const bool *matched, SbCause cause)
         sb_change(changes, kind, "no longer found: %s", finding_text(changes->pool, gone.first[i]));
 }
 
+void sb_diff_gone(SbChanges *changes, const SbVariantResult *older)
+{
+    const bool *matched = SB_NEW(changes->pool, bool, older->findings.count);
+    for (SbCause cause = 0; cause < SB_CAUSE_COUNT; cause++)
+        list_gone(&(SbPair){.older = older, .changes = changes}, matched, cause);
+}
+
 static void diff_findings(const SbPair *pair)
 {
     SbMatches matches = sb_match_findings(pair->changes->pool, &pair->older->findings, &pair->newer->findings);
@@ -119,8 +128,10 @@ static void diff_findings(const SbPair *pair)
     /* What hides behind a worse verdict or a weaker check has not gone. */
     bool comparable =
         pair->newer->verdict >= pair->older->verdict && pair->newer->checks.races == pair->older->checks.races;
+    bool repeated = pair->newer->verdict != SB_VERDICT_NO_DEFECT;
     for (SbCause cause = 0; cause < SB_CAUSE_COUNT && comparable; cause++)
-        list_gone(pair, matches.older, cause);
+        if (repeated || sb_cause_kind(cause) <= SB_KIND_DEFECT)
+            list_gone(pair, matches.older, cause);
 }
 
 /* Whether all that stands against the new result's contracts is waived, or noise that was known of. */
@@ -143,6 +154,9 @@ void sb_diff_outcomes(const SbPair *pair)
     const SbVariantResult *older = pair->older, *newer = pair->newer;
     SbChanges *changes = pair->changes;
     SbChangeKind loss = has_only_known_findings(pair) ? SB_CHANGE_NOTE : SB_CHANGE_REGRESSION;
+    bool was_repeated = older->verdict != SB_VERDICT_NO_DEFECT, is_repeated = newer->verdict != SB_VERDICT_NO_DEFECT;
+    if (!was_repeated && newer->passed)
+        loss = SB_CHANGE_NOTE;
     if (older->verdict != newer->verdict)
         sb_change(changes, sb_pair_improved(pair) ? SB_CHANGE_IMPROVEMENT : loss, "verdict: %s -> %s",
                   sb_verdict_names[older->verdict], sb_verdict_names[newer->verdict]);
@@ -151,10 +165,13 @@ void sb_diff_outcomes(const SbPair *pair)
         bool required = newer->policy.required[contract],
              lost = older->contracts[contract] && !newer->contracts[contract];
         lost_required |= lost && required;
-        if (lost)
+        if (lost && !is_repeated && required)
+            sb_change(changes, SB_CHANGE_REGRESSION, "lost coverage: contract %s is no longer tested",
+                      sb_contract_names[contract]);
+        else if (lost && is_repeated)
             sb_change(changes, sb_pair_improved(pair) && !required ? SB_CHANGE_NOTE : loss,
                       "contract %s no longer holds", sb_contract_names[contract]);
-        else if (newer->contracts[contract] && !older->contracts[contract])
+        else if (newer->contracts[contract] && !older->contracts[contract] && was_repeated)
             sb_change(changes, SB_CHANGE_IMPROVEMENT, "contract %s now holds", sb_contract_names[contract]);
         if (older->policy.required[contract] != required)
             sb_change(changes, SB_CHANGE_CONTEXT, "contract %s is %s required", sb_contract_names[contract],

@@ -14,10 +14,15 @@ typedef struct {
 /* Its verdict is better, so that other bits and milder findings are a repair's doing. */
 static inline bool sb_pair_improved(const SbPair *pair)
 {
+    /* To say nothing of the bits is better only than a failure. */
+    if (pair->newer->verdict == SB_VERDICT_NO_DEFECT)
+        return pair->older->cause_count > 0 && sb_cause_kind(pair->older->causes[0]) <= SB_KIND_DEFECT;
     return pair->newer->verdict > pair->older->verdict;
 }
 
 /* Verdicts, contracts and findings. */
 void sb_diff_outcomes(const SbPair *pair);
+/* The findings of an operation that is no longer listed, because it has none. */
+void sb_diff_gone(SbChanges *changes, const SbVariantResult *older);
 /* Coverage, bits and errors, of two results that have one device each. */
 void sb_diff_cells(const SbPair *pair);

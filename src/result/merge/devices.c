@@ -10,6 +10,8 @@
 
 const char *sb_pooling_obstacle(SbPool *pool, const SbVariantResult *a, const SbVariantResult *b)
 {
+    if (a->kernel.is_checked != b->kernel.is_checked)
+        return "come from `check` and from another command";
     if (sb_has_matrix(a) != sb_has_matrix(b))
         return "come from a trace and from an experiment";
     SbChanges changes = {.pool = pool};
@@ -116,7 +118,7 @@ static void add_findings(SbPool *pool, SbVariantResult *variant, const SbFinding
 
 static void add_part(SbPool *pool, SbVariantResult *variant, const SbVariantResult *part)
 {
-    uint32_t first = variant->cell_count;
+    uint32_t first = part->cell_count ? variant->cell_count : 0;
     for (size_t i = 0; i < part->cell_count; i++) {
         *SB_APPEND(pool, variant->cells, variant->cell_count) = part->cells[i];
         const SbSeries *series = sb_leading_series(&part->cells[i]);
@@ -130,7 +132,7 @@ static void add_part(SbPool *pool, SbVariantResult *variant, const SbVariantResu
     for (size_t i = 0; i < part->night_count; i++)
         *SB_APPEND(pool, variant->history, variant->night_count) = part->history[i];
     *SB_APPEND(pool, variant->devices, variant->device_count) =
-        (SbDeviceResult){part->cells[0].device, part->provenance, part->checks};
+        (SbDeviceResult){sb_variant_device(part), part->provenance, part->checks};
 
     SbChecks *all = &variant->checks;
     const SbChecks *own = &part->checks;

@@ -22,7 +22,7 @@ static SbDigest stable_bits(const SbVariantResult *variant)
 static SbNight night_of(const SbVariantResult *variant)
 {
     return (SbNight){.when = variant->provenance.finished ? variant->provenance.finished : "",
-                     .device = variant->cells[0].device,
+                     .device = sb_variant_device(variant),
                      .verdict = variant->verdict,
                      .passed = variant->passed,
                      .bits = stable_bits(variant)};

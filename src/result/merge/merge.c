@@ -51,15 +51,10 @@ static GPtrArray *gather(Merge *merge, const SbResult *const *results, size_t co
     return groups;
 }
 
-static const char *device_of(const SbVariantResult *part)
-{
-    return part->cells[0].device;
-}
-
 static int by_device_then_time(const void *left, const void *right)
 {
     const SbVariantResult *a = ((const Part *)left)->variant, *b = ((const Part *)right)->variant;
-    int order = strcmp(device_of(a), device_of(b));
+    int order = strcmp(sb_variant_device(a), sb_variant_device(b));
     return order ? order : g_strcmp0(a->provenance.finished, b->provenance.finished);
 }
 
@@ -72,7 +67,7 @@ static GPtrArray *latest_parts(Merge *merge, GArray *parts)
     for (unsigned i = 0; i < parts->len; i++) {
         const Part *part = &g_array_index(parts, Part, i);
         g_ptr_array_add(nights, (void *)part->variant);
-        if (i + 1 < parts->len && strcmp(device_of(part[1].variant), device_of(part->variant)) == 0)
+        if (i + 1 < parts->len && strcmp(sb_variant_device(part[1].variant), sb_variant_device(part->variant)) == 0)
             continue;
         SbVariantResult *variant = SB_NEW(merge->pool, SbVariantResult, 1);
         *variant =
@@ -90,7 +85,7 @@ static bool can_join(Merge *merge, const char *name, const GPtrArray *pooled, co
         const char *obstacle = sb_pooling_obstacle(merge->pool, pooled->pdata[i], part);
         if (obstacle) {
             sb_result_problem(merge->pool, &merge->result, SB_NOT_POOLED "the results of %s on %s and on %s %s", name,
-                              device_of(pooled->pdata[i]), device_of(part), obstacle);
+                              sb_variant_device(pooled->pdata[i]), sb_variant_device(part), obstacle);
             return false;
         }
     }

@@ -17,7 +17,13 @@ static bool covers(const SbVariantResult *variant, const char *name)
         if (names_device(name, cell->device) &&
             (sb_leading_series(cell)->runs > 0 || variant->verdict == SB_VERDICT_ERROR))
             return true;
-    return false;
+    if (!variant->kernel.is_checked)
+        return false;
+    /* It was checked even where no launch was repeated. */
+    for (size_t i = 0; i < variant->device_count; i++)
+        if (names_device(name, variant->devices[i].name))
+            return true;
+    return names_device(name, sb_variant_device(variant));
 }
 
 static void require_device(SbPool *pool, SbResult *result, const char *name)
@@ -35,7 +41,8 @@ static void require_device(SbPool *pool, SbResult *result, const char *name)
     g_autoptr(GString) list = g_string_new(NULL);
     size_t missing = 0;
     for (const SbVariantResult *variant = result->kernels; variant < end; variant++)
-        if (g_hash_table_add(settled, g_strconcat(variant->experiment, "/", variant->name, NULL)) &&
+        if (!sb_variant_is_other_operation(variant) &&
+            g_hash_table_add(settled, g_strconcat(variant->experiment, "/", variant->name, NULL)) &&
             missing++ < MOST_NAMED)
             g_string_append_printf(list, "%s%s/%s", list->len ? ", " : "", variant->experiment, variant->name);
     if (missing > MOST_NAMED)

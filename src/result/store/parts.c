@@ -60,7 +60,9 @@ static SbVariantResult part_of(SbPool *pool, const SbVariantResult *variant, con
         .tolerance_count = variant->tolerance_count,
         .printed = variant->printed,
     };
-    g_autofree uint32_t *places = g_new0(uint32_t, variant->cell_count);
+    if (part.kernel.is_checked)
+        part.kernel.device = device->name;
+    g_autofree uint32_t *places = g_new0(uint32_t, MAX(variant->cell_count, 1));
     for (size_t i = 0; i < variant->cell_count; i++) {
         places[i] = strcmp(variant->cells[i].device, device->name) == 0 ? part.cell_count : ELSEWHERE;
         if (places[i] != ELSEWHERE)
@@ -77,12 +79,12 @@ static SbVariantResult part_of(SbPool *pool, const SbVariantResult *variant, con
 
 SbVariantResult *sb_variant_parts(SbPool *pool, const SbVariantResult *variant, size_t *count)
 {
-    const SbDeviceResult only = {variant->cells[0].device, variant->provenance, variant->checks};
+    const SbDeviceResult only = {sb_variant_device(variant), variant->provenance, variant->checks};
     SbVariantResult *parts = NULL;
     *count = 0;
     for (size_t i = 0; i < MAX(variant->device_count, 1); i++) {
         SbVariantResult part = part_of(pool, variant, variant->device_count ? &variant->devices[i] : &only);
-        if (part.cell_count > 0)
+        if (part.cell_count > 0 || part.kernel.is_checked)
             *SB_APPEND(pool, parts, *count) = part;
     }
     return parts;
@@ -106,7 +108,7 @@ SbNames *sb_names_new(SbPool *pool, const SbResult *const *results, size_t count
             g_autofree char *job =
                 results[i]->shard ? g_strdup(sb_digest_text(results[i]->shard->job).text) : g_strdup_printf("%zu", i);
             char *key =
-                g_strdup_printf("%s %s %s %s", job, variant->backend, variant->cells[0].device, variant->experiment);
+                g_strdup_printf("%s %s %s %s", job, variant->backend, sb_variant_device(variant), variant->experiment);
             const char *file = g_hash_table_lookup(files, key);
             if (file && g_strcmp0(file, variant->provenance.file) != 0)
                 g_hash_table_add(names->ambiguous, (char *)variant->experiment);
