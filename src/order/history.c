@@ -1,33 +1,33 @@
 #include "order/history.h"
 
 typedef struct {
-    SbSpanAccess access;
+    SbOrderAccess access;
     void (*on_conflict)(const SbOrderConflict *conflict, void *context);
     void *context;
 } Toucher;
 
-static bool conflicts(const SbSpanAccess *a, const SbSpanAccess *b)
+static bool conflicts(const SbOrderAccess *a, const SbOrderAccess *b)
 {
     return (a->writes || b->writes) && !(a->atomic && b->atomic);
 }
 
 /* Whether all that conflicts with `b` conflicts with `a`. */
-static bool subsumes(const SbSpanAccess *a, const SbSpanAccess *b)
+static bool subsumes(const SbOrderAccess *a, const SbOrderAccess *b)
 {
     return (a->writes || !b->writes) && (!a->atomic || b->atomic);
 }
 
-static SbTouch touch_of(const SbSpan *span, const SbSpanAccess *access)
+static SbTouch touch_of(const SbOrderSpan *span, const SbOrderAccess *access)
 {
     return (SbTouch){span->start, span->end, access->writes, access->atomic, access->early, access->site};
 }
 
-static void tell_conflicts(const SbSpan *span, const Toucher *toucher)
+static void tell_conflicts(const SbOrderSpan *span, const Toucher *toucher)
 {
-    const SbSpanAccess *new = &toucher->access;
+    const SbOrderAccess *new = &toucher->access;
     const SbOrderClock *before = new->early ? new->op->before_early : new->op->before;
     for (uint32_t i = 0; i < span->count; i++) {
-        const SbSpanAccess *old = &span->accesses[i];
+        const SbOrderAccess *old = &span->accesses[i];
         if (old->op != new->op && conflicts(old, new) && !sb_order_clock_covers(before, old->op->epoch))
             toucher->on_conflict(&(SbOrderConflict){old->op, new->op, touch_of(span, old), touch_of(span, new)},
                                  toucher->context);
@@ -35,9 +35,9 @@ static void tell_conflicts(const SbSpan *span, const Toucher *toucher)
 }
 
 /* Whether another access stands for this one: whatever would race with it races with the other too. */
-static bool superseded(const SbSpan *span, uint32_t index, const SbSpanAccess *new)
+static bool superseded(const SbOrderSpan *span, uint32_t index, const SbOrderAccess *new)
 {
-    const SbSpanAccess *old = &span->accesses[index];
+    const SbOrderAccess *old = &span->accesses[index];
     /* An operation does not race with itself, so it cannot stand for what its early touches may yet race with. */
     if (subsumes(new, old) && (old->op == new->op || sb_order_clock_covers(new->op->before_early, old->op->epoch)))
         return true;
@@ -45,7 +45,7 @@ static bool superseded(const SbSpan *span, uint32_t index, const SbSpanAccess *n
         return false;
     /* Its predecessors have all their touches, so they can. This bounds a long row of dependent launches. */
     for (uint32_t i = index + 1; i < span->count; i++) {
-        const SbSpanAccess *later = &span->accesses[i];
+        const SbOrderAccess *later = &span->accesses[i];
         if (later->op != new->op && later->op->epoch.chain == old->op->epoch.chain &&subsumes(later, old))
             return true;
     }
@@ -53,7 +53,7 @@ static bool superseded(const SbSpan *span, uint32_t index, const SbSpanAccess *n
 }
 
 /* `new` may be NULL. */
-static void prune(SbSpan *span, const SbSpanAccess *new)
+static void prune(SbOrderSpan *span, const SbOrderAccess *new)
 {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < span->count; i++) {
@@ -65,7 +65,7 @@ static void prune(SbSpan *span, const SbSpanAccess *new)
     span->count = kept;
 }
 
-static void touch_span(SbOrderHistory *history, SbSpan *span, const Toucher *toucher)
+static void touch_span(SbOrderHistory *history, SbOrderSpan *span, const Toucher *toucher)
 {
     tell_conflicts(span, toucher);
     for (uint32_t i = 0; i < span->count; i++)
@@ -77,7 +77,7 @@ static void touch_span(SbOrderHistory *history, SbSpan *span, const Toucher *tou
 }
 
 /* The span that is exactly this range, as when a loop touches the same buffers again; else NULL. */
-static SbSpan *find_exactly(SbSpan *tree, uint64_t start, uint64_t end)
+static SbOrderSpan *find_exactly(SbOrderSpan *tree, uint64_t start, uint64_t end)
 {
     for (; tree; tree = start < tree->start ? tree->left : tree->right) {
         tree->stamp = 0;
@@ -93,18 +93,18 @@ void sb_history_touch(SbOrderHistory *history, SbOrderOp *op, SbTouch touch,
     if (touch.start >= touch.end)
         return;
     Toucher toucher = {{op, touch.site, touch.writes, touch.atomic, touch.early}, on_conflict, context};
-    SbSpan *exact = find_exactly(history->spans, touch.start, touch.end);
+    SbOrderSpan *exact = find_exactly(history->spans, touch.start, touch.end);
     if (exact) {
         touch_span(history, exact, &toucher);
         return;
     }
 
-    SbSpan *below = NULL, *inside = NULL, *above = NULL, *touched = NULL, *last = NULL;
+    SbOrderSpan *below = NULL, *inside = NULL, *above = NULL, *touched = NULL, *last = NULL;
     history->added += sb_spans_split(history->spans, touch.start, &below, &inside);
     history->added += sb_spans_split(inside, touch.end, &inside, &above);
-    SbSpan *next = sb_spans_pop(&inside);
+    SbOrderSpan *next = sb_spans_pop(&inside);
     for (uint64_t at = touch.start; at < touch.end;) {
-        SbSpan *span = next;
+        SbOrderSpan *span = next;
         if (next && next->start == at)
             next = sb_spans_pop(&inside);
         else
@@ -126,14 +126,14 @@ void sb_history_forget(SbOrderHistory *history, uint64_t start, uint64_t end)
 {
     if (start >= end)
         return;
-    SbSpan *below = NULL, *inside = NULL, *above = NULL;
+    SbOrderSpan *below = NULL, *inside = NULL, *above = NULL;
     sb_spans_split(history->spans, start, &below, &inside);
     sb_spans_split(inside, end, &inside, &above);
     history->spans = sb_spans_join(below, above);
     sb_span_free(inside);
 }
 
-static SbPending pending_in(const SbSpan *span)
+static SbPending pending_in(const SbOrderSpan *span)
 {
     SbPending pending = SB_PENDING_NONE;
     for (uint32_t i = 0; i < span->count && pending != SB_PENDING_WRITTEN; i++)
@@ -142,14 +142,14 @@ static SbPending pending_in(const SbSpan *span)
     return pending;
 }
 
-static bool continues(const SbSpan *child, SbPending pending, bool adjacent)
+static bool continues(const SbOrderSpan *child, SbPending pending, bool adjacent)
 {
     return child->pending == pending && (adjacent || pending == SB_PENDING_NONE);
 }
 
-static void summarize(SbSpan *span, uint64_t stamp)
+static void summarize(SbOrderSpan *span, uint64_t stamp)
 {
-    const SbSpan *left = span->left, *right = span->right;
+    const SbOrderSpan *left = span->left, *right = span->right;
     if ((left && left->stamp != stamp) || (right && right->stamp != stamp))
         return;
     SbPending own = pending_in(span);
@@ -162,7 +162,7 @@ static void summarize(SbSpan *span, uint64_t stamp)
 }
 
 /* Drops retired accesses in the range and summarizes what remains, so that the next visit need not look again. */
-static SbSpan *tidy(SbSpan *tree, uint64_t start, uint64_t end, uint64_t stamp)
+static SbOrderSpan *tidy(SbOrderSpan *tree, uint64_t start, uint64_t end, uint64_t stamp)
 {
     if (!tree || tree->stamp == stamp)
         return tree;
@@ -175,13 +175,13 @@ static SbSpan *tidy(SbSpan *tree, uint64_t start, uint64_t end, uint64_t stamp)
         summarize(tree, stamp);
         return tree;
     }
-    SbSpan *rest = sb_spans_join(tree->left, tree->right);
+    SbOrderSpan *rest = sb_spans_join(tree->left, tree->right);
     tree->left = tree->right = NULL;
     sb_span_free(tree);
     return rest;
 }
 
-static size_t count_accesses(const SbSpan *tree)
+static size_t count_accesses(const SbOrderSpan *tree)
 {
     return tree ? tree->count + count_accesses(tree->left) + count_accesses(tree->right) : 0;
 }
@@ -230,7 +230,7 @@ static void extend_run(Visitor *visitor, uint64_t start, uint64_t end, SbPending
     visitor->run_end = end;
 }
 
-static void visit_tree(Visitor *visitor, const SbSpan *tree)
+static void visit_tree(Visitor *visitor, const SbOrderSpan *tree)
 {
     if (!tree)
         return;

@@ -5,7 +5,7 @@
 
 /* All zeros but for `stamp`, which starts at 1. */
 typedef struct {
-    SbSpan *spans;
+    SbOrderSpan *spans;
     uint64_t stamp;
     size_t survivors, added; /* accesses that the last sweep left, and that have been stored since */
 } SbOrderHistory;

@@ -10,14 +10,14 @@ static uint32_t priority_of(uint64_t start)
     return (uint32_t)(start >> 32);
 }
 
-SbSpan *sb_span_new(uint64_t start, uint64_t end)
+SbOrderSpan *sb_span_new(uint64_t start, uint64_t end)
 {
-    SbSpan *span = sb_order_resize(NULL, sizeof *span);
-    *span = (SbSpan){.start = start, .end = end, .priority = priority_of(start)};
+    SbOrderSpan *span = sb_order_resize(NULL, sizeof *span);
+    *span = (SbOrderSpan){.start = start, .end = end, .priority = priority_of(start)};
     return span;
 }
 
-void sb_span_free(SbSpan *tree)
+void sb_span_free(SbOrderSpan *tree)
 {
     if (!tree)
         return;
@@ -29,19 +29,19 @@ void sb_span_free(SbSpan *tree)
     free(tree);
 }
 
-void sb_span_add(SbSpan *span, SbSpanAccess access)
+void sb_span_add(SbOrderSpan *span, SbOrderAccess access)
 {
     span->accesses = sb_order_resize(span->accesses, (span->count + 1) * sizeof access);
     span->accesses[span->count++] = access;
     access.op->references++;
 }
 
-bool sb_spans_alike(const SbSpan *a, const SbSpan *b)
+bool sb_spans_alike(const SbOrderSpan *a, const SbOrderSpan *b)
 {
     if (a->count != b->count)
         return false;
     for (uint32_t i = 0; i < a->count; i++) {
-        const SbSpanAccess *x = &a->accesses[i], *y = &b->accesses[i];
+        const SbOrderAccess *x = &a->accesses[i], *y = &b->accesses[i];
         if (x->op != y->op || x->site != y->site || x->writes != y->writes || x->atomic != y->atomic ||
             x->early != y->early)
             return false;
@@ -49,9 +49,9 @@ bool sb_spans_alike(const SbSpan *a, const SbSpan *b)
     return true;
 }
 
-size_t sb_spans_split(SbSpan *tree, uint64_t at, SbSpan **below, SbSpan **above)
+size_t sb_spans_split(SbOrderSpan *tree, uint64_t at, SbOrderSpan **below, SbOrderSpan **above)
 {
-    SbSpan *last_below = NULL, **lower = below, **upper = above;
+    SbOrderSpan *last_below = NULL, **lower = below, **upper = above;
     while (tree) {
         tree->stamp = 0;
         if (tree->start < at) {
@@ -68,7 +68,7 @@ size_t sb_spans_split(SbSpan *tree, uint64_t at, SbSpan **below, SbSpan **above)
     if (!last_below || last_below->end <= at)
         return 0;
 
-    SbSpan *rest = sb_span_new(at, last_below->end);
+    SbOrderSpan *rest = sb_span_new(at, last_below->end);
     for (uint32_t i = 0; i < last_below->count; i++)
         sb_span_add(rest, last_below->accesses[i]);
     last_below->end = at;
@@ -76,9 +76,9 @@ size_t sb_spans_split(SbSpan *tree, uint64_t at, SbSpan **below, SbSpan **above)
     return last_below->count;
 }
 
-SbSpan *sb_spans_join(SbSpan *below, SbSpan *above)
+SbOrderSpan *sb_spans_join(SbOrderSpan *below, SbOrderSpan *above)
 {
-    SbSpan *tree = NULL, **link = &tree;
+    SbOrderSpan *tree = NULL, **link = &tree;
     while (below && above) {
         if (below->priority > above->priority) {
             below->stamp = 0;
@@ -96,13 +96,13 @@ SbSpan *sb_spans_join(SbSpan *below, SbSpan *above)
     return tree;
 }
 
-SbSpan *sb_spans_pop(SbSpan **tree)
+SbOrderSpan *sb_spans_pop(SbOrderSpan **tree)
 {
     if (!*tree)
         return NULL;
     for (; (*tree)->left; tree = &(*tree)->left)
         (*tree)->stamp = 0;
-    SbSpan *first = *tree;
+    SbOrderSpan *first = *tree;
     *tree = first->right;
     first->right = NULL;
     first->stamp = 0;

@@ -8,16 +8,16 @@ typedef struct {
     SbOrderOp *op; /* counted */
     const void *site;
     bool writes, atomic, early;
-} SbSpanAccess;
+} SbOrderAccess;
 
 typedef enum { SB_PENDING_NONE, SB_PENDING_READ, SB_PENDING_WRITTEN, SB_PENDING_MIXED } SbPending;
 
-typedef struct SbSpan SbSpan;
-struct SbSpan {
+typedef struct SbOrderSpan SbOrderSpan;
+struct SbOrderSpan {
     uint64_t start, end;
-    SbSpan *left, *right;
+    SbOrderSpan *left, *right;
     uint32_t priority, count;
-    SbSpanAccess *accesses; /* oldest first */
+    SbOrderAccess *accesses; /* oldest first */
 
     /* Of the whole subtree, and valid while `stamp` is the history's. READ and WRITTEN hold for every byte from `low`
      * to `high`. */
@@ -25,13 +25,13 @@ struct SbSpan {
     SbPending pending;
 };
 
-SbSpan *sb_span_new(uint64_t start, uint64_t end);
+SbOrderSpan *sb_span_new(uint64_t start, uint64_t end);
 /* Frees its subtrees too. */
-void sb_span_free(SbSpan *tree);
-void sb_span_add(SbSpan *span, SbSpanAccess access);
-bool sb_spans_alike(const SbSpan *a, const SbSpan *b);
+void sb_span_free(SbOrderSpan *tree);
+void sb_span_add(SbOrderSpan *span, SbOrderAccess access);
+bool sb_spans_alike(const SbOrderSpan *a, const SbOrderSpan *b);
 /* Parts the tree at an address, cutting the span that lies across it. Returns how many accesses that copied. */
-size_t sb_spans_split(SbSpan *tree, uint64_t at, SbSpan **below, SbSpan **above);
-SbSpan *sb_spans_join(SbSpan *below, SbSpan *above);
+size_t sb_spans_split(SbOrderSpan *tree, uint64_t at, SbOrderSpan **below, SbOrderSpan **above);
+SbOrderSpan *sb_spans_join(SbOrderSpan *below, SbOrderSpan *above);
 /* Takes the first span out. NULL if the tree is empty. */
-SbSpan *sb_spans_pop(SbSpan **tree);
+SbOrderSpan *sb_spans_pop(SbOrderSpan **tree);

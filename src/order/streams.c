@@ -1,3 +1,4 @@
+/* Streams, events and the host: how the calls of order.h move their clocks. */
 #include "order/order.h"
 
 #include <stdlib.h>
