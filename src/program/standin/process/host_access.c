@@ -21,6 +21,9 @@ typedef struct {
     SbHandle call;
 } Answer;
 
+/* A child may fault before it has dropped its parent's connection. */
+static pid_t watching_process;
+
 static _Thread_local struct {
     SbHandle call;
     volatile bool reporting;
@@ -106,7 +109,7 @@ static bool end_step(ucontext_t *context)
 /* The stand-in's own accesses, while it talks to the device, are to data that only shares a page with watched bytes. */
 static bool can_report(void)
 {
-    return !thread.reporting && !sb_standin_is_asking();
+    return !thread.reporting && !sb_standin_is_asking() && getpid() == watching_process;
 }
 
 static Answer ask_about(SbByteRange bytes, bool writes, SbHandle (*take_stack)(void))
@@ -171,6 +174,7 @@ static bool filter_signal(int number, const siginfo_t *info, ucontext_t *context
 
 static void install_handler(void)
 {
+    watching_process = getpid();
     sb_signals_filter(filter_signal);
 }
 

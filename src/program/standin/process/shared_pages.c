@@ -2,6 +2,7 @@
 
 #include <alloca.h>
 #include <cuda.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -22,8 +23,8 @@ enum { MOST_RANGES = 1 << 16 };
 
 typedef struct {
     SbByteRange bytes;
-    bool on_stack;
-    void *snapshot; /* of its pages, during a fork */
+    bool beside_thread_data; /* the pages that it does not fill then stay unwatched */
+    void *snapshot;          /* of its pages, during a fork */
 } SharedRange;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -185,7 +186,15 @@ static bool is_on_stack(SbByteRange bytes)
     return sb_bytes_overlap(stack, bytes);
 }
 
-/* A signal cannot be delivered on a protected page, so those that a range shares with other frames stay unwatched. */
+/* The fault handler runs on the thread's stack, and uses its thread-local variables, which lie between libc's and the
+ * thread's descriptor. */
+static bool is_beside_thread_data(SbByteRange bytes)
+{
+    uint64_t a = (uintptr_t)&errno, b = (uintptr_t)pthread_self();
+    SbByteRange locals = {a < b ? a : b, (a < b ? b : a) + (uint64_t)getpagesize()};
+    return is_on_stack(bytes) || sb_bytes_overlap(sb_pages_around(bytes), locals);
+}
+
 static void for_partial_pages(SbByteRange bytes, void (*apply)(SbByteRange))
 {
     SbByteRange whole = sb_pages_within(bytes);
@@ -217,7 +226,7 @@ static int add_range(SharedRange range)
     if (range_count == MOST_RANGES || !make_room_in_file(pages.end) ||
         (!sb_bytes_empty(pages) && !move_pages(pages, MAP_SHARED, shared_file)))
         return CUDA_ERROR_OUT_OF_MEMORY;
-    if (range.on_stack)
+    if (range.beside_thread_data)
         for_partial_pages(range.bytes, sb_watch_hold);
     ranges[range_count++] = range;
     return CUDA_SUCCESS;
@@ -230,7 +239,7 @@ int sb_shared_pages_add(SbByteRange bytes, int *file)
         return CUDA_ERROR_INVALID_VALUE;
     pthread_once(&once, move_stdout_buffer);
     pthread_mutex_lock(&mutex);
-    int status = add_range((SharedRange){.bytes = bytes, .on_stack = is_on_stack(bytes)});
+    int status = add_range((SharedRange){.bytes = bytes, .beside_thread_data = is_beside_thread_data(bytes)});
     *file = shared_file;
     pthread_mutex_unlock(&mutex);
     return status;
@@ -241,7 +250,7 @@ void sb_shared_pages_remove(SbByteRange bytes)
     pthread_mutex_lock(&mutex);
     for (size_t i = 0; i < range_count; i++)
         if (ranges[i].bytes.start == bytes.start) {
-            if (ranges[i].on_stack)
+            if (ranges[i].beside_thread_data)
                 for_partial_pages(bytes, sb_watch_release);
             ranges[i] = ranges[--range_count];
             break;
