@@ -45,7 +45,7 @@ static void report_and_release(const struct iovec *parts, int count, size_t tran
     {                                                                                                      \
         const struct iovec *buffers = parts;                                                               \
         bool held = sb_watch_any() && hold_if_watched(buffers, part_count);                                \
-        type done = next_##name() arguments;                                                               \
+        type done = next_##name() arguments; /* NOLINT(bugprone-macro-parentheses) */                      \
         if (held)                                                                                          \
             report_and_release(buffers, part_count, done > 0 ? (size_t)done * (item_size) : 0, direction); \
         return done;                                                                                       \

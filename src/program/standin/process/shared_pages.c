@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <stdio_ext.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/syscall.h>
 
 #include "program/standin/process/connection.h"
@@ -83,14 +82,27 @@ static bool put_in_place(void *copy, SbByteRange pages)
     return mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, sb_pointer_at(pages.start)) != MAP_FAILED;
 }
 
+/* Between `memory` and the place of `pages` in the file. Neither the watch nor a sanitizer sees a raw system call. */
+static bool transfer(long system_call, void *memory, SbByteRange pages)
+{
+    for (size_t done = 0; done < size_of(pages);) {
+        long size = syscall(system_call, shared_file, (char *)memory + done, size_of(pages) - done, pages.start + done);
+        if (size <= 0)
+            return false;
+        done += (size_t)size;
+    }
+    return true;
+}
+
 /* Another thread that writes to the pages meanwhile faults, and waits for the lock. */
-__attribute__((noinline)) static bool copy_and_replace(SbByteRange pages, void *target)
+__attribute__((noinline)) static bool copy_and_replace(SbByteRange pages, void *target, bool into_file)
 {
     void *start = sb_pointer_at(pages.start);
     sigset_t saved;
     sb_watch_lock(&saved);
-    bool moved =
-        mprotect(start, size_of(pages), PROT_READ) == 0 && put_in_place(memcpy(target, start, size_of(pages)), pages);
+    bool moved = mprotect(start, size_of(pages), PROT_READ) == 0 &&
+                 (into_file ? transfer(SYS_pwrite64, start, pages) : transfer(SYS_pread64, target, pages)) &&
+                 put_in_place(target, pages);
     if (!moved)
         mprotect(start, size_of(pages), PROT_READ | PROT_WRITE);
     sb_watch_unlock(&saved);
@@ -102,13 +114,14 @@ __attribute__((noinline)) static bool copy_and_replace(SbByteRange pages, void *
     volatile char *gap = alloca((size_t)getpagesize()); \
     *gap = 0
 
-static bool move_pages(SbByteRange pages, int flags, int file)
+static bool move_pages(SbByteRange pages, bool into_file)
 {
     LEAVE_STACK_PAGE();
-    void *target = mmap(NULL, size_of(pages), PROT_READ | PROT_WRITE, flags, file, file < 0 ? 0 : (off_t)pages.start);
+    int flags = into_file ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS;
+    void *target = mmap(NULL, size_of(pages), PROT_READ | PROT_WRITE, flags, shared_file, (off_t)pages.start);
     if (target == MAP_FAILED)
         return false;
-    bool moved = copy_and_replace(pages, target);
+    bool moved = copy_and_replace(pages, target, into_file);
     if (!moved)
         munmap(target, size_of(pages));
     return moved;
@@ -120,16 +133,8 @@ static void take_snapshots(void)
     for (size_t i = 0; i < range_count; i++) {
         SbByteRange pages = sb_pages_around(ranges[i].bytes);
         ranges[i].snapshot = sb_pages_new(size_of(pages));
-        if (!ranges[i].snapshot)
+        if (!ranges[i].snapshot || !transfer(SYS_pread64, ranges[i].snapshot, pages))
             abort();
-        /* From the file, since the pages may be watched, and past our own pread, since this is no access to them. */
-        for (size_t done = 0; done < size_of(pages);) {
-            long got = syscall(SYS_pread64, shared_file, (char *)ranges[i].snapshot + done, size_of(pages) - done,
-                               pages.start + done);
-            if (got <= 0)
-                abort();
-            done += (size_t)got;
-        }
     }
 }
 
@@ -224,7 +229,7 @@ static int add_range(SharedRange range)
     if (status != CUDA_SUCCESS)
         return status;
     if (range_count == MOST_RANGES || !make_room_in_file(pages.end) ||
-        (!sb_bytes_empty(pages) && !move_pages(pages, MAP_SHARED, shared_file)))
+        (!sb_bytes_empty(pages) && !move_pages(pages, true)))
         return CUDA_ERROR_OUT_OF_MEMORY;
     if (range.beside_thread_data)
         for_partial_pages(range.bytes, sb_watch_hold);
@@ -256,7 +261,7 @@ void sb_shared_pages_remove(SbByteRange bytes)
             break;
         }
     SbByteRange pages = unshared_pages(bytes);
-    if (!sb_bytes_empty(pages) && move_pages(pages, MAP_PRIVATE | MAP_ANONYMOUS, -1))
+    if (!sb_bytes_empty(pages) && move_pages(pages, false))
         fallocate(shared_file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)pages.start, (off_t)size_of(pages));
     pthread_mutex_unlock(&mutex);
 }
