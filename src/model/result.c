@@ -91,13 +91,6 @@ const SbOutputResult *sb_output_named(const SbSeries *series, const char *name)
     return NULL;
 }
 
-const char *sb_variant_device(const SbVariantResult *variant)
-{
-    if (variant->cell_count > 0)
-        return variant->cells[0].device;
-    return variant->kernel.device ? variant->kernel.device : "simulator";
-}
-
 bool sb_variant_is_other_operation(const SbVariantResult *variant)
 {
     return variant->kernel.is_checked && variant->kernel.launches == 0;

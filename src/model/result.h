@@ -275,8 +275,15 @@ bool sb_has_matrix(const SbVariantResult *variant);
 /* "block 256 on sm_90", or "block 256 on sm_90 (NVIDIA H100)"; for a program's launch, "launch 2 (grid 40, block 256)".
  */
 const char *sb_cell_text(SbPool *pool, const SbCellResult *cell, bool with_device);
+
 /* That of its first cell, or the one that it was checked on. */
-const char *sb_variant_device(const SbVariantResult *variant);
+static inline const char *sb_variant_device(const SbVariantResult *variant)
+{
+    if (variant->cell_count > 0)
+        return variant->cells[0].device;
+    return variant->kernel.device ? variant->kernel.device : "simulator";
+}
+
 /* Whether it is a copy, a fill, a free or the host, which a checked program's result lists only with a finding. */
 bool sb_variant_is_other_operation(const SbVariantResult *variant);
 /* The variant's, or a traced kernel's shortened one. */

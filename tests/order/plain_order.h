@@ -1,6 +1,8 @@
 /* The order in its plainest form: a graph with a node for each action, and every touch kept for each byte. */
 #pragma once
 
+#include <assert.h>
+
 #include "order/order.h"
 
 enum { MOST_NODES = 128, BYTE_COUNT = 48, MOST_TOUCHES = 1024 };
@@ -36,6 +38,7 @@ typedef struct {
 
 static inline Nodes only(int node)
 {
+    assert(node >= 0 && node < MOST_NODES);
     return (Nodes)1 << node;
 }
 
