@@ -5,16 +5,20 @@
 #include "base/interrupt.h"
 #include "sim/buffers.h"
 #include "sim/execute/launch.h"
+#include "sim/program/mirror.h"
 #include "sim/race/race.h"
 #include "sim/race/wgmma_registers.h"
 #include "sim/taint/blame.h"
 #include "sim/taint/influence.h"
 #include "sim/taint/undefined.h"
+#include "sim/taint/undefined_host.h"
 
 /* A chain of dependent launches is cut after LONGEST_CHAIN, since its grids are all kept until it ends. */
 enum { BLOCKS_TO_ESTIMATE = 128, LONGEST_CHAIN = 1024 };
 
 static const uint64_t most_repeats[] = {[SB_RUN_WHOLE] = UINT64_MAX, [SB_RUN_SAMPLE] = 2, [SB_RUN_ESTIMATE] = 1};
+
+const char sb_read_reaches_nothing[] = "the value that is read reaches no store to global memory, no address and no branch";
 
 uint64_t sb_run_memory(void)
 {
@@ -25,7 +29,7 @@ const SbDecodedCell *sb_decode_cell(SbPool *pool, SbImage *image, const SbJob *j
 {
     SbDecodedCell *decoded = SB_NEW(pool, SbDecodedCell, 1);
     *decoded = (SbDecodedCell){job, cell, image, SB_NEW(pool, const SbDecodedKernel *, cell->launch_count),
-                               sb_shared_contents(pool, cell)};
+                               .contents = sb_shared_contents(pool, cell)};
     for (size_t i = 0; i < cell->launch_count; i++) {
         decoded->kernels[i] = sb_image_kernel(image, cell->code->kernels[cell->launches[i].kernel].entry, error);
         if (!decoded->kernels[i])
@@ -79,7 +83,7 @@ static void finish_launches(SbCellRun *run)
     if (device->grids->len == 0)
         return;
     device->policy.step_deadline =
-        replayed && run->stop_count < replayed->stop_count ? replayed->stops[run->stop_count] : 0;
+        replayed && run->stop_count < replayed->stop_count ? replayed->stops[run->stop_count] : run->request.most_steps;
     sb_device_run(device);
     if (device->state.status != SB_RUNNING)
         *SB_APPEND(device->state.pool, run->stops, run->stop_count) = device->state.steps;
@@ -218,9 +222,13 @@ static SbCellRun *attempt(const SbDecodedCell *decoded, const SbRunRequest *requ
         .has_waivers = decoded->job->policy.waiver_count > 0,
     });
     SbCellRun *run = SB_NEW(device->state.pool, SbCellRun, 1);
-    *run = (SbCellRun){decoded, device, sb_module_load(&device->memory, decoded->image),
-                       .launches = SB_NEW(device->state.pool, SbLaunchProgress, cell->launch_count)};
-    run->buffers = sb_load_buffers(&device->memory, run->module, cell, decoded->contents, request->poisons);
+    *run = (SbCellRun){decoded, device, .launches = SB_NEW(device->state.pool, SbLaunchProgress, cell->launch_count)};
+    if (decoded->mirror) {
+        run->buffers = sb_mirror_load(device, decoded->mirror, cell, &run->module);
+    } else {
+        run->module = sb_module_load(&device->memory, decoded->image);
+        run->buffers = sb_load_buffers(&device->memory, run->module, cell, decoded->contents, request->poisons);
+    }
     run->written = SB_NEW(device->state.pool, bool, cell->buffer_count);
     run->executed = sb_executed_new(device->state.pool, decoded->kernels, cell->launch_count);
     run->request = *request;
@@ -295,7 +303,7 @@ void sb_run_collect(SbPool *pool, const SbCellRun *run, SbFindings *findings)
         SbFinding finding = found->items[i];
         if (is_excused(run, i)) {
             finding.note = true;
-            finding.why = "the value that is read reaches no store to global memory, no address and no branch";
+            finding.why = sb_read_reaches_nothing;
             finding.repair = NULL;
         }
         SbFinding as_defect = finding;

@@ -13,6 +13,7 @@ typedef struct {
     const SbImage *image;
     const SbDecodedKernel **kernels; /* by launch */
     const void **contents;           /* see buffers.h */
+    const struct SbMirror *mirror;   /* in place of those, for a launch of a program */
 } SbDecodedCell;
 
 /* `image` is that of the cell's code. The result lives in `pool`. */
@@ -35,6 +36,7 @@ typedef struct {
     clockid_t clock;
     double deadline;
     uint64_t memory_limit;
+    uint64_t most_steps;              /* 0 for no limit */
     const bool *written;              /* by buffer: an earlier run wrote it; may be NULL */
     const struct SbCellRun *replayed; /* if set, this run stops where that one did, and taints its racing reads */
 } SbRunRequest;
@@ -78,5 +80,7 @@ const void **sb_run_keep_outputs(SbPool *pool, const SbCellRun *run);
 void sb_run_blame_atomics(const SbCellRun *run, const void *const *others);
 /* Adds the run's findings, with those that are excused as notes, and less each note on sites that also have a race. */
 void sb_run_collect(SbPool *pool, const SbCellRun *run, SbFindings *findings);
+/* The `why` of an excused race. */
+extern const char sb_read_reaches_nothing[];
 /* The bytes that runs may take together. */
 uint64_t sb_run_memory(void);

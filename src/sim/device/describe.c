@@ -50,10 +50,18 @@ SbSite sb_site_at(const SbSimDevice *device, const SbPlace *place, const char *r
     return site;
 }
 
+SbSite sb_site_in(const SbGrid *grid, const SbPlace *place, const char *role)
+{
+    SbSite site = sb_site_at(grid->device, place, role);
+    for (size_t i = 0; i < grid->caller_count; i++)
+        *SB_APPEND(grid->device->state.pool, site.stack, site.stack_count) = grid->callers[i];
+    return site;
+}
+
 SbSite sb_site_of(const SbWarp *warp, unsigned lane, const SbOp *op, const char *action)
 {
     const char *thread = sb_thread_text(warp->grid, warp->block->id, sb_thread_of(warp, lane));
-    return sb_site_at(warp->device, sb_place_of(warp, lane, op),
+    return sb_site_in(warp->grid, sb_place_of(warp, lane, op),
                       sb_pool_printf(warp->device->state.pool, "%s by %s", action, thread));
 }
 

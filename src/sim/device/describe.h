@@ -11,6 +11,8 @@ const char *sb_region_name(const SbSimDevice *device, const SbRegion *region);
 /* "total[3]", or "byte 12 of tile". */
 const char *sb_element_name(const SbSimDevice *device, const SbRegion *region, int64_t offset);
 SbSite sb_site_at(const SbSimDevice *device, const SbPlace *place, const char *role);
+/* The same, with the host's frames that launched the grid. */
+SbSite sb_site_in(const SbGrid *grid, const SbPlace *place, const char *role);
 /* With the role "ACTION by thread … of block …". */
 SbSite sb_site_of(const SbWarp *warp, unsigned lane, const SbOp *op, const char *action);
 /* Ends the run with a fault whose one site is that. */

@@ -33,6 +33,7 @@ typedef struct {
 
     /* What the warps and the scheduler tell each other. */
     uint64_t random;
+    struct SbSchedule *schedule; /* NULL unless grids are resident */
     GPtrArray *runnable; /* warps, of any grid */
     bool watching;       /* for a deadlock; any change to memory ends it */
     bool progressed;     /* a write or an exit, since the scheduler last looked */

@@ -119,6 +119,8 @@ struct SbGrid {
     const SbModule *module;
     const SbDecodedKernel *decoded;
     const SbLaunch *launch;
+    const SbCaller *callers; /* the host's frames */
+    size_t caller_count;
     SbGridState state;
     uint64_t blocks_started, blocks_finished;
     void *shadows[SB_MOST_CHECKERS];

@@ -22,10 +22,16 @@ void sb_memory_init(SbGlobalMemory *memory, SbRunState *state)
     *memory = (SbGlobalMemory){state, g_ptr_array_new(), .next_address = FIRST_ADDRESS, .heap_size = DEFAULT_HEAP};
 }
 
+static void free_region(SbRegion *region)
+{
+    g_free(region->original);
+    sb_arena_free(region->arena);
+}
+
 void sb_memory_clear(SbGlobalMemory *memory)
 {
     for (size_t i = 0; i < memory->regions->len; i++)
-        sb_arena_free(((SbRegion *)memory->regions->pdata[i])->arena);
+        free_region(memory->regions->pdata[i]);
     g_ptr_array_unref(memory->regions);
     g_queue_clear_full(&memory->freed, g_free);
 }
@@ -55,7 +61,7 @@ static uint64_t first_fit(const SbGlobalMemory *memory, uint64_t start, uint64_t
     for (size_t next = count_up_to(memory, start);; next++) {
         const SbRegion *before = region_at(memory, next - 1), *after = region_at(memory, next);
         uint64_t address = sb_align_up(MAX(start, before ? before->address + before->size : 0) + gap, ALIGNMENT);
-        uint64_t end = after ? after->address : END_ADDRESS;
+        uint64_t end = after ? MIN(after->address, END_ADDRESS) : END_ADDRESS;
         if (size < END_ADDRESS && address + size + gap <= end)
             return address;
         if (!after)
@@ -75,24 +81,25 @@ static uint64_t choose_address(SbGlobalMemory *memory, uint64_t size)
     return address;
 }
 
-SbRegion *sb_memory_allocate(SbGlobalMemory *memory, const char *name, SbSpace space, uint64_t size,
-                             const void *borrowed)
+SbRegion *sb_memory_place(SbGlobalMemory *memory, const char *name, SbSpace space, uint64_t address, uint64_t size,
+                          void *data, bool is_borrowed)
 {
     SbArena *arena = sb_arena_new(memory->state, true);
     SbRegion *region = SB_NEW(arena->pool, SbRegion, 1);
-    *region = (SbRegion){sb_pool_strdup(arena->pool, name),
-                         space,
-                         choose_address(memory, size),
-                         size,
-                         .arena = arena,
-                         .borrowed = borrowed};
-    if (!region->address) {
-        region->size = 0;
+    *region = (SbRegion){sb_pool_strdup(arena->pool, name), space, address, size, data, arena, .borrowed = is_borrowed};
+    g_ptr_array_insert(memory->regions, (int)count_up_to(memory, address), region);
+    return region;
+}
+
+SbRegion *sb_memory_allocate(SbGlobalMemory *memory, const char *name, SbSpace space, uint64_t size,
+                             const void *borrowed)
+{
+    uint64_t address = choose_address(memory, size);
+    SbRegion *region = sb_memory_place(memory, name, space, address, address ? size : 0, address ? (void *)borrowed : NULL, borrowed);
+    if (!address)
         sb_state_exhaust(memory->state, "memory");
-    } else {
-        region->data = borrowed ? (uint8_t *)borrowed : sb_arena_allocate(arena, size);
-    }
-    g_ptr_array_insert(memory->regions, (int)count_up_to(memory, region->address), region);
+    else if (!borrowed)
+        region->data = sb_arena_allocate(region->arena, size);
     return region;
 }
 
@@ -112,7 +119,7 @@ void sb_memory_free(SbGlobalMemory *memory, SbRegion *region)
     g_queue_push_head(&memory->freed, freed);
     if (memory->freed.length > FREED_REMEMBERED)
         g_free(g_queue_pop_tail(&memory->freed));
-    sb_arena_free(region->arena);
+    free_region(region);
 }
 
 SbRegion *sb_memory_find(const SbGlobalMemory *memory, uint64_t address)
@@ -125,6 +132,12 @@ SbRegion *sb_memory_find(const SbGlobalMemory *memory, uint64_t address)
     uint64_t beyond = before ? address - before->address - before->size : UINT64_MAX,
              short_by = after ? after->address - address : UINT64_MAX;
     return MIN(beyond, short_by) > FARTHEST_STRAY ? NULL : beyond <= short_by ? before : after;
+}
+
+SbRegion *sb_memory_region_at(const SbGlobalMemory *memory, uint64_t address)
+{
+    SbRegion *region = region_at(memory, count_up_to(memory, address) - 1);
+    return region && region->address == address ? region : NULL;
 }
 
 const char *sb_memory_freed_at(const SbGlobalMemory *memory, uint64_t address)
@@ -144,6 +157,8 @@ bool sb_region_prepare_write(SbRegion *region)
         return false;
     }
     region->was_written = true;
+    if (region->size <= region->arena->state->policy->most_kept && !region->original && region->space == SB_SPACE_GLOBAL)
+        region->original = g_memdup2(region->data, region->size);
     if (!region->borrowed)
         return true;
     uint8_t *copy = sb_arena_allocate(region->arena, region->size);

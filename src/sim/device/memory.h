@@ -26,6 +26,7 @@ typedef struct {
         assumed_read_only; /* its reads need no shadow; a write exhausts the run, which can then be made without this */
     bool starts_undefined;
     uint64_t heap_share;        /* what it takes of the device heap; 0 unless a kernel allocated it */
+    uint8_t *original; /* see SbRunPolicy's `most_kept`; for g_free */
     bool was_read, was_written; /* since the caller last cleared them */
     void *shadows[SB_MOST_CHECKERS];
 } SbRegion;
@@ -45,10 +46,16 @@ void sb_memory_clear(SbGlobalMemory *memory);
  * there is no room, the run is exhausted and the region's `data` is NULL. */
 SbRegion *sb_memory_allocate(SbGlobalMemory *memory, const char *name, SbSpace space, uint64_t size,
                              const void *borrowed);
+/* The same at a given address, where no other region lies. `data` is the caller's, and is written in place unless it
+ * `is_borrowed`. */
+SbRegion *sb_memory_place(SbGlobalMemory *memory, const char *name, SbSpace space, uint64_t address, uint64_t size,
+                          void *data, bool is_borrowed);
 void sb_memory_free(SbGlobalMemory *memory, SbRegion *region);
 
 /* The region that holds the address; else the nearest, if it is near enough to have been meant; else NULL. */
 SbRegion *sb_memory_find(const SbGlobalMemory *memory, uint64_t address);
+/* The region that starts at the address, or NULL. */
+SbRegion *sb_memory_region_at(const SbGlobalMemory *memory, uint64_t address);
 /* The name of a recently freed region that held the address; NULL if there is none. */
 const char *sb_memory_freed_at(const SbGlobalMemory *memory, uint64_t address);
 

@@ -6,7 +6,7 @@
 void sb_trigger_dependent(SbBlock *block)
 {
     SbGrid *grid = block->grid;
-    if (block->has_triggered || !grid->dependent)
+    if (block->has_triggered || (!grid->dependent && !grid->launch->dependent))
         return;
     block->has_triggered = true;
     for (uint32_t i = 0; i < block->warp_count; i++)
@@ -18,9 +18,9 @@ void sb_trigger_dependent(SbBlock *block)
 void sb_await_prerequisite(SbWarp *warp, const SbOp *op, SbLanes lanes)
 {
     const SbGrid *prerequisite = warp->grid->prerequisite;
-    if (!prerequisite)
+    if (!warp->grid->launch->dependent && !prerequisite)
         return;
-    if (prerequisite->state != SB_GRID_ENDED)
+    if (prerequisite && prerequisite->state != SB_GRID_ENDED)
         return sb_warp_retry(warp, lanes);
     warp->counters.awaited_grid |= lanes;
     sb_notify_sync(SB_SYNC_AWAIT_GRID, warp, op, lanes, 0);

@@ -12,6 +12,8 @@ SbGrid *sb_device_launch(SbSimDevice *device, const SbGridRequest *request)
     g_ptr_array_add(device->grids, grid);
     SbPool *pool = grid->arena->pool;
     grid->registers = request->registers;
+    grid->callers = request->callers;
+    grid->caller_count = request->caller_count;
     grid->prerequisite = request->prerequisite;
     if (grid->prerequisite)
         grid->prerequisite->dependent = grid;

@@ -14,6 +14,8 @@ typedef struct {
     SbGrid
         *prerequisite; /* in place of those, for a programmatic dependent launch: a queued grid with no dependent yet */
     uint32_t registers; /* of a thread, which limit how many blocks are resident; 0 if not known */
+    const SbCaller *callers; /* the host's frames, which end the stack of each site; they outlive the device */
+    size_t caller_count;
     bool *executed;     /* if set, it gets a mark for each operation that runs and does more than compute */
 } SbGridRequest;
 

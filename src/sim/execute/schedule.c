@@ -7,9 +7,9 @@
 #include "sim/execute/dependent.h"
 #include "sim/execute/lanes.h"
 
-enum { PARKED_SHARE = 16, STEPS_PER_CLOCK_CHECK = 1 << 14, STEPS_AFTER_FAULT = 1 << 20 };
+enum { PARKED_SHARE = 16, STEPS_PER_CLOCK_CHECK = 1 << 14, STEPS_AFTER_FAULT = 1 << 20, IDLE_ROUNDS = 1 << 12 };
 
-typedef struct {
+typedef struct SbSchedule {
     SbSimDevice *device;
     GPtrArray *resident; /* grids */
     SbOccupancy occupancy;
@@ -17,6 +17,7 @@ typedef struct {
     uint64_t idle_turns; /* of parked warps, since anything happened */
     uint64_t next_clock_check;
     SbDeadlockWatch watch;
+    SbStall stall;
 } Schedule;
 
 static void admit_blocks(const Schedule *schedule)
@@ -121,7 +122,10 @@ static void watch_for_deadlock(Schedule *schedule, SbWarp *warp, SbYield yield)
         sb_watch_close(&schedule->watch, device);
     } else if (watched == SB_WATCH_STUCK && yield == SB_YIELD_SPINNING && has_seen_all(schedule) &&
                !admit_more(schedule)) {
-        sb_report_endless_wait(warp, sb_blocks_unstarted(warp->grid));
+        if (device->policy.suspends)
+            schedule->stall = SB_STALL_PROVED;
+        else
+            sb_report_endless_wait(warp, sb_blocks_unstarted(warp->grid));
     }
 }
 
@@ -162,8 +166,9 @@ static void take_turn(Schedule *schedule)
     }
     if (device->progressed)
         schedule->idle_turns = 0;
-    else if (schedule->idle_turns > 2 * schedule->parked.length)
-        admit_more(schedule);
+    else if (schedule->idle_turns > 2 * schedule->parked.length && !admit_more(schedule) && device->policy.suspends &&
+             schedule->idle_turns > (uint64_t)IDLE_ROUNDS * schedule->parked.length)
+        schedule->stall = SB_STALL_LIKELY;
     device->progressed = false;
     if (schedule->watch.open || device->state.steps >= schedule->watch.next)
         watch_for_deadlock(schedule, warp, yield);
@@ -191,28 +196,51 @@ static void look_for_race_behind_fault(Schedule *schedule)
     }
 }
 
-void sb_device_run(SbSimDevice *device)
+static Schedule *open_schedule(SbSimDevice *device)
 {
-    g_autoptr(GPtrArray) resident = g_ptr_array_new();
+    if (!device->schedule) {
+        device->schedule = g_new(Schedule, 1);
+        *device->schedule = (Schedule){device, g_ptr_array_new(), .next_clock_check = device->state.steps};
+    }
+    Schedule *schedule = device->schedule;
+    schedule->stall = SB_STALL_NONE;
+    schedule->idle_turns = schedule->watch.interval = 0;
+    sb_watch_close(&schedule->watch, device);
+    return schedule;
+}
+
+static void close_schedule(Schedule *schedule)
+{
+    SbSimDevice *device = schedule->device;
+    SbGrid **grids = (SbGrid **)device->grids->pdata;
+    for (size_t i = 0; i < device->grids->len; i++)
+        if (grids[i]->state != SB_GRID_ENDED)
+            end_grid(schedule, grids[i]);
+    g_queue_clear(&schedule->parked);
+    g_ptr_array_set_size(device->runnable, 0);
+    g_ptr_array_unref(schedule->resident);
+    g_clear_pointer(&device->schedule, g_free);
+}
+
+SbStall sb_device_run(SbSimDevice *device)
+{
     SbGrid **grids = (SbGrid **)device->grids->pdata;
     SbRunState *state = &device->state;
     bool had_ended = state->status != SB_RUNNING;
-    Schedule schedule = {device, resident, .next_clock_check = state->steps};
-    sb_watch_close(&schedule.watch, device);
+    Schedule *schedule = open_schedule(device);
     for (size_t i = 0; i < device->grids->len && state->status == SB_RUNNING; i++)
         if (grids[i]->state == SB_GRID_QUEUED && grids[i]->predecessors_left == 0 && !grids[i]->prerequisite)
-            start_grid(&schedule, grids[i]);
-    while (resident->len > 0 && state->status == SB_RUNNING) {
-        take_turn(&schedule);
+            start_grid(schedule, grids[i]);
+    while (schedule->resident->len > 0 && state->status == SB_RUNNING) {
+        if (schedule->stall)
+            return schedule->stall;
+        take_turn(schedule);
         /* Not before the turn is over, since that frees the warp. */
         if (device->triggered)
-            advance_grids(&schedule);
+            advance_grids(schedule);
     }
     if (state->status == SB_FAULTED && !state->fault_is_certain && !had_ended)
-        look_for_race_behind_fault(&schedule);
-    for (size_t i = 0; i < device->grids->len; i++)
-        if (grids[i]->state != SB_GRID_ENDED)
-            end_grid(&schedule, grids[i]);
-    g_queue_clear(&schedule.parked);
-    g_ptr_array_set_size(device->runnable, 0);
+        look_for_race_behind_fault(schedule);
+    close_schedule(schedule);
+    return SB_STALL_NONE;
 }

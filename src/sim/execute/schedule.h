@@ -6,6 +6,13 @@
 
 #include "sim/device/grid.h"
 
+/* Why grids are still resident, on a device whose policy `suspends`. A later run takes them up again. */
+typedef enum {
+    SB_STALL_NONE,
+    SB_STALL_LIKELY, /* their warps have only polled for a long while */
+    SB_STALL_PROVED, /* they cannot go on unless memory changes */
+} SbStall;
+
 /* Runs the grids that have been launched until all have ended. If the run's status changes first, it ends them where
  * they stand. */
-void sb_device_run(SbSimDevice *device);
+SbStall sb_device_run(SbSimDevice *device);

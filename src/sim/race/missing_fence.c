@@ -48,7 +48,7 @@ static SbFinding *describe(const SbRaceCheck *check, SbStamp write)
     SbSite *sites = SB_NEW(pool, SbSite, 3);
     sites[0] = sb_site_of_stamp(check->races, write, "atomic write");
     sites[1] = sb_site_of(access->warp, check->lane, access->op, is_volatile ? "volatile read" : "atomic read");
-    sites[2] = sb_site_at(device, sb_block_races(check)->last_signal, "the flag");
+    sites[2] = sb_site_in(check->access->warp->grid, sb_block_races(check)->last_signal, "the flag");
     SbFinding *finding = SB_NEW(pool, SbFinding, 1);
     *finding = (SbFinding){
         .cause = SB_CAUSE_MISSING_FENCE,

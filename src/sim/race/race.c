@@ -237,3 +237,11 @@ void sb_race_checker_collect(SbChecker checker, SbRacingReads *reads)
 {
     ((SbRaces *)checker.state)->racing_reads = reads;
 }
+
+SbLanes sb_race_checker_awaited(SbChecker checker, const SbWarp *warp, SbLanes lanes)
+{
+    SbLanes awaited = lanes & warp->counters.awaited_grid;
+    SB_EACH_LANE (lane, lanes & ~awaited)
+        awaited |= sb_hb_has_awaited_grid(warp->shadows[((const SbRaces *)checker.state)->slot], lane) ? sb_lane_bit(lane) : 0;
+    return awaited;
+}

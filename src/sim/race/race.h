@@ -8,3 +8,5 @@
 SbChecker sb_race_checker(SbSimDevice *device, size_t slot);
 /* Has the checker list its racing reads there, or divert those that are listed. */
 void sb_race_checker_collect(SbChecker checker, SbRacingReads *reads);
+/* For a dependent launch whose prerequisite had ended before: those of the lanes that follow a griddepcontrol.wait. */
+SbLanes sb_race_checker_awaited(SbChecker checker, const SbWarp *warp, SbLanes lanes);

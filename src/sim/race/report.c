@@ -34,7 +34,7 @@ SbSite sb_site_of_stamp(const SbRaces *races, SbStamp stamp, const char *action)
 {
     const SbAccessSite *site = sb_stamp_site(races, stamp);
     const char *thread = sb_thread_text(site->grid, sb_hb_actor(races->relation, stamp)->block_id, stamp.thread);
-    return sb_site_at(races->device, site->place,
+    return sb_site_in(site->grid, site->place,
                       sb_pool_printf(races->device->state.pool, "%s by %s", action ? action : action_of(site), thread));
 }
 
@@ -95,8 +95,12 @@ void sb_report_conflict(const SbRaceCheck *check, SbStamp earlier, SbConflict co
     if (g_hash_table_lookup_extended(races->reported, key, NULL, &listed)) {
         state->findings.items[GPOINTER_TO_SIZE(listed)].count++;
     } else {
+        /* A program may make the same finding in each of a million launches, so its texts do not stay. */
+        SbPool *lasting = state->pool;
+        g_autoptr(SbPool) scratch = state->pool = sb_pool_new();
         SbAdvice advice = sb_advise(check, earlier, conflict);
         SbFinding finding = describe(check, earlier, conflict, advice);
+        state->pool = lasting;
         size_t known = state->findings.count;
         g_hash_table_insert(races->reported, key, listed = GSIZE_TO_POINTER(sb_state_report(state, &finding)));
         if (advice.repair == sb_syncwarp_repair && state->findings.count > known)

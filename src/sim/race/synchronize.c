@@ -453,5 +453,15 @@ void sb_hb_announce_issue(SbHbWarp *warp, unsigned lane, SbChannel channel)
 /* PTX ISA, "griddepcontrol". */
 void sb_hb_await_grid(SbHbWarp *warp, SbLanes lanes, const SbHbGrid *prerequisite)
 {
-    join_lanes(warp, lanes, SB_KNOWN, &prerequisite->end);
+    SbPast awaited = {0};
+    sb_clock_raise(generic(&awaited), sb_hb_key(warp->block->grid->actor, SB_KEY_AWAITED), 1, 1);
+    join_lanes(warp, lanes, SB_KNOWN, prerequisite ? &prerequisite->end : &awaited);
+    sb_past_clear(&awaited);
+}
+
+bool sb_hb_has_awaited_grid(const SbHbWarp *warp, unsigned lane)
+{
+    uint64_t key = sb_hb_key(warp->block->grid->actor, SB_KEY_AWAITED);
+    return sb_clock_get(warp->views[lane].parts[SB_KNOWN].proxies[SB_PROXY_GENERIC], key) ||
+           sb_clock_get(warp->block->view.parts[SB_KNOWN].proxies[SB_PROXY_GENERIC], key);
 }

@@ -57,5 +57,7 @@ void sb_hb_await_channel(SbHbWarp *warp, SbLanes lanes, SbChannel channel);
 /* Whatever the lane orders after this point follows the issue of the channel's accesses so far. */
 void sb_hb_announce_issue(SbHbWarp *warp, unsigned lane, SbChannel channel);
 
-/* The prerequisite has ended. */
+/* The prerequisite has ended. It is NULL if it did so before the relation last synchronised. */
 void sb_hb_await_grid(SbHbWarp *warp, SbLanes lanes, const SbHbGrid *prerequisite);
+/* In that case: whether the lane follows such a wait, its own or another thread's. */
+bool sb_hb_has_awaited_grid(const SbHbWarp *warp, unsigned lane);

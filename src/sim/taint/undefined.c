@@ -250,13 +250,6 @@ void sb_undefined_check_output(SbChecker undefined, SbRegion *output)
     sb_report_undefined_output(undefined.state, output, sb_undefined_shadow(undefined.state, output, false));
 }
 
-void sb_undefined_define(SbChecker undefined, SbRegion *region, uint64_t offset, uint64_t size)
-{
-    SbUndefinedShadow *shadow = sb_undefined_shadow(undefined.state, region, false);
-    if (shadow)
-        memset(shadow->marks + offset, shadow->base, size);
-}
-
 void sb_undefined_forget(SbChecker undefined, SbRegion *region)
 {
     SbUndefined *checker = undefined.state;

@@ -8,8 +8,6 @@
 SbChecker sb_undefined_checker(SbSimDevice *device, size_t slot);
 /* After the last launch, for a region whose buffer is an output. */
 void sb_undefined_check_output(SbChecker undefined, SbRegion *output);
-/* Says that the host has written those bytes. */
-void sb_undefined_define(SbChecker undefined, SbRegion *region, uint64_t offset, uint64_t size);
 /* Says that work which was skipped may have written the region. A launch whose course depends on it is abandoned. */
 void sb_undefined_forget(SbChecker undefined, SbRegion *region);
 

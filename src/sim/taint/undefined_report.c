@@ -5,32 +5,38 @@
 /* After an undefined value has decided a branch, a loop may have billions of iterations to go. */
 enum { STEPS_AFTER_UNDEFINED_USE = 1 << 24, MOST_USES_OF_ONE_READ = 1 << 18 };
 
-size_t sb_report_undefined(SbUndefined *checker, SbTaintOrigin origin, const SbSite *use, const char *what,
-                           uint64_t count)
+SbFinding sb_describe_undefined(SbPool *pool, const SbFirstRead *read, const SbSite *use, const char *what)
 {
-    SbSimDevice *device = checker->device;
-    const SbFirstRead *read = &g_array_index(checker->reads, SbFirstRead, origin);
-    SbSite sites[] = {read->site, use ? *use : read->site};
     SbFinding finding = {.cause = SB_CAUSE_UNINITIALIZED_READ,
-                         .sites = sites,
+                         .sites = SB_NEW(pool, SbSite, 2),
                          .site_count = use ? 2 : 1,
-                         .subject = read->subject,
-                         .count = count};
+                         .subject = read->subject};
+    finding.sites[0] = read->site;
+    finding.sites[1] = use ? *use : read->site;
     if (read->source == SB_FROM_ABSENT_LANE) {
-        finding.message = sb_pool_printf(device->state.pool,
+        finding.message = sb_pool_printf(pool,
                                          "a shuffle reads a lane that takes no part, and the value reaches %s", what);
         finding.why = "that lane has exited, lies beyond the block, or is not in the mask, so its value is undefined";
         finding.repair = "keep every lane alive with a neutral value, or discard what comes from absent lanes";
     } else {
         finding.message =
-            sb_pool_printf(device->state.pool, "%s is read before anything has written it, and the value reaches %s",
+            sb_pool_printf(pool, "%s is read before anything has written it, and the value reaches %s",
                            read->element, what);
         finding.why =
             "what was never written holds whatever was there before; multiplying it by 0 does not remove a NaN";
         finding.repair =
-            "write it first (for a buffer, perhaps with `init`), or leave the read out with a branch or a select";
+            "write it first (with cudaMemset, or an experiment's `init`), or leave the read out with a branch or a select";
     }
-    return sb_state_report(&device->state, &finding);
+    return finding;
+}
+
+size_t sb_report_undefined(SbUndefined *checker, SbTaintOrigin origin, const SbSite *use, const char *what,
+                           uint64_t count)
+{
+    g_autoptr(SbPool) scratch = sb_pool_new();
+    SbFinding finding = sb_describe_undefined(scratch, &g_array_index(checker->reads, SbFirstRead, origin), use, what);
+    finding.count = count;
+    return sb_state_report(&checker->device->state, &finding);
 }
 
 static void report_unwritten(SbUndefined *checker, const SbRegion *region, uint64_t first, uint64_t count)

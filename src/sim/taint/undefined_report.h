@@ -3,7 +3,9 @@
 
 #include "sim/taint/undefined_state.h"
 
-/* `what` is what the value reaches, and `use` where, if that is a line. Returns the finding's index. */
+/* `what` is what the value reaches, and `use` where, if that is a line. */
+SbFinding sb_describe_undefined(SbPool *pool, const SbFirstRead *read, const SbSite *use, const char *what);
+/* Reports that, and returns the finding's index. */
 size_t sb_report_undefined(SbUndefined *checker, SbTaintOrigin origin, const SbSite *use, const char *what,
                            uint64_t count);
 /* Reports an output's undefined elements. `shadow` may be NULL. */

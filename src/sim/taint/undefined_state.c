@@ -47,6 +47,7 @@ SbTaintOrigin sb_new_origin(SbUndefined *checker, SbUndefinedSource source, cons
         return origin;
     SbFirstRead read = {.site = sb_site_of(warp, lane, op, source == SB_FROM_ABSENT_LANE ? "shuffle" : "read"),
                         .source = source,
+                        .kernel = warp->grid->decoded,
                         .op = op,
                         .element = "a variable"};
     if (region) {

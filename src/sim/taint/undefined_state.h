@@ -31,6 +31,7 @@ typedef struct {
     SbUndefinedSource source;
     const SbPlace *last_use; /* the place that was reported last, and its finding */
     size_t finding;
+    const SbDecodedKernel *kernel;
     const SbOp *op;
     bool is_settled; /* of a racing read: a block that made it has finished */
 } SbFirstRead;

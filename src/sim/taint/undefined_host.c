@@ -1,0 +1,56 @@
+#include "sim/taint/undefined_host.h"
+
+enum { BLOCK = 4096 };
+
+void sb_undefined_define(SbChecker undefined, SbRegion *region, uint64_t offset, uint64_t size)
+{
+    /* The usual first write to an allocation then costs no shadow. */
+    if (size == region->size && !region->shadows[((SbUndefined *)undefined.state)->slot])
+        region->starts_undefined = false;
+    SbUndefinedShadow *shadow = sb_undefined_shadow(undefined.state, region, false);
+    if (shadow)
+        memset(shadow->marks + offset, shadow->base, size);
+}
+
+SB_HOT static bool has_undefined(const SbUndefinedShadow *shadow, uint64_t offset, uint64_t size)
+{
+    return sb_any_undefined(shadow, offset, size);
+}
+
+static SbTaintOrigin origin_at(const SbUndefinedShadow *shadow, uint64_t offset)
+{
+    return shadow->origins ? shadow->origins[offset / SB_ORIGIN_WORD] : 0;
+}
+
+void sb_undefined_copy(SbChecker undefined, SbRegion *to, uint64_t to_offset, SbRegion *from, uint64_t from_offset,
+                       uint64_t size)
+{
+    const SbUndefinedShadow *source = sb_undefined_shadow(undefined.state, from, false);
+    if (!has_undefined(source, from_offset, size))
+        return sb_undefined_define(undefined, to, to_offset, size);
+    SbUndefinedShadow *target = sb_undefined_shadow(undefined.state, to, true);
+    for (uint64_t i = 0; target && i < size; i++)
+        target->marks[to_offset + i] = source->marks[from_offset + i] ^ source->base ^ target->base;
+    for (uint64_t i = 0; target && (source->origins || target->origins) && i < size; i++)
+        if (target->marks[to_offset + i] != target->base)
+            sb_set_origin(undefined.state, to, to_offset + i, 1, origin_at(source, from_offset + i));
+}
+
+void sb_undefined_each(SbChecker undefined, SbRegion *region, uint64_t offset, uint64_t size,
+                       void (*visit)(const SbFirstRead *read, const SbRegion *region, uint64_t offset, void *context),
+                       void *context)
+{
+    SbUndefined *checker = undefined.state;
+    const SbUndefinedShadow *shadow = sb_undefined_shadow(checker, region, false);
+    int64_t last = -1;
+    for (uint64_t start = offset, end; shadow && start < offset + size; start = end) {
+        end = MIN(start + BLOCK, offset + size);
+        if ((last == 0 && !shadow->origins) || !has_undefined(shadow, start, end - start))
+            continue;
+        for (uint64_t at = start; at < end; at++)
+            if (shadow->marks[at] != shadow->base && origin_at(shadow, at) != last) {
+                last = origin_at(shadow, at);
+                visit(last ? &g_array_index(checker->reads, SbFirstRead, last) : NULL, region, at, context);
+            }
+    }
+}
