@@ -1,0 +1,15 @@
+/* A process's memory, and the textures and tensor maps that describe parts of it. */
+#pragma once
+
+#include "program/server/state.h"
+
+void sb_serve_allocate(SbCall *call);
+void sb_serve_create_texture(SbCall *call);
+void sb_serve_destroy_texture(SbCall *call);
+void sb_serve_encode_map(SbCall *call);
+void sb_serve_move_map(SbCall *call);
+
+void sb_run_acquire(SbProcess *process, SbOperation *operation);
+void sb_run_free(SbProcess *process, SbOperation *operation);
+/* For the table of allocations. The region is the device's to free. */
+void sb_allocation_free(void *allocation);

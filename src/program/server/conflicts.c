@@ -1,0 +1,130 @@
+#include "program/server/conflicts.h"
+
+#include "program/server/downloads.h"
+#include "program/server/race_text.h"
+#include "program/server/variants.h"
+
+/* A race is described once, and counted from then on. */
+typedef struct {
+    const void *sites[2];
+    SbHandle stacks[2];
+    uint64_t kind;
+    SbProgramVariant *variant; /* this and the rest are no part of the key */
+    SbFinding finding;
+} Race;
+
+typedef struct {
+    SbProcess *process;
+    bool changes, found;
+} Toucher;
+
+static guint hash_race(const void *key)
+{
+    const Race *race = key;
+    return (guint)sb_mix(sb_mix(GPOINTER_TO_SIZE(race->sites[0]) + race->stacks[0]) + GPOINTER_TO_SIZE(race->sites[1]) + race->stacks[1]);
+}
+
+static gboolean same_race(const void *a, const void *b)
+{
+    return memcmp(a, b, offsetof(Race, variant)) == 0;
+}
+
+/* Whether the site's writes are meant for the host, or for another kernel, while it runs. */
+static bool sets_flag(const SbOperation *operation, const SbTouch *touch, bool for_host)
+{
+    const SbTouchSite *site = touch->site;
+    if (!operation->kernel)
+        return operation->request.ask == SB_ASK_FILL && operation->request.copy.is_flag;
+    const SbMemoryUse *use = &site->op->memory;
+    return use->strength == SB_VOLATILE || (use->strength == SB_ATOMIC && (!for_host || use->releases || SB_PTX_IS(site->op->instruction, ".sys")));
+}
+
+static bool waits_for_flag(const SbOperation *operation, const SbTouch *touch)
+{
+    if (operation->kernel)
+        return ((const SbTouchSite *)touch->site)->op->memory.idioms.waits;
+    return operation->request.ask == SB_ASK_WAIT_VALUE;
+}
+
+static bool is_host(const SbOperation *operation)
+{
+    return operation->request.ask == SB_ASK_HOST_ACCESS || operation->request.ask == SB_ASK_HOST_CALL;
+}
+
+/* Flags in memory can order two operations, by rules that only the checker of a resident pair of grids follows. */
+static SbRaceKind classify(const SbOrderConflict *conflict, bool changes)
+{
+    SbOperation *first = sb_order_op_tag(conflict->first), *second = sb_order_op_tag(conflict->second);
+    const SbTouch *earlier = &conflict->first_touch, *later = &conflict->second_touch;
+    bool is_flag = waits_for_flag(first, earlier) || waits_for_flag(second, later) ||
+                   (is_host(second) && !later->writes && sets_flag(first, earlier, true));
+    if (is_flag)
+        first->uses_flags = second->uses_flags = true;
+    if (first->uses_flags && (second->uses_flags || is_host(second)))
+        return SB_RACE_AMONG_FLAGS;
+    bool only_writes = earlier->writes && later->writes && !earlier->atomic && !later->atomic;
+    bool has_contents = first->request.ask != SB_ASK_FREE && first->request.ask != SB_ASK_ACQUIRE;
+    return only_writes && has_contents && !changes ? SB_RACE_SAME_VALUE : SB_RACE_DEFECT;
+}
+
+static void on_conflict(const SbOrderConflict *conflict, void *context)
+{
+    Toucher *toucher = context;
+    SbProcess *process = toucher->process;
+    SbServer *server = process->server;
+    const SbOperation *first = sb_order_op_tag(conflict->first), *second = sb_order_op_tag(conflict->second);
+    toucher->found = true;
+    /* The simulator has compared two grids that were resident together. */
+    if (first->kernel && second->kernel && first->ended_at > second->started_at)
+        return;
+    Race key = {{conflict->first_touch.site, conflict->second_touch.site},
+                {first->request.stack, second->request.stack},
+                .kind = classify(conflict, toucher->changes)};
+    Race *race = g_hash_table_lookup(process->conflicts, &key);
+    if (!race) {
+        race = memcpy(SB_NEW(process->pool, Race, 1), &key, sizeof key);
+        race->variant = sb_operation_variant(server, first->step > second->step ? first : second);
+        if (sb_operation_variant(server, first)->is_chosen || sb_operation_variant(server, second)->is_chosen) {
+            race->finding = sb_describe_race(process->pool, process, conflict, key.kind);
+            g_ptr_array_add(process->races_found, race);
+        }
+        g_hash_table_add(process->conflicts, race);
+    }
+    race->finding.count++;
+}
+
+bool sb_touch(SbProcess *process, SbOperation *operation, const SbTouch *touches, size_t count, bool changes)
+{
+    if (!process->conflicts)
+        process->conflicts = sb_pool_own(process->pool, g_hash_table_new(hash_race, same_race), (GDestroyNotify)g_hash_table_unref);
+    Toucher toucher = {process, .changes = changes};
+    sb_order_touch(operation->order, touches, count, on_conflict, &toucher);
+    return toucher.found;
+}
+
+void sb_follow_flag(SbProcess *process, SbOperation *operation, uint64_t address, uint64_t size)
+{
+    sb_touch(process, operation, &(SbTouch){address, address + size, .writes = false}, 1, false);
+}
+
+void sb_note_use(SbProcess *process, const SbOperation *operation, uint64_t address, const SbTouchSite *site, bool writes)
+{
+    SbAllocation *allocation = sb_by_handle(process->allocations, address);
+    if (sb_is_host_visible(allocation)) {
+        g_hash_table_add(process->watched, allocation);
+        process->watches_changed = true;
+    }
+    if (!allocation || !allocation->free || !sb_order_precedes(allocation->free->order, operation->order))
+        return;
+    g_autoptr(SbPool) pool = sb_pool_new();
+    sb_program_report(process->server, sb_operation_variant(process->server, operation),
+                      sb_describe_use_after_free(pool, process, operation, site, writes, allocation));
+}
+
+void sb_report_conflicts(SbProcess *process)
+{
+    for (size_t i = 0; i < process->races_found->len; i++) {
+        const Race *race = process->races_found->pdata[i];
+        sb_program_report(process->server, race->variant, race->finding);
+    }
+}

@@ -1,0 +1,141 @@
+#include "program/server/process.h"
+
+#include "program/server/allocations.h"
+#include "program/server/conflicts.h"
+#include "program/server/launches.h"
+#include "program/server/modules.h"
+#include "program/server/queue.h"
+#include "program/server/stacks.h"
+#include "program/server/steps.h"
+#include "program/server/streams.h"
+#include "program/server/watches.h"
+#include "sim/race/race.h"
+#include "sim/race/wgmma_registers.h"
+#include "sim/run.h"
+#include "sim/taint/undefined.h"
+
+static GPtrArray *new_list(SbPool *pool)
+{
+    return sb_pool_own(pool, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+}
+
+static GHashTable *new_table(SbPool *pool, GDestroyNotify free_value)
+{
+    return sb_pool_own(pool, g_hash_table_new_full(NULL, NULL, NULL, free_value), (GDestroyNotify)g_hash_table_unref);
+}
+
+static void open_device(SbProcess *process)
+{
+    const SbServerSettings *settings = &process->server->settings;
+    SbSimDevice *device = process->device = sb_device_new((SbRunPolicy){.seed = settings->seed, .clock = CLOCK_MONOTONIC,
+        .deadline = settings->deadline, .memory_limit = sb_run_memory(), .suspends = true, .has_waivers = settings->has_waivers});
+    process->footprints = sb_device_attach(device, sb_footprint_checker);
+    process->undefined = sb_device_attach(device, sb_undefined_checker);
+    sb_footprint_follow_waits(process->footprints, sb_device_attach(device, sb_race_checker));
+    sb_device_attach(device, sb_wgmma_register_checker);
+}
+
+SbProcess *sb_process_new(SbServer *server, uint64_t token, int pid)
+{
+    SbPool *pool = sb_pool_new();
+    SbProcess *process = SB_NEW(pool, SbProcess, 1);
+    *process = (SbProcess){
+        server, pool, token, pid,
+        .stacks = new_table(pool, NULL),
+        .reported = sb_pool_own(pool, g_array_new(false, true, sizeof(uint64_t)), (GDestroyNotify)g_array_unref),
+        .modules = new_list(pool),
+        .kernels = new_list(pool),
+        .running = new_list(pool),
+        .ended_grids = new_list(pool),
+        .allocations = new_table(pool, sb_allocation_free),
+        .order = sb_order_new(sb_operation_free),
+        .streams = new_table(pool, sb_program_stream_free),
+        .events = new_table(pool, sb_program_event_free),
+        .orphans = new_list(pool),
+        .unfinished = new_list(pool),
+        .steps = sb_step_log_new(pool),
+        .races_found = new_list(pool),
+        .watched = new_table(pool, NULL),
+    };
+    g_ptr_array_set_free_func(process->orphans, (GDestroyNotify)sb_operation_release);
+    g_ptr_array_set_free_func(process->unfinished, (GDestroyNotify)sb_operation_release);
+    open_device(process);
+    return process;
+}
+
+void sb_process_free(SbProcess *process)
+{
+    sb_abandon_launches(process);
+    sb_report_conflicts(process);
+    for (size_t i = 0; i < process->kernels->len; i++) {
+        const SbProgramKernel *kernel = process->kernels->pdata[i];
+        if (kernel->executed && kernel->variant->is_chosen)
+            sb_coverage_add_lines(process->server->pool, &kernel->variant->result.coverage, sb_executed_lines(process->pool, kernel->executed));
+    }
+    g_queue_clear(&process->freed);
+    g_ptr_array_set_size(process->orphans, 0);
+    g_ptr_array_set_size(process->unfinished, 0);
+    g_hash_table_remove_all(process->allocations);
+    g_hash_table_remove_all(process->events);
+    g_hash_table_remove_all(process->streams);
+    sb_order_free(process->order);
+    sb_device_free(process->device);
+    sb_pool_free(process->pool);
+}
+
+static void serve_unsupported(SbCall *call)
+{
+    SbServer *server = call->process->server;
+    g_autoptr(SbPool) pool = sb_pool_new();
+    g_autofree char *what = g_utf8_make_valid(g_bytes_get_data(call->payload, NULL), -1);
+    if (strcmp(what, "a stripped static runtime") == 0 || strcmp(what, "cuGetExportTable") == 0)
+        sb_result_problem(server->pool, server->result,
+                          "the program holds a CUDA runtime that cannot be redirected: one that is linked statically and "
+                          "stripped, or a closed library such as cuBLAS. Link with `-cudart shared` or leave the symbols in; "
+                          "a closed library needs a GPU");
+    else
+        sb_result_problem(server->pool, server->result, "the simulator lacks %s, which is called at %s; that needs a GPU", what,
+                          sb_host_line_text(pool, call->process, call->request.stack));
+    call->reply.status = CUDA_ERROR_NOT_SUPPORTED;
+}
+
+static void serve_reset(SbCall *call)
+{
+    call->process->fault = call->process->sticky_error = CUDA_SUCCESS;
+}
+
+void sb_process_answer(SbCall *call)
+{
+    static void (*const handlers[SB_ASK_COUNT])(SbCall *) = {
+        [SB_ASK_STACK] = sb_serve_stack,
+        [SB_ASK_UNSUPPORTED] = serve_unsupported,
+        [SB_ASK_RESET] = serve_reset,
+        [SB_ASK_LOAD_MODULE] = sb_serve_load_module,
+        [SB_ASK_UNLOAD_MODULE] = sb_serve_unload_module,
+        [SB_ASK_KERNEL_NAMES] = sb_serve_kernel_names,
+        [SB_ASK_FIND_KERNEL] = sb_serve_find_kernel,
+        [SB_ASK_FIND_VARIABLE] = sb_serve_find_variable,
+        [SB_ASK_MOVE_VARIABLE] = sb_serve_move_variable,
+        [SB_ASK_ALLOCATE] = sb_serve_allocate,
+        [SB_ASK_CREATE_TEXTURE] = sb_serve_create_texture,
+        [SB_ASK_DESTROY_TEXTURE] = sb_serve_destroy_texture,
+        [SB_ASK_ENCODE_MAP] = sb_serve_encode_map,
+        [SB_ASK_MOVE_MAP] = sb_serve_move_map,
+        [SB_ASK_CREATE_STREAM] = sb_serve_create_stream,
+        [SB_ASK_DESTROY_STREAM] = sb_serve_destroy_stream,
+        [SB_ASK_RECORD_EVENT] = sb_serve_record_event,
+        [SB_ASK_DESTROY_EVENT] = sb_serve_destroy_event,
+        [SB_ASK_STREAM_WAIT] = sb_serve_stream_wait,
+        [SB_ASK_WAIT] = sb_serve_wait,
+        [SB_ASK_LAUNCH] = sb_serve_operation,
+        [SB_ASK_COPY] = sb_serve_operation,
+        [SB_ASK_FILL] = sb_serve_operation,
+        [SB_ASK_ACQUIRE] = sb_serve_operation,
+        [SB_ASK_FREE] = sb_serve_operation,
+        [SB_ASK_WAIT_VALUE] = sb_serve_operation,
+        [SB_ASK_HOST_CALL] = sb_serve_operation,
+        [SB_ASK_NEXT_HOST_CALL] = sb_serve_next_host_call,
+        [SB_ASK_HOST_ACCESS] = sb_serve_host_access,
+    };
+    handlers[call->request.ask](call);
+}

@@ -1,0 +1,167 @@
+#include "program/server/queue.h"
+
+#include "program/server/allocations.h"
+#include "program/server/copies.h"
+#include "program/server/launches.h"
+#include "program/server/steps.h"
+#include "program/server/variants.h"
+
+/* A host function may wait for the very thread that has enqueued it. */
+enum { HOST_CALL_MICROSECONDS = G_USEC_PER_SEC / 5 };
+
+void sb_operation_free(void *data)
+{
+    SbOperation *operation = data;
+    g_clear_pointer(&operation->bytes, g_bytes_unref);
+    g_free(operation);
+}
+
+static SbOperation *new_operation(const SbDeviceRequest *request)
+{
+    SbOperation *operation = g_new(SbOperation, 1);
+    *operation = (SbOperation){*request, .holds = 1};
+    return operation;
+}
+
+SbOperation *sb_host_operation(SbProcess *process, const SbDeviceRequest *request)
+{
+    SbOperation *operation = new_operation(request);
+    operation->order = sb_order_host_op(process->order, operation);
+    operation->step = sb_step_add(process, (SbStep){.what = request->ask == SB_ASK_FREE ? "a free" : "an access", .stack = request->stack});
+    return operation;
+}
+
+static bool is_due(const SbProcess *process, size_t index)
+{
+    SbOperation *const *unfinished = (SbOperation *const *)process->unfinished->pdata;
+    for (size_t i = index; i-- > 0;)
+        if (sb_order_precedes(unfinished[i]->order, unfinished[index]->order))
+            return false;
+    return true;
+}
+
+static void start(SbProcess *process, SbOperation *operation)
+{
+    SbDeviceAsk ask = operation->request.ask;
+    operation->progress = ask == SB_ASK_LAUNCH || ask == SB_ASK_WAIT_VALUE || ask == SB_ASK_HOST_CALL ? SB_STARTED : SB_COMPLETE;
+    if (ask == SB_ASK_FREE)
+        sb_run_free(process, operation);
+    else if (process->fault && ask != SB_ASK_HOST_CALL)
+        operation->progress = SB_COMPLETE;
+    else if (ask == SB_ASK_LAUNCH)
+        sb_start_launch(process, operation);
+    else if (ask == SB_ASK_COPY || ask == SB_ASK_FILL)
+        sb_run_copy(process, operation);
+    else if (ask == SB_ASK_ACQUIRE)
+        sb_run_acquire(process, operation);
+}
+
+/* Returns whether any operation completed. */
+static bool advance_once(SbProcess *process)
+{
+    GPtrArray *unfinished = process->unfinished;
+    bool completed = false;
+    for (size_t i = 0; i < unfinished->len;) {
+        SbOperation *operation = unfinished->pdata[i];
+        if (operation->progress == SB_QUEUED && is_due(process, i))
+            start(process, operation);
+        if (operation->progress == SB_STARTED && operation->request.ask == SB_ASK_LAUNCH)
+            sb_run_launches(process);
+        if (operation->progress == SB_STARTED && operation->request.ask == SB_ASK_WAIT_VALUE && (process->fault || sb_value_has_come(process, operation)))
+            operation->progress = SB_COMPLETE;
+        if (operation->progress == SB_COMPLETE) {
+            g_ptr_array_remove_index(unfinished, i);
+            completed = true;
+        } else {
+            i++;
+        }
+    }
+    return completed;
+}
+
+void sb_queue_advance(SbProcess *process)
+{
+    while (advance_once(process) && process->unfinished->len > 0)
+        process->progressed_at = g_get_monotonic_time();
+}
+
+static bool has_downloaded(SbCall *call)
+{
+    if (call->operation->progress != SB_COMPLETE)
+        return sb_give_up_if_stalled(call);
+    call->reply.status = call->process->fault;
+    call->process->sticky_error = call->process->fault;
+    call->answer = call->process->fault ? NULL : g_steal_pointer(&call->operation->bytes);
+    return true;
+}
+
+static bool host_call_has_returned(SbCall *call)
+{
+    return call->operation->progress != SB_STARTED || g_get_monotonic_time() - call->since > HOST_CALL_MICROSECONDS;
+}
+
+static void free_at_once(SbCall *call)
+{
+    SbOperation *operation = sb_host_operation(call->process, &call->request);
+    sb_run_free(call->process, operation);
+    sb_operation_release(operation);
+}
+
+void sb_serve_operation(SbCall *call)
+{
+    SbProcess *process = call->process;
+    const SbDeviceRequest *request = &call->request;
+    SbProgramStream *stream = sb_by_handle(process->streams, request->stream);
+    bool is_launch = request->ask == SB_ASK_LAUNCH;
+    SbProgramKernel *kernel = is_launch && request->id - 1 < process->kernels->len ? process->kernels->pdata[request->id - 1] : NULL;
+    if (is_launch && request->launch.refusal)
+        return kernel ? sb_note_refused_launch(process, kernel, request) : (void)0;
+    if (request->ask == SB_ASK_FREE && !stream)
+        return free_at_once(call);
+    g_assert(stream && is_launch == (kernel != NULL));
+
+    SbOperation *operation = new_operation(request);
+    operation->order = sb_order_enqueue(stream->order, is_launch, is_launch && request->launch.dependent, operation);
+    operation->stream = stream->name;
+    operation->kernel = kernel;
+    operation->bytes = g_bytes_ref(call->payload);
+    operation->step = stream->last_step = sb_step_add(process, (SbStep){stream->name, sb_operation_name(operation), .stack = request->stack});
+    sb_operation_release(stream->last);
+    stream->last = sb_operation_hold(operation);
+    call->operation = sb_operation_hold(operation);
+    g_ptr_array_add(process->unfinished, operation);
+    sb_queue_advance(process);
+    if (request->ask == SB_ASK_COPY && !request->copy.to.address)
+        call->is_ready = has_downloaded;
+    else if (request->ask == SB_ASK_HOST_CALL)
+        call->is_ready = host_call_has_returned;
+}
+
+SbOperation *sb_running_host_call(const SbProcess *process, SbHandle id)
+{
+    for (size_t i = 0; i < process->unfinished->len; i++) {
+        SbOperation *operation = process->unfinished->pdata[i];
+        if (operation->request.ask == SB_ASK_HOST_CALL && operation->progress == SB_STARTED && (!id || operation->request.id == id))
+            return operation;
+    }
+    return NULL;
+}
+
+static bool host_call_is_due(SbCall *call)
+{
+    const SbOperation *due = sb_running_host_call(call->process, 0);
+    call->reply.value = due ? due->request.id : 0;
+    return due;
+}
+
+void sb_serve_next_host_call(SbCall *call)
+{
+    SbProcess *process = call->process;
+    SbOperation *returned = call->request.id ? sb_running_host_call(process, call->request.id) : NULL;
+    if (returned) {
+        returned->progress = SB_COMPLETE;
+        process->watches_changed |= g_hash_table_size(process->watched) > 0;
+        sb_queue_advance(process);
+    }
+    call->is_ready = host_call_is_due;
+}

@@ -1,0 +1,59 @@
+#include "program/server/stacks.h"
+
+void sb_serve_stack(SbCall *call)
+{
+    SbPool *pool = call->process->pool;
+    SbHostStack *stack = SB_NEW(pool, SbHostStack, 1);
+    size_t size;
+    const char *at = g_bytes_get_data(call->payload, &size), *end = at + size;
+    while (end - at > (ptrdiff_t)sizeof(uint64_t)) {
+        SbHostFrame *frame = SB_APPEND(pool, stack->frames, stack->frame_count);
+        memcpy(&frame->address, at, sizeof frame->address);
+        frame->object = g_intern_string(at + sizeof frame->address);
+        at += sizeof frame->address + strlen(frame->object) + 1;
+    }
+    g_hash_table_insert(call->process->stacks, GSIZE_TO_POINTER(call->request.id), stack);
+}
+
+SbHostStack *sb_host_stack(SbProcess *process, SbHandle id)
+{
+    SbHostStack *stack = sb_by_handle(process->stacks, id);
+    if (!stack)
+        g_hash_table_insert(process->stacks, GSIZE_TO_POINTER(id), stack = SB_NEW(process->pool, SbHostStack, 1));
+    if (!stack->is_resolved)
+        stack->caller_count = sb_symbols_resolve(process->server->symbols, process->pool, stack->frames, stack->frame_count, &stack->callers);
+    stack->is_resolved = true;
+    return stack;
+}
+
+static SbCaller innermost(const SbHostStack *stack)
+{
+    return stack->caller_count ? stack->callers[0] : (SbCaller){.function = "an unknown function"};
+}
+
+const char *sb_host_line_text(SbPool *pool, SbProcess *process, SbHandle id)
+{
+    SbCaller caller = innermost(sb_host_stack(process, id));
+    if (!caller.file)
+        return caller.function;
+    g_autofree char *file = g_path_get_basename(caller.file);
+    return sb_pool_printf(pool, "%s:%d", file, caller.line);
+}
+
+SbSite sb_host_site(SbProcess *process, SbHandle id, const char *role)
+{
+    const SbHostStack *stack = sb_host_stack(process, id);
+    SbCaller caller = innermost(stack);
+    return (SbSite){caller.file, caller.line, role, .function = caller.function,
+                    .stack = stack->caller_count ? stack->callers + 1 : NULL, .stack_count = MAX(stack->caller_count, 1) - 1};
+}
+
+void sb_site_add_host(SbPool *pool, SbSite *site, const SbHostStack *stack)
+{
+    SbCaller *frames = SB_NEW(pool, SbCaller, site->stack_count + stack->caller_count + 1);
+    for (size_t i = 0; i < site->stack_count; i++)
+        frames[i] = site->stack[i];
+    for (size_t i = 0; i < stack->caller_count; i++)
+        frames[site->stack_count++] = stack->callers[i];
+    site->stack = frames;
+}

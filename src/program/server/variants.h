@@ -1,0 +1,15 @@
+/* Files findings under the kernel, or the other kind of operation, that they belong to. */
+#pragma once
+
+#include "program/server/state.h"
+
+/* Made when it is first asked for. */
+SbProgramVariant *sb_program_variant(SbServer *server, const char *name, bool is_kernel);
+SbProgramVariant *sb_operation_variant(SbServer *server, const SbOperation *operation);
+/* A kernel's short name, or "a copy", "the host" and so on. */
+const char *sb_operation_name(const SbOperation *operation);
+
+/* Copies the finding. */
+void sb_program_report(SbServer *server, SbProgramVariant *variant, SbFinding finding);
+/* Counts a launch that was not run, or not checked in full. `reason` completes "because". */
+void sb_program_skip(SbServer *server, const SbProgramVariant *variant, const char *reason);
