@@ -13,6 +13,7 @@ typedef enum {
     SB_EXIT_INCOMPLETE, /* some of the job could not be done */
 } SbExit;
 
+SbExit sb_command_check(char **arguments);
 SbExit sb_command_run(char **arguments);
 SbExit sb_command_trace(char **arguments);
 SbExit sb_command_diff(char **arguments);

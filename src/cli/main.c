@@ -12,6 +12,7 @@ static const struct {
     SbExit (*function)(char **arguments);
     const char *summary;
 } commands[] = {
+    {"check", sb_command_check, "find the races in a program as it is, with no GPU"},
     {"run", sb_command_run, "run experiments, and classify each variant"},
     {"trace", sb_command_trace, "find the kernels that vary in a program as it is, or record its launches"},
     {"diff", sb_command_diff, "say what changed between two results, or where two records diverge"},
@@ -30,6 +31,7 @@ static void print_help(FILE *stream)
         fprintf(stream, "  %-8s %s\n", commands[i].name, commands[i].summary);
     fputs(
         "\nExamples:\n"
+        "  samebits check -- ./program\n"
         "  samebits init kernel.cu > kernel.yaml\n"
         "  samebits run kernel.yaml\n"
         "  samebits trace -- python train.py\n"

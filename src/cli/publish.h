@@ -1,4 +1,4 @@
-/* How `run`, `trace`, `report` and `submit` end: the reports, the baseline, and the exit status. */
+/* How `run`, `check`, `trace`, `report` and `submit` end: the reports, the baseline, and the exit status. */
 #pragma once
 
 #include <stdio.h>

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "console.h"
+#include "program_options.h"
 
 enum { DEFAULT_RUNS = 20, DEFAULT_COUNT = 3, MOST_RUNS = 1000000, MOST_COUNT = 1000, DEFAULT_TIMEOUT = 5 };
 
@@ -10,41 +11,6 @@ typedef struct {
     char *record, *runs, *kernel, *skip, *count, *timeout, *until_diff, *ignore, *atol, *rtol, *ulp;
     char **contracts, **waivers;
 } Texts;
-
-static bool parse_contracts(char **names, SbTraceJob *job, GError **error)
-{
-    job->required[SB_CONTRACT_TOLERANCE] = !names;
-    for (; names && *names; names++) {
-        SbContract contract = 0;
-        while (contract < SB_CONTRACT_COUNT && g_ascii_strcasecmp(*names, sb_contract_names[contract]) != 0)
-            contract++;
-        if (contract < SB_CONTRACT_COUNT)
-            job->required[contract] = true;
-        else if (g_ascii_strcasecmp(*names, "none") != 0)
-            return sb_fail(error, SB_NOWHERE,
-                           "--contract is \"%s\"; give bitwise, same-architecture, run-to-run, tolerance or none",
-                           *names);
-    }
-    return true;
-}
-
-static bool parse_waivers(SbPool *pool, char **texts, SbTraceJob *job, GError **error)
-{
-    for (; texts && *texts; texts++) {
-        g_auto(GStrv) parts = g_strsplit(*texts, ",", 3);
-        SbKernelWaiver *waiver = SB_APPEND(pool, job->waivers, job->waiver_count);
-        if (g_strv_length(parts) != 3 || !sb_cause_parse(g_strstrip(parts[0]), &waiver->waiver.cause) ||
-            !*g_strstrip(parts[2]))
-            return sb_fail(error, SB_NOWHERE,
-                           "--allow is \"%s\"; give a cause, the kernels and a reason, as in --allow "
-                           "'unexplained,DeviceScan,its look-back is free'",
-                           *texts);
-        waiver->waiver.reason = sb_pool_strdup(pool, parts[2]);
-        if (!sb_parse_pattern(pool, "--allow", g_strstrip(parts[1]), &waiver->kernels, error))
-            return false;
-    }
-    return true;
-}
 
 static bool parse_bound(const char *option, const char *text, double *value, GError **error)
 {
@@ -106,17 +72,6 @@ static bool check_mode(const Texts *texts, const GArray *entries, unsigned first
     return true;
 }
 
-/* The command's own options are never ours, so it must follow "--". */
-static bool split_command(char **arguments, char **operands, SbTraceOptions *options, GError **error)
-{
-    while (*arguments && strcmp(*arguments, "--") != 0)
-        arguments++;
-    if (*operands || !*arguments || !arguments[1])
-        return sb_fail(error, SB_NOWHERE, "trace needs a command after --, as in `samebits trace -- python train.py`");
-    options->request.command = arguments + 1;
-    return true;
-}
-
 static bool check_files(const Texts *texts, SbTraceOptions *options, GError **error)
 {
     SbFileUses *uses = options->publishing.reports.uses;
@@ -124,10 +79,7 @@ static bool check_files(const Texts *texts, SbTraceOptions *options, GError **er
         return sb_fail(error, SB_NOWHERE, "--record needs a file, since each process of the program writes its own");
     if (texts->record && !sb_file_uses_write(uses, texts->record, "--record", error))
         return false;
-    for (char **word = options->request.command; *word; word++)
-        if (g_file_test(*word, G_FILE_TEST_IS_REGULAR) && !sb_file_uses_read(uses, *word, error))
-            return false;
-    return true;
+    return sb_note_command_files(uses, options->request.command, error);
 }
 
 bool sb_trace_options_parse(SbTraceOptions *options, SbPool *pool, char **arguments)
@@ -159,12 +111,8 @@ bool sb_trace_options_parse(SbTraceOptions *options, SbPool *pool, char **argume
     g_array_append_vals(entries, of_replay, G_N_ELEMENTS(of_replay));
     sb_publishing_add_options(&options->publishing, entries);
 
-    g_autoptr(GPtrArray) ours = g_ptr_array_new();
-    for (char **word = arguments; *word && strcmp(*word, "--") != 0; word++)
-        g_ptr_array_add(ours, *word);
-    g_ptr_array_add(ours, NULL);
-    char **operands = sb_parse_options(
-        pool, (char **)ours->pdata, entries,
+    options->request.command = sb_parse_program_options(
+        pool, arguments, entries,
         (SbUsage){
             .operands = "-- COMMAND...",
             .summary = "Runs a program as it is, repeats the first launches of each of its kernels from the same "
@@ -176,12 +124,12 @@ bool sb_trace_options_parse(SbTraceOptions *options, SbPool *pool, char **argume
                 "  samebits trace --record flaky.record --until-diff 1h -- python train.py\n",
         });
     g_autoptr(GError) error = NULL;
-    bool parsed = operands && split_command(arguments, operands, options, &error) &&
-                  check_mode(&texts, entries, G_N_ELEMENTS(common), &error) &&
+    options->request.job.required[SB_CONTRACT_TOLERANCE] = !texts.contracts;
+    bool parsed = options->request.command && check_mode(&texts, entries, G_N_ELEMENTS(common), &error) &&
                   parse_choice(pool, &texts, options, &error) &&
                   parse_tolerance(&texts, &options->request.settings, &error) &&
-                  parse_contracts(texts.contracts, &options->request.job, &error) &&
-                  parse_waivers(pool, texts.waivers, &options->request.job, &error) &&
+                  sb_parse_contracts(texts.contracts, &options->request.job, &error) &&
+                  sb_parse_waivers(pool, texts.waivers, &options->request.job, &error) &&
                   sb_publishing_prepare(&options->publishing, pool, &error) && check_files(&texts, options, &error);
     if (error)
         sb_complain("%s", error->message);

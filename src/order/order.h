@@ -34,6 +34,7 @@ void sb_order_stream_free(SbOrderStream *stream);
  */
 SbOrderPoint *sb_order_record(SbOrderStream *stream);
 SbOrderPoint *sb_order_record_device(SbOrder *order, unsigned device);
+SbOrderPoint *sb_order_point_copy(const SbOrderPoint *point);
 void sb_order_point_free(SbOrderPoint *point);
 bool sb_order_point_covers(const SbOrderPoint *point, const SbOrderOp *op);
 void sb_order_stream_wait(SbOrderStream *stream, const SbOrderPoint *point);

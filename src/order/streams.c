@@ -175,6 +175,11 @@ SbOrderPoint *sb_order_record_device(SbOrder *order, unsigned device)
     return point;
 }
 
+SbOrderPoint *sb_order_point_copy(const SbOrderPoint *point)
+{
+    return point_new(point->clock);
+}
+
 void sb_order_point_free(SbOrderPoint *point)
 {
     if (point)

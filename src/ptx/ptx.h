@@ -44,7 +44,7 @@ typedef struct {
     uint32_t range; /* `%r<8>` declares 8 registers; 0 for a plain name */
     uint32_t align;
     uint64_t size; /* bytes; 0 for an array of unstated length */
-    bool is_float, is_array, is_pointer, is_extern;
+    bool is_float, is_array, is_pointer, is_managed, is_extern;
     GByteArray *initial; /* the leading bytes, the rest being zero; or NULL */
     SbPtxRelocation *relocations;
     size_t relocation_count;

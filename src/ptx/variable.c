@@ -79,7 +79,12 @@ static SbPtxVariable parse_qualifiers(SbPtxParser *parser)
             if (find_space(lexer, &pointee))
                 sb_lexer_next(lexer);
         } else if (sb_lexer_take(lexer, ".attribute")) {
-            sb_lexer_skip_group(lexer, "(", ")");
+            variable.is_managed |= sb_lexer_take(lexer, "(") && sb_lexer_take(lexer, ".managed");
+            while (!sb_lexer_take(lexer, ")") && lexer->token.kind != SB_TOKEN_END)
+                if (sb_lexer_is(lexer, "("))
+                    sb_lexer_skip_group(lexer, "(", ")");
+                else
+                    sb_lexer_next(lexer);
         } else if (!take_type(lexer, &variable)) {
             sb_lexer_unexpected(lexer, "a type");
         }

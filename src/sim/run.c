@@ -18,7 +18,8 @@ enum { BLOCKS_TO_ESTIMATE = 128, LONGEST_CHAIN = 1024 };
 
 static const uint64_t most_repeats[] = {[SB_RUN_WHOLE] = UINT64_MAX, [SB_RUN_SAMPLE] = 2, [SB_RUN_ESTIMATE] = 1};
 
-const char sb_read_reaches_nothing[] = "the value that is read reaches no store to global memory, no address and no branch";
+const char sb_read_reaches_nothing[] =
+    "the value that is read reaches no store to global memory, no address and no branch";
 
 uint64_t sb_run_memory(void)
 {

@@ -13,12 +13,13 @@ enum { MOST_FREED = 1024, MOST_FREED_SIZE = 256 << 20 };
 
 static const char *name_of(SbProcess *process, SbMemoryKind kind, SbHandle id)
 {
-    static const char *const nouns[] = {[SB_MEMORY_DEVICE] = "allocation", [SB_MEMORY_ARRAY] = "array",
-                                        [SB_MEMORY_POOL] = "allocation",   [SB_MEMORY_PINNED] = "pinned memory",
+    static const char *const nouns[] = {[SB_MEMORY_DEVICE] = "allocation",      [SB_MEMORY_ARRAY] = "array",
+                                        [SB_MEMORY_POOL] = "allocation",        [SB_MEMORY_PINNED] = "pinned memory",
                                         [SB_MEMORY_MANAGED] = "managed memory", [SB_MEMORY_MAPPED] = "mapping"};
     SbHostStack *stack = sb_host_stack(process, id);
     if (!stack->allocation_name)
-        stack->allocation_name = sb_pool_printf(process->pool, "the %s from %s", nouns[kind], sb_host_line_text(process->pool, process, id));
+        stack->allocation_name =
+            sb_pool_printf(process->pool, "the %s from %s", nouns[kind], sb_host_line_text(process->pool, process, id));
     return stack->allocation_name;
 }
 
@@ -27,11 +28,13 @@ static SbRegion *map_file(SbCall *call, SbAllocation *allocation, const char *na
     const SbMemoryRequest *request = &call->request.memory;
     uint64_t within = request->file_offset % (uint64_t)sysconf(_SC_PAGESIZE);
     allocation->mapping_size = within + request->size;
-    uint8_t *mapping = mmap(NULL, allocation->mapping_size, PROT_READ | PROT_WRITE, MAP_SHARED, call->file, (off_t)(request->file_offset - within));
+    uint8_t *mapping = mmap(NULL, allocation->mapping_size, PROT_READ | PROT_WRITE, MAP_SHARED, call->file,
+                            (off_t)(request->file_offset - within));
     if (mapping == MAP_FAILED)
         return NULL;
     allocation->mapping = mapping;
-    return sb_memory_place(&call->process->device->memory, name, SB_SPACE_GLOBAL, request->address, request->size, mapping + within, false);
+    return sb_memory_place(&call->process->device->memory, name, SB_SPACE_GLOBAL, request->address, request->size,
+                           mapping + within, false);
 }
 
 static SbRegion *allocate_on_device(SbProcess *process, uint64_t size, const char *name)
@@ -65,7 +68,8 @@ void sb_serve_allocate(SbCall *call)
         return;
     }
     call->reply.value = allocation.region->address;
-    g_hash_table_insert(call->process->allocations, GSIZE_TO_POINTER(call->reply.value), g_memdup2(&allocation, sizeof allocation));
+    g_hash_table_insert(call->process->allocations, GSIZE_TO_POINTER(call->reply.value),
+                        g_memdup2(&allocation, sizeof allocation));
 }
 
 void sb_allocation_free(void *data)
@@ -136,7 +140,8 @@ static bool has_payload(SbCall *call, size_t size)
 void sb_serve_create_texture(SbCall *call)
 {
     if (has_payload(call, sizeof(SbTexture)))
-        call->reply.value = sb_device_bind_texture(call->process->device, g_bytes_get_data(call->payload, NULL), call->request.memory.address);
+        call->reply.value = sb_device_bind_texture(call->process->device, g_bytes_get_data(call->payload, NULL),
+                                                   call->request.memory.address);
 }
 
 /* A later use of the handle then reads from nowhere, which is a fault. */
@@ -167,7 +172,8 @@ void sb_serve_encode_map(SbCall *call)
 void sb_serve_move_map(SbCall *call)
 {
     SbTensorMap map;
-    if (has_payload(call, SB_TENSOR_MAP_SIZE) && !sb_tensor_map_decode(g_bytes_get_data(call->payload, NULL), &map, &(uint64_t){0}))
+    if (has_payload(call, SB_TENSOR_MAP_SIZE) &&
+        !sb_tensor_map_decode(g_bytes_get_data(call->payload, NULL), &map, &(uint64_t){0}))
         reply_map(call, &map);
     else
         call->reply.status = CUDA_ERROR_INVALID_VALUE;

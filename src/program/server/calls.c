@@ -16,7 +16,8 @@ static bool receive_all(SbCall *call, void *buffer, size_t size)
             char bytes[CMSG_SPACE(sizeof(int))];
         } control;
         struct iovec rest = {(char *)buffer + done, size - done};
-        struct msghdr message = {.msg_iov = &rest, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control};
+        struct msghdr message = {
+            .msg_iov = &rest, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control};
         ssize_t got = recvmsg(call->socket, &message, MSG_CMSG_CLOEXEC);
         if (got < 0 && errno == EINTR)
             continue;
@@ -33,7 +34,8 @@ static bool receive_all(SbCall *call, void *buffer, size_t size)
 bool sb_call_receive(SbCall *call)
 {
     const SbDeviceRequest *request = &call->request;
-    if (!receive_all(call, &call->request, sizeof call->request) || request->ask >= SB_ASK_COUNT || request->payload_size == UINT64_MAX)
+    if (!receive_all(call, &call->request, sizeof call->request) || request->ask >= SB_ASK_COUNT ||
+        request->payload_size == UINT64_MAX)
         return false;
     char *payload = g_try_malloc(request->payload_size + 1);
     if (!payload)

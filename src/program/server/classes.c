@@ -74,8 +74,8 @@ static void add_cell(SbProcess *process, const SbOperation *operation, const SbL
     SbCellResult *cell = SB_APPEND(pool, result->cells, result->cell_count);
     *cell = (SbCellResult){
         .block = launch->block,
-        .arch = sb_pool_printf(pool, "sm_%u", process->server->settings.facts.arch),
-        .device = "simulator",
+        .arch = result->kernel.arch,
+        .device = result->kernel.device,
         .plain = series,
         .launch = SB_NEW(pool, SbProgramLaunch, 1),
     };

@@ -21,7 +21,8 @@ typedef struct {
 static guint hash_race(const void *key)
 {
     const Race *race = key;
-    return (guint)sb_mix(sb_mix(GPOINTER_TO_SIZE(race->sites[0]) + race->stacks[0]) + GPOINTER_TO_SIZE(race->sites[1]) + race->stacks[1]);
+    return (guint)sb_mix(sb_mix(GPOINTER_TO_SIZE(race->sites[0]) + race->stacks[0]) + GPOINTER_TO_SIZE(race->sites[1]) +
+                         race->stacks[1]);
 }
 
 static gboolean same_race(const void *a, const void *b)
@@ -36,7 +37,8 @@ static bool sets_flag(const SbOperation *operation, const SbTouch *touch, bool f
     if (!operation->kernel)
         return operation->request.ask == SB_ASK_FILL && operation->request.copy.is_flag;
     const SbMemoryUse *use = &site->op->memory;
-    return use->strength == SB_VOLATILE || (use->strength == SB_ATOMIC && (!for_host || use->releases || SB_PTX_IS(site->op->instruction, ".sys")));
+    return use->strength == SB_VOLATILE ||
+           (use->strength == SB_ATOMIC && (!for_host || use->releases || SB_PTX_IS(site->op->instruction, ".sys")));
 }
 
 static bool waits_for_flag(const SbOperation *operation, const SbTouch *touch)
@@ -51,16 +53,30 @@ static bool is_host(const SbOperation *operation)
     return operation->request.ask == SB_ASK_HOST_ACCESS || operation->request.ask == SB_ASK_HOST_CALL;
 }
 
+/* Whether the second operation, which ran later, learnt something from the first through these bytes. A copy or a fill
+ * counts as a signal only to a kernel that was waiting for it already. */
+static bool meet_at_flag(const SbOrderConflict *conflict)
+{
+    const SbOperation *first = sb_order_op_tag(conflict->first), *second = sb_order_op_tag(conflict->second);
+    const SbTouch *earlier = &conflict->first_touch, *later = &conflict->second_touch;
+    if (!earlier->writes)
+        return false;
+    if (is_host(second))
+        return !later->writes && sets_flag(first, earlier, true);
+    return waits_for_flag(second, later) &&
+           (sets_flag(first, earlier, false) || first->step > second->step || !second->kernel);
+}
+
 /* Flags in memory can order two operations, by rules that only the checker of a resident pair of grids follows. */
 static SbRaceKind classify(const SbOrderConflict *conflict, bool changes)
 {
     SbOperation *first = sb_order_op_tag(conflict->first), *second = sb_order_op_tag(conflict->second);
     const SbTouch *earlier = &conflict->first_touch, *later = &conflict->second_touch;
-    bool is_flag = waits_for_flag(first, earlier) || waits_for_flag(second, later) ||
-                   (is_host(second) && !later->writes && sets_flag(first, earlier, true));
-    if (is_flag)
+    if (meet_at_flag(conflict))
         first->uses_flags = second->uses_flags = true;
-    if (first->uses_flags && (second->uses_flags || is_host(second)))
+    bool is_awaited = waits_for_flag(first, earlier) && sets_flag(second, later, false);
+    if (is_awaited || (second->uses_flags && (first->uses_flags || first->step > second->step)) ||
+        (first->uses_flags && is_host(second)))
         return SB_RACE_AMONG_FLAGS;
     bool only_writes = earlier->writes && later->writes && !earlier->atomic && !later->atomic;
     bool has_contents = first->request.ask != SB_ASK_FREE && first->request.ask != SB_ASK_ACQUIRE;
@@ -96,7 +112,8 @@ static void on_conflict(const SbOrderConflict *conflict, void *context)
 bool sb_touch(SbProcess *process, SbOperation *operation, const SbTouch *touches, size_t count, bool changes)
 {
     if (!process->conflicts)
-        process->conflicts = sb_pool_own(process->pool, g_hash_table_new(hash_race, same_race), (GDestroyNotify)g_hash_table_unref);
+        process->conflicts =
+            sb_pool_own(process->pool, g_hash_table_new(hash_race, same_race), (GDestroyNotify)g_hash_table_unref);
     Toucher toucher = {process, .changes = changes};
     sb_order_touch(operation->order, touches, count, on_conflict, &toucher);
     return toucher.found;
@@ -107,7 +124,8 @@ void sb_follow_flag(SbProcess *process, SbOperation *operation, uint64_t address
     sb_touch(process, operation, &(SbTouch){address, address + size, .writes = false}, 1, false);
 }
 
-void sb_note_use(SbProcess *process, const SbOperation *operation, uint64_t address, const SbTouchSite *site, bool writes)
+void sb_note_use(SbProcess *process, const SbOperation *operation, uint64_t address, const SbTouchSite *site,
+                 bool writes)
 {
     SbAllocation *allocation = sb_by_handle(process->allocations, address);
     if (sb_is_host_visible(allocation)) {

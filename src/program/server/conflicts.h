@@ -8,7 +8,8 @@
  * was any conflict. */
 bool sb_touch(SbProcess *process, SbOperation *operation, const SbTouch *touches, size_t count, bool changes);
 /* For each region that an operation uses, by its address. `site` is NULL unless that is a launch. */
-void sb_note_use(SbProcess *process, const SbOperation *operation, uint64_t address, const SbTouchSite *site, bool writes);
+void sb_note_use(SbProcess *process, const SbOperation *operation, uint64_t address, const SbTouchSite *site,
+                 bool writes);
 /* The operation has waited for the value in those bytes. */
 void sb_follow_flag(SbProcess *process, SbOperation *operation, uint64_t address, uint64_t size);
 /* Passes on the races that have been counted. */

@@ -29,7 +29,8 @@ static void report_unallocated(SbProcess *process, const SbOperation *operation,
     const char *freed = sb_memory_freed_at(&process->device->memory, address);
     SbSite site = sb_host_site(process, operation->request.stack, sb_operation_name(operation));
     const char *message = freed ? sb_pool_printf(pool, "%s goes to %s, which has been freed", site.role, freed)
-                                : sb_pool_printf(pool, "%s reaches address 0x%" PRIx64 ", which lies in no allocation", site.role, address);
+                                : sb_pool_printf(pool, "%s reaches address 0x%" PRIx64 ", which lies in no allocation",
+                                                 site.role, address);
     sb_program_report(process->server, sb_operation_variant(process->server, operation),
                       (SbFinding){SB_CAUSE_ILLEGAL_ACCESS, .sites = &site, .site_count = 1, .message = message});
     process->fault = CUDA_ERROR_ILLEGAL_ADDRESS;
@@ -123,7 +124,8 @@ void sb_run_copy(SbProcess *process, SbOperation *operation)
     if (!request->to.address)
         operation->bytes = g_bytes_new_take(g_malloc0(size), size);
     g_autoptr(GArray) touches = g_array_new(false, false, sizeof(SbTouch));
-    Copy copy = {process, operation, touches, .pageable = (uint8_t *)g_bytes_get_data(operation->bytes ? operation->bytes : payload, NULL)};
+    Copy copy = {process, operation, touches,
+                 .pageable = (uint8_t *)g_bytes_get_data(operation->bytes ? operation->bytes : payload, NULL)};
     for (uint64_t row = 0; row < rows && copy_row(&copy, row); row++)
         continue;
     sb_touch(process, operation, (SbTouch *)(void *)touches->data, touches->len, copy.changes);

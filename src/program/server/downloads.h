@@ -4,7 +4,8 @@
 #include "program/server/state.h"
 
 /* For bytes that a copy takes to the host, or that a kernel has written to memory which the host shares. */
-void sb_check_download(SbProcess *process, const SbOperation *operation, SbRegion *region, uint64_t offset, uint64_t size);
+void sb_check_download(SbProcess *process, const SbOperation *operation, SbRegion *region, uint64_t offset,
+                       uint64_t size);
 
 static inline bool sb_is_host_visible(const SbAllocation *allocation)
 {

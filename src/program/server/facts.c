@@ -16,8 +16,14 @@ bool sb_device_facts(unsigned arch, uint32_t device_count, SbDeviceFacts *facts)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(multiprocessors); i++)
         if (multiprocessors[i].arch == arch) {
-            *facts = (SbDeviceFacts){device_count, arch, SB_SM_COUNT, multiprocessors[i].threads, multiprocessors[i].blocks,
-                                     multiprocessors[i].shared_kib * 1024, arch >= 80 ? 1024 : 0, sb_run_memory()};
+            *facts = (SbDeviceFacts){device_count,
+                                     arch,
+                                     SB_SM_COUNT,
+                                     multiprocessors[i].threads,
+                                     multiprocessors[i].blocks,
+                                     multiprocessors[i].shared_kib * 1024,
+                                     arch >= 80 ? 1024 : 0,
+                                     sb_run_memory()};
             return true;
         }
     return false;

@@ -5,7 +5,6 @@
 #include "program/server/downloads.h"
 #include "program/server/stacks.h"
 #include "program/server/variants.h"
-#include "sim/coverage.h"
 #include "sim/execute/launch.h"
 #include "sim/taint/undefined_host.h"
 
@@ -17,7 +16,7 @@ typedef struct {
     SbLaunch launch;
     SbGrid *grid;
     SbOperation *operation; /* NULL once it is complete */
-    uint64_t first_step, allocations;
+    uint64_t first_step;
     bool is_checked, may_repeat;
 } Running;
 
@@ -25,15 +24,17 @@ void sb_note_refused_launch(SbProcess *process, const SbProgramKernel *kernel, c
 {
     g_autoptr(SbPool) pool = sb_pool_new();
     sb_program_skip(process->server, kernel->variant,
-                    sb_pool_printf(pool, "CUDA refuses the launch at %s with error %d", sb_host_line_text(pool, process, request->stack), request->launch.refusal));
+                    sb_pool_printf(pool, "CUDA refuses the launch at %s with error %d",
+                                   sb_host_line_text(pool, process, request->stack), request->launch.refusal));
 }
 
 static bool refuse(SbProcess *process, SbOperation *operation, const char *message, const char *repair)
 {
     SbVariantResult *result = &operation->kernel->variant->result;
     SbSite site = sb_host_site(process, operation->request.stack, "launch");
-    sb_program_report(process->server, operation->kernel->variant,
-                      (SbFinding){SB_CAUSE_UNSUPPORTED, .sites = &site, .site_count = 1, .message = message, .why = repair});
+    sb_program_report(
+        process->server, operation->kernel->variant,
+        (SbFinding){SB_CAUSE_UNSUPPORTED, .sites = &site, .site_count = 1, .message = message, .why = repair});
     result->checks.races = SB_CHECK_UNSUPPORTED;
     result->checks.races_detail = "the simulator cannot run it";
     process->fault = CUDA_ERROR_NO_BINARY_FOR_GPU;
@@ -47,7 +48,8 @@ static bool decode(SbProcess *process, SbOperation *operation)
     const SbProgramModule *module = kernel->module;
     g_autoptr(GError) error = NULL;
     if (!module->loaded)
-        return refuse(process, operation, "the simulator runs PTX, and this kernel has none that it can use", module->no_ptx);
+        return refuse(process, operation, "the simulator runs PTX, and this kernel has none that it can use",
+                      module->no_ptx);
     if (kernel->decoded)
         return true;
     kernel->decoded = sb_image_kernel(module->image, kernel->format->entry, &error);
@@ -78,25 +80,32 @@ void sb_start_launch(SbProcess *process, SbOperation *operation)
     }
     Running *running = g_new(Running, 1);
     *running = (Running){
-        .launch = {.name = sb_operation_name(operation), .grid = dim_of(request->grid), .block = dim_of(request->block),
-                   .shared = request->shared, .cooperative = request->cooperative, .cluster = dim_of(request->cluster),
-                   .dependent = request->dependent, .kernel = kernel->format - kernel->module->code->kernels,
+        .launch = {.name = sb_operation_name(operation),
+                   .grid = dim_of(request->grid),
+                   .block = dim_of(request->block),
+                   .shared = request->shared,
+                   .cooperative = request->cooperative,
+                   .cluster = dim_of(request->cluster),
+                   .dependent = request->dependent,
+                   .kernel = kernel->format - kernel->module->code->kernels,
                    .params = g_steal_pointer(&operation->bytes)},
         .operation = operation,
         .first_step = device->state.steps,
         .is_checked = device->checker_count > 1,
-        .may_repeat = is_alone && sb_wants_repeat(kernel->variant),
+        /* What a kernel allocates would lie elsewhere in a repeat. */
+        .may_repeat = is_alone && !kernel->decoded->uses_heap && sb_wants_repeat(kernel->variant),
     };
     if (kernel->variant->is_chosen && !running->is_checked)
         sb_program_skip(process->server, kernel->variant, "it ran beside a waiting kernel that --kernel leaves out");
     device->policy.most_kept = running->may_repeat ? SB_LARGEST_REPEATED_OUTPUT : 0;
     const SbHostStack *stack = sb_host_stack(process, operation->request.stack);
-    running->grid = sb_device_launch(device, &(SbGridRequest){kernel->module->loaded, kernel->decoded, &running->launch,
-                                              g_bytes_get_data(running->launch.params, NULL), g_bytes_get_size(running->launch.params),
-                                              (SbGrid **)process->ended_grids->pdata, process->ended_grids->len,
-                                              .registers = kernel->format->registers, .callers = stack->callers,
-                                              .caller_count = stack->caller_count, .executed = kernel->executed->executed[0]});
-    running->allocations = device->memory.allocations;
+    running->grid = sb_device_launch(
+        device,
+        &(SbGridRequest){kernel->module->loaded, kernel->decoded, &running->launch,
+                         g_bytes_get_data(running->launch.params, NULL), g_bytes_get_size(running->launch.params),
+                         (SbGrid **)process->ended_grids->pdata, process->ended_grids->len,
+                         .registers = kernel->format->registers, .callers = stack->callers,
+                         .caller_count = stack->caller_count, .executed = kernel->executed->executed[0]});
     operation->started_at = ++process->launch_clock;
     g_ptr_array_add(process->running, running);
 }
@@ -119,8 +128,12 @@ static void touch_part(SbProcess *process, const Running *running, const SbFootp
     for (size_t i = 0; i < part->range_count; i++) {
         uint64_t start = part->bounds[2 * i], end = part->bounds[2 * i + 1];
         /* A wait that spins on atomics is a conflict of its own kind. */
-        g_array_index(touches, SbTouch, i) = (SbTouch){part->address + start, part->address + end, writes,
-                                                       site->op->memory.strength == SB_ATOMIC && !is_flag(part), part->early, site};
+        g_array_index(touches, SbTouch, i) = (SbTouch){part->address + start,
+                                                       part->address + end,
+                                                       writes,
+                                                       site->op->memory.strength == SB_ATOMIC && !is_flag(part),
+                                                       part->early,
+                                                       site};
         if (reaches_host && running->is_checked)
             sb_check_download(process, running->operation, region, start, end - start);
         if (reaches_host || (writes && !running->is_checked))
@@ -156,9 +169,9 @@ static void complete(SbProcess *process, Running *running)
         sb_order_triggers_late(operation->order);
     if (footprint)
         touch_footprint(process, running, footprint);
-    SbMadeLaunch made = {running->grid, operation->kernel->module->code, footprint, device->state.steps - running->first_step};
-    /* What a kernel allocates would lie elsewhere in a repeat. */
-    bool repeats = running->may_repeat && footprint && device->state.status == SB_RUNNING && device->memory.allocations == running->allocations;
+    SbMadeLaunch made = {running->grid, operation->kernel->module->code, footprint,
+                         device->state.steps - running->first_step};
+    bool repeats = running->may_repeat && footprint && device->state.status == SB_RUNNING;
     sb_classify_launch(process, operation, repeats ? &made : NULL);
     end_repeats(device, running);
     operation->progress = SB_COMPLETE;
@@ -170,7 +183,8 @@ static CUresult error_of(SbProcess *process)
     const SbRunState *state = &process->device->state;
     SbServer *server = process->server;
     if (state->status == SB_EXHAUSTED && state->exhaustion != sb_time_resource)
-        sb_result_problem(server->pool, server->result, "the simulator ran out of %s; give the program a smaller size", state->exhaustion);
+        sb_result_problem(server->pool, server->result, "the simulator ran out of %s; give the program a smaller size",
+                          state->exhaustion);
     SbCause cause = state->status == SB_FAULTED ? state->findings.items[state->fault - 1].cause : SB_CAUSE_COUNT;
     return cause == SB_CAUSE_ASSERT           ? CUDA_ERROR_ASSERT
            : cause == SB_CAUSE_ILLEGAL_ACCESS ? CUDA_ERROR_ILLEGAL_ADDRESS
@@ -182,7 +196,8 @@ static void note_unfinished(SbProcess *process, const Running *running)
 {
     SbChecks *checks = &running->operation->kernel->variant->result.checks;
     const SbRunState *state = &process->device->state;
-    bool is_unsupported = state->status == SB_FAULTED && state->findings.items[state->fault - 1].cause == SB_CAUSE_UNSUPPORTED;
+    bool is_unsupported =
+        state->status == SB_FAULTED && state->findings.items[state->fault - 1].cause == SB_CAUSE_UNSUPPORTED;
     checks->races = is_unsupported ? SB_CHECK_UNSUPPORTED : SB_CHECK_REDUCED;
     checks->races_detail = is_unsupported ? "the simulator cannot run it" : "a launch did not finish";
 }
@@ -236,9 +251,10 @@ void sb_run_launches(SbProcess *process)
 static void report_endless_wait(SbProcess *process, const SbOperation *operation)
 {
     SbSite site = sb_host_site(process, operation->request.stack, "wait");
-    sb_program_report(process->server, sb_operation_variant(process->server, operation),
-                      (SbFinding){SB_CAUSE_DEADLOCK, .sites = &site, .site_count = 1,
-                                  .message = "a stream waits for a value that nothing writes, and the host waits for that stream"});
+    sb_program_report(
+        process->server, sb_operation_variant(process->server, operation),
+        (SbFinding){SB_CAUSE_DEADLOCK, .sites = &site, .site_count = 1,
+                    .message = "a stream waits for a value that nothing writes, and the host waits for that stream"});
     process->fault = CUDA_ERROR_LAUNCH_FAILED;
 }
 

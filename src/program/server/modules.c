@@ -3,7 +3,6 @@
 #include "base/demangle.h"
 #include "program/code/load.h"
 #include "program/server/variants.h"
-#include "sim/coverage.h"
 
 static GHashTable *new_table(SbPool *pool)
 {
@@ -46,10 +45,12 @@ void sb_serve_load_module(SbCall *call)
 {
     SbProcess *process = call->process;
     SbProgramModule *module = SB_NEW(process->pool, SbProgramModule, 1);
-    *module = (SbProgramModule){process->pool, .kernels = new_table(process->pool), .variables = new_table(process->pool)};
+    *module =
+        (SbProgramModule){process->pool, .kernels = new_table(process->pool), .variables = new_table(process->pool)};
     g_autoptr(GError) error = NULL;
     if (!read_code(process, module, call->payload, &error)) {
-        sb_result_problem(process->server->pool, process->server->result, "a module of the program could not be read: %s", error->message);
+        sb_result_problem(process->server->pool, process->server->result,
+                          "a module of the program could not be read: %s", error->message);
         call->reply.status = CUDA_ERROR_INVALID_IMAGE;
         return;
     }
@@ -126,11 +127,14 @@ static GBytes *describe_kernel(const SbProgramModule *module, const SbKernel *ke
 /* It is decoded at its first launch. */
 static size_t add_kernel(SbProcess *process, SbProgramModule *module, const char *entry)
 {
-    for (const SbKernel *format = module->code->kernels; format < module->code->kernels + module->code->kernel_count; format++) {
+    for (const SbKernel *format = module->code->kernels; format < module->code->kernels + module->code->kernel_count;
+         format++) {
         if (strcmp(format->entry, entry) != 0)
             continue;
         SbProgramKernel *kernel = SB_NEW(process->pool, SbProgramKernel, 1);
-        *kernel = (SbProgramKernel){module, format, .variant = sb_program_variant(process->server, sb_source_name(process->pool, entry, true), true)};
+        *kernel = (SbProgramKernel){
+            module, format,
+            .variant = sb_program_variant(process->server, sb_source_name(process->pool, entry, true), true)};
         g_ptr_array_add(process->kernels, kernel);
         g_hash_table_insert(module->kernels, (char *)format->entry, GSIZE_TO_POINTER(process->kernels->len));
         return process->kernels->len;
@@ -162,10 +166,12 @@ static SbRegion **loaded_variable(const SbProgramModule *module, const char *nam
 static SbRegion *variable_without_ptx(SbProcess *process, SbProgramModule *module, const char *name)
 {
     const SbCode *code = module->code;
-    for (const SbVariable *variable = code->variables; !code->is_ptx && variable < code->variables + code->variable_count; variable++)
+    for (const SbVariable *variable = code->variables;
+         !code->is_ptx && variable < code->variables + code->variable_count; variable++)
         if (strcmp(variable->symbol, name) == 0 && !g_hash_table_contains(module->variables, name))
-            g_hash_table_insert(module->variables, (char *)variable->symbol,
-                                sb_memory_allocate(&process->device->memory, name, SB_SPACE_GLOBAL, variable->size, NULL));
+            g_hash_table_insert(
+                module->variables, (char *)variable->symbol,
+                sb_memory_allocate(&process->device->memory, name, SB_SPACE_GLOBAL, variable->size, NULL));
     return g_hash_table_lookup(module->variables, name);
 }
 

@@ -27,8 +27,12 @@ static GHashTable *new_table(SbPool *pool, GDestroyNotify free_value)
 static void open_device(SbProcess *process)
 {
     const SbServerSettings *settings = &process->server->settings;
-    SbSimDevice *device = process->device = sb_device_new((SbRunPolicy){.seed = settings->seed, .clock = CLOCK_MONOTONIC,
-        .deadline = settings->deadline, .memory_limit = sb_run_memory(), .suspends = true, .has_waivers = settings->has_waivers});
+    SbSimDevice *device = process->device = sb_device_new((SbRunPolicy){.seed = settings->seed,
+                                                                        .clock = CLOCK_MONOTONIC,
+                                                                        .deadline = settings->deadline,
+                                                                        .memory_limit = sb_run_memory(),
+                                                                        .suspends = true,
+                                                                        .has_waivers = settings->has_waivers});
     process->footprints = sb_device_attach(device, sb_footprint_checker);
     process->undefined = sb_device_attach(device, sb_undefined_checker);
     sb_footprint_follow_waits(process->footprints, sb_device_attach(device, sb_race_checker));
@@ -40,7 +44,10 @@ SbProcess *sb_process_new(SbServer *server, uint64_t token, int pid)
     SbPool *pool = sb_pool_new();
     SbProcess *process = SB_NEW(pool, SbProcess, 1);
     *process = (SbProcess){
-        server, pool, token, pid,
+        server,
+        pool,
+        token,
+        pid,
         .stacks = new_table(pool, NULL),
         .reported = sb_pool_own(pool, g_array_new(false, true, sizeof(uint64_t)), (GDestroyNotify)g_array_unref),
         .modules = new_list(pool),
@@ -70,7 +77,8 @@ void sb_process_free(SbProcess *process)
     for (size_t i = 0; i < process->kernels->len; i++) {
         const SbProgramKernel *kernel = process->kernels->pdata[i];
         if (kernel->executed && kernel->variant->is_chosen)
-            sb_coverage_add_lines(process->server->pool, &kernel->variant->result.coverage, sb_executed_lines(process->pool, kernel->executed));
+            sb_coverage_add_lines(process->server->pool, &kernel->variant->result.coverage,
+                                  sb_executed_lines(process->pool, kernel->executed));
     }
     g_queue_clear(&process->freed);
     g_ptr_array_set_size(process->orphans, 0);
@@ -89,12 +97,14 @@ static void serve_unsupported(SbCall *call)
     g_autoptr(SbPool) pool = sb_pool_new();
     g_autofree char *what = g_utf8_make_valid(g_bytes_get_data(call->payload, NULL), -1);
     if (strcmp(what, "a stripped static runtime") == 0 || strcmp(what, "cuGetExportTable") == 0)
-        sb_result_problem(server->pool, server->result,
-                          "the program holds a CUDA runtime that cannot be redirected: one that is linked statically and "
-                          "stripped, or a closed library such as cuBLAS. Link with `-cudart shared` or leave the symbols in; "
-                          "a closed library needs a GPU");
+        sb_result_problem(
+            server->pool, server->result,
+            "the program holds a CUDA runtime that cannot be redirected: one that is linked statically and "
+            "stripped, or a closed library such as cuBLAS. Link with `-cudart shared` or leave the symbols in; "
+            "a closed library needs a GPU");
     else
-        sb_result_problem(server->pool, server->result, "the simulator lacks %s, which is called at %s; that needs a GPU", what,
+        sb_result_problem(server->pool, server->result,
+                          "the simulator lacks %s, which is called at %s; that needs a GPU", what,
                           sb_host_line_text(pool, call->process, call->request.stack));
     call->reply.status = CUDA_ERROR_NOT_SUPPORTED;
 }

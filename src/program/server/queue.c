@@ -27,7 +27,8 @@ SbOperation *sb_host_operation(SbProcess *process, const SbDeviceRequest *reques
 {
     SbOperation *operation = new_operation(request);
     operation->order = sb_order_host_op(process->order, operation);
-    operation->step = sb_step_add(process, (SbStep){.what = request->ask == SB_ASK_FREE ? "a free" : "an access", .stack = request->stack});
+    operation->step = sb_step_add(
+        process, (SbStep){.what = request->ask == SB_ASK_FREE ? "a free" : "an access", .stack = request->stack});
     return operation;
 }
 
@@ -43,7 +44,8 @@ static bool is_due(const SbProcess *process, size_t index)
 static void start(SbProcess *process, SbOperation *operation)
 {
     SbDeviceAsk ask = operation->request.ask;
-    operation->progress = ask == SB_ASK_LAUNCH || ask == SB_ASK_WAIT_VALUE || ask == SB_ASK_HOST_CALL ? SB_STARTED : SB_COMPLETE;
+    operation->progress =
+        ask == SB_ASK_LAUNCH || ask == SB_ASK_WAIT_VALUE || ask == SB_ASK_HOST_CALL ? SB_STARTED : SB_COMPLETE;
     if (ask == SB_ASK_FREE)
         sb_run_free(process, operation);
     else if (process->fault && ask != SB_ASK_HOST_CALL)
@@ -67,7 +69,8 @@ static bool advance_once(SbProcess *process)
             start(process, operation);
         if (operation->progress == SB_STARTED && operation->request.ask == SB_ASK_LAUNCH)
             sb_run_launches(process);
-        if (operation->progress == SB_STARTED && operation->request.ask == SB_ASK_WAIT_VALUE && (process->fault || sb_value_has_come(process, operation)))
+        if (operation->progress == SB_STARTED && operation->request.ask == SB_ASK_WAIT_VALUE &&
+            (process->fault || sb_value_has_come(process, operation)))
             operation->progress = SB_COMPLETE;
         if (operation->progress == SB_COMPLETE) {
             g_ptr_array_remove_index(unfinished, i);
@@ -113,7 +116,8 @@ void sb_serve_operation(SbCall *call)
     const SbDeviceRequest *request = &call->request;
     SbProgramStream *stream = sb_by_handle(process->streams, request->stream);
     bool is_launch = request->ask == SB_ASK_LAUNCH;
-    SbProgramKernel *kernel = is_launch && request->id - 1 < process->kernels->len ? process->kernels->pdata[request->id - 1] : NULL;
+    SbProgramKernel *kernel =
+        is_launch && request->id - 1 < process->kernels->len ? process->kernels->pdata[request->id - 1] : NULL;
     if (is_launch && request->launch.refusal)
         return kernel ? sb_note_refused_launch(process, kernel, request) : (void)0;
     if (request->ask == SB_ASK_FREE && !stream)
@@ -125,7 +129,8 @@ void sb_serve_operation(SbCall *call)
     operation->stream = stream->name;
     operation->kernel = kernel;
     operation->bytes = g_bytes_ref(call->payload);
-    operation->step = stream->last_step = sb_step_add(process, (SbStep){stream->name, sb_operation_name(operation), .stack = request->stack});
+    operation->step = stream->last_step =
+        sb_step_add(process, (SbStep){stream->name, sb_operation_name(operation), .stack = request->stack});
     sb_operation_release(stream->last);
     stream->last = sb_operation_hold(operation);
     call->operation = sb_operation_hold(operation);
@@ -141,7 +146,8 @@ SbOperation *sb_running_host_call(const SbProcess *process, SbHandle id)
 {
     for (size_t i = 0; i < process->unfinished->len; i++) {
         SbOperation *operation = process->unfinished->pdata[i];
-        if (operation->request.ask == SB_ASK_HOST_CALL && operation->progress == SB_STARTED && (!id || operation->request.id == id))
+        if (operation->request.ask == SB_ASK_HOST_CALL && operation->progress == SB_STARTED &&
+            (!id || operation->request.id == id))
             return operation;
     }
     return NULL;

@@ -26,8 +26,12 @@ static const char *action_of(const SbOperation *operation, const SbTouch *touch)
 static SbSite site_of(SbPool *pool, SbProcess *process, const SbOperation *operation, const SbTouch *touch)
 {
     bool is_lifetime = is(operation, SB_ASK_FREE) || is(operation, SB_ASK_ACQUIRE);
-    const char *who = is_lifetime ? action_of(operation, touch) : sb_pool_printf(pool, "%s by %s", action_of(operation, touch), sb_operation_name(operation));
-    const char *role = operation->stream.number ? sb_pool_printf(pool, "%s, in %s", who, sb_stream_text(pool, process, operation->stream)) : who;
+    const char *who = is_lifetime
+                          ? action_of(operation, touch)
+                          : sb_pool_printf(pool, "%s by %s", action_of(operation, touch), sb_operation_name(operation));
+    const char *role = operation->stream.number
+                           ? sb_pool_printf(pool, "%s, in %s", who, sb_stream_text(pool, process, operation->stream))
+                           : who;
     if (!operation->kernel)
         return sb_host_site(process, touch->site ? GPOINTER_TO_SIZE(touch->site) : operation->request.stack, role);
     SbSite site = sb_site_at(process->device, ((const SbTouchSite *)touch->site)->place, role);
@@ -42,26 +46,42 @@ static const char *name_in(SbPool *pool, SbProcess *process, const SbOperation *
     return sb_stream_text(pool, process, operation->stream);
 }
 
-static Advice advise(SbPool *pool, SbProcess *process, const SbOperation *first, const SbOperation *second, bool is_early)
+static Advice advise(SbPool *pool, SbProcess *process, const SbOperation *first, const SbOperation *second,
+                     bool is_early)
 {
-    const char *earlier = sb_operation_name(first), *later = sb_operation_name(second), *stream = name_in(pool, process, first);
+    const char *earlier = sb_operation_name(first), *later = sb_operation_name(second),
+               *stream = name_in(pool, process, first);
     if (is_early)
-        return (Advice){"a programmatic dependent launch follows the launches before it only from each thread's own wait on",
-                        sb_pool_printf(pool, "call cudaGridDependencySynchronize() in %s before this access", later)};
+        return (Advice){
+            "a programmatic dependent launch follows the launches before it only from each thread's own wait on",
+            sb_pool_printf(pool, "call cudaGridDependencySynchronize() in %s before this access", later)};
     if (!second->stream.number)
-        return (Advice){sb_pool_printf(pool, "%s goes on after its call has returned, and the host has not waited for it", earlier),
-                        sb_pool_printf(pool, "call cudaStreamSynchronize on %s first, or cudaEventSynchronize on an event that is recorded there after %s", stream, earlier)};
+        return (Advice){
+            sb_pool_printf(pool, "%s goes on after its call has returned, and the host has not waited for it", earlier),
+            sb_pool_printf(pool,
+                           "call cudaStreamSynchronize on %s first, or cudaEventSynchronize on an event that is "
+                           "recorded there after %s",
+                           stream, earlier)};
     if (first->request.graph_stack && first->request.graph_stack == second->request.graph_stack)
-        return (Advice){"the graph has no path from one node to the other, so they may run in either order",
-                        sb_pool_printf(pool, "add a dependency of %s on %s; in a capture, join their streams with an event before the second", later, earlier)};
-    const char *wait = sb_pool_printf(pool, "record an event in %s after %s, and call cudaStreamWaitEvent on it in %s before %s", stream, earlier, name_in(pool, process, second), later);
+        return (Advice){
+            "the graph has no path from one node to the other, so they may run in either order",
+            sb_pool_printf(
+                pool, "add a dependency of %s on %s; in a capture, join their streams with an event before the second",
+                later, earlier)};
+    const char *wait =
+        sb_pool_printf(pool, "record an event in %s after %s, and call cudaStreamWaitEvent on it in %s before %s",
+                       stream, earlier, name_in(pool, process, second), later);
     if (is(second, SB_ASK_FREE))
-        return (Advice){"cudaFreeAsync waits only for its own stream, and the pool may hand the memory out again at once",
-                        sb_pool_printf(pool, "free it in %s; or %s", stream, wait)};
+        return (Advice){
+            "cudaFreeAsync waits only for its own stream, and the pool may hand the memory out again at once",
+            sb_pool_printf(pool, "free it in %s; or %s", stream, wait)};
     if (first->is_upload && first->stream.role == SB_STREAM_ROLE_LEGACY)
-        return (Advice){"a copy from pageable memory may return once its data is staged, and a non-blocking stream does not wait for the legacy default stream", wait};
+        return (Advice){"a copy from pageable memory may return once its data is staged, and a non-blocking stream "
+                        "does not wait for the legacy default stream",
+                        wait};
     bool has_legacy = first->stream.role == SB_STREAM_ROLE_LEGACY || second->stream.role == SB_STREAM_ROLE_LEGACY;
-    bool has_non_blocking = first->stream.role == SB_STREAM_ROLE_NON_BLOCKING || second->stream.role == SB_STREAM_ROLE_NON_BLOCKING;
+    bool has_non_blocking =
+        first->stream.role == SB_STREAM_ROLE_NON_BLOCKING || second->stream.role == SB_STREAM_ROLE_NON_BLOCKING;
     if (has_legacy && has_non_blocking)
         return (Advice){"a non-blocking stream and the legacy default stream do not wait for each other",
                         sb_pool_printf(pool, "%s; or create the stream without cudaStreamNonBlocking", wait)};
@@ -72,29 +92,36 @@ SbFinding sb_describe_race(SbPool *pool, SbProcess *process, const SbOrderConfli
 {
     static const Advice notes[] = {
         [SB_RACE_SAME_VALUE] = {"they store the same values, so their order does not matter", NULL},
-        [SB_RACE_AMONG_FLAGS] = {"they signal to each other through a flag in memory, and whether that orders this pair is not checked", NULL},
+        [SB_RACE_AMONG_FLAGS] =
+            {"they signal to each other through a flag in memory, and whether that orders this pair is not checked",
+             NULL},
     };
     const SbOperation *operations[] = {sb_order_op_tag(conflict->first), sb_order_op_tag(conflict->second)};
     const SbTouch *touches[] = {&conflict->first_touch, &conflict->second_touch};
     size_t later = operations[1]->step > operations[0]->step;
     const SbOperation *first = operations[!later], *second = operations[later];
     const SbRegion *region = sb_memory_find(&process->device->memory, touches[0]->start);
-    Advice advice = kind == SB_RACE_DEFECT ? advise(pool, process, first, second, sb_order_precedes(first->order, second->order)) : notes[kind];
+    Advice advice = kind == SB_RACE_DEFECT
+                        ? advise(pool, process, first, second, sb_order_precedes(conflict->first, conflict->second))
+                        : notes[kind];
     SbFinding finding = {
         SB_CAUSE_STREAM_RACE,
         .note = kind != SB_RACE_DEFECT,
         .subject = sb_pool_strdup(pool, sb_region_name(process->device, region)),
-        .message = sb_pool_printf(pool, "unordered %s and %s of %s", action_of(first, touches[!later]), action_of(second, touches[later]),
-                                  sb_element_name(process->device, region, (int64_t)(touches[0]->start - region->address))),
+        .message = sb_pool_printf(
+            pool, "unordered %s and %s of %s", action_of(first, touches[!later]), action_of(second, touches[later]),
+            sb_element_name(process->device, region, (int64_t)(touches[0]->start - region->address))),
         .why = advice.why,
         .repair = advice.repair,
     };
     *SB_APPEND(pool, finding.sites, finding.site_count) = site_of(pool, process, first, touches[!later]);
     *SB_APPEND(pool, finding.sites, finding.site_count) = site_of(pool, process, second, touches[later]);
     if (first->request.graph_stack)
-        *SB_APPEND(pool, finding.sites, finding.site_count) = sb_host_site(process, first->request.graph_stack, "launch of the graph");
+        *SB_APPEND(pool, finding.sites, finding.site_count) =
+            sb_host_site(process, first->request.graph_stack, "launch of the graph");
     if (second->request.graph_stack && second->request.graph_stack != first->request.graph_stack)
-        *SB_APPEND(pool, finding.sites, finding.site_count) = sb_host_site(process, second->request.graph_stack, "launch of the graph");
+        *SB_APPEND(pool, finding.sites, finding.site_count) =
+            sb_host_site(process, second->request.graph_stack, "launch of the graph");
     if (kind == SB_RACE_DEFECT)
         sb_steps_draw(pool, process, first, second, &finding);
     return finding;
@@ -111,7 +138,8 @@ SbFinding sb_describe_use_after_free(SbPool *pool, SbProcess *process, const SbO
         .sites = sites,
         .site_count = 2,
         .subject = allocation->region->name,
-        .message = sb_pool_printf(pool, "%s %s %s after it has been freed", sb_operation_name(operation), writes ? "writes" : "reads", allocation->region->name),
+        .message = sb_pool_printf(pool, "%s %s %s after it has been freed", sb_operation_name(operation),
+                                  writes ? "writes" : "reads", allocation->region->name),
         .why = "the pool may have handed the memory out again, so on a GPU this seldom faults",
         .repair = "call cudaFreeAsync after the last use",
     };

@@ -13,7 +13,8 @@
 
 enum { TURN_MILLISECONDS = 10 };
 
-SbServer *sb_server_new(SbPool *pool, const char *path, const SbServerSettings *settings, SbResult *result, GError **error)
+SbServer *sb_server_new(SbPool *pool, const char *path, const SbServerSettings *settings, SbResult *result,
+                        GError **error)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     if (g_strlcpy(address.sun_path, path, sizeof address.sun_path) >= sizeof address.sun_path) {
@@ -21,11 +22,17 @@ SbServer *sb_server_new(SbPool *pool, const char *path, const SbServerSettings *
         return NULL;
     }
     g_autoptr(SbServer) server = g_new(SbServer, 1);
-    *server = (SbServer){pool, *settings, result, sb_symbols_new(), g_ptr_array_new(), g_hash_table_new(g_str_hash, g_str_equal),
+    *server = (SbServer){pool,
+                         *settings,
+                         result,
+                         sb_symbols_new(),
+                         g_ptr_array_new(),
+                         g_hash_table_new(g_str_hash, g_str_equal),
                          .listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0),
                          .calls = g_ptr_array_new_with_free_func((GDestroyNotify)sb_call_free),
                          .processes = g_ptr_array_new_with_free_func((GDestroyNotify)sb_process_free)};
-    if (bind(server->listener, (struct sockaddr *)&address, sizeof address) != 0 || listen(server->listener, SOMAXCONN) != 0) {
+    if (bind(server->listener, (struct sockaddr *)&address, sizeof address) != 0 ||
+        listen(server->listener, SOMAXCONN) != 0) {
         sb_fail(error, SB_NOWHERE, "cannot listen at %s: %s", path, g_strerror(errno));
         return NULL;
     }
@@ -82,7 +89,8 @@ static void take_requests(SbServer *server, int milliseconds)
     size_t count = server->calls->len;
     g_autofree struct pollfd *sockets = g_new(struct pollfd, count + 1);
     for (size_t i = 0; i <= count; i++)
-        sockets[i] = (struct pollfd){i < count ? ((SbCall *)server->calls->pdata[i])->socket : server->listener, .events = POLLIN};
+        sockets[i] = (struct pollfd){i < count ? ((SbCall *)server->calls->pdata[i])->socket : server->listener,
+                                     .events = POLLIN};
     if (poll(sockets, count + 1, milliseconds) <= 0)
         return;
     for (size_t i = count; i-- > 0;) {
@@ -101,7 +109,8 @@ static void take_requests(SbServer *server, int milliseconds)
 bool sb_server_serve(SbServer *server)
 {
     bool is_busy = resume_work(server);
-    for (int64_t end = g_get_monotonic_time() + TURN_MILLISECONDS * 1000L; g_get_monotonic_time() < end; is_busy = resume_work(server))
+    for (int64_t end = g_get_monotonic_time() + TURN_MILLISECONDS * 1000L; g_get_monotonic_time() < end;
+         is_busy = resume_work(server))
         take_requests(server, is_busy ? 0 : TURN_MILLISECONDS);
     /* A process may connect again after its last thread that used CUDA has ended. */
     for (size_t i = server->processes->len; i-- > 0;) {

@@ -1,5 +1,5 @@
-/* Plays the devices for a program whose CUDA calls go to the stand-in: runs their work on the simulator, and gathers what
- * the checkers find. model/device_protocol.h is what it answers. */
+/* Plays the devices for a program whose CUDA calls go to the stand-in: runs their work on the simulator, and gathers
+ * what the checkers find. model/device_protocol.h is what it answers. */
 #pragma once
 
 #include <regex.h>
@@ -13,7 +13,7 @@ typedef struct {
     uint64_t seed;
     const regex_t *kernels; /* only those whose names match are checked; NULL for all */
     bool has_waivers;
-    double deadline;        /* on the monotonic clock */
+    double deadline; /* on the monotonic clock */
 } SbServerSettings;
 
 typedef struct SbServer SbServer;

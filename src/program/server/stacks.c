@@ -21,7 +21,10 @@ SbHostStack *sb_host_stack(SbProcess *process, SbHandle id)
     if (!stack)
         g_hash_table_insert(process->stacks, GSIZE_TO_POINTER(id), stack = SB_NEW(process->pool, SbHostStack, 1));
     if (!stack->is_resolved)
-        stack->caller_count = sb_symbols_resolve(process->server->symbols, process->pool, stack->frames, stack->frame_count, &stack->callers);
+        stack->caller_count = sb_symbols_resolve(process->server->symbols, process->pool, stack->frames,
+                                                 stack->frame_count, &stack->callers);
+    for (size_t i = 0; !stack->is_resolved && i < stack->caller_count; i++)
+        stack->callers[i].on_host = true;
     stack->is_resolved = true;
     return stack;
 }
@@ -34,7 +37,7 @@ static SbCaller innermost(const SbHostStack *stack)
 const char *sb_host_line_text(SbPool *pool, SbProcess *process, SbHandle id)
 {
     SbCaller caller = innermost(sb_host_stack(process, id));
-    if (!caller.file)
+    if (!sb_frame_has_file(caller))
         return caller.function;
     g_autofree char *file = g_path_get_basename(caller.file);
     return sb_pool_printf(pool, "%s:%d", file, caller.line);
@@ -44,8 +47,13 @@ SbSite sb_host_site(SbProcess *process, SbHandle id, const char *role)
 {
     const SbHostStack *stack = sb_host_stack(process, id);
     SbCaller caller = innermost(stack);
-    return (SbSite){caller.file, caller.line, role, .function = caller.function,
-                    .stack = stack->caller_count ? stack->callers + 1 : NULL, .stack_count = MAX(stack->caller_count, 1) - 1};
+    return (SbSite){caller.file,
+                    caller.line,
+                    role,
+                    .function = caller.function,
+                    .on_host = true,
+                    .stack = stack->caller_count ? stack->callers + 1 : NULL,
+                    .stack_count = MAX(stack->caller_count, 1) - 1};
 }
 
 void sb_site_add_host(SbPool *pool, SbSite *site, const SbHostStack *stack)

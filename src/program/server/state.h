@@ -6,6 +6,7 @@
 #include "order/order.h"
 #include "program/server/server.h"
 #include "program/symbols/symbols.h"
+#include "sim/coverage.h"
 #include "sim/device/checker.h"
 
 /* A kernel by its name, in all modules and processes; or the copies, the fills, the host and so on. */
@@ -53,7 +54,7 @@ typedef struct {
     const SbKernel *format;
     const SbDecodedKernel *decoded; /* NULL without PTX */
     SbProgramVariant *variant;
-    struct SbExecuted *executed;
+    SbExecuted *executed;
 } SbProgramKernel;
 
 typedef struct {
@@ -121,11 +122,11 @@ typedef struct {
 
     SbOrder *order;
     GHashTable *streams, *events;
-    GPtrArray *orphans; /* the last operations of destroyed streams, until the host has waited for them */
-    uint32_t stream_counts[2];    /* the program's, and those of graphs */
-    GPtrArray *unfinished;        /* operations, in the order of their requests */
-    bool is_busy;                 /* a stalled grid may yet go on by itself */
-    int64_t progressed_at;        /* when an operation last completed while another could not */
+    GPtrArray *orphans;        /* the last operations of destroyed streams, until the host has waited for them */
+    uint32_t stream_counts[2]; /* the program's, and those of graphs */
+    GPtrArray *unfinished;     /* operations, in the order of their requests */
+    bool is_busy;              /* a stalled grid may yet go on by itself */
+    int64_t progressed_at;     /* when an operation last completed while another could not */
     struct SbStepLog *steps;
     GHashTable *conflicts;  /* see conflicts.c */
     GPtrArray *races_found; /* those of them that are to be reported */

@@ -29,7 +29,8 @@ const char *sb_stream_text(SbPool *pool, SbProcess *process, SbStreamName name)
         return "the host";
     switch (name.role) {
     case SB_STREAM_ROLE_LEGACY:
-        return name.number == 1 ? "the legacy default stream" : sb_pool_printf(pool, "device %u's legacy default stream", name.number - 1);
+        return name.number == 1 ? "the legacy default stream"
+                                : sb_pool_printf(pool, "device %u's legacy default stream", name.number - 1);
     case SB_STREAM_ROLE_PER_THREAD:
         return sb_pool_printf(pool, "stream %u (a thread's default)", name.number);
     case SB_STREAM_ROLE_GRAPH:
@@ -44,7 +45,8 @@ static SbStep step_of(const SbOperation *operation)
     return (SbStep){operation->stream, sb_operation_name(operation), .stack = operation->request.stack};
 }
 
-void sb_steps_draw(SbPool *pool, SbProcess *process, const SbOperation *first, const SbOperation *second, SbFinding *finding)
+void sb_steps_draw(SbPool *pool, SbProcess *process, const SbOperation *first, const SbOperation *second,
+                   SbFinding *finding)
 {
     const struct SbStepLog *log = process->steps;
     uint64_t from = MIN(first->step, second->step), to = MAX(first->step, second->step), drawn[MOST_DRAWN + 1];
@@ -57,9 +59,11 @@ void sb_steps_draw(SbPool *pool, SbProcess *process, const SbOperation *first, c
         SbStep step = races ? step_of(number == first->step ? first : second) : log->ring[number % REMEMBERED];
         drawn[finding->step_count] = number;
         SbStreamStep *own = SB_APPEND(pool, finding->steps, finding->step_count);
-        *own = (SbStreamStep){sb_stream_text(pool, process, step.stream),
-                              step.stack ? sb_pool_printf(pool, "%s (%s)", step.what, sb_host_line_text(pool, process, step.stack)) : step.what,
-                              .races = races};
+        *own = (SbStreamStep){
+            sb_stream_text(pool, process, step.stream),
+            step.stack ? sb_pool_printf(pool, "%s (%s)", step.what, sb_host_line_text(pool, process, step.stack))
+                       : step.what,
+            .races = races};
         for (uint32_t i = 0; i + 1 < finding->step_count; i++)
             if (drawn[i] == step.follows)
                 *SB_APPEND(pool, own->follows, own->follows_count) = i;

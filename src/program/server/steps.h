@@ -17,4 +17,5 @@ uint64_t sb_step_add(SbProcess *process, SbStep step);
 /* "the legacy default stream", "stream 2 (a.cu:14)" or "the host". */
 const char *sb_stream_text(SbPool *pool, SbProcess *process, SbStreamName name);
 /* Gives the finding the steps around the two operations. */
-void sb_steps_draw(SbPool *pool, SbProcess *process, const SbOperation *first, const SbOperation *second, SbFinding *finding);
+void sb_steps_draw(SbPool *pool, SbProcess *process, const SbOperation *first, const SbOperation *second,
+                   SbFinding *finding);

@@ -33,7 +33,8 @@ void sb_serve_create_stream(SbCall *call)
                         : role <= SB_STREAM_ROLE_BLOCKING ? SB_STREAM_BLOCKING
                                                           : SB_STREAM_NON_BLOCKING;
     uint32_t number = kind == SB_STREAM_LEGACY ? device + 1 : ++process->stream_counts[role == SB_STREAM_ROLE_GRAPH];
-    SbProgramStream stream = {sb_order_stream_new(process->order, device, kind), .name = {role, number, call->request.stack}};
+    SbProgramStream stream = {sb_order_stream_new(process->order, device, kind),
+                              .name = {role, number, call->request.stack}};
     g_hash_table_insert(process->streams, GSIZE_TO_POINTER(call->request.id), g_memdup2(&stream, sizeof stream));
 }
 
@@ -56,7 +57,8 @@ void sb_serve_record_event(SbCall *call)
 {
     SbProgramStream *stream = stream_of(call, call->request.stream);
     stream->last_step = sb_step_add(call->process, (SbStep){stream->name, "record", .stack = call->request.stack});
-    Event event = {sb_order_record(stream->order), stream->last ? sb_operation_hold(stream->last) : NULL, .step = stream->last_step};
+    Event event = {sb_order_record(stream->order), stream->last ? sb_operation_hold(stream->last) : NULL,
+                   .step = stream->last_step};
     g_hash_table_insert(call->process->events, GSIZE_TO_POINTER(call->request.id), g_memdup2(&event, sizeof event));
 }
 
@@ -145,7 +147,9 @@ void sb_serve_wait(SbCall *call)
     uint64_t last_step = stream ? stream->last_step : event ? event->step : 0;
     const SbOperation *last = stream ? stream->last : event ? event->last : NULL;
     bool is_news = last && !sb_order_host_knows(process->order, last->order);
-    if (request->wait.only_asks && (is_news ? !seems_ready(call, stream ? &stream->asked_at : &event->asked_at, last_step) : awaited_operation(call) != NULL)) {
+    if (request->wait.only_asks &&
+        (is_news ? !seems_ready(call, stream ? &stream->asked_at : &event->asked_at, last_step)
+                 : awaited_operation(call) != NULL)) {
         call->reply.status = CUDA_ERROR_NOT_READY;
         return;
     }

@@ -14,7 +14,8 @@ SbProgramVariant *sb_program_variant(SbServer *server, const char *name, bool is
     *variant = (SbProgramVariant){
         .result = {.name = name,
                    .backend = "sim",
-                   .kernel = {is_kernel ? sb_short_name(pool, name) : name, .is_checked = true},
+                   .kernel = {is_kernel ? sb_short_name(pool, name) : name, .is_checked = true, .device = "simulator",
+                              .arch = sb_pool_printf(pool, "sm_%u", server->settings.facts.arch)},
                    .checks = {.races = SB_CHECK_DONE, .plain = SB_CHECK_DONE}},
         .is_kernel = is_kernel,
         .is_chosen = !chosen || (is_kernel && regexec(chosen, name, 0, NULL, 0) == 0),
@@ -28,9 +29,12 @@ SbProgramVariant *sb_program_variant(SbServer *server, const char *name, bool is
 const char *sb_operation_name(const SbOperation *operation)
 {
     static const char *const names[SB_ASK_COUNT] = {
-        [SB_ASK_COPY] = "a copy",          [SB_ASK_FILL] = "a fill",
-        [SB_ASK_ACQUIRE] = "an allocation", [SB_ASK_FREE] = "a free",
-        [SB_ASK_WAIT_VALUE] = "a wait for a value", [SB_ASK_HOST_CALL] = "a host function",
+        [SB_ASK_COPY] = "a copy",
+        [SB_ASK_FILL] = "a fill",
+        [SB_ASK_ACQUIRE] = "an allocation",
+        [SB_ASK_FREE] = "a free",
+        [SB_ASK_WAIT_VALUE] = "a wait for a value",
+        [SB_ASK_HOST_CALL] = "a host function",
         [SB_ASK_HOST_ACCESS] = "the host",
     };
     return operation->kernel ? operation->kernel->variant->result.kernel.short_name : names[operation->request.ask];
@@ -38,7 +42,8 @@ const char *sb_operation_name(const SbOperation *operation)
 
 SbProgramVariant *sb_operation_variant(SbServer *server, const SbOperation *operation)
 {
-    return operation->kernel ? operation->kernel->variant : sb_program_variant(server, sb_operation_name(operation), false);
+    return operation->kernel ? operation->kernel->variant
+                             : sb_program_variant(server, sb_operation_name(operation), false);
 }
 
 void sb_program_report(SbServer *server, SbProgramVariant *variant, SbFinding finding)
@@ -55,6 +60,6 @@ void sb_program_skip(SbServer *server, const SbProgramVariant *variant, const ch
             left->launches++;
             return;
         }
-    *SB_APPEND(server->pool, result->unchecked, result->unchecked_count) =
-        (SbUnchecked){NULL, variant->result.name, variant->result.kernel.short_name, sb_pool_strdup(server->pool, reason), 1};
+    *SB_APPEND(server->pool, result->unchecked, result->unchecked_count) = (SbUnchecked){
+        NULL, variant->result.name, variant->result.kernel.short_name, sb_pool_strdup(server->pool, reason), 1};
 }

@@ -96,7 +96,8 @@ void sb_serve_host_access(SbCall *call)
     uint64_t address = request->access.address, page = address - address % page_size();
     SbOperation *function = request->id ? sb_running_host_call(process, request->id) : NULL;
     SbOperation *operation = function ? sb_operation_hold(function) : sb_host_operation(process, request);
-    SbTouch touch = {address, address + request->access.size, request->access.writes, .site = GSIZE_TO_POINTER(request->stack)};
+    SbTouch touch = {address, address + request->access.size, request->access.writes,
+                     .site = GSIZE_TO_POINTER(request->stack)};
     bool conflicts = sb_touch(process, operation, &touch, 1, true);
     Neighbourhood around = {address, {{page, page + page_size()}, {page, page + page_size()}}};
     const SbRegion *region = sb_memory_find(&process->device->memory, address);

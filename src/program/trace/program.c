@@ -1,8 +1,8 @@
 #include "program/trace/program.h"
 
-#include <dlfcn.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 
 #include "base/interrupt.h"
@@ -24,17 +24,14 @@ const char *sb_cupti_find(SbPool *pool)
     return g_file_test(SB_BUILD_CUPTI, G_FILE_TEST_IS_REGULAR) ? SB_BUILD_CUPTI : NULL;
 }
 
-/* The driver passes over a library that does not load, and says nothing. */
-static bool install_tracer(const char *path, GError **error)
+/* The loader and the driver pass over a library that does not load, and say little or nothing. */
+bool sb_library_install(const char *path, const char *start, const char *end, GError **error)
 {
-    if (!sb_file_replace(path, sb_tracer_library, sb_tracer_library_end - sb_tracer_library, error))
+    if (!sb_file_replace(path, start, end - start, error))
         return false;
-    void *library = dlopen(path, RTLD_LAZY);
-    if (!library)
-        return sb_fail(error, SB_NOWHERE, "the tracer does not load: %s; set TMPDIR to a folder that allows programs",
-                       dlerror());
-    dlclose(library);
-    return true;
+    struct statvfs folder;
+    return statvfs(path, &folder) != 0 || !(folder.f_flag & ST_NOEXEC) ||
+           sb_fail(error, SB_NOWHERE, "%s would not load; set TMPDIR to a folder that allows programs", path);
 }
 
 static void prepare_child(G_GNUC_UNUSED void *data)
@@ -43,17 +40,43 @@ static void prepare_child(G_GNUC_UNUSED void *data)
     signal(SIGXFSZ, SIG_DFL);
 }
 
-static int await(GPid pid)
+/* Ctrl-C has reached the program too, and it may be saving its work. A signal to us alone has not. */
+static int await(GPid pid, const SbCompany *company)
 {
-    /* Ctrl-C has reached the program too, and it may be saving its work. A signal to us alone has not. */
-    enum { NAP = 10000, NAPS_OF_GRACE = 200 };
-    int status = 0, naps_since_interrupt = 0;
-    while (waitpid(pid, &status, WNOHANG) == 0) {
-        if (sb_interrupted() && naps_since_interrupt++ == NAPS_OF_GRACE)
-            kill(pid, SIGTERM);
-        g_usleep(NAP);
+    enum { NAP = 10000, GRACE = 2 * G_USEC_PER_SEC };
+    int status = 0, signals_sent = 0;
+    int64_t stopped_at = 0;
+    bool has_ended = false;
+    for (bool is_needed = true; !has_ended || (is_needed && !stopped_at);) {
+        int64_t now = g_get_monotonic_time();
+        if (!stopped_at && (sb_interrupted() || (company && company->deadline && now > company->deadline)))
+            stopped_at = sb_interrupted() ? now : now - GRACE;
+        if (!has_ended && stopped_at && now >= stopped_at + (int64_t)GRACE * (1 + 4 * signals_sent) &&
+            signals_sent < 1 + (company != NULL))
+            kill(pid, signals_sent++ ? SIGKILL : SIGTERM);
+        if (!company)
+            g_usleep(NAP);
+        is_needed = company && company->serve(company->context);
+        has_ended = has_ended || waitpid(pid, &status, WNOHANG) != 0;
     }
     return status;
+}
+
+bool sb_program_await(SbPool *pool, char **command, char **environment, const SbCompany *company, const char **failure,
+                      GError **error)
+{
+    GPid pid;
+    GSpawnFlags flags =
+        G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CHILD_INHERITS_STDIN | G_SPAWN_LEAVE_DESCRIPTORS_OPEN;
+    if (!g_spawn_async(NULL, command, environment, flags, prepare_child, NULL, &pid, error))
+        return false;
+    int status = await(pid, company);
+    if (WIFSIGNALED(status))
+        *failure = sb_pool_printf(pool, "%s was ended by a signal (%s)", command[0], g_strsignal(WTERMSIG(status)));
+    else
+        *failure =
+            status ? sb_pool_printf(pool, "%s failed with exit status %d", command[0], WEXITSTATUS(status)) : NULL;
+    return true;
 }
 
 bool sb_program_run(SbPool *pool, char **command, const char *folder, const SbTracerSettings *settings,
@@ -61,23 +84,12 @@ bool sb_program_run(SbPool *pool, char **command, const char *folder, const SbTr
 {
     const char *library = sb_pool_printf(pool, "%s/libsamebits-tracer.so", folder);
     const char *settings_path = sb_pool_printf(pool, "%s/settings", folder);
-    if (!install_tracer(library, error) || !sb_file_replace(settings_path, settings, sizeof *settings, error))
+    if (!sb_library_install(library, sb_tracer_library, sb_tracer_library_end, error) ||
+        !sb_file_replace(settings_path, settings, sizeof *settings, error))
         return false;
     g_auto(GStrv) environment = g_get_environ();
     environment = g_environ_setenv(environment, "CUDA_INJECTION64_PATH", library, true);
     environment = g_environ_setenv(environment, "NVTX_INJECTION64_PATH", library, false);
     environment = g_environ_setenv(environment, SB_TRACER_VARIABLE, settings_path, true);
-
-    GPid pid;
-    GSpawnFlags flags =
-        G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CHILD_INHERITS_STDIN | G_SPAWN_LEAVE_DESCRIPTORS_OPEN;
-    if (!g_spawn_async(NULL, command, environment, flags, prepare_child, NULL, &pid, error))
-        return false;
-    int status = await(pid);
-    if (WIFSIGNALED(status))
-        *failure = sb_pool_printf(pool, "%s was ended by a signal (%s)", command[0], g_strsignal(WTERMSIG(status)));
-    else
-        *failure =
-            status ? sb_pool_printf(pool, "%s failed with exit status %d", command[0], WEXITSTATUS(status)) : NULL;
-    return true;
+    return sb_program_await(pool, command, environment, NULL, failure, error);
 }

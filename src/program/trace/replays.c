@@ -17,16 +17,14 @@ static SbAtomics atomics_of(uint32_t code)
     return code & SB_CODE_OTHER_ATOMICS ? SB_ATOMICS_INTEGER : SB_ATOMICS_NONE;
 }
 
-/* Instances of one template may shorten alike. */
-static const char *distinct_name(SbPool *pool, GHashTable *uses, const char *name)
+const char *sb_distinct_name(SbPool *pool, GHashTable *uses, const char *short_name)
 {
-    const char *short_name = sb_short_name(pool, name);
     unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(uses, short_name)) + 1;
     g_hash_table_insert(uses, (char *)short_name, GUINT_TO_POINTER(count));
     return count == 1 ? short_name : sb_pool_printf(pool, "%s #%u", short_name, count);
 }
 
-static SbPolicy policy_for(SbPool *pool, const SbTraceJob *job, const char *name)
+SbPolicy sb_kernel_policy(SbPool *pool, const SbTraceJob *job, const char *name)
 {
     SbPolicy policy = {0};
     memcpy(policy.required, job->required, sizeof policy.required);
@@ -54,11 +52,11 @@ static SbVariantResult *start_variants(SbPool *pool, const SbTraceJob *job, cons
             .name = name,
             .backend = "gpu",
 
-            .policy = policy_for(pool, job, name),
+            .policy = sb_kernel_policy(pool, job, name),
             .provenance = job->origin,
             .checks = {.races = SB_CHECK_UNSUPPORTED, .races_detail = ONLY_REPEATED, .plain = SB_CHECK_DONE},
         };
-        variant->kernel = (SbKernelFacts){.short_name = distinct_name(pool, uses, name),
+        variant->kernel = (SbKernelFacts){.short_name = sb_distinct_name(pool, uses, sb_short_name(pool, name)),
                                           .library = log->texts[kernel->library],
                                           .atomics = atomics_of(kernel->code),
                                           .launches = kernel->launches,

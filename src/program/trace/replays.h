@@ -20,6 +20,10 @@ typedef struct {
     size_t waiver_count;
 } SbTraceJob;
 
+SbPolicy sb_kernel_policy(SbPool *pool, const SbTraceJob *job, const char *name);
+/* Instances of one template may shorten alike, so the second and later ones get a number. `uses` counts them. */
+const char *sb_distinct_name(SbPool *pool, GHashTable *uses, const char *short_name);
+
 /* The result lives in `pool`, and borrows from the logs. */
 SbResult sb_replays_result(SbPool *pool, const SbTraceJob *job, const SbLogSet *set);
 

@@ -16,6 +16,8 @@ typedef struct {
 
 static void resolve_path(Files *files, const char **path)
 {
+    if (!**path)
+        return;
     if (!g_hash_table_contains(files->by_path, *path))
         g_hash_table_insert(files->by_path, (char *)*path, (char *)sb_file_resolve(files->pool, ".", *path));
     *path = g_hash_table_lookup(files->by_path, *path);
@@ -130,7 +132,7 @@ static const char *replay(const SbSession *session, SbPool *pool, const SbJob *j
     return sb_pool_strdup(pool, command->str);
 }
 
-void sb_session_annotate(const SbSession *session, SbPool *pool, const SbJob *job, SbVariantResult *variant)
+void sb_quote_lines(SbPool *pool, SbVariantResult *variant)
 {
     g_autoptr(GHashTable) lines =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
@@ -141,7 +143,6 @@ void sb_session_annotate(const SbSession *session, SbPool *pool, const SbJob *jo
             for (size_t j = 0; j < finding->site_count; j++)
                 quote_site(&files, &finding->sites[j]);
             finding->message = sb_demangle_text(pool, finding->message);
-            finding->replay = replay(session, pool, job, variant, finding);
         }
     for (size_t i = 0; i < variant->coverage.line_count; i++) {
         SbSourceLine *line = &variant->coverage.lines[i];
@@ -151,4 +152,13 @@ void sb_session_annotate(const SbSession *session, SbPool *pool, const SbJob *jo
     const char **details[] = {&checks->races_detail, &checks->disturbance_detail, &checks->sanitizer_detail};
     for (size_t i = 0; i < G_N_ELEMENTS(details); i++)
         *details[i] = sb_demangle_text(pool, *details[i]);
+}
+
+void sb_session_annotate(const SbSession *session, SbPool *pool, const SbJob *job, SbVariantResult *variant)
+{
+    sb_quote_lines(pool, variant);
+    const SbFindings *lists[] = {&variant->findings, &variant->notes};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        for (SbFinding *finding = lists[i]->items; finding < lists[i]->items + lists[i]->count; finding++)
+            finding->replay = replay(session, pool, job, variant, finding);
 }

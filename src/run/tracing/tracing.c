@@ -21,6 +21,12 @@ static void trace_clear(Trace *trace)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trace, trace_clear)
 
+bool sb_check_command(char **command, GError **error)
+{
+    g_autofree char *program = g_find_program_in_path(command[0]);
+    return program || sb_fail(error, (SbLocation){command[0], 0}, "is not a program, here or on the PATH");
+}
+
 /* Sets the origin's driver. The worker is gone before the program starts, since some GPUs admit one process. */
 static bool check_machine(Trace *trace, GError **error)
 {
@@ -32,9 +38,7 @@ static bool check_machine(Trace *trace, GError **error)
     const char *cupti = sb_cupti_find(trace->pool);
     g_strlcpy(trace->request.settings.cupti, cupti ? cupti : "", sizeof trace->request.settings.cupti);
 
-    g_autofree char *program = g_find_program_in_path(trace->request.command[0]);
-    return program ||
-           sb_fail(error, (SbLocation){trace->request.command[0], 0}, "is not a program, here or on the PATH");
+    return sb_check_command(trace->request.command, error);
 }
 
 static bool run_program(Trace *trace, SbPool *pool, const char *log, const char **failure, GError **error)
@@ -45,15 +49,13 @@ static bool run_program(Trace *trace, SbPool *pool, const char *log, const char 
     return sb_program_run(pool, trace->request.command, trace->folder.path, settings, failure, error);
 }
 
-static void describe_job(Trace *trace)
+void sb_describe_command(SbPool *pool, char **command, SbTraceJob *job)
 {
-    SbPool *pool = trace->pool;
-    SbTraceJob *job = &trace->request.job;
     SbProvenance *build = &job->origin.build;
-    job->program = sb_pool_own(pool, g_filename_display_basename(trace->request.command[0]), g_free);
+    job->program = sb_pool_own(pool, g_filename_display_basename(command[0]), g_free);
     job->origin.samebits = SB_VERSION;
     job->origin.finished = sb_machine_time(pool);
-    for (char **word = trace->request.command; *word; word++)
+    for (char **word = command; *word; word++)
         *SB_APPEND(pool, build->options, build->option_count) = sb_pool_own(pool, g_utf8_make_valid(*word, -1), g_free);
 }
 
@@ -66,7 +68,7 @@ bool sb_trace_replay(SbPool *pool, const SbTraceRequest *request, SbResult *resu
     SbLogSet set;
     if (!run_program(&trace, pool, log, &failure, error) || !sb_log_set_read(pool, log, &set, error))
         return false;
-    describe_job(&trace);
+    sb_describe_command(pool, request->command, &trace.request.job);
     *result = sb_replays_result(pool, &trace.request.job, &set);
     if (failure)
         sb_result_problem(pool, result, "%s", failure);

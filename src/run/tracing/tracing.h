@@ -26,6 +26,10 @@ typedef struct {
     SbDivergence divergence; /* of the last run from the first, if there were several */
 } SbRecording;
 
+bool sb_check_command(char **command, GError **error);
+/* Sets the job's program and origin, once the program has ended. */
+void sb_describe_command(SbPool *pool, char **command, SbTraceJob *job);
+
 /* Both are false if the program could not be run, or its logs not read. What they set lives in `pool`. */
 bool sb_trace_replay(SbPool *pool, const SbTraceRequest *request, SbResult *result, GError **error);
 bool sb_trace_record(SbPool *pool, const SbTraceRequest *request, SbRecording *recording, GError **error);

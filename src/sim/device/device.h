@@ -34,11 +34,11 @@ typedef struct {
     /* What the warps and the scheduler tell each other. */
     uint64_t random;
     struct SbSchedule *schedule; /* NULL unless grids are resident */
-    GPtrArray *runnable; /* warps, of any grid */
-    bool watching;       /* for a deadlock; any change to memory ends it */
-    bool progressed;     /* a write or an exit, since the scheduler last looked */
-    bool triggered;      /* a grid may be ready to end, or its dependent to start */
-    bool communicated;   /* a volatile or atomic read, since the last watch */
+    GPtrArray *runnable;         /* warps, of any grid */
+    bool watching;               /* for a deadlock; any change to memory ends it */
+    bool progressed;             /* a write or an exit, since the scheduler last looked */
+    bool triggered;              /* a grid may be ready to end, or its dependent to start */
+    bool communicated;           /* a volatile or atomic read, since the last watch */
 } SbSimDevice;
 
 SbSimDevice *sb_device_new(SbRunPolicy policy);

@@ -95,7 +95,8 @@ SbRegion *sb_memory_allocate(SbGlobalMemory *memory, const char *name, SbSpace s
                              const void *borrowed)
 {
     uint64_t address = choose_address(memory, size);
-    SbRegion *region = sb_memory_place(memory, name, space, address, address ? size : 0, address ? (void *)borrowed : NULL, borrowed);
+    SbRegion *region =
+        sb_memory_place(memory, name, space, address, address ? size : 0, address ? (void *)borrowed : NULL, borrowed);
     if (!address)
         sb_state_exhaust(memory->state, "memory");
     else if (!borrowed)
@@ -157,7 +158,8 @@ bool sb_region_prepare_write(SbRegion *region)
         return false;
     }
     region->was_written = true;
-    if (region->size <= region->arena->state->policy->most_kept && !region->original && region->space == SB_SPACE_GLOBAL)
+    if (region->size <= region->arena->state->policy->most_kept && !region->original &&
+        region->space == SB_SPACE_GLOBAL)
         region->original = g_memdup2(region->data, region->size);
     if (!region->borrowed)
         return true;

@@ -26,7 +26,7 @@ typedef struct {
         assumed_read_only; /* its reads need no shadow; a write exhausts the run, which can then be made without this */
     bool starts_undefined;
     uint64_t heap_share;        /* what it takes of the device heap; 0 unless a kernel allocated it */
-    uint8_t *original; /* see SbRunPolicy's `most_kept`; for g_free */
+    uint8_t *original;          /* see SbRunPolicy's `most_kept`; for g_free */
     bool was_read, was_written; /* since the caller last cleared them */
     void *shadows[SB_MOST_CHECKERS];
 } SbRegion;

@@ -13,10 +13,10 @@ typedef struct {
     size_t predecessor_count;
     SbGrid
         *prerequisite; /* in place of those, for a programmatic dependent launch: a queued grid with no dependent yet */
-    uint32_t registers; /* of a thread, which limit how many blocks are resident; 0 if not known */
+    uint32_t registers;      /* of a thread, which limit how many blocks are resident; 0 if not known */
     const SbCaller *callers; /* the host's frames, which end the stack of each site; they outlive the device */
     size_t caller_count;
-    bool *executed;     /* if set, it gets a mark for each operation that runs and does more than compute */
+    bool *executed; /* if set, it gets a mark for each operation that runs and does more than compute */
 } SbGridRequest;
 
 /* Queues a grid, for sb_device_run. It is valid until the device synchronises. */

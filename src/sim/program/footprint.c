@@ -118,7 +118,8 @@ static bool changes_memory(const SbAccess *access, SbLanes lanes)
     if (access->kind != SB_ACCESS_WRITE || !access->values)
         return access->kind != SB_ACCESS_READ && !access->keeps_values;
     SB_EACH_LANE (lane, lanes)
-        if (memcmp(access->region->data + access->offsets[lane], access->values + lane * access->size, access->size) != 0)
+        if (memcmp(access->region->data + access->offsets[lane], access->values + lane * access->size, access->size) !=
+            0)
             return true;
     return false;
 }
@@ -183,7 +184,8 @@ static void on_grid_start(void *state, SbGrid *grid)
 
 static int compare_pages(const void *left, const void *right)
 {
-    return (((const Page *)left)->number > ((const Page *)right)->number) - (((const Page *)left)->number < ((const Page *)right)->number);
+    return (((const Page *)left)->number > ((const Page *)right)->number) -
+           (((const Page *)left)->number < ((const Page *)right)->number);
 }
 
 /* A bound is where the bits change. */

@@ -13,9 +13,9 @@ typedef struct {
 /* What one site did to one region. */
 typedef struct {
     const SbTouchSite *site;
-    uint64_t address; /* of the region, which the grid may have freed */
-    bool early;   /* by threads of a dependent launch that had yet to wait */
-    bool changes; /* some write may have changed a byte */
+    uint64_t address;       /* of the region, which the grid may have freed */
+    bool early;             /* by threads of a dependent launch that had yet to wait */
+    bool changes;           /* some write may have changed a byte */
     const uint64_t *bounds; /* offsets: the start and the end of each range, in order */
     size_t range_count;
 } SbFootprintPart;

@@ -10,6 +10,6 @@ typedef struct SbMirror {
     const SbRegion *const *buffers; /* the regions that the cell's buffers stand for */
 } SbMirror;
 
-/* Gives the empty `copy` every region at its address, with borrowed contents that count as defined. Returns those of the
- * cell's buffers. */
+/* Gives the empty `copy` every region at its address, with borrowed contents that count as defined. Returns those of
+ * the cell's buffers. */
 SbRegion **sb_mirror_load(SbSimDevice *copy, const SbMirror *mirror, const SbCell *cell, SbModule **module);

@@ -60,7 +60,8 @@ static double size_of(const SbFootprintPart *part)
     return (double)size;
 }
 
-static void add_output(SbPool *pool, Repetition *repetition, const SbRegion *region, const SbFootprintPart *part, SbType type)
+static void add_output(SbPool *pool, Repetition *repetition, const SbRegion *region, const SbFootprintPart *part,
+                       SbType type)
 {
     SbCell *cell = &repetition->cell;
     size_t index = 0;
@@ -69,7 +70,8 @@ static void add_output(SbPool *pool, Repetition *repetition, const SbRegion *reg
     SbBuffer *buffer = &cell->buffers[index];
     if (index == cell->buffer_count) {
         repetition->regions[cell->buffer_count++] = region;
-        *buffer = (SbBuffer){sb_pool_strdup(pool, sb_region_name(repetition->made->grid->device, region)), .type = type};
+        *buffer =
+            (SbBuffer){sb_pool_strdup(pool, sb_region_name(repetition->made->grid->device, region)), .type = type};
         for (size_t i = 0, twins = 1; i < index; i++)
             if (strcmp(repetition->regions[i]->name, region->name) == 0)
                 buffer->name = sb_pool_printf(pool, "%s #%zu", cell->buffers[i].name, ++twins);
@@ -124,7 +126,8 @@ static Repetition *prepare(SbPool *pool, SbMadeLaunch *made)
                         .launch = *grid->launch,
                         .cell = {.code = made->code, .launches = &own->launch, .launch_count = 1},
                         .mirror = {grid->device, .module = grid->module},
-                        .decoded = {&own->job, &own->cell, grid->module->image, (const SbDecodedKernel **)&grid->decoded, .mirror = &own->mirror}};
+                        .decoded = {&own->job, &own->cell, grid->module->image,
+                                    (const SbDecodedKernel **)&grid->decoded, .mirror = &own->mirror}};
     own->launch.repeat = 1;
     own->launch.dependent = false;
     return describe_memory(pool, own) ? own : NULL;
@@ -133,8 +136,13 @@ static Repetition *prepare(SbPool *pool, SbMadeLaunch *made)
 /* NULL if it did not finish. */
 static SbCellRun *run_again(Repetition *repetition, uint64_t number, bool checks)
 {
-    SbRunRequest request = {number, SB_RUN_WHOLE, checks, .clock = CLOCK_MONOTONIC, .deadline = INFINITY,
-                            .memory_limit = sb_run_memory(), .most_steps = repetition->most_steps};
+    SbRunRequest request = {number,
+                            SB_RUN_WHOLE,
+                            checks,
+                            .clock = CLOCK_MONOTONIC,
+                            .deadline = INFINITY,
+                            .memory_limit = sb_run_memory(),
+                            .most_steps = repetition->most_steps};
     g_autoptr(SbCellRun) run = sb_cell_run(&repetition->decoded, &request);
     repetition->made->steps += run->device->state.steps;
     if (run->device->state.status != SB_RUNNING)
@@ -162,7 +170,8 @@ bool sb_repeat_launch(SbPool *pool, SbMadeLaunch *made, SbSeries *series, SbFind
     Repetition *repetition = prepare(scratch, made);
     if (!repetition || repetition->cell.buffer_count == 0)
         return false;
-    SbVariation *variation = sb_variation_new(scratch, &repetition->cell, repetition->regions, repetition->written, repetition->inputs);
+    SbVariation *variation =
+        sb_variation_new(scratch, &repetition->cell, repetition->regions, repetition->written, repetition->inputs);
     uint64_t differing = 0;
     for (uint64_t number = 1; number < (repetition->has_atomics ? RUNS_WITH_ATOMICS : RUNS); number++) {
         g_autoptr(SbCellRun) run = run_again(repetition, number, false);

@@ -1,4 +1,5 @@
-/* Makes a program's launch again, from the same memory and under other schedules. The program's device is left as it is. */
+/* Makes a program's launch again, from the same memory and under other schedules. The program's device is left as it
+ * is. */
 #pragma once
 
 #include "model/result.h"

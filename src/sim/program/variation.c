@@ -57,9 +57,15 @@ static void compare(SbVariation *variation, size_t index, const void *got)
         output->varying = SB_NEW(variation->pool, uint64_t, buffer->output_count / 64 + 1);
         output->derived = derive_tolerance(variation, index);
     }
-    sb_host_compare(&(SbComparison){buffer->type, 1, buffer->output_count, output->derived.tolerance,
-                                    (uintptr_t)variation->firsts[index]->data, (uintptr_t)output->tally,
-                                    (uintptr_t)output->varying, {(uintptr_t)got}, {variation->runs}});
+    sb_host_compare(&(SbComparison){buffer->type,
+                                    1,
+                                    buffer->output_count,
+                                    output->derived.tolerance,
+                                    (uintptr_t)variation->firsts[index]->data,
+                                    (uintptr_t)output->tally,
+                                    (uintptr_t)output->varying,
+                                    {(uintptr_t)got},
+                                    {variation->runs}});
 }
 
 static bool add_run(SbVariation *variation, const SbRegion *const *regions)
@@ -86,7 +92,13 @@ SbVariation *sb_variation_new(SbPool *pool, const SbCell *cell, const SbRegion *
                               const double *inputs)
 {
     SbVariation *variation = SB_NEW(pool, SbVariation, 1);
-    *variation = (SbVariation){pool, cell, firsts, written, inputs, SB_NEW(pool, Output, cell->buffer_count), .frequencies = new_frequencies(pool)};
+    *variation = (SbVariation){pool,
+                               cell,
+                               firsts,
+                               written,
+                               inputs,
+                               SB_NEW(pool, Output, cell->buffer_count),
+                               .frequencies = new_frequencies(pool)};
     add_run(variation, firsts);
     return variation;
 }
@@ -101,9 +113,11 @@ static SbOutputResult result_of(SbPool *pool, const SbVariation *variation, size
     const SbBuffer *buffer = &variation->cell->buffers[index];
     const Output *output = &variation->outputs[index];
     SbOutputResult result = {sb_pool_strdup(pool, buffer->name), buffer->type, buffer->output_count,
-                             sb_frequencies_spread(pool, output->frequencies), .tolerance = SB_NEW(pool, SbUsedTolerance, 1)};
-    *result.tolerance = (SbUsedTolerance){result.name, output->derived.tolerance,
-                                          .basis = output->tally ? sb_pool_strdup(pool, output->derived.basis) : "exact"};
+                             sb_frequencies_spread(pool, output->frequencies),
+                             .tolerance = SB_NEW(pool, SbUsedTolerance, 1)};
+    *result.tolerance =
+        (SbUsedTolerance){result.name, output->derived.tolerance,
+                          .basis = output->tally ? sb_pool_strdup(pool, output->derived.basis) : "exact"};
     if (!output->tally)
         return result;
     g_autofree SbTotals *totals = g_new0(SbTotals, 1);

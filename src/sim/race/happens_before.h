@@ -34,7 +34,7 @@ enum {
     SB_KEY_COPIES = SB_MOST_THREADS,
     SB_KEY_WARPS = 2 * SB_MOST_THREADS,
     SB_KEY_WHOLE = SB_KEY_WARPS + SB_MOST_THREADS / SB_WARP_SIZE,
-    SB_KEY_ISSUED, /* of a channel: these accesses have been issued, and may not be complete */
+    SB_KEY_ISSUED,  /* of a channel: these accesses have been issued, and may not be complete */
     SB_KEY_AWAITED, /* of a grid: some thread has waited for its prerequisite */
     SB_KEY_MBARRIER_INITS = 3 * SB_MOST_THREADS, /* by thread; of its accesses, they cover only mbarrier.init */
     SB_KEYS_PER_ACTOR = 4 * SB_MOST_THREADS,

@@ -242,6 +242,7 @@ SbLanes sb_race_checker_awaited(SbChecker checker, const SbWarp *warp, SbLanes l
 {
     SbLanes awaited = lanes & warp->counters.awaited_grid;
     SB_EACH_LANE (lane, lanes & ~awaited)
-        awaited |= sb_hb_has_awaited_grid(warp->shadows[((const SbRaces *)checker.state)->slot], lane) ? sb_lane_bit(lane) : 0;
+        awaited |=
+            sb_hb_has_awaited_grid(warp->shadows[((const SbRaces *)checker.state)->slot], lane) ? sb_lane_bit(lane) : 0;
     return awaited;
 }

@@ -12,6 +12,16 @@ void sb_undefined_define(SbChecker undefined, SbRegion *region, uint64_t offset,
         memset(shadow->marks + offset, shadow->base, size);
 }
 
+void sb_undefined_reset(SbChecker undefined, SbRegion *region)
+{
+    SbUndefinedShadow *shadow = region->shadows[((SbUndefined *)undefined.state)->slot];
+    region->starts_undefined = true;
+    if (shadow)
+        memset(shadow->marks, shadow->base ^ UINT8_MAX, region->size);
+    if (shadow && shadow->origins)
+        memset(shadow->origins, 0, sb_origins_size(region));
+}
+
 SB_HOT static bool has_undefined(const SbUndefinedShadow *shadow, uint64_t offset, uint64_t size)
 {
     return sb_any_undefined(shadow, offset, size);

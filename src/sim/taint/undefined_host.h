@@ -4,6 +4,8 @@
 #include "sim/taint/undefined_state.h"
 
 void sb_undefined_define(SbChecker undefined, SbRegion *region, uint64_t offset, uint64_t size);
+/* All of it is unwritten again. */
+void sb_undefined_reset(SbChecker undefined, SbRegion *region);
 void sb_undefined_copy(SbChecker undefined, SbRegion *to, uint64_t to_offset, SbRegion *from, uint64_t from_offset,
                        uint64_t size);
 /* Visits the first byte of each stretch of undefined bytes with one origin. `read` is where a kernel came by them, and

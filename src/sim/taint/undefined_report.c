@@ -14,18 +14,17 @@ SbFinding sb_describe_undefined(SbPool *pool, const SbFirstRead *read, const SbS
     finding.sites[0] = read->site;
     finding.sites[1] = use ? *use : read->site;
     if (read->source == SB_FROM_ABSENT_LANE) {
-        finding.message = sb_pool_printf(pool,
-                                         "a shuffle reads a lane that takes no part, and the value reaches %s", what);
+        finding.message =
+            sb_pool_printf(pool, "a shuffle reads a lane that takes no part, and the value reaches %s", what);
         finding.why = "that lane has exited, lies beyond the block, or is not in the mask, so its value is undefined";
         finding.repair = "keep every lane alive with a neutral value, or discard what comes from absent lanes";
     } else {
-        finding.message =
-            sb_pool_printf(pool, "%s is read before anything has written it, and the value reaches %s",
-                           read->element, what);
+        finding.message = sb_pool_printf(pool, "%s is read before anything has written it, and the value reaches %s",
+                                         read->element, what);
         finding.why =
             "what was never written holds whatever was there before; multiplying it by 0 does not remove a NaN";
-        finding.repair =
-            "write it first (with cudaMemset, or an experiment's `init`), or leave the read out with a branch or a select";
+        finding.repair = "write it first (with cudaMemset, or an experiment's `init`), or leave the read out with a "
+                         "branch or a select";
     }
     return finding;
 }

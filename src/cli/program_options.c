@@ -1,0 +1,63 @@
+#include "program_options.h"
+
+#include "console.h"
+
+/* The command's own options are never ours, so it must follow "--". */
+char **sb_parse_program_options(SbPool *pool, char **arguments, const GArray *entries, SbUsage usage)
+{
+    g_autoptr(GPtrArray) ours = g_ptr_array_new();
+    char **word = arguments;
+    while (*word && strcmp(*word, "--") != 0)
+        g_ptr_array_add(ours, *word++);
+    g_ptr_array_add(ours, NULL);
+    const char *name = arguments[0];
+    char **operands = sb_parse_options(pool, (char **)ours->pdata, entries, usage);
+    if (operands && !*operands && *word && word[1])
+        return word + 1;
+    if (operands)
+        sb_complain("%s needs a command after --, as in `samebits %s -- %s`", name, name,
+                    strcmp(name, "trace") == 0 ? "python train.py" : "./program");
+    return NULL;
+}
+
+bool sb_parse_contracts(char **names, SbTraceJob *job, GError **error)
+{
+    for (; names && *names; names++) {
+        SbContract contract = 0;
+        while (contract < SB_CONTRACT_COUNT && g_ascii_strcasecmp(*names, sb_contract_names[contract]) != 0)
+            contract++;
+        if (contract < SB_CONTRACT_COUNT)
+            job->required[contract] = true;
+        else if (g_ascii_strcasecmp(*names, "none") != 0)
+            return sb_fail(error, SB_NOWHERE,
+                           "--contract is \"%s\"; give bitwise, same-architecture, run-to-run, tolerance or none",
+                           *names);
+    }
+    return true;
+}
+
+bool sb_parse_waivers(SbPool *pool, char **texts, SbTraceJob *job, GError **error)
+{
+    for (; texts && *texts; texts++) {
+        g_auto(GStrv) parts = g_strsplit(*texts, ",", 3);
+        SbKernelWaiver *waiver = SB_APPEND(pool, job->waivers, job->waiver_count);
+        if (g_strv_length(parts) != 3 || !sb_cause_parse(g_strstrip(parts[0]), &waiver->waiver.cause) ||
+            !*g_strstrip(parts[2]))
+            return sb_fail(error, SB_NOWHERE,
+                           "--allow is \"%s\"; give a cause, the kernels and a reason, as in --allow "
+                           "'unexplained,DeviceScan,its look-back is free'",
+                           *texts);
+        waiver->waiver.reason = sb_pool_strdup(pool, parts[2]);
+        if (!sb_parse_pattern(pool, "--allow", g_strstrip(parts[1]), &waiver->kernels, error))
+            return false;
+    }
+    return true;
+}
+
+bool sb_note_command_files(SbFileUses *uses, char **command, GError **error)
+{
+    for (char **word = command; *word; word++)
+        if (g_file_test(*word, G_FILE_TEST_IS_REGULAR) && !sb_file_uses_read(uses, *word, error))
+            return false;
+    return true;
+}
