@@ -1,4 +1,5 @@
 # The stand-in runs in the user's program, so it links none of our libraries, and has no sanitizer's runtime.
+include(driver/entry_points.cmake)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(samebits-standin SHARED ${sources} ../injected/libelf_error.c)
 target_include_directories(samebits-standin PRIVATE ../.. $<TARGET_PROPERTY:dep::xxhash,INTERFACE_INCLUDE_DIRECTORIES>)
