@@ -68,7 +68,8 @@ static bool same_launch(const SbSite *a, const SbSite *b)
 bool sb_shows_host_frames(const SbFinding *finding, const SbSite *site)
 {
     bool is_last = site + 1 == finding->sites + finding->site_count;
-    return sb_device_frame_count(site) <= site->stack_count && (is_last || !same_launch(site, site + 1));
+    return sb_device_frame_count(site) <= site->stack_count &&
+           (is_last || finding->cause == SB_CAUSE_STREAM_RACE || !same_launch(site, site + 1));
 }
 
 const char *sb_frame_place(SbPool *pool, SbCaller frame)

@@ -98,7 +98,8 @@ static void put_finding(SbPage *page, const SbVariantResult *variant, const SbFi
         return;
     if (finding->repair)
         sb_page_prose(page, INDENT + 2, SB_INK_NOTICE, "repair: %s", finding->repair);
-    if (finding->evidence)
+    /* All of a checked program's findings have the same evidence, so only their count is news. */
+    if (finding->evidence && (!variant->kernel.is_checked || finding->count > 1 || page->style.verbose))
         sb_page_line(page, INDENT + 2, SB_INK_FAINT, "evidence: %s", sb_evidence_text(page->pool, finding));
     if (finding->replay && sb_cause_kind(finding->cause) != SB_KIND_MATRIX)
         sb_page_line(page, INDENT + 2, SB_INK_FAINT, "replay: %s", finding->replay);

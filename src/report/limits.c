@@ -103,11 +103,23 @@ static void state_untested_contracts(Limits *limits, const SbVariantResult *vari
                                  sb_contract_names[contract]));
 }
 
+static bool lacks_lines(const SbFindings *findings)
+{
+    for (const SbFinding *finding = findings->items; finding < findings->items + findings->count; finding++)
+        for (const SbSite *site = finding->sites; site < finding->sites + finding->site_count; site++)
+            if (!sb_frame_has_file(sb_leading_frame(finding, site)) ||
+                !sb_frame_has_file(sb_site_frame(site, MIN(sb_host_depth(site), site->stack_count))))
+                return true;
+    return false;
+}
+
 static void gather(Limits *limits, const SbVariantResult *variant)
 {
     SbPool *pool = limits->pool;
     const SbChecks *checks = &variant->checks;
     state_check(limits, variant, "Race check", checks->races, checks->races_detail);
+    if (lacks_lines(&variant->findings))
+        state(limits, variant, "For source lines in place of functions, build with `nvcc -lineinfo -g`");
     if (simulates_blackwell(variant))
         state(limits, variant,
               "The simulation of what sm_100 adds rests on the PTX manual alone, and has not been compared with a GPU");

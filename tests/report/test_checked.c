@@ -137,6 +137,7 @@ static void every_report_names_functions_and_an_untested_contract(void)
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         g_autofree char *text = formats[i](result);
         assert_contains(text, "print_sum");
+        assert_contains(text, "-lineinfo -g");
         assert_contains(text, "Contract bitwise was not tested");
         g_assert_false(
             g_regex_match_simple("breaks contract|[ >]:0\\b|replayed|trace|\\(null\\)|\"uri\": \"\"", text, 0, 0));
