@@ -119,21 +119,22 @@ static CUresult transfer(SbExchange *exchange, End to, End from)
 }
 
 /* CUDA Driver API, "API synchronization behavior". */
-CUresult sb_cu_copy_run(const CUDA_MEMCPY3D *copy, bool is_async, SbCuPlace place)
+CUresult sb_cu_copy_run(const CUDA_MEMCPY3D *copy, SbCuCallForm form, SbCuPlace place)
 {
     if (is_empty(copy))
         return CUDA_SUCCESS;
     End to, from;
     TRY(locate_ends(copy, &to, &from));
-    bool in_graph = place.graph_stack, within_host = to.is_host && from.is_host;
+    bool may_wait = form != SB_CU_NEVER_WAITS, within_host = to.is_host && from.is_host;
     bool from_pinned = from.is_host && !from.is_pageable;
-    bool waits_before = !in_graph && from.is_pageable && (!is_async || within_host);
+    bool waits_before = may_wait && from.is_pageable && (form == SB_CU_SYNCHRONOUS || within_host);
     bool waits_after =
-        !in_graph && (to.is_pageable || within_host ||
-                      (!is_async && (to.is_host || from_pinned || to.always_waits || from.always_waits)));
+        may_wait &&
+        (to.is_pageable || within_host ||
+         (form == SB_CU_SYNCHRONOUS && (to.is_host || from_pinned || to.always_waits || from.always_waits)));
     if (waits_before)
         TRY(sb_cu_wait(SB_WAIT_STREAM, place.stream, false));
-    else if (from.is_pageable && in_graph)
+    else if (from.is_pageable && !may_wait)
         TRY(sb_cu_host_calls_finish(place));
 
     SbExchange exchange = {.request = sb_cu_request(SB_ASK_COPY, 0, place)};
@@ -159,7 +160,7 @@ CUresult sb_cu_fill_check(const CUDA_MEMSET_NODE_PARAMS *fill)
     return CUDA_SUCCESS;
 }
 
-CUresult sb_cu_fill_run(const CUDA_MEMSET_NODE_PARAMS *fill, bool is_async, SbCuPlace place)
+CUresult sb_cu_fill_run(const CUDA_MEMSET_NODE_PARAMS *fill, SbCuCallForm form, SbCuPlace place)
 {
     TRY(sb_cu_fill_check(fill));
     if (!fill->width || !fill->height)
@@ -173,7 +174,7 @@ CUresult sb_cu_fill_run(const CUDA_MEMSET_NODE_PARAMS *fill, bool is_async, SbCu
                                    .pattern_size = fill->elementSize};
     TRY(sb_cu_ask(request));
     const SbCuAllocation *target = sb_cu_allocation_at(fill->dst);
-    bool waits =
-        !is_async && (target->kind == SB_MEMORY_PINNED || target->kind == SB_MEMORY_MANAGED || target->always_waits);
+    bool waits = form == SB_CU_SYNCHRONOUS &&
+                 (target->kind == SB_MEMORY_PINNED || target->kind == SB_MEMORY_MANAGED || target->always_waits);
     return waits ? sb_cu_wait(SB_WAIT_STREAM, place.stream, false) : CUDA_SUCCESS;
 }

@@ -20,7 +20,8 @@ static CUresult submit(SbCuWork *work, CUstream handle)
     TRY(sb_cu_capture_forbid(stream));
     SbCuPlace place = {.stream = stream->id, .stack = sb_standin_stack()};
     bool waits = always_waits(stream->object.context);
-    TRY(is_copy ? sb_cu_copy_run(&work->copy, false, place) : sb_cu_fill_run(&work->fill, false, place));
+    TRY(is_copy ? sb_cu_copy_run(&work->copy, SB_CU_SYNCHRONOUS, place)
+                : sb_cu_fill_run(&work->fill, SB_CU_SYNCHRONOUS, place));
     return waits ? sb_cu_wait(SB_WAIT_STREAM, place.stream, false) : CUDA_SUCCESS;
 }
 

@@ -2,13 +2,14 @@
 
 CUresult sb_cu_work_run(const SbCuWork *work, SbCuPlace place)
 {
+    SbCuCallForm form = place.graph_stack ? SB_CU_NEVER_WAITS : SB_CU_ASYNCHRONOUS;
     switch (work->type) {
     case CU_GRAPH_NODE_TYPE_KERNEL:
         return sb_cu_launch_run(&work->launch, place);
     case CU_GRAPH_NODE_TYPE_MEMCPY:
-        return sb_cu_copy_run(&work->copy, true, place);
+        return sb_cu_copy_run(&work->copy, form, place);
     case CU_GRAPH_NODE_TYPE_MEMSET:
-        return sb_cu_fill_run(&work->fill, true, place);
+        return sb_cu_fill_run(&work->fill, form, place);
     case CU_GRAPH_NODE_TYPE_HOST:
         return sb_cu_host_call_run(&work->host, place);
     case CU_GRAPH_NODE_TYPE_EVENT_RECORD:
