@@ -24,7 +24,7 @@ void assert_prints_expected(const Command *command, const char *family)
 
 void add_family_tests(GTestDataFunc test)
 {
-    static const char *const families[] = {"contexts", "memory", "copies", "streams", "launches", "graphs"};
+    static const char *const families[] = {"contexts", "memory", "copies", "streams", "launches", "graphs", "hopper"};
     for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
         g_autofree char *name = g_strconcat("/prints_what_the_manual_says/", families[i], NULL);
         g_test_add_data_func(name, families[i], test);

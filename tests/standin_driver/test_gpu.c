@@ -5,6 +5,8 @@ static void prints_what_the_manual_says(const void *family)
 {
     g_autofree char *program = driver_program(family);
     g_autoptr(Command) command = command_spawn((char *[]){program, NULL});
+    if (command->status == EXIT_SKIPPED)
+        return g_test_skip("the GPU is too old");
     assert_prints_expected(command, family);
     assert_status(command, 0);
 }

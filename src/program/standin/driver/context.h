@@ -20,10 +20,12 @@ extern const SbCuKind sb_cu_context_kind;
 
 /* NULL stands for the current one. These two fail with the sticky error too. */
 CUresult sb_cu_context_find(CUcontext handle, SbCuContext **context);
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define ENTER_CONTEXT(context) \
     ENTER();                   \
     SbCuContext *context;      \
     TRY(sb_cu_context_find(NULL, &(context)))
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Whether another context of its device has streams. */
 bool sb_cu_context_shares_device(const SbCuContext *context);

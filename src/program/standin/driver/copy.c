@@ -123,7 +123,7 @@ CUresult sb_cu_copy_run(const CUDA_MEMCPY3D *copy, SbCuCallForm form, SbCuPlace 
 {
     if (is_empty(copy))
         return CUDA_SUCCESS;
-    End to, from;
+    End to = {0}, from = {0};
     TRY(locate_ends(copy, &to, &from));
     bool may_wait = form != SB_CU_NEVER_WAITS, within_host = to.is_host && from.is_host;
     bool from_pinned = from.is_host && !from.is_pageable;

@@ -45,6 +45,7 @@ function(sb_list_driver_api output)
         string(APPEND rows "RESULT(${error}, \"${words}\")\n")
     endforeach()
 
+    set(rows "// NOLINTBEGIN(misc-unused-parameters)\n${rows}// NOLINTEND(misc-unused-parameters)\n")
     foreach(macro FUNCTION PER_THREAD VERSION RESULT)
         string(PREPEND rows "#ifndef ${macro}\n#define ${macro}(...)\n#endif\n")
         string(APPEND rows "#undef ${macro}\n")

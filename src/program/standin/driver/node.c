@@ -176,6 +176,7 @@ CUresult sb_cu_node_get(CUgraphNode handle, CUgraphNodeType type, void *params)
         [CU_GRAPH_NODE_TYPE_MEM_FREE] = {&work->memory.dptr, sizeof work->memory.dptr},
         [CU_GRAPH_NODE_TYPE_BATCH_MEM_OP] = {&work->batch, sizeof work->batch},
     };
+    REQUIRE(answers[type].bytes);
     memcpy(params, answers[type].bytes, answers[type].size);
     return CUDA_SUCCESS;
 }

@@ -44,10 +44,12 @@ extern _Thread_local bool sb_cu_in_host_call;
 SbCuStream *sb_cu_stream_new(SbCuContext *context, SbStreamRole role);
 /* Makes a default stream on its first use. Fails with the sticky error too. */
 CUresult sb_cu_stream_find(CUstream handle, SbCuStream **stream);
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define ENTER_STREAM(stream, handle) \
     ENTER();                         \
     SbCuStream *stream;              \
     TRY(sb_cu_stream_find(handle, &(stream)))
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Where an operation goes, and where in the program it comes from. */
 typedef struct {

@@ -213,7 +213,7 @@ static CUresult time_of(CUevent handle, uint64_t *nanoseconds)
 CUresult cuEventElapsedTime_v2(float *milliseconds, CUevent start, CUevent end)
 {
     REQUIRE(milliseconds);
-    uint64_t from, to;
+    uint64_t from = 0, to = 0;
     TRY(time_of(start, &from));
     TRY(time_of(end, &to));
     *milliseconds = (float)(to > from + 1000 ? to - from : 1000) / 1e6f;
