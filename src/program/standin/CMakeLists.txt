@@ -11,3 +11,4 @@ target_link_options(samebits-standin PRIVATE "LINKER:--version-script=${CMAKE_CU
                     LINKER:-Bsymbolic-functions -static-libgcc -fno-sanitize=all)
 target_compile_options(samebits-standin PRIVATE -fno-sanitize=all -ftls-model=initial-exec -U_FORTIFY_SOURCE)
 set_target_properties(samebits-standin PROPERTIES LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+include(runtime/generated.cmake)
