@@ -12,7 +12,6 @@
 #include <sys/un.h>
 
 #include "program/standin/process/pages.h"
-#include "program/standin/process/stack.h"
 #include "program/standin/process/watch.h"
 
 enum { MOST_DESCRIPTORS = 1 << 16 };
@@ -249,12 +248,4 @@ bool sb_standin_is_asking(void)
 int sb_standin_sticky_error(void)
 {
     return sticky_error;
-}
-
-int sb_standin_unsupported(const char *what)
-{
-    sb_standin_ask(&(SbExchange){
-        .request = {.ask = SB_ASK_UNSUPPORTED, .stack = sb_standin_stack(), .payload_size = strlen(what) + 1},
-        .payload = what});
-    return CUDA_ERROR_NOT_SUPPORTED;
 }

@@ -5,7 +5,6 @@
 #include <pthread.h>
 
 #include "program/standin/process/connection.h"
-#include "program/standin/process/host_memory.h"
 #include "program/standin/process/pages.h"
 #include "program/standin/process/signals.h"
 #include "program/standin/process/stack.h"
@@ -192,7 +191,7 @@ void sb_host_access_report(SbByteRange bytes, bool writes)
 }
 
 /* What is safe for a host call need not be safe for the host, nor the other way round. */
-void sb_host_memory_enter_call(SbHandle call)
+void sb_host_access_attribute_to(SbHandle call)
 {
     thread.call = call;
     if (sb_watch_any())

@@ -121,3 +121,8 @@ int sb_host_memory_release(void *pointer)
     give_up_pages(allocation);
     return status;
 }
+
+void sb_host_memory_enter_call(SbHandle call)
+{
+    sb_host_access_attribute_to(call);
+}
