@@ -1,6 +1,5 @@
 #include "registry.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
@@ -106,16 +105,24 @@ int sb_runtime_find_kernel(const void *kernel, CUkernel *found)
     pthread_mutex_unlock(&lock);
     if (symbol)
         return status;
-    /* The driver's handles lie on the heap, outside every object. */
-    Dl_info object;
+    int threads;
     *found = (CUkernel)kernel;
-    return !kernel || dladdr(kernel, &object) ? cudaErrorInvalidDeviceFunction : cudaSuccess;
+    return cuKernelGetAttribute(&threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, *found, 0)
+               ? cudaErrorInvalidDeviceFunction
+               : cudaSuccess;
 }
 
 int sb_runtime_find_function(const void *kernel, CUfunction *found)
 {
     CUkernel handle;
-    SB_RETURN_IF_FAILED(sb_runtime_find_kernel(kernel, &handle));
+    int status = found ? sb_runtime_find_kernel(kernel, &handle) : cudaErrorInvalidValue, threads;
+    /* A graph's node gives back the function itself, if that has no host address. */
+    if (status == cudaErrorInvalidDeviceFunction &&
+        !cuFuncGetAttribute(&threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, (CUfunction)kernel)) {
+        *found = (CUfunction)kernel;
+        return cudaSuccess;
+    }
+    SB_RETURN_IF_FAILED(status);
     return cuKernelGetFunction(found, handle);
 }
 
