@@ -41,18 +41,26 @@ static void a_call_that_is_lacking_is_named(void)
     assert_reports(command, 2, "cuIpcGetMemHandle");
 }
 
+static void a_cubin_from_nvrtc_runs_as_its_ptx(void)
+{
+    g_autoptr(Command) command = check("nvrtc", NULL, NULL);
+    assert_reports(command, 0, "square: 49");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     add_family_tests(prints_what_the_manual_says);
     static const char *const races[] = {
-        "graph_edge",    "child_graph", "pageable_upload",   "device_copy",        "fill",
-        "host_function", "pool_free",   "programmatic_edge", "per_thread_streams", "peer_copy"};
+        "graph_edge",       "child_graph",        "pageable_upload",   "device_copy",        "fill",
+        "host_function",    "pool_free",          "programmatic_edge", "per_thread_streams", "peer_copy",
+        "posted_semaphore", "signalled_condition"};
     for (size_t i = 0; i < G_N_ELEMENTS(races); i++) {
         g_autofree char *name = g_strconcat("/races_unless_ordered/", races[i], NULL);
         g_test_add_data_func(name, races[i], races_unless_ordered);
     }
     ADD_TEST(a_refused_launch_and_a_fault_return_their_errors);
     ADD_TEST(a_call_that_is_lacking_is_named);
+    ADD_TEST(a_cubin_from_nvrtc_runs_as_its_ptx);
     return g_test_run();
 }

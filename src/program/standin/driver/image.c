@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "program/standin/driver/nvrtc.h"
+
 #define FATBIN_MAGIC "\x50\xed\x55\xba"
 #define WRAPPER_MAGIC "\xb1\x43\x62\x46"
 #define LINKED_MAGIC "\x7fsblink"
@@ -60,6 +62,9 @@ static uint64_t size_of(const void *image)
 static CUresult add_sized(SbCuImages *images, const char *image, uint64_t size)
 {
     REQUIRE_ELSE(size && size <= UINT32_MAX, CUDA_ERROR_INVALID_IMAGE);
+    const char *ptx = sb_cu_nvrtc_ptx(image, size);
+    if (ptx)
+        return add_sized(images, ptx, strlen(ptx));
     if (size > sizeof(LinkedHeader) && starts_with(image, LINKED_MAGIC)) {
         append(images, image + sizeof(LinkedHeader), size - sizeof(LinkedHeader));
     } else {

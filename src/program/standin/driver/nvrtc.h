@@ -1,0 +1,8 @@
+/* A cubin from NVRTC holds no PTX, though NVRTC had it. The stand-in keeps that PTX as the program fetches the cubin,
+ * and leaves the cubin as it is, since the program may store it. */
+#pragma once
+
+#include <stddef.h>
+
+/* NULL unless this process has fetched that cubin from NVRTC. The text lasts as long as the process. */
+const char *sb_cu_nvrtc_ptx(const void *cubin, size_t size);
