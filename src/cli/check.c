@@ -3,8 +3,6 @@
 #include "publish.h"
 #include "run/checking/checking.h"
 
-enum { DEFAULT_ARCH = 90, MOST_DEVICES = 16 };
-
 typedef struct {
     char *backend, *kernel, *arch, *devices, *seed, *timeout;
     char **contracts, **waivers;
@@ -21,23 +19,6 @@ static bool parse_backend(const char *backend, GError **error)
                        "check runs only on the simulator; `samebits trace` repeats a program's launches on a GPU");
     return g_ascii_strcasecmp(backend, "sim") == 0 ||
            sb_fail(error, SB_NOWHERE, "--backend is \"%s\"; give auto, gpu or sim", backend);
-}
-
-static bool parse_device(const Texts *texts, SbDeviceFacts *facts, GError **error)
-{
-    uint64_t count = 1, arch = DEFAULT_ARCH;
-    if (!sb_parse_count("--devices", texts->devices, MOST_DEVICES, &count, error))
-        return false;
-    if (count == 0)
-        return sb_fail(error, SB_NOWHERE, "--devices must be at least 1");
-    if (texts->arch) {
-        bool is_named =
-            g_regex_match_simple("^(sm_?|compute_)?\\d{2,3}[af]?$", texts->arch, G_REGEX_CASELESS | G_REGEX_RAW, 0);
-        arch = is_named ? g_ascii_strtoull(texts->arch + strcspn(texts->arch, "0123456789"), NULL, 10) : 0;
-    }
-    return sb_device_facts(arch, count, facts) ||
-           sb_fail(error, SB_NOWHERE, "--arch is \"%s\"; give a GPU from sm_75 to sm_121, such as sm_80 or sm_100",
-                   texts->arch);
 }
 
 static bool parse(SbPool *pool, char **arguments, SbCheckRequest *request, SbPublishing *publishing, GError **error)
@@ -69,7 +50,7 @@ static bool parse(SbPool *pool, char **arguments, SbCheckRequest *request, SbPub
                         "  samebits check --arch sm_80 --html report.html -- ./program --size 4096\n"
                         "  samebits check --junit races.xml -- ctest --test-dir build\n",
         });
-    return request->command && parse_device(&texts, &request->settings.facts, error) &&
+    return request->command && sb_parse_simulated_device(texts.arch, texts.devices, &request->settings.facts, error) &&
            sb_parse_count("--seed", texts.seed, INT64_MAX, &request->settings.seed, error) &&
            sb_parse_duration("--timeout", texts.timeout, &request->timeout, error) &&
            sb_parse_pattern(pool, "--kernel", texts.kernel, &request->settings.kernels, error) &&

@@ -2,6 +2,8 @@
 
 #include "console.h"
 
+enum { DEFAULT_ARCH = 90, MOST_DEVICES = 16 };
+
 /* The command's own options are never ours, so it must follow "--". */
 char **sb_parse_program_options(SbPool *pool, char **arguments, const GArray *entries, SbUsage usage)
 {
@@ -60,4 +62,21 @@ bool sb_note_command_files(SbFileUses *uses, char **command, GError **error)
         if (g_file_test(*word, G_FILE_TEST_IS_REGULAR) && !sb_file_uses_read(uses, *word, error))
             return false;
     return true;
+}
+
+bool sb_parse_simulated_device(const char *arch_text, const char *count_text, SbDeviceFacts *facts, GError **error)
+{
+    uint64_t count = 1, arch = DEFAULT_ARCH;
+    if (!sb_parse_count("--devices", count_text, MOST_DEVICES, &count, error))
+        return false;
+    if (count == 0)
+        return sb_fail(error, SB_NOWHERE, "--devices must be at least 1");
+    if (arch_text) {
+        bool is_named =
+            g_regex_match_simple("^(sm_?|compute_)?\\d{2,3}[af]?$", arch_text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+        arch = is_named ? g_ascii_strtoull(arch_text + strcspn(arch_text, "0123456789"), NULL, 10) : 0;
+    }
+    return sb_device_facts(arch, count, facts) ||
+           sb_fail(error, SB_NOWHERE, "--arch is \"%s\"; give a GPU from sm_75 to sm_121, such as sm_80 or sm_100",
+                   arch_text);
 }

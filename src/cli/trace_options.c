@@ -5,10 +5,11 @@
 #include "console.h"
 #include "program_options.h"
 
-enum { DEFAULT_RUNS = 20, DEFAULT_COUNT = 3, MOST_RUNS = 1000000, MOST_COUNT = 1000, DEFAULT_TIMEOUT = 5 };
+enum { DEFAULT_RUNS = 20, DEFAULT_COUNT = 3, MOST_RUNS = 1000000, MOST_COUNT = 1000 };
 
 typedef struct {
     char *record, *runs, *kernel, *skip, *count, *timeout, *until_diff, *ignore, *atol, *rtol, *ulp;
+    char *backend, *arch, *seed;
     char **contracts, **waivers;
 } Texts;
 
@@ -33,7 +34,6 @@ static bool parse_choice(SbPool *pool, const Texts *texts, SbTraceOptions *optio
     SbTracerSettings *settings = &options->request.settings;
     uint64_t runs = texts->record ? MOST_RUNS : DEFAULT_RUNS;
     settings->count = DEFAULT_COUNT;
-    settings->timeout = DEFAULT_TIMEOUT;
     if (!sb_parse_count("--runs", texts->runs, MOST_RUNS, &runs, error) ||
         !sb_parse_count("--skip", texts->skip, INT64_MAX, &settings->skip, error) ||
         !sb_parse_count("--count", texts->count, MOST_COUNT, &settings->count, error) ||
@@ -49,6 +49,20 @@ static bool parse_choice(SbPool *pool, const Texts *texts, SbTraceOptions *optio
     options->request.most_repeats = settings->runs = runs;
     g_strlcpy(settings->kernel_pattern, texts->kernel ? texts->kernel : "", sizeof settings->kernel_pattern);
     return true;
+}
+
+static bool parse_backend(SbPool *pool, const Texts *texts, SbTraceRequest *request, GError **error)
+{
+    request->backend = sb_pool_own(pool, g_ascii_strdown(texts->backend ? texts->backend : "auto", -1), g_free);
+    if (!g_strv_contains((const char *[]){"auto", "gpu", "sim", NULL}, request->backend))
+        return sb_fail(error, SB_NOWHERE, "--backend is \"%s\"; give auto, gpu or sim", texts->backend);
+    if ((texts->arch || texts->seed) && strcmp(request->backend, "sim") != 0)
+        return sb_fail(error, SB_NOWHERE, "%s is for the simulator, so it needs --backend sim",
+                       texts->arch ? "--arch" : "--seed");
+    /* Two records that were made under the same schedules would agree whatever the kernels do. */
+    request->seed = texts->record ? g_random_int() : 0;
+    return sb_parse_count("--seed", texts->seed, INT64_MAX, &request->seed, error) &&
+           sb_parse_simulated_device(texts->arch, NULL, &request->simulated, error);
 }
 
 static bool is_given(const GOptionEntry *entry)
@@ -86,11 +100,16 @@ bool sb_trace_options_parse(SbTraceOptions *options, SbPool *pool, char **argume
 {
     Texts texts = {0};
     const GOptionEntry common[] = {
+        {"backend", 0, 0, SB_TEXT, &texts.backend, "auto (the default), gpu or sim; auto simulates if there is no GPU",
+         "NAME"},
+        {"arch", 0, 0, SB_TEXT, &texts.arch, "the GPU to simulate (default sm_90)", "ARCH"},
+        {"seed", 0, 0, SB_TEXT, &texts.seed, "decides the simulator's schedules (default 0; for a record, random)",
+         "S"},
         {"runs", 0, 0, SB_TEXT, &texts.runs,
          "runs of each launch (default 20); with --until-diff, the most of the command", "N"},
         {"kernel", 0, 0, SB_TEXT, &texts.kernel, "only the kernels whose demangled names match", "REGEX"},
-        {"timeout", 0, 0, SB_TEXT, &texts.timeout, "the longest wait for the program's work on the device (default 5s)",
-         "TIME"},
+        {"timeout", 0, 0, SB_TEXT, &texts.timeout,
+         "the longest wait for work on the device (default 5s; simulated, 2m)", "TIME"},
         {"record", 0, 0, SB_TEXT, &texts.record, "replay nothing, but log every launch, for `diff`", "FILE"},
         {"until-diff", 0, 0, SB_TEXT, &texts.until_diff,
          "record again and again for up to this long, until a run differs", "TIME"},
@@ -116,7 +135,7 @@ bool sb_trace_options_parse(SbTraceOptions *options, SbPool *pool, char **argume
         (SbUsage){
             .operands = "-- COMMAND...",
             .summary = "Runs a program as it is, repeats the first launches of each of its kernels from the same "
-                       "memory, and\ngives each kernel a verdict. It needs a GPU.",
+                       "memory, and\ngives each kernel a verdict. It runs on a GPU, or without one on the simulator.",
             .examples =
                 "  samebits trace -- python train.py\n"
                 "  samebits trace --kernel attention --skip 100 --runs 1000 --json attention.json -- python train.py\n"
@@ -127,6 +146,7 @@ bool sb_trace_options_parse(SbTraceOptions *options, SbPool *pool, char **argume
     options->request.job.required[SB_CONTRACT_TOLERANCE] = !texts.contracts;
     bool parsed = options->request.command && check_mode(&texts, entries, G_N_ELEMENTS(common), &error) &&
                   parse_choice(pool, &texts, options, &error) &&
+                  parse_backend(pool, &texts, &options->request, &error) &&
                   parse_tolerance(&texts, &options->request.settings, &error) &&
                   sb_parse_contracts(texts.contracts, &options->request.job, &error) &&
                   sb_parse_waivers(pool, texts.waivers, &options->request.job, &error) &&

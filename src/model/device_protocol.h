@@ -35,6 +35,8 @@ typedef enum {
      * no PTX loads, and its kernels are reported when they are launched. */
     SB_ASK_LOAD_MODULE,
     SB_ASK_UNLOAD_MODULE,
+    /* Takes the same payload as SB_ASK_LOAD_MODULE. Replies a cubin of those kernels, or that none is found. */
+    SB_ASK_MACHINE_CODE,
     /* Replies the names of the module's kernels, each with its NUL. */
     SB_ASK_KERNEL_NAMES,
     /* In the module `id`, by the name in the payload, with its NUL. Replies the kernel as `value`, and SbKernelFormat.
@@ -59,7 +61,8 @@ typedef enum {
     /* Takes `id`, `new_stream` and `stack`. */
     SB_ASK_CREATE_STREAM,
     SB_ASK_DESTROY_STREAM,
-    /* Records the event `id` in `stream`. An event exists from its first record on. */
+    /* Records the event `id` in `stream`, or with none after all work on `recorded_device`. An event exists from its
+       first record on. */
     SB_ASK_RECORD_EVENT,
     SB_ASK_DESTROY_EVENT,
     /* `stream` waits for the event `id`, which has been recorded. */
@@ -153,6 +156,7 @@ typedef struct {
             SbWaitTarget target; /* `id` is the stream, the event, or the device's ordinal */
             bool only_asks;      /* a query: the status may be CUDA_ERROR_NOT_READY */
         } wait;
+        uint32_t recorded_device;
         SbLaunchRequest launch;
         SbCopyRequest copy;
         struct {

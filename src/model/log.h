@@ -33,6 +33,7 @@ typedef enum {
     SB_FRAME_OUTPUT,
     SB_FRAME_REPLAY,
     SB_FRAME_FAULT,
+    SB_FRAME_SIMULATED, /* the first, if the device was the simulator */
     SB_FRAME_KIND_END,
 } SbFrameKind;
 

@@ -10,6 +10,7 @@
 
 typedef struct {
     bool records; /* else it replays */
+    bool is_simulated;
     uint32_t runs;
     uint64_t skip, count; /* of the launches of each kernel and shape */
     double timeout;       /* seconds to wait for the device */

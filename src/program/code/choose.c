@@ -166,3 +166,18 @@ bool sb_choose_code(SbPool *pool, GBytes *image, unsigned arch, SbChosenCode *ch
         chosen->no_ptx = explain(pool, &chosen->cubin, unusable, arch);
     return true;
 }
+
+GBytes *sb_choose_cubin(SbPool *pool, GBytes *image, unsigned arch)
+{
+    SbChosenCode chosen;
+    SbFatbinEntries entries = {0};
+    Target target;
+    if (!sb_choose_code(pool, image, arch, &chosen, NULL))
+        return NULL;
+    if (chosen.ptx && read_target(chosen.ptx, &target, NULL) && sb_is_fatbin(image) &&
+        sb_fatbin_list(pool, image, &entries))
+        for (size_t i = 0; i < entries.count; i++)
+            if (entries.items[i].kind == SB_FATBIN_CUBIN && entries.items[i].arch == target.number)
+                return sb_fatbin_unpack(pool, &entries.items[i]);
+    return chosen.cubin.image;
+}

@@ -14,3 +14,6 @@ typedef struct {
 
 /* All of it lives in `pool`. */
 bool sb_choose_code(SbPool *pool, GBytes *image, unsigned arch, SbChosenCode *chosen, GError **error);
+/* The fatbin's cubin for the target of the PTX that the device runs, or else its cubin for the device. It lives in
+ * `pool`; NULL if there is neither. */
+GBytes *sb_choose_cubin(SbPool *pool, GBytes *image, unsigned arch);

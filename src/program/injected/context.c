@@ -131,7 +131,9 @@ bool sb_pinned_fit(SbPinned *pinned, size_t size)
         munmap(pinned->host, pinned->size);
     *pinned = (SbPinned){0};
     size = sb_round_up(2 * size + 1, SMALLEST);
-    void *host = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    /* The stand-in shares the pages itself, and cannot take over those that are shared already. */
+    int sharing = sb_settings.is_simulated ? MAP_PRIVATE : MAP_SHARED;
+    void *host = mmap(NULL, size, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS, -1, 0);
     CUdeviceptr device;
     if (host == MAP_FAILED || !SB_MUST(cuMemHostRegister, host, size, CU_MEMHOSTREGISTER_DEVICEMAP) ||
         !SB_MUST(cuMemHostGetDevicePointer, &device, host, 0))

@@ -80,6 +80,8 @@ static bool open_log(void)
     flock(log_file.file, LOCK_SH);
     memcpy(log_file.start, &header, sizeof header);
     log_file.size = sizeof header;
+    if (sb_settings.is_simulated)
+        sb_log_commit(log_file.start + log_file.size, SB_FRAME_SIMULATED, sizeof(SbFrame));
     return true;
 }
 

@@ -111,6 +111,8 @@ static void on_conflict(const SbOrderConflict *conflict, void *context)
 
 bool sb_touch(SbProcess *process, SbOperation *operation, const SbTouch *touches, size_t count, bool changes)
 {
+    if (process->server->settings.only_runs)
+        return false;
     if (!process->conflicts)
         process->conflicts =
             sb_pool_own(process->pool, g_hash_table_new(hash_race, same_race), (GDestroyNotify)g_hash_table_unref);
@@ -127,6 +129,8 @@ void sb_follow_flag(SbProcess *process, SbOperation *operation, uint64_t address
 void sb_note_use(SbProcess *process, const SbOperation *operation, uint64_t address, const SbTouchSite *site,
                  bool writes)
 {
+    if (process->server->settings.only_runs)
+        return;
     SbAllocation *allocation = sb_by_handle(process->allocations, address);
     if (sb_is_host_visible(allocation)) {
         g_hash_table_add(process->watched, allocation);

@@ -58,6 +58,8 @@ static void report(const SbFirstRead *read, const SbRegion *region, uint64_t off
 void sb_check_download(SbProcess *process, const SbOperation *operation, SbRegion *region, uint64_t offset,
                        uint64_t size)
 {
+    if (process->server->settings.only_runs)
+        return;
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     sb_undefined_each(process->undefined, region, offset, size, report, &(Download){process, operation, seen});
 }

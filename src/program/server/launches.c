@@ -75,7 +75,9 @@ void sb_start_launch(SbProcess *process, SbOperation *operation)
     /* Grids that are resident together share their checkers. The first one follows what they touch. */
     bool is_alone = device->grids->len == 0;
     if (is_alone) {
-        device->checker_count = kernel->variant->is_chosen ? SB_MOST_CHECKERS : 1;
+        device->checker_count = kernel->variant->is_chosen            ? SB_MOST_CHECKERS
+                                : process->server->settings.only_runs ? 0
+                                                                      : 1;
         device->random = sb_mix(device->policy.seed + process->launch_clock);
     }
     Running *running = g_new(Running, 1);

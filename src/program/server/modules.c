@@ -1,6 +1,7 @@
 #include "program/server/modules.h"
 
 #include "base/demangle.h"
+#include "program/code/choose.h"
 #include "program/code/load.h"
 #include "program/server/variants.h"
 
@@ -201,4 +202,17 @@ void sb_serve_move_variable(SbCall *call)
     home->name = sb_pool_strdup(home->arena->pool, (*variable)->name);
     sb_memory_free(memory, *variable);
     *variable = home;
+}
+
+/* Of objects that are linked, no one cubin tells what a kernel's callees do. */
+void sb_serve_machine_code(SbCall *call)
+{
+    g_autoptr(SbPool) pool = sb_pool_new();
+    g_autoptr(GPtrArray) images = split_images(call->payload);
+    GBytes *cubin =
+        images->len == 1 ? sb_choose_cubin(pool, images->pdata[0], call->process->server->settings.facts.arch) : NULL;
+    if (cubin)
+        call->answer = g_bytes_ref(cubin);
+    else
+        call->reply.status = CUDA_ERROR_NOT_FOUND;
 }

@@ -9,3 +9,4 @@ void sb_serve_kernel_names(SbCall *call);
 void sb_serve_find_kernel(SbCall *call);
 void sb_serve_find_variable(SbCall *call);
 void sb_serve_move_variable(SbCall *call);
+void sb_serve_machine_code(SbCall *call);

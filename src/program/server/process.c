@@ -122,6 +122,7 @@ void sb_process_answer(SbCall *call)
         [SB_ASK_RESET] = serve_reset,
         [SB_ASK_LOAD_MODULE] = sb_serve_load_module,
         [SB_ASK_UNLOAD_MODULE] = sb_serve_unload_module,
+        [SB_ASK_MACHINE_CODE] = sb_serve_machine_code,
         [SB_ASK_KERNEL_NAMES] = sb_serve_kernel_names,
         [SB_ASK_FIND_KERNEL] = sb_serve_find_kernel,
         [SB_ASK_FIND_VARIABLE] = sb_serve_find_variable,

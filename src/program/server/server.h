@@ -12,6 +12,7 @@ typedef struct {
     SbDeviceFacts facts;
     uint64_t seed;
     const regex_t *kernels; /* only those whose names match are checked; NULL for all */
+    bool only_runs;         /* nothing is checked or watched, and the only findings are faults */
     bool has_waivers;
     double deadline; /* on the monotonic clock */
 } SbServerSettings;

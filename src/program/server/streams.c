@@ -55,10 +55,14 @@ void sb_serve_destroy_stream(SbCall *call)
 
 void sb_serve_record_event(SbCall *call)
 {
-    SbProgramStream *stream = stream_of(call, call->request.stream);
-    stream->last_step = sb_step_add(call->process, (SbStep){stream->name, "record", .stack = call->request.stack});
-    Event event = {sb_order_record(stream->order), stream->last ? sb_operation_hold(stream->last) : NULL,
-                   .step = stream->last_step};
+    SbProgramStream *stream = call->request.stream ? stream_of(call, call->request.stream) : NULL;
+    SbStep step = {stream ? stream->name : (SbStreamName){0}, "record", .stack = call->request.stack};
+    Event event = {stream ? sb_order_record(stream->order)
+                          : sb_order_record_device(call->process->order, call->request.recorded_device),
+                   stream && stream->last ? sb_operation_hold(stream->last) : NULL,
+                   .step = sb_step_add(call->process, step)};
+    if (stream)
+        stream->last_step = event.step;
     g_hash_table_insert(call->process->events, GSIZE_TO_POINTER(call->request.id), g_memdup2(&event, sizeof event));
 }
 

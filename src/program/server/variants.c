@@ -18,7 +18,7 @@ SbProgramVariant *sb_program_variant(SbServer *server, const char *name, bool is
                               .arch = sb_pool_printf(pool, "sm_%u", server->settings.facts.arch)},
                    .checks = {.races = SB_CHECK_DONE, .plain = SB_CHECK_DONE}},
         .is_kernel = is_kernel,
-        .is_chosen = !chosen || (is_kernel && regexec(chosen, name, 0, NULL, 0) == 0),
+        .is_chosen = !server->settings.only_runs && (!chosen || (is_kernel && regexec(chosen, name, 0, NULL, 0) == 0)),
         .harmless = sb_pool_own(pool, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref),
     };
     g_ptr_array_add(server->variants, variant);

@@ -3,7 +3,7 @@ include(driver/entry_points.cmake)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(samebits-standin SHARED ${sources} ../injected/libelf_error.c)
 target_include_directories(samebits-standin PRIVATE ../.. $<TARGET_PROPERTY:dep::xxhash,INTERFACE_INCLUDE_DIRECTORIES>)
-target_link_libraries(samebits-standin PRIVATE dep::cuda_headers dep::elf_archive Threads::Threads m)
+target_link_libraries(samebits-standin PRIVATE dep::cuda_headers dep::cupti_headers dep::elf_archive Threads::Threads m)
 # Every process that the program starts loads it, so it brings no further library along. The signal handlers need all
 # their functions bound, and their thread-local variables in place.
 target_link_options(samebits-standin PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"

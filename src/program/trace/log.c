@@ -125,6 +125,7 @@ static const struct {
     [SB_FRAME_OUTPUT] = {sizeof(SbOutputFrame), check_output},
     [SB_FRAME_REPLAY] = {sizeof(SbReplayFrame), check_replay},
     [SB_FRAME_FAULT] = {sizeof(SbFaultFrame), check_fault},
+    [SB_FRAME_SIMULATED] = {sizeof(SbFrame), NULL},
 };
 
 static bool is_sound(const SbLog *log, const SbFrame *frame)
@@ -146,6 +147,8 @@ static void add_frame(SbPool *pool, SbLog *log, const SbFrame *frame)
         log->whole = true;
     else if (frame->kind == SB_FRAME_CUT)
         log->cut = true;
+    else if (frame->kind == SB_FRAME_SIMULATED)
+        log->is_simulated = true;
     else
         *SB_APPEND(pool, log->events, log->event_count) = frame;
 }

@@ -8,7 +8,7 @@
 typedef struct {
     const char *path;
     const char *suffix; /* of the path, after the first process's: "", ".process2", ".rank1" */
-    bool is_record;
+    bool is_record, is_simulated;
     int32_t rank;
     bool whole;         /* it has an SB_FRAME_END */
     bool cut;           /* it has an SB_FRAME_CUT */

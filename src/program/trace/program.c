@@ -79,17 +79,13 @@ bool sb_program_await(SbPool *pool, char **command, char **environment, const Sb
     return true;
 }
 
-bool sb_program_run(SbPool *pool, char **command, const char *folder, const SbTracerSettings *settings,
-                    const char **failure, GError **error)
+bool sb_tracer_install(const char *folder, const SbTracerSettings *settings, char ***environment, GError **error)
 {
-    const char *library = sb_pool_printf(pool, "%s/libsamebits-tracer.so", folder);
-    const char *settings_path = sb_pool_printf(pool, "%s/settings", folder);
-    if (!sb_library_install(library, sb_tracer_library, sb_tracer_library_end, error) ||
-        !sb_file_replace(settings_path, settings, sizeof *settings, error))
-        return false;
-    g_auto(GStrv) environment = g_get_environ();
-    environment = g_environ_setenv(environment, "CUDA_INJECTION64_PATH", library, true);
-    environment = g_environ_setenv(environment, "NVTX_INJECTION64_PATH", library, false);
-    environment = g_environ_setenv(environment, SB_TRACER_VARIABLE, settings_path, true);
-    return sb_program_await(pool, command, environment, NULL, failure, error);
+    g_autofree char *library = g_build_filename(folder, "libsamebits-tracer.so", NULL);
+    g_autofree char *settings_path = g_build_filename(folder, "settings", NULL);
+    *environment = g_environ_setenv(*environment, "CUDA_INJECTION64_PATH", library, true);
+    *environment = g_environ_setenv(*environment, "NVTX_INJECTION64_PATH", library, false);
+    *environment = g_environ_setenv(*environment, SB_TRACER_VARIABLE, settings_path, true);
+    return sb_library_install(library, sb_tracer_library, sb_tracer_library_end, error) &&
+           sb_file_replace(settings_path, settings, sizeof *settings, error);
 }

@@ -21,6 +21,6 @@ typedef struct {
  * how it ended, in words, or to NULL if it succeeded. False if it could not be started. */
 bool sb_program_await(SbPool *pool, char **command, char **environment, const SbCompany *company, const char **failure,
                       GError **error);
-/* The same with the tracer, which it puts into `folder` with its settings. */
-bool sb_program_run(SbPool *pool, char **command, const char *folder, const SbTracerSettings *settings,
-                    const char **failure, GError **error);
+/* Puts the tracer and its settings into `folder`, and adds the variables that load it to `environment`, which is as
+ * g_get_environ makes one. */
+bool sb_tracer_install(const char *folder, const SbTracerSettings *settings, char ***environment, GError **error);

@@ -50,8 +50,7 @@ static SbVariantResult *start_variants(SbPool *pool, const SbTraceJob *job, cons
         *variant = (SbVariantResult){
             .experiment = experiment,
             .name = name,
-            .backend = "gpu",
-
+            .backend = log->is_simulated ? "sim" : "gpu",
             .policy = sb_kernel_policy(pool, job, name),
             .provenance = job->origin,
             .checks = {.races = SB_CHECK_UNSUPPORTED, .races_detail = ONLY_REPEATED, .plain = SB_CHECK_DONE},

@@ -1,44 +1,10 @@
 #include "run/checking/checking.h"
 
-#include <errno.h>
-#include <math.h>
-#include <unistd.h>
-
 #include "base/interrupt.h"
 #include "base/temporary.h"
 #include "judge/judge.h"
-#include "program/trace/program.h"
 #include "run/session/annotate.h"
-
-extern const char sb_standin_library[], sb_standin_library_end[];
-
-static bool install_standin(SbPool *pool, const char *folder, const char *library, GError **error)
-{
-    static const char *const aliases[] = {"libcuda.so", "libcuda.so.1", "libcudart.so", "libcudart.so.12",
-                                          "libcudart.so.13"};
-    /* The loader splits its lists at these. */
-    if (strpbrk(folder, " :;"))
-        return sb_fail(error, SB_NOWHERE,
-                       "a library in %s cannot be preloaded; set TMPDIR to a path without spaces and colons", folder);
-    if (!sb_library_install(library, sb_standin_library, sb_standin_library_end, error))
-        return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(aliases); i++)
-        if (symlink(library, sb_pool_printf(pool, "%s/%s", folder, aliases[i])) != 0)
-            return sb_fail(error, SB_NOWHERE, "cannot make a link in %s: %s", folder, g_strerror(errno));
-    return true;
-}
-
-static char **add_to_list(char **environment, const char *name, const char *entry)
-{
-    const char *others = g_environ_getenv(environment, name);
-    g_autofree char *list = g_strjoin(":", entry, others && *others ? others : NULL, NULL);
-    return g_environ_setenv(environment, name, list, true);
-}
-
-static bool serve(void *server)
-{
-    return sb_server_serve(server);
-}
+#include "run/simulation/simulation.h"
 
 static bool has_stopped_kernel(const SbResult *result)
 {
@@ -106,25 +72,14 @@ bool sb_check_program(SbPool *pool, const SbCheckRequest *request, SbResult *res
     g_auto(SbTemporary) folder = {0};
     if (!sb_check_command(request->command, error) || !sb_temporary_init(&folder, error))
         return false;
-    const char *library = sb_pool_printf(pool, "%s/libsamebits-standin.so", folder.path);
-    const char *socket = sb_pool_printf(pool, "%s/device", folder.path), *failure;
-    int64_t deadline = request->timeout > 0 ? g_get_monotonic_time() + (int64_t)(request->timeout * G_USEC_PER_SEC) : 0;
-    SbServerSettings settings = request->settings;
-    settings.deadline = deadline ? (double)deadline / G_USEC_PER_SEC : INFINITY;
-    settings.has_waivers = request->job.waiver_count > 0;
-    *result = (SbResult){0};
-    g_autoptr(SbServer) server = install_standin(pool, folder.path, library, error)
-                                     ? sb_server_new(pool, socket, &settings, result, error)
-                                     : NULL;
-    if (!server)
+    g_auto(GStrv) environment = g_get_environ();
+    SbSimulationRequest simulation = {request->command, environment, request->settings, request->timeout, folder.path};
+    simulation.settings.has_waivers = request->job.waiver_count > 0;
+    SbSimulation outcome;
+    if (!sb_simulate_program(pool, &simulation, &outcome, error))
         return false;
-    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), SB_DEVICE_SOCKET_VARIABLE, socket, true);
-    environment = add_to_list(add_to_list(environment, "LD_PRELOAD", library), "LD_LIBRARY_PATH", folder.path);
-    if (!sb_program_await(pool, request->command, environment, &(SbCompany){serve, server, deadline}, &failure, error))
-        return false;
-    bool is_late = deadline && g_get_monotonic_time() > deadline;
-    sb_server_finish(server);
+    *result = outcome.result;
     judge(pool, request, result);
-    note_ending(pool, request, failure, is_late, result);
+    note_ending(pool, request, outcome.failure, outcome.is_late, result);
     return true;
 }

@@ -8,6 +8,10 @@
 #include "program/trace/diverge/pairing.h"
 #include "program/trace/program.h"
 #include "run/session/machine.h"
+#include "run/simulation/simulation.h"
+
+/* Seconds. On the simulator, a thread waits far longer for the replay of another's launch. */
+enum { GPU_TIMEOUT = 5, SIMULATOR_TIMEOUT = 120 };
 
 typedef struct {
     SbPool *pool;
@@ -27,26 +31,74 @@ bool sb_check_command(char **command, GError **error)
     return program || sb_fail(error, (SbLocation){command[0], 0}, "is not a program, here or on the PATH");
 }
 
-/* Sets the origin's driver. The worker is gone before the program starts, since some GPUs admit one process. */
-static bool check_machine(Trace *trace, GError **error)
+static void ignore_progress(G_GNUC_UNUSED const char *format, ...)
 {
-    g_autoptr(GError) failure = NULL;
-    g_autoptr(SbWorker) worker = sb_machine_start_worker(0, &(bool){false}, &failure);
-    if (!worker)
-        return sb_fail(error, SB_NOWHERE, "trace needs a GPU, and cannot use one: %s", failure->message);
-    trace->request.job.origin.driver = sb_pool_strdup(trace->pool, sb_worker_device(worker)->driver);
-    const char *cupti = sb_cupti_find(trace->pool);
-    g_strlcpy(trace->request.settings.cupti, cupti ? cupti : "", sizeof trace->request.settings.cupti);
-
-    return sb_check_command(trace->request.command, error);
 }
 
-static bool run_program(Trace *trace, SbPool *pool, const char *log, const char **failure, GError **error)
+/* Chooses the backend, and sets the origin's driver or seed. The worker is gone before the program starts, since some
+ * GPUs admit one process. */
+static bool check_machine(Trace *trace, GError **error)
 {
-    SbTracerSettings *settings = &trace->request.settings;
+    SbTraceRequest *request = &trace->request;
+    SbTracerSettings *settings = &request->settings;
+    SbMachine machine;
+    if (!sb_machine_open(&machine, request->backend, 0, (SbListener){request->listener.message, ignore_progress},
+                         error))
+        return false;
+    settings->is_simulated = !machine.worker;
+    if (settings->is_simulated) {
+        request->job.origin.seed = request->seed;
+    } else {
+        request->job.origin.driver = sb_pool_strdup(trace->pool, machine.device.driver);
+        const char *cupti = sb_cupti_find(trace->pool);
+        g_strlcpy(settings->cupti, cupti ? cupti : "", sizeof settings->cupti);
+    }
+    sb_machine_clear(&machine);
+    if (settings->timeout == 0)
+        settings->timeout = settings->is_simulated ? SIMULATOR_TIMEOUT : GPU_TIMEOUT;
+    return sb_check_command(request->command, error);
+}
+
+/* The program may ignore the error that it gets for a fault, and the simulator knows more about it than the tracer. */
+static void add_simulator_problems(SbPool *pool, const SbResult *result, SbResult *problems)
+{
+    for (size_t i = 0; i < result->problem_count; i++)
+        sb_result_problem(pool, problems, "%s", result->problems[i]);
+    for (const SbVariantResult *variant = result->kernels; variant < result->kernels + result->kernel_count; variant++)
+        for (size_t i = 0; i < variant->findings.count; i++) {
+            const SbFinding *finding = &variant->findings.items[i];
+            bool has_repair = finding->cause == SB_CAUSE_UNSUPPORTED && finding->why;
+            sb_result_problem(pool, problems, "%s: %s%s%s", variant->kernel.short_name, finding->message,
+                              has_repair ? ": " : "", has_repair ? finding->why : "");
+        }
+}
+
+/* Adds what the simulator could not do to `problems`. `failure` is as for sb_program_await. */
+static bool run_program(Trace *trace, SbPool *pool, const char *log, SbResult *problems, const char **failure,
+                        GError **error)
+{
+    SbTraceRequest *request = &trace->request;
+    SbTracerSettings *settings = &request->settings;
     g_autofree char *absolute = g_canonicalize_filename(log, NULL);
     g_strlcpy(settings->log, absolute, sizeof settings->log);
-    return sb_program_run(pool, trace->request.command, trace->folder.path, settings, failure, error);
+    g_auto(GStrv) environment = g_get_environ();
+    if (!settings->is_simulated)
+        return sb_tracer_install(trace->folder.path, settings, &environment, error) &&
+               sb_program_await(pool, request->command, environment, NULL, failure, error);
+
+    g_auto(SbTemporary) folder = {0};
+    if (!sb_temporary_init(&folder, error))
+        return false;
+    g_strlcpy(settings->cupti, sb_standin_path(pool, folder.path), sizeof settings->cupti);
+    SbServerSettings server = {.facts = request->simulated, .seed = request->seed++, .only_runs = true};
+    SbSimulation outcome;
+    if (!sb_tracer_install(trace->folder.path, settings, &environment, error) ||
+        !sb_simulate_program(pool, &(SbSimulationRequest){request->command, environment, server, 0, folder.path},
+                             &outcome, error))
+        return false;
+    add_simulator_problems(pool, &outcome.result, problems);
+    *failure = outcome.failure;
+    return true;
 }
 
 void sb_describe_command(SbPool *pool, char **command, SbTraceJob *job)
@@ -66,10 +118,13 @@ bool sb_trace_replay(SbPool *pool, const SbTraceRequest *request, SbResult *resu
         return false;
     const char *log = sb_pool_printf(pool, "%s/replay", trace.folder.path), *failure;
     SbLogSet set;
-    if (!run_program(&trace, pool, log, &failure, error) || !sb_log_set_read(pool, log, &set, error))
+    SbResult simulated = {0};
+    if (!run_program(&trace, pool, log, &simulated, &failure, error) || !sb_log_set_read(pool, log, &set, error))
         return false;
     sb_describe_command(pool, request->command, &trace.request.job);
     *result = sb_replays_result(pool, &trace.request.job, &set);
+    for (size_t i = 0; i < simulated.problem_count; i++)
+        sb_result_problem(pool, result, "%s", simulated.problems[i]);
     if (failure)
         sb_result_problem(pool, result, "%s", failure);
     for (size_t i = 0; i < result->problem_count; i++)
@@ -81,11 +136,12 @@ bool sb_trace_replay(SbPool *pool, const SbTraceRequest *request, SbResult *resu
 static bool record_once(Trace *trace, SbPool *pool, const char *path, SbLogSet *set, bool *whole, GError **error)
 {
     const char *failure;
+    SbResult problems = {0};
     if (!sb_check_writable(path, error) || !sb_log_set_remove(path, error) ||
-        !run_program(trace, pool, path, &failure, error) || !sb_log_set_seal(path, !failure, error) ||
+        !run_program(trace, pool, path, &problems, &failure, error) ||
+        !sb_log_set_seal(path, !failure && problems.problem_count == 0, error) ||
         !sb_log_set_read(pool, path, set, error))
         return false;
-    SbResult problems = {0};
     sb_log_set_problems(pool, set, &problems);
     if (failure)
         sb_result_problem(pool, &problems, "%s", failure);

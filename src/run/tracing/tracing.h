@@ -2,13 +2,17 @@
 #pragma once
 
 #include "model/tracer_settings.h"
+#include "program/server/server.h"
 #include "program/trace/diverge/divergence.h"
 #include "program/trace/replays.h"
 #include "run/session/listener.h"
 
 typedef struct {
     char **command;
-    SbTracerSettings settings; /* but for its paths */
+    SbTracerSettings settings; /* but for its paths; a timeout of 0 stands for the backend's default */
+    const char *backend;       /* "auto", "gpu" or "sim" */
+    SbDeviceFacts simulated;
+    uint64_t seed; /* of the simulator's schedules; each further run of the program takes the next */
     SbListener listener;
     /* For a replay. */
     SbTraceJob job; /* but for its program and origin */

@@ -8,13 +8,20 @@
 #include "program/trace/program.h"
 #include "support/project.h"
 
-static void without_a_gpu_the_program_is_not_run(void)
+static void without_a_gpu_the_program_is_simulated_unless_one_is_demanded(void)
 {
     g_autoptr(Project) project = project_new();
-    const Command *trace = project_spawn(project, "env CUDA_VISIBLE_DEVICES= samebits trace -- touch ran");
+    const Command *trace =
+        project_spawn(project, "env CUDA_VISIBLE_DEVICES= samebits trace --backend gpu -- touch ran");
     assert_status(trace, 2);
-    assert_contains(trace->err, "trace needs a GPU");
+    assert_contains(trace->err, "cannot use a GPU");
     g_assert_false(g_file_test("ran", G_FILE_TEST_EXISTS));
+
+    trace = project_spawn(project, "env CUDA_VISIBLE_DEVICES= samebits trace -- touch ran");
+    assert_status(trace, 2);
+    assert_contains(trace->err, "so the kernels run on the simulator");
+    assert_contains(trace->err, "no kernel launch was seen");
+    g_assert_true(g_file_test("ran", G_FILE_TEST_EXISTS));
 }
 
 static void mistakes_are_named(void)
@@ -23,6 +30,9 @@ static void mistakes_are_named(void)
         {"python train.py", "needs a command after --"},
         {"--", "needs a command after --"},
         {"--runs 1 -- true", "at least 2"},
+        {"--backend cpu -- true", "give auto, gpu or sim"},
+        {"--arch sm_80 -- true", "needs --backend sim"},
+        {"--backend sim --arch sm_60 -- true", "give a GPU from sm_75"},
         {"--count 0 -- true", "at least 1"},
         {"--kernel '(' -- true", "not a regular expression"},
         {"--contract exact -- true", "give bitwise"},
@@ -42,8 +52,10 @@ static const char *failure_of(Project *project, const char *script)
 {
     const char *failure;
     g_autofree char *folder = g_get_current_dir();
-    g_assert_true(sb_program_run(project->pool, (char *[]){"sh", "-c", (char *)script, "sh", "a 'b' $c", NULL}, folder,
-                                 &(SbTracerSettings){0}, &failure, NULL));
+    g_auto(GStrv) environment = g_get_environ();
+    g_assert_true(sb_tracer_install(folder, &(SbTracerSettings){0}, &environment, NULL));
+    g_assert_true(sb_program_await(project->pool, (char *[]){"sh", "-c", (char *)script, "sh", "a 'b' $c", NULL},
+                                   environment, NULL, &failure, NULL));
     return failure;
 }
 
@@ -115,7 +127,7 @@ static void names_are_shortened_to_what_tells_them_apart(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    ADD_TEST(without_a_gpu_the_program_is_not_run);
+    ADD_TEST(without_a_gpu_the_program_is_simulated_unless_one_is_demanded);
     ADD_TEST(mistakes_are_named);
     ADD_TEST(the_program_gets_the_tracer_and_its_ending_is_told);
     ADD_TEST(only_records_are_replaced);

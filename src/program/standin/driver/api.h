@@ -2,6 +2,12 @@
  * and no macro renames one. */
 #pragma once
 
+/* The symbols of the functions that this folder defines and calls start with sb_inner_. Those with the public names are
+ * in exports.c, so CUPTI's callbacks show the calls that come from outside, and not how they are carried out. */
+#ifndef SB_CU_PUBLIC_NAMES
+#include "inner_names.h"
+#endif
+
 #define __CUDA_API_VERSION_INTERNAL
 #include <cuda.h>
 

@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "program/standin/driver/callbacks.h"
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local unsigned lock_depth;
 static atomic_bool initialized;
@@ -12,6 +14,7 @@ CUresult cuInit(unsigned flags)
     REQUIRE(flags == 0);
     REQUIRE_ELSE(sb_standin_facts(), initialized ? CUDA_ERROR_NOT_INITIALIZED : CUDA_ERROR_NO_DEVICE);
     initialized = true;
+    sb_cu_inject();
     return CUDA_SUCCESS;
 }
 

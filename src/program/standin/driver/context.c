@@ -1,5 +1,7 @@
 #include "program/standin/driver/context.h"
 
+#include "program/standin/driver/callbacks.h"
+
 enum { MOST_NESTED = 64 };
 
 static SbCuVector contexts;
@@ -45,6 +47,7 @@ static void deactivate(SbCuContext *context)
     if (!context->is_active)
         return;
     sb_cu_wait(SB_WAIT_DEVICE, context->device, false);
+    sb_cu_notify_context_ending(context->object.handle);
     sb_cu_destroy_all_in(context);
     sb_cu_vector_clear(&context->peers);
     sb_cu_vector_clear(&context->streams);

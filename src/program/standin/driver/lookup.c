@@ -2,17 +2,7 @@
 #include <stdio.h>
 
 #include "program/standin/driver/call.h"
-
-static const struct {
-    const char *name;
-    void *address;
-} functions[] = {
-    {"cuProfilerStart", (void *)cuProfilerStart},
-    {"cuProfilerStop", (void *)cuProfilerStop},
-#define FUNCTION(name, ...) {#name, (void *)(name)},
-#define PER_THREAD(name, ...) {#name, (void *)(name)},
-#include "declared.inc"
-};
+#include "program/standin/driver/exports.h"
 
 static const struct {
     const char *name;
@@ -21,7 +11,7 @@ static const struct {
     {"cuProfilerStart", 4000},
     {"cuProfilerStop", 4000},
 #define VERSION(name, since) {#name, since},
-#include "declared.inc" // NOLINT(readability-duplicate-include)
+#include "declared.inc"
 };
 
 /* The second form of a function has the suffix _v2, and so on. */
@@ -32,9 +22,9 @@ static void *find_function(const char *name, int form, const char *suffix)
         snprintf(symbol, sizeof symbol, "%s%s", name, suffix);
     else
         snprintf(symbol, sizeof symbol, "%s_v%d%s", name, form, suffix);
-    for (size_t i = 0; i < COUNT_OF(functions); i++)
-        if (strcmp(functions[i].name, symbol) == 0)
-            return functions[i].address;
+    for (size_t i = 0; i < sb_cu_export_count; i++)
+        if (strcmp(sb_cu_exports[i].name, symbol) == 0)
+            return sb_cu_exports[i].address;
     return NULL;
 }
 

@@ -1,5 +1,7 @@
 #include "program/standin/driver/module.h"
 
+#include "program/standin/driver/callbacks.h"
+
 void sb_cu_managed_clear(SbCuVector *managed)
 {
     SB_CU_EACH (SbCuManaged, variable, *managed) {
@@ -92,6 +94,8 @@ CUresult sb_cu_module_load(SbCuContext *context, const SbCuImages *images, SbCuV
             status = share_managed(*module, names + at, managed ? managed : &(*module)->managed);
         if (status)
             sb_cu_destroy(*module);
+        else
+            sb_cu_notify_module_loaded(context ? context->object.handle : NULL, images->bytes, images->size);
     }
     free(exchange.answer);
     return status;

@@ -137,7 +137,9 @@ CUresult sb_cu_stream_find(CUstream handle, SbCuStream **stream)
 
 CUresult sb_cu_event_record(SbCuEvent *event, SbCuPlace place)
 {
-    TRY(sb_cu_ask(sb_cu_request(SB_ASK_RECORD_EVENT, event->id, place)));
+    SbDeviceRequest request = sb_cu_request(SB_ASK_RECORD_EVENT, event->id, place);
+    request.recorded_device = event->object.context->device;
+    TRY(sb_cu_ask(request));
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     event->recorded_at = now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;

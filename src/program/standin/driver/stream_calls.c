@@ -169,6 +169,19 @@ CUresult cuEventRecord(CUevent handle, CUstream stream)
     return cuEventRecordWithFlags(handle, stream, CU_EVENT_RECORD_DEFAULT);
 }
 
+#if CUDA_VERSION >= 12050
+CUresult cuCtxRecordEvent(CUcontext context_handle, CUevent handle)
+{
+    ENTER();
+    SbCuContext *context;
+    TRY(sb_cu_context_find(context_handle, &context));
+    FIND(SbCuEvent, event, sb_cu_event_kind, handle);
+    REQUIRE_ELSE(event->object.context == context, CUDA_ERROR_INVALID_HANDLE);
+    TRY(sb_cu_capture_forbid_in(context));
+    return sb_cu_event_record(event, (SbCuPlace){.stack = sb_standin_stack()});
+}
+#endif
+
 CUresult cuStreamWaitEvent(CUstream stream_handle, CUevent handle, unsigned flags)
 {
     ENTER_STREAM(stream, stream_handle);

@@ -93,8 +93,20 @@ static SbAgreement describe_lone(SbPool *pool, GString *text, const SbLog *log, 
     return SB_RECORDS_INCOMPLETE;
 }
 
+static bool ran_on(const SbLogSet *set, bool simulator)
+{
+    for (size_t i = 0; i < set->count; i++)
+        if (has_launches(set->logs[i]) && set->logs[i]->is_simulated == simulator)
+            return true;
+    return false;
+}
+
 SbDivergence sb_divergence(SbPool *pool, const SbLogSet *first, const SbLogSet *second, const regex_t *ignored)
 {
+    if ((ran_on(first, true) && ran_on(second, false)) || (ran_on(first, false) && ran_on(second, true)))
+        return (SbDivergence){
+            SB_RECORDS_INCOMPLETE,
+            "One record is from a GPU and the other from the simulator, so their digests cannot be compared.\n"};
     g_autoptr(GString) text = g_string_new(NULL);
     SbAgreement agreement = SB_RECORDS_AGREE;
     const SbLog **others = SB_NEW(pool, const SbLog *, second->count + 1);
