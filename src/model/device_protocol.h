@@ -166,7 +166,7 @@ typedef struct {
         } until;
         struct {
             uint64_t address, size;
-            bool writes;
+            bool writes, is_atomic; /* the second of a read-modify-write */
         } access;
     };
 } SbDeviceRequest;

@@ -62,7 +62,8 @@ static bool meet_at_flag(const SbOrderConflict *conflict)
     if (!earlier->writes)
         return false;
     if (is_host(second))
-        return !later->writes && sets_flag(first, earlier, true);
+        return (!later->writes || (second->request.ask == SB_ASK_HOST_ACCESS && second->request.access.is_atomic)) &&
+               sets_flag(first, earlier, true);
     return waits_for_flag(second, later) &&
            (sets_flag(first, earlier, false) || first->step > second->step || !second->kernel);
 }

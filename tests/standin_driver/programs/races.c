@@ -127,6 +127,25 @@ static void signalled_condition(void)
     print_first(pinned);
 }
 
+/* The kernel's atomic has the scope of the system, and the host's update is atomic too, or is not. */
+static void system_atomic(void)
+{
+    static const char code[] = ".version 7.0\n.target sm_75\n.address_size 64\n"
+                               ".visible .entry count(.param .u64 counter, .param .u32 unused)\n{\n.reg .b64 %rd0;\n"
+                               "ld.param.u64 %rd0, [counter];\nred.sys.global.add.u32 [%rd0], 1;\nret;\n}\n";
+    CUfunction count;
+    int *counter;
+    MUST(cuModuleLoadData(&module, code));
+    MUST(cuModuleGetFunction(&count, module, "count"));
+    MUST(cuMemAllocHost((void **)&counter, sizeof *counter));
+    *counter = 0;
+    MUST(launch(count, (CUdeviceptr)counter, 0, stream));
+    if (ordered)
+        __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
+    else
+        *counter = 1;
+}
+
 static void pool_free(void)
 {
     MUST(cuMemAllocAsync(&data, BYTES, stream));
@@ -198,6 +217,7 @@ int main(int argc, char **argv)
         {"host_function", host_function},
         {"posted_semaphore", posted_semaphore},
         {"signalled_condition", signalled_condition},
+        {"system_atomic", system_atomic},
         {"pool_free", pool_free},
         {"programmatic_edge", programmatic_edge},
         {"per_thread_streams", per_thread_streams},

@@ -12,7 +12,7 @@
 
 enum { KEPT_ANSWERS = 8, MOST_STEP_PAGES = 64 };
 
-typedef enum { FAULT_READ, FAULT_WRITE, FAULT_FETCH } FaultKind;
+typedef enum { FAULT_READ, FAULT_WRITE, FAULT_ATOMIC, FAULT_FETCH } FaultKind;
 
 typedef struct {
     SbSafeRanges safe;
@@ -38,12 +38,23 @@ enum { ERROR_WRITE = 1 << 1, ERROR_FETCH = 1 << 4, TRAP_FLAG = 1 << 8 };
 static _Thread_local uint64_t stepped[MOST_STEP_PAGES];
 static _Thread_local unsigned stepped_count, steps_awaited;
 
+/* It has a lock prefix, or is an exchange. */
+static bool is_atomic(const uint8_t *instruction)
+{
+    enum { LOCK = 0xf0, OPERAND_SIZE = 0x66, REX = 0x40, EXCHANGE = 0x86 };
+    instruction += *instruction == OPERAND_SIZE;
+    instruction += (*instruction & 0xf0) == REX;
+    return *instruction == LOCK || (*instruction & ~1) == EXCHANGE;
+}
+
 static FaultKind fault_kind(const ucontext_t *context)
 {
     greg_t error = context->uc_mcontext.gregs[REG_ERR];
     if (error & ERROR_FETCH)
         return FAULT_FETCH;
-    return error & ERROR_WRITE ? FAULT_WRITE : FAULT_READ;
+    if (!(error & ERROR_WRITE))
+        return FAULT_READ;
+    return is_atomic(sb_pointer_at(context->uc_mcontext.gregs[REG_RIP])) ? FAULT_ATOMIC : FAULT_WRITE;
 }
 
 static void release_stepped(void)
@@ -77,6 +88,12 @@ static bool end_step(ucontext_t *context)
 #elif defined(__aarch64__)
 enum { CLASS_SHIFT = 26, CLASS_MASK = 0x3f, CLASS_DATA_ABORT = 0x24, SYNDROME_WRITE = 1 << 6 };
 
+/* Arm ARM, "Loads and Stores": the classes of exclusive accesses with compare-and-swap, and of atomic operations. */
+static bool is_atomic(const uint32_t *instruction)
+{
+    return (*instruction & 0x3f000000) == 0x08000000 || (*instruction & 0x3f200c00) == 0x38200000;
+}
+
 static FaultKind fault_kind(const ucontext_t *context)
 {
     const struct _aarch64_ctx *record = (const void *)context->uc_mcontext.__reserved;
@@ -85,7 +102,9 @@ static FaultKind fault_kind(const ucontext_t *context)
     uint64_t syndrome = record->magic ? ((const struct esr_context *)record)->esr : 0;
     if ((syndrome >> CLASS_SHIFT & CLASS_MASK) != CLASS_DATA_ABORT)
         return FAULT_FETCH;
-    return syndrome & SYNDROME_WRITE ? FAULT_WRITE : FAULT_READ;
+    if (!(syndrome & SYNDROME_WRITE))
+        return FAULT_READ;
+    return is_atomic(sb_pointer_at(context->uc_mcontext.pc)) ? FAULT_ATOMIC : FAULT_WRITE;
 }
 
 /* A process cannot step itself here, so the page stays open until the next operation. */
@@ -111,16 +130,17 @@ static bool can_report(void)
     return !thread.reporting && !sb_standin_is_asking() && getpid() == watching_process;
 }
 
-static Answer ask_about(SbByteRange bytes, bool writes, SbHandle (*take_stack)(void))
+static Answer ask_about(SbByteRange bytes, FaultKind kind, SbHandle (*take_stack)(void))
 {
     Answer answer = {.version = sb_watch_version(), .call = thread.call};
     thread.reporting = true;
-    SbExchange exchange = {.request = {.ask = SB_ASK_HOST_ACCESS,
-                                       .id = thread.call,
-                                       .stack = take_stack(),
-                                       .access = {bytes.start, bytes.end - bytes.start, writes}},
-                           .answer = &answer.safe,
-                           .answer_size = sizeof answer.safe};
+    SbExchange exchange = {
+        .request = {.ask = SB_ASK_HOST_ACCESS,
+                    .id = thread.call,
+                    .stack = take_stack(),
+                    .access = {bytes.start, bytes.end - bytes.start, kind != FAULT_READ, kind == FAULT_ATOMIC}},
+        .answer = &answer.safe,
+        .answer_size = sizeof answer.safe};
     sb_standin_ask(&exchange);
     thread.reporting = false;
     if (exchange.reply.watch_count != SB_WATCHES_UNCHANGED)
@@ -128,15 +148,15 @@ static Answer ask_about(SbByteRange bytes, bool writes, SbHandle (*take_stack)(v
     return answer;
 }
 
-static Answer report_fault(SbByteRange byte, bool writes)
+static Answer report_fault(SbByteRange byte, FaultKind kind)
 {
     for (size_t i = 0; i < KEPT_ANSWERS; i++) {
         const Answer *kept = &thread.answers[i];
         if (kept->version == sb_watch_version() && kept->call == thread.call &&
-            sb_bytes_cover(writes ? kept->safe.writes : kept->safe.reads, byte))
+            sb_bytes_cover(kind != FAULT_READ ? kept->safe.writes : kept->safe.reads, byte))
             return *kept;
     }
-    Answer answer = ask_about(byte, writes, sb_standin_interrupted_stack);
+    Answer answer = ask_about(byte, kind, sb_standin_interrupted_stack);
     thread.answers[thread.answer_count++ % KEPT_ANSWERS] = answer;
     return answer;
 }
@@ -158,12 +178,12 @@ static bool filter_signal(int number, const siginfo_t *info, ucontext_t *context
     if (info->si_code != SEGV_ACCERR || fault_kind(context) == FAULT_FETCH)
         return false;
     SbByteRange byte = sb_bytes_at(info->si_addr, 1);
-    bool writes = fault_kind(context) == FAULT_WRITE;
+    bool writes = fault_kind(context) != FAULT_READ;
     SbWatchedRange watch;
     if (!sb_watch_find(byte, &watch) || !(writes || watch.reads_too))
         return deserves_retry(byte.start);
     if (can_report()) {
-        Answer answer = report_fault(byte, writes);
+        Answer answer = report_fault(byte, fault_kind(context));
         if (sb_watch_open(byte.start, writes, answer.safe, answer.version))
             return true;
     }
@@ -187,7 +207,7 @@ void sb_host_access_report(SbByteRange bytes, bool writes)
 {
     for (SbWatchedRange watch; can_report() && sb_watch_find(bytes, &watch); bytes.start = watch.pages.end)
         if (writes || watch.reads_too)
-            ask_about(sb_bytes_common(bytes, watch.pages), writes, sb_standin_stack);
+            ask_about(sb_bytes_common(bytes, watch.pages), writes ? FAULT_WRITE : FAULT_READ, sb_standin_stack);
 }
 
 /* What is safe for a host call need not be safe for the host, nor the other way round. */
