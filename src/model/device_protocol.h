@@ -82,7 +82,6 @@ typedef enum {
     /* From the thread that runs host calls. `id` is the one that has just returned, if any. Once one is due, it is
      * replied as `value`. */
     SB_ASK_NEXT_HOST_CALL,
-    SB_ASK_HOST_CALL_SIGNALS, /* the host call `id` is about to wake another thread */
     /* The host is about to access a watched range. Takes `access` and `stack`, and as `id` the host call that this
      * thread is running. Replies SbSafeRanges. */
     SB_ASK_HOST_ACCESS,

@@ -52,9 +52,8 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     add_family_tests(prints_what_the_manual_says);
     static const char *const races[] = {
-        "graph_edge",       "child_graph",         "pageable_upload",   "device_copy",        "fill",
-        "host_function",    "pool_free",           "programmatic_edge", "per_thread_streams", "peer_copy",
-        "posted_semaphore", "signalled_condition", "system_atomic"};
+        "graph_edge", "child_graph",       "pageable_upload",    "device_copy", "fill",         "host_function",
+        "pool_free",  "programmatic_edge", "per_thread_streams", "peer_copy",   "system_atomic"};
     for (size_t i = 0; i < G_N_ELEMENTS(races); i++) {
         g_autofree char *name = g_strconcat("/races_unless_ordered/", races[i], NULL);
         g_test_add_data_func(name, races[i], races_unless_ordered);

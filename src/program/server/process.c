@@ -146,7 +146,6 @@ void sb_process_answer(SbCall *call)
         [SB_ASK_WAIT_VALUE] = sb_serve_operation,
         [SB_ASK_HOST_CALL] = sb_serve_operation,
         [SB_ASK_NEXT_HOST_CALL] = sb_serve_next_host_call,
-        [SB_ASK_HOST_CALL_SIGNALS] = sb_serve_host_call_signal,
         [SB_ASK_HOST_ACCESS] = sb_serve_host_access,
     };
     handlers[call->request.ask](call);

@@ -9,17 +9,10 @@
 /* A host function may wait for the very thread that has enqueued it. */
 enum { HOST_CALL_MICROSECONDS = G_USEC_PER_SEC / 5 };
 
-static void free_points(SbOperation *operation)
-{
-    g_clear_pointer(&operation->before, sb_order_point_free);
-    g_clear_pointer(&operation->after, sb_order_point_free);
-}
-
 void sb_operation_free(void *data)
 {
     SbOperation *operation = data;
     g_clear_pointer(&operation->bytes, g_bytes_unref);
-    free_points(operation);
     g_free(operation);
 }
 
@@ -132,9 +125,7 @@ void sb_serve_operation(SbCall *call)
     g_assert(stream && is_launch == (kernel != NULL));
 
     SbOperation *operation = new_operation(request);
-    operation->before = request->ask == SB_ASK_HOST_CALL ? sb_order_record(stream->order) : NULL;
     operation->order = sb_order_enqueue(stream->order, is_launch, is_launch && request->launch.dependent, operation);
-    operation->after = operation->before ? sb_order_record(stream->order) : NULL;
     operation->stream = stream->name;
     operation->kernel = kernel;
     operation->bytes = g_bytes_ref(call->payload);
@@ -169,26 +160,12 @@ static bool host_call_is_due(SbCall *call)
     return due;
 }
 
-/* The function itself counts as waited for only once it has returned, since it may yet wait for later work. */
-void sb_serve_host_call_signal(SbCall *call)
-{
-    SbProcess *process = call->process;
-    SbOperation *function = sb_running_host_call(process, call->request.id);
-    g_assert(function);
-    function->has_signalled = true;
-    sb_order_host_wait(process->order, function->before);
-    process->watches_changed |= g_hash_table_size(process->watched) > 0;
-}
-
 void sb_serve_next_host_call(SbCall *call)
 {
     SbProcess *process = call->process;
     SbOperation *returned = call->request.id ? sb_running_host_call(process, call->request.id) : NULL;
     if (returned) {
         returned->progress = SB_COMPLETE;
-        if (returned->has_signalled)
-            sb_order_host_wait(process->order, returned->after);
-        free_points(returned);
         process->watches_changed |= g_hash_table_size(process->watched) > 0;
         sb_queue_advance(process);
     }

@@ -6,7 +6,6 @@
 
 void sb_serve_operation(SbCall *call);
 void sb_serve_next_host_call(SbCall *call);
-void sb_serve_host_call_signal(SbCall *call);
 /* Does whatever can be done. */
 void sb_queue_advance(SbProcess *process);
 

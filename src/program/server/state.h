@@ -94,9 +94,6 @@ struct SbOperation {
     GBytes *bytes; /* the payload until it has run; then what a copy downloads */
     bool is_upload;
 
-    SbOrderPoint *before, *after; /* of a host function, until it has returned */
-    bool has_signalled;
-
     SbProgramKernel *kernel;
     uint64_t started_at, ended_at; /* of a launch, counted in starts and ends */
     bool uses_flags;               /* it and some unordered operation, or the host, have met at a flag in memory */

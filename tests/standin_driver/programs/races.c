@@ -1,6 +1,5 @@
 /* Each case has a stream race, unless a second argument asks for the order that it lacks. */
 #include <pthread.h>
-#include <semaphore.h>
 
 #include "common.h"
 
@@ -75,56 +74,6 @@ static void host_function(void)
     MUST(launch(add, data, 1, stream));
     MUST(cuMemcpyDtoHAsync(pinned, data, BYTES, stream));
     MUST(cuLaunchHostFunc(ordered ? stream : NULL, print_first, pinned));
-}
-
-static pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static bool has_arrived;
-
-static void post(void *semaphore)
-{
-    if (ordered)
-        sem_post(semaphore);
-}
-
-static void notify(void *unused)
-{
-    (void)unused;
-    pthread_mutex_lock(&mutex);
-    has_arrived = true;
-    if (ordered)
-        pthread_cond_signal(&condition);
-    pthread_mutex_unlock(&mutex);
-}
-
-static void *download_and_call(CUhostFn function, void *argument)
-{
-    void *pinned;
-    MUST(cuMemAllocHost(&pinned, BYTES));
-    MUST(launch(add, data, 1, stream));
-    MUST(cuMemcpyDtoHAsync(pinned, data, BYTES, stream));
-    MUST(cuLaunchHostFunc(stream, function, argument));
-    return pinned;
-}
-
-static void posted_semaphore(void)
-{
-    static sem_t arrived;
-    sem_init(&arrived, 0, 0);
-    void *pinned = download_and_call(post, &arrived);
-    if (ordered)
-        sem_wait(&arrived);
-    print_first(pinned);
-}
-
-static void signalled_condition(void)
-{
-    void *pinned = download_and_call(notify, NULL);
-    pthread_mutex_lock(&mutex);
-    while (ordered && !has_arrived)
-        pthread_cond_wait(&condition, &mutex);
-    pthread_mutex_unlock(&mutex);
-    print_first(pinned);
 }
 
 /* The kernel's atomic has the scope of the system, and the host's update is atomic too, or is not. */
@@ -215,8 +164,6 @@ int main(int argc, char **argv)
         {"device_copy", device_copy},
         {"fill", fill},
         {"host_function", host_function},
-        {"posted_semaphore", posted_semaphore},
-        {"signalled_condition", signalled_condition},
         {"system_atomic", system_atomic},
         {"pool_free", pool_free},
         {"programmatic_edge", programmatic_edge},

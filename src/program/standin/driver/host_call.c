@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <semaphore.h>
 
-#include "program/standin/driver/host_signals.h"
 #include "program/standin/process/host_memory.h"
 
 typedef struct {
@@ -25,12 +24,10 @@ static CUresult run_pending(SbHandle id)
     REQUIRE(due);
     unsigned depth = sb_cu_unlock();
     sb_host_memory_enter_call(id);
-    sb_cu_attribute_signals_to(id);
     if (due->call.callback)
         due->call.callback(due->call.stream, sb_standin_sticky_error(), due->call.data);
     else if (!sb_standin_sticky_error())
         due->call.function(due->call.data);
-    sb_cu_attribute_signals_to(0);
     sb_host_memory_enter_call(0);
     sb_cu_relock(depth);
     sb_cu_vector_remove(&pending, due);
@@ -67,7 +64,6 @@ CUresult sb_cu_host_call_run(const SbCuHostCall *call, SbCuPlace place)
 static void post(CUstream stream, CUresult status, void *semaphore)
 {
     (void)stream, (void)status;
-    sb_cu_attribute_signals_to(0);
     sem_post(semaphore);
 }
 

@@ -168,15 +168,9 @@ static void examine_elf(Elf *elf, const struct dl_phdr_info *object)
         sb_standin_unsupported("a stripped static runtime");
 }
 
-static bool is_standin(const struct dl_phdr_info *object)
-{
-    struct dl_phdr_info self;
-    return sb_loaded_object_at((uintptr_t)is_standin, &self) && self.dlpi_phdr == object->dlpi_phdr;
-}
-
 static void examine(const struct dl_phdr_info *object)
 {
-    if (!may_hold_runtime(object) || is_standin(object))
+    if (!may_hold_runtime(object))
         return;
     int saved_errno = errno;
     char path[PATH_MAX];
