@@ -62,14 +62,14 @@ static void cut(uint64_t start, uint64_t end)
     version++;
 }
 
-static SbRange in_context(SbMemoryKind kind)
+static SbRange in_context(SbRangeKind kind)
 {
     const SbContext *context = sb_context_current();
     return (SbRange){.kind = kind, .context = context, .device = context ? context->device : -1};
 }
 
 /* Peers and network cards write into a communication library's buffers at any time. */
-static SbMemoryKind device_kind(void)
+static SbRangeKind device_kind(void)
 {
     return sb_caller_communicates() ? SB_MEMORY_SHARED : SB_MEMORY_OWN;
 }
@@ -106,7 +106,7 @@ void sb_allocations_add_variable(const SbContext *context, uint64_t address, uin
     const char **kept = sb_map_get(&variable_names, name, strlen(name), sizeof *kept);
     if (!*kept)
         *kept = sb_duplicate(name, strlen(name) + 1);
-    SbMemoryKind kind = attributes_of(address).managed ? SB_MEMORY_MANAGED : SB_MEMORY_OWN;
+    SbRangeKind kind = attributes_of(address).managed ? SB_MEMORY_MANAGED : SB_MEMORY_OWN;
     add((SbRange){.kind = kind, .context = context, .device = context->device, .variable = *kept}, address, size);
 }
 

@@ -8,7 +8,7 @@ typedef enum {
     SB_MEMORY_MANAGED, /* the host can change it too */
     SB_MEMORY_HOST,
     SB_MEMORY_SHARED, /* with another process or device, or with a communication library */
-} SbMemoryKind;
+} SbRangeKind;
 
 typedef struct {
     uint64_t start, end;
@@ -17,7 +17,7 @@ typedef struct {
     const void *context;  /* the SbContext that it dies with; NULL if any on `device` can use it */
     int device;
     uint32_t serial; /* allocations are counted from 1 */
-    SbMemoryKind kind;
+    SbRangeKind kind;
     bool unreadable; /* not yet accessible; or reading it has effects of its own */
 } SbRange;
 
