@@ -29,6 +29,8 @@ typedef enum {
     SB_ASK_UNSUPPORTED,
     /* Clears a sticky error. The stand-in has waited for the device, and frees what it had. */
     SB_ASK_RESET,
+    /* Kernels may allocate `memory.size` bytes in all. */
+    SB_ASK_SET_HEAP_SIZE,
 
     /* The payload has, for each of the images that are linked into one module, a uint64_t size and then PTX, a cubin or
      * a fatbin. Replies the module as `value`, and the names of its managed variables, each with its NUL. A module with

@@ -1,13 +1,6 @@
 #include "standin_runtime/calls.h"
 
-#include <glib/gstdio.h>
-#include <inttypes.h>
-#include <unistd.h>
-#include <xxhash.h>
-
-#include "experiment/compile/toolkit.h"
-
-static const char *const options[] = {"-gencode=arch=compute_75,code=compute_75", "-lineinfo"};
+#include "support/built.h"
 
 static char *read_source(const char *folder, const char *name)
 {
@@ -19,43 +12,12 @@ static char *read_source(const char *folder, const char *name)
     return text;
 }
 
-/* The sum does not depend on the order in which the folder lists its files. */
-static uint64_t digest_sources(const char *folder, const char *compiler)
-{
-    uint64_t sum = g_str_hash(compiler) + g_str_hash(options[0]) + g_str_hash(options[1]);
-    g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
-    for (const char *name; (name = g_dir_read_name(files));) {
-        g_autofree char *text = read_source(folder, name);
-        sum += XXH3_64bits(text, strlen(text));
-    }
-    return sum;
-}
-
 const char *calls_program(void)
 {
     static char *program;
-    if (program)
-        return program;
-    g_autoptr(SbPool) pool = sb_pool_new();
-    SbTool nvcc = sb_toolkit_nvcc(pool);
-    g_assert_cmpstr(nvcc.problem, ==, NULL);
-    g_autofree char *folder = source_path("tests/standin_runtime/program");
-    const char *cache = g_getenv("SAMEBITS_CACHE") ? g_getenv("SAMEBITS_CACHE") : SB_BINARY_DIR "/cache";
-    program = g_strdup_printf("%s/runtime-calls-%016" PRIx64, cache, digest_sources(folder, nvcc.version));
-    if (g_file_test(program, G_FILE_TEST_IS_EXECUTABLE))
-        return program;
-
-    /* Another test may be compiling it too. */
-    g_autofree char *draft = g_strdup_printf("%s.%d", program, getpid());
-    g_auto(GStrv) environment = sb_toolkit_activate(nvcc.path);
-    const char *argv[] = {nvcc.path, options[0], options[1], "-w", "main.cu", "per_thread.cpp", "-o", draft, NULL};
-    g_autoptr(GError) error = NULL;
-    int status;
-    g_assert_cmpint(g_mkdir_with_parents(cache, 0777), ==, 0);
-    g_spawn_sync(folder, (char **)argv, environment, G_SPAWN_DEFAULT, NULL, NULL, NULL, NULL, &status, &error);
-    g_assert_no_error(error);
-    g_assert_cmpint(status, ==, 0);
-    g_assert_cmpint(g_rename(draft, program), ==, 0);
+    if (!program)
+        program = built_program("tests/standin_runtime/program",
+                                "-gencode=arch=compute_75,code=compute_75 -lineinfo main.cu per_thread.cpp");
     return program;
 }
 

@@ -6,7 +6,7 @@
 #include "ptx/describe.h"
 
 /* Stands for the source file where the code has no lines. */
-static const char PATH[] = "the program's PTX";
+const char sb_program_ptx_path[] = "the program's PTX";
 
 static void add_toolkit_folder(SbPool *pool, SbCode *code, const char *folder)
 {
@@ -50,15 +50,16 @@ static const SbCode *load_ptx(SbPool *pool, const SbChosenCode *chosen, size_t c
         if (chosen[i].ptx)
             g_ptr_array_add(texts, chosen[i].ptx);
     }
-    GBytes *ptx = texts->len == 1 ? g_bytes_ref(texts->pdata[0])
-                                  : sb_link_ptx((GBytes **)texts->pdata, texts->len, newest, PATH, error);
+    GBytes *ptx = texts->len == 1
+                      ? g_bytes_ref(texts->pdata[0])
+                      : sb_link_ptx((GBytes **)texts->pdata, texts->len, newest, sb_program_ptx_path, error);
     if (!ptx)
         return NULL;
     SbCode *code = SB_NEW(pool, SbCode, 1);
-    *code = (SbCode){.image = sb_pool_own_bytes(pool, ptx), .is_ptx = true, .path = PATH};
+    *code = (SbCode){.image = sb_pool_own_bytes(pool, ptx), .is_ptx = true, .path = sb_program_ptx_path};
     code->digest = sb_digest(g_bytes_get_data(ptx, NULL), g_bytes_get_size(ptx));
     find_toolkit_folders(pool, code);
-    code->parsed = sb_ptx_parse(pool, code, PATH, error);
+    code->parsed = sb_ptx_parse(pool, code, sb_program_ptx_path, error);
     if (!code->parsed || !sb_ptx_describe_module(pool, code, code->parsed, error))
         return NULL;
     take_registers(code, chosen, count);

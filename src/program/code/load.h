@@ -14,3 +14,6 @@
  * image, and PTX that does not parse or link, are errors. */
 const SbCode *sb_program_code_load(SbPool *pool, GBytes *const *images, size_t count, unsigned arch,
                                    const char **no_ptx, GError **error);
+
+/* The code's `path`, which stands as the file of an instruction that has no source line. */
+extern const char sb_program_ptx_path[];

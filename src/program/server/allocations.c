@@ -23,7 +23,7 @@ static const char *name_of(SbProcess *process, SbMemoryKind kind, SbHandle id)
     return stack->allocation_name;
 }
 
-static SbRegion *map_file(SbCall *call, SbAllocation *allocation, const char *name)
+static SbRegion *map_file(SbServedCall *call, SbAllocation *allocation, const char *name)
 {
     const SbMemoryRequest *request = &call->request.memory;
     uint64_t within = request->file_offset % (uint64_t)sysconf(_SC_PAGESIZE);
@@ -56,7 +56,7 @@ static SbRegion *allocate_on_device(SbProcess *process, uint64_t size, const cha
 }
 
 /* The host's writes to memory that it shares are not followed, so all of that counts as written. */
-void sb_serve_allocate(SbCall *call)
+void sb_serve_allocate(SbServedCall *call)
 {
     const SbMemoryRequest *request = &call->request.memory;
     const char *name = name_of(call->process, request->kind, call->request.stack);
@@ -131,13 +131,13 @@ void sb_run_free(SbProcess *process, SbOperation *operation)
     }
 }
 
-static bool has_payload(SbCall *call, size_t size)
+static bool has_payload(SbServedCall *call, size_t size)
 {
     call->reply.status = g_bytes_get_size(call->payload) == size ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
     return call->reply.status == CUDA_SUCCESS;
 }
 
-void sb_serve_create_texture(SbCall *call)
+void sb_serve_create_texture(SbServedCall *call)
 {
     if (has_payload(call, sizeof(SbTexture)))
         call->reply.value = sb_device_bind_texture(call->process->device, g_bytes_get_data(call->payload, NULL),
@@ -145,14 +145,14 @@ void sb_serve_create_texture(SbCall *call)
 }
 
 /* A later use of the handle then reads from nowhere, which is a fault. */
-void sb_serve_destroy_texture(SbCall *call)
+void sb_serve_destroy_texture(SbServedCall *call)
 {
     GArray *textures = call->process->device->textures;
     if (call->request.id - 1 < textures->len && call->process->unfinished->len == 0)
         g_array_index(textures, SbBoundTexture, call->request.id - 1).address = 0;
 }
 
-static void reply_map(SbCall *call, const SbTensorMap *map)
+static void reply_map(SbServedCall *call, const SbTensorMap *map)
 {
     uint8_t bytes[SB_TENSOR_MAP_SIZE];
     if (!sb_tensor_map_check(map, call->request.memory.address, &(SbMapProblem){0})) {
@@ -163,13 +163,13 @@ static void reply_map(SbCall *call, const SbTensorMap *map)
     call->answer = g_bytes_new(bytes, sizeof bytes);
 }
 
-void sb_serve_encode_map(SbCall *call)
+void sb_serve_encode_map(SbServedCall *call)
 {
     if (has_payload(call, sizeof(SbTensorMap)))
         reply_map(call, g_bytes_get_data(call->payload, NULL));
 }
 
-void sb_serve_move_map(SbCall *call)
+void sb_serve_move_map(SbServedCall *call)
 {
     SbTensorMap map;
     if (has_payload(call, SB_TENSOR_MAP_SIZE) &&

@@ -3,11 +3,11 @@
 
 #include "program/server/state.h"
 
-void sb_serve_allocate(SbCall *call);
-void sb_serve_create_texture(SbCall *call);
-void sb_serve_destroy_texture(SbCall *call);
-void sb_serve_encode_map(SbCall *call);
-void sb_serve_move_map(SbCall *call);
+void sb_serve_allocate(SbServedCall *call);
+void sb_serve_create_texture(SbServedCall *call);
+void sb_serve_destroy_texture(SbServedCall *call);
+void sb_serve_encode_map(SbServedCall *call);
+void sb_serve_move_map(SbServedCall *call);
 
 void sb_run_acquire(SbProcess *process, SbOperation *operation);
 void sb_run_free(SbProcess *process, SbOperation *operation);

@@ -8,7 +8,7 @@
 
 enum { PRINTED_BEFORE_FLUSH = 1 << 14 };
 
-static bool receive_all(SbCall *call, void *buffer, size_t size)
+static bool receive_all(SbServedCall *call, void *buffer, size_t size)
 {
     for (size_t done = 0; done < size;) {
         union {
@@ -31,7 +31,7 @@ static bool receive_all(SbCall *call, void *buffer, size_t size)
     return true;
 }
 
-bool sb_call_receive(SbCall *call)
+bool sb_call_receive(SbServedCall *call)
 {
     const SbDeviceRequest *request = &call->request;
     if (!receive_all(call, &call->request, sizeof call->request) || request->ask >= SB_ASK_COUNT ||
@@ -60,7 +60,7 @@ static void send_all(int socket, struct iovec *parts, size_t count)
     }
 }
 
-static void clear(SbCall *call)
+static void clear(SbServedCall *call)
 {
     g_clear_pointer(&call->payload, g_bytes_unref);
     g_clear_pointer(&call->answer, g_bytes_unref);
@@ -72,7 +72,7 @@ static void clear(SbCall *call)
     call->is_ready = NULL;
 }
 
-void sb_call_reply(SbCall *call)
+void sb_call_reply(SbServedCall *call)
 {
     SbProcess *process = call->process;
     SbDeviceReply *reply = &call->reply;
@@ -100,7 +100,7 @@ void sb_call_reply(SbCall *call)
     clear(call);
 }
 
-void sb_call_free(SbCall *call)
+void sb_call_free(SbServedCall *call)
 {
     clear(call);
     close(call->socket);

@@ -13,9 +13,15 @@ bool sb_wants_repeat(const SbProgramVariant *variant)
     return variant->is_chosen && variant->repeats_tried < REPEATED_LAUNCHES;
 }
 
+/* The same wherever the kernel is launched. */
 static const char *key_of(SbPool *pool, const SbFinding *finding)
 {
-    return sb_finding_key(pool, finding, SB_KEY_POSITIONS);
+    g_autofree SbSite *sites = g_memdup2(finding->sites, finding->site_count * sizeof *sites);
+    for (SbSite *site = sites; site < sites + finding->site_count; site++)
+        while (site->stack_count > 0 && site->stack[site->stack_count - 1].on_host)
+            site->stack_count--;
+    return sb_finding_key(pool, &(SbFinding){finding->cause, .sites = sites, .site_count = finding->site_count},
+                          SB_KEY_POSITIONS);
 }
 
 static bool is_race(const SbFinding *finding)

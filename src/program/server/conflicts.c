@@ -68,8 +68,18 @@ static bool meet_at_flag(const SbOrderConflict *conflict)
            (sets_flag(first, earlier, false) || first->step > second->step || !second->kernel);
 }
 
+static bool may_be_signalled(const SbProcess *process, const SbOperation *operation)
+{
+    for (size_t i = 0; i < process->signals->len; i++) {
+        const SbOperation *function = process->signals->pdata[i];
+        if (function == operation || sb_order_precedes(operation->order, function->order))
+            return true;
+    }
+    return false;
+}
+
 /* Flags in memory can order two operations, by rules that only the checker of a resident pair of grids follows. */
-static SbRaceKind classify(const SbOrderConflict *conflict, bool changes)
+static SbRaceKind classify(const SbProcess *process, const SbOrderConflict *conflict, bool changes)
 {
     SbOperation *first = sb_order_op_tag(conflict->first), *second = sb_order_op_tag(conflict->second);
     const SbTouch *earlier = &conflict->first_touch, *later = &conflict->second_touch;
@@ -79,6 +89,8 @@ static SbRaceKind classify(const SbOrderConflict *conflict, bool changes)
     if (is_awaited || (second->uses_flags && (first->uses_flags || first->step > second->step)) ||
         (first->uses_flags && is_host(second)))
         return SB_RACE_AMONG_FLAGS;
+    if (second->request.ask == SB_ASK_HOST_ACCESS && may_be_signalled(process, first))
+        return SB_RACE_AFTER_HOST_FUNCTION;
     bool only_writes = earlier->writes && later->writes && !earlier->atomic && !later->atomic;
     bool has_contents = first->request.ask != SB_ASK_FREE && first->request.ask != SB_ASK_ACQUIRE;
     return only_writes && has_contents && !changes ? SB_RACE_SAME_VALUE : SB_RACE_DEFECT;
@@ -96,7 +108,7 @@ static void on_conflict(const SbOrderConflict *conflict, void *context)
         return;
     Race key = {{conflict->first_touch.site, conflict->second_touch.site},
                 {first->request.stack, second->request.stack},
-                .kind = classify(conflict, toucher->changes)};
+                .kind = classify(process, conflict, toucher->changes)};
     Race *race = g_hash_table_lookup(process->conflicts, &key);
     if (!race) {
         race = memcpy(SB_NEW(process->pool, Race, 1), &key, sizeof key);

@@ -24,8 +24,8 @@ void sb_note_refused_launch(SbProcess *process, const SbProgramKernel *kernel, c
 {
     g_autoptr(SbPool) pool = sb_pool_new();
     sb_program_skip(process->server, kernel->variant,
-                    sb_pool_printf(pool, "CUDA refuses the launch at %s with error %d",
-                                   sb_host_line_text(pool, process, request->stack), request->launch.refusal));
+                    sb_pool_printf(pool, "CUDA refuses the launch at %s, and the program got its error",
+                                   sb_host_line_text(pool, process, request->stack)));
 }
 
 static bool refuse(SbProcess *process, SbOperation *operation, const char *message, const char *repair)
@@ -260,7 +260,7 @@ static void report_endless_wait(SbProcess *process, const SbOperation *operation
     process->fault = CUDA_ERROR_LAUNCH_FAILED;
 }
 
-bool sb_give_up_if_stalled(const SbCall *call)
+bool sb_give_up_if_stalled(const SbServedCall *call)
 {
     SbProcess *process = call->process;
     if (process->is_busy || g_get_monotonic_time() - MAX(call->since, process->progressed_at) < DEADLOCK_MICROSECONDS)

@@ -9,7 +9,7 @@ void sb_start_launch(SbProcess *process, SbOperation *operation);
 void sb_run_launches(SbProcess *process);
 /* For a call whose reply waits for work that has not run. After a while, work that cannot go on is a deadlock, and
  * ends. Returns false, since the reply is not ready before the queue has advanced. */
-bool sb_give_up_if_stalled(const SbCall *call);
+bool sb_give_up_if_stalled(const SbServedCall *call);
 /* For a process that has ended. */
 void sb_abandon_launches(SbProcess *process);
 

@@ -34,6 +34,7 @@ static bool read_code(SbProcess *process, SbProgramModule *module, GBytes *paylo
     g_autoptr(GPtrArray) images = split_images(payload);
     module->code = sb_program_code_load(module->pool, (GBytes **)images->pdata, images->len,
                                         process->server->settings.facts.arch, &module->no_ptx, error);
+    module->is_linked = images->len > 1;
     if (!module->code || !module->code->is_ptx)
         return module->code;
     module->image = sb_image_new(module->pool, module->code, error);
@@ -42,7 +43,7 @@ static bool read_code(SbProcess *process, SbProgramModule *module, GBytes *paylo
 }
 
 /* Findings and sites point into a module's code, so that stays for as long as the process. */
-void sb_serve_load_module(SbCall *call)
+void sb_serve_load_module(SbServedCall *call)
 {
     SbProcess *process = call->process;
     SbProgramModule *module = SB_NEW(process->pool, SbProgramModule, 1);
@@ -65,14 +66,14 @@ void sb_serve_load_module(SbCall *call)
 }
 
 /* The stand-in gives only the numbers that it was given. */
-static SbProgramModule *module_of(const SbCall *call)
+static SbProgramModule *module_of(const SbServedCall *call)
 {
     const GPtrArray *modules = call->process->modules;
     g_assert(call->request.id - 1 < modules->len);
     return modules->pdata[call->request.id - 1];
 }
 
-void sb_serve_unload_module(SbCall *call)
+void sb_serve_unload_module(SbServedCall *call)
 {
     SbProcess *process = call->process;
     SbProgramModule *module = module_of(call);
@@ -88,7 +89,7 @@ void sb_serve_unload_module(SbCall *call)
     module->loaded = NULL;
 }
 
-void sb_serve_kernel_names(SbCall *call)
+void sb_serve_kernel_names(SbServedCall *call)
 {
     const SbCode *code = module_of(call)->code;
     GByteArray *names = g_byte_array_new();
@@ -143,7 +144,7 @@ static size_t add_kernel(SbProcess *process, SbProgramModule *module, const char
     return 0;
 }
 
-void sb_serve_find_kernel(SbCall *call)
+void sb_serve_find_kernel(SbServedCall *call)
 {
     SbProgramModule *module = module_of(call);
     const char *entry = g_bytes_get_data(call->payload, NULL);
@@ -153,6 +154,11 @@ void sb_serve_find_kernel(SbCall *call)
         call->answer = describe_kernel(module, ((SbProgramKernel *)call->process->kernels->pdata[number - 1])->format);
     else
         call->reply.status = CUDA_ERROR_NOT_FOUND;
+    SbServer *server = call->process->server;
+    if (!number && module->is_linked)
+        sb_result_problem(server->pool, server->result,
+                          "the kernel %s is in none of the linked objects that have PTX; compile each with -arch=sm_%u",
+                          sb_source_name(server->pool, entry, false), server->settings.facts.arch);
 }
 
 static SbRegion **loaded_variable(const SbProgramModule *module, const char *name)
@@ -176,7 +182,7 @@ static SbRegion *variable_without_ptx(SbProcess *process, SbProgramModule *modul
     return g_hash_table_lookup(module->variables, name);
 }
 
-void sb_serve_find_variable(SbCall *call)
+void sb_serve_find_variable(SbServedCall *call)
 {
     const char *name = g_bytes_get_data(call->payload, NULL);
     SbRegion **loaded = loaded_variable(module_of(call), name);
@@ -189,7 +195,7 @@ void sb_serve_find_variable(SbCall *call)
     call->answer = g_bytes_new(&region->size, sizeof region->size);
 }
 
-void sb_serve_move_variable(SbCall *call)
+void sb_serve_move_variable(SbServedCall *call)
 {
     SbGlobalMemory *memory = &call->process->device->memory;
     SbRegion **variable = loaded_variable(module_of(call), g_bytes_get_data(call->payload, NULL));
@@ -205,7 +211,7 @@ void sb_serve_move_variable(SbCall *call)
 }
 
 /* Of objects that are linked, no one cubin tells what a kernel's callees do. */
-void sb_serve_machine_code(SbCall *call)
+void sb_serve_machine_code(SbServedCall *call)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
     g_autoptr(GPtrArray) images = split_images(call->payload);

@@ -1,5 +1,6 @@
 #include "program/server/process.h"
 
+#include "program/code/load.h"
 #include "program/server/allocations.h"
 #include "program/server/conflicts.h"
 #include "program/server/launches.h"
@@ -59,29 +60,40 @@ SbProcess *sb_process_new(SbServer *server, uint64_t token, int pid)
         .streams = new_table(pool, sb_program_stream_free),
         .events = new_table(pool, sb_program_event_free),
         .orphans = new_list(pool),
+        .signals = new_list(pool),
         .unfinished = new_list(pool),
         .steps = sb_step_log_new(pool),
         .races_found = new_list(pool),
         .watched = new_table(pool, NULL),
     };
     g_ptr_array_set_free_func(process->orphans, (GDestroyNotify)sb_operation_release);
+    g_ptr_array_set_free_func(process->signals, (GDestroyNotify)sb_operation_release);
     g_ptr_array_set_free_func(process->unfinished, (GDestroyNotify)sb_operation_release);
     open_device(process);
     return process;
+}
+
+static void add_coverage(SbProcess *process, const SbProgramKernel *kernel)
+{
+    if (!kernel->executed || !kernel->variant->is_chosen)
+        return;
+    const SbRunCoverage *all = sb_executed_lines(process->pool, kernel->executed);
+    SbRunCoverage in_source = {0};
+    for (const SbLineCoverage *line = all->lines; line < all->lines + all->line_count; line++)
+        if (strcmp(line->file, sb_program_ptx_path) != 0)
+            *SB_APPEND(process->pool, in_source.lines, in_source.line_count) = *line;
+    sb_coverage_add_lines(process->server->pool, &kernel->variant->result.coverage, &in_source);
 }
 
 void sb_process_free(SbProcess *process)
 {
     sb_abandon_launches(process);
     sb_report_conflicts(process);
-    for (size_t i = 0; i < process->kernels->len; i++) {
-        const SbProgramKernel *kernel = process->kernels->pdata[i];
-        if (kernel->executed && kernel->variant->is_chosen)
-            sb_coverage_add_lines(process->server->pool, &kernel->variant->result.coverage,
-                                  sb_executed_lines(process->pool, kernel->executed));
-    }
+    for (size_t i = 0; i < process->kernels->len; i++)
+        add_coverage(process, process->kernels->pdata[i]);
     g_queue_clear(&process->freed);
     g_ptr_array_set_size(process->orphans, 0);
+    g_ptr_array_set_size(process->signals, 0);
     g_ptr_array_set_size(process->unfinished, 0);
     g_hash_table_remove_all(process->allocations);
     g_hash_table_remove_all(process->events);
@@ -91,7 +103,7 @@ void sb_process_free(SbProcess *process)
     sb_pool_free(process->pool);
 }
 
-static void serve_unsupported(SbCall *call)
+static void serve_unsupported(SbServedCall *call)
 {
     SbServer *server = call->process->server;
     g_autoptr(SbPool) pool = sb_pool_new();
@@ -109,17 +121,23 @@ static void serve_unsupported(SbCall *call)
     call->reply.status = CUDA_ERROR_NOT_SUPPORTED;
 }
 
-static void serve_reset(SbCall *call)
+static void serve_reset(SbServedCall *call)
 {
     call->process->fault = call->process->sticky_error = CUDA_SUCCESS;
 }
 
-void sb_process_answer(SbCall *call)
+static void serve_heap_size(SbServedCall *call)
 {
-    static void (*const handlers[SB_ASK_COUNT])(SbCall *) = {
+    call->process->device->memory.heap_size = call->request.memory.size;
+}
+
+void sb_process_answer(SbServedCall *call)
+{
+    static void (*const handlers[SB_ASK_COUNT])(SbServedCall *) = {
         [SB_ASK_STACK] = sb_serve_stack,
         [SB_ASK_UNSUPPORTED] = serve_unsupported,
         [SB_ASK_RESET] = serve_reset,
+        [SB_ASK_SET_HEAP_SIZE] = serve_heap_size,
         [SB_ASK_LOAD_MODULE] = sb_serve_load_module,
         [SB_ASK_UNLOAD_MODULE] = sb_serve_unload_module,
         [SB_ASK_MACHINE_CODE] = sb_serve_machine_code,

@@ -7,4 +7,4 @@ SbProcess *sb_process_new(SbServer *server, uint64_t token, int pid);
 /* Passes on what has been found. */
 void sb_process_free(SbProcess *process);
 /* Sets the reply, or what it has to wait for. Not for SB_ASK_HELLO. */
-void sb_process_answer(SbCall *call);
+void sb_process_answer(SbServedCall *call);

@@ -6,8 +6,11 @@
 #include "program/server/steps.h"
 #include "program/server/variants.h"
 
-/* A host function may wait for the very thread that has enqueued it. */
+/* A host function may wait for the very thread whose reply waits for it, so that wait is bounded. */
 enum { HOST_CALL_MICROSECONDS = G_USEC_PER_SEC / 5 };
+/* A host function may tell other threads that its stream has come this far, by means that are out of sight. So the
+ * first few are put off for a moment: an access by the host in that time cannot have waited for one. */
+enum { MOST_DELAYED_CALLS = 64, DELAY_MICROSECONDS = G_USEC_PER_SEC / 50 };
 
 void sb_operation_free(void *data)
 {
@@ -48,7 +51,9 @@ static void start(SbProcess *process, SbOperation *operation)
         ask == SB_ASK_LAUNCH || ask == SB_ASK_WAIT_VALUE || ask == SB_ASK_HOST_CALL ? SB_STARTED : SB_COMPLETE;
     if (ask == SB_ASK_FREE)
         sb_run_free(process, operation);
-    else if (process->fault && ask != SB_ASK_HOST_CALL)
+    else if (ask == SB_ASK_HOST_CALL)
+        operation->due_at = MAX(operation->due_at, g_get_monotonic_time());
+    else if (process->fault)
         operation->progress = SB_COMPLETE;
     else if (ask == SB_ASK_LAUNCH)
         sb_start_launch(process, operation);
@@ -88,7 +93,7 @@ void sb_queue_advance(SbProcess *process)
         process->progressed_at = g_get_monotonic_time();
 }
 
-static bool has_downloaded(SbCall *call)
+static bool has_downloaded(SbServedCall *call)
 {
     if (call->operation->progress != SB_COMPLETE)
         return sb_give_up_if_stalled(call);
@@ -98,19 +103,28 @@ static bool has_downloaded(SbCall *call)
     return true;
 }
 
-static bool host_call_has_returned(SbCall *call)
+static bool is_past_host_calls(SbServedCall *call)
 {
-    return call->operation->progress != SB_STARTED || g_get_monotonic_time() - call->since > HOST_CALL_MICROSECONDS;
+    const SbOperation *function = sb_running_host_call(call->process, 0);
+    return call->operation->progress == SB_COMPLETE || !function ||
+           g_get_monotonic_time() - function->due_at > HOST_CALL_MICROSECONDS;
 }
 
-static void free_at_once(SbCall *call)
+void sb_hasten_host_calls(const SbProcess *process)
+{
+    SbOperation *function = sb_running_host_call(process, 0);
+    if (function)
+        function->due_at = MIN(function->due_at, g_get_monotonic_time());
+}
+
+static void free_at_once(SbServedCall *call)
 {
     SbOperation *operation = sb_host_operation(call->process, &call->request);
     sb_run_free(call->process, operation);
     sb_operation_release(operation);
 }
 
-void sb_serve_operation(SbCall *call)
+void sb_serve_operation(SbServedCall *call)
 {
     SbProcess *process = call->process;
     const SbDeviceRequest *request = &call->request;
@@ -134,12 +148,17 @@ void sb_serve_operation(SbCall *call)
     sb_operation_release(stream->last);
     stream->last = sb_operation_hold(operation);
     call->operation = sb_operation_hold(operation);
+    sb_hasten_host_calls(process);
+    bool is_delayed = request->ask == SB_ASK_HOST_CALL && process->unfinished->len == 0 &&
+                      g_hash_table_size(process->watched) > 0 && process->delayed_calls < MOST_DELAYED_CALLS;
+    process->delayed_calls += is_delayed;
+    operation->due_at = is_delayed ? call->since + DELAY_MICROSECONDS : 0;
     g_ptr_array_add(process->unfinished, operation);
     sb_queue_advance(process);
     if (request->ask == SB_ASK_COPY && !request->copy.to.address)
         call->is_ready = has_downloaded;
-    else if (request->ask == SB_ASK_HOST_CALL)
-        call->is_ready = host_call_has_returned;
+    else if (operation->progress != SB_COMPLETE && !is_delayed)
+        call->is_ready = is_past_host_calls;
 }
 
 SbOperation *sb_running_host_call(const SbProcess *process, SbHandle id)
@@ -153,14 +172,23 @@ SbOperation *sb_running_host_call(const SbProcess *process, SbHandle id)
     return NULL;
 }
 
-static bool host_call_is_due(SbCall *call)
+static bool host_call_is_due(SbServedCall *call)
 {
-    const SbOperation *due = sb_running_host_call(call->process, 0);
-    call->reply.value = due ? due->request.id : 0;
-    return due;
+    SbOperation *due = sb_running_host_call(call->process, 0);
+    if (!due || due->due_at > g_get_monotonic_time())
+        return false;
+    GPtrArray *signals = call->process->signals;
+    for (size_t i = signals->len; i-- > 0;) {
+        const SbOrderOp *earlier = ((SbOperation *)signals->pdata[i])->order;
+        if (sb_order_precedes(earlier, due->order) || sb_order_host_knows(call->process->order, earlier))
+            g_ptr_array_remove_index_fast(signals, i);
+    }
+    g_ptr_array_add(signals, sb_operation_hold(due));
+    call->reply.value = due->request.id;
+    return true;
 }
 
-void sb_serve_next_host_call(SbCall *call)
+void sb_serve_next_host_call(SbServedCall *call)
 {
     SbProcess *process = call->process;
     SbOperation *returned = call->request.id ? sb_running_host_call(process, call->request.id) : NULL;

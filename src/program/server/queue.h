@@ -4,10 +4,13 @@
 
 #include "program/server/state.h"
 
-void sb_serve_operation(SbCall *call);
-void sb_serve_next_host_call(SbCall *call);
+void sb_serve_operation(SbServedCall *call);
+void sb_serve_next_host_call(SbServedCall *call);
 /* Does whatever can be done. */
 void sb_queue_advance(SbProcess *process);
+
+/* The host is about to wait, so a host function that has been put off is due. */
+void sb_hasten_host_calls(const SbProcess *process);
 
 /* With one hold, and no place in a stream. */
 SbOperation *sb_host_operation(SbProcess *process, const SbDeviceRequest *request);

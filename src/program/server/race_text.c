@@ -39,6 +39,13 @@ static SbSite site_of(SbPool *pool, SbProcess *process, const SbOperation *opera
     return site;
 }
 
+/* "the copy" for "a copy". */
+static const char *definite_name(SbPool *pool, const SbOperation *operation)
+{
+    const char *name = sb_operation_name(operation);
+    return !operation->kernel && name[0] == 'a' ? sb_pool_printf(pool, "the%s", strchr(name, ' ')) : name;
+}
+
 static const char *name_in(SbPool *pool, SbProcess *process, const SbOperation *operation)
 {
     if (operation->stream.role == SB_STREAM_ROLE_GRAPH)
@@ -49,7 +56,7 @@ static const char *name_in(SbPool *pool, SbProcess *process, const SbOperation *
 static Advice advise(SbPool *pool, SbProcess *process, const SbOperation *first, const SbOperation *second,
                      bool is_early)
 {
-    const char *earlier = sb_operation_name(first), *later = sb_operation_name(second),
+    const char *earlier = definite_name(pool, first), *later = definite_name(pool, second),
                *stream = name_in(pool, process, first);
     if (is_early)
         return (Advice){
@@ -92,6 +99,8 @@ SbFinding sb_describe_race(SbPool *pool, SbProcess *process, const SbOrderConfli
 {
     static const Advice notes[] = {
         [SB_RACE_SAME_VALUE] = {"they store the same values, so their order does not matter", NULL},
+        [SB_RACE_AFTER_HOST_FUNCTION] =
+            {"a host function has run since, and whether this thread has waited for that is not checked", NULL},
         [SB_RACE_AMONG_FLAGS] =
             {"they signal to each other through a flag in memory, and whether that orders this pair is not checked",
              NULL},

@@ -6,8 +6,9 @@
 
 typedef enum {
     SB_RACE_DEFECT,
-    SB_RACE_SAME_VALUE, /* this and the next are notes */
+    SB_RACE_SAME_VALUE, /* this and the rest are notes */
     SB_RACE_AMONG_FLAGS,
+    SB_RACE_AFTER_HOST_FUNCTION,
 } SbRaceKind;
 
 SbFinding sb_describe_race(SbPool *pool, SbProcess *process, const SbOrderConflict *conflict, SbRaceKind kind);

@@ -39,7 +39,7 @@ SbServer *sb_server_new(SbPool *pool, const char *path, const SbServerSettings *
     return g_steal_pointer(&server);
 }
 
-static void greet(SbServer *server, SbCall *call)
+static void greet(SbServer *server, SbServedCall *call)
 {
     for (size_t i = 0; i < server->processes->len; i++)
         if (((SbProcess *)server->processes->pdata[i])->token == call->request.id)
@@ -54,7 +54,7 @@ static void greet(SbServer *server, SbCall *call)
 }
 
 /* False once the connection has ended. */
-static bool take_request(SbServer *server, SbCall *call)
+static bool take_request(SbServer *server, SbServedCall *call)
 {
     if (call->is_ready || !sb_call_receive(call) || (call->request.ask == SB_ASK_HELLO) != !call->process)
         return false;
@@ -77,7 +77,7 @@ static bool resume_work(SbServer *server)
         is_busy |= process->is_busy;
     }
     for (size_t i = 0; i < server->calls->len; i++) {
-        SbCall *call = server->calls->pdata[i];
+        SbServedCall *call = server->calls->pdata[i];
         if (call->is_ready && call->is_ready(call))
             sb_call_reply(call);
     }
@@ -89,12 +89,12 @@ static void take_requests(SbServer *server, int milliseconds)
     size_t count = server->calls->len;
     g_autofree struct pollfd *sockets = g_new(struct pollfd, count + 1);
     for (size_t i = 0; i <= count; i++)
-        sockets[i] = (struct pollfd){i < count ? ((SbCall *)server->calls->pdata[i])->socket : server->listener,
+        sockets[i] = (struct pollfd){i < count ? ((SbServedCall *)server->calls->pdata[i])->socket : server->listener,
                                      .events = POLLIN};
     if (poll(sockets, count + 1, milliseconds) <= 0)
         return;
     for (size_t i = count; i-- > 0;) {
-        SbCall *call = server->calls->pdata[i];
+        SbServedCall *call = server->calls->pdata[i];
         if (!sockets[i].revents || take_request(server, call))
             continue;
         if (call->process)
@@ -103,7 +103,7 @@ static void take_requests(SbServer *server, int milliseconds)
     }
     int socket = sockets[count].revents ? accept4(server->listener, NULL, NULL, SOCK_CLOEXEC) : -1;
     if (socket >= 0)
-        g_ptr_array_add(server->calls, g_memdup2(&(SbCall){.socket = socket}, sizeof(SbCall)));
+        g_ptr_array_add(server->calls, g_memdup2(&(SbServedCall){.socket = socket}, sizeof(SbServedCall)));
 }
 
 bool sb_server_serve(SbServer *server)

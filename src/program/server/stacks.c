@@ -1,6 +1,6 @@
 #include "program/server/stacks.h"
 
-void sb_serve_stack(SbCall *call)
+void sb_serve_stack(SbServedCall *call)
 {
     SbPool *pool = call->process->pool;
     SbHostStack *stack = SB_NEW(pool, SbHostStack, 1);

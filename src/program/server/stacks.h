@@ -3,7 +3,7 @@
 
 #include "program/server/state.h"
 
-void sb_serve_stack(SbCall *call);
+void sb_serve_stack(SbServedCall *call);
 /* Never NULL. It lives as long as the process. */
 SbHostStack *sb_host_stack(SbProcess *process, SbHandle id);
 /* "a.cu:14", or else the function. */

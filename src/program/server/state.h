@@ -3,8 +3,9 @@
 
 #include <cuda.h>
 
+#include "model/result.h"
 #include "order/order.h"
-#include "program/server/server.h"
+#include "program/server/settings.h"
 #include "program/symbols/symbols.h"
 #include "sim/coverage.h"
 #include "sim/device/checker.h"
@@ -43,6 +44,7 @@ typedef struct {
     SbPool *pool;
     const SbCode *code;
     const char *no_ptx; /* why, and the way out */
+    bool is_linked;     /* of several images, of which those without PTX are left out */
     SbImage *image;
     SbModule *loaded;      /* NULL without PTX, and once unloaded */
     GHashTable *kernels;   /* by entry: its number */
@@ -95,6 +97,7 @@ struct SbOperation {
     bool is_upload;
 
     SbProgramKernel *kernel;
+    int64_t due_at;                /* of a host function, on GLib's monotonic clock; see queue.c */
     uint64_t started_at, ended_at; /* of a launch, counted in starts and ends */
     bool uses_flags;               /* it and some unordered operation, or the host, have met at a flag in memory */
 };
@@ -124,9 +127,11 @@ typedef struct {
     GHashTable *streams, *events;
     GPtrArray *orphans;        /* the last operations of destroyed streams, until the host has waited for them */
     uint32_t stream_counts[2]; /* the program's, and those of graphs */
-    GPtrArray *unfinished;     /* operations, in the order of their requests */
-    bool is_busy;              /* a stalled grid may yet go on by itself */
-    int64_t progressed_at;     /* when an operation last completed while another could not */
+    GPtrArray *signals;        /* the latest host functions to have begun, which may have told the host's threads so */
+    unsigned delayed_calls;
+    GPtrArray *unfinished; /* operations, in the order of their requests */
+    bool is_busy;          /* a stalled grid may yet go on by itself */
+    int64_t progressed_at; /* when an operation last completed while another could not */
     struct SbStepLog *steps;
     GHashTable *conflicts;  /* see conflicts.c */
     GPtrArray *races_found; /* those of them that are to be reported */
@@ -137,7 +142,7 @@ typedef struct {
 } SbProcess;
 
 /* A connection, with its latest request. */
-typedef struct SbCall {
+typedef struct SbServedCall {
     int socket, file;
     SbProcess *process;
     SbDeviceRequest request;
@@ -145,11 +150,11 @@ typedef struct SbCall {
     SbDeviceReply reply;
     GBytes *answer;
     /* Set while the reply has to wait. It is asked again and again, until it says that the reply is ready. */
-    bool (*is_ready)(struct SbCall *call);
+    bool (*is_ready)(struct SbServedCall *call);
     SbOperation *operation;
     SbOrderPoint *point;
     int64_t since; /* on GLib's monotonic clock */
-} SbCall;
+} SbServedCall;
 
 static inline void *sb_by_handle(GHashTable *table, uint64_t handle)
 {

@@ -1,6 +1,7 @@
 #include "program/server/streams.h"
 
 #include "program/server/launches.h"
+#include "program/server/queue.h"
 #include "program/server/steps.h"
 
 typedef struct {
@@ -24,7 +25,7 @@ void sb_program_event_free(void *event)
     g_free(event);
 }
 
-void sb_serve_create_stream(SbCall *call)
+void sb_serve_create_stream(SbServedCall *call)
 {
     SbProcess *process = call->process;
     SbStreamRole role = call->request.new_stream.role;
@@ -38,14 +39,14 @@ void sb_serve_create_stream(SbCall *call)
     g_hash_table_insert(process->streams, GSIZE_TO_POINTER(call->request.id), g_memdup2(&stream, sizeof stream));
 }
 
-static SbProgramStream *stream_of(const SbCall *call, SbHandle id)
+static SbProgramStream *stream_of(const SbServedCall *call, SbHandle id)
 {
     SbProgramStream *stream = sb_by_handle(call->process->streams, id);
     g_assert(stream);
     return stream;
 }
 
-void sb_serve_destroy_stream(SbCall *call)
+void sb_serve_destroy_stream(SbServedCall *call)
 {
     SbProgramStream *stream = stream_of(call, call->request.id);
     if (stream->last && !sb_order_host_knows(call->process->order, stream->last->order))
@@ -53,7 +54,7 @@ void sb_serve_destroy_stream(SbCall *call)
     g_hash_table_remove(call->process->streams, GSIZE_TO_POINTER(call->request.id));
 }
 
-void sb_serve_record_event(SbCall *call)
+void sb_serve_record_event(SbServedCall *call)
 {
     SbProgramStream *stream = call->request.stream ? stream_of(call, call->request.stream) : NULL;
     SbStep step = {stream ? stream->name : (SbStreamName){0}, "record", .stack = call->request.stack};
@@ -66,12 +67,12 @@ void sb_serve_record_event(SbCall *call)
     g_hash_table_insert(call->process->events, GSIZE_TO_POINTER(call->request.id), g_memdup2(&event, sizeof event));
 }
 
-void sb_serve_destroy_event(SbCall *call)
+void sb_serve_destroy_event(SbServedCall *call)
 {
     g_hash_table_remove(call->process->events, GSIZE_TO_POINTER(call->request.id));
 }
 
-void sb_serve_stream_wait(SbCall *call)
+void sb_serve_stream_wait(SbServedCall *call)
 {
     SbProgramStream *stream = stream_of(call, call->request.stream);
     const Event *event = sb_by_handle(call->process->events, call->request.id);
@@ -101,7 +102,7 @@ bool sb_follows_all_work(const SbProcess *process, const SbOperation *operation)
 }
 
 /* The first that the call waits for; NULL if all have run. */
-static SbOperation *awaited_operation(const SbCall *call)
+static SbOperation *awaited_operation(const SbServedCall *call)
 {
     const GPtrArray *unfinished = call->process->unfinished;
     for (size_t i = 0; i < unfinished->len; i++)
@@ -110,7 +111,7 @@ static SbOperation *awaited_operation(const SbCall *call)
     return NULL;
 }
 
-static void finish_wait(SbCall *call)
+static void finish_wait(SbServedCall *call)
 {
     SbProcess *process = call->process;
     sb_order_host_wait(process->order, call->point);
@@ -121,7 +122,7 @@ static void finish_wait(SbCall *call)
     call->reply.status = process->sticky_error = process->fault;
 }
 
-static bool wait_is_over(SbCall *call)
+static bool wait_is_over(SbServedCall *call)
 {
     if (awaited_operation(call))
         return sb_give_up_if_stalled(call);
@@ -130,14 +131,14 @@ static bool wait_is_over(SbCall *call)
 }
 
 /* On a GPU the work would still be running. So a program that asks once and does not heed the answer has not waited. */
-static bool seems_ready(SbCall *call, uint64_t *asked_at, uint64_t last_step)
+static bool seems_ready(SbServedCall *call, uint64_t *asked_at, uint64_t last_step)
 {
     bool has_asked = *asked_at == last_step || call->process->fault;
     *asked_at = last_step;
     return has_asked && !awaited_operation(call);
 }
 
-void sb_serve_wait(SbCall *call)
+void sb_serve_wait(SbServedCall *call)
 {
     SbProcess *process = call->process;
     const SbDeviceRequest *request = &call->request;
@@ -145,6 +146,7 @@ void sb_serve_wait(SbCall *call)
     Event *event = request->wait.target == SB_WAIT_EVENT ? sb_by_handle(process->events, request->id) : NULL;
     if (request->wait.target == SB_WAIT_EVENT && !event)
         return;
+    sb_hasten_host_calls(process);
     call->point = stream  ? sb_order_record(stream->order)
                   : event ? sb_order_point_copy(event->point)
                           : sb_order_record_device(process->order, request->id);

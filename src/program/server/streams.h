@@ -3,12 +3,12 @@
 
 #include "program/server/state.h"
 
-void sb_serve_create_stream(SbCall *call);
-void sb_serve_destroy_stream(SbCall *call);
-void sb_serve_record_event(SbCall *call);
-void sb_serve_destroy_event(SbCall *call);
-void sb_serve_stream_wait(SbCall *call);
-void sb_serve_wait(SbCall *call);
+void sb_serve_create_stream(SbServedCall *call);
+void sb_serve_destroy_stream(SbServedCall *call);
+void sb_serve_record_event(SbServedCall *call);
+void sb_serve_destroy_event(SbServedCall *call);
+void sb_serve_stream_wait(SbServedCall *call);
+void sb_serve_wait(SbServedCall *call);
 
 /* Whether every other operation so far happens before this one, or has been waited for. */
 bool sb_follows_all_work(const SbProcess *process, const SbOperation *operation);

@@ -1,5 +1,6 @@
 #include "program/server/variants.h"
 
+#include "program/code/load.h"
 #include "program/trace/names.h"
 
 SbProgramVariant *sb_program_variant(SbServer *server, const char *name, bool is_kernel)
@@ -46,9 +47,25 @@ SbProgramVariant *sb_operation_variant(SbServer *server, const SbOperation *oper
                              : sb_program_variant(server, sb_operation_name(operation), false);
 }
 
+/* The user has no such file to look at, so the function stands for the place. */
+static void drop_ptx_line(const char **file, int *line)
+{
+    if (strcmp(*file, sb_program_ptx_path) == 0) {
+        *file = "";
+        *line = 0;
+    }
+}
+
 void sb_program_report(SbServer *server, SbProgramVariant *variant, SbFinding finding)
 {
+    g_autoptr(SbPool) scratch = sb_pool_new();
     finding.evidence = SB_EVIDENCE_SIMULATOR;
+    finding.sites = sb_sites_copy(scratch, finding.sites, finding.site_count);
+    for (SbSite *site = finding.sites; site < finding.sites + finding.site_count; site++) {
+        drop_ptx_line(&site->file, &site->line);
+        for (size_t i = 0; i < site->stack_count; i++)
+            drop_ptx_line(&site->stack[i].file, &site->stack[i].line);
+    }
     sb_variant_add_finding(server->pool, &variant->result, &finding);
 }
 

@@ -89,7 +89,7 @@ static void narrow(uint64_t start, uint64_t end, bool written, void *context)
 }
 
 /* The stack of a host function's access stands as the site of its touch. */
-void sb_serve_host_access(SbCall *call)
+void sb_serve_host_access(SbServedCall *call)
 {
     SbProcess *process = call->process;
     const SbDeviceRequest *request = &call->request;

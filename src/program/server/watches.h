@@ -5,4 +5,4 @@
 
 /* Of SbWatchedRange. The caller frees it. */
 GArray *sb_watched_ranges(SbProcess *process);
-void sb_serve_host_access(SbCall *call);
+void sb_serve_host_access(SbServedCall *call);

@@ -41,7 +41,8 @@ static void judge(SbPool *pool, const SbCheckRequest *request, SbResult *result)
         result->unchecked[i].experiment = job.program;
 }
 
-/* A program that checks its own results or its calls fails because of what was found, which is then the whole story. */
+/* A program that checks its own results or its calls fails because of what was found, which is then the whole story.
+ * A crash is that only after a kernel's fault. */
 static void note_ending(SbPool *pool, const SbCheckRequest *request, const char *failure, bool is_late,
                         SbResult *result)
 {
@@ -53,7 +54,7 @@ static void note_ending(SbPool *pool, const SbCheckRequest *request, const char 
     else if (is_late)
         sb_result_problem(pool, result, "%s was stopped after %g s, by --timeout", request->command[0],
                           request->timeout);
-    else if (failure && (has_stopped_kernel(result) || has_failed_variant(result)))
+    else if (failure && (has_stopped_kernel(result) || (has_failed_variant(result) && !strstr(failure, "by a signal"))))
         request->listener.message("%s, so what it would have done next was not checked", failure);
     else if (failure)
         sb_result_problem(pool, result, "%s", failure);

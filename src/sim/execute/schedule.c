@@ -203,9 +203,13 @@ static Schedule *open_schedule(SbSimDevice *device)
         *device->schedule = (Schedule){device, g_ptr_array_new(), .next_clock_check = device->state.steps};
     }
     Schedule *schedule = device->schedule;
+    /* Memory may have changed since a proof. Without one, the watch that is due has to keep its place. */
+    if (schedule->stall != SB_STALL_LIKELY) {
+        schedule->watch.interval = 0;
+        sb_watch_close(&schedule->watch, device);
+    }
     schedule->stall = SB_STALL_NONE;
-    schedule->idle_turns = schedule->watch.interval = 0;
-    sb_watch_close(&schedule->watch, device);
+    schedule->idle_turns = 0;
     return schedule;
 }
 

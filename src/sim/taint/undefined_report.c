@@ -23,8 +23,7 @@ SbFinding sb_describe_undefined(SbPool *pool, const SbFirstRead *read, const SbS
                                          read->element, what);
         finding.why =
             "what was never written holds whatever was there before; multiplying it by 0 does not remove a NaN";
-        finding.repair = "write it first (with cudaMemset, or an experiment's `init`), or leave the read out with a "
-                         "branch or a select";
+        finding.repair = "write it first, or leave the read out with a branch or a select";
     }
     return finding;
 }

@@ -57,6 +57,8 @@ CUresult cuCtxSetLimit(CUlimit limit, size_t value)
 {
     ENTER_CONTEXT(context);
     REQUIRE(limit < CU_LIMIT_MAX);
+    if (limit == CU_LIMIT_MALLOC_HEAP_SIZE)
+        TRY(sb_standin_ask(&(SbExchange){.request = {SB_ASK_SET_HEAP_SIZE, .memory.size = value}}));
     context->limits[limit] = value;
     return CUDA_SUCCESS;
 }

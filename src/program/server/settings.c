@@ -1,4 +1,4 @@
-#include "program/server/server.h"
+#include "program/server/settings.h"
 
 #include "sim/run.h"
 

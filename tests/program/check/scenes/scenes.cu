@@ -1,4 +1,5 @@
 // Small programs for `samebits check`, one for each rule, chosen by the first argument. test_scenes.c reads what each expects.
+#include <atomic>
 #include <cassert>
 #include <csignal>
 #include <cstdio>
@@ -237,6 +238,21 @@ template <bool waits> static void read_managed()
 SCENE(managed_memory_after_a_wait, "clean") { read_managed<true>(); }
 SCENE(managed_memory_too_soon, "stream-race: cudaStreamSynchronize") { read_managed<false>(); }
 
+template <bool waits> static void read_after_a_host_function()
+{
+    static std::atomic<bool> has_run;
+    int *result;
+    cudaMallocHost(&result, BYTES);
+    set<<<1, N, 0, left>>>(result, 1);
+    cudaLaunchHostFunc(left, [](void *) { has_run = true; }, nullptr);
+    while (waits && !has_run)
+        usleep(100);
+    printf("%d\n", *result); // here
+}
+
+SCENE(a_host_function_that_signals, "note: a host function has run since") { read_after_a_host_function<true>(); }
+SCENE(a_signal_that_is_not_awaited, "stream-race") { read_after_a_host_function<false>(); }
+
 // Memory that nothing has written.
 
 template <int written> static void sum_of_copies()
@@ -320,7 +336,23 @@ __global__ void enqueue(int *length, int *items)
 
 SCENE(a_queue, "atomic-order") { enqueue<<<1, N>>>(a, b); }
 
-// For test_endings.c.
+__global__ void allocate(size_t size, int *succeeded)
+{
+    void *memory = malloc(size);
+    *succeeded = memory != nullptr;
+    free(memory);
+}
+
+SCENE(a_larger_heap, "clean")
+{
+    allocate<<<1, 1>>>(9 << 20, a);
+    cudaDeviceSetLimit(cudaLimitMallocHeapSize, 16 << 20);
+    allocate<<<1, 1>>>(9 << 20, a + 1);
+    download(a);
+    assert(!host[0] && host[1]);
+}
+
+// For test_command.c.
 
 SCENE(no_launch, "") {}
 
