@@ -106,7 +106,8 @@ static void repeat(SbProcess *process, const SbOperation *operation, SbMadeLaunc
     SbFindings findings = {0};
     bool is_repeated = sb_repeat_launch(server->pool, &made, &series, &findings);
     server->repeated_steps += made.steps;
-    if (!is_repeated)
+    /* Times that a kernel stores differ by design, and cannot be told from its other results. */
+    if (!is_repeated || (operation->kernel->decoded->reads_clock && series.spread.distinct > 1 && findings.count == 0))
         return;
     add_cell(process, operation, made.grid->launch, series);
     for (SbFinding *finding = findings.items; finding < findings.items + findings.count; finding++) {

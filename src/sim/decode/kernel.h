@@ -307,7 +307,7 @@ typedef struct {
     SbRow exchange; /* what each lane brings to a shuffle, a vote and the like */
     SbRow carry;
     uint32_t stack_size; /* bytes of local memory per thread */
-    bool syncs_grid, uses_wgmma, uses_tensor_memory, uses_heap;
+    bool syncs_grid, uses_wgmma, uses_tensor_memory, uses_heap, reads_clock;
     uint32_t fewest_registers; /* that a setmaxnreg leaves to a thread; 0 if none gives any up */
     SbSharedVariable *shared;
     size_t shared_count;

@@ -133,6 +133,7 @@ static SbRow register_row(SbDecoder *decoder, const SbPtxOperand *operand)
 static SbRow special_row(SbDecoder *decoder, const char *name, bool wide)
 {
     if (g_str_has_prefix(name, "%clock") || g_str_has_prefix(name, "%globaltimer")) {
+        decoder->decoded->reads_clock = true;
         SbDraft draft = sb_draft(decoder, SB_OP_CLOCK);
         draft.op.mode = g_str_has_suffix(name, "_hi") ? 32 : 0;
         sb_draft_destination(decoder, &draft, sb_decoder_temporary(decoder, wide));

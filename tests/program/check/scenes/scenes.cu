@@ -1,4 +1,5 @@
-// Small programs for `samebits check`, one for each rule, chosen by the first argument. test_scenes.c reads what each expects.
+// Small programs for `samebits check`, one for each rule, chosen by the first argument. test_scenes.c reads what each
+// expects.
 #include <atomic>
 #include <cassert>
 #include <csignal>
@@ -11,8 +12,8 @@
 
 static std::map<std::string, void (*)()> scenes;
 
-#define SCENE(name, expectation)                                \
-    static void name();                                         \
+#define SCENE(name, expectation)                                 \
+    static void name();                                          \
     static bool name##_is_listed = (scenes[#name] = name, true); \
     static void name()
 
@@ -30,7 +31,10 @@ __global__ void add(const int *from, int *to)
     to[threadIdx.x] += from[threadIdx.x]; // here
 }
 
-__global__ void count(int *total) { atomicAdd(total, 1); }
+__global__ void count(int *total)
+{
+    atomicAdd(total, 1);
+}
 
 static void order(cudaStream_t first, cudaStream_t second)
 {
@@ -41,7 +45,10 @@ static void order(cudaStream_t first, cudaStream_t second)
     cudaEventDestroy(event);
 }
 
-static void download(const int *from) { assert(cudaMemcpy(host, from, BYTES, cudaMemcpyDeviceToHost) == cudaSuccess); }
+static void download(const int *from)
+{
+    assert(cudaMemcpy(host, from, BYTES, cudaMemcpyDeviceToHost) == cudaSuccess);
+}
 
 // Between streams.
 
@@ -61,12 +68,30 @@ template <int way> static void hand_over()
     add<<<1, N, 0, right>>>(a, b);
 }
 
-SCENE(two_streams, "stream-race: cudaStreamWaitEvent") { hand_over<0>(); }
-SCENE(an_event, "clean") { hand_over<1>(); }
-SCENE(a_wait_by_the_host, "clean") { hand_over<2>(); }
-SCENE(a_query_that_is_not_heeded, "stream-race") { hand_over<3>(); }
-SCENE(a_query_until_done, "clean") { hand_over<4>(); }
-SCENE(an_event_the_wrong_way_round, "stream-race") { hand_over<5>(); }
+SCENE(two_streams, "stream-race: cudaStreamWaitEvent")
+{
+    hand_over<0>();
+}
+SCENE(an_event, "clean")
+{
+    hand_over<1>();
+}
+SCENE(a_wait_by_the_host, "clean")
+{
+    hand_over<2>();
+}
+SCENE(a_query_that_is_not_heeded, "stream-race")
+{
+    hand_over<3>();
+}
+SCENE(a_query_until_done, "clean")
+{
+    hand_over<4>();
+}
+SCENE(an_event_the_wrong_way_round, "stream-race")
+{
+    hand_over<5>();
+}
 
 SCENE(interleaved_elements, "clean")
 {
@@ -135,10 +160,22 @@ template <bool waits, bool frees_first> static void use_from_another_stream()
         cudaFreeAsync(scratch, left);
 }
 
-SCENE(a_free_that_waits, "clean") { use_from_another_stream<true, false>(); }
-SCENE(a_free_that_does_not_wait, "stream-race: free it in") { use_from_another_stream<false, false>(); }
-SCENE(a_use_beside_the_free, "stream-race") { use_from_another_stream<false, true>(); }
-SCENE(a_use_after_the_free, "illegal-access: after it has been freed") { use_from_another_stream<true, true>(); }
+SCENE(a_free_that_waits, "clean")
+{
+    use_from_another_stream<true, false>();
+}
+SCENE(a_free_that_does_not_wait, "stream-race: free it in")
+{
+    use_from_another_stream<false, false>();
+}
+SCENE(a_use_beside_the_free, "stream-race")
+{
+    use_from_another_stream<false, true>();
+}
+SCENE(a_use_after_the_free, "illegal-access: after it has been freed")
+{
+    use_from_another_stream<true, true>();
+}
 
 // Dependent launches.
 
@@ -166,10 +203,22 @@ template <int who_waits> static void chain()
     launch_dependent(follow<who_waits>, a, b);
 }
 
-SCENE(a_dependent_that_does_not_wait, "stream-race: cudaGridDependencySynchronize") { chain<0>(); }
-SCENE(a_dependent_that_waits, "clean") { chain<1>(); }
-SCENE(a_wait_and_a_barrier, "clean") { chain<2>(); }
-SCENE(a_wait_by_one_thread, "stream-race") { chain<3>(); }
+SCENE(a_dependent_that_does_not_wait, "stream-race: cudaGridDependencySynchronize")
+{
+    chain<0>();
+}
+SCENE(a_dependent_that_waits, "clean")
+{
+    chain<1>();
+}
+SCENE(a_wait_and_a_barrier, "clean")
+{
+    chain<2>();
+}
+SCENE(a_wait_by_one_thread, "stream-race")
+{
+    chain<3>();
+}
 
 // Flags in memory.
 
@@ -213,7 +262,10 @@ SCENE(a_kernel_that_waits_for_the_host, "clean")
     *(volatile int *)flag = 1;
 }
 
-SCENE(a_flag_that_nobody_sets, "deadlock") { await_flag<<<1, 1, 0, left>>>(a, a + 1, b); }
+SCENE(a_flag_that_nobody_sets, "deadlock")
+{
+    await_flag<<<1, 1, 0, left>>>(a, a + 1, b);
+}
 
 SCENE(a_flag_that_another_stream_clears, "stream-race")
 {
@@ -235,8 +287,14 @@ template <bool waits> static void read_managed()
     printf("%d\n", total[0]); // here
 }
 
-SCENE(managed_memory_after_a_wait, "clean") { read_managed<true>(); }
-SCENE(managed_memory_too_soon, "stream-race: cudaStreamSynchronize") { read_managed<false>(); }
+SCENE(managed_memory_after_a_wait, "clean")
+{
+    read_managed<true>();
+}
+SCENE(managed_memory_too_soon, "stream-race: cudaStreamSynchronize")
+{
+    read_managed<false>();
+}
 
 template <bool waits> static void read_after_a_host_function()
 {
@@ -244,14 +302,21 @@ template <bool waits> static void read_after_a_host_function()
     int *result;
     cudaMallocHost(&result, BYTES);
     set<<<1, N, 0, left>>>(result, 1);
-    cudaLaunchHostFunc(left, [](void *) { has_run = true; }, nullptr);
+    cudaLaunchHostFunc(
+        left, [](void *) { has_run = true; }, nullptr);
     while (waits && !has_run)
         usleep(100);
     printf("%d\n", *result); // here
 }
 
-SCENE(a_host_function_that_signals, "note: a host function has run since") { read_after_a_host_function<true>(); }
-SCENE(a_signal_that_is_not_awaited, "stream-race") { read_after_a_host_function<false>(); }
+SCENE(a_host_function_that_signals, "note: a host function has run since")
+{
+    read_after_a_host_function<true>();
+}
+SCENE(a_signal_that_is_not_awaited, "stream-race")
+{
+    read_after_a_host_function<false>();
+}
 
 // Memory that nothing has written.
 
@@ -266,8 +331,14 @@ template <int written> static void sum_of_copies()
     download(fresh);
 }
 
-SCENE(written_memory_through_copies, "clean") { sum_of_copies<N>(); }
-SCENE(unwritten_memory_through_copies, "uninitialized-read: reaches the host, as byte 252") { sum_of_copies<N - 1>(); }
+SCENE(written_memory_through_copies, "clean")
+{
+    sum_of_copies<N>();
+}
+SCENE(unwritten_memory_through_copies, "uninitialized-read: reaches the host, as byte 252")
+{
+    sum_of_copies<N - 1>();
+}
 
 SCENE(garbage_that_stays_on_the_device, "clean")
 {
@@ -307,8 +378,14 @@ template <bool waits, bool uses> __global__ void reverse(int *data)
     data[threadIdx.x] = uses ? value : 0;
 }
 
-SCENE(a_barrier, "clean") { reverse<true, true><<<1, N>>>(a); }
-SCENE(no_barrier, "data-race: __syncthreads()") { reverse<false, true><<<1, N>>>(a); }
+SCENE(a_barrier, "clean")
+{
+    reverse<true, true><<<1, N>>>(a);
+}
+SCENE(no_barrier, "data-race: __syncthreads()")
+{
+    reverse<false, true><<<1, N>>>(a);
+}
 
 SCENE(a_racing_read_that_reaches_nothing, "note: reaches no store")
 {
@@ -327,14 +404,30 @@ __global__ void sum(float *total)
     atomicAdd(total, 1.f / (1 + blockIdx.x * blockDim.x + threadIdx.x)); // here
 }
 
-SCENE(a_sum_of_floats, "float-atomic-order") { sum<<<8, N>>>((float *)a); }
+SCENE(a_sum_of_floats, "float-atomic-order")
+{
+    sum<<<8, N>>>((float *)a);
+}
 
 __global__ void enqueue(int *length, int *items)
 {
     items[atomicAdd(length, 1)] = threadIdx.x; // here
 }
 
-SCENE(a_queue, "atomic-order") { enqueue<<<1, N>>>(a, b); }
+SCENE(a_queue, "atomic-order")
+{
+    enqueue<<<1, N>>>(a, b);
+}
+
+__global__ void stamp(int *times)
+{
+    times[blockIdx.x] = clock();
+}
+
+SCENE(stored_times, "clean")
+{
+    stamp<<<N, 1>>>(a);
+}
 
 __global__ void allocate(size_t size, int *succeeded)
 {
@@ -354,7 +447,9 @@ SCENE(a_larger_heap, "clean")
 
 // For test_command.c.
 
-SCENE(no_launch, "") {}
+SCENE(no_launch, "")
+{
+}
 
 SCENE(a_race_and_a_crash, "")
 {
