@@ -103,12 +103,24 @@ void sb_process_free(SbProcess *process)
     sb_pool_free(process->pool);
 }
 
+/* NVRTC and nvJitLink ask for a private table to reach the driver's cache, and compile without one. */
+static bool comes_from_compiler(const SbServedCall *call)
+{
+    const SbHostStack *stack = sb_by_handle(call->process->stacks, call->request.stack);
+    return stack && stack->frame_count > 0 &&
+           g_regex_match_simple("/lib(nvrtc|nvJitLink)[^/]*$", stack->frames[0].object, 0, 0);
+}
+
 static void serve_unsupported(SbServedCall *call)
 {
     SbServer *server = call->process->server;
     g_autoptr(SbPool) pool = sb_pool_new();
     g_autofree char *what = g_utf8_make_valid(g_bytes_get_data(call->payload, NULL), -1);
-    if (strcmp(what, "a stripped static runtime") == 0 || strcmp(what, "cuGetExportTable") == 0)
+    bool is_private_table = strcmp(what, "cuGetExportTable") == 0;
+    call->reply.status = CUDA_ERROR_NOT_SUPPORTED;
+    if (is_private_table && comes_from_compiler(call))
+        return;
+    if (is_private_table || strcmp(what, "a stripped static runtime") == 0)
         sb_result_problem(
             server->pool, server->result,
             "the program holds a CUDA runtime that cannot be redirected: one that is linked statically and "
@@ -118,7 +130,6 @@ static void serve_unsupported(SbServedCall *call)
         sb_result_problem(server->pool, server->result,
                           "the simulator lacks %s, which is called at %s; that needs a GPU", what,
                           sb_host_line_text(pool, call->process, call->request.stack));
-    call->reply.status = CUDA_ERROR_NOT_SUPPORTED;
 }
 
 static void serve_reset(SbServedCall *call)

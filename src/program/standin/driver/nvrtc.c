@@ -72,14 +72,3 @@ int nvrtcGetCUBIN(void *program, char *cubin)
         keep_ptx(program, cubin, caller);
     return status;
 }
-
-/* The toolkit's compilers ask for a private table to reach the driver's cache, and compile without one. Anyone else
- * needs it to run work. */
-CUresult cuGetExportTable(const void **table, const CUuuid *id)
-{
-    (void)table, (void)id;
-    Dl_info caller;
-    bool is_compiler = dladdr(__builtin_return_address(0), &caller) &&
-                       (strstr(caller.dli_fname, "libnvrtc") || strstr(caller.dli_fname, "libnvJitLink"));
-    return is_compiler ? CUDA_ERROR_NOT_SUPPORTED : sb_standin_unsupported("cuGetExportTable");
-}
