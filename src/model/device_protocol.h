@@ -147,6 +147,7 @@ typedef struct {
     SbHandle stack;       /* of the call; for a graph's node, of the call that made the node */
     SbHandle graph_stack; /* of the call that launched the graph */
     uint64_t payload_size;
+    bool wants_no_reply; /* see `launches_need_no_reply` */
     union {
         SbMemoryRequest memory;
         struct {
@@ -191,6 +192,9 @@ typedef struct {
     int64_t watch_count;    /* of SbWatchedRange, in order, which replace all earlier ones; or SB_WATCHES_UNCHANGED */
     uint64_t watch_version; /* threads may get their replies out of order */
     uint64_t printed_size;
+    /* Until its next reply, this thread may send launches without waiting for one: no other thread is connected, and
+     * the host shares no memory that they could touch. */
+    bool launches_need_no_reply;
 } SbDeviceReply;
 
 /* Around the address that was asked about, and until the next operation: where a further access need not be reported,

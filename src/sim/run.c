@@ -218,6 +218,7 @@ static SbCellRun *attempt(const SbDecodedCell *decoded, const SbRunRequest *requ
         .clock = request->clock,
         .deadline = request->deadline,
         .memory_limit = request->memory_limit,
+        .most_printed = 64 << 10,
         .block_limit = request->extent == SB_RUN_ESTIMATE ? BLOCKS_TO_ESTIMATE : 0,
         .samples = request->extent != SB_RUN_WHOLE,
         .has_waivers = decoded->job->policy.waiver_count > 0,

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "program/server/conflicts.h"
+#include "program/server/downloads.h"
 #include "program/server/stacks.h"
 #include "sim/isa/tensor_descriptor.h"
 #include "sim/taint/undefined_host.h"
@@ -67,6 +68,7 @@ void sb_serve_allocate(SbServedCall *call)
         call->reply.status = CUDA_ERROR_OUT_OF_MEMORY;
         return;
     }
+    call->process->host_visible_count += sb_is_host_visible(&allocation);
     call->reply.value = allocation.region->address;
     g_hash_table_insert(call->process->allocations, GSIZE_TO_POINTER(call->reply.value),
                         g_memdup2(&allocation, sizeof allocation));
@@ -85,6 +87,7 @@ static void remove_allocation(SbProcess *process, SbAllocation *allocation)
 {
     SbRegion *region = allocation->region;
     sb_order_forget(process->order, region->address, region->address + region->size);
+    process->host_visible_count -= sb_is_host_visible(allocation);
     process->watches_changed |= g_hash_table_remove(process->watched, allocation);
     g_hash_table_remove(process->allocations, GSIZE_TO_POINTER(region->address));
     sb_memory_free(&process->device->memory, region);

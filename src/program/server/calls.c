@@ -47,6 +47,13 @@ bool sb_call_receive(SbServedCall *call)
     return receive_all(call, payload, request->payload_size);
 }
 
+bool sb_call_has_run_ahead(const SbServedCall *call)
+{
+    SbDeviceRequest next;
+    return call->may_run_ahead && !call->is_ready &&
+           recv(call->socket, &next, sizeof next, MSG_PEEK | MSG_DONTWAIT) == sizeof next && next.wants_no_reply;
+}
+
 static void send_all(int socket, struct iovec *parts, size_t count)
 {
     while (count > 0) {
@@ -76,6 +83,9 @@ void sb_call_reply(SbServedCall *call)
 {
     SbProcess *process = call->process;
     SbDeviceReply *reply = &call->reply;
+    if (call->request.wants_no_reply)
+        return clear(call);
+    reply->launches_need_no_reply = call->may_run_ahead = process->connections == 1 && process->host_visible_count == 0;
     struct iovec parts[4] = {{reply, sizeof *reply}};
     if (call->answer)
         parts[1].iov_base = (void *)g_bytes_get_data(call->answer, &parts[1].iov_len);

@@ -155,7 +155,10 @@ void sb_serve_find_kernel(SbServedCall *call)
     else
         call->reply.status = CUDA_ERROR_NOT_FOUND;
     SbServer *server = call->process->server;
-    if (!number && module->is_linked)
+    if (!number && module->no_ptx && module->code->kernel_count == 0)
+        sb_result_problem(server->pool, server->result, "the simulator cannot run %s: %s",
+                          sb_source_name(server->pool, entry, false), module->no_ptx);
+    else if (!number && module->is_linked)
         sb_result_problem(server->pool, server->result,
                           "the kernel %s is in none of the linked objects that have PTX; compile each with -arch=sm_%u",
                           sb_source_name(server->pool, entry, false), server->settings.facts.arch);

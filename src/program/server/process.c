@@ -32,6 +32,7 @@ static void open_device(SbProcess *process)
                                                                         .clock = CLOCK_MONOTONIC,
                                                                         .deadline = settings->deadline,
                                                                         .memory_limit = sb_run_memory(),
+                                                                        .most_printed = 64 << 20,
                                                                         .suspends = true,
                                                                         .has_waivers = settings->has_waivers});
     process->footprints = sb_device_attach(device, sb_footprint_checker);

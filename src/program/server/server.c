@@ -53,16 +53,31 @@ static void greet(SbServer *server, SbServedCall *call)
     call->answer = g_bytes_new(&server->settings.facts, sizeof server->settings.facts);
 }
 
+/* Another thread's launch may have returned before this call was made, and yet be unread. */
+static void catch_up(const SbServer *server, const SbServedCall *call)
+{
+    for (size_t i = 0; i < server->calls->len; i++) {
+        SbServedCall *other = server->calls->pdata[i];
+        while (other != call && other->process == call->process && sb_call_has_run_ahead(other) &&
+               sb_call_receive(other)) {
+            sb_process_answer(other);
+            sb_call_reply(other);
+        }
+    }
+}
+
 /* False once the connection has ended. */
 static bool take_request(SbServer *server, SbServedCall *call)
 {
     if (call->is_ready || !sb_call_receive(call) || (call->request.ask == SB_ASK_HELLO) != !call->process)
         return false;
-    if (call->process)
+    if (call->process) {
+        catch_up(server, call);
         sb_process_answer(call);
-    else
+    } else {
         greet(server, call);
-    if (!call->is_ready)
+    }
+    if (!call->is_ready || call->request.wants_no_reply)
         sb_call_reply(call);
     return true;
 }
@@ -95,7 +110,8 @@ static void take_requests(SbServer *server, int milliseconds)
         return;
     for (size_t i = count; i-- > 0;) {
         SbServedCall *call = server->calls->pdata[i];
-        if (!sockets[i].revents || take_request(server, call))
+        /* What made it readable may have been caught up with since. */
+        if (!sockets[i].revents || (count > 1 && poll(&sockets[i], 1, 0) <= 0) || take_request(server, call))
             continue;
         if (call->process)
             call->process->connections--;

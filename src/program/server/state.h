@@ -137,6 +137,7 @@ typedef struct {
     GPtrArray *races_found; /* those of them that are to be reported */
 
     GHashTable *watched; /* host-visible allocations that may have bytes which the host has not waited for */
+    size_t host_visible_count;
     uint64_t watch_version;
     bool watches_changed;
 } SbProcess;
@@ -144,6 +145,7 @@ typedef struct {
 /* A connection, with its latest request. */
 typedef struct SbServedCall {
     int socket, file;
+    bool may_run_ahead; /* its last reply said that launches need none */
     SbProcess *process;
     SbDeviceRequest request;
     GBytes *payload;

@@ -7,7 +7,7 @@
 #include "sim/execute/call.h"
 #include "sim/execute/load_store.h"
 
-enum { LONGEST_OUTPUT = 64 * 1024, LONGEST_STRING = 4096, WIDEST_FIELD = 1024 };
+enum { LONGEST_STRING = 4096, WIDEST_FIELD = 1024 };
 
 typedef struct {
     SbWarp *warp;
@@ -85,7 +85,7 @@ static void convert(Caller *caller, GString *out, GString *specification, char c
 
 static void print(Caller *caller, GString *out, const char *format)
 {
-    while (*format && out->len < LONGEST_OUTPUT) {
+    while (*format && out->len < caller->warp->device->policy.most_printed) {
         if (*format++ != '%') {
             g_string_append_c(out, format[-1]);
             continue;
@@ -117,13 +117,13 @@ void sb_print(SbWarp *warp, const SbOp *op, SbLanes lanes)
                                       .to = &warp->local,
                                       .to_offset = sb_argument_offset(warp, op, lane, op->call->results[0]),
                                       .size = op->call->results[0].size});
-        if (out->len >= LONGEST_OUTPUT)
+        if (out->len >= warp->device->policy.most_printed)
             continue;
         Caller caller = {warp, lane, 0};
         caller.next = argument(&caller, op, 1);
         g_autofree char *format = string_at(&caller, argument(&caller, op, 0));
         print(&caller, out, format);
-        if (out->len >= LONGEST_OUTPUT)
+        if (out->len >= warp->device->policy.most_printed)
             g_string_append(out, "\n[the rest is cut off]\n");
     }
 }

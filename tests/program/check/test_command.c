@@ -39,7 +39,7 @@ static void a_kernel_without_ptx_gets_the_flag_that_adds_it(void)
     g_autoptr(Project) project = project_new();
     g_autofree char *program = built_program("programs", "-gencode=arch=compute_90,code=sm_90 prefetch.cu");
     assert_contains(samebits(project, 2, "check -- '%s'", program)->out, "code=compute_90");
-    assert_contains(check_scene(project, 2, "--arch sm_80", "an_event")->out, "--arch sm_90");
+    assert_contains(check_scene(project, 2, "--arch sm_80", "an_event")->err, "--arch sm_90");
 }
 
 static void what_was_not_checked_is_no_pass(void)

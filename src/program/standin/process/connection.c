@@ -14,7 +14,8 @@
 #include "program/standin/process/pages.h"
 #include "program/standin/process/watch.h"
 
-enum { MOST_DESCRIPTORS = 1 << 16 };
+/* Now and then a launch waits for its reply all the same, which brings what kernels have printed. */
+enum { MOST_DESCRIPTORS = 1 << 16, MOST_UNANSWERED = 64 };
 
 /* Most replies come whole with the first read. */
 typedef struct {
@@ -27,11 +28,12 @@ static struct sockaddr_un device_address = {.sun_family = AF_UNIX};
 static uint64_t process_id;
 static pthread_key_t closer;
 static SbDeviceFacts facts;
-static atomic_bool has_device;
+static atomic_bool has_device, launches_need_no_reply;
 static atomic_int sticky_error;
 static atomic_bool is_connection[MOST_DESCRIPTORS];
 
 static _Thread_local int connection = -1;
+static _Thread_local unsigned unanswered_left;
 static _Thread_local volatile bool asking;
 
 /* Transfers some of the message. A buffer may share a watched page with registered memory. */
@@ -170,9 +172,20 @@ static bool converse(SbExchange *exchange)
     Inbox inbox;
     inbox.start = inbox.end = 0;
     SbDeviceReply *reply = &exchange->reply;
-    if (send_request(exchange) && receive(&inbox, reply, sizeof *reply) && receive_answer(&inbox, exchange) &&
-        receive_watches(&inbox, reply) && receive_printed(&inbox, reply->printed_size))
+    exchange->request.wants_no_reply =
+        exchange->request.ask == SB_ASK_LAUNCH && launches_need_no_reply && unanswered_left > 0;
+    bool is_sent = send_request(exchange);
+    if (is_sent && exchange->request.wants_no_reply) {
+        unanswered_left--;
+        *reply = (SbDeviceReply){.watch_count = SB_WATCHES_UNCHANGED};
         return true;
+    }
+    if (is_sent && receive(&inbox, reply, sizeof *reply) && receive_answer(&inbox, exchange) &&
+        receive_watches(&inbox, reply) && receive_printed(&inbox, reply->printed_size)) {
+        launches_need_no_reply = reply->launches_need_no_reply;
+        unanswered_left = reply->launches_need_no_reply ? MOST_UNANSWERED : 0;
+        return true;
+    }
     disconnect(NULL);
     return false;
 }

@@ -142,6 +142,15 @@ SCENE(two_threads_with_a_stream_each, "stream-race")
     std::thread([] { add<<<1, N, 0, cudaStreamPerThread>>>(a, b); }).join();
 }
 
+// The second thread's call may reach the device before the first thread's launches have been read.
+SCENE(launches_and_then_another_thread, "clean")
+{
+    for (int i = 0; i < 50; i++)
+        count<<<1, N>>>(a);
+    std::thread([] { download(a); }).join();
+    assert(host[0] == 50 * N);
+}
+
 // Pools.
 
 template <bool waits, bool frees_first> static void use_from_another_stream()
