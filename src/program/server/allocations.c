@@ -6,6 +6,7 @@
 #include "program/server/conflicts.h"
 #include "program/server/downloads.h"
 #include "program/server/stacks.h"
+#include "program/server/untouched.h"
 #include "sim/isa/tensor_descriptor.h"
 #include "sim/taint/undefined_host.h"
 
@@ -56,7 +57,6 @@ static SbRegion *allocate_on_device(SbProcess *process, uint64_t size, const cha
     return region;
 }
 
-/* The host's writes to memory that it shares are not followed, so all of that counts as written. */
 void sb_serve_allocate(SbServedCall *call)
 {
     const SbMemoryRequest *request = &call->request.memory;
@@ -68,10 +68,13 @@ void sb_serve_allocate(SbServedCall *call)
         call->reply.status = CUDA_ERROR_OUT_OF_MEMORY;
         return;
     }
-    call->process->host_visible_count += sb_is_host_visible(&allocation);
     call->reply.value = allocation.region->address;
-    g_hash_table_insert(call->process->allocations, GSIZE_TO_POINTER(call->reply.value),
-                        g_memdup2(&allocation, sizeof allocation));
+    SbAllocation *listed = g_memdup2(&allocation, sizeof allocation);
+    g_hash_table_insert(call->process->allocations, GSIZE_TO_POINTER(call->reply.value), listed);
+    call->process->host_visible_count += sb_is_host_visible(listed);
+    /* Registered memory lies in its file at its own address. */
+    if (sb_is_host_visible(listed) && request->file_offset == 0)
+        sb_untouched_add(call->process, listed);
 }
 
 void sb_allocation_free(void *data)
@@ -87,6 +90,7 @@ static void remove_allocation(SbProcess *process, SbAllocation *allocation)
 {
     SbRegion *region = allocation->region;
     sb_order_forget(process->order, region->address, region->address + region->size);
+    g_hash_table_remove(process->untouched, allocation);
     process->host_visible_count -= sb_is_host_visible(allocation);
     process->watches_changed |= g_hash_table_remove(process->watched, allocation);
     g_hash_table_remove(process->allocations, GSIZE_TO_POINTER(region->address));

@@ -4,6 +4,7 @@
 #include "program/server/conflicts.h"
 #include "program/server/downloads.h"
 #include "program/server/stacks.h"
+#include "program/server/untouched.h"
 #include "program/server/variants.h"
 #include "sim/execute/launch.h"
 #include "sim/taint/undefined_host.h"
@@ -228,6 +229,9 @@ static void make_ready_for_next(SbProcess *process)
 void sb_run_launches(SbProcess *process)
 {
     SbSimDevice *device = process->device;
+    /* The host may have written for a kernel that has been waiting. */
+    if (device->schedule)
+        sb_untouched_refresh(process);
     SbStall stall = sb_device_run(device);
     process->is_busy = stall == SB_STALL_LIKELY;
     device->policy.most_kept = 0;

@@ -66,6 +66,7 @@ SbProcess *sb_process_new(SbServer *server, uint64_t token, int pid)
         .steps = sb_step_log_new(pool),
         .races_found = new_list(pool),
         .watched = new_table(pool, NULL),
+        .untouched = new_table(pool, NULL),
     };
     g_ptr_array_set_free_func(process->orphans, (GDestroyNotify)sb_operation_release);
     g_ptr_array_set_free_func(process->signals, (GDestroyNotify)sb_operation_release);

@@ -4,6 +4,7 @@
 #include "program/server/copies.h"
 #include "program/server/launches.h"
 #include "program/server/steps.h"
+#include "program/server/untouched.h"
 #include "program/server/variants.h"
 
 /* A host function may wait for the very thread whose reply waits for it, so that wait is bounded. */
@@ -47,6 +48,7 @@ static bool is_due(const SbProcess *process, size_t index)
 static void start(SbProcess *process, SbOperation *operation)
 {
     SbDeviceAsk ask = operation->request.ask;
+    sb_untouched_refresh(process);
     operation->progress =
         ask == SB_ASK_LAUNCH || ask == SB_ASK_WAIT_VALUE || ask == SB_ASK_HOST_CALL ? SB_STARTED : SB_COMPLETE;
     if (ask == SB_ASK_FREE)

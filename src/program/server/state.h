@@ -79,8 +79,9 @@ typedef struct {
     SbMemoryKind kind;
     void *mapping; /* of the stand-in's file; else NULL */
     size_t mapping_size;
-    SbOperation *free; /* that has ended the life of a pool's allocation */
-    bool is_kept;      /* for a graph to acquire again */
+    uint64_t touched_pages, looks; /* see untouched.c */
+    SbOperation *free;             /* that has ended the life of a pool's allocation */
+    bool is_kept;                  /* for a graph to acquire again */
 } SbAllocation;
 
 typedef enum { SB_QUEUED, SB_STARTED, SB_COMPLETE } SbProgress;
@@ -136,7 +137,8 @@ typedef struct {
     GHashTable *conflicts;  /* see conflicts.c */
     GPtrArray *races_found; /* those of them that are to be reported */
 
-    GHashTable *watched; /* host-visible allocations that may have bytes which the host has not waited for */
+    GHashTable *watched;   /* host-visible allocations that may have bytes which the host has not waited for */
+    GHashTable *untouched; /* see untouched.h */
     size_t host_visible_count;
     uint64_t watch_version;
     bool watches_changed;

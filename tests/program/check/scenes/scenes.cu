@@ -365,6 +365,20 @@ SCENE(garbage_in_managed_memory, "uninitialized-read")
     add<<<1, N>>>(fresh, shared);
 }
 
+template <bool clears> static void accumulate_in_managed_memory()
+{
+    int *totals;
+    cudaMallocManaged(&totals, 1 << 20);
+    totals[0] = 0;
+    totals += 1 << 17;
+    if (clears)
+        memset(totals, 0, BYTES);
+    add<<<1, N>>>(a, totals);
+}
+
+SCENE(managed_memory_that_the_host_has_cleared, "clean") { accumulate_in_managed_memory<true>(); }
+SCENE(managed_memory_that_nothing_has_cleared, "uninitialized-read") { accumulate_in_managed_memory<false>(); }
+
 SCENE(a_download_of_padding, "note: nothing has written")
 {
     int *fresh;
