@@ -12,7 +12,7 @@
 /* Later options win over earlier ones. */
 #define QUICKLY "--backend sim --runs 2 --blocks 64 --archs sm_90"
 
-static const char *const tree_folders[] = {"experiments", "kernels", "results", "schemas", "scripts", "tests"};
+static const char *const tree_folders[] = {"experiments", "kernels", "programs", "results", "schemas", "scripts", "tests"};
 
 static Project *reader_project(void)
 {
@@ -94,7 +94,7 @@ static void follow_script(Project *project, const char *script)
     const char *pattern = "(?:^|[ '(]|build/)samebits ([^|;&>\\n]*[^|;&>\\s])(?: *> *(\\S+))?";
     for (char ***command = find_all(project->pool, pattern, lines); *command; command++) {
         const char *arguments = (*command)[1];
-        if (!g_str_has_prefix(arguments, "trace") && has_its_inputs(project, arguments))
+        if (!strstr(arguments, " -- ") && has_its_inputs(project, arguments))
             run_command(project, arguments, (*command)[2]);
         else
             check_options(project, arguments);
