@@ -7,6 +7,22 @@ Command *diff_records(const char *first, const char *second)
     return command_run("diff", a, b, NULL);
 }
 
+/* The text lasts until the test program ends. */
+G_GNUC_PRINTF(1, 2) static const char *with(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return g_intern_string(text);
+}
+
+/* Each step has five launches. */
+static int faulty_launch(int within_step)
+{
+    return 5 * scale.faulty_step + within_step;
+}
+
 /* Either way round. */
 static void expect(const char *first, const char *second, int status, const char *const *parts)
 {
@@ -20,38 +36,44 @@ static void expect(const char *first, const char *second, int status, const char
 
 static void addresses_and_stale_data_are_no_divergence(void)
 {
-    expect("steady", "none", 0, (const char *[]){"The runs agree: 200 launches", "Not checked in full", NULL});
+    expect("steady", "none", 0,
+           (const char *[]){with("The runs agree: %d launches", 5 * scale.steps), "Not checked in full", NULL});
 }
 
 static void other_data_from_the_host_is_told_from_a_flaky_kernel(void)
 {
     expect("steady", "data", 1,
-           (const char *[]){"launch 185: its inputs already differed", "forward, its launch 37", "step 37",
+           (const char *[]){with("launch %d: its inputs already differed", faulty_launch(0)),
+                            with("forward, its launch %d", scale.faulty_step), with("step %d", scale.faulty_step),
                             "arg0 held data from the host", NULL});
     expect("steady", "scalar", 1,
-           (const char *[]){"launch 185: its inputs already differed", "another value as arg3", NULL});
+           (const char *[]){with("launch %d: its inputs already differed", faulty_launch(0)), "another value as arg3",
+                            NULL});
     expect("steady", "clock", 1,
-           (const char *[]){"launch 188: the same inputs gave different outputs", "gradient, its launch 37", "In arg2",
-                            "--kernel gradient --skip 37", NULL});
+           (const char *[]){with("launch %d: the same inputs gave different outputs", faulty_launch(3)),
+                            with("gradient, its launch %d", scale.faulty_step), "In arg2",
+                            with("--kernel gradient --skip %d", scale.faulty_step), NULL});
 }
 
 static void another_kernel_is_named(void)
 {
-    expect(
-        "steady", "kernel", 1,
-        (const char *[]){"launch 189: a different kernel ran", "update, its launch 37", "decay, its launch 0", NULL});
+    expect("steady", "kernel", 1,
+           (const char *[]){with("launch %d: a different kernel ran", faulty_launch(4)),
+                            with("update, its launch %d", scale.faulty_step), "decay, its launch 0", NULL});
 }
 
 static void a_crashed_run_is_compared_as_far_as_it_goes(void)
 {
     expect("steady", "crash", 2,
-           (const char *[]){"agree as far as they go: 190 launches", "crash.record is cut short", NULL});
-    expect("clock", "crash", 1, (const char *[]){"launch 188", NULL});
+           (const char *[]){with("agree as far as they go: %d launches", faulty_launch(5)), "crash.record is cut short",
+                            NULL});
+    expect("clock", "crash", 1, (const char *[]){with("launch %d", faulty_launch(3)), NULL});
 }
 
 static void threads_may_take_turns_as_they_like(void)
 {
-    expect("threads1", "threads2", 0, (const char *[]){"The runs agree: 160 launches", NULL});
+    expect("threads1", "threads2", 0,
+           (const char *[]){with("The runs agree: %d launches", scale.thread_launches), NULL});
 }
 
 static void each_process_is_compared_with_its_like(void)
@@ -66,6 +88,14 @@ static void a_graph_is_one_launch(void)
     expect("entries1", "entries2", 1,
            (const char *[]){"the same inputs gave different outputs", "of 2 kernels", "In node1.arg1",
                             "floating-point atomics", NULL});
+}
+
+void a_command_is_repeated_until_a_run_differs(void)
+{
+    g_autoptr(SbPool) pool = sb_pool_new();
+    const char *report = captured_text(pool, "rare", "report");
+    assert_contains(report, "Run 3 (rare.record.again) against the first");
+    assert_contains(report, with("gradient, its launch %d", scale.faulty_step));
 }
 
 void add_record_tests(void)

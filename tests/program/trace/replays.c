@@ -5,8 +5,6 @@
 #include "report/terminal.h"
 #include "result/store/validate.h"
 
-const char *captured;
-
 const SbResult *scene_result(SbPool *pool, const char *scene)
 {
     SbTraceJob job = {.program = "scenes", .required[SB_CONTRACT_TOLERANCE] = true};
@@ -75,7 +73,7 @@ static void a_steady_kernel_is_counted_and_placed(void)
     g_assert_cmpstr(variant->kernel.library, ==, "scenes");
     g_assert_cmpint(variant->kernel.atomics, ==, SB_ATOMICS_NONE);
     g_assert_cmpstr(variant->cells[2].launch->range, ==, "outer");
-    g_assert_cmpuint(variant->cells[2].plain.runs, ==, 20);
+    g_assert_cmpuint(variant->cells[2].plain.runs, ==, scale.runs);
     g_assert_cmpint(variant->checks.races, !=, SB_CHECK_DONE);
     /* Each launch finds what the one before left, so the cells differ, and that is no finding. */
     g_assert_false(sb_digest_equal(variant->cells[0].plain.spread.digests->digest,
@@ -92,8 +90,8 @@ static void rounding_is_measured_in_the_inferred_type(void)
     g_assert_cmpstr(kernel_named(result, "atomic_sum")->cells[0].launch->range, ==, "outer > sums");
 
     const SbOutputResult *bins = expect_rounding(result, "untyped_bins<float>", "arg1", SB_F32);
-    g_assert_cmpuint(bins->count, ==, 1000);
-    g_assert_cmpuint(bins->varying->count, >, 900);
+    g_assert_cmpuint(bins->count, ==, scale.bins);
+    g_assert_cmpuint(bins->varying->count, >, scale.bins * 9 / 10);
     assert_contains(bins->tolerance->basis, "f32 is inferred from the values");
     expect_rounding(result, "untyped_bins<double>", "arg1", SB_F64);
     expect_rounding(result, "untyped_bins<__half>", "arg1", SB_F16);
@@ -141,8 +139,10 @@ static void every_entry_point_is_replayed(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
     const SbResult *result = scene_result(pool, "entries");
-    expect_steady(result, (const char *[]){"with_extra", "with_config", "cooperative", "with_launch_grid",
-                                           "graph 17ef5b32 of 1 kernel", NULL});
+    expect_steady(result,
+                  (const char *[]){"with_extra", "with_config", "cooperative", "graph 17ef5b32 of 1 kernel", NULL});
+    if (!scale.is_simulated)
+        expect(result, "with_launch_grid", "bitwise-reproducible", NULL);
     expect_rounding(result, "graph b7c41d3f of 2 kernels", "node1.arg1", SB_F32);
     assert_contains(kernel_named(result, "graph b7c41d3f of 2 kernels")->findings.items[0].message, "(of atomic_sum)");
     expect_unchecked(result, "captured", "under stream capture");
@@ -153,7 +153,6 @@ static void unsafe_launches_are_listed_with_the_reason(void)
     static const char *const reasons[][2] = {
         {"in_host_memory", "points to host-mapped"},
         {"host_through_table", "changed while it ran"},
-        {"exported", "another process"},
         {"ncclDevKernel_lookalike", "collective"},
         {"may_print<true>", "it prints"},
         {"to_surface", "surface"},
@@ -167,6 +166,8 @@ static void unsafe_launches_are_listed_with_the_reason(void)
     expect(result, "may_print<false>", "bitwise-reproducible", NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(reasons); i++)
         expect_unchecked(result, reasons[i][0], reasons[i][1]);
+    if (!scale.is_simulated)
+        expect_unchecked(result, "exported", "another process");
 
     g_autofree char *text = sb_report_terminal(result, (SbTerminalStyle){0});
     assert_contains(text, "Not checked, because an argument points to host-mapped memory");

@@ -4,34 +4,13 @@
 
 static SbPool *pool;
 
-static const char *text_of(const char *name, const char *ending)
-{
-    char *text;
-    g_assert_true(g_file_get_contents(sb_pool_printf(pool, "%s/%s.%s", captured, name, ending), &text, NULL, NULL));
-    return sb_pool_own(pool, text, g_free);
-}
-
-static void capture(const char *part)
-{
-    g_autofree char *script = source_path("tests/program/trace/capture.sh");
-    g_autoptr(Command) run =
-        command_spawn((char *[]){script, (char *)program_path(), (char *)captured, (char *)part, NULL});
-    assert_status(run, 0);
-}
-
-static void expect_as_untraced(const char *name)
-{
-    g_assert_cmpstr(text_of(name, "untraced"), !=, "");
-    g_assert_cmpstr(text_of(name, "traced"), ==, text_of(name, "untraced"));
-}
-
 static void programs_compute_what_they_would_alone(void)
 {
     const char *const scenes[] = {"verdicts", "hidden",   "threads", "allocators", "entries", "unsafe",
                                   "killed",   "children", "crowded", "linked",     "steps"};
     for (size_t i = 0; i < G_N_ELEMENTS(scenes); i++)
         expect_as_untraced(scenes[i]);
-    assert_contains(text_of("killed", "report"), "failed with exit status 137");
+    assert_contains(captured_text(pool, "killed", "report"), "failed with exit status 137");
 }
 
 static void the_program_gets_all_the_free_memory(void)
@@ -40,7 +19,7 @@ static void the_program_gets_all_the_free_memory(void)
     g_assert_cmpuint(result->problem_count, ==, 0);
     g_assert_cmpuint(result->unchecked_count, ==, 1);
     assert_contains(result->unchecked[0].reason, "too little free memory");
-    assert_contains(text_of("full", "report"), "x d4c0508e9ba00000\n");
+    assert_contains(captured_text(pool, "full", "report"), "x d4c0508e9ba00000\n");
 }
 
 static void a_crowded_device_is_replayed_near_the_pointers(void)
@@ -50,7 +29,7 @@ static void a_crowded_device_is_replayed_near_the_pointers(void)
     g_assert_cmpint(kernel_named(result, "atomic_sum")->verdict, ==, SB_VERDICT_WITHIN_TOLERANCE);
     g_assert_cmpint(kernel_named(result, "sometimes_strays")->verdict, ==, SB_VERDICT_RACY);
     g_assert_cmpstr(result->unchecked[0].short_name, ==, "through_table");
-    assert_contains(text_of("crowded", "traced"), "miscounted by 0\n");
+    assert_contains(captured_text(pool, "crowded", "traced"), "miscounted by 0\n");
 }
 
 static void code_from_ptx_and_from_the_device_linker_is_read(void)
@@ -61,12 +40,6 @@ static void code_from_ptx_and_from_the_device_linker_is_read(void)
     g_assert_cmpuint(linked->unchecked_count, ==, 2);
     assert_contains(linked->unchecked[0].reason, "it prints");
     assert_contains(linked->unchecked[1].reason, "launches work from the device");
-}
-
-static void a_command_is_repeated_until_a_run_differs(void)
-{
-    assert_contains(text_of("rare", "report"), "Run 3 (rare.record.again) against the first");
-    assert_contains(text_of("rare", "report"), "gradient, its launch 37");
 }
 
 /* How many kernels that were launched within the NVTX range varied there, and how many did not. */

@@ -263,7 +263,10 @@ bool sb_recorder_drain(bool wait)
         if (!wait || stuck)
             return false;
         deadline = deadline > 0 ? deadline : sb_monotonic_seconds() + sb_settings.timeout;
-        stuck = sb_monotonic_seconds() > deadline;
+        /* The simulator's timeout is long, so after a fault it is not waited out. */
+        stuck =
+            sb_monotonic_seconds() > deadline ||
+            (sb_settings.is_simulated && !SB_TRY(cuStreamSynchronize, oldest->context->stream) && !is_ready(oldest));
         usleep(NAP_MICROSECONDS);
     }
     return true;

@@ -15,7 +15,12 @@
         }                                                                       \
     } while (0)
 
-constexpr int N = 1 << 18, BLOCK = 256, GRID = N / BLOCK;
+// On the simulator, everything is smaller. observed.h's Scale has the sizes that the tests must know.
+#ifndef SIMULATED
+#define SIMULATED 0
+#endif
+
+constexpr int N = SIMULATED ? 1 << 10 : 1 << 18, BLOCK = SIMULATED ? 64 : 256, GRID = N / BLOCK;
 
 #define INDEX (blockIdx.x * blockDim.x + threadIdx.x)
 

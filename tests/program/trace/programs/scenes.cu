@@ -58,6 +58,7 @@ __global__ void lost_updates(const float *x, volatile float *y)
 
 static void verdicts()
 {
+    constexpr int BINS = SIMULATED ? 50 : 1000;
     float *x = uploaded(noise(N, 1)), *y = zeros<float>(N);
     nvtxRangePushA("outer");
     for (int i = 0; i < 10; i++)
@@ -66,8 +67,8 @@ static void verdicts()
     atomic_sum<<<GRID, BLOCK>>>(x, zeros<float>(1));
     nvtxRangePop();
     nvtxRangePop();
-    untyped_bins<float><<<GRID, BLOCK>>>(x, zeros<float>(1000), 1000);
-    untyped_bins<double><<<GRID, BLOCK>>>(x, zeros<double>(1000), 1000);
+    untyped_bins<float><<<GRID, BLOCK>>>(x, zeros<float>(BINS), BINS);
+    untyped_bins<double><<<GRID, BLOCK>>>(x, zeros<double>(BINS), BINS);
     untyped_bins<__half><<<GRID, BLOCK>>>(x, zeros<__half>(N / 8), N / 8);
     untyped_bins<__nv_bfloat16><<<GRID, BLOCK>>>(x, zeros<__nv_bfloat16>(N / 8), N / 8);
     lone_atomic<<<GRID, BLOCK>>>(x, y);
@@ -109,7 +110,8 @@ __global__ void sum_into_variable(const float *x)
 static void hidden()
 {
     // So much that a replay first looks only where the arguments point.
-    CHECK(cudaMemset(zeros<char>(2u << 30), 7, 2u << 30));
+    if (!SIMULATED)
+        CHECK(cudaMemset(zeros<char>(2u << 30), 7, 2u << 30));
     float *x = uploaded(noise(N, 1)), *a = zeros<float>(N), *b = zeros<float>(N), *variable;
     float **table = uploaded(std::vector<float *>{a, b});
     unsigned *out = zeros<unsigned>(1);
@@ -138,7 +140,7 @@ static void work(float *x)
     cudaStream_t stream = cudaStreamPerThread;
     if (WORKER % 2)
         CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-    for (int i = 0; i < 40; i++) {
+    for (int i = 0; i < (SIMULATED ? 3 : 40); i++) {
         float *spare;
         CHECK(cudaMallocAsync(&spare, N * sizeof(float), stream));
         CHECK(cudaMemcpyAsync(spare, x, N * sizeof(float), cudaMemcpyDefault, stream));
@@ -248,6 +250,15 @@ static cudaGraphExec_t capture(cudaStream_t stream, float *x, float *total)
     return executable;
 }
 
+static void launch_grid(float *x)
+{
+    CUfunction old = function_of(with_launch_grid);
+    CHECK(cuFuncSetBlockShape(old, BLOCK, 1, 1));
+    CHECK(cuParamSetv(old, 0, &x, sizeof x));
+    CHECK(cuParamSetSize(old, sizeof x));
+    CHECK(cuLaunchGrid(old, GRID, 1));
+}
+
 static void entries()
 {
     float *x = uploaded(noise(N, 1));
@@ -259,11 +270,8 @@ static void entries()
     CHECK(cudaLaunchKernelEx(&config, with_config, x));
     CHECK(cudaLaunchCooperativeKernel((const void *)cooperative, 16, BLOCK, values));
 
-    CUfunction old = function_of(with_launch_grid);
-    CHECK(cuFuncSetBlockShape(old, BLOCK, 1, 1));
-    CHECK(cuParamSetv(old, 0, &x, sizeof x));
-    CHECK(cuParamSetSize(old, sizeof x));
-    CHECK(cuLaunchGrid(old, GRID, 1));
+    if (!SIMULATED)
+        launch_grid(x);
 
     cudaStream_t stream;
     CHECK(cudaStreamCreate(&stream));
@@ -360,7 +368,8 @@ static void unsafe()
     cudaIpcMemHandle_t handle;
     CHECK(cudaMallocHost(&host, N * sizeof(float)));
     memset(host, 0, N * sizeof(float));
-    CHECK(cudaIpcGetMemHandle(&handle, shared));
+    if (!SIMULATED)
+        CHECK(cudaIpcGetMemHandle(&handle, shared));
     float **table = uploaded(std::vector<float *>{host});
     in_host_memory<<<GRID, BLOCK>>>(host);
     host_through_table<<<GRID, BLOCK>>>(table);

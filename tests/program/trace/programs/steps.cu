@@ -1,11 +1,11 @@
-// A loop to record: `steps STEPS FAULT SEED`. The fault comes at step 37. The seed decides only where the arrays lie
+// A loop to record: `steps STEPS FAULT SEED`. The fault comes at one step. The seed decides only where the arrays lie
 // and what leftovers they hold, as a caching allocator might.
 #include <nvtx3/nvToolsExt.h>
 #include <string>
 
 #include "common.cuh"
 
-constexpr int COUNT = 4096, FAULTY_STEP = 37;
+constexpr int COUNT = SIMULATED ? 256 : 4096, FAULTY_STEP = SIMULATED ? 2 : 37;
 
 __global__ void forward(const float *batch, const float *weights, float *hidden, float scale)
 {
@@ -54,8 +54,8 @@ int main(int argc, char **argv)
     bool flaky = fault == "clock" || (counter && fputc('.', counter) && ftell(counter) == 3);
     CHECK(cudaMemcpyToSymbol(is_flaky, &flaky, sizeof flaky));
 
-    zeros<char>(1 + seed * (3 << 20));
-    float *next = uploaded(noise(64 * COUNT, seed)) + 128 * seed;
+    zeros<char>(1 + seed * (SIMULATED ? 512 : 3 << 20));
+    float *next = uploaded(noise((SIMULATED ? 16 : 64) * COUNT, seed)) + 128 * seed;
     auto take = [&](int floats) { return (next += floats + 128 * seed) - floats; };
     float *batch = take(COUNT), *weights = take(COUNT), *hidden = take(COUNT), *slope = take(COUNT);
     uint8_t *marks = (uint8_t *)take(COUNT);
@@ -83,4 +83,5 @@ int main(int argc, char **argv)
         nvtxRangePop();
     }
     show("weights", weights, COUNT);
+    return 0;
 }

@@ -13,15 +13,44 @@ static int copy(SbCopyParams params, const cudaStream_t *stream)
     return stream ? cuMemcpy3DAsync(box, *stream) : cuMemcpy3D(box);
 }
 
+/* This and copy_2d use the driver's calls for their shape, since the tracer logs those and not the copies of boxes. */
 static int copy_1d(SbCopyEnd to, SbCopyEnd from, size_t size, enum cudaMemcpyKind kind, const cudaStream_t *stream)
 {
-    return copy(sb_runtime_copy_1d(to, from, size, kind), stream);
+    SbCopyParams params = sb_runtime_copy_1d(to, from, size, kind);
+    if (params.status || !size || to.array || from.array)
+        return copy(params, stream);
+    CUdeviceptr target = params.box.dstDevice + params.box.dstXInBytes;
+    CUdeviceptr source = params.box.srcDevice + params.box.srcXInBytes;
+    switch (kind) {
+    case cudaMemcpyHostToDevice:
+        return stream ? cuMemcpyHtoDAsync(target, (void *)source, size, *stream)
+                      : cuMemcpyHtoD(target, (void *)source, size);
+    case cudaMemcpyDeviceToHost:
+        return stream ? cuMemcpyDtoHAsync((void *)target, source, size, *stream)
+                      : cuMemcpyDtoH((void *)target, source, size);
+    case cudaMemcpyDeviceToDevice:
+        return stream ? cuMemcpyDtoDAsync(target, source, size, *stream) : cuMemcpyDtoD(target, source, size);
+    case cudaMemcpyDefault:
+        return stream ? cuMemcpyAsync(target, source, size, *stream) : cuMemcpy(target, source, size);
+    default:
+        return copy(params, stream);
+    }
 }
+
+#define SAME_END(end, box)                                                                                  \
+    .end##XInBytes = (box).end##XInBytes, .end##Y = (box).end##Y, .end##MemoryType = (box).end##MemoryType, \
+    .end##Host = (box).end##Host, .end##Device = (box).end##Device, .end##Array = (box).end##Array,         \
+    .end##Pitch = (box).end##Pitch
 
 static int copy_2d(SbCopyEnd to, SbCopyEnd from, size_t width, size_t height, enum cudaMemcpyKind kind,
                    const cudaStream_t *stream)
 {
-    return copy(sb_runtime_copy_2d(to, from, width, height, kind), stream);
+    SbCopyParams params = sb_runtime_copy_2d(to, from, width, height, kind);
+    if (params.status || !width || !height)
+        return params.status;
+    CUDA_MEMCPY2D plane = {SAME_END(src, params.box), SAME_END(dst, params.box), .WidthInBytes = width,
+                           .Height = height};
+    return stream ? cuMemcpy2DAsync(&plane, *stream) : cuMemcpy2DUnaligned(&plane);
 }
 
 static int copy_3d_peer(const struct cudaMemcpy3DPeerParms *peer, const cudaStream_t *stream)
