@@ -192,11 +192,13 @@ static void finish(void)
     if (!tracing || in_tracer)
         return;
     bool subscribed = is_still_subscribed();
+    in_tracer = true;
     sb_gate_lock();
     if (!subscribed)
         sb_log_problem("the program shut CUPTI down, so later launches were not seen; turn its profiler off");
     sb_log_close((!sb_settings.records || sb_record_finish()) && subscribed);
     sb_gate_unlock();
+    in_tracer = false;
 }
 
 int InitializeInjection(void);
