@@ -18,7 +18,7 @@ char **sb_parse_program_options(SbPool *pool, char **arguments, const GArray *en
         return word + 1;
     if (operands)
         sb_complain("%s needs a command after --, as in `samebits %s -- %s`", name, name,
-                    strcmp(name, "trace") == 0 ? "python train.py" : "./program");
+                    g_strcmp0(name, "trace") == 0 ? "python train.py" : "./program");
     return NULL;
 }
 

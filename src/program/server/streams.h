@@ -14,5 +14,5 @@ void sb_serve_wait(SbServedCall *call);
 bool sb_follows_all_work(const SbProcess *process, const SbOperation *operation);
 
 /* For their tables. */
-void sb_program_stream_free(void *stream);
+void sb_program_stream_free(void *data);
 void sb_program_event_free(void *event);
