@@ -1,7 +1,20 @@
-/* Loads a tool's library as the driver does, and stands in for as much of CUPTI as the tracer uses. */
+/* Loads a tool's library as the driver does, and makes CUPTI's callbacks to it. */
 #pragma once
 
 #include "program/standin/driver/api.h"
+
+#include <cupti_callbacks.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+typedef struct CUpti_Subscriber_st {
+    CUpti_CallbackFunc callback; /* NULL until there is one */
+    void *data;
+    atomic_bool sees_modules, sees_contexts;
+} SbCuSubscriber;
+
+extern SbCuSubscriber sb_cu_subscriber;
+extern _Thread_local bool sb_cu_is_injecting;
 
 /* Calls the InitializeInjection of the library that CUDA_INJECTION64_PATH names, once in a process. */
 void sb_cu_inject(void);
