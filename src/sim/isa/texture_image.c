@@ -17,7 +17,11 @@ const SbScalar *sb_texture_channel(const SbTexture *texture)
         [SB_F16] = "f16", [SB_F32] = "f32", [SB_I8] = "s8",   [SB_U8] = "u8",
         [SB_I16] = "s16", [SB_U16] = "u16", [SB_I32] = "s32", [SB_U32] = "u32",
     };
-    return sb_scalar_named(names[texture->type]);
+    /* Each lane's fetch asks several times. */
+    static _Thread_local const SbScalar *found[SB_TYPE_COUNT];
+    if (!found[texture->type])
+        found[texture->type] = sb_scalar_named(names[texture->type]);
+    return found[texture->type];
 }
 
 unsigned sb_texel_size(const SbTexture *texture)
