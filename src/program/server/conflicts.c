@@ -85,7 +85,8 @@ static SbRaceKind classify(const SbProcess *process, const SbOrderConflict *conf
     const SbTouch *earlier = &conflict->first_touch, *later = &conflict->second_touch;
     if (meet_at_flag(conflict))
         first->uses_flags = second->uses_flags = true;
-    bool is_awaited = waits_for_flag(first, earlier) && sets_flag(second, later, false);
+    /* A wait that has a time limit may have ended before the flag is set. */
+    bool is_awaited = waits_for_flag(first, earlier) && (is_host(second) || sets_flag(second, later, false));
     if (is_awaited || (second->uses_flags && (first->uses_flags || first->step > second->step)) ||
         (first->uses_flags && is_host(second)))
         return SB_RACE_AMONG_FLAGS;

@@ -136,11 +136,13 @@ static Repetition *prepare(SbPool *pool, SbMadeLaunch *made)
 /* NULL if it did not finish. */
 static SbCellRun *run_again(Repetition *repetition, uint64_t number, bool checks)
 {
+    /* A checked run explains or excuses what has been found, so the program's time limit does not cut it short. */
+    const SbRunPolicy *policy = &repetition->made->grid->device->policy;
     SbRunRequest request = {number,
                             SB_RUN_WHOLE,
                             checks,
-                            .clock = CLOCK_MONOTONIC,
-                            .deadline = INFINITY,
+                            .clock = policy->clock,
+                            .deadline = checks ? INFINITY : policy->deadline,
                             .memory_limit = sb_run_memory(),
                             .most_steps = repetition->most_steps};
     g_autoptr(SbCellRun) run = sb_cell_run(&repetition->decoded, &request);

@@ -271,6 +271,21 @@ SCENE(a_kernel_that_waits_for_the_host, "clean")
     *(volatile int *)flag = 1;
 }
 
+__global__ void await_flag_briefly(volatile int *flag)
+{
+    for (long long start = clock64(); *flag == 0 && clock64() - start < 1000;)
+        ;
+}
+
+SCENE(a_kernel_that_gives_up_on_the_host, "note: through a flag")
+{
+    int *flag;
+    cudaMallocHost(&flag, sizeof *flag);
+    *flag = 0;
+    await_flag_briefly<<<1, 1, 0, left>>>(flag);
+    *(volatile int *)flag = 1;
+}
+
 SCENE(a_flag_that_nobody_sets, "deadlock")
 {
     await_flag<<<1, 1, 0, left>>>(a, a + 1, b);
@@ -376,8 +391,14 @@ template <bool clears> static void accumulate_in_managed_memory()
     add<<<1, N>>>(a, totals);
 }
 
-SCENE(managed_memory_that_the_host_has_cleared, "clean") { accumulate_in_managed_memory<true>(); }
-SCENE(managed_memory_that_nothing_has_cleared, "uninitialized-read") { accumulate_in_managed_memory<false>(); }
+SCENE(managed_memory_that_the_host_has_cleared, "clean")
+{
+    accumulate_in_managed_memory<true>();
+}
+SCENE(managed_memory_that_nothing_has_cleared, "uninitialized-read")
+{
+    accumulate_in_managed_memory<false>();
+}
 
 SCENE(a_download_of_padding, "note: nothing has written")
 {
