@@ -222,9 +222,65 @@ static void list_ranges(Part *part)
     part->public.range_count = part->bounds->len / 2;
 }
 
+static guint hash_copy(const void *key)
+{
+    const SbFootprintPart *part = key;
+    return (guint)sb_mix(GPOINTER_TO_SIZE(part->site->place) + part->address);
+}
+
+/* Whether the two are copies of one access in the source, as in an unrolled loop, and would be judged alike. */
+static gboolean are_copies(const void *left, const void *right)
+{
+    const SbFootprintPart *a = left, *b = right;
+    return a->site->place == b->site->place && a->site->kind == b->site->kind && a->address == b->address &&
+           a->site->op->memory.releases == b->site->op->memory.releases && a->early == b->early &&
+           a->changes == b->changes && a->site->op->memory.idioms.waits == b->site->op->memory.idioms.waits &&
+           strcmp(a->site->op->instruction->mnemonic, b->site->op->instruction->mnemonic) == 0;
+}
+
+static void take_bytes(Part *into, Part *from)
+{
+    add_range(into, from->range[0], from->range[1]);
+    if (!from->pages)
+        return;
+    if (!into->pages)
+        into->pages = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    GHashTableIter iterator;
+    void *number, *page;
+    for (g_hash_table_iter_init(&iterator, from->pages); g_hash_table_iter_next(&iterator, &number, &page);) {
+        Page *known = g_hash_table_lookup(into->pages, number);
+        for (size_t i = 0; known && i < G_N_ELEMENTS(known->words); i++)
+            known->words[i] |= ((const Page *)page)->words[i];
+        if (!known) {
+            g_hash_table_iter_steal(&iterator);
+            g_hash_table_insert(into->pages, number, page);
+        }
+    }
+}
+
+/* Each copy alone touches every fourth element, say, and that would be as many ranges. */
+static void merge_copies(SbGridFootprint *footprint)
+{
+    g_autoptr(GHashTable) firsts = g_hash_table_new(hash_copy, are_copies);
+    size_t count;
+    g_autofree Part **parts = (Part **)g_ptr_array_steal(footprint->parts, &count);
+    for (size_t i = 0; i < count; i++) {
+        Part *first = g_hash_table_lookup(firsts, parts[i]);
+        if (first) {
+            take_bytes(first, parts[i]);
+            free_part(parts[i]);
+        } else {
+            g_hash_table_add(firsts, parts[i]);
+            g_ptr_array_add(footprint->parts, parts[i]);
+        }
+    }
+}
+
 SbGridFootprint *sb_footprint_take(SbChecker footprints, SbGrid *grid)
 {
     SbGridFootprint *footprint = g_steal_pointer(&grid->shadows[((Checker *)footprints.state)->slot]);
+    if (footprint)
+        merge_copies(footprint);
     for (size_t i = 0; footprint && i < footprint->parts->len; i++)
         list_ranges(footprint->parts->pdata[i]);
     return footprint;

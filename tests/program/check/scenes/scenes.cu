@@ -463,6 +463,28 @@ SCENE(a_queue, "atomic-order")
     enqueue<<<1, N>>>(a, b);
 }
 
+__global__ void set_unrolled(int *to)
+{
+#pragma unroll
+    for (int i = 0; i < 4; i++)
+        to[threadIdx.x * 8 + i * 2] = 1; // here
+}
+
+template <int offset> static void write_between_unrolled()
+{
+    set_unrolled<<<1, N / 8, 0, left>>>(a);
+    cudaMemsetAsync(a + offset, 2, sizeof *a, right);
+}
+
+SCENE(the_last_copy_in_an_unrolled_loop, "stream-race")
+{
+    write_between_unrolled<14>();
+}
+SCENE(a_gap_in_an_unrolled_loop, "clean")
+{
+    write_between_unrolled<13>();
+}
+
 __global__ void stamp(int *times)
 {
     times[blockIdx.x] = clock();
