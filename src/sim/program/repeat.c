@@ -60,6 +60,23 @@ static double size_of(const SbFootprintPart *part)
     return (double)size;
 }
 
+/* By the argument that points into it, as in a trace; else by its number among the outputs. */
+static const char *name_of(SbPool *pool, const Repetition *repetition, const SbRegion *region)
+{
+    const SbKernel *kernel = &repetition->cell.code->kernels[repetition->launch.kernel];
+    const uint8_t *params = g_bytes_get_data(repetition->launch.params, NULL);
+    for (size_t i = 0; i < kernel->param_count; i++)
+        for (uint32_t at = 0; at + sizeof(uint64_t) <= kernel->params[i].size; at += sizeof(uint64_t)) {
+            uint64_t pointer;
+            memcpy(&pointer, params + kernel->params[i].offset + at, sizeof pointer);
+            if (pointer - region->address < region->size)
+                return at ? sb_pool_printf(pool, "arg%zu@%u", i, at) : sb_pool_printf(pool, "arg%zu", i);
+        }
+    const char *name = sb_region_name(repetition->made->grid->device, region);
+    return strchr(name, ' ') ? sb_pool_printf(pool, "memory%zu", repetition->cell.buffer_count)
+                             : sb_pool_strdup(pool, name);
+}
+
 static void add_output(SbPool *pool, Repetition *repetition, const SbRegion *region, const SbFootprintPart *part,
                        SbType type)
 {
@@ -70,11 +87,7 @@ static void add_output(SbPool *pool, Repetition *repetition, const SbRegion *reg
     SbBuffer *buffer = &cell->buffers[index];
     if (index == cell->buffer_count) {
         repetition->regions[cell->buffer_count++] = region;
-        *buffer =
-            (SbBuffer){sb_pool_strdup(pool, sb_region_name(repetition->made->grid->device, region)), .type = type};
-        for (size_t i = 0, twins = 1; i < index; i++)
-            if (strcmp(repetition->regions[i]->name, region->name) == 0)
-                buffer->name = sb_pool_printf(pool, "%s #%zu", cell->buffers[i].name, ++twins);
+        *buffer = (SbBuffer){name_of(pool, repetition, region), .type = type};
     }
     uint64_t end = MAX(sb_output_size(buffer), part->bounds[2 * part->range_count - 1]);
     buffer->type = sb_type_is_float(type) ? type : buffer->type;
@@ -96,6 +109,10 @@ static bool describe_memory(SbPool *pool, Repetition *repetition)
         repetition->has_atomics |= is_strong(op);
         kernel_adds_floats |= adds_floats(op);
     }
+    /* Each thread may add a value that it has computed, and not read. */
+    if (kernel_adds_floats)
+        repetition->inputs[0] = (double)(sb_dim_volume(made->grid->launch->grid) *
+                                         sb_dim_volume(made->grid->launch->block) * sizeof(float));
     size_t count = sb_footprint_count(made->footprint);
     repetition->cell.buffers = SB_NEW(pool, SbBuffer, count + 1);
     repetition->mirror.buffers = repetition->regions = SB_NEW(pool, const SbRegion *, count + 1);
