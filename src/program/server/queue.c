@@ -9,9 +9,10 @@
 
 /* A host function may wait for the very thread whose reply waits for it, so that wait is bounded. */
 enum { HOST_CALL_MICROSECONDS = G_USEC_PER_SEC / 5 };
-/* A host function may tell other threads that its stream has come this far, by means that are out of sight. So the
- * first few are put off for a moment: an access by the host in that time cannot have waited for one. */
-enum { MOST_DELAYED_CALLS = 64, DELAY_MICROSECONDS = G_USEC_PER_SEC / 50 };
+/* A host function may tell other threads that its stream has come this far, by means that are out of sight. So it is
+ * put off for a moment: an access by the host in that time cannot have waited for it. A program that does wait for them
+ * pays that price only a few times. */
+enum { MOST_WHOLE_DELAYS = 4, DELAY_MICROSECONDS = G_USEC_PER_SEC / 2 };
 
 void sb_operation_free(void *data)
 {
@@ -112,11 +113,14 @@ static bool is_past_host_calls(SbServedCall *call)
            g_get_monotonic_time() - function->due_at > HOST_CALL_MICROSECONDS;
 }
 
-void sb_hasten_host_calls(const SbProcess *process)
+void sb_hasten_host_calls(SbProcess *process)
 {
     SbOperation *function = sb_running_host_call(process, 0);
-    if (function)
-        function->due_at = MIN(function->due_at, g_get_monotonic_time());
+    int64_t now = function ? g_get_monotonic_time() : 0;
+    if (function && function->due_at > now) {
+        function->due_at = now;
+        process->whole_delays--;
+    }
 }
 
 static void free_at_once(SbServedCall *call)
@@ -152,8 +156,8 @@ void sb_serve_operation(SbServedCall *call)
     call->operation = sb_operation_hold(operation);
     sb_hasten_host_calls(process);
     bool is_delayed = request->ask == SB_ASK_HOST_CALL && process->unfinished->len == 0 &&
-                      g_hash_table_size(process->watched) > 0 && process->delayed_calls < MOST_DELAYED_CALLS;
-    process->delayed_calls += is_delayed;
+                      g_hash_table_size(process->watched) > 0 && process->whole_delays < MOST_WHOLE_DELAYS;
+    process->whole_delays += is_delayed;
     operation->due_at = is_delayed ? call->since + DELAY_MICROSECONDS : 0;
     g_ptr_array_add(process->unfinished, operation);
     sb_queue_advance(process);

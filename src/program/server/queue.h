@@ -10,7 +10,7 @@ void sb_serve_next_host_call(SbServedCall *call);
 void sb_queue_advance(SbProcess *process);
 
 /* The host is about to wait, so a host function that has been put off is due. */
-void sb_hasten_host_calls(const SbProcess *process);
+void sb_hasten_host_calls(SbProcess *process);
 
 /* With one hold, and no place in a stream. */
 SbOperation *sb_host_operation(SbProcess *process, const SbDeviceRequest *request);

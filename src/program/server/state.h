@@ -129,10 +129,10 @@ typedef struct {
     GPtrArray *orphans;        /* the last operations of destroyed streams, until the host has waited for them */
     uint32_t stream_counts[2]; /* the program's, and those of graphs */
     GPtrArray *signals;        /* the latest host functions to have begun, which may have told the host's threads so */
-    unsigned delayed_calls;
-    GPtrArray *unfinished; /* operations, in the order of their requests */
-    bool is_busy;          /* a stalled grid may yet go on by itself */
-    int64_t progressed_at; /* when an operation last completed while another could not */
+    unsigned whole_delays;     /* of host functions; see queue.c */
+    GPtrArray *unfinished;     /* operations, in the order of their requests */
+    bool is_busy;              /* a stalled grid may yet go on by itself */
+    int64_t progressed_at;     /* when an operation last completed while another could not */
     struct SbStepLog *steps;
     GHashTable *conflicts;  /* see conflicts.c */
     GPtrArray *races_found; /* those of them that are to be reported */

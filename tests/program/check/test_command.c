@@ -58,7 +58,7 @@ static void findings_outlast_a_crash_a_hang_and_an_interrupt(void)
     g_autoptr(Project) project = project_new();
     assert_contains(check_scene(project, 2, "", "a_race_and_a_crash")->err, "Segmentation fault");
     assert_race_was_kept(project);
-    assert_contains(check_scene(project, 2, "--timeout 2", "a_race_and_a_hang")->err, "stopped after 2 s");
+    assert_contains(check_scene(project, 2, "--timeout 4", "a_race_and_a_hang")->err, "stopped after 4 s");
     assert_race_was_kept(project);
     g_assert_true(remove("hanging") == 0 && remove("r.json") == 0);
     GPid pid =
