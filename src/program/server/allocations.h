@@ -12,4 +12,4 @@ void sb_serve_move_map(SbServedCall *call);
 void sb_run_acquire(SbProcess *process, SbOperation *operation);
 void sb_run_free(SbProcess *process, SbOperation *operation);
 /* For the table of allocations. The region is the device's to free. */
-void sb_allocation_free(void *allocation);
+void sb_allocation_free(void *data);

@@ -17,4 +17,4 @@ SbOperation *sb_host_operation(SbProcess *process, const SbDeviceRequest *reques
 /* The host function that is running under that number; or NULL. */
 SbOperation *sb_running_host_call(const SbProcess *process, SbHandle id);
 /* For sb_order_new. */
-void sb_operation_free(void *operation);
+void sb_operation_free(void *data);

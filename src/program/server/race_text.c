@@ -32,7 +32,7 @@ static SbSite site_of(SbPool *pool, SbProcess *process, const SbOperation *opera
     const char *role = operation->stream.number
                            ? sb_pool_printf(pool, "%s, in %s", who, sb_stream_text(pool, process, operation->stream))
                            : who;
-    if (!operation->kernel)
+    if (!operation->kernel || !touch->site)
         return sb_host_site(process, touch->site ? GPOINTER_TO_SIZE(touch->site) : operation->request.stack, role);
     SbSite site = sb_site_at(process->device, ((const SbTouchSite *)touch->site)->place, role);
     sb_site_add_host(pool, &site, sb_host_stack(process, operation->request.stack));

@@ -97,7 +97,8 @@ void sb_report_conflict(const SbRaceCheck *check, SbStamp earlier, SbConflict co
     } else {
         /* A program may make the same finding in each of a million launches, so its texts do not stay. */
         SbPool *lasting = state->pool;
-        g_autoptr(SbPool) scratch = state->pool = sb_pool_new();
+        g_autoptr(SbPool) scratch = sb_pool_new();
+        state->pool = scratch;
         SbAdvice advice = sb_advise(check, earlier, conflict);
         SbFinding finding = describe(check, earlier, conflict, advice);
         state->pool = lasting;
