@@ -12,7 +12,8 @@
 /* Later options win over earlier ones. */
 #define QUICKLY "--backend sim --runs 2 --blocks 64 --archs sm_90"
 
-static const char *const tree_folders[] = {"experiments", "kernels", "programs", "results", "schemas", "scripts", "tests"};
+static const char *const tree_folders[] = {"experiments", "kernels", "programs", "results",
+                                           "schemas",     "scripts", "tests"};
 
 static Project *reader_project(void)
 {

@@ -1,4 +1,4 @@
-// Small programs for `samebits check`, one for each rule, chosen by the first argument. test_scenes.c reads what each
+// Small programs for `samebits check`, one for each rule, chosen by the first argument. test_rules.c reads what each
 // expects.
 #include <atomic>
 #include <cassert>
