@@ -62,8 +62,8 @@ static void note_ending(SbPool *pool, const SbCheckRequest *request, const char 
         sb_result_problem(pool, result, "%s",
                           request->settings.kernels
                               ? "no kernel that --kernel chooses was launched"
-                              : "no kernel was launched; a program that clears its environment, or "
-                                "starts a container, loses the simulated device");
+                              : "no kernel was launched; if the program has some, it may have lost the "
+                                "simulated device, by clearing its environment or starting a container");
     for (size_t i = 0; i < result->problem_count; i++)
         request->listener.message("%s", result->problems[i]);
 }
