@@ -45,6 +45,11 @@ foreach(source IN LISTS tests)
     sb_add_test(${name} ${name})
 endforeach()
 
+# The tests build these with nvcc. Compiling them here too holds them to the project's warnings and to clang-tidy.
+file(GLOB programs_in_c CONFIGURE_DEPENDS */*/programs/*.c)
+add_library(test_programs OBJECT ${programs_in_c})
+target_link_libraries(test_programs PRIVATE dep::cuda_headers)
+
 # The longest start first, so that no core idles at the end.
 set_tests_properties(cli.cases sim.kernels PROPERTIES COST 100)
 

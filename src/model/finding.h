@@ -53,7 +53,7 @@ typedef struct {
 } SbCaller;
 
 /* Code without line information has only a `function`. Its file is "", which a copy puts for NULL, and its line 0. */
-typedef struct {
+typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding): a finding has only a few
     const char *file;
     int line;
     const char *role;     /* "write by thread (3,0,0) of block (0,0,0)"; may be NULL */

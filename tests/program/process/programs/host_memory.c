@@ -93,7 +93,7 @@ static void register_in(char *memory)
     pid_t child = fork();
     if (child == 0) {
         CUdeviceptr unused;
-        int inherited = memory[200];
+        char inherited = memory[200];
         memset(memory, 7, 400);
         _exit(inherited == 3 && cuMemAlloc(&unused, 1) != CUDA_SUCCESS ? 0 : 1);
     }
@@ -166,7 +166,8 @@ static void *use_own_bytes(void *start)
 
 static void threads(void)
 {
-    char *memory = memset(new_pinned(), 0, SIZE);
+    char *memory = new_pinned();
+    memset(memory, 0, SIZE);
     pthread_t workers[THREADS];
     for (int i = 0; i < THREADS; i++)
         assert(pthread_create(&workers[i], NULL, use_own_bytes, memory + 16 * i) == 0);
