@@ -47,6 +47,11 @@ GBytes *sb_pool_own_bytes(SbPool *pool, GBytes *bytes)
     return sb_pool_own(pool, bytes, (GDestroyNotify)g_bytes_unref);
 }
 
+GPtrArray *sb_pool_new_list(SbPool *pool, GDestroyNotify free_item)
+{
+    return sb_pool_own(pool, g_ptr_array_new_with_free_func(free_item), (GDestroyNotify)g_ptr_array_unref);
+}
+
 void *sb_pool_alloc(SbPool *pool, size_t count, size_t size)
 {
     return sb_pool_own(pool, g_malloc0_n(MAX(count, 1), size), g_free);

@@ -14,6 +14,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SbPool, sb_pool_free)
 /* Calls `destroy(object)` when the pool is freed. Returns `object`, which may be NULL. */
 void *sb_pool_own(SbPool *pool, void *object, GDestroyNotify destroy);
 GBytes *sb_pool_own_bytes(SbPool *pool, GBytes *bytes);
+/* An empty list that lives in `pool`. `free_item` may be NULL. */
+GPtrArray *sb_pool_new_list(SbPool *pool, GDestroyNotify free_item);
 
 /* Zeroed memory, for sizes that the user cannot make large. */
 void *sb_pool_alloc(SbPool *pool, size_t count, size_t size);

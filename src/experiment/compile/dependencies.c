@@ -11,7 +11,7 @@ enum { FILES, PROGRAMS, FOLDERS, NAMES, NEIGHBOURS, LIST_COUNT };
 
 static GPtrArray *new_strings(SbPool *pool)
 {
-    return sb_pool_own(pool, g_ptr_array_new_with_free_func(g_free), (GDestroyNotify)g_ptr_array_unref);
+    return sb_pool_new_list(pool, g_free);
 }
 
 SbDependencies *sb_dependencies_new(SbPool *pool)

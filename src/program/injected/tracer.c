@@ -8,16 +8,9 @@
 
 SbTracerSettings sb_settings;
 
-static void *or_abort(void *memory)
-{
-    if (!memory)
-        abort();
-    return memory;
-}
-
 void *sb_zeroed(size_t count, size_t size)
 {
-    return or_abort(calloc(SB_MAX(count, 1), SB_MAX(size, 1)));
+    return sb_or_abort(calloc(SB_MAX(count, 1), SB_MAX(size, 1)));
 }
 
 void *sb_duplicate(const void *data, size_t size)
@@ -31,7 +24,7 @@ void *sb_list_grow(void *items, size_t count, size_t *capacity, size_t size)
     if (count < *capacity)
         return items;
     *capacity = SB_MAX(2 * *capacity, 8);
-    return or_abort(reallocarray(items, *capacity, size));
+    return sb_or_abort(reallocarray(items, *capacity, size));
 }
 
 typedef struct {
@@ -62,7 +55,7 @@ void *sb_map_get(SbMap *map, const void *key, size_t key_size, size_t value_size
     Entry *entry = sb_zeroed(1, sizeof *entry + value_size + key_size);
     entry->key = memcpy(entry->value + value_size, key, key_size);
     entry->key_size = key_size;
-    or_abort(tsearch(entry, &map->root, key_order));
+    sb_or_abort(tsearch(entry, &map->root, key_order));
     return entry->value;
 }
 

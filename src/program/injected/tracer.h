@@ -10,6 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/without_glib.h"
 #include "model/tracer_settings.h"
 
 extern SbTracerSettings sb_settings;
@@ -17,11 +18,6 @@ extern SbTracerSettings sb_settings;
 #define SB_LENGTH(array) (sizeof(array) / sizeof *(array))
 #define SB_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define SB_MAX(a, b) ((a) > (b) ? (a) : (b))
-
-static inline uint64_t sb_round_up(uint64_t value, uint64_t unit)
-{
-    return (value + unit - 1) / unit * unit;
-}
 
 /* These abort if the host has no memory left. */
 void *sb_zeroed(size_t count, size_t size);

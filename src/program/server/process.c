@@ -15,11 +15,6 @@
 #include "sim/run.h"
 #include "sim/taint/undefined.h"
 
-static GPtrArray *new_list(SbPool *pool)
-{
-    return sb_pool_own(pool, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-}
-
 static GHashTable *new_table(SbPool *pool, GDestroyNotify free_value)
 {
     return sb_pool_own(pool, g_hash_table_new_full(NULL, NULL, NULL, free_value), (GDestroyNotify)g_hash_table_unref);
@@ -52,19 +47,19 @@ SbProcess *sb_process_new(SbServer *server, uint64_t token, int pid)
         pid,
         .stacks = new_table(pool, NULL),
         .reported = sb_pool_own(pool, g_array_new(false, true, sizeof(uint64_t)), (GDestroyNotify)g_array_unref),
-        .modules = new_list(pool),
-        .kernels = new_list(pool),
-        .running = new_list(pool),
-        .ended_grids = new_list(pool),
+        .modules = sb_pool_new_list(pool, NULL),
+        .kernels = sb_pool_new_list(pool, NULL),
+        .running = sb_pool_new_list(pool, NULL),
+        .ended_grids = sb_pool_new_list(pool, NULL),
         .allocations = new_table(pool, sb_allocation_free),
         .order = sb_order_new(sb_operation_free),
         .streams = new_table(pool, sb_program_stream_free),
         .events = new_table(pool, sb_program_event_free),
-        .orphans = new_list(pool),
-        .signals = new_list(pool),
-        .unfinished = new_list(pool),
+        .orphans = sb_pool_new_list(pool, NULL),
+        .signals = sb_pool_new_list(pool, NULL),
+        .unfinished = sb_pool_new_list(pool, NULL),
         .steps = sb_step_log_new(pool),
-        .races_found = new_list(pool),
+        .races_found = sb_pool_new_list(pool, NULL),
         .watched = new_table(pool, NULL),
         .untouched = new_table(pool, NULL),
     };

@@ -38,11 +38,6 @@ static uint32_t usual_warps(const SbDecodedKernel *decoded)
     return MIN(MOST_USUAL_WARPS, MOST_USUAL_BYTES / bytes);
 }
 
-static GPtrArray *new_list(SbPool *pool)
-{
-    return sb_pool_own(pool, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-}
-
 static uint32_t cluster_size(const SbGrid *grid)
 {
     return sb_dim_volume(sb_cluster_shape(grid->launch));
@@ -56,8 +51,8 @@ void sb_admission_open(SbGrid *grid, SbOccupancy *occupancy)
     uint64_t clusters = sb_dim_volume(grid->launch->grid) / cluster_size(grid);
     SbAdmission *own = grid->admission = SB_NEW(pool, SbAdmission, 1);
     *own = (SbAdmission){occupancy,
-                         new_list(pool),
-                         new_list(pool),
+                         sb_pool_new_list(pool, NULL),
+                         sb_pool_new_list(pool, NULL),
                          .last_first = device->policy.samples && clusters > 1,
                          .capacity = SB_SM_COUNT * blocks_per_sm(grid),
                          .footprint = WHOLE_SM / blocks_per_sm(grid)};

@@ -225,7 +225,7 @@ SbChecker sb_race_checker(SbSimDevice *device, size_t slot)
         .slot = slot,
         .relation = sb_pool_own(pool, sb_hb_new(), (GDestroyNotify)sb_hb_free),
         .sites = sb_pool_own(pool, g_array_new(false, true, sizeof(SbAccessSite)), (GDestroyNotify)g_array_unref),
-        .grids = sb_pool_own(pool, g_ptr_array_new_with_free_func(g_free), (GDestroyNotify)g_ptr_array_unref),
+        .grids = sb_pool_new_list(pool, g_free),
         .reported = sb_pool_own(pool, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref),
         .within_warp = sb_pool_own(pool, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref),
     };

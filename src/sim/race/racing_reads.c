@@ -33,7 +33,7 @@ SbRacingReads *sb_racing_reads_new(SbPool *pool)
 {
     SbRacingReads *reads = SB_NEW(pool, SbRacingReads, 1);
     reads->reads = sb_pool_own(pool, g_hash_table_new_full(hash_read, same_read, g_free, NULL), free_set);
-    reads->ops = sb_pool_own(pool, g_ptr_array_new_with_free_func(free_set), (GDestroyNotify)g_ptr_array_unref);
+    reads->ops = sb_pool_new_list(pool, free_set);
     reads->firm = sb_pool_own(pool, g_hash_table_new(NULL, NULL), free_set);
     return reads;
 }

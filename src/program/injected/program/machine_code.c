@@ -6,6 +6,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "base/without_glib.h"
 #include "cubin/cubin.h"
 #include "model/log.h"
 
@@ -29,11 +30,6 @@ enum {
     TENSOR_RED = 0x1b6,
     BULK_RED = 0x1bb,
 };
-
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
 
 /* Before sm_90, floats and integers share an opcode, and fields tell the operation and the type. */
 static bool adds_floats(unsigned opcode, uint64_t high)
@@ -100,8 +96,8 @@ static bool is_variable(const SbCubin *cubin, SbCubinSymbol symbol)
     const char *name = symbol.name;
     bool is_tag = symbol.size == 1 && (strstr(name, "4cuda") || strstr(name, "6thrust") || strstr(name, "4cute"));
     return symbol.type != STT_SECTION && symbol.size > 0 &&
-           starts_with(sb_cubin_section_name(cubin, symbol.section), ".nv.global") && !is_tag &&
-           !starts_with(name, "$str") && !starts_with(name, "__unnamed_");
+           sb_starts_with(sb_cubin_section_name(cubin, symbol.section), ".nv.global") && !is_tag &&
+           !sb_starts_with(name, "$str") && !sb_starts_with(name, "__unnamed_");
 }
 
 /* Indexed by the section of the code that has them. The caller frees them. */
@@ -110,7 +106,7 @@ static uint32_t *hazards_of_sections(const SbCubin *cubin)
     uint32_t *hazards = sb_zeroed(cubin->section_count, sizeof *hazards);
     for (size_t i = 0; i < cubin->section_count; i++) {
         size_t code = sb_cubin_section_header(cubin, i).sh_info;
-        if (starts_with(sb_cubin_section_name(cubin, i), ".nv.info.") && code < cubin->section_count)
+        if (sb_starts_with(sb_cubin_section_name(cubin, i), ".nv.info.") && code < cubin->section_count)
             hazards[code] |= scan_attributes(cubin, sb_cubin_section_bytes(cubin, i));
     }
     return hazards;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/without_glib.h"
 #include "program/standin/driver/api.h"
 #include "program/standin/process/connection.h"
 #include "program/standin/process/stack.h"
@@ -48,9 +49,4 @@ uint64_t sb_cu_thread(void);
 static inline CUresult sb_cu_check_device(CUdevice device)
 {
     return (uint32_t)device < sb_standin_facts()->device_count ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
-}
-
-static inline uint64_t sb_cu_round_up(uint64_t value, uint64_t unit)
-{
-    return (value + unit - 1) / unit * unit;
 }

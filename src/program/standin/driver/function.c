@@ -14,7 +14,7 @@ static uint32_t registers_of(const SbKernelFormat *format)
 /* A warp's registers lie in one of the SM's partitions. */
 static uint32_t warps_that_registers_allow(const SbKernelFormat *format)
 {
-    uint32_t per_warp = sb_cu_round_up(registers_of(format) * SB_CU_WARP_SIZE, REGISTER_UNIT);
+    uint32_t per_warp = sb_round_up(registers_of(format) * SB_CU_WARP_SIZE, REGISTER_UNIT);
     return SB_CU_REGISTERS_PER_SM / SM_PARTITIONS / per_warp * SM_PARTITIONS;
 }
 
@@ -84,10 +84,10 @@ uint32_t sb_cu_blocks_per_sm(const SbCuFunction *function, uint64_t threads, uin
     if (!threads || threads > most_threads(function->format) ||
         dynamic_shared > (uint64_t)sb_cu_function_attribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES))
         return 0;
-    uint32_t warps = sb_cu_round_up(threads, SB_CU_WARP_SIZE) / SB_CU_WARP_SIZE;
+    uint32_t warps = sb_round_up(threads, SB_CU_WARP_SIZE) / SB_CU_WARP_SIZE;
     uint32_t most_warps = MIN(facts->threads_per_sm / SB_CU_WARP_SIZE, warps_that_registers_allow(function->format));
     uint32_t shared =
-        sb_cu_round_up(function->format->static_shared + dynamic_shared + facts->shared_reserved, SHARED_UNIT);
+        sb_round_up(function->format->static_shared + dynamic_shared + facts->shared_reserved, SHARED_UNIT);
     uint32_t blocks = MIN(facts->blocks_per_sm, most_warps / warps);
     return shared ? MIN(blocks, facts->shared_per_sm / shared) : blocks;
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/without_glib.h"
 #include "program/standin/driver/nvrtc.h"
 
 #define FATBIN_MAGIC "\x50\xed\x55\xba"
@@ -30,28 +31,22 @@ static void append(SbCuImages *images, const void *bytes, size_t size)
     images->size += size;
 }
 
-/* Text may end sooner than the magic does. */
-static bool starts_with(const void *image, const char *magic)
-{
-    return strncmp(image, magic, strlen(magic)) == 0;
-}
-
 /* A cubin ends with its section headers or its program headers. */
 static uint64_t size_of(const void *image)
 {
-    if (starts_with(image, FATBIN_MAGIC)) {
+    if (sb_starts_with(image, FATBIN_MAGIC)) {
         FatbinHeader header;
         memcpy(&header, image, sizeof header);
         return header.header_size + header.size;
     }
-    if (starts_with(image, ELFMAG)) {
+    if (sb_starts_with(image, ELFMAG)) {
         Elf64_Ehdr header;
         memcpy(&header, image, sizeof header);
         uint64_t sections = header.e_shoff + header.e_shnum * header.e_shentsize;
         uint64_t segments = header.e_phoff + header.e_phnum * header.e_phentsize;
         return sections > segments ? sections : segments;
     }
-    if (starts_with(image, LINKED_MAGIC)) {
+    if (sb_starts_with(image, LINKED_MAGIC)) {
         LinkedHeader header;
         memcpy(&header, image, sizeof header);
         return sizeof header + header.size;
@@ -65,7 +60,7 @@ static CUresult add_sized(SbCuImages *images, const char *image, uint64_t size)
     const char *ptx = sb_cu_nvrtc_ptx(image, size);
     if (ptx)
         return add_sized(images, ptx, strlen(ptx));
-    if (size > sizeof(LinkedHeader) && starts_with(image, LINKED_MAGIC)) {
+    if (size > sizeof(LinkedHeader) && sb_starts_with(image, LINKED_MAGIC)) {
         append(images, image + sizeof(LinkedHeader), size - sizeof(LinkedHeader));
     } else {
         append(images, &size, sizeof size);
@@ -77,7 +72,7 @@ static CUresult add_sized(SbCuImages *images, const char *image, uint64_t size)
 CUresult sb_cu_images_add(SbCuImages *images, const void *image)
 {
     REQUIRE(image);
-    if (!starts_with(image, WRAPPER_MAGIC))
+    if (!sb_starts_with(image, WRAPPER_MAGIC))
         return add_sized(images, image, size_of(image));
     /* The device linker's output has no PTX; the fatbins that went into it do. */
     const __fatBinC_Wrapper_t *wrapper = image;

@@ -48,7 +48,7 @@ CUresult cuMemAddressReserve(CUdeviceptr *address, size_t size, size_t alignment
     REQUIRE_ELSE(size + alignment > size, CUDA_ERROR_OUT_OF_MEMORY);
     char *room = mmap((void *)wanted, size + alignment, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     REQUIRE_ELSE(room != MAP_FAILED, CUDA_ERROR_OUT_OF_MEMORY);
-    *address = sb_cu_round_up((uintptr_t)room, alignment);
+    *address = sb_round_up((uintptr_t)room, alignment);
     size_t before = *address - (uintptr_t)room;
     if (before)
         munmap(room, before);

@@ -23,7 +23,7 @@ CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t size)
 CUresult cuMemAllocPitch_v2(CUdeviceptr *address, size_t *pitch, size_t width, size_t height, unsigned element_size)
 {
     REQUIRE(pitch && (element_size == 4 || element_size == 8 || element_size == 16));
-    size_t padded = sb_cu_round_up(width, SB_CU_TEXTURE_ALIGNMENT), size;
+    size_t padded = sb_round_up(width, SB_CU_TEXTURE_ALIGNMENT), size;
     REQUIRE_ELSE(padded >= width && !__builtin_mul_overflow(padded, height, &size), CUDA_ERROR_OUT_OF_MEMORY);
     *pitch = padded;
     return allocate(SB_MEMORY_DEVICE, size, 0, address);

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 
+#include "base/without_glib.h"
 #include "program/standin/process/connection.h"
 #include "program/standin/process/jump.h"
 #include "program/standin/process/loaded_object.h"
@@ -23,11 +24,6 @@ typedef struct {
     const char *name;
     SbByteRange code; /* as the object file has it */
 } Function;
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
 
 /* The runtime imports dlvsym, and little else does. This spares most processes from reading any file. */
 static bool may_hold_runtime(const struct dl_phdr_info *object)
@@ -95,15 +91,15 @@ static bool defines(const Symbols *symbols, const char *prefix)
 {
     Function function;
     for (size_t i = 0; i < symbols->count; i++)
-        if (read_function(symbols, i, &function) && starts_with(function.name, prefix))
+        if (read_function(symbols, i, &function) && sb_starts_with(function.name, prefix))
             return true;
     return false;
 }
 
 static bool read_api_function(const Symbols *symbols, size_t index, Function *function)
 {
-    return read_function(symbols, index, function) && !starts_with(function->name, "__cudart") &&
-           (starts_with(function->name, "cuda") || starts_with(function->name, "__cuda"));
+    return read_function(symbols, index, function) && !sb_starts_with(function->name, "__cudart") &&
+           (sb_starts_with(function->name, "cuda") || sb_starts_with(function->name, "__cuda"));
 }
 
 /* A very short function has the padding after it too. */

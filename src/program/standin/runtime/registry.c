@@ -1,4 +1,5 @@
 #include "registry.h"
+#include "base/without_glib.h"
 
 #include <pthread.h>
 #include <search.h>
@@ -39,23 +40,15 @@ static Symbol *look_up(const void *address)
     return node ? *node : NULL;
 }
 
-/* Registration has no way to fail. */
-static void *must_have(void *allocated)
-{
-    if (!allocated)
-        abort();
-    return allocated;
-}
-
 /* Several binaries may register one instance of a template. The first is used. */
 static void index_symbol(Symbol *symbol)
 {
-    must_have(tsearch(symbol, &symbols_by_address, compare_addresses));
+    sb_or_abort(tsearch(symbol, &symbols_by_address, compare_addresses));
 }
 
 static void add_symbol(Binary *binary, Symbol contents)
 {
-    Symbol *symbol = must_have(malloc(sizeof *symbol));
+    Symbol *symbol = sb_or_abort(malloc(sizeof *symbol));
     *symbol = contents;
     symbol->binary = binary;
     pthread_mutex_lock(&lock);
@@ -169,7 +162,7 @@ SB_RUNTIME_EXPORT char __cudaInitModule(Binary *binary);
 
 Binary *__cudaRegisterFatBinary(const void *wrapper)
 {
-    Binary *binary = must_have(malloc(sizeof *binary));
+    Binary *binary = sb_or_abort(malloc(sizeof *binary));
     pthread_mutex_lock(&lock);
     *binary = (Binary){.wrapper = wrapper, .next = binaries};
     binaries = binary;
