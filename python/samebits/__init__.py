@@ -1,0 +1,24 @@
+"""Tells whether CUDA kernels are bitwise-reproducible, within tolerance, or racy.
+
+This package runs the samebits program and gives its results as typed objects. It decides nothing itself.
+"""
+
+from .commands import load, run
+from .program import Error, JobError, ProgramNotFoundError, find_program
+from .results import Cell, Errors, Finding, Output, Result, Site, Variant
+
+__all__ = [
+    "Cell",
+    "Error",
+    "Errors",
+    "Finding",
+    "JobError",
+    "Output",
+    "ProgramNotFoundError",
+    "Result",
+    "Site",
+    "Variant",
+    "find_program",
+    "load",
+    "run",
+]
