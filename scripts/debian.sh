@@ -5,6 +5,12 @@ have() {
     command -v "$1" >/dev/null
 }
 
+# python_environment FOLDER ARGUMENT... makes a virtual environment, unless it is there, and has pip install into it.
+python_environment() {
+    [[ -x $1/bin/pip ]] || python3 -m venv "$1" || { apt_install python3-venv && python3 -m venv "$1"; } || return 1
+    "$1/bin/pip" install --quiet --no-compile "${@:2}"
+}
+
 # Fails where there is no apt-get, or no way to be root.
 apt_install() {
     local as_root=()

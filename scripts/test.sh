@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Builds samebits and runs its tests. Those that need a GPU are skipped without one. Arguments go to CMake.
 #
-#   SAMEBITS_TEST_TOOLS=no   do not install the browser, the validators and Slurm
+#   SAMEBITS_TEST_TOOLS=no   do not install the browser, the validators, Slurm and pytest
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -21,6 +21,7 @@ if [[ ${SAMEBITS_TEST_TOOLS:-} != no ]]; then
     install_tools python3-jsonschema python3-yaml libxml2-utils groff-base file
     install_tools chromium
     ((EUID != 0)) || install_tools slurmctld slurmd slurm-client iproute2
+    python_environment .deps/python -r tests/python/requirements.txt || echo "Not installed: pytest" >&2
 fi
 scripts/build.sh -DSAMEBITS_TESTS=ON "$@"
 [[ ! -e .deps/installed ]] || PATH=$PWD/.deps/env/bin:$PATH
