@@ -63,7 +63,15 @@ static void build_unit(void *context, size_t index)
     sb_unit_build(batch->pool, batch->units->pdata[index]);
 }
 
-static void add_provenance(SbPool *pool, const SbUnit *unit, SbProvenance *provenance)
+static bool is_listed(const SbProvenance *provenance, const char *path)
+{
+    for (size_t i = 0; i < provenance->source_count; i++)
+        if (strcmp(provenance->sources[i].name, path) == 0)
+            return true;
+    return false;
+}
+
+static void add_provenance(SbPool *pool, const SbUnit *unit, const SbBuild *build, SbProvenance *provenance)
 {
     const SbRequest *request = &unit->request;
     if (request->tool.path && !provenance->compiler) {
@@ -71,18 +79,18 @@ static void add_provenance(SbPool *pool, const SbUnit *unit, SbProvenance *prove
         provenance->options = request->build->options;
         provenance->option_count = request->build->option_count;
     }
-    for (size_t i = 0; i < unit->source_count; i++) {
-        bool listed = false;
-        for (size_t k = 0; k < provenance->source_count; k++)
-            listed |= strcmp(provenance->sources[k].name, unit->sources[i].name) == 0;
-        if (!listed)
+    for (size_t i = 0; i < unit->source_count; i++)
+        if (!is_listed(provenance, unit->sources[i].name))
             *SB_APPEND(pool, provenance->sources, provenance->source_count) = unit->sources[i];
-    }
+    for (size_t i = 0; i < build->flag_file_count; i++)
+        if (!is_listed(provenance, build->flag_files[i]))
+            *SB_APPEND(pool, provenance->sources, provenance->source_count) =
+                (SbSetting){build->flag_files[i], sb_pool_strdup(pool, sb_file_digest(build->flag_files[i]).text)};
 }
 
 static bool take_outcome(const SbLinker *linker, const SbUnit *unit, const SbCell *cell, SbJob *job)
 {
-    add_provenance(linker->pool, unit, &job->provenance);
+    add_provenance(linker->pool, unit, cell->build, &job->provenance);
     if (unit->error) {
         g_propagate_error(linker->error, g_error_copy(unit->error));
         return false;

@@ -39,6 +39,24 @@ static const char *define_option(SbCellScope *scope, const SbNamedExpr *define)
     return sb_pool_printf(scope->pool, "-D%s=%s%s", define->name, sb_value_text(value).text, point ? ".0" : "");
 }
 
+/* The experiment's own options win over its project's. */
+static void add_project_options(SbPool *pool, const SbCompileFlags *flags, SbBuild *build)
+{
+    const char **own = build->options;
+    size_t own_count = build->option_count;
+    build->options = NULL;
+    build->option_count = 0;
+    for (size_t i = 0; i < flags->option_count; i++) {
+        bool is_replaced = false;
+        for (size_t k = 0; k < own_count; k++)
+            is_replaced |= sb_options_collide(flags->options[i], own[k]);
+        if (!is_replaced)
+            *SB_APPEND(pool, build->options, build->option_count) = flags->options[i];
+    }
+    for (size_t i = 0; i < own_count; i++)
+        *SB_APPEND(pool, build->options, build->option_count) = own[i];
+}
+
 static const SbBuild *plan_build(SbCellScope *scope)
 {
     const SbVariant *variant = scope->variant;
@@ -50,6 +68,8 @@ static const SbBuild *plan_build(SbCellScope *scope)
         .folder = sb_pool_own(scope->pool, g_path_get_dirname(variant->at.file), g_free),
         .include = variant->include,
         .include_count = variant->include_count,
+        .flag_files = variant->project_flags.files,
+        .flag_file_count = variant->project_flags.file_count,
     };
     for (size_t i = 0; i < variant->option_count + variant->defines.count; i++) {
         const char *option = i < variant->option_count
@@ -59,6 +79,7 @@ static const SbBuild *plan_build(SbCellScope *scope)
             return NULL;
         *SB_APPEND(scope->pool, build->options, build->option_count) = option;
     }
+    add_project_options(scope->pool, &variant->project_flags, build);
     return build;
 }
 

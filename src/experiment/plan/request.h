@@ -13,6 +13,8 @@ typedef struct SbBuild {
     size_t option_count;
     const char **include;
     size_t include_count;
+    const char **flag_files; /* the project's files that some of these came from */
+    size_t flag_file_count;
 } SbBuild;
 
 typedef enum {

@@ -17,9 +17,9 @@ struct SbExperiment {
 
 /* A variant takes all but the first two. */
 static const char *const keys[] = {
-    "name",  "variants",  "source",    "compiler", "options", "include", "defines", "params",
-    "runs",  "blocks",    "archs",     "seed",     "where",   "buffers", "launch",  "setup",
-    "allow", "reference", "tolerance", "contract", "sim",     "timeout", NULL,
+    "name",  "variants",  "source",    "compiler", "options", "include", "defines",          "params",
+    "runs",  "blocks",    "archs",     "seed",     "where",   "buffers", "launch",           "setup",
+    "allow", "reference", "tolerance", "contract", "sim",     "timeout", "compile_commands", NULL,
 };
 enum { TOP_ONLY_KEY_COUNT = 2 };
 
@@ -146,7 +146,8 @@ static bool load(SbExperiment *experiment, GError **error)
     experiment->name = default_name(pool, experiment->path);
 
     g_autofree char *folder = g_path_get_dirname(experiment->path);
-    SbReader reader = {pool, folder, error};
+    g_autoptr(GHashTable) known_flags = g_hash_table_new(g_str_hash, g_str_equal);
+    SbReader reader = {pool, folder, error, known_flags};
     if (!sb_expect_keys(&reader, root, "an experiment", keys) ||
         !sb_field_text(&reader, root, "name", &experiment->name) || !read_variants(experiment, &reader, root))
         return false;

@@ -8,6 +8,7 @@ typedef struct {
     SbPool *pool;
     const char *folder; /* of the experiment */
     GError **error;
+    GHashTable *known_flags; /* from compile_commands.json, which is read once for the variants that share a source */
 } SbReader;
 
 /* `what` names the node in a message. */
@@ -34,6 +35,8 @@ bool sb_field_flag(const SbReader *reader, const SbNode *map, const char *key, b
 
 const SbTensorMapSpec *sb_read_tensor_map(const SbReader *reader, const SbNode *map);
 const SbTextureSpec *sb_read_texture(const SbReader *reader, const SbNode *map, bool is_surface);
+/* For a variant whose source and own include folders are set. `node` may be NULL. */
+bool sb_read_compile_commands(const SbReader *reader, const SbNode *node, SbVariant *variant);
 bool sb_read_launches(const SbReader *reader, const SbNode *list, SbLaunchSpecs *launches);
 /* `map` is the variant merged with the top level; `variant` has its name and place. */
 bool sb_read_variant(const SbReader *reader, const SbNode *map, SbVariant *variant);

@@ -124,6 +124,7 @@ static bool read_build(const SbReader *reader, const SbNode *map, SbVariant *var
             return false;
     }
     return read_options(reader, sb_node_get(map, "options"), variant) &&
+           sb_read_compile_commands(reader, sb_node_get(map, "compile_commands"), variant) &&
            read_named(reader, map, "defines", &variant->defines);
 }
 

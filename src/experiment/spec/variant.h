@@ -1,6 +1,7 @@
 /* One variant of an experiment, merged with the top level. An expression that was not given is NULL. */
 #pragma once
 
+#include "experiment/spec/compile_flags.h"
 #include "experiment/spec/expr.h"
 #include "model/policy.h"
 #include "model/tensor_map.h"
@@ -120,8 +121,9 @@ typedef struct {
     SbCompiler compiler;
     SbTemplate *options;
     size_t option_count;
-    const char **include; /* from the current folder; those of -I options too */
+    const char **include; /* from the current folder; those of -I options and of the project too */
     size_t include_count;
+    SbCompileFlags project_flags; /* from `compile_commands`; else zeros */
     SbNamedExprs defines, params, sim_params;
 
     const SbExpr *runs, *sim_runs, *seed, *where, *timeout;
