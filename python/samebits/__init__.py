@@ -4,6 +4,7 @@ This package runs the samebits program and gives its results as typed objects. I
 """
 
 from .commands import load, run
+from .optional import triton
 from .program import Error, JobError, ProgramNotFoundError, find_program
 from .results import Cell, Errors, Finding, Output, Result, Site, Variant
 
@@ -21,4 +22,5 @@ __all__ = [
     "find_program",
     "load",
     "run",
+    "triton",
 ]

@@ -19,7 +19,7 @@ def main() -> NoReturn:
         # Python ignores these signals, and the program and its children would inherit that.
         for number in (signal.SIGPIPE, signal.SIGXFSZ):
             signal.signal(number, signal.SIG_DFL)
-        os.execv(program, [program, *sys.argv[1:]])
+        os.execv(program, [str(program), *sys.argv[1:]])
     except ProgramNotFoundError as error:
         print(f"samebits: {error}", file=sys.stderr)
     except OSError as error:
