@@ -6,3 +6,5 @@
 /* Sets the launch's `params` and `pointers`, in `pool`. */
 bool sb_arguments_pack(SbPool *pool, const SbSignature *signature, const SbCell *cell, SbLaunch *launch,
                        GError **error);
+/* Whether packing it needs the signature's `layouts`. */
+bool sb_launch_names_fields(const SbLaunch *launch);

@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "base/path.h"
+#include "experiment/compile/arguments.h"
 #include "experiment/compile/assemble.h"
 #include "experiment/compile/family.h"
 #include "experiment/compile/link.h"
@@ -53,6 +54,9 @@ static bool request_cell(Batch *batch, const SbCell *cell, GError **error)
         g_ptr_array_add(batch->units, unit);
         g_hash_table_insert(batch->by_key, (void *)key, unit);
     }
+    for (size_t i = 0; !unit->debug && i < cell->setup_count + cell->launch_count; i++)
+        if (sb_launch_names_fields(sb_cell_launch(cell, i)) && sb_unit_add_debug(pool, unit))
+            g_ptr_array_add(batch->units, unit->debug);
     g_hash_table_insert(batch->by_cell, (void *)cell, unit);
     return true;
 }

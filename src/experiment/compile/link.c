@@ -5,6 +5,7 @@
 #include "experiment/compile/arguments.h"
 #include "experiment/compile/clusters.h"
 #include "experiment/compile/excerpt.h"
+#include "experiment/compile/layout.h"
 #include "experiment/spec/suggest.h"
 
 SbLinker sb_linker(SbPool *pool, const SbDevice *device)
@@ -165,6 +166,20 @@ static bool check_shape(const SbLinker *linker, const SbKernel *kernel, const Sb
                    kernel->static_shared, launch->shared, linker->device->shared_limit);
 }
 
+static bool add_layouts(const SbLinker *linker, const SbUnit *unit, const SbCode *code, const SbLaunch *launch,
+                        SbSignature *signature)
+{
+    const SbUnit *debug = unit->debug;
+    if (signature->layouts || !sb_launch_names_fields(launch))
+        return true;
+    if (debug && debug->images.count == 0)
+        return sb_fail(linker->error, launch->at,
+                       "the names of fields come from compiling %s with -G, which failed: %s", code->path,
+                       debug->error ? debug->error->message : debug->failure.message);
+    signature->layouts = sb_kernel_layouts(linker->pool, debug ? debug->images.items : code, signature->kernel);
+    return true;
+}
+
 static bool link_launch(const SbLinker *linker, const SbUnit *unit, const SbCell *cell, SbLaunch *launch)
 {
     if (!find_kernel(linker, unit, cell->code, launch))
@@ -176,7 +191,8 @@ static bool link_launch(const SbLinker *linker, const SbUnit *unit, const SbCell
         *signature = sb_signature(linker->pool, unit, cell->code, module_of(linker, cell->code), kernel);
         g_hash_table_insert(linker->signatures, (void *)kernel, signature);
     }
-    return sb_arguments_pack(linker->pool, signature, cell, launch, linker->error) &&
+    return add_layouts(linker, unit, cell->code, launch, signature) &&
+           sb_arguments_pack(linker->pool, signature, cell, launch, linker->error) &&
            check_shape(linker, kernel, cell, launch) &&
            sb_link_cluster(linker->pool, kernel, cell, launch, linker->error);
 }

@@ -145,7 +145,8 @@ SbSignature sb_signature(SbPool *pool, const SbUnit *unit, const SbCode *code, c
 {
     const SbPtxFunction *function = module ? sb_ptx_kernel(module, kernel->entry) : NULL;
     SbSignature signature = {kernel, find_declaration(pool, unit, kernel),
-                             SB_NEW(pool, SbParamType, kernel->param_count), count_hidden(code, function)};
+                             SB_NEW(pool, SbParamType, kernel->param_count),
+                             .hidden_count = count_hidden(code, function)};
     const char *start = params_start(sb_source_name(pool, kernel->entry, true));
     g_autofree char *list = start ? g_strndup(start + 1, strlen(start + 1) - 1) : g_strdup("");
     size_t mangled_count;

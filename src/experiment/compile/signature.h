@@ -23,6 +23,7 @@ typedef struct {
     const SbDeclaration *declaration; /* NULL unless exactly one fits */
     SbParamType *params;              /* one for each of the kernel's */
     size_t hidden_count;              /* the unused pointers that Triton adds at the end */
+    const struct SbLayout **layouts;  /* one for each parameter, once a launch has needed them; see layout.h */
 } SbSignature;
 
 /* `module` is `code`, parsed; NULL for machine code. */

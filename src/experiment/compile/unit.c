@@ -21,6 +21,28 @@ bool sb_request_choose_tool(SbPool *pool, SbRequest *request, SbTool found[2], G
                    wanted == SB_COMPILER_NVRTC ? nvrtc->problem : nvcc->problem);
 }
 
+SbUnit *sb_unit_add_debug(SbPool *pool, SbUnit *unit)
+{
+    const SbBuild *plain = unit->request.build;
+    if (plain->kind != SB_SOURCE_CUDA)
+        return NULL;
+    SbBuild *build = SB_NEW(pool, SbBuild, 1);
+    *build = *plain;
+    build->options = SB_NEW(pool, const char *, plain->option_count + 2);
+    for (size_t i = 0; i < plain->option_count; i++) {
+        if (sb_options_collide(plain->options[i], "-G"))
+            return NULL;
+        build->options[i] = plain->options[i];
+    }
+    build->options[build->option_count++] = "-G";
+    /* A struct must have the fields that it has in the code that runs. */
+    build->options[build->option_count++] = "-U__CUDACC_DEBUG__";
+    unit->debug = SB_NEW(pool, SbUnit, 1);
+    *unit->debug = (SbUnit){.request = unit->request, .is_debug = true};
+    unit->debug->request.build = build;
+    return unit->debug;
+}
+
 bool sb_unit_recall(SbPool *pool, SbUnit *unit)
 {
     g_autofree char *entry = sb_request_entry(&unit->request);
@@ -146,6 +168,8 @@ static bool build_source(SbPool *pool, SbUnit *unit, GError **error)
     SbCode *code = SB_APPEND(pool, unit->images.items, unit->images.count);
     code->is_ptx = true;
     code->image = sb_pool_own_bytes(pool, g_bytes_new_static(translation->ptx->str, translation->ptx->len));
+    if (unit->is_debug)
+        return true;
     find_toolkit_folders(pool, unit, files, code);
     unit->instances = sb_translation_instances(pool, translation, unit->request.template_count);
     if (!describe(pool, unit, code, error))

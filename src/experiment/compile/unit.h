@@ -6,7 +6,7 @@
 #include "experiment/compile/translate.h"
 #include "model/job.h"
 
-typedef struct {
+typedef struct SbUnit {
     SbRequest request;
     SbTranslation *translation; /* of CUDA source; sb_unit_build makes it unless it is there */
 
@@ -20,10 +20,17 @@ typedef struct {
     SbSetting *sources;     /* the user's own files */
     size_t source_count;
     SbDeclarations declarations;
+
+    struct SbUnit *debug; /* see sb_unit_add_debug */
+    bool is_debug;
 } SbUnit;
 
 /* Chooses the compiler for a request whose build is set. `found` remembers the tools, and starts zeroed. */
 bool sb_request_choose_tool(SbPool *pool, SbRequest *request, SbTool found[2], GError **error);
+
+/* Sets `unit->debug` to the same request with debug information, and returns it; NULL if the unit has that itself.
+ * Building it gives one image, which is only read for the layout of structs. */
+SbUnit *sb_unit_add_debug(SbPool *pool, SbUnit *unit);
 
 /* Takes the translation from the cache, if it is there. */
 bool sb_unit_recall(SbPool *pool, SbUnit *unit);

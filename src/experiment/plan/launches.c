@@ -73,10 +73,13 @@ static bool plan_arguments(SbCellScope *scope, const SbArgumentSpec *specs, size
 
 static bool plan_argument(SbCellScope *scope, const SbArgumentSpec *spec, const SbCell *cell, SbArgument *argument)
 {
-    *argument = (SbArgument){.at = spec->at, .text = "null", .has_type = spec->has_type, .type = spec->type};
-    if (spec->fields) {
-        argument->kind = SB_ARGUMENT_STRUCT;
-        argument->text = "{struct: ...}";
+    *argument = (SbArgument){
+        .at = spec->at, .text = "null", .name = spec->name, .has_type = spec->has_type, .type = spec->type};
+    if (spec->grouping != SB_UNGROUPED) {
+        static const SbArgumentKind kinds[] = {
+            [SB_IN_ORDER] = SB_ARGUMENT_STRUCT, [SB_BY_NAME] = SB_ARGUMENT_NAMED, [SB_AS_LIST] = SB_ARGUMENT_LIST};
+        argument->kind = kinds[spec->grouping];
+        argument->text = spec->grouping == SB_AS_LIST ? "[...]" : "{struct: ...}";
         return plan_arguments(scope, spec->fields, spec->field_count, cell, &argument->fields);
     }
     if (spec->map) {

@@ -21,7 +21,9 @@ typedef enum {
     SB_ARGUMENT_NULL,
     SB_ARGUMENT_BUFFER,
     SB_ARGUMENT_NUMBER,
-    SB_ARGUMENT_STRUCT,
+    SB_ARGUMENT_STRUCT, /* its fields in order, laid out as in C */
+    SB_ARGUMENT_NAMED,  /* a struct, by the names of its fields */
+    SB_ARGUMENT_LIST,   /* within a named struct: an array's elements, or a struct's first fields */
     SB_ARGUMENT_MAP,
     SB_ARGUMENT_TEXTURE,
 } SbArgumentKind;
@@ -35,7 +37,8 @@ typedef struct SbArgument {
     SbArgumentKind kind;
     SbLocation at;
     const char *text;
-    bool has_type; /* stated, as in {f32: 0.5}; for a buffer, how the kernel sees it */
+    const char *name; /* of the field that it is given for; or NULL */
+    bool has_type;    /* stated, as in {f32: 0.5}; for a buffer, how the kernel sees it */
     SbType type;
 
     SbValue number;

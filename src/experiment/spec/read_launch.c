@@ -1,12 +1,35 @@
 /* Launches and their arguments. */
 #include "experiment/spec/fields.h"
 
-static bool read_arguments(const SbReader *reader, const SbNode *list, SbArgumentSpec **arguments, size_t *count);
+static const char *const descriptions[] = {"tensor_map", "texture", "surface", "struct", NULL};
 
-static bool read_stated(const SbReader *reader, const SbNode *map, SbArgumentSpec *argument)
+static bool read_items(const SbReader *reader, const SbNode *group, SbGrouping grouping, SbArgumentSpec **arguments,
+                       size_t *count);
+
+static bool read_group(const SbReader *reader, const SbNode *group, SbGrouping grouping, SbArgumentSpec *argument)
+{
+    argument->grouping = grouping;
+    return read_items(reader, group, grouping, &argument->fields, &argument->field_count);
+}
+
+/* `outer` is how the fields of the struct around it are written. */
+static bool read_struct(const SbReader *reader, const SbNode *fields, SbGrouping outer, SbArgumentSpec *argument)
+{
+    if (fields->kind != SB_NODE_LIST && fields->kind != SB_NODE_MAP)
+        return sb_fail(reader->error, fields->at,
+                       "struct takes its fields by name, {struct: {data: x, size: n}}, or in a list: "
+                       "{struct: [x, {i32: n}]}");
+    if (fields->kind == SB_NODE_MAP && outer == SB_IN_ORDER && fields->count > 0)
+        return sb_fail(reader->error, fields->at,
+                       "a struct can name its fields only if the struct around it names its own");
+    return read_group(reader, fields, fields->kind == SB_NODE_LIST || outer == SB_IN_ORDER ? SB_IN_ORDER : SB_BY_NAME,
+                      argument);
+}
+
+static bool read_stated(const SbReader *reader, const SbNode *map, SbGrouping outer, SbArgumentSpec *argument)
 {
     if (map->count != 1)
-        return sb_fail(reader->error, map->at, "an argument in braces has one key: {f32: 0.5} or {struct: [...]}");
+        return sb_fail(reader->error, map->at, "an argument in braces has one key: {f32: 0.5} or {struct: {...}}");
     const SbNode *key = map->entries[0].key, *value = map->entries[0].value;
     bool is_surface = strcmp(key->text, "surface") == 0;
     if (strcmp(key->text, "tensor_map") == 0) {
@@ -17,39 +40,51 @@ static bool read_stated(const SbReader *reader, const SbNode *map, SbArgumentSpe
         argument->texture = sb_read_texture(reader, value, is_surface);
         return argument->texture != NULL;
     }
+    if (strcmp(key->text, "struct") == 0)
+        return read_struct(reader, value, outer, argument);
     if (value->kind == SB_NODE_MAP && !sb_type_parse(key->text, &argument->type))
-        return sb_expect_keys(reader, map, "an argument",
-                              (const char *[]){"tensor_map", "texture", "surface", "struct", NULL}) &&
-               sb_expect(reader, value, SB_NODE_LIST, "a struct");
-    if (strcmp(key->text, "struct") != 0) {
-        argument->has_type = true;
-        return sb_read_type(reader, key, &argument->type) &&
-               sb_read_expr(reader, value, "an argument", &argument->value);
-    }
-    if (value->kind != SB_NODE_LIST || value->count == 0)
-        return sb_fail(reader->error, value->at, "struct takes a list of fields: {struct: [x, {i32: n}]}");
-    return read_arguments(reader, value, &argument->fields, &argument->field_count);
+        return sb_expect_keys(reader, map, "an argument", descriptions);
+    argument->has_type = true;
+    return sb_read_type(reader, key, &argument->type) && sb_read_expr(reader, value, "an argument", &argument->value);
 }
 
-static bool read_argument(const SbReader *reader, const SbNode *node, SbArgumentSpec *argument)
+static bool is_stated(const SbNode *map)
 {
-    argument->at = node->at;
+    const char *key = map->count == 1 ? map->entries[0].key->text : "";
+    return g_strv_contains(descriptions, key) || sb_type_parse(key, &(SbType){0});
+}
+
+static bool read_argument(const SbReader *reader, const SbNode *node, SbGrouping outer, SbArgumentSpec *argument)
+{
+    bool has_layout = outer == SB_BY_NAME || outer == SB_AS_LIST;
     if (node->kind == SB_NODE_MAP)
-        return read_stated(reader, node, argument);
+        return has_layout && !is_stated(node) ? read_group(reader, node, SB_BY_NAME, argument)
+                                              : read_stated(reader, node, outer, argument);
     if (node->kind == SB_NODE_LIST)
-        return sb_fail(reader->error, node->at, "an argument cannot be a list; {struct: [...]} passes one by value");
+        return has_layout ? read_group(reader, node, SB_AS_LIST, argument)
+                          : sb_fail(reader->error, node->at,
+                                    "an argument cannot be a list; {struct: [...]} passes one by value");
+    if (node->kind == SB_NODE_NULL && argument->name && !*node->text)
+        return sb_fail(reader->error, argument->at,
+                       "the field '%s' has no value; write NAME: VALUE, and quote a value with a comma in it",
+                       argument->name);
     if (node->kind == SB_NODE_NULL || strcmp(node->text, "null") == 0 || strcmp(node->text, "nullptr") == 0)
         return true;
     return sb_read_expr(reader, node, "an argument", &argument->value);
 }
 
-static bool read_arguments(const SbReader *reader, const SbNode *list, SbArgumentSpec **arguments, size_t *count)
+static bool read_items(const SbReader *reader, const SbNode *group, SbGrouping grouping, SbArgumentSpec **arguments,
+                       size_t *count)
 {
-    *count = sb_item_count(list);
+    *count = grouping == SB_UNGROUPED ? sb_item_count(group) : group->count;
     *arguments = SB_NEW(reader->pool, SbArgumentSpec, *count);
-    for (size_t i = 0; i < *count; i++)
-        if (!read_argument(reader, sb_item(list, i), &(*arguments)[i]))
+    for (size_t i = 0; i < *count; i++) {
+        const SbNode *key = grouping == SB_BY_NAME ? group->entries[i].key : NULL;
+        const SbNode *value = key ? group->entries[i].value : sb_item(group, i);
+        (*arguments)[i] = (SbArgumentSpec){.at = (key ? key : value)->at, .name = key ? key->text : NULL};
+        if (!read_argument(reader, value, grouping, &(*arguments)[i]))
             return false;
+    }
     return true;
 }
 
@@ -76,7 +111,7 @@ static bool read_launch(const SbReader *reader, const SbNode *map, SbLaunchSpec 
            sb_field_expr(reader, map, "shared", &launch->shared) &&
            sb_field_expr(reader, map, "repeat", &launch->repeat) &&
            sb_field_flag(reader, map, "cooperative", &launch->cooperative) &&
-           read_arguments(reader, sb_node_get(map, "args"), &launch->arguments, &launch->argument_count);
+           read_items(reader, sb_node_get(map, "args"), SB_UNGROUPED, &launch->arguments, &launch->argument_count);
 }
 
 bool sb_read_launches(const SbReader *reader, const SbNode *list, SbLaunchSpecs *launches)

@@ -74,12 +74,17 @@ typedef struct {
     bool is_surface, cube, interpolates, normalized_coordinates, normalized_values;
 } SbTextureSpec;
 
+/* How an argument's fields are written: {struct: [...]}, {struct: {...}}, or [...] within the latter. */
+typedef enum { SB_UNGROUPED, SB_IN_ORDER, SB_BY_NAME, SB_AS_LIST } SbGrouping;
+
 /* Null, a struct, a descriptor, or an expression, which may turn out to be a buffer with an offset. */
 typedef struct SbArgumentSpec {
     SbLocation at;
     const SbExpr *value;
     bool has_type;
     SbType type;
+    const char *name; /* of the field that it is given for; or NULL */
+    SbGrouping grouping;
     struct SbArgumentSpec *fields;
     size_t field_count;
     const SbTensorMapSpec *map;
