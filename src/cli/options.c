@@ -32,6 +32,10 @@ static bool check_shared(SbRunOptions *options, SbPool *pool, GError **error)
     for (char **setting = options->set; setting && *setting; setting++)
         if (!strchr(*setting, '='))
             return sb_fail(error, SB_NOWHERE, "--set is \"%s\"; give a name and a value, as in --set n=4096", *setting);
+    for (char **sweep = options->sweeps; sweep && *sweep; sweep++)
+        if (!strchr(*sweep, '='))
+            return sb_fail(error, SB_NOWHERE,
+                           "--sweep is \"%s\"; give a name and its values, as in --sweep rows=1,8,64", *sweep);
     return sb_publishing_prepare(&options->publishing, pool, error) && check_evidence(options, error);
 }
 
@@ -74,6 +78,8 @@ static void add_work_options(SbRunOptions *options, GArray *entries)
         {"blocks", 0, 0, SB_TEXT, &options->blocks, "block sizes, such as 64,256 or 16x16,32x8", "LIST"},
         {"archs", 0, 0, SB_TEXT, &options->archs, "architectures, such as sm_80,sm_90", "LIST"},
         {"set", 0, 0, SB_TEXTS, &options->set, "replace a param; may be repeated", "NAME=VALUE"},
+        {"sweep", 0, 0, SB_TEXTS, &options->sweeps, "sweep a param or sm_count, as in rows=1,8,64; may be repeated",
+         "NAME=LIST"},
         {"variant", 0, 0, SB_TEXTS, &options->variants, "run only this variant; may be repeated", "NAME"},
         {"until-diff", 0, 0, SB_TEXT, &options->until_diff, "go on for up to this long a variant, until a run differs",
          "TIME"},
@@ -108,8 +114,12 @@ static void fill_request(SbRunOptions *options, SbPool *pool)
 {
     SbSessionRequest *request = &options->request;
     request->variants = options->variants;
-    request->overrides =
-        (SbOverrides){options->runs, options->seed, options->blocks, options->archs, (const char *const *)options->set};
+    request->overrides = (SbOverrides){options->runs,
+                                       options->seed,
+                                       options->blocks,
+                                       options->archs,
+                                       (const char *const *)options->set,
+                                       (const char *const *)options->sweeps};
     request->no_plain = options->no_plain;
     request->no_disturb = options->no_disturb;
     request->no_sim = options->no_sim;
@@ -156,6 +166,7 @@ bool sb_run_options_parse(SbRunOptions *options, SbPool *pool, char **arguments)
         .operands = "EXPERIMENT.yaml|FOLDER...",
         .summary = "Runs each variant many times for every block size and architecture, and gives it a verdict.",
         .examples = "  samebits run experiments/sum.yaml\n"
+                    "  samebits run experiments/rms_norm.yaml --sweep rows=1,8,64\n"
                     "  samebits run flaky.yaml --until-diff 10m --save worst\n"
                     "  samebits run experiments --device all --baseline last-night.json --json tonight.json\n"
                     "  samebits run experiments/sum.yaml --variant atomic --runs 1000 --set n=4096 --verbose\n",

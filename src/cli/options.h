@@ -9,7 +9,7 @@ typedef struct {
     char *backend;
     char *device, *shard, *runs, *seed, *blocks, *archs;
     char *sim_budget, *until_diff, *save;
-    char **set, **variants;
+    char **set, **sweeps, **variants;
     gboolean no_plain, no_disturb, no_sim, sanitize, fresh;
     SbPublishing publishing;
 

@@ -1,9 +1,10 @@
-/* What the cells of a variant show, axis by axis. */
+/* What the cells of a variant show, direction by direction. */
 #pragma once
 
+#include "model/direction.h"
 #include "model/result.h"
 
-/* The strongest effect on one axis, and one place where it shows. */
+/* The strongest effect in one direction, and one place where it shows. */
 typedef struct {
     SbEffect effect;
     uint32_t cell, other_cell;
@@ -13,15 +14,12 @@ typedef struct {
 
 typedef struct {
     SbDifference runs;
-    SbDifference axes[SB_MOST_AXES]; /* in the order of sb_axes */
-    SbDifference reference;          /* untested, same (close enough) or far */
+    SbDirections directions;                          /* those within a device, and then the one across devices */
+    SbDifference along[SB_MOST_AXES + SB_MOST_SWEPT]; /* one for each of them */
+    SbDifference reference;                           /* untested, same (close enough) or far */
     SbDifference unmeasured; /* a difference between devices of which the fewest elements were compared, if not all */
 } SbDifferences;
 
 SbDifferences sb_differences(const SbVariantResult *variant);
-
-/* Whether both have runs, and differ at most in their target and device. */
-bool sb_cells_ran_same_work(const SbCellResult *a, const SbCellResult *b);
-/* Whether two cells of different devices are compared: both ran the same work, and for the same target unless the
- * devices have none in common. */
-bool sb_cells_correspond(const SbVariantResult *variant, const SbCellResult *a, const SbCellResult *b);
+/* How two cells compare in the output of that index, by what the later one holds. */
+SbDifference sb_difference_between(const SbVariantResult *variant, uint32_t earlier, uint32_t later, size_t output);

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "judge/explain_sweep.h"
+
 static const char DERIVED[] = "comparison";
 
 static void drop_stale(SbFindings *findings, bool keep_ordering)
@@ -37,21 +39,35 @@ static bool may_be_noise(const SbDifference *difference)
            difference->errors->absolute.max <= MOST_NOISE_RATIO * noise->absolute.max;
 }
 
-static void explain_cells(SbPool *pool, SbVariantResult *variant, const SbDifference *difference, const SbAxis *axis)
+/* The compared part may lie elsewhere in each cell's buffer. */
+static const char *difference_text(SbPool *pool, const SbVariantResult *variant, const SbDifference *difference)
 {
-    const char *name = difference->output->name, *here = cell_text(pool, variant, difference->cell);
-    const char *there = cell_text(pool, variant, difference->other_cell);
+    const SbOutputResult *output = difference->output;
+    const char *here = cell_text(pool, variant, difference->cell),
+               *there = cell_text(pool, variant, difference->other_cell);
     const SbElement *worst = difference->errors ? difference->errors->worst : NULL;
-    SbFinding finding = {
-        .cause = axis->cause,
-        .message = worst ? sb_pool_printf(pool, "%s[%" PRIu64 "] is %s with %s, and %s with %s", name, worst->index,
-                                          worst->want, there, worst->got, here)
-                         : sb_pool_printf(pool, "%s has other bits with %s than with %s", name, here, there),
-    };
-    if (difference->effect == SB_EFFECT_FAR && may_be_noise(difference))
+    if (!worst)
+        return sb_pool_printf(pool, "%s has other bits with %s than with %s", output->name, here, there);
+    const SbOutputResult *other =
+        sb_output_named(sb_leading_series(&variant->cells[difference->other_cell]), output->name);
+    uint64_t index = output->offset + worst->index, other_index = other ? other->offset + worst->index : index;
+    const char *moved = index == other_index ? "" : sb_pool_printf(pool, "%s[%" PRIu64 "] is ", output->name, index);
+    return sb_pool_printf(pool, "%s[%" PRIu64 "] is %s with %s, and %s%s with %s", output->name, other_index,
+                          worst->want, there, moved, worst->got, here);
+}
+
+static void explain_cells(SbPool *pool, SbVariantResult *variant, const SbDifference *difference, SbDirection direction)
+{
+    const SbAxis *axis = direction.axis;
+    SbFinding finding = {.cause = axis->cause, .message = difference_text(pool, variant, difference)};
+    if (direction.param)
+        sb_explain_sweep(pool, variant, difference, direction, &finding);
+    if (difference->effect == SB_EFFECT_FAR && may_be_noise(difference)) {
         finding.why = "The runs of one cell differ too, by less than the tolerance: this may be the same noise.";
-    else if (difference->effect == SB_EFFECT_FAR)
+        finding.repair = NULL;
+    } else if (difference->effect == SB_EFFECT_FAR) {
         finding.repair = axis->repair;
+    }
     add(pool, variant, difference, finding);
 }
 
@@ -61,9 +77,9 @@ static void explain_axes(SbPool *pool, SbVariantResult *variant, const SbDiffere
 {
     for (SbCause cause = 0; cause < SB_CAUSE_COUNT; cause++)
         for (SbEffect effect = SB_EFFECT_FAR; effect >= SB_EFFECT_CLOSE; effect--)
-            for (size_t i = sb_axis_count; i-- > 0;)
-                if (sb_axes[i].cause == cause && differences->axes[i].effect == effect)
-                    explain_cells(pool, variant, &differences->axes[i], &sb_axes[i]);
+            for (size_t i = differences->directions.count; i-- > 0;)
+                if (differences->directions.items[i].axis->cause == cause && differences->along[i].effect == effect)
+                    explain_cells(pool, variant, &differences->along[i], differences->directions.items[i]);
 }
 
 static void explain_unmeasured(SbPool *pool, SbVariantResult *variant, const SbDifference *difference)
@@ -95,8 +111,8 @@ static void explain_reference(SbPool *pool, SbVariantResult *variant, const SbDi
     add(pool, variant, difference,
         (SbFinding){.cause = SB_CAUSE_REFERENCE,
                     .message = sb_pool_printf(pool, "%s[%" PRIu64 "] is %s with %s, but the reference has %s",
-                                              difference->output->name, worst->index, worst->got,
-                                              cell_text(pool, variant, difference->cell), worst->want)});
+                                              difference->output->name, difference->output->offset + worst->index,
+                                              worst->got, cell_text(pool, variant, difference->cell), worst->want)});
 }
 
 static void explain_runs(SbPool *pool, SbVariantResult *variant, const SbDifference *difference)

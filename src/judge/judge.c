@@ -122,9 +122,11 @@ void sb_judge(SbPool *pool, SbVariantResult *variant)
         sb_statistics_complete(&variant->cells[i].disturbed);
     }
     SbDifferences differences = sb_differences(variant);
-    variant->effects.runs = differences.runs.effect;
-    for (size_t i = 0; i < sb_axis_count; i++)
-        variant->effects.axes[i] = differences.axes[i].effect;
+    variant->effects = (SbEffects){.runs = differences.runs.effect};
+    for (size_t i = 0; i < differences.directions.count; i++) {
+        SbEffect *effect = &variant->effects.axes[differences.directions.items[i].axis - sb_axes];
+        *effect = MAX(*effect, differences.along[i].effect);
+    }
 
     /* Before, because a waived defect explains nothing; after, for the findings that explaining adds. */
     apply_waivers(variant);

@@ -14,6 +14,11 @@ static bool same_block(const SbCoordinates *a, const SbCoordinates *b)
     return sb_dim_equal(a->block, b->block);
 }
 
+static bool same_sweep(const SbCoordinates *a, const SbCoordinates *b)
+{
+    return sb_sweep_equal(a->sweep, b->sweep);
+}
+
 static bool same_arch(const SbCoordinates *a, const SbCoordinates *b)
 {
     return g_strcmp0(a->arch, b->arch) == 0;
@@ -27,6 +32,11 @@ static bool same_device(const SbCoordinates *a, const SbCoordinates *b)
 static const char *block_value(SbPool *pool, const SbCoordinates *at)
 {
     return at->block_label ? at->block_label : sb_block_text(pool, at->block);
+}
+
+static const char *sweep_value(SbPool *pool, const SbCoordinates *at)
+{
+    return sb_sweep_text(pool, at->sweep);
 }
 
 static const char *arch_value(G_GNUC_UNUSED SbPool *pool, const SbCoordinates *at)
@@ -51,6 +61,19 @@ const SbAxis sb_axes[] = {
         .breaks = {[SB_CONTRACT_BITWISE] = true, [SB_CONTRACT_SAME_ARCHITECTURE] = true},
         .repair = "Look for an assumption about the block: a power of two, a multiple of 32, a fixed array size, "
                   "or a tie that the first thread wins. `where` skips sizes that the kernel does not support.",
+    },
+    {
+        .name = "sweep",
+        .kind = SB_AXIS_WORK,
+        .same = same_sweep,
+        .value = sweep_value,
+        .is_swept = true,
+        .before = ", ",
+        .after = "",
+        .cause = SB_CAUSE_SWEEP,
+        .breaks = {[SB_CONTRACT_BITWISE] = true, [SB_CONTRACT_SAME_ARCHITECTURE] = true},
+        .repair = "Look for a value that is taken from the whole batch, such as a scale or a maximum, for a tail that "
+                  "is dropped at some sizes, and for inputs that change with the param.",
     },
     {
         .name = "archs",
@@ -87,20 +110,14 @@ bool sb_coordinates_differ(const SbCoordinates *a, const SbCoordinates *b, SbAxi
     return false;
 }
 
-bool sb_coordinates_in_line(const SbCoordinates *a, const SbCoordinates *b, size_t axis)
-{
-    for (size_t i = 0; i < sb_axis_count; i++)
-        if (i != axis && !sb_axes[i].same(a, b))
-            return false;
-    return true;
-}
-
 const char *sb_coordinates_text(SbPool *pool, const SbCoordinates *at, bool with_device)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    for (const SbAxis *axis = sb_axes; axis < sb_axes + sb_axis_count; axis++)
-        if (with_device || axis->kind != SB_AXIS_DEVICE)
-            g_string_append_printf(text, "%s%s%s", axis->before, axis->value(pool, at), axis->after);
+    for (const SbAxis *axis = sb_axes; axis < sb_axes + sb_axis_count; axis++) {
+        const char *value = with_device || axis->kind != SB_AXIS_DEVICE ? axis->value(pool, at) : NULL;
+        if (value)
+            g_string_append_printf(text, "%s%s%s", axis->before, value, axis->after);
+    }
     return sb_pool_strdup(pool, text->str);
 }
 

@@ -4,6 +4,7 @@
 
 #include "model/code.h"
 #include "model/policy.h"
+#include "model/sweep.h"
 
 /* Where a cell lies in the matrix. */
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     const char *arch;
     const char *device;      /* NULL in a job, whose cells all run on one */
     const char *block_label; /* shown in place of `block`; may be NULL */
+    SbSweep sweep;
 } SbCoordinates;
 
 typedef enum {
@@ -23,7 +25,8 @@ typedef struct {
     const char *name; /* its key in a stored result's `effects`, and the heading of its column */
     SbAxisKind kind;
     bool (*same)(const SbCoordinates *a, const SbCoordinates *b);
-    const char *(*value)(SbPool *pool, const SbCoordinates *at);
+    const char *(*value)(SbPool *pool, const SbCoordinates *at); /* NULL if the matrix lacks the axis */
+    bool is_swept;              /* each swept param is a direction of its own, along which the values ascend */
     const char *before, *after; /* what stands around the value in a cell's name */
     /* For a difference along it. */
     SbCause cause;
@@ -37,8 +40,6 @@ extern const size_t sb_axis_count;
 
 /* Whether two cells differ on any axis of that kind. */
 bool sb_coordinates_differ(const SbCoordinates *a, const SbCoordinates *b, SbAxisKind kind);
-/* Whether they agree on every axis but sb_axes[axis]. */
-bool sb_coordinates_in_line(const SbCoordinates *a, const SbCoordinates *b, size_t axis);
 /* "block 256 on sm_90", or "block 256 on sm_90 (NVIDIA H100)". */
 const char *sb_coordinates_text(SbPool *pool, const SbCoordinates *at, bool with_device);
 /* "256" or "16x16". */

@@ -31,6 +31,7 @@ typedef struct {
     SbDigest *digests;             /* [run in the batch][buffer]; only the outputs' are set */
     SbFindings findings;           /* a fault among them ends the job, and voids the batch's digests */
     double seconds;                /* one run's kernels on a GPU; 0 if not measured */
+    uint32_t sms;                  /* that the kernels could run on, if the cell sweeps `sm_count` */
     uint32_t batch_limit;          /* replaces the one from `load`, unless 0 */
     const char *printed;           /* device printf, capped; NULL if none, or if it went to the process's stdout */
     const SbRunCoverage *coverage; /* of the batch's runs together; NULL if the backend cannot tell */

@@ -21,6 +21,7 @@ const char *const sb_cause_names[SB_CAUSE_COUNT] = {
     [SB_CAUSE_UNEXPLAINED] = "unexplained",
     [SB_CAUSE_BLOCK_SIZE] = "block-size",
     [SB_CAUSE_ARCHITECTURE] = "architecture",
+    [SB_CAUSE_SWEEP] = "sweep",
     [SB_CAUSE_REFERENCE] = "reference",
 };
 
@@ -125,7 +126,7 @@ static bool has_sites_of(const SbFinding *finding, const SbFinding *other)
 static bool same_finding(const SbFinding *a, const SbFinding *b)
 {
     return a->cause == b->cause && a->note == b->note && has_sites_of(a, b) && has_sites_of(b, a) &&
-           (a->site_count > 0 || g_strcmp0(a->subject, b->subject) == 0);
+           (a->site_count > 0 || (g_strcmp0(a->subject, b->subject) == 0 && g_strcmp0(a->param, b->param) == 0));
 }
 
 static uint64_t hash_site(const SbSite *site)
@@ -196,8 +197,8 @@ SbFinding *sb_findings_add(SbPool *pool, SbFindings *findings, const SbFinding *
     copy.count = count;
     copy.sites = sb_sites_copy(pool, finding->sites, finding->site_count);
     copy.steps = copy_steps(pool, finding->steps, finding->step_count);
-    const char **texts[] = {&copy.subject,  &copy.message, &copy.why,   &copy.repair,
-                            &copy.evidence, &copy.replay,  &copy.waiver};
+    const char **texts[] = {&copy.subject,  &copy.message, &copy.why,    &copy.repair,
+                            &copy.evidence, &copy.replay,  &copy.waiver, &copy.param};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         *texts[i] = sb_pool_strdup(pool, *texts[i]);
     SbFinding *listed = SB_APPEND(pool, findings->items, findings->count);

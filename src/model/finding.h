@@ -25,6 +25,7 @@ typedef enum {
     SB_CAUSE_UNEXPLAINED,
     SB_CAUSE_BLOCK_SIZE,
     SB_CAUSE_ARCHITECTURE,
+    SB_CAUSE_SWEEP,
     SB_CAUSE_REFERENCE,
     SB_CAUSE_COUNT,
 } SbCause;
@@ -102,6 +103,8 @@ typedef struct {
     size_t step_count;
 
     /* Not set by a backend. */
+    const char *param;    /* of a `sweep` */
+    double values[2];     /* of that param, between which the bits change */
     const char *evidence; /* what found it */
     uint32_t cell;        /* where it was first seen */
     const char *replay;   /* a command that shows it again */
@@ -114,9 +117,10 @@ typedef struct {
     struct SbFindingIndex *index; /* sb_findings_add's own */
 } SbFindings;
 
-/* Copies `finding` into `pool`, unless one with its cause and sites (in any order, each with its stack; its subject, if
- * it has no site) is listed, whose count then grows. A count of 0 stands for 1. Returns the listed one, valid until the
- * next call. It takes constant time, and relies on the line numbers of the listed ones staying as they are. */
+/* Copies `finding` into `pool`, unless one with its cause and sites (in any order, each with its stack; its subject and
+ * param, if it has no site) is listed, whose count then grows. A count of 0 stands for 1. Returns the listed one, valid
+ * until the next call. It takes constant time, and relies on the line numbers of the listed ones staying as they are.
+ */
 SbFinding *sb_findings_add(SbPool *pool, SbFindings *findings, const SbFinding *finding);
 /* Whether its sites say how they were reached. Those of a GPU's runs, and of results from release 0.1.0, do not. */
 bool sb_finding_has_stacks(const SbFinding *finding);

@@ -2,7 +2,7 @@
 
 SbCoordinates sb_cell_coordinates(const SbCell *cell)
 {
-    return (SbCoordinates){.block = cell->block, .arch = cell->arch};
+    return (SbCoordinates){.block = cell->block, .arch = cell->arch, .sweep = cell->sweep};
 }
 
 const SbCell *sb_first_cell(const SbJob *job)

@@ -27,7 +27,8 @@ typedef struct {
     GBytes *data;                  /* present only between sb_inputs_load and sb_inputs_release */
     const struct SbRecipe *recipe; /* how `plan` makes `data` and `expected` */
 
-    uint64_t output_count; /* the leading elements that are compared; 0 for no output */
+    uint64_t output_count;  /* the elements that are compared; 0 for no output */
+    uint64_t output_offset; /* the first of them */
     bool any_order;
     bool has_tolerance; /* stated by the user, and applicable to this type */
     SbTolerance tolerance;
@@ -42,6 +43,12 @@ static inline uint64_t sb_buffer_size(const SbBuffer *buffer)
 static inline uint64_t sb_output_size(const SbBuffer *buffer)
 {
     return buffer->output_count * sb_type_info(buffer->type)->size;
+}
+
+/* In bytes. */
+static inline uint64_t sb_output_start(const SbBuffer *buffer)
+{
+    return buffer->output_offset * sb_type_info(buffer->type)->size;
 }
 
 /* Eight bytes of a parameter block that the backend fills with an address. */
@@ -94,10 +101,17 @@ typedef struct {
 } SbLaunch;
 
 typedef struct {
+    const char *name, *value;
+} SbSetting;
+
+typedef struct {
     SbDim block;
-    const char *arch;    /* "sm_90" */
+    const char *arch; /* "sm_90" */
+    SbSweep sweep;
     const char *skipped; /* why it cannot or should not run; then nothing below is set */
 
+    SbSetting *params; /* as evaluated here, if there is a sweep */
+    size_t param_count;
     const struct SbBuild *build; /* what `plan` asks `compile` for */
     const SbCode *code;          /* cells with the same code share the pointer */
     SbBuffer *buffers;           /* the same names, types and order in every cell of a job */
@@ -112,10 +126,6 @@ typedef struct {
     bool needs_residency; /* its blocks may wait for each other */
     bool moves_registers; /* with setmaxnreg, which counts on the number that a thread starts with */
 } SbCell;
-
-typedef struct {
-    const char *name, *value;
-} SbSetting;
 
 /* Enough to tell why two results differ. */
 typedef struct {
@@ -144,7 +154,7 @@ typedef struct {
     SbPolicy policy;
     SbMethod method; /* from the command line */
 
-    SbCell *cells; /* by block size, then by architecture; at least one is not skipped */
+    SbCell *cells; /* by block size, then by swept values, then by architecture; at least one is not skipped */
     size_t cell_count;
     bool states_archs;   /* else its cells have the device's own */
     bool setup_per_cell; /* what `setup` computes depends on the cell's block, so one run cannot serve all */

@@ -48,6 +48,7 @@ static const SbField buffer_fields[] = {
     SB_SCALAR(SbBuffer, constant),
     SB_SCALAR(SbBuffer, data),
     SB_SCALAR(SbBuffer, output_count),
+    SB_SCALAR(SbBuffer, output_offset),
     SB_SCALAR(SbBuffer, any_order),
     SB_SCALAR(SbBuffer, has_tolerance),
     SB_VALUE(SbBuffer, tolerance, sb_shape_tolerance),
@@ -124,6 +125,7 @@ static const SbShape launch = SB_STRUCT_SHAPE(SbLaunch, launch_fields);
 static const SbField cell_fields[] = {
     SB_VALUE(SbCell, block, sb_shape_dim),
     SB_SCALAR(SbCell, arch),
+    SB_VALUE(SbCell, sweep, sb_shape_sweep),
     SB_SCALAR(SbCell, skipped),
     SB_POINTER(SbCell, code, code),
     SB_ARRAY(SbCell, buffers, buffer_count, buffer),

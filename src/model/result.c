@@ -50,7 +50,21 @@ const char *sb_cell_text(SbPool *pool, const SbCellResult *cell, bool with_devic
 
 SbCoordinates sb_cell_result_coordinates(const SbCellResult *cell)
 {
-    return (SbCoordinates){cell->block, cell->arch, cell->device, cell->block_label};
+    return (SbCoordinates){cell->block, cell->arch, cell->device, cell->block_label, cell->sweep};
+}
+
+SbCoordinates *sb_variant_coordinates(SbPool *pool, const SbVariantResult *variant)
+{
+    SbCoordinates *all = SB_NEW(pool, SbCoordinates, variant->cell_count);
+    for (size_t i = 0; i < variant->cell_count; i++)
+        if (sb_leading_series(&variant->cells[i])->runs > 0)
+            all[i] = sb_cell_result_coordinates(&variant->cells[i]);
+    return all;
+}
+
+SbSweep sb_variant_sweep(const SbVariantResult *variant)
+{
+    return variant->cell_count > 0 ? variant->cells[0].sweep : (SbSweep){0};
 }
 
 bool sb_has_matrix(const SbVariantResult *variant)

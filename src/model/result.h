@@ -65,6 +65,7 @@ typedef struct {
     const char *name;
     SbType type;
     uint64_t count;
+    uint64_t offset; /* of the first of them in the buffer; the indices below count from there */
     SbSpread spread;
     uint64_t nans, infinities, negative_zeros; /* in the first run */
     SbVarying *varying;                        /* NULL if none */
@@ -101,6 +102,14 @@ typedef struct {
     const char *range; /* of NVTX; may be NULL */
 } SbProgramLaunch;
 
+/* What a cell of a sweep launched, which may tell why its bits are not its neighbour's. */
+typedef struct {
+    const char *kernel;
+    SbDim grid, block, cluster;
+    uint32_t shared;
+    uint64_t repeat;
+} SbLaunchSummary;
+
 typedef struct {
     SbDim block;
     const char *block_label; /* the blocks that were launched, if `block` is not among them; else NULL */
@@ -113,6 +122,14 @@ typedef struct {
     SbSeries plain;
     SbSeries disturbed;      /* no runs, if there were none; run 0 is the rewritten code, undisturbed */
     SbProgramLaunch *launch; /* NULL for a cell of a matrix */
+
+    /* Only with a sweep. */
+    SbSweep sweep;
+    SbSetting *params; /* as evaluated here */
+    size_t param_count;
+    SbLaunchSummary *launches;
+    size_t launch_count;
+    uint32_t sms; /* that the kernels could run on, if `sm_count` is swept; else 0 */
 } SbCellResult;
 
 /* An output's worst run, and what it was compared with. The data is never stored in a result. */
@@ -149,6 +166,7 @@ typedef struct {
     const char *finished; /* UTC */
     uint64_t seed;
     bool sim_sizes;
+    uint32_t sm_count; /* the device's own; 0 if not known */
     SbProvenance build;
 } SbOrigin;
 
@@ -269,6 +287,10 @@ const SbSeries *sb_leading_series(const SbCellResult *cell);
 /* NULL if there is none. */
 const SbOutputResult *sb_output_named(const SbSeries *series, const char *name);
 SbCoordinates sb_cell_result_coordinates(const SbCellResult *cell);
+/* Those of all its cells, in `pool`, for sb_align_cells: one without runs has no `arch`. */
+SbCoordinates *sb_variant_coordinates(SbPool *pool, const SbVariantResult *variant);
+/* That of its first cell, which names the params that all of them sweep. */
+SbSweep sb_variant_sweep(const SbVariantResult *variant);
 /* Whether its cells all start from the same inputs, so that they can be compared with each other and with those of
  * other results. Launches that a program made do not. */
 bool sb_has_matrix(const SbVariantResult *variant);

@@ -69,6 +69,8 @@ static const SbField finding_fields[] = {
     SB_SCALAR(SbFinding, note),
     SB_ARRAY(SbFinding, sites, site_count, sb_shape_site),
     SB_SCALAR(SbFinding, subject),
+    SB_SCALAR(SbFinding, param),
+    SB_VALUE(SbFinding, values, sb_shape_swept_pair),
     SB_SCALAR(SbFinding, message),
     SB_SCALAR(SbFinding, why),
     SB_SCALAR(SbFinding, repair),
@@ -161,6 +163,7 @@ static const SbField output_fields[] = {
     SB_SCALAR(SbOutputResult, name),
     SB_VALUE(SbOutputResult, type, sb_shape_type),
     SB_SCALAR(SbOutputResult, count),
+    SB_SCALAR(SbOutputResult, offset),
     SB_INLINED(SbOutputResult, spread, spread),
     SB_SCALAR(SbOutputResult, nans),
     SB_SCALAR(SbOutputResult, infinities),
@@ -199,10 +202,24 @@ static const SbField launch_fields[] = {
 };
 static const SbShape launch = SB_STRUCT_SHAPE(SbProgramLaunch, launch_fields);
 
+static const SbField setting_fields[] = {SB_SCALAR(SbSetting, name), SB_SCALAR(SbSetting, value)};
+static const SbShape setting = SB_STRUCT_SHAPE(SbSetting, setting_fields);
+
+static const SbField launch_summary_fields[] = {
+    SB_SCALAR(SbLaunchSummary, kernel),
+    SB_VALUE(SbLaunchSummary, grid, sb_shape_dim),
+    SB_VALUE(SbLaunchSummary, block, sb_shape_dim),
+    SB_VALUE(SbLaunchSummary, cluster, sb_shape_dim),
+    SB_SCALAR(SbLaunchSummary, shared),
+    SB_SCALAR(SbLaunchSummary, repeat),
+};
+static const SbShape launch_summary = SB_STRUCT_SHAPE(SbLaunchSummary, launch_summary_fields);
+
 static const SbField cell_fields[] = {
     SB_POINTER(SbCellResult, launch, launch),
     SB_VALUE(SbCellResult, block, sb_shape_dim),
     SB_SCALAR(SbCellResult, block_label),
+    SB_VALUE(SbCellResult, sweep, sb_shape_sweep),
     SB_SCALAR(SbCellResult, arch),
     SB_SCALAR(SbCellResult, device),
     SB_SCALAR(SbCellResult, skipped),
@@ -211,6 +228,9 @@ static const SbField cell_fields[] = {
     SB_INLINED(SbCellResult, plain, series),
     SB_VALUE(SbCellResult, disturbed, series),
     SB_ARRAY(SbCellResult, inputs, input_count, input),
+    SB_ARRAY(SbCellResult, params, param_count, setting),
+    SB_ARRAY(SbCellResult, launches, launch_count, launch_summary),
+    SB_SCALAR(SbCellResult, sms),
 };
 static const SbShape cell = SB_STRUCT_SHAPE(SbCellResult, cell_fields);
 
@@ -228,9 +248,6 @@ static const SbField policy_fields[] = {
 };
 static const SbShape policy = SB_STRUCT_SHAPE(SbPolicy, policy_fields);
 
-static const SbField setting_fields[] = {SB_SCALAR(SbSetting, name), SB_SCALAR(SbSetting, value)};
-static const SbShape setting = SB_STRUCT_SHAPE(SbSetting, setting_fields);
-
 static const SbField build_fields[] = {
     SB_SCALAR(SbProvenance, compiler),
     SB_ARRAY(SbProvenance, options, option_count, sb_shape_string),
@@ -240,9 +257,9 @@ static const SbField build_fields[] = {
 static const SbShape build = SB_STRUCT_SHAPE(SbProvenance, build_fields);
 
 static const SbField origin_fields[] = {
-    SB_SCALAR(SbOrigin, samebits),      SB_SCALAR(SbOrigin, driver), SB_SCALAR(SbOrigin, file),
-    SB_SCALAR(SbOrigin, finished),      SB_SCALAR(SbOrigin, seed),   SB_SCALAR(SbOrigin, sim_sizes),
-    SB_INLINED(SbOrigin, build, build),
+    SB_SCALAR(SbOrigin, samebits), SB_SCALAR(SbOrigin, driver),        SB_SCALAR(SbOrigin, file),
+    SB_SCALAR(SbOrigin, finished), SB_SCALAR(SbOrigin, seed),          SB_SCALAR(SbOrigin, sim_sizes),
+    SB_SCALAR(SbOrigin, sm_count), SB_INLINED(SbOrigin, build, build),
 };
 static const SbShape origin = SB_STRUCT_SHAPE(SbOrigin, origin_fields);
 

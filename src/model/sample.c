@@ -19,6 +19,8 @@ uint64_t sb_sample_index(SbSampling sampling, uint64_t position)
 
 const char *sb_sample_find(const SbVariantResult *variant, const SbOutputResult *output)
 {
+    if (output->sample)
+        return output->sample;
     for (size_t i = 0; i < variant->cell_count; i++) {
         const SbSeries *series = sb_leading_series(&variant->cells[i]);
         for (size_t j = 0; j < series->output_count; j++) {
@@ -33,14 +35,15 @@ const char *sb_sample_find(const SbVariantResult *variant, const SbOutputResult 
 
 void sb_samples_compact(SbVariantResult *variant)
 {
-    for (size_t i = variant->cell_count; i-- > 0;) {
-        const SbCellResult *cell = &variant->cells[i];
+    g_autoptr(GHashTable) kept = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (const SbCellResult *cell = variant->cells; cell < variant->cells + variant->cell_count; cell++) {
         const SbSeries *leading = sb_leading_series(cell);
         for (size_t j = 0; leading != &cell->disturbed && j < cell->disturbed.output_count; j++)
             cell->disturbed.outputs[j].sample = NULL;
-        const SbVariantResult earlier = {.cells = variant->cells, .cell_count = i};
-        for (size_t j = 0; j < leading->output_count; j++)
-            if (sb_sample_find(&earlier, &leading->outputs[j]))
-                leading->outputs[j].sample = NULL;
+        for (SbOutputResult *output = leading->outputs; output < leading->outputs + leading->output_count; output++)
+            if (output->sample &&
+                !g_hash_table_add(
+                    kept, g_strconcat(sb_digest_text(output->spread.digests[0].digest).text, output->name, NULL)))
+                output->sample = NULL;
     }
 }

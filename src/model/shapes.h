@@ -9,3 +9,5 @@ extern const SbShape sb_shape_dim, sb_shape_type, sb_shape_tolerance;
 
 /* As much of a job as a backend reads. It only travels to the worker, and is never stored. */
 extern const SbShape sb_shape_job, sb_shape_device;
+/* An object with a number for each swept param, left out without a sweep; and a pair of such numbers. */
+extern const SbShape sb_shape_sweep, sb_shape_swept_pair;

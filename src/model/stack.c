@@ -132,6 +132,8 @@ const char *sb_finding_key(SbPool *pool, const SbFinding *finding, SbKeyKind kin
     g_autoptr(GString) key = g_string_new(NULL);
     g_string_printf(key, "%d %d %s", (int)finding->cause, finding->note,
                     finding->site_count == 0 && finding->subject ? finding->subject : "");
+    if (finding->param)
+        g_string_append_printf(key, " %s", finding->param);
     for (unsigned i = 0; i < sites->len; i++)
         if (i == 0 || strcmp(sites->pdata[i], sites->pdata[i - 1]) != 0)
             g_string_append_printf(key, "\t%s", (const char *)sites->pdata[i]);

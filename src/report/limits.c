@@ -4,6 +4,7 @@
 
 #include "report/finding_groups.h"
 #include "report/phrases.h"
+#include "report/swept_sms.h"
 
 /* A statement, and the variants that it is true of. */
 typedef struct {
@@ -113,6 +114,21 @@ static bool lacks_lines(const SbFindings *findings)
     return false;
 }
 
+/* A `where` over a sweep can skip thousands. */
+static void state_skipped(Limits *limits, const SbVariantResult *variant)
+{
+    enum { MOST_NAMED = 12 };
+    size_t count = 0;
+    for (const SbCellResult *cell = variant->cells; cell < variant->cells + variant->cell_count; cell++)
+        if (cell->skipped && count++ < MOST_NAMED)
+            state(limits, variant,
+                  sb_pool_printf(limits->pool, "Skipped %s: %s",
+                                 sb_cell_text(limits->pool, cell, variant->device_count > 0), cell->skipped));
+    if (count > MOST_NAMED)
+        state(limits, variant,
+              sb_pool_printf(limits->pool, "Skipped %zu more cells, which the JSON result lists", count - MOST_NAMED));
+}
+
 static void gather(Limits *limits, const SbVariantResult *variant)
 {
     SbPool *pool = limits->pool;
@@ -136,11 +152,9 @@ static void gather(Limits *limits, const SbVariantResult *variant)
     }
     if (checks->sanitizer != SB_CHECK_OFF)
         state_check(limits, variant, "compute-sanitizer", checks->sanitizer, checks->sanitizer_detail);
-    for (const SbCellResult *cell = variant->cells; cell < variant->cells + variant->cell_count; cell++)
-        if (cell->skipped)
-            state(limits, variant,
-                  sb_pool_printf(pool, "Skipped %s: %s", sb_cell_text(pool, cell, variant->device_count > 0),
-                                 cell->skipped));
+    for (const char *const *sms = sb_swept_sms_texts(pool, variant); *sms; sms++)
+        state(limits, variant, *sms);
+    state_skipped(limits, variant);
 }
 
 static const char *limit_text(SbPool *pool, const Limit *limit, size_t variant_count, size_t most_named)

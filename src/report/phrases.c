@@ -11,7 +11,7 @@ const char *const sb_status_words[SB_STATUS_COUNT] = {
     [SB_STATUS_FAILED] = "FAIL", [SB_STATUS_SKIPPED] = "skip", [SB_STATUS_PASSED] = "pass"};
 
 static const char effects_legend[] =
-    "Across runs, blocks and archs the bits are the same, close (within the tolerance) or FAR; ? is hidden by "
+    "Across runs and along each axis the bits are the same, close (within the tolerance) or FAR; ? is hidden by "
     "the runs' own noise, and - was not varied. Errors are absolute.";
 
 static const char trace_legend[] = "Worst is the largest absolute difference between runs. Atomics are those in the "
@@ -249,8 +249,8 @@ const char *sb_errors_text(SbPool *pool, const SbOutputResult *output, const SbE
     return sb_pool_printf(pool,
                           "%" PRIu64 " of %" PRIu64 " values differ, %" PRIu64
                           " beyond the tolerance; worst %s[%" PRIu64 "] = %s in run %" PRIu64 ", not %s",
-                          errors->differing, errors->compared, errors->outside, output->name, worst->index, worst->got,
-                          worst->run, worst->want);
+                          errors->differing, errors->compared, errors->outside, output->name,
+                          output->offset + worst->index, worst->got, worst->run, worst->want);
 }
 
 static const char *specials_text(SbPool *pool, uint64_t nans, uint64_t infinities, uint64_t zeros,
@@ -277,9 +277,10 @@ const char *sb_special_values_text(SbPool *pool, const SbOutputResult *output)
 const char *sb_varying_text(SbPool *pool, const SbOutputResult *output)
 {
     const SbVarying *varying = output->varying;
-    return sb_pool_printf(
-        pool, "%" PRIu64 " of %" PRIu64 " elements vary (%.3g%%), from [%" PRIu64 "] to [%" PRIu64 "]", varying->count,
-        output->count, 100.0 * (double)varying->count / (double)output->count, varying->first, varying->last);
+    return sb_pool_printf(pool,
+                          "%" PRIu64 " of %" PRIu64 " elements vary (%.3g%%), from [%" PRIu64 "] to [%" PRIu64 "]",
+                          varying->count, output->count, 100.0 * (double)varying->count / (double)output->count,
+                          output->offset + varying->first, output->offset + varying->last);
 }
 
 const char *sb_error_text(SbPool *pool, SbExtremes extremes)

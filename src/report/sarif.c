@@ -32,6 +32,7 @@ static const char *const cause_descriptions[SB_CAUSE_COUNT] = {
     [SB_CAUSE_UNEXPLAINED] = "Runs differ, and nothing that was checked tells whether that is legal or a bug.",
     [SB_CAUSE_BLOCK_SIZE] = "The result depends on the block size.",
     [SB_CAUSE_ARCHITECTURE] = "The result depends on the architecture.",
+    [SB_CAUSE_SWEEP] = "The result depends on a swept param, such as the size of the batch or the number of SMs.",
     [SB_CAUSE_REFERENCE] = "The result is further from the reference than the tolerance allows.",
 };
 

@@ -158,6 +158,8 @@ bool sb_is_check(const SbResult *result)
 
 bool sb_shows_axis(const SbVariantResult *variant, size_t axis)
 {
+    if (sb_axes[axis].is_swept)
+        return sb_variant_sweep(variant).count > 0;
     return sb_has_matrix(variant) && (sb_axes[axis].kind != SB_AXIS_DEVICE || variant->device_count > 0);
 }
 

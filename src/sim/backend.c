@@ -204,6 +204,7 @@ static bool run_batch(void *state, const SbBatch *batch, SbOutcome *outcome, GEr
         return sb_fail(error, SB_NOWHERE, "interrupted");
     g_autoptr(SbPool) scratch = sb_pool_new();
     SbExecuted *executed = sb_executed_new(scratch, sim->decoded->kernels, sim->decoded->cell->launch_count);
+    outcome->sms = sb_sweep_sm_count(sim->decoded->cell->sweep);
     /* Runs after a fault do not count, so that the findings do not depend on the size of the batches. */
     for (uint32_t slot = 0; slot < batch->count && !sb_findings_have(&outcome->findings, SB_KIND_FAULT); slot++) {
         const Result *result = &g_array_index(sim->results, Result, slot);

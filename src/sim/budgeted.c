@@ -79,7 +79,8 @@ static bool outputs_differ(const SbCellRun *run, const void *const *others)
 {
     const SbCell *cell = run->decoded->cell;
     for (size_t i = 0; i < cell->buffer_count; i++)
-        if (others[i] && memcmp(others[i], run->buffers[i]->data, sb_output_size(&cell->buffers[i])) != 0)
+        if (others[i] && memcmp(others[i], run->buffers[i]->data + sb_output_start(&cell->buffers[i]),
+                                sb_output_size(&cell->buffers[i])) != 0)
             return true;
     return false;
 }

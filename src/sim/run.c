@@ -221,6 +221,7 @@ static SbCellRun *attempt(const SbDecodedCell *decoded, const SbRunRequest *requ
         .most_printed = 64 << 10,
         .block_limit = request->extent == SB_RUN_ESTIMATE ? BLOCKS_TO_ESTIMATE : 0,
         .samples = request->extent != SB_RUN_WHOLE,
+        .sm_count = sb_sweep_sm_count(cell->sweep),
         .has_waivers = decoded->job->policy.waiver_count > 0,
     });
     SbCellRun *run = SB_NEW(device->state.pool, SbCellRun, 1);
@@ -273,7 +274,7 @@ const void **sb_run_keep_outputs(SbPool *pool, const SbCellRun *run)
         void *copy = sb_pool_own(pool, g_try_malloc(size), g_free);
         if (!copy || !run->buffers[i]->data)
             return NULL;
-        outputs[i] = memcpy(copy, run->buffers[i]->data, size);
+        outputs[i] = memcpy(copy, run->buffers[i]->data + sb_output_start(&cell->buffers[i]), size);
     }
     return outputs;
 }

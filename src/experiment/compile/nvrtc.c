@@ -104,7 +104,17 @@ SbTool sb_toolkit_nvrtc(SbPool *pool)
 /* They govern host code, or what NVRTC does anyway, and it refuses them. */
 static bool is_only_for_nvcc(const char *option)
 {
-    return g_regex_match_simple("^(-O\\d|-g|--?expt-relaxed-constexpr|--?(expt-)?extended-lambda)$", option, 0, 0);
+    return g_regex_match_simple("^(-O\\d|-g|--?expt-relaxed-constexpr|--?(expt-)?extended-lambda|-(ccbin|Xcudafe)=.*|"
+                                "-allow-unsupported-compiler|-forward-unknown-to-host-compiler)$",
+                                option, G_REGEX_RAW, 0);
+}
+
+/* nvcc splits a value at commas unless they are escaped. NVRTC takes them as they are. */
+static char *without_escapes(SbPool *pool, const char *option)
+{
+    GString *text = g_string_new(option);
+    g_string_replace(text, "\\,", ",", 0);
+    return sb_pool_own(pool, g_string_free(text, false), g_free);
 }
 
 static GPtrArray *make_options(SbPool *pool, const SbRequest *request, const SbHeaders *headers)
@@ -115,7 +125,7 @@ static GPtrArray *make_options(SbPool *pool, const SbRequest *request, const SbH
     g_ptr_array_add(options, "-default-device");
     for (size_t i = 0; i < request->build->option_count; i++)
         if (!is_only_for_nvcc(request->build->options[i]))
-            g_ptr_array_add(options, (void *)request->build->options[i]);
+            g_ptr_array_add(options, without_escapes(pool, request->build->options[i]));
     for (size_t i = 0; i < headers->folder_count; i++)
         g_ptr_array_add(options, (void *)sb_pool_printf(pool, "-I%s", headers->folders[i]));
     if (nvrtc.include) {

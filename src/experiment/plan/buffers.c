@@ -86,12 +86,15 @@ static bool plan_expected(SbCellScope *scope, const SbBufferSpec *spec, const Sb
 
 static bool plan_output(SbCellScope *scope, const SbBufferSpec *spec, SbBuffer *buffer, SbRecipe *recipe)
 {
-    buffer->output_count = buffer->count;
+    if (!sb_scope_count(scope, spec->output_offset, sb_pool_printf(scope->pool, "the output offset of %s", spec->name),
+                        0, buffer->count, &buffer->output_offset))
+        return false;
+    buffer->output_count = buffer->count - buffer->output_offset;
     buffer->any_order = spec->any_order;
     const char *what = sb_pool_printf(scope->pool, "the output count of %s", spec->name);
     /* A file holds the answer for the full size, which says nothing of a smaller one. */
     bool expected = spec->expected.path && !scope->reduced;
-    return sb_scope_count(scope, spec->output_count, what, 0, buffer->count, &buffer->output_count) &&
+    return sb_scope_count(scope, spec->output_count, what, 0, buffer->output_count, &buffer->output_count) &&
            plan_tolerance(scope, spec, buffer) && (!expected || plan_expected(scope, spec, buffer, recipe));
 }
 

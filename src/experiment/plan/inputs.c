@@ -98,7 +98,7 @@ static GBytes *contents(GHashTable *made, const char *key, const SbBuffer *buffe
     if (!(file ? sb_array_read(file, elements, error) : generate(buffer, seed, elements, error)))
         return NULL;
     bytes = g_bytes_new_take(g_steal_pointer(&elements), count * size);
-    g_hash_table_insert(made, (void *)key, bytes);
+    g_hash_table_insert(made, (void *)key, g_bytes_ref(bytes));
     return bytes;
 }
 
@@ -112,8 +112,13 @@ static bool load_buffer(SbBuffer *buffer, uint64_t seed, GHashTable *made, GErro
     }
     if (!recipe->expected || buffer->expected)
         return true;
-    buffer->expected = contents(made, buffer->name, buffer, recipe->expected, buffer->output_count, seed, error);
-    return buffer->expected != NULL;
+    /* The file holds the whole buffer, or only the part that is compared. */
+    const SbArrayFile *file = recipe->expected;
+    g_autoptr(GBytes) all = contents(made, buffer->name, buffer, file, file->count, seed, error);
+    if (all)
+        buffer->expected = g_bytes_new_from_bytes(all, file->count == buffer->count ? sb_output_start(buffer) : 0,
+                                                  sb_output_size(buffer));
+    return all;
 }
 
 static size_t cell_total(const SbJob *job)
@@ -129,7 +134,7 @@ static SbCell *cell_at(const SbJob *job, size_t index)
 bool sb_inputs_load(SbJob *job, GError **error)
 {
     gsl_set_error_handler_off();
-    g_autoptr(GHashTable) made = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) made = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_bytes_unref);
     for (size_t i = 0; i < cell_total(job); i++)
         for (size_t k = 0; k < cell_at(job, i)->buffer_count; k++)
             if (!load_buffer(&cell_at(job, i)->buffers[k], job->seed, made, error))

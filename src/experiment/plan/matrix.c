@@ -2,10 +2,11 @@
 
 #include <inttypes.h>
 
+#include "experiment/plan/sweeps.h"
 #include "experiment/spec/files.h"
 
 enum { DEFAULT_RUNS = 100, DEFAULT_BLOCK = 256, DEFAULT_TIMEOUT = 60 };
-enum { MOST_RUNS = 1000000000, MOST_CELLS = 4096, MOST_PLANNED = 2000000 };
+enum { MOST_RUNS = 1000000000, MOST_CELLS = 16384, MOST_PLANNED = 2000000 };
 
 static SbLocation option(const char *name)
 {
@@ -52,9 +53,12 @@ static bool choose_params(SbCellScope *scope, const SbOverrides *overrides, SbJo
     for (const char *const *setting = overrides->set; setting && *setting; setting++)
         if (!set_param(scope, *setting))
             return false;
-    for (size_t i = 0; i < stated->count; i++)
-        job->reduced |= params[i].value == sim_value(scope, params[i].name);
     *scope = sb_scope_for_block(scope, (SbDim){0});
+    if (!sb_plan_sweeps(scope, overrides))
+        return false;
+    for (size_t i = 0; i < stated->count; i++)
+        job->reduced |=
+            params[i].value == sim_value(scope, params[i].name) && !sb_sweep_find(scope->sweep, params[i].name);
     scope->reduced = job->reduced;
     return true;
 }
@@ -161,10 +165,13 @@ bool sb_plan_matrix(SbCellScope *scope, const SbOverrides *overrides, SbJob *job
         !choose_blocks(scope, overrides->blocks, axes) || !choose_archs(scope, overrides->archs, axes))
         return false;
     job->states_archs = overrides->archs || scope->variant->arch_count > 0;
-    size_t cells = axes->block_count * axes->arch_count;
-    if (cells * scope->variant->weight > MOST_PLANNED)
-        return sb_fail(scope->error, job->at,
-                       "%zu cells, times their values and the variants, make more than %d values; split the experiment",
-                       cells, MOST_PLANNED);
-    return cells <= MOST_CELLS || sb_fail(scope->error, job->at, "%zu cells; the limit is %d", cells, MOST_CELLS);
+    double cells = (double)axes->block_count * (double)axes->arch_count * sb_sweep_combinations(scope);
+    SbLocation at = scope->sweep.count ? scope->swept[scope->sweep.count - 1].at : job->at;
+    if (cells > MOST_CELLS)
+        return sb_fail(scope->error, at, "%.0f cells; the limit is %d", cells, MOST_CELLS);
+    axes->combination_count = (size_t)sb_sweep_combinations(scope);
+    return cells * (double)scope->variant->weight <= MOST_PLANNED ||
+           sb_fail(scope->error, at,
+                   "%.0f cells, times their values and the variants, make more than %d values; split the experiment",
+                   cells, MOST_PLANNED);
 }

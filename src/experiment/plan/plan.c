@@ -6,6 +6,7 @@
 #include "experiment/plan/matrix.h"
 #include "experiment/plan/recipe.h"
 #include "experiment/plan/request.h"
+#include "experiment/plan/sweeps.h"
 #include "experiment/spec/files.h"
 
 const char *sb_arch_obstacle(SbPool *pool, const SbArch *arch, const SbDevice *device)
@@ -115,8 +116,11 @@ static int least_arch_for_maps(const SbArguments *arguments)
 }
 
 /* NULL if the GPU has all that the launch asks for. */
-static const char *launch_obstacle(SbPool *pool, const SbLaunch *launch, const SbDevice *device)
+static const char *launch_obstacle(SbPool *pool, const SbCell *cell, const SbLaunch *launch, const SbDevice *device)
 {
+    if (!device->simulated && launch->cooperative && sb_sweep_sm_count(cell->sweep) > (uint32_t)device->sm_count)
+        return sb_pool_printf(pool, "the cooperative launch of %s needs more SMs than the device's %d", launch->name,
+                              device->sm_count);
     int for_maps = least_arch_for_maps(launch->arguments);
     int for_attributes = launch->dependent || sb_dim_volume(launch->cluster) > 1 ? SB_CLUSTER_ARCH : 0;
     if (device->simulated || device->arch >= MAX(for_maps, for_attributes))
@@ -130,28 +134,35 @@ static void skip_if_device_lacks(const SbCellScope *scope, SbCell *cell)
 {
     const char *obstacle = NULL;
     for (size_t i = 0; !obstacle && i < cell->setup_count; i++)
-        obstacle = launch_obstacle(scope->pool, &cell->setup[i], scope->device);
+        obstacle = launch_obstacle(scope->pool, cell, &cell->setup[i], scope->device);
     for (size_t i = 0; !obstacle && i < cell->launch_count; i++)
-        obstacle = launch_obstacle(scope->pool, &cell->launches[i], scope->device);
+        obstacle = launch_obstacle(scope->pool, cell, &cell->launches[i], scope->device);
     if (obstacle)
-        *cell = (SbCell){.block = cell->block, .arch = cell->arch, .skipped = obstacle};
+        *cell = (SbCell){.block = cell->block, .arch = cell->arch, .sweep = cell->sweep, .skipped = obstacle};
+}
+
+static bool list_params(SbCellScope *scope, SbSetting **params, size_t *count)
+{
+    *params = SB_NEW(scope->pool, SbSetting, scope->params.count);
+    for (*count = 0; *count < scope->params.count; ++*count) {
+        SbValue value;
+        if (!sb_scope_param(scope, *count, &value))
+            return false;
+        (*params)[*count] =
+            (SbSetting){scope->params.items[*count].name, sb_pool_strdup(scope->pool, sb_value_text(value).text)};
+    }
+    return true;
 }
 
 /* What the first cell that runs gives the whole job. */
 static bool plan_from_first(SbCellScope *scope, const SbCell *first, SbJob *job)
 {
-    SbProvenance *provenance = &job->provenance;
-    for (size_t i = 0; i < scope->params.count; i++) {
-        SbValue value;
-        if (!sb_scope_param(scope, i, &value))
-            return false;
-        *SB_APPEND(scope->pool, provenance->params, provenance->param_count) =
-            (SbSetting){scope->params.items[i].name, sb_pool_strdup(scope->pool, sb_value_text(value).text)};
-    }
+    if (!list_params(scope, &job->provenance.params, &job->provenance.param_count))
+        return false;
     if (!scope->variant->reference.count)
         return true;
     job->reference = SB_NEW(scope->pool, SbCell, 1);
-    *job->reference = (SbCell){.block = first->block, .arch = first->arch};
+    *job->reference = (SbCell){.block = first->block, .arch = first->arch, .sweep = first->sweep};
     return plan_contents(scope, &scope->variant->reference, job->reference);
 }
 
@@ -202,11 +213,21 @@ static bool same_setup(const SbCell *a, const SbCell *b)
     return true;
 }
 
-static bool compare_with_first(const SbCell *first, const SbCell *cell, SbJob *job, GError **error)
+static const char *place_text(SbPool *pool, const SbCell *cell)
+{
+    return sb_pool_printf(pool, "block %s, %s", sb_block_text(pool, cell->block), sb_sweep_text(pool, cell->sweep));
+}
+
+static bool compare_with_first(SbPool *pool, const SbCell *first, const SbCell *cell, SbJob *job, GError **error)
 {
     job->setup_per_cell |= cell->setup_count && !same_setup(first, cell);
     for (size_t i = 0; i < cell->buffer_count; i++) {
         const SbBuffer *a = &first->buffers[i], *b = &cell->buffers[i];
+        if (cell->sweep.count > 0 && a->output_count != b->output_count)
+            return sb_fail(error, a->at,
+                           "the output %s has %" PRIu64 " elements with %s, and %" PRIu64 " with %s; a sweep compares "
+                           "parts of one size, so choose one with output: {offset: ..., count: ...}",
+                           a->name, a->output_count, place_text(pool, first), b->output_count, place_text(pool, cell));
         if ((a->output_count == 0) != (b->output_count == 0))
             return sb_fail(error, a->at, "the output %s is empty with a block of %" PRIu64 ", but not with others",
                            a->name, sb_dim_volume(a->output_count ? cell->block : first->block));
@@ -214,23 +235,50 @@ static bool compare_with_first(const SbCell *first, const SbCell *cell, SbJob *j
     return true;
 }
 
+/* The file and line stay in front. */
+static void add_to_error(GError **error, const char *swept)
+{
+    if (!error || !*error)
+        return;
+    g_autofree char *message = (*error)->message;
+    (*error)->message = g_strdup_printf("%s (with %s)", message, swept);
+}
+
+static bool plan_cell(SbCellScope *scope, const SbArch *arch, SbCell *cell)
+{
+    if (!decide_skip(scope, arch, cell))
+        return false;
+    if (cell->skipped)
+        return true;
+    if (!plan_contents(scope, &scope->variant->launches, cell) ||
+        (cell->sweep.count > 0 && !list_params(scope, &cell->params, &cell->param_count)))
+        return false;
+    skip_if_device_lacks(scope, cell);
+    return true;
+}
+
 static bool plan_cells(const SbCellScope *outer, const SbAxes *axes, SbJob *job)
 {
-    job->cell_count = axes->block_count * axes->arch_count;
+    job->cell_count = axes->block_count * axes->combination_count * axes->arch_count;
     job->cells = SB_NEW(outer->pool, SbCell, job->cell_count);
     const SbCell *first = NULL;
     for (size_t i = 0; i < job->cell_count; i++) {
         const SbArch *arch = &axes->archs[i % axes->arch_count];
+        size_t work = i / axes->arch_count;
         SbCell *cell = &job->cells[i];
-        *cell = (SbCell){.block = axes->blocks[i / axes->arch_count], .arch = arch->name};
-        SbCellScope scope = sb_scope_for_block(outer, cell->block);
-        if (!decide_skip(&scope, arch, cell) ||
-            (!cell->skipped && !plan_contents(&scope, &scope.variant->launches, cell)))
+        *cell = (SbCell){.block = axes->blocks[work / axes->combination_count],
+                         .arch = arch->name,
+                         .sweep = sb_sweep_combination(outer, work % axes->combination_count)};
+        SbCellScope scope = sb_scope_for_cell(outer, cell);
+        if (!plan_cell(&scope, arch, cell)) {
+            if (cell->sweep.count > 0)
+                add_to_error(scope.error, sb_sweep_text(scope.pool, cell->sweep));
             return false;
-        skip_if_device_lacks(&scope, cell);
+        }
         if (cell->skipped)
             continue;
-        if (!(first ? compare_with_first(first, cell, job, scope.error) : plan_from_first(&scope, cell, job)))
+        if (!(first ? compare_with_first(scope.pool, first, cell, job, scope.error)
+                    : plan_from_first(&scope, cell, job)))
             return false;
         first = first ? first : cell;
     }

@@ -94,13 +94,18 @@ static bool give(SbInteger integer, SbValue *value)
 static bool lookup(SbScope *base, const char *name, const SbExpr *user, SbValue *value, GError **error)
 {
     SbCellScope *scope = (SbCellScope *)base;
+    const SbSweptValue *swept = sb_sweep_find(scope->sweep, name);
+    if (swept && sb_dim_volume(scope->block) == 0)
+        return sb_fail(error, user->at,
+                       "in '%s': runs, seed, timeout, blocks and a sweep's values cannot depend on %s, which is swept",
+                       user->text, name);
     int param = find_param(scope, name);
     if (param >= 0)
         return sb_scope_param(scope, (size_t)param, value);
     if (g_strcmp0(name, scope->pointer) == 0)
         return give(0, value);
     if (strcmp(name, "sm_count") == 0)
-        return give(scope->device->sm_count, value);
+        return give(swept ? (int)swept->value : scope->device->sm_count, value);
     if (strcmp(name, "arch") == 0 && scope->arch)
         return give(scope->arch, value);
     if (strcmp(name, "pi") == 0) {
@@ -111,7 +116,8 @@ static bool lookup(SbScope *base, const char *name, const SbExpr *user, SbValue 
     for (size_t i = 0; i < G_N_ELEMENTS(block_names); i++)
         if (strcmp(name, block_names[i]) == 0)
             return extents[i] ? give(extents[i], value)
-                              : sb_fail(error, user->at, "in '%s': runs, seed, timeout and blocks cannot depend on %s",
+                              : sb_fail(error, user->at,
+                                        "in '%s': runs, seed, timeout, blocks and a sweep's values cannot depend on %s",
                                         user->text, name);
     return fail_unknown(scope, name, user);
 }

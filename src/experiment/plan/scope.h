@@ -14,9 +14,11 @@ typedef struct {
     const SbDevice *device;
     SbNamedExprs params; /* with the simulator's and the command line's values */
     struct SbParamState *states;
-    SbDim block;         /* zeros outside a cell */
-    int arch;            /* 0 outside `where` */
-    const char *pointer; /* the buffer that counts as 0, so that `x + 4` gives its offset */
+    const struct SbSweptParam *swept; /* in the order of `sweep` */
+    SbSweep sweep;                    /* outside a cell, only its names count */
+    SbDim block;                      /* zeros outside a cell */
+    int arch;                         /* 0 outside `where` */
+    const char *pointer;              /* the buffer that counts as 0, so that `x + 4` gives its offset */
     bool in_define;
     bool reduced; /* a param has its `sim` value */
     GError **error;

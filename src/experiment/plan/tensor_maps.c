@@ -94,7 +94,9 @@ static bool plan_home(SbCellScope *scope, const SbExpr *stored_in, const SbCell 
         return sb_fail(scope->error, home->at, "a tensor map must be aligned to %d bytes, but %s is at byte %" PRId64,
                        SB_TENSOR_MAP_ALIGNMENT, home->text, home->byte_offset);
     const SbBuffer *buffer = &cell->buffers[home->buffer];
-    return (uint64_t)home->byte_offset >= sb_output_size(buffer) ||
+    uint64_t start = (uint64_t)home->byte_offset;
+    return start >= sb_output_start(buffer) + sb_output_size(buffer) ||
+           start + SB_TENSOR_MAP_SIZE <= sb_output_start(buffer) ||
            sb_fail(scope->error, home->at, "a tensor map holds an address, so it cannot be stored in the output %s",
                    buffer->name);
 }

@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "base/types.h"
 
+#define SB_NPY_MAGIC "\x93NUMPY"
+
 enum { SB_MOST_ARRAY_RANK = 64 };
 
 typedef struct {
@@ -20,3 +22,5 @@ typedef struct {
 bool sb_array_open(SbArrayFile *file, const char *path, const SbType *type, SbLocation at, GError **error);
 /* Reads all `file->count` elements, in C order. */
 bool sb_array_read(const SbArrayFile *file, void *elements, GError **error);
+/* Writes a .npy file of one axis. */
+bool sb_array_write(const char *path, SbType element, GBytes *data, GError **error);

@@ -17,9 +17,9 @@ struct SbExperiment {
 
 /* A variant takes all but the first two. */
 static const char *const keys[] = {
-    "name",  "variants",  "source",    "compiler", "options", "include", "defines",          "params",
-    "runs",  "blocks",    "archs",     "seed",     "where",   "buffers", "launch",           "setup",
-    "allow", "reference", "tolerance", "contract", "sim",     "timeout", "compile_commands", NULL,
+    "name",      "variants", "source", "compiler", "options",          "include", "defines", "params", "runs",
+    "blocks",    "archs",    "seed",   "where",    "buffers",          "launch",  "setup",   "allow",  "reference",
+    "tolerance", "contract", "sim",    "timeout",  "compile_commands", "sweep",   NULL,
 };
 enum { TOP_ONLY_KEY_COUNT = 2 };
 
@@ -71,7 +71,7 @@ static bool add_variant(SbExperiment *experiment, const SbReader *reader, const 
     SbVariant *variant = SB_APPEND(experiment->pool, experiment->variants, experiment->variant_count);
     *variant = (SbVariant){.name = name, .at = at};
     for (size_t i = 0; i < map->count; i++)
-        if (!g_strv_contains((const char *[]){"variants", "blocks", "archs", NULL}, map->entries[i].key->text))
+        if (!g_strv_contains((const char *[]){"variants", "blocks", "archs", "sweep", NULL}, map->entries[i].key->text))
             variant->weight += map->entries[i].value->weight;
     return sb_read_variant(reader, map, variant);
 }

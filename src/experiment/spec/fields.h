@@ -38,5 +38,7 @@ const SbTextureSpec *sb_read_texture(const SbReader *reader, const SbNode *map, 
 /* For a variant whose source and own include folders are set. `node` may be NULL. */
 bool sb_read_compile_commands(const SbReader *reader, const SbNode *node, SbVariant *variant);
 bool sb_read_launches(const SbReader *reader, const SbNode *list, SbLaunchSpecs *launches);
+/* After the variant's params have been read. `map` may be NULL. */
+bool sb_read_sweeps(const SbReader *reader, const SbNode *map, SbVariant *variant);
 /* `map` is the variant merged with the top level; `variant` has its name and place. */
 bool sb_read_variant(const SbReader *reader, const SbNode *map, SbVariant *variant);

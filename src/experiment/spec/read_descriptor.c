@@ -1,14 +1,14 @@
 /* The arguments that describe a buffer to the hardware: tensor maps, textures and surfaces. */
+#include "experiment/spec/descriptor_names.h"
 #include "experiment/spec/fields.h"
 
-/* In the order of the enumerations. */
-static const char *const tensor_types[] = {"u8",       "u16", "u32",       "i32",       "u64",     "i64",
-                                           "f16",      "f32", "f64",       "bf16",      "f32_ftz", "tf32",
-                                           "tf32_ftz", "u4",  "u4_padded", "u6_padded", NULL};
-static const char *const swizzles[] = {"none",        "32", "64", "128", "128_atom_32", "128_atom_32_flip_8",
-                                       "128_atom_64", NULL};
-static const char *const interleaves[] = {"none", "16", "32", NULL};
-static const char *const edges[] = {"wrap", "clamp", "mirror", "border", NULL};
+const char *const sb_tensor_type_names[] = {"u8",       "u16", "u32",       "i32",       "u64",     "i64",
+                                            "f16",      "f32", "f64",       "bf16",      "f32_ftz", "tf32",
+                                            "tf32_ftz", "u4",  "u4_padded", "u6_padded", NULL};
+const char *const sb_swizzle_names[] = {"none",        "32", "64", "128", "128_atom_32", "128_atom_32_flip_8",
+                                        "128_atom_64", NULL};
+const char *const sb_interleave_names[] = {"none", "16", "32", NULL};
+const char *const sb_edge_names[] = {"wrap", "clamp", "mirror", "border", NULL};
 
 static bool field_list(const SbReader *reader, const SbNode *map, const char *key, size_t most, SbExprList *list)
 {
@@ -106,10 +106,10 @@ const SbTensorMapSpec *sb_read_tensor_map(const SbReader *reader, const SbNode *
         require(reader, map, "a tensor_map", "buffer") && require(reader, map, "a tensor_map", "shape") &&
         sb_field_expr(reader, map, "buffer", &spec->buffer) &&
         sb_field_expr(reader, map, "stored_in", &spec->stored_in) && read_dimensions(reader, map, spec) &&
-        field_span(reader, map, "swizzle", swizzles, &spec->swizzle) &&
-        field_span(reader, map, "interleave", interleaves, &spec->interleave) &&
+        field_span(reader, map, "swizzle", sb_swizzle_names, &spec->swizzle) &&
+        field_span(reader, map, "interleave", sb_interleave_names, &spec->interleave) &&
         field_either(reader, map, "fill", "fills", (const char *[]){"zero", "nan", NULL}, &spec->fills_nan) &&
-        (!type || sb_read_choice(reader, type, "types of a tensor_map", tensor_types, &spec->type));
+        (!type || sb_read_choice(reader, type, "types of a tensor_map", sb_tensor_type_names, &spec->type));
     return is_read ? spec : NULL;
 }
 
@@ -123,7 +123,8 @@ static bool read_edges(const SbReader *reader, const SbNode *node, SbTextureSpec
         int choice = SB_EDGE_CLAMP;
         /* A GPU filters a 1D image along y too, so a border there would show in every value. */
         bool is_given = node && axis < spec->shape.count;
-        if (is_given && !sb_read_choice(reader, sb_item(node, MIN(axis, count - 1)), "address modes", edges, &choice))
+        if (is_given &&
+            !sb_read_choice(reader, sb_item(node, MIN(axis, count - 1)), "address modes", sb_edge_names, &choice))
             return false;
         spec->edges[axis] = (SbTextureEdge)choice;
     }

@@ -177,7 +177,8 @@ static bool read_output(const SbReader *reader, const SbNode *map, SbBufferSpec 
     if (!output || output->kind != SB_NODE_MAP)
         return sb_field_flag(reader, map, "output", &buffer->output);
     buffer->output = true;
-    return sb_expect_keys(reader, output, "output", (const char *[]){"count", NULL}) &&
+    return sb_expect_keys(reader, output, "output", (const char *[]){"count", "offset", NULL}) &&
+           sb_field_expr(reader, output, "offset", &buffer->output_offset) &&
            sb_field_expr(reader, output, "count", &buffer->output_count);
 }
 
@@ -318,8 +319,8 @@ static bool read_sim(const SbReader *reader, const SbNode *map, SbVariant *varia
 bool sb_read_variant(const SbReader *reader, const SbNode *map, SbVariant *variant)
 {
     if (!read_build(reader, map, variant) || !read_named(reader, map, "params", &variant->params) ||
-        !read_matrix(reader, map, variant) || !read_buffers(reader, map, variant) ||
-        !sb_read_launches(reader, sb_node_get(map, "setup"), &variant->setup) ||
+        !read_matrix(reader, map, variant) || !sb_read_sweeps(reader, sb_node_get(map, "sweep"), variant) ||
+        !read_buffers(reader, map, variant) || !sb_read_launches(reader, sb_node_get(map, "setup"), &variant->setup) ||
         !sb_read_launches(reader, sb_node_get(map, "launch"), &variant->launches) ||
         !read_reference(reader, sb_node_get(map, "reference"), variant) ||
         !read_tolerance(reader, map, &variant->tolerance) || !read_policy(reader, map, &variant->policy) ||

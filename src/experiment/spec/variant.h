@@ -41,7 +41,7 @@ typedef struct {
     SbLocation at;
     bool has_type, output, any_order;
     SbType type;
-    const SbExpr *count, *init, *output_count;
+    const SbExpr *count, *init, *output_count, *output_offset;
     SbFileSpec file, expected;
     const SbToleranceSpec *tolerance;
 } SbBufferSpec;
@@ -113,6 +113,14 @@ typedef struct {
     SbLocation at;
 } SbArch;
 
+/* A swept param, or sm_count, with its values. */
+typedef struct {
+    const char *param;
+    SbLocation at;
+    const SbExpr **values;
+    size_t value_count;
+} SbSweepSpec;
+
 typedef enum { SB_SOURCE_CUDA, SB_SOURCE_PTX, SB_SOURCE_BINARY } SbSourceKind;
 typedef enum { SB_COMPILER_ANY, SB_COMPILER_NVCC, SB_COMPILER_NVRTC } SbCompiler;
 
@@ -136,6 +144,8 @@ typedef struct {
     size_t block_count;
     SbArch *archs;
     size_t arch_count;
+    SbSweepSpec *sweeps;
+    size_t sweep_count;
 
     SbBufferSpec *buffers;
     size_t buffer_count;
@@ -148,6 +158,8 @@ typedef struct {
 bool sb_arch_parse(SbPool *pool, const char *text, SbLocation at, SbArch *arch, GError **error);
 /* Takes 256, any other expression, and 16x16. */
 bool sb_dim_parse(SbPool *pool, const char *text, SbLocation at, SbDimSpec *dim, GError **error);
+/* Takes "rows=1,8,64". */
+bool sb_sweep_parse(SbPool *pool, const char *text, SbLocation at, SbSweepSpec *sweep, GError **error);
 /* Whether expressions give it a meaning of their own, so that no param can take it. */
 bool sb_name_is_reserved(const char *name);
 /* By its suffix. */

@@ -2,6 +2,7 @@
  * and a tenth of a second allow, replayed from a graph, because for a small kernel the launches are most of the cost.
  */
 #include "gpu/backend/disturbance.h"
+#include "gpu/backend/partition.h"
 
 enum { TIMED_RUNS = 6, MOST_QUEUED_LAUNCHES = 512, FIRST_TO_CAPTURE_DEPENDENTS = 12030 };
 static const double BATCH_SECONDS = 0.1;
@@ -16,6 +17,7 @@ typedef struct SbLoadedCell {
     SbBoundLaunch *launches;
     uint64_t launches_per_run; /* with the copies around them */
     bool can_capture;
+    SbPartition partition; /* zeros unless the cell sweeps `sm_count` */
 
     CUevent start, end;
     uint64_t runs;
@@ -40,6 +42,20 @@ static uint64_t queue_entries(const SbLaunch *launch)
     return 1 + 2 * launch->texture_count + launch->stored_map_count;
 }
 
+/* The nodes of a graph need not stay on the SMs of the stream that they were captured from. */
+static bool restrict_sms(SbGpu *gpu, Loaded *loaded, GError **error)
+{
+    const SbCell *cell = loaded->cell;
+    uint32_t wanted = sb_sweep_sm_count(cell->sweep);
+    bool has_clusters = false;
+    for (size_t i = 0; i < cell->launch_count; i++)
+        has_clusters |= sb_dim_volume(cell->launches[i].cluster) > 1;
+    if (wanted > 0 && !sb_partition_enter(gpu, wanted, has_clusters, &loaded->partition, error))
+        return false;
+    loaded->can_capture &= !loaded->partition.context;
+    return true;
+}
+
 static bool load(void *state, const SbJob *job, const SbCell *cell, SbRole role, uint32_t *batch_limit, GError **error)
 {
     SbGpu *gpu = state;
@@ -52,6 +68,8 @@ static bool load(void *state, const SbJob *job, const SbCell *cell, SbRole role,
         loaded->can_capture &= !launch->dependent || gpu->cuda_version >= FIRST_TO_CAPTURE_DEPENDENTS;
     }
     loaded->can_capture &= loaded->launches_per_run < MOST_QUEUED_LAUNCHES;
+    if (!restrict_sms(gpu, loaded, error))
+        return false;
     if (cell->original ? !sb_disturbed_load(gpu, cell, &loaded->module, &loaded->refusal)
                        : !sb_gpu_load_code(gpu, cell->code, &loaded->module, &loaded->refusal))
         return true;
@@ -74,6 +92,7 @@ static void unload(void *state)
     SB_GPU_RELEASE(gpu, cuEventDestroy, loaded->start);
     SB_GPU_RELEASE(gpu, cuEventDestroy, loaded->end);
     SB_GPU_RELEASE(gpu, cuModuleUnload, loaded->module);
+    sb_partition_leave(gpu, &loaded->partition);
     g_clear_error(&loaded->refusal);
 }
 
@@ -208,6 +227,7 @@ static bool run(void *state, const SbBatch *batch, SbOutcome *outcome, GError **
 
     bool first = loaded->runs == 0, intact;
     loaded->runs += batch->count;
+    outcome->sms = loaded->partition.sms;
     return sb_disturbance_finish(gpu, &loaded->stress, error) &&
            sb_buffers_collect(loaded->buffers, batch->count, outcome, error) &&
            (!timed || take_time(gpu, outcome, error)) && (!first || check_inputs(gpu, &intact, error));

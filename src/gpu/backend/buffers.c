@@ -95,9 +95,9 @@ static bool watch_output(SbBuffers *buffers, uint32_t index, GError **error)
     const SbBuffer *buffer = &buffers->cell->buffers[index];
     SbResetRegion *region = region_of(buffers, index);
     uint64_t size = sb_output_size(buffer);
-    /* A module variable need not be aligned for the kernels that hash and compare. */
-    if (buffers->slots > 1 || buffer->symbol) {
-        region->stash_size = size;
+    /* A module variable, or a part from an offset on, need not be aligned for the kernels that hash and compare. */
+    if (buffers->slots > 1 || buffer->symbol || buffer->output_offset) {
+        region->stash_size = buffer->output_offset ? 0 : size;
         region->stash_stride = (size + 255) / 256 * 256;
         if (!allocate(buffers, buffers->slots * region->stash_stride, &region->stash, error))
             return false;
@@ -260,6 +260,19 @@ bool sb_buffers_begin(SbBuffers *buffers, uint32_t count, GError **error)
                   count * buffers->cell->buffer_count * sizeof(SbPattern), buffers->gpu->stream);
 }
 
+/* The reset kernel saves only outputs that start where their buffer does. */
+static bool stash_inner_parts(SbBuffers *buffers, uint32_t slot, GError **error)
+{
+    for (uint32_t i = 0; i < buffers->cell->buffer_count; i++) {
+        const SbBuffer *buffer = &buffers->cell->buffers[i];
+        if (buffer->output_count && buffer->output_offset &&
+            !sb_gpu_memory.copy(buffers->gpu, sb_buffers_output(buffers, slot, i),
+                                buffers->placed[i].address + sb_output_start(buffer), sb_output_size(buffer), error))
+            return false;
+    }
+    return true;
+}
+
 bool sb_buffers_reset(SbBuffers *buffers, uint32_t slot, uint32_t count, GError **error)
 {
     enum { BLOCK_BYTES = 16 * SB_RESET_THREADS, BLOCKS_PER_SM = 6 };
@@ -267,6 +280,8 @@ bool sb_buffers_reset(SbBuffers *buffers, uint32_t slot, uint32_t count, GError 
     size_t row = buffers->cell->buffer_count * sizeof(SbPattern);
     SbResetArguments arguments = buffers->reset;
     if (slot > 0) {
+        if (!stash_inner_parts(buffers, slot - 1, error))
+            return false;
         arguments.finished_slot = slot - 1;
         arguments.finished_poisons = buffers->device_poisons + (slot - 1) * row;
     }

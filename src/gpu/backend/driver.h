@@ -20,11 +20,20 @@
     ROW(cuGraphLaunch) ROW(cuGraphDestroy) ROW(cuGraphExecDestroy) ROW(cuEventCreate) ROW(cuEventDestroy) \
     ROW(cuEventRecord)
 
+#define SB_HAS_GREEN_CONTEXTS (CUDA_VERSION >= 12050)
+#if SB_HAS_GREEN_CONTEXTS
+#define SB_GREEN_CONTEXT_FUNCTIONS(ROW) \
+    ROW(cuDeviceGetDevResource) ROW(cuDevSmResourceSplitByCount) ROW(cuDevResourceGenerateDesc) ROW(cuGreenCtxCreate) \
+    ROW(cuGreenCtxDestroy) ROW(cuGreenCtxStreamCreate)
+#else
+#define SB_GREEN_CONTEXT_FUNCTIONS(ROW)
+#endif
+
 /* Those that only some experiments need. Each is NULL if the driver lacks it. */
 #define SB_OPTIONAL_DRIVER_FUNCTIONS(ROW) \
     ROW(cuLaunchKernelEx) ROW(cuTensorMapEncodeTiled) ROW(cuTensorMapEncodeIm2col) ROW(cuTexObjectCreate) \
     ROW(cuTexObjectDestroy) ROW(cuSurfObjectCreate) ROW(cuSurfObjectDestroy) ROW(cuArray3DCreate) ROW(cuArrayDestroy) \
-    ROW(cuMemcpy3DAsync)
+    ROW(cuMemcpy3DAsync) SB_GREEN_CONTEXT_FUNCTIONS(ROW)
 /* clang-format on */
 
 typedef struct {

@@ -78,9 +78,9 @@ static void put_map(SbMarkup *html, const SbOutputResult *output)
               sb_varying_text(html->pool, output));
     put_columns(html, varying->map, varying->map_count, varying->stretch, "share of the elements that vary");
     sb_markup(html,
-              "<p class=\"axis\"><span>[0]</span><b>share that varies, by index</b><span>[%" PRIu64
+              "<p class=\"axis\"><span>[%" PRIu64 "]</span><b>share that varies, by index</b><span>[%" PRIu64
               "]</span></p></figure></div>",
-              output->count - 1);
+              output->offset, output->offset + output->count - 1);
 }
 
 static void put_neighbour(SbMarkup *html, const SbVariantResult *variant, const SbOutputResult *output)
@@ -133,6 +133,7 @@ void sb_html_outputs(SbMarkup *html, const SbVariantResult *variant)
             continue;
         sb_markup(html, "<h4>Output <code>%s: %s[%" PRIu64 "]</code></h4>", place.output->name,
                   sb_type_info(place.output->type)->name, place.output->count);
+        sb_html_sweeps(html, variant, place.output->name);
         put_place(html, variant, place);
         sb_markup(html, "<p class=\"legend\">%s</p>",
                   sb_tolerance_text(html->pool, variant, &variant->tolerances[i], place));

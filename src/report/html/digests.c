@@ -3,7 +3,7 @@
 
 #include "report/html/parts.h"
 
-enum { COLOUR_COUNT = 8 };
+enum { COLOUR_COUNT = 8, MOST_ROWS = 128 };
 
 /* Distinct texts, in the order in which they were first seen. */
 typedef struct {
@@ -11,13 +11,21 @@ typedef struct {
     size_t count;
 } Names;
 
+/* The count if it is not among them. */
+static size_t find(const Names *names, const char *name)
+{
+    size_t index = 0;
+    while (index < names->count && g_strcmp0(names->items[index], name) != 0)
+        index++;
+    return index;
+}
+
 static size_t index_of(SbPool *pool, Names *names, const char *name)
 {
-    for (size_t i = 0; i < names->count; i++)
-        if (g_strcmp0(names->items[i], name) == 0)
-            return i;
-    *SB_APPEND(pool, names->items, names->count) = sb_pool_strdup(pool, name);
-    return names->count - 1;
+    size_t index = find(names, name);
+    if (index == names->count)
+        *SB_APPEND(pool, names->items, names->count) = sb_pool_strdup(pool, name);
+    return index;
 }
 
 /* A to Z, then A2 to Z2, and so on. */
@@ -66,7 +74,7 @@ static const char *values_text(SbPool *pool, const SbCellResult *cell, SbAxisKin
     SbCoordinates at = sb_cell_result_coordinates(cell);
     const char *text = NULL;
     for (const SbAxis *axis = sb_axes; axis < sb_axes + sb_axis_count; axis++)
-        if (axis->kind == kind)
+        if (axis->kind == kind && axis->value(pool, &at))
             text = text ? sb_pool_printf(pool, "%s\n%s", text, axis->value(pool, &at)) : axis->value(pool, &at);
     return text;
 }
@@ -88,11 +96,16 @@ void sb_html_grid(SbMarkup *html, const SbVariantResult *variant)
     SbPool *pool = html->pool;
     Names blocks = {0}, targets = {0}, digests = {0};
     size_t *rows = SB_NEW(pool, size_t, variant->cell_count), *columns = SB_NEW(pool, size_t, variant->cell_count);
+    size_t left_out = 0;
     for (size_t i = 0; i < variant->cell_count; i++) {
-        rows[i] = index_of(pool, &blocks, values_text(pool, &variant->cells[i], SB_AXIS_WORK));
+        const char *work = values_text(pool, &variant->cells[i], SB_AXIS_WORK);
+        rows[i] = blocks.count < MOST_ROWS ? index_of(pool, &blocks, work) : find(&blocks, work);
         columns[i] = index_of(pool, &targets, column_name(pool, variant, &variant->cells[i]));
+        left_out += rows[i] == MOST_ROWS;
     }
-    sb_markup(html, "<div class=\"matrix\"><h4>Bits by block size and architecture</h4><table class=\"grid\"><tr><td>");
+    sb_markup(html,
+              "<div class=\"matrix\"><h4>Bits by block size%s and architecture</h4><table class=\"grid\"><tr><td>",
+              sb_variant_sweep(variant).count ? ", swept values" : "");
     for (size_t column = 0; column < targets.count; column++)
         sb_markup(html, "<th scope=\"col\">%s", targets.items[column]);
     for (size_t row = 0; row < blocks.count; row++) {
@@ -105,6 +118,8 @@ void sb_html_grid(SbMarkup *html, const SbVariantResult *variant)
         }
     }
     sb_markup(html, "</table>");
+    if (left_out > 0)
+        sb_markup(html, "<p class=\"legend\">The JSON result has %zu more cells.</p>", left_out);
     put_grid_legend(html, variant);
     sb_markup(html, "</div>");
 }

@@ -38,5 +38,8 @@ void sb_html_history(SbMarkup *html, const SbVariantResult *variant);
 /* charts.c */
 void sb_html_outputs(SbMarkup *html, const SbVariantResult *variant);
 
+/* sweeps.c: a plot for each swept param. */
+void sb_html_sweeps(SbMarkup *html, const SbVariantResult *variant, const char *output);
+
 /* provenance.c */
 void sb_html_provenance(SbMarkup *html, const SbVariantResult *variant);

@@ -4,6 +4,7 @@
 #include "result/diff/context.h"
 #include "result/diff/pair.h"
 #include "result/diff/shift.h"
+#include "result/diff/successors.h"
 #include "result/store/parts.h"
 
 typedef struct {
@@ -153,19 +154,39 @@ static void diff_outputs(Cells cells, bool same_conditions)
     }
 }
 
-/* Another device has its own default architecture, and skips others. */
-static const SbCellResult *successor(const SbVariantResult *variant, const SbCellResult *older)
+static SbOrigin origin_in(const SbVariantResult *variant, const SbCellResult *cell)
 {
-    const SbCellResult *found = NULL;
-    SbCoordinates was = sb_cell_result_coordinates(older);
-    for (const SbCellResult *cell = variant->cells; cell < variant->cells + variant->cell_count; cell++) {
-        SbCoordinates is = sb_cell_result_coordinates(cell);
-        bool stands_in = !found && ran(cell) && sb_coordinates_differ(&was, &is, SB_AXIS_DEVICE);
-        if (!sb_coordinates_differ(&was, &is, SB_AXIS_WORK) &&
-            (stands_in || !sb_coordinates_differ(&was, &is, SB_AXIS_TARGET)))
-            found = cell;
+    SbOrigin origin = variant->provenance;
+    if (cell->sweep.count > 0 && !cell->skipped) {
+        origin.build.params = cell->params;
+        origin.build.param_count = cell->param_count;
     }
-    return found;
+    return origin;
+}
+
+/* The provenance has the params of the first cell, which with a sweep need not stand for the other result's first. */
+static bool diff_params(const SbPair *pair, const SbSuccessors *successors)
+{
+    const SbVariantResult *older = pair->older, *newer = pair->newer;
+    SbOrigin was = older->provenance, is = newer->provenance;
+    for (const SbCellResult *cell = older->cells; cell < older->cells + older->cell_count; cell++) {
+        bool is_exact;
+        const SbCellResult *next = ran(cell) ? sb_successor(successors, cell, &is_exact) : NULL;
+        if (next && ran(next)) {
+            was = origin_in(older, cell);
+            is = origin_in(newer, next);
+            break;
+        }
+    }
+    return sb_diff_params(pair->changes, &was, &is);
+}
+
+static const char *swept_params_text(SbPool *pool, SbSweep sweep)
+{
+    const char *text = "none";
+    for (size_t i = 0; i < sweep.count; i++)
+        text = i ? sb_pool_printf(pool, "%s, %s", text, sweep.items[i].param) : sweep.items[i].param;
+    return text;
 }
 
 void sb_diff_cells(const SbPair *pair)
@@ -177,7 +198,13 @@ void sb_diff_cells(const SbPair *pair)
         sb_change(changes, SB_CHANGE_CONTEXT, "device: %s -> %s", sb_variant_device(older), sb_variant_device(newer));
     sb_diff_tools(changes, &older->provenance, &newer->provenance);
     sb_diff_seed(changes, &older->provenance, &newer->provenance);
-    bool same_params = !sb_diff_params(changes, &older->provenance, &newer->provenance);
+    SbSweep old_sweep = sb_variant_sweep(older), new_sweep = sb_variant_sweep(newer);
+    if (!sb_sweep_same_params(old_sweep, new_sweep))
+        sb_change(changes, SB_CHANGE_CONTEXT, "swept: %s -> %s", swept_params_text(changes->pool, old_sweep),
+                  swept_params_text(changes->pool, new_sweep));
+    g_autoptr(SbPool) scratch = sb_pool_new();
+    SbSuccessors successors = sb_successors(scratch, older, newer);
+    bool same_params = !diff_params(pair, &successors);
     diff_tolerances(pair);
     /* The fault is what matters, and how far a run got before it is chance. */
     if (newer->verdict == SB_VERDICT_ERROR && (older->verdict != SB_VERDICT_ERROR || pair->same_sources))
@@ -189,10 +216,12 @@ void sb_diff_cells(const SbPair *pair)
     for (const SbCellResult *cell = older->cells; cell < older->cells + older->cell_count; cell++) {
         if (!ran(cell))
             continue;
-        Cells cells = {pair, cell, successor(newer, cell), sb_cell_text(changes->pool, cell, pair->names_devices)};
+        bool is_exact;
+        Cells cells = {pair, cell, sb_successor(&successors, cell, &is_exact),
+                       sb_cell_text(changes->pool, cell, pair->names_devices)};
         const char *skipped = cells.newer ? cells.newer->skipped : NULL;
         if (cells.newer && ran(cells.newer))
-            diff_outputs(cells, same_device && same_params);
+            diff_outputs(cells, same_device && same_params && is_exact);
         else
             sb_change(changes, SB_CHANGE_REGRESSION, "lost coverage: %s no longer runs%s%s", cells.name,
                       skipped ? ": " : "", skipped ? skipped : "");

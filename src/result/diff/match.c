@@ -32,7 +32,8 @@ static const char *by_sites_if_stackless(SbPool *pool, const SbFinding *finding)
 /* What is left of a finding when its lines were edited. */
 static const char *by_subject(SbPool *pool, const SbFinding *finding)
 {
-    return sb_pool_printf(pool, "%s %s", sb_cause_names[finding->cause], finding->subject ? finding->subject : "");
+    return sb_pool_printf(pool, "%s %s %s", sb_cause_names[finding->cause], finding->subject ? finding->subject : "",
+                          finding->param ? finding->param : "");
 }
 
 static Side new_side(SbPool *pool, SbPool *scratch, const SbFindings *findings)

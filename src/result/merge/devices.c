@@ -1,9 +1,10 @@
 /* Pools the results of several devices into one, and measures how their outputs differ. */
-#include "judge/differences.h"
+#include "judge/across_devices.h"
 #include "judge/judge.h"
 #include "model/host_compare.h"
 #include "model/sample.h"
 #include "model/totals.h"
+#include "model/work_index.h"
 #include "result/diff/context.h"
 #include "result/merge/steps.h"
 #include "result/store/parts.h"
@@ -14,20 +15,28 @@ const char *sb_pooling_obstacle(SbPool *pool, const SbVariantResult *a, const Sb
         return "come from `check` and from another command";
     if (sb_has_matrix(a) != sb_has_matrix(b))
         return "come from a trace and from an experiment";
+    if (!sb_sweep_same_params(sb_variant_sweep(a), sb_variant_sweep(b)))
+        return "sweep different params";
     SbChanges changes = {.pool = pool};
     sb_diff_sources(&changes, &a->provenance, &b->provenance);
     sb_diff_params(&changes, &a->provenance, &b->provenance);
     sb_diff_seed(&changes, &a->provenance, &b->provenance);
     bool meet = !sb_has_matrix(a) || a->verdict == SB_VERDICT_ERROR || b->verdict == SB_VERDICT_ERROR;
-    for (const SbCellResult *x = a->cells; x < a->cells + a->cell_count; x++)
-        for (const SbCellResult *y = b->cells; y < b->cells + b->cell_count; y++)
-            if (sb_cells_ran_same_work(x, y)) {
+    g_autoptr(SbPool) scratch = sb_pool_new();
+    const SbWorkIndex *index = sb_work_index(scratch, b);
+    for (const SbCellResult *x = a->cells; x < a->cells + a->cell_count; x++) {
+        SbCellIndices same = sb_work_index_find(index, sb_cell_result_coordinates(x));
+        for (size_t i = 0; sb_leading_series(x)->runs > 0 && i < same.count; i++)
+            if (sb_leading_series(&b->cells[same.items[i]])->runs > 0) {
                 meet = true;
-                sb_diff_inputs(&changes, x, y);
+                sb_diff_inputs(&changes, x, &b->cells[same.items[i]]);
             }
+    }
     if (changes.count > 0)
         return sb_pool_printf(pool, "differ in %s", changes.items[0].text);
-    return meet ? NULL : "have no block size in common";
+    return meet                        ? NULL
+           : sb_variant_sweep(a).count ? "have no block size and swept values in common"
+                                       : "have no block size in common";
 }
 
 /* NULL unless the output has a sample of that many bytes. It lives in `pool`. */
@@ -163,10 +172,9 @@ SbVariantResult sb_pool_devices(SbPool *pool, const SbVariantResult *const *part
         add_part(pool, &variant, parts[i]);
     sb_findings_prefer_stacks(&variant.findings);
     sb_findings_prefer_stacks(&variant.notes);
-    for (uint32_t later = 0; later < variant.cell_count; later++)
-        for (uint32_t earlier = 0; earlier < later; earlier++)
-            if (sb_cells_correspond(&variant, &variant.cells[earlier], &variant.cells[later]))
-                compare_cells(pool, &variant, earlier, later);
+    SbCellPairs pairs = sb_corresponding_cells(pool, &variant);
+    for (size_t i = 0; i < pairs.count; i++)
+        compare_cells(pool, &variant, pairs.items[i].earlier, pairs.items[i].later);
     sb_history_sort(&variant);
     sb_judge(pool, &variant);
     return variant;

@@ -64,17 +64,31 @@ static bool check_series(const SbSeries *series, size_t cell, GError **error)
            check_spread(&series->spread, series->runs, error);
 }
 
+static bool are_named(const SbSetting *settings, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!settings[i].name || !settings[i].value)
+            return false;
+    return true;
+}
+
 static bool check_cell(const SbVariantResult *variant, size_t index, GError **error)
 {
     const SbCellResult *cell = &variant->cells[index];
     for (size_t i = 0; i < cell->input_count; i++)
         if (!cell->inputs[i].name || !cell->inputs[i].contents)
             return sb_fail(error, SB_NOWHERE, "an input has no name or no contents");
+    for (size_t i = 0; i < cell->launch_count; i++)
+        if (!cell->launches[i].kernel)
+            return sb_fail(error, SB_NOWHERE, "a launch has no kernel");
     bool listed = variant->device_count == 0 && g_strcmp0(cell->device, variant->cells[0].device) == 0;
     for (size_t i = 0; i < variant->device_count; i++)
         listed |= g_strcmp0(variant->devices[i].name, cell->device) == 0;
     return require(!cell->launch == !variant->kernel.short_name,
                    "only the cells of a program have a launch, and all of them do", error) &&
+           require(sb_sweep_same_params(cell->sweep, variant->cells[0].sweep),
+                   "it sweeps other params than the first cell", error) &&
+           require(are_named(cell->params, cell->param_count), "a param has no name or no value", error) &&
            require(cell->arch && cell->device, "it has no arch or no device", error) &&
            require(listed, "its device is not that of the first cell, nor among `devices`", error) &&
            check_series(&cell->plain, index, error) && check_series(&cell->disturbed, index, error);
@@ -112,14 +126,6 @@ static bool check_findings(const SbFindings *findings, size_t cell_count, GError
             if (!check_site(&finding->sites[i], error))
                 return false;
     }
-    return true;
-}
-
-static bool are_named(const SbSetting *settings, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (!settings[i].name || !settings[i].value)
-            return false;
     return true;
 }
 

@@ -107,6 +107,8 @@ static CellEnd disturb_cell(Pass *pass, uint32_t index, bool rewrite, GError **e
     SbVariantResult scratch = {0};
     observer->cell_index = index;
     bool ok = run_disturbed(pass, disturber, &scratch, &result->disturbed, error);
+    if (ok)
+        result->sms = observer->sms;
 
     const SbFinding *ours = move_findings(pass, &scratch);
     if (ok && result->disturbed.runs < job->runs)

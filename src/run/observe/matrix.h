@@ -1,13 +1,17 @@
 /* What lasts from one cell of a job to the next. */
 #pragma once
 
+#include "model/direction.h"
 #include "run/observe/series.h"
 
 typedef struct {
     SbObserver observer;
     SbExpectation *expectations; /* one per output */
     size_t output_count;
-    SbSnapshot **anchors; /* [cell][output]: the first runs that later cells are compared with */
+    SbSnapshot **anchors;     /* [cell][output]: the first runs that later cells are compared with */
+    SbAlignment **alignments; /* [direction][cell] */
+    size_t direction_count;
+    uint32_t *last_uses;  /* by cell: the last one that is compared with it */
     double extra_seconds; /* seconds that each series goes on for, until one finds a new difference */
     bool found_difference;
 } SbMatrix;
@@ -16,6 +20,8 @@ typedef struct {
  * runs if they have to be made again. Fails as sb_observer_run does. */
 bool sb_matrix_run_series(SbMatrix *matrix, SbActiveSeries *active, double seconds, SbSeries *series, GError **error);
 
+/* Works out which cells are compared, before any runs. */
+void sb_matrix_align(SbMatrix *matrix);
 bool sb_matrix_compare_neighbours(SbMatrix *matrix, const SbActiveSeries *active, SbSeries *series, GError **error);
 
 /* Fetches the runs of a finished series that are worse than any before, if the method keeps them. */

@@ -1,41 +1,36 @@
-/* For each axis, a cell is compared with the first cell that differs from it on that axis alone. */
+/* In each direction, a cell is compared with one earlier cell that differs from it in that direction alone. */
 #include <inttypes.h>
 
 #include "run/observe/matrix.h"
 
-static bool share_line(const SbCell *a, const SbCell *b, size_t varied)
+void sb_matrix_align(SbMatrix *matrix)
 {
-    SbCoordinates here = sb_cell_coordinates(a), there = sb_cell_coordinates(b);
-    return !a->skipped && !b->skipped && sb_coordinates_in_line(&here, &there, varied);
-}
-
-/* The first cell that differs from `cell` on one axis alone; the cell itself if none comes before it. */
-static uint32_t anchor_of(const SbJob *job, uint32_t cell, size_t varied)
-{
-    uint32_t anchor = 0;
-    while (anchor < cell && !share_line(&job->cells[anchor], &job->cells[cell], varied))
-        anchor++;
-    return anchor;
-}
-
-static bool is_anchor_after(const SbJob *job, uint32_t anchor, uint32_t finished)
-{
-    for (uint32_t later = finished + 1; later < job->cell_count; later++)
-        for (size_t axis = 0; axis < sb_axis_count; axis++)
-            if (share_line(&job->cells[anchor], &job->cells[later], axis) && anchor_of(job, later, axis) == anchor)
-                return true;
-    return false;
+    SbPool *pool = matrix->observer.pool;
+    const SbJob *job = matrix->observer.job;
+    g_autofree SbCoordinates *cells = g_new0(SbCoordinates, job->cell_count);
+    for (size_t i = 0; i < job->cell_count; i++)
+        if (!job->cells[i].skipped)
+            cells[i] = sb_cell_coordinates(&job->cells[i]);
+    SbDirections directions = sb_directions(job->cells[0].sweep);
+    for (size_t i = 0; i < directions.count; i++)
+        *SB_APPEND(pool, matrix->alignments, matrix->direction_count) =
+            sb_align_cells(pool, cells, job->cell_count, directions.items[i]);
+    matrix->last_uses = SB_NEW(pool, uint32_t, job->cell_count);
+    for (uint32_t cell = 0; cell < job->cell_count; cell++) {
+        matrix->last_uses[cell] = cell;
+        for (size_t i = 0; i < directions.count; i++)
+            matrix->last_uses[matrix->alignments[i][cell].partner] = cell;
+    }
 }
 
 static bool compare_neighbours(SbMatrix *matrix, size_t output, const SbOutputTracker *tracker, SbOutputResult *result,
                                GError **error)
 {
     const SbObserver *observer = &matrix->observer;
-    for (size_t axis = 0; axis < sb_axis_count; axis++) {
-        uint32_t cell = anchor_of(observer->job, observer->cell_index, axis);
+    for (size_t direction = 0; direction < matrix->direction_count; direction++) {
+        uint32_t cell = matrix->alignments[direction][observer->cell_index].partner;
         const SbSnapshot *anchor = matrix->anchors[cell * matrix->output_count + output];
-        if (!anchor || sb_axes[axis].kind == SB_AXIS_DEVICE || anchor->count != result->count ||
-            sb_digest_equal(anchor->digest, tracker->first->digest))
+        if (!anchor || anchor->count != result->count || sb_digest_equal(anchor->digest, tracker->first->digest))
             continue;
         g_autofree SbTotals *totals = g_new0(SbTotals, 1);
         if (!sb_compare_snapshots(tracker->buffer, tracker->expectation->tolerance.tolerance, tracker->first, anchor, 1,
@@ -51,13 +46,12 @@ static bool compare_neighbours(SbMatrix *matrix, size_t output, const SbOutputTr
 static void update_anchors(SbMatrix *matrix, const SbActiveSeries *active)
 {
     uint32_t current = matrix->observer.cell_index;
-    for (size_t i = 0; i < matrix->output_count; i++)
+    for (size_t i = 0; matrix->last_uses[current] > current && i < matrix->output_count; i++)
         matrix->anchors[current * matrix->output_count + i] = sb_snapshot_ref(active->trackers[i].first);
-    for (uint32_t cell = 0; cell <= current; cell++) {
-        SbSnapshot **anchors = &matrix->anchors[cell * matrix->output_count];
-        if (anchors[0] && !is_anchor_after(matrix->observer.job, cell, current))
-            for (size_t i = 0; i < matrix->output_count; i++)
-                g_clear_pointer(&anchors[i], sb_snapshot_unref);
+    for (size_t direction = 0; direction < matrix->direction_count; direction++) {
+        uint32_t cell = matrix->alignments[direction][current].partner;
+        for (size_t i = 0; matrix->last_uses[cell] == current && i < matrix->output_count; i++)
+            g_clear_pointer(&matrix->anchors[cell * matrix->output_count + i], sb_snapshot_unref);
     }
 }
 

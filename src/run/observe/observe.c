@@ -77,6 +77,7 @@ bool sb_observe(SbPool *pool, const SbRunner *runner, const SbJob *job, SbVarian
         if (first->buffers[i].output_count)
             SB_APPEND(pool, matrix.expectations, matrix.output_count)->buffer = i;
     matrix.anchors = SB_NEW(pool, SbSnapshot *, job->cell_count * matrix.output_count);
+    sb_matrix_align(&matrix);
 
     g_autoptr(GError) failure = NULL;
     bool ok = take_references(&matrix, &failure);

@@ -82,6 +82,7 @@ bool sb_observer_run(SbObserver *observer, SbBatch batch, GError **error)
     if (outcome.batch_limit)
         observer->batch_limit = outcome.batch_limit;
     observer->seconds = outcome.seconds;
+    observer->sms = outcome.sms;
     observer->has_coverage = outcome.coverage;
     if (outcome.coverage && !observer->is_helper)
         add_coverage(observer, outcome.coverage);

@@ -19,6 +19,7 @@ typedef struct {
     uint32_t batch_limit;
     SbDigest *digests;         /* of the last batch: [slot][buffer] */
     double seconds;            /* its kernel time, or 0 */
+    uint32_t sms;              /* as in its SbOutcome */
     bool has_coverage;         /* the backend told what it reached */
     SbDigest *initial_digests; /* by buffer, once a run has left that output as it was */
 } SbObserver;

@@ -57,6 +57,7 @@ static bool collect(SbMatrix *matrix, CellRun *run, GError **error)
     SbCellResult *cell = &variant->cells[observer->cell_index];
     *cell = run->cell;
     cell->seconds = sb_series_seconds(&run->active);
+    cell->sms = observer->sms;
     return sb_matrix_compare_neighbours(&run->matrix, &run->active, &cell->plain, error) &&
            sb_matrix_keep_worst(&run->active, &cell->plain, error) && probe_poison(&run->matrix, &cell->plain, error);
 }

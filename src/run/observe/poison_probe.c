@@ -62,7 +62,7 @@ static bool test_dependence(const Probe *probe, uint32_t buffer, Dependence *dep
             uint64_t value = sb_element_get(output->type, values, i);
             if ((value == sb_element_get(output->type, base_values, i)) != (poison == 0))
                 marks[i] = 0;
-            if (value != sb_pattern_element(pattern, output->type, probe->start + i))
+            if (value != sb_pattern_element(pattern, output->type, output->output_offset + probe->start + i))
                 marks[i] &= ~IS_POISON;
             any |= marks[i] != 0;
         }
@@ -72,7 +72,7 @@ static bool test_dependence(const Probe *probe, uint32_t buffer, Dependence *dep
         dependence->unwritten += marks[i] == (DEPENDS | IS_POISON);
         if (marks[i] == DEPENDS) {
             dependence->dependent++;
-            dependence->first_dependent = probe->start + i;
+            dependence->first_dependent = output->output_offset + probe->start + i;
         }
     }
     return true;
@@ -92,11 +92,11 @@ static bool report_unwritten(Probe whole, GError **error)
     SbPattern patterns[] = {sb_pattern_poison(output->type, whole.output, 0),
                             sb_pattern_poison(output->type, whole.output, 1)};
     uint64_t count = 0, first = 0, last = 0;
-    for (uint64_t i = 0; i < whole.count; i++)
-        if (sb_element_get(output->type, values[0], i) == sb_pattern_element(patterns[0], output->type, i) &&
-            sb_element_get(output->type, values[1], i) == sb_pattern_element(patterns[1], output->type, i)) {
-            first = count++ ? first : i;
-            last = i;
+    for (uint64_t i = 0, index = output->output_offset; i < whole.count; i++, index++)
+        if (sb_element_get(output->type, values[0], i) == sb_pattern_element(patterns[0], output->type, index) &&
+            sb_element_get(output->type, values[1], i) == sb_pattern_element(patterns[1], output->type, index)) {
+            first = count++ ? first : index;
+            last = index;
         }
     g_autofree char *message = g_strdup_printf(
         "%" PRIu64 " of the %" PRIu64 " elements of %s are never written, from %s[%" PRIu64 "] to %s[%" PRIu64 "]",

@@ -47,8 +47,10 @@ static bool set_up(SbObserver *observer, const SbCell *cell, SbPreparation *prep
     helper.buffers = buffers;
     helper.launches = cell->setup;
     helper.launch_count = cell->setup_count;
-    for (uint32_t i = 0; i < cell->buffer_count; i++)
+    for (uint32_t i = 0; i < cell->buffer_count; i++) {
         buffers[i].output_count = buffers[i].symbol || sb_cell_reaches(&helper, i) ? buffers[i].count : 0;
+        buffers[i].output_offset = 0;
+    }
 
     bool done = sb_observer_load(observer, &helper, SB_ROLE_HELPER, error) &&
                 sb_observer_run(observer, (SbBatch){.count = 1}, error) && collect(observer, preparation, error);

@@ -170,6 +170,7 @@ bool sb_tracker_finish(SbOutputTracker *tracker, SbOutputResult *result, GError 
         .name = sb_pool_strdup(pool, tracker->buffer->name),
         .type = tracker->buffer->type,
         .count = tracker->buffer->output_count,
+        .offset = tracker->buffer->output_offset,
         .spread = sb_frequencies_spread(pool, tracker->frequencies),
     };
     if (result->spread.distinct > 1) {

@@ -31,7 +31,8 @@ static bool compare_output(const SbObserver *observer, SbBatch batch, uint32_t s
             sb_observer_fetch(observer, sb_observer_output(observer, slot, index) + first * size, count * size, error);
         if (!piece)
             return false;
-        *untouched = holds_initial_values(buffer, pattern, g_bytes_get_data(piece, NULL), first, count);
+        *untouched =
+            holds_initial_values(buffer, pattern, g_bytes_get_data(piece, NULL), buffer->output_offset + first, count);
         first += count;
     }
     return true;

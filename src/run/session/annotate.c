@@ -92,6 +92,18 @@ static bool has_param(const SbJob *job, const char *setting)
     return false;
 }
 
+/* One cell's values, or else the sweeps that were typed. */
+static void add_sweeps(SbPool *pool, GString *command, const SbCell *cell, bool one_cell, const char *const *typed)
+{
+    for (size_t i = 0; one_cell && i < cell->sweep.count; i++)
+        g_string_append_printf(command, " --sweep %s", sb_sweep_text(pool, (SbSweep){&cell->sweep.items[i], 1}));
+    for (; !one_cell && typed && *typed; typed++) {
+        g_autofree char *name = sb_setting_name(*typed);
+        if (sb_sweep_find(cell->sweep, name))
+            g_string_append_printf(command, " --sweep %s", sb_shell_word(pool, *typed));
+    }
+}
+
 static const char *replay(const SbSession *session, SbPool *pool, const SbJob *job, const SbVariantResult *variant,
                           const SbFinding *finding)
 {
@@ -124,6 +136,7 @@ static const char *replay(const SbSession *session, SbPool *pool, const SbJob *j
     for (size_t i = 0; i < G_N_ELEMENTS(choices); i++)
         if (choices[i].value)
             g_string_append_printf(command, " %s %s", choices[i].option, sb_shell_word(pool, choices[i].value));
+    add_sweeps(pool, command, cell, one_cell, request->overrides.sweeps);
     if (sanitized)
         g_string_append(command, " --sanitize");
     for (const char *const *setting = request->overrides.set; setting && *setting; setting++)

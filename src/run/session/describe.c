@@ -37,6 +37,16 @@ static const char *block_label(SbPool *pool, const SbJob *job, const SbCell *cel
     return label->len > 0 ? sb_pool_strdup(pool, label->str) : NULL;
 }
 
+static void describe_sweep(SbPool *pool, const SbCell *cell, SbCellResult *result)
+{
+    result->sweep = cell->sweep;
+    result->params = cell->params;
+    result->param_count = cell->param_count;
+    for (const SbLaunch *launch = cell->launches; launch < cell->launches + cell->launch_count; launch++)
+        *SB_APPEND(pool, result->launches, result->launch_count) = (SbLaunchSummary){
+            launch->name, launch->grid, launch->block, launch->cluster, launch->shared, launch->repeat};
+}
+
 static void describe_cell(const SbSession *session, SbPool *pool, GHashTable *digests, const SbCell *cell,
                           SbCellResult *result)
 {
@@ -46,6 +56,8 @@ static void describe_cell(const SbSession *session, SbPool *pool, GHashTable *di
     result->skipped = cell->skipped;
     if (sb_leading_series(result)->runs == 0 && !result->skipped)
         result->skipped = "the variant ended in an error";
+    if (cell->sweep.count > 0)
+        describe_sweep(pool, cell, result);
     if (cell->code)
         result->code = cell->code->digest;
     for (const SbBuffer *buffer = cell->buffers; buffer < cell->buffers + cell->buffer_count; buffer++)
@@ -66,6 +78,7 @@ void sb_session_describe(const SbSession *session, SbPool *pool, const SbJob *jo
         .finished = sb_machine_time(pool),
         .seed = job->seed,
         .sim_sizes = job->reduced,
+        .sm_count = (uint32_t)session->machine.device.sm_count,
         .build = job->provenance,
     };
     if (!variant->cells) {

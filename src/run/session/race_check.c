@@ -28,14 +28,17 @@ struct SbSimulatorCheck {
     SbVariantResult variant;
 };
 
+/* Cells that launch the same work stand together. */
 static bool repeats_earlier_cell(const SbJob *job, uint32_t index)
 {
     const SbCell *cell = &job->cells[index];
     SbCoordinates here = sb_cell_coordinates(cell);
-    for (const SbCell *other = job->cells; other < cell; other++) {
+    while (index-- > 0) {
+        const SbCell *other = &job->cells[index];
         SbCoordinates there = sb_cell_coordinates(other);
-        if (!other->skipped && !sb_coordinates_differ(&here, &there, SB_AXIS_WORK) &&
-            sb_digest_equal(other->code->digest, cell->code->digest))
+        if (sb_coordinates_differ(&here, &there, SB_AXIS_WORK))
+            break;
+        if (!other->skipped && sb_digest_equal(other->code->digest, cell->code->digest))
             return true;
     }
     return false;
@@ -98,7 +101,7 @@ static void take_findings(SbSimulatorCheck *check, uint32_t cell, const SbSimRep
     }
 }
 
-/* Once per distinct code and block size, among the cells that the GPU runs. */
+/* Once per distinct code and work, among the cells that the GPU runs. */
 static void choose_cells(SbSimulatorCheck *check, const SbJob *job, double seconds)
 {
     check->simulated = job;

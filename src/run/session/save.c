@@ -1,25 +1,8 @@
 #include "run/session/save.h"
 
 #include "base/replace.h"
+#include "experiment/spec/array.h"
 #include "experiment/spec/experiment.h"
-
-#define NPY_MAGIC "\x93NUMPY"
-
-/* NumPy has no bf16 and no 8-bit floats, so those go as their bits. */
-static bool write_npy(const char *path, SbType element, GBytes *data, GError **error)
-{
-    enum { HEADER_SIZE = 128, PREAMBLE_SIZE = 10 };
-    const SbTypeInfo *type = sb_type_info(element);
-    char kind = element == SB_BF16 || element == SB_E4M3 || element == SB_E5M2 || !type->is_signed ? 'u'
-                : type->fraction_bits                                                              ? 'f'
-                                                                                                   : 'i';
-    g_autofree char *header = g_strdup_printf("{'descr': '<%c%u', 'fortran_order': False, 'shape': (%zu,), }", kind,
-                                              type->size, g_bytes_get_size(data) / type->size);
-    g_autoptr(GString) file = g_string_new_len(NPY_MAGIC "\x01\x00\x76\x00", PREAMBLE_SIZE);
-    g_string_append_printf(file, "%-*s\n", HEADER_SIZE - PREAMBLE_SIZE - 1, header);
-    g_string_append_len(file, g_bytes_get_data(data, NULL), (ssize_t)g_bytes_get_size(data));
-    return sb_file_replace(path, file->str, file->len, error);
-}
 
 /* From the easiest to read to the surest to be unique. */
 typedef enum { SPELLED_PLAIN, SPELLED_ESCAPED, SPELLED_BY_PATH } Spelling;
@@ -59,8 +42,8 @@ static bool claim(const SbSession *session, const SbTask *task, const char *path
         return false;
     g_autoptr(GMappedFile) file =
         g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, false, NULL) : NULL;
-    size_t size = file ? MIN(g_mapped_file_get_length(file), strlen(NPY_MAGIC)) : 0;
-    return size == 0 || memcmp(g_mapped_file_get_contents(file), NPY_MAGIC, size) == 0 ||
+    size_t size = file ? MIN(g_mapped_file_get_length(file), strlen(SB_NPY_MAGIC)) : 0;
+    return size == 0 || memcmp(g_mapped_file_get_contents(file), SB_NPY_MAGIC, size) == 0 ||
            sb_fail(error, (SbLocation){path, 0}, "is not a NumPy file, and --save would replace it");
 }
 
@@ -89,8 +72,8 @@ bool sb_save_worst(const SbTask *task, const SbVariantResult *variant, GError **
     g_autofree char *folder = g_path_get_dirname(task->save_stem);
     for (const SbWorstOutput *kept = variant->kept; kept < variant->kept + variant->kept_count; kept++)
         if (!sb_folder_make(folder, error) ||
-            !write_npy(saved_path(pool, task, kept->output, "got"), kept->type, kept->got, error) ||
-            !write_npy(saved_path(pool, task, kept->output, "want"), kept->type, kept->want, error))
+            !sb_array_write(saved_path(pool, task, kept->output, "got"), kept->type, kept->got, error) ||
+            !sb_array_write(saved_path(pool, task, kept->output, "want"), kept->type, kept->want, error))
             return false;
     return true;
 }

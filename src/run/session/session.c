@@ -53,13 +53,13 @@ static bool check_variant(const GPtrArray *experiments, const char *name, GError
     return sb_fail(error, SB_NOWHERE, "--variant: there is no \"%s\"; the variants are %.500s", name, known->str);
 }
 
-static bool check_setting(const GPtrArray *experiments, const char *setting, GError **error)
+static bool check_setting(const GPtrArray *experiments, const char *option, const char *setting, GError **error)
 {
     g_autofree char *name = sb_setting_name(setting);
     for (unsigned i = 0; i < experiments->len; i++)
         if (sb_experiment_has_param(experiments->pdata[i], name))
             return true;
-    return sb_fail(error, SB_NOWHERE, "--set: there is no param \"%s\"", name);
+    return sb_fail(error, SB_NOWHERE, "%s: there is no param \"%s\"", option, name);
 }
 
 /* A name that matches nothing is a mistake, and to go on would check something other than what was meant. */
@@ -69,8 +69,13 @@ static bool check_names(const SbSessionRequest *request, const GPtrArray *experi
         if (!check_variant(experiments, *name, error))
             return false;
     for (const char *const *setting = request->overrides.set; setting && *setting; setting++)
-        if (!check_setting(experiments, *setting, error))
+        if (!check_setting(experiments, "--set", *setting, error))
             return false;
+    for (const char *const *sweep = request->overrides.sweeps; sweep && *sweep; sweep++) {
+        g_autofree char *name = sb_setting_name(*sweep);
+        if (strcmp(name, SB_SWEPT_SM_COUNT) != 0 && !check_setting(experiments, "--sweep", *sweep, error))
+            return false;
+    }
     return true;
 }
 
@@ -100,6 +105,9 @@ static bool note_variant(const SbSession *session, const SbVariant *variant, GEr
 {
     for (const SbBufferSpec *buffer = variant->buffers; buffer < variant->buffers + variant->buffer_count; buffer++)
         if (!note_input(session, buffer->file.path, error) || !note_input(session, buffer->expected.path, error))
+            return false;
+    for (size_t i = 0; i < variant->project_flags.file_count; i++)
+        if (!note_input(session, variant->project_flags.files[i], error))
             return false;
     return note_input(session, variant->at.file, error) && note_input(session, variant->source.path, error);
 }

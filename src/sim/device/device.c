@@ -2,6 +2,7 @@
 
 SbSimDevice *sb_device_new(SbRunPolicy policy)
 {
+    policy.sm_count = policy.sm_count ? policy.sm_count : SB_SM_COUNT;
     SbSimDevice *device = g_new(SbSimDevice, 1);
     *device = (SbSimDevice){
         .policy = policy,

@@ -14,6 +14,7 @@ typedef struct {
     uint64_t block_limit;   /* a grid runs out of time once so many of its blocks have finished; 0 for no limit */
     size_t most_printed;    /* bytes that may wait in `printed` */
     uint64_t most_kept;     /* a write to global memory first keeps the region's `original`, if it is no larger */
+    uint32_t sm_count;      /* 0 for SB_SM_COUNT */
     bool suspends;          /* grids that only spin stay resident, for what may yet end their wait */
     bool samples;           /* grids may be cut short, so a few blocks, from both ends, should get far */
     bool has_waivers;       /* a defect may not count, so it must not hide a fault that follows from it */

@@ -54,7 +54,7 @@ void sb_admission_open(SbGrid *grid, SbOccupancy *occupancy)
                          sb_pool_new_list(pool, NULL),
                          sb_pool_new_list(pool, NULL),
                          .last_first = device->policy.samples && clusters > 1,
-                         .capacity = SB_SM_COUNT * blocks_per_sm(grid),
+                         .capacity = (uint64_t)device->policy.sm_count * blocks_per_sm(grid),
                          .footprint = WHOLE_SM / blocks_per_sm(grid)};
     own->wanted =
         FEWEST_BLOCKS + (device->policy.samples ? 0 : sb_device_draw(device, usual_warps(grid->decoded) / warps));
@@ -112,8 +112,8 @@ static SbDim take_cluster(SbGrid *grid)
 static bool another_fits(const SbGrid *grid)
 {
     const SbAdmission *own = grid->admission;
-    return sb_blocks_unstarted(grid) > 0 &&
-           own->occupancy->used + cluster_size(grid) * own->footprint <= (uint64_t)SB_SM_COUNT * WHOLE_SM;
+    return sb_blocks_unstarted(grid) > 0 && own->occupancy->used + cluster_size(grid) * own->footprint <=
+                                                (uint64_t)grid->device->policy.sm_count * WHOLE_SM;
 }
 
 void sb_admit_blocks(SbGrid *grid)

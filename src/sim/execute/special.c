@@ -59,13 +59,13 @@ static uint32_t warp_value(int special, const SbWarp *warp)
     case SB_SREG_SHARED_BASE:
         return warp->block->rank << SB_RANK_SHIFT;
     case SB_SREG_SMID:
-        return warp->block->serial % SB_SM_COUNT;
+        return warp->block->serial % warp->block->grid->device->policy.sm_count;
     case SB_SREG_WARPID:
         return warp->index;
     case SB_SREG_NWARPID:
         return SB_THREADS_PER_SM / SB_WARP_SIZE;
     case SB_SREG_NSMID:
-        return SB_SM_COUNT;
+        return warp->block->grid->device->policy.sm_count;
     case SB_SREG_DYNAMIC_SHARED:
         return launch->shared;
     case SB_SREG_TOTAL_SHARED:

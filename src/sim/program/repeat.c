@@ -36,8 +36,15 @@ static bool adds_floats(const SbOp *op)
     return (op->kind == SB_OP_ATOMIC && op->atomic->is_float) || (is_strong(op) && op->memory.idioms.accumulates);
 }
 
-/* PTX may store a float as plain bits. Those are taken for one where a floating-point atomic could make them vary. */
-static SbType type_written_by(const SbOp *op, bool kernel_adds_floats)
+bool sb_kernel_adds_floats(const SbDecodedKernel *kernel)
+{
+    for (const SbOp *op = kernel->ops; op < kernel->ops + kernel->op_count; op++)
+        if (adds_floats(op))
+            return true;
+    return false;
+}
+
+SbType sb_type_moved_by(const SbOp *op, bool kernel_adds_floats)
 {
     static const struct {
         const char *name;
@@ -104,11 +111,9 @@ static bool describe_memory(SbPool *pool, Repetition *repetition)
 {
     const SbMadeLaunch *made = repetition->made;
     const SbDecodedKernel *decoded = made->grid->decoded;
-    bool kernel_adds_floats = false;
-    for (const SbOp *op = decoded->ops; op < decoded->ops + decoded->op_count; op++) {
+    bool kernel_adds_floats = sb_kernel_adds_floats(decoded);
+    for (const SbOp *op = decoded->ops; op < decoded->ops + decoded->op_count; op++)
         repetition->has_atomics |= is_strong(op);
-        kernel_adds_floats |= adds_floats(op);
-    }
     /* Each thread may add a value that it has computed, and not read. */
     if (kernel_adds_floats)
         repetition->inputs[0] = (double)(sb_dim_volume(made->grid->launch->grid) *
@@ -127,7 +132,7 @@ static bool describe_memory(SbPool *pool, Repetition *repetition)
         } else if (region && !region->original) {
             return false;
         } else if (region) {
-            add_output(pool, repetition, region, part, type_written_by(part->site->op, kernel_adds_floats));
+            add_output(pool, repetition, region, part, sb_type_moved_by(part->site->op, kernel_adds_floats));
         }
     }
     return true;

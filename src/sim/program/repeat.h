@@ -18,3 +18,7 @@ typedef struct {
 bool sb_repeat_launch(SbPool *pool, SbMadeLaunch *made, SbSeries *series, SbFindings *findings);
 /* Adds the launch's races whose reads reach nothing to `notes`. */
 void sb_find_harmless_races(SbPool *pool, SbMadeLaunch *made, SbFindings *notes);
+
+bool sb_kernel_adds_floats(const SbDecodedKernel *kernel);
+/* PTX may move a float as plain bits. Those are taken for one where a floating-point atomic could make them vary. */
+SbType sb_type_moved_by(const SbOp *op, bool kernel_adds_floats);

@@ -113,7 +113,7 @@ static SbOutputResult result_of(SbPool *pool, const SbVariation *variation, size
     const SbBuffer *buffer = &variation->cell->buffers[index];
     const Output *output = &variation->outputs[index];
     SbOutputResult result = {sb_pool_strdup(pool, buffer->name), buffer->type, buffer->output_count,
-                             sb_frequencies_spread(pool, output->frequencies),
+                             .spread = sb_frequencies_spread(pool, output->frequencies),
                              .tolerance = SB_NEW(pool, SbUsedTolerance, 1)};
     *result.tolerance =
         (SbUsedTolerance){result.name, output->derived.tolerance,

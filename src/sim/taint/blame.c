@@ -32,11 +32,16 @@ static double value_at(const SbBuffer *buffer, const void *data, uint64_t index)
     return sb_element_value(buffer->type, sb_element_get(buffer->type, data, index));
 }
 
+static const void *compared_part(const SbRegion *region)
+{
+    return region->data + sb_output_start(region->buffer);
+}
+
 static double largest_magnitude(const SbRegion *region)
 {
     double largest = 0;
     for (uint64_t i = 0; i < region->buffer->output_count; i++)
-        largest = fmax(largest, fabs(value_at(region->buffer, region->data, i)));
+        largest = fmax(largest, fabs(value_at(region->buffer, compared_part(region), i)));
     return largest;
 }
 
@@ -46,21 +51,23 @@ static void examine(Attribution *attribution, const SbRegion *region, const void
     const SbBuffer *buffer = region->buffer;
     const SbWordLabels *words = region->shadows[attribution->influence->slot];
     uint64_t size = sb_type_info(buffer->type)->size;
-    attribution->varied |= other && memcmp(region->data, other, sb_output_size(buffer)) != 0;
+    const void *own = compared_part(region);
+    attribution->varied |= other && memcmp(own, other, sb_output_size(buffer)) != 0;
     if (!words || !words->labels)
         return;
     double small = other ? beyond_rounding * largest_magnitude(region) : 0;
     for (uint64_t i = 0; i < buffer->output_count; i++) {
-        SbLabels labels = words->labels[i * size / SB_LABEL_WORD] & attribution->contended;
+        uint64_t offset = sb_output_start(buffer) + i * size;
+        SbLabels labels = words->labels[offset / SB_LABEL_WORD] & attribution->contended;
         if (!(labels & ~attribution->blamed) ||
-            (other && sb_element_get(buffer->type, region->data, i) == sb_element_get(buffer->type, other, i)))
+            (other && sb_element_get(buffer->type, own, i) == sb_element_get(buffer->type, other, i)))
             continue;
         if (labels & attribution->rounding &&
-            (!other || fabs(value_at(buffer, region->data, i) - value_at(buffer, other, i)) <= small))
+            (!other || fabs(value_at(buffer, own, i) - value_at(buffer, other, i)) <= small))
             labels &= attribution->rounding;
         SB_EACH_LANE (bit, labels & ~attribution->blamed) {
             attribution->regions[bit] = region;
-            attribution->offsets[bit] = i * size;
+            attribution->offsets[bit] = offset;
         }
         attribution->blamed |= labels;
     }

@@ -56,13 +56,14 @@ static void report_unwritten(SbUndefined *checker, const SbRegion *region, uint6
 
 void sb_report_undefined_output(SbUndefined *checker, const SbRegion *region, const SbUndefinedShadow *shadow)
 {
-    uint64_t size = sb_type_info(region->buffer->type)->size, end = sb_output_size(region->buffer);
-    if (!sb_any_undefined(shadow, 0, end))
+    uint64_t size = sb_type_info(region->buffer->type)->size, start = sb_output_start(region->buffer);
+    uint64_t end = start + sb_output_size(region->buffer);
+    if (!sb_any_undefined(shadow, start, end - start))
         return;
     g_autofree struct Tally {
         uint64_t first, count;
     } *tallies = g_new0(struct Tally, checker->reads->len);
-    for (uint64_t offset = 0; offset < end; offset += size) {
+    for (uint64_t offset = start; offset < end; offset += size) {
         uint64_t byte = offset;
         while (byte < offset + size && shadow->marks[byte] == shadow->base)
             byte++;
