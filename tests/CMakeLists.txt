@@ -7,7 +7,10 @@ set(SAMEBITS_TEST_CACHE "${PROJECT_BINARY_DIR}/cache" CACHE PATH "The tests' com
 function(sb_add_test name)
     add_test(NAME ${name} COMMAND ${ARGN})
     # The default quarantine, 256 MB, costs a quarter of the simulator's time in page faults.
-    set(environment G_SLICE=always-malloc ASAN_OPTIONS=quarantine_size_mb=32 "SAMEBITS_CACHE=${SAMEBITS_TEST_CACHE}"
+    # Before GCC 14, the hook on __tls_get_addr misreads a thread-local block of a loaded library that happens to lie 16
+    # bytes into a page, and the leak check then crashes. That check finds such blocks without the hook.
+    set(environment G_SLICE=always-malloc ASAN_OPTIONS=quarantine_size_mb=32:intercept_tls_get_addr=0
+                    "SAMEBITS_CACHE=${SAMEBITS_TEST_CACHE}"
                     "TSAN_OPTIONS=suppressions='${PROJECT_SOURCE_DIR}/tests/support/threads.supp'")
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 ENVIRONMENT "${environment}")
 endfunction()

@@ -33,9 +33,10 @@ static void write_excess(Project *project, const char *name, Excess excess)
 /* A sanitizer reserves terabytes of addresses, so it has to watch the memory itself. */
 static void assert_refused_quickly(Project *project, const char *arguments, const char *complaint)
 {
-    const char *memory = dlsym(RTLD_DEFAULT, "__sanitizer_print_stack_trace")
-                             ? "env ASAN_OPTIONS=hard_rss_limit_mb=1024:allocator_may_return_null=1"
-                             : "--as=1073741824";
+    const char *memory =
+        dlsym(RTLD_DEFAULT, "__sanitizer_print_stack_trace")
+            ? "env ASAN_OPTIONS=hard_rss_limit_mb=1024:allocator_may_return_null=1:intercept_tls_get_addr=0"
+            : "--as=1073741824";
     const Command *command =
         project_spawn(project, sb_pool_printf(project->pool, "env SAMEBITS_THREADS=1 prlimit --cpu=20 %s samebits %s",
                                               memory, arguments));
