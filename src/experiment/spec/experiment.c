@@ -131,14 +131,16 @@ static const char *default_name(SbPool *pool, const char *path)
     return sb_pool_own(pool, generic ? g_filename_display_basename(folder) : g_filename_display_name(stem), g_free);
 }
 
-static bool load(SbExperiment *experiment, GError **error)
+/* Without `given`, it reads the file. */
+static bool load(SbExperiment *experiment, GBytes *given, GError **error)
 {
     SbPool *pool = experiment->pool;
     SbSourceKind kind;
     if (sb_source_kind(experiment->path, SB_NOWHERE, &kind, NULL))
         return sb_fail(error, SB_NOWHERE, "%s is code, not an experiment; `samebits init` drafts one from it",
                        experiment->path);
-    g_autoptr(GBytes) text = sb_file_read(experiment->path, SB_NOWHERE, LARGEST_FILE, error);
+    g_autoptr(GBytes) text =
+        given ? g_bytes_ref(given) : sb_file_read(experiment->path, SB_NOWHERE, LARGEST_FILE, error);
     const SbNode *root = text ? sb_node_parse(pool, experiment->path, text, error) : NULL;
     if (!root)
         return false;
@@ -159,12 +161,17 @@ static bool load(SbExperiment *experiment, GError **error)
     return true;
 }
 
-SbExperiment *sb_experiment_load(const char *path, GError **error)
+SbExperiment *sb_experiment_parse(const char *path, GBytes *text, GError **error)
 {
     g_autoptr(SbExperiment) experiment = g_new0(SbExperiment, 1);
     experiment->pool = sb_pool_new();
     experiment->path = sb_file_resolve(experiment->pool, ".", path);
-    return load(experiment, error) ? g_steal_pointer(&experiment) : NULL;
+    return load(experiment, text, error) ? g_steal_pointer(&experiment) : NULL;
+}
+
+SbExperiment *sb_experiment_load(const char *path, GError **error)
+{
+    return sb_experiment_parse(path, NULL, error);
 }
 
 void sb_experiment_free(SbExperiment *experiment)

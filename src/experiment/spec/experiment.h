@@ -8,6 +8,8 @@ typedef struct SbExperiment SbExperiment;
 
 /* The caller owns the result. */
 SbExperiment *sb_experiment_load(const char *path, GError **error);
+/* The same, as if the file held `text`, unless that is NULL. */
+SbExperiment *sb_experiment_parse(const char *path, GBytes *text, GError **error);
 void sb_experiment_free(SbExperiment *experiment);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SbExperiment, sb_experiment_free)
 

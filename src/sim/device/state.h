@@ -22,6 +22,10 @@ typedef struct {
     SbFindings findings;
     size_t fault;          /* one more than its index among them; 0 if there is none */
     bool fault_is_certain; /* no race can have caused it */
+    /* If the fault is an access past the end of a buffer or of dynamic shared memory: the bytes that would have held
+     * it, and the buffer's name. */
+    uint64_t needed_size;
+    const char *short_buffer;
     /* With waivers, these two stay false. */
     bool used_undefined; /* an undefined value has reached an address or a branch */
     bool has_raced;      /* some read has raced, so values may be ones that hardware would never give */

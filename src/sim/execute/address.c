@@ -133,10 +133,16 @@ static void report_illegal(const SbAccess *access, unsigned lane, Window window,
         repair = "check the index, and that the pointer is not null";
     } else if (offset >= window.size || access->size > window.size - offset) {
         problem = bounds_text(device, window, offset);
+        bool is_dynamic =
+            region->block && region == &region->block->shared[sb_dynamic_shared(access->warp->grid->decoded)];
         if (region->buffer)
             repair = "check the index, and the buffer's `count`";
-        else if (region->block && region == &region->block->shared[sb_dynamic_shared(access->warp->grid->decoded)])
+        else if (is_dynamic)
             repair = "check the index, and the launch's `shared`, which is in bytes";
+        if ((region->buffer || is_dynamic) && (int64_t)offset >= 0 && !device->state.fault) {
+            device->state.needed_size = offset + access->size;
+            device->state.short_buffer = region->buffer ? region->buffer->name : NULL;
+        }
     } else if (address % alignment) {
         problem = sb_pool_printf(device->state.pool, "at %s is not aligned to %u bytes",
                                  sb_element_name(device, region, (int64_t)offset), alignment);
