@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(samebits VERSION 0.1.0 LANGUAGES C)
 
 option(SAMEBITS_STATIC "Link everything but glibc and CUDA statically" OFF)
+option(SAMEBITS_STATIC_GSL "Link GSL statically, which spares the program a BLAS" OFF)
 option(SAMEBITS_WERROR "Treat compiler warnings as errors" OFF)
 option(SAMEBITS_TESTS "Build the tests and benchmarks" ON)
 set(SAMEBITS_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")

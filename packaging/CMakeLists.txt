@@ -1,4 +1,9 @@
-# What `cmake --install` and CPack deliver. No installed file names the prefix, so the tree can be moved.
+# What `cmake --install`, CPack and a wheel deliver. No installed file names the prefix, so the tree can be moved.
+if(SKBUILD)
+    # A wheel has the program inside its Python package. pip copies the other files below the environment's prefix.
+    set(CMAKE_INSTALL_BINDIR samebits/bin)
+    set(CMAKE_INSTALL_DATAROOTDIR "${SKBUILD_DATA_DIR}/share")
+endif()
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
@@ -19,9 +24,14 @@ install(FILES "${manual}" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 
 set(cmake_folder "${CMAKE_INSTALL_DATADIR}/cmake/samebits")
 write_basic_package_version_file(samebits-config-version.cmake COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
-install(EXPORT samebits NAMESPACE samebits:: FILE samebits-targets.cmake DESTINATION "${cmake_folder}")
 install(FILES samebits-config.cmake "${CMAKE_CURRENT_BINARY_DIR}/samebits-config-version.cmake"
         DESTINATION "${cmake_folder}")
+
+if(SKBUILD)
+    install(FILES wheel/samebits-targets.cmake DESTINATION "${cmake_folder}")
+    return()
+endif()
+install(EXPORT samebits NAMESPACE samebits:: FILE samebits-targets.cmake DESTINATION "${cmake_folder}")
 
 # The notices of the libraries that the binary can contain, where the build machine has Debian's copies.
 install(FILES copyright DESTINATION "${CMAKE_INSTALL_DOCDIR}")

@@ -12,23 +12,11 @@ settings=()
 
 debian_packages=(build-essential cmake pkg-config libglib2.0-dev libgsl-dev libxxhash-dev libyaml-dev libjansson-dev
     libiberty-dev libzstd-dev liblz4-dev libelf-dev libdw-dev libbz2-dev liblzma-dev zlib1g-dev file)
-conda_packages=(cuda-nvcc cuda-nvrtc-dev cuda-cupti-dev cuda-nvtx-dev gcc gxx binutils cmake make pkg-config glib gsl
-    xxhash yaml jansson zstd lz4-c elfutils zlib liblzma-devel)
-pypi_package='cuda-toolkit[nvcc,nvrtc,cupti,nvtx,cccl,cudart,crt,nvvm]==13.0.*'
 
 # shellcheck source=scripts/debian.sh
 source scripts/debian.sh
-
-have_toolkit() {
-    local nvcc root header
-    nvcc=$(PATH=${CUDA_HOME:-${CUDA_PATH:-}}/bin:$PATH:/usr/local/cuda/bin command -v nvcc) || return 1
-    "$nvcc" --version | grep -Eq 'release (1[2-9]|[2-9][0-9])\.' || return 1
-    root=$(dirname "$(realpath "$nvcc")")/..
-    for header in "$root"/{.,targets/*,extras/CUPTI}/include/cupti.h; do
-        [[ ! -f $header ]] || return 0
-    done
-    return 1
-}
+conda_packages=(cuda-nvcc cuda-nvrtc-dev cuda-cupti-dev cuda-nvtx-dev gcc gxx binutils cmake make pkg-config
+    "${conda_libraries[@]}")
 
 have_libraries() {
     have cc && have c++ && have make && have cmake && have pkg-config &&
@@ -43,10 +31,6 @@ get_libraries() {
 # The newest CUDA whose PTX the driver can load; nothing without a driver.
 driver_version() {
     nvidia-smi 2>/dev/null | sed -n 's/.*CUDA Version: \([0-9][0-9.]*\).*/\1/p' || true
-}
-
-conda_client() {
-    command -v micromamba "${MAMBA_EXE:-}" mamba conda "${CONDA_EXE:-}" | sed -n 1p | grep .
 }
 
 give_up() {

@@ -1,8 +1,27 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2034
 # What the other scripts share.
+
+conda_libraries=(glib gsl xxhash yaml jansson zstd lz4-c elfutils zlib liblzma-devel)
+pypi_package='cuda-toolkit[nvcc,nvrtc,cupti,nvtx,cccl,cudart,crt,nvvm]==13.0.*'
 
 have() {
     command -v "$1" >/dev/null
+}
+
+have_toolkit() {
+    local nvcc root header
+    nvcc=$(PATH=${CUDA_HOME:-${CUDA_PATH:-}}/bin:$PATH:/usr/local/cuda/bin command -v nvcc) || return 1
+    "$nvcc" --version | grep -Eq 'release (1[2-9]|[2-9][0-9])\.' || return 1
+    root=$(dirname "$(realpath "$nvcc")")/..
+    for header in "$root"/{.,targets/*,extras/CUPTI}/include/cupti.h; do
+        [[ ! -f $header ]] || return 0
+    done
+    return 1
+}
+
+conda_client() {
+    command -v micromamba "${MAMBA_EXE:-}" mamba conda "${CONDA_EXE:-}" | sed -n 1p | grep .
 }
 
 # python_environment FOLDER ARGUMENT... makes a virtual environment, unless it is there, and has pip install into it.

@@ -4,9 +4,10 @@
 #include "commands.h"
 #include "console.h"
 #include "experiment/compile/toolkit.h"
-#include "program/trace/program.h"
 #include "report/terminal.h"
+#include "run/sanitize/sanitize.h"
 #include "run/session/machine.h"
+#include "toolkit/search.h"
 
 static void print_item(const char *name, const char *text)
 {
@@ -37,10 +38,51 @@ static bool check_gpu(SbPool *pool, int ordinal)
     return true;
 }
 
-static bool check_tool(SbPool *pool, const char *name, SbTool tool)
+static void print_tool(SbPool *pool, const char *name, SbTool tool)
 {
     print_item(name, tool.path ? sb_pool_printf(pool, "%s (%s)", tool.version, tool.path) : tool.problem);
-    return tool.path;
+    if (tool.shortfall)
+        print_item("", tool.shortfall);
+}
+
+/* False if neither can compile. NVRTC compiles much without the headers that it may lack. */
+static bool check_compilers(SbPool *pool)
+{
+    SbTool nvcc = sb_toolkit_nvcc(pool), nvrtc = sb_toolkit_nvrtc(pool);
+    print_tool(pool, "nvcc", nvcc);
+    print_tool(pool, "NVRTC", nvrtc);
+    if (nvcc.path && !nvcc.shortfall)
+        return true;
+    print_item("", nvrtc.path ? "NVRTC will compile .cu sources."
+                              : "Without a compiler, only .ptx, .cubin and .fatbin sources can run.");
+    return nvrtc.path;
+}
+
+static void print_gpu_tools(void)
+{
+    g_auto(GStrv) cupti = sb_toolkit_libraries("cupti");
+    print_item(
+        "CUPTI",
+        *cupti ? *cupti
+               : "not found; `samebits trace` needs it on a GPU, unless the program brings its own; run `pip install "
+                 "nvidia-cuda-cupti`, or nvidia-cuda-cupti-cu12 for a CUDA 12 driver");
+    g_autoptr(GError) error = NULL;
+    g_autofree char *sanitizer = sb_sanitizer_find(&error);
+    print_item("sanitizer", sanitizer ? sanitizer : error->message);
+}
+
+/* An installed program lies one folder below its prefix, or five in a wheel. */
+static void print_gallery(void)
+{
+    g_autofree char *folder = g_file_read_link("/proc/self/exe", NULL);
+    for (char *end; folder && (end = strrchr(folder, '/'));) {
+        *end = '\0';
+        g_autofree char *gallery = g_strconcat(folder, "/share/samebits/experiments", NULL);
+        if (g_file_test(gallery, G_FILE_TEST_IS_DIR)) {
+            print_item("gallery", gallery);
+            return;
+        }
+    }
 }
 
 SbExit sb_command_doctor(char **arguments)
@@ -69,13 +111,8 @@ SbExit sb_command_doctor(char **arguments)
     print_item("samebits", SB_VERSION);
     bool healthy = check_gpu(pool, (int)ordinal);
     print_item("simulator", sb_pool_printf(pool, "%zu host threads", sb_thread_count()));
-    bool compiles = check_tool(pool, "nvcc", sb_toolkit_nvcc(pool));
-    compiles |= check_tool(pool, "NVRTC", sb_toolkit_nvrtc(pool));
-    if (!compiles)
-        print_item("", "Without a compiler, only .ptx, .cubin and .fatbin sources can run.");
-    const char *cupti = sb_cupti_find(pool);
-    print_item("CUPTI", cupti ? cupti
-                              : "not found; `samebits trace` needs it, unless the program brings its own, as PyTorch "
-                                "does. It comes with the CUDA Toolkit.");
+    bool compiles = check_compilers(pool);
+    print_gpu_tools();
+    print_gallery();
     return healthy && compiles ? SB_EXIT_PASSED : SB_EXIT_INCOMPLETE;
 }

@@ -65,9 +65,7 @@ class Experiments(unittest.TestCase):
                 self.assertFalse(EXPERIMENT.is_valid(yaml.safe_load(text)))
 
     def test_every_key_that_samebits_reads_is_described(self):
-        code = "".join(
-            path.read_text("utf-8") for path in TREE.glob("src/experiment/spec/*.c")
-        )
+        code = "".join(path.read_text("utf-8") for path in TREE.glob("src/experiment/spec/*.c"))
         lists = re.findall(r"keys\[\] = \{(.*?)\}", code, re.DOTALL)
         keys = set(re.findall(r'"(\w+)"', "".join(lists)))
         self.assertIn("cooperative", keys)
@@ -98,9 +96,7 @@ class Results(unittest.TestCase):
 
     def test_every_field_that_samebits_writes_is_described(self):
         code = (TREE / "src/model/result_shape.c").read_text("utf-8")
-        written = set(
-            re.findall(r"SB_(?:SCALAR|VALUE|POINTER|ARRAY)\(\w+, (\w+)", code)
-        )
+        written = set(re.findall(r"SB_(?:SCALAR|VALUE|POINTER|ARRAY)\(\w+, (\w+)", code))
         written |= set(re.findall(r'SB_NAMED_\w+\("(\w+)"', code))
         self.assertLessEqual({"first_bin", "trace"}, written)
         self.assertEqual(written - fields(RESULT.schema), set())

@@ -4,7 +4,9 @@
 #include <pthread.h>
 
 #include "experiment/compile/nvrtc_headers.h"
+#include "experiment/compile/nvrtc_includes.h"
 #include "experiment/compile/translate.h"
+#include "toolkit/search.h"
 
 #define NVRTC_FUNCTIONS(X)     \
     X(nvrtcVersion);           \
@@ -23,11 +25,10 @@
 static struct {
 #define DECLARE(name) __typeof__(name) *name // NOLINT(bugprone-macro-parentheses)
     NVRTC_FUNCTIONS(DECLARE);
-    char *path, *include;
+    char *path;
+    int major, minor;
+    SbIncludes includes;
 } nvrtc;
-
-static const char *const library_folders[] = {"lib64", "lib", "targets/x86_64-linux/lib", "targets/sbsa-linux/lib"};
-static const char *const library_names[] = {"libnvrtc.so", "libnvrtc.so.13", "libnvrtc.so.12"};
 
 static bool open_library(const char *path)
 {
@@ -43,62 +44,42 @@ static bool open_library(const char *path)
     return nvrtc.path != NULL;
 }
 
-/* With no `root`, the dynamic linker searches. */
-static bool open_below(const char *root)
+static bool open_first(const char *const *paths)
 {
-    for (size_t f = 0; f < (root ? G_N_ELEMENTS(library_folders) : 1); f++)
-        for (size_t n = 0; n < G_N_ELEMENTS(library_names); n++) {
-            g_autofree char *path = root ? g_build_filename(root, library_folders[f], library_names[n], NULL) : NULL;
-            if (open_library(path ? path : library_names[n]))
-                return true;
-        }
-    return false;
-}
-
-/* Only the headers beside the library are sure to be of its version. */
-static char *find_headers(void)
-{
-    static const char *const places[] = {"../../include", "../../targets/x86_64-linux/include",
-                                         "../../targets/sbsa-linux/include", "../../../include"};
-    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
-        g_autofree char *folder = g_canonicalize_filename(places[i], nvrtc.path);
-        g_autofree char *header = g_build_filename(folder, "cuda_runtime.h", NULL);
-        if (g_file_test(header, G_FILE_TEST_EXISTS))
-            return g_steal_pointer(&folder);
-    }
-    return NULL;
+    while (*paths && !open_library(*paths))
+        paths++;
+    return *paths != NULL;
 }
 
 /* NVRTC opens its other half by name. In NVIDIA's packages on PyPI, the dynamic linker would not find that. */
 static void open_builtins(void)
 {
-    int major = 0, minor = 0;
-    nvrtc.nvrtcVersion(&major, &minor);
     g_autofree char *folder = g_path_get_dirname(nvrtc.path);
-    g_autofree char *path = g_strdup_printf("%s/libnvrtc-builtins.so.%d.%d", folder, major, minor);
+    g_autofree char *path = g_strdup_printf("%s/libnvrtc-builtins.so.%d.%d", folder, nvrtc.major, nvrtc.minor);
     dlopen(path, RTLD_NOW | RTLD_LOCAL);
 }
 
 static void load(void)
 {
-    g_auto(GStrv) roots = sb_toolkit_roots();
-    for (char **root = roots; !open_below(*root) && *root;)
-        root++;
-    if (!nvrtc.path)
+    static const char *const for_the_linker[] = {"libnvrtc.so", "libnvrtc.so.13", "libnvrtc.so.12", NULL};
+    g_auto(GStrv) copies = sb_toolkit_libraries("nvrtc");
+    if (!open_first((const char *const *)copies) && !open_first(for_the_linker))
         return;
+    nvrtc.nvrtcVersion(&nvrtc.major, &nvrtc.minor);
     open_builtins();
-    nvrtc.include = find_headers();
+    nvrtc.includes = sb_includes_find(nvrtc.path, nvrtc.major, nvrtc.minor);
 }
 
 SbTool sb_toolkit_nvrtc(SbPool *pool)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load);
-    int major, minor;
-    if (!nvrtc.path || nvrtc.nvrtcVersion(&major, &minor) != NVRTC_SUCCESS)
-        return (SbTool){.problem = "libnvrtc is not in CUDA_HOME or on the library path; install the CUDA Toolkit, or "
-                                   "run `conda install -c conda-forge cuda-nvrtc-dev cuda-cudart-dev cuda-cccl`"};
-    return (SbTool){.path = nvrtc.path, .version = sb_pool_printf(pool, "%d.%d", major, minor)};
+    if (!nvrtc.path)
+        return (SbTool){.problem = "NVRTC is not in a toolkit or among Python's packages; install the CUDA Toolkit, or "
+                                   "run `pip install 'cuda-toolkit[nvrtc,cudart,crt,cccl]==13.*'`"};
+    return (SbTool){.path = nvrtc.path,
+                    .version = sb_pool_printf(pool, "%d.%d", nvrtc.major, nvrtc.minor),
+                    .shortfall = nvrtc.includes.advice};
 }
 
 /* They govern host code, or what NVRTC does anyway, and it refuses them. */
@@ -128,10 +109,8 @@ static GPtrArray *make_options(SbPool *pool, const SbRequest *request, const SbH
             g_ptr_array_add(options, without_escapes(pool, request->build->options[i]));
     for (size_t i = 0; i < headers->folder_count; i++)
         g_ptr_array_add(options, (void *)sb_pool_printf(pool, "-I%s", headers->folders[i]));
-    if (nvrtc.include) {
-        g_ptr_array_add(options, (void *)sb_pool_printf(pool, "-I%s", nvrtc.include));
-        g_ptr_array_add(options, (void *)sb_pool_printf(pool, "-I%s/cccl", nvrtc.include));
-    }
+    for (size_t i = 0; i < nvrtc.includes.folders->len; i++)
+        g_ptr_array_add(options, (void *)sb_pool_printf(pool, "-I%s", (char *)nvrtc.includes.folders->pdata[i]));
     return options;
 }
 
@@ -173,9 +152,9 @@ bool sb_nvrtc_translate(const SbRequest *request, SbTranslation *result, GError 
         return false;
     for (size_t i = 0; i < headers.folder_count; i++)
         g_ptr_array_add(result->dependencies->folders, g_strdup(headers.folders[i]));
-    /* It stands for the toolkit's other headers, which are installed with it. */
-    if (nvrtc.include)
-        g_ptr_array_add(result->dependencies->files, g_build_filename(nvrtc.include, "cuda_runtime.h", NULL));
+    /* Each stands for the toolkit's headers that are installed with it. */
+    for (size_t i = 0; i < nvrtc.includes.landmarks->len; i++)
+        g_ptr_array_add(result->dependencies->files, g_strdup(nvrtc.includes.landmarks->pdata[i]));
 
     nvrtcProgram program;
     nvrtcResult status =
@@ -186,6 +165,8 @@ bool sb_nvrtc_translate(const SbRequest *request, SbTranslation *result, GError 
     status = compile(program, request, options, result);
     if (status != NVRTC_SUCCESS && !result->log->len)
         g_string_assign(result->log, nvrtc.nvrtcGetErrorString(status));
+    if (status != NVRTC_SUCCESS && nvrtc.includes.advice && strstr(result->log->str, "open source file"))
+        g_string_append_printf(result->log, "note: %s\n", nvrtc.includes.advice);
     nvrtc.nvrtcDestroyProgram(&program);
     return true;
 }

@@ -2,47 +2,30 @@
 
 #include <stdlib.h>
 
-static void add_root(GStrvBuilder *roots, const char *folder)
-{
-    if (!folder || !*folder)
-        return;
-    g_autofree char *absolute = g_canonicalize_filename(folder, NULL);
-    g_strv_builder_add(roots, absolute);
-}
-
-static void add_root_of(GStrvBuilder *roots, const char *nvcc)
-{
-    g_autofree char *real = nvcc ? realpath(nvcc, NULL) : NULL;
-    g_autofree char *root = real ? g_build_filename(real, "..", "..", NULL) : NULL;
-    add_root(roots, root);
-}
-
-GStrv sb_toolkit_roots(void)
-{
-    g_autoptr(GStrvBuilder) roots = g_strv_builder_new();
-    g_autofree char *on_path = g_find_program_in_path("nvcc");
-    add_root_of(roots, g_getenv("SAMEBITS_NVCC"));
-    add_root(roots, g_getenv("CUDA_HOME"));
-    add_root(roots, g_getenv("CUDA_PATH"));
-    add_root_of(roots, on_path);
-    add_root_of(roots, SB_BUILD_NVCC);
-    add_root(roots, g_getenv("CONDA_PREFIX"));
-    add_root(roots, "/usr/local/cuda");
-    return g_strv_builder_end(roots);
-}
+#include "toolkit/search.h"
 
 static char *find_nvcc(void)
 {
     const char *chosen = g_getenv("SAMEBITS_NVCC");
-    if (chosen && *chosen)
-        return g_find_program_in_path(chosen);
-    g_auto(GStrv) roots = sb_toolkit_roots();
-    for (char **root = roots; *root; root++) {
-        g_autofree char *path = g_build_filename(*root, "bin", "nvcc", NULL);
-        if (g_file_test(path, G_FILE_TEST_IS_EXECUTABLE))
-            return g_steal_pointer(&path);
-    }
-    return g_find_program_in_path("nvcc");
+    return chosen && *chosen ? g_find_program_in_path(chosen) : sb_toolkit_program("nvcc");
+}
+
+static bool is_from_conda(const char *nvcc)
+{
+    g_autofree char *folder = g_path_get_dirname(nvcc), *mark = g_build_filename(folder, "..", "conda-meta", NULL);
+    return g_file_test(mark, G_FILE_TEST_IS_DIR);
+}
+
+/* nvcc preprocesses with the host's C++ compiler, even for PTX. A conda environment brings its own. */
+static bool has_host_compiler(const char *nvcc)
+{
+    g_autofree char *usual = g_find_program_in_path("g++"), *settings = sb_toolkit_environment();
+    return usual || is_from_conda(nvcc) || sb_toolkit_names_host_compiler(settings);
+}
+
+bool sb_toolkit_names_host_compiler(const char *text)
+{
+    return g_regex_match_simple("NVCC_CCBIN=|-ccbin|-compiler-bindir", text, G_REGEX_RAW, 0);
 }
 
 SbTool sb_toolkit_nvcc(SbPool *pool)
@@ -53,7 +36,7 @@ SbTool sb_toolkit_nvcc(SbPool *pool)
         return (SbTool){.problem = sb_pool_printf(pool, "SAMEBITS_NVCC is %s, which is not a program", chosen)};
     if (!path)
         return (SbTool){.problem = "nvcc is not on PATH or in CUDA_HOME; install the CUDA Toolkit, or run "
-                                   "`conda install -c conda-forge cuda-nvcc`"};
+                                   "`pip install 'cuda-toolkit[nvcc,cccl]==13.*'`"};
 
     g_autoptr(GError) error = NULL;
     if (!g_spawn_sync(NULL, (char *[]){path, "--version", NULL}, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &output,
@@ -64,7 +47,9 @@ SbTool sb_toolkit_nvcc(SbPool *pool)
         return (SbTool){.problem = sb_pool_printf(pool, "%s --version names no version; reinstall the toolkit", path)};
     version += strlen(", V");
     return (SbTool){.path = sb_pool_own(pool, g_canonicalize_filename(path, NULL), g_free),
-                    .version = sb_pool_printf(pool, "%.*s", (int)strspn(version, "0123456789."), version)};
+                    .version = sb_pool_printf(pool, "%.*s", (int)strspn(version, "0123456789."), version),
+                    .shortfall =
+                        has_host_compiler(path) ? NULL : "it needs a host C++ compiler, and g++ is not on PATH"};
 }
 
 static int by_text(const void *a, const void *b)
@@ -92,8 +77,7 @@ char *sb_toolkit_environment(void)
 /* A conda environment's nvcc asks the gcc on PATH for its version, but then runs the environment's own. */
 GStrv sb_toolkit_activate(const char *nvcc)
 {
-    g_autofree char *folder = g_path_get_dirname(nvcc), *mark = g_build_filename(folder, "..", "conda-meta", NULL);
-    g_autofree char *path = g_strjoin(":", folder, g_getenv("PATH"), NULL);
+    g_autofree char *folder = g_path_get_dirname(nvcc), *path = g_strjoin(":", folder, g_getenv("PATH"), NULL);
     GStrv environment = g_get_environ();
-    return g_file_test(mark, G_FILE_TEST_IS_DIR) ? g_environ_setenv(environment, "PATH", path, true) : environment;
+    return is_from_conda(nvcc) ? g_environ_setenv(environment, "PATH", path, true) : environment;
 }

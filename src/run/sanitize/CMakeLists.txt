@@ -1,1 +1,1 @@
-sb_add_module(sanitize sb_worker)
+sb_add_module(sanitize sb_worker sb_toolkit)

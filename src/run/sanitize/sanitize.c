@@ -2,6 +2,7 @@
 
 #include "base/temporary.h"
 #include "run/sanitize/log.h"
+#include "toolkit/search.h"
 
 /* The tools slow a kernel down by up to some hundred times. */
 static const double TIMEOUT_FACTOR = 10;
@@ -13,9 +14,11 @@ char *sb_sanitizer_find(GError **error)
 {
     char *path = g_find_program_in_path("compute-sanitizer");
     if (!path)
+        path = sb_toolkit_program("compute-sanitizer");
+    if (!path)
         sb_error_set(error, SB_NOWHERE,
-                     "--sanitize needs compute-sanitizer on the PATH; it comes with the CUDA Toolkit, and in "
-                     "conda-forge's cuda-sanitizer-api");
+                     "--sanitize needs compute-sanitizer; install the CUDA Toolkit, or run "
+                     "`pip install nvidia-cuda-sanitizer-api`");
     return path;
 }
 

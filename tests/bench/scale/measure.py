@@ -75,9 +75,7 @@ def main() -> None:
         # The first job fills the cache.
         measure(sys.argv[1], Path(name), SMALLEST)
         for axis, sizes in SIZES.items():
-            costs = [
-                measure(sys.argv[1], Path(name), {**SMALLEST, axis: n}) for n in sizes
-            ]
+            costs = [measure(sys.argv[1], Path(name), {**SMALLEST, axis: n}) for n in sizes]
             print(f"| {axis} | {sizes[0]:,} | {' | '.join(costs)} |", flush=True)
 
 

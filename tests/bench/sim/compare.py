@@ -38,9 +38,7 @@ def measure(command: list[str], runs: int) -> tuple[Cost, str]:
         printed = log.read()
     if status != 0:
         sys.exit(f"{' '.join(command)} failed:\n{printed}")
-    return Cost(
-        (usage.ru_utime + usage.ru_stime) / runs, usage.ru_maxrss / 1024
-    ), printed
+    return Cost((usage.ru_utime + usage.ru_stime) / runs, usage.ru_maxrss / 1024), printed
 
 
 def measure_samebits(samebits: Path, kernel: str, threads: int, scratch: Path) -> Cost:
@@ -63,10 +61,7 @@ def measure_samebits(samebits: Path, kernel: str, threads: int, scratch: Path) -
 
 
 def measure_oclgrind(kernel: str, scratch: Path) -> Cost:
-    buffers = [
-        f"<size={4 * THREADS // share} fill={value} float>"
-        for share, value in KERNELS[kernel]
-    ]
+    buffers = [f"<size={4 * THREADS // share} fill={value} float>" for share, value in KERNELS[kernel]]
     lines = [
         "kernels.cl",
         kernel,
@@ -77,9 +72,7 @@ def measure_oclgrind(kernel: str, scratch: Path) -> Cost:
     ]
     launch = scratch / "launch.sim"
     launch.write_text("\n".join(lines) + "\n")
-    cost, printed = measure(
-        ["oclgrind-kernel", "--data-races", "--num-threads", "1", str(launch)], 1
-    )
+    cost, printed = measure(["oclgrind-kernel", "--data-races", "--num-threads", "1", str(launch)], 1)
     if printed.strip():
         sys.exit(f"Oclgrind complained about {kernel}:\n{printed}")
     return cost
@@ -87,13 +80,8 @@ def measure_oclgrind(kernel: str, scratch: Path) -> Cost:
 
 def compare(samebits: Path, kernel: str, repeats: int, scratch: Path) -> str:
     measure_samebits(samebits, kernel, BLOCK, scratch)  # fills the compiler's cache
-    ours = min(
-        measure_samebits(samebits, kernel, THREADS, scratch) for _ in range(repeats)
-    )
-    larger = min(
-        measure_samebits(samebits, kernel, 10 * THREADS, scratch)
-        for _ in range(repeats)
-    )
+    ours = min(measure_samebits(samebits, kernel, THREADS, scratch) for _ in range(repeats))
+    larger = min(measure_samebits(samebits, kernel, 10 * THREADS, scratch) for _ in range(repeats))
     theirs = min(measure_oclgrind(kernel, scratch) for _ in range(repeats))
     return (
         f"| {kernel} | {theirs.seconds:.2f} s, {theirs.mebibytes:.0f} MiB"
@@ -104,9 +92,7 @@ def compare(samebits: Path, kernel: str, repeats: int, scratch: Path) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "samebits", type=Path, help="the program to time, such as build/samebits"
-    )
+    parser.add_argument("samebits", type=Path, help="the program to time, such as build/samebits")
     parser.add_argument(
         "--repeats",
         type=int,
@@ -115,13 +101,9 @@ def main() -> None:
     )
     arguments = parser.parse_args()
     if not shutil.which("oclgrind-kernel"):
-        sys.exit(
-            "oclgrind-kernel was not found; on Debian, install the package oclgrind"
-        )
+        sys.exit("oclgrind-kernel was not found; on Debian, install the package oclgrind")
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    print(
-        "| kernel | Oclgrind | samebits | faster by | samebits, ten times the threads |"
-    )
+    print("| kernel | Oclgrind | samebits | faster by | samebits, ten times the threads |")
     print("|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         for kernel in KERNELS:

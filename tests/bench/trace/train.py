@@ -74,9 +74,7 @@ for step in range(options.steps):
     tokens = tokens.cuda()
     with torch.autocast("cuda", torch.bfloat16):
         logits = model(tokens[:, :-1])
-        loss = nn.functional.cross_entropy(
-            logits.flatten(0, 1), tokens[:, 1:].flatten()
-        )
+        loss = nn.functional.cross_entropy(logits.flatten(0, 1), tokens[:, 1:].flatten())
     optimizer.zero_grad()
     loss.backward()
     model[-1].bias.grad.mul_(1.001 if fault == "rate" else 0.999)

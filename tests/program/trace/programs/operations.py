@@ -47,10 +47,7 @@ with named("index_add_"):
 with named("cumsum"):
     x.cumsum(0)
 for dtype in (torch.bfloat16, torch.float32):
-    q, k, v = (
-        torch.randn(2, 8, 2048, 64, device="cuda", dtype=dtype, requires_grad=True)
-        for _ in range(3)
-    )
+    q, k, v = (torch.randn(2, 8, 2048, 64, device="cuda", dtype=dtype, requires_grad=True) for _ in range(3))
     with named("attention forward"):
         out = scaled_dot_product_attention(q, k, v, is_causal=True)
     slope = torch.randn_like(out)

@@ -1,0 +1,15 @@
+/* The toolkit's headers that belong to a copy of NVRTC. PyTorch's packages bring NVRTC with only some of them. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+    GPtrArray *folders;
+    GPtrArray *landmarks; /* one file for each set of headers that is installed together */
+    char *advice;         /* which sets are missing, and how to get them; NULL if none is */
+} SbIncludes;
+
+/* `library` is the absolute path of NVRTC. */
+SbIncludes sb_includes_find(const char *library, int major, int minor);
+void sb_includes_clear(SbIncludes *includes);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SbIncludes, sb_includes_clear)
