@@ -57,7 +57,8 @@ static void pytorchs_nvrtc_gets_the_pip_line_for_its_missing_headers(void)
 {
     g_autoptr(Scratch) scratch = scratch_new();
     touch(scratch, "nvidia/cu13/include/cuda_runtime.h");
-    g_auto(SbIncludes) includes = sb_includes_find(touch(scratch, "nvidia/cu13/lib/libnvrtc.so.13"), 13, 0);
+    g_auto(SbToolkitHeaders) includes =
+        sb_toolkit_headers_find(touch(scratch, "nvidia/cu13/lib/libnvrtc.so.13"), 13, 0);
     assert_contains(includes.advice, "`pip install 'nvidia-cuda-crt==13.0.*' 'nvidia-cuda-cccl==13.0.*'`");
     g_assert_cmpuint(includes.folders->len, ==, 1);
 }
@@ -68,11 +69,11 @@ static void the_headers_of_cuda_12_come_from_three_packages(void)
     const char *library = touch(scratch, "nvidia/cuda_nvrtc/lib/libnvrtc.so.12");
     touch(scratch, "nvidia/cuda_runtime/include/cuda_runtime.h");
     touch(scratch, "nvidia/cuda_nvcc/include/crt/host_config.h");
-    g_auto(SbIncludes) partial = sb_includes_find(library, 12, 8);
+    g_auto(SbToolkitHeaders) partial = sb_toolkit_headers_find(library, 12, 8);
     assert_contains(partial.advice, "`pip install 'nvidia-cuda-cccl-cu12==12.8.*'`");
 
     touch(scratch, "nvidia/cuda_cccl/include/cuda/std/cstdint");
-    g_auto(SbIncludes) whole = sb_includes_find(library, 12, 8);
+    g_auto(SbToolkitHeaders) whole = sb_toolkit_headers_find(library, 12, 8);
     g_assert_null(whole.advice);
     g_assert_cmpuint(whole.folders->len, ==, 3);
     g_assert_cmpstr(whole.folders->pdata[2], ==, scratch_path(scratch, "nvidia/cuda_cccl/include"));

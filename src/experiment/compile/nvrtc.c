@@ -27,7 +27,7 @@ static struct {
     NVRTC_FUNCTIONS(DECLARE);
     char *path;
     int major, minor;
-    SbIncludes includes;
+    SbToolkitHeaders includes;
 } nvrtc;
 
 static bool open_library(const char *path)
@@ -67,7 +67,7 @@ static void load(void)
         return;
     nvrtc.nvrtcVersion(&nvrtc.major, &nvrtc.minor);
     open_builtins();
-    nvrtc.includes = sb_includes_find(nvrtc.path, nvrtc.major, nvrtc.minor);
+    nvrtc.includes = sb_toolkit_headers_find(nvrtc.path, nvrtc.major, nvrtc.minor);
 }
 
 SbTool sb_toolkit_nvrtc(SbPool *pool)

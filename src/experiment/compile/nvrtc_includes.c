@@ -21,7 +21,7 @@ static const char *const places[] = {
     "../../../cuda_cccl/include",
 };
 
-static bool add_if_present(SbIncludes *includes, const char *folder, const char *landmark)
+static bool add_if_present(SbToolkitHeaders *includes, const char *folder, const char *landmark)
 {
     g_autofree char *header = g_build_filename(folder, landmark, NULL);
     if (!g_file_test(header, G_FILE_TEST_EXISTS))
@@ -32,7 +32,7 @@ static bool add_if_present(SbIncludes *includes, const char *folder, const char 
     return true;
 }
 
-static bool add_set(SbIncludes *includes, const char *library, const char *landmark)
+static bool add_set(SbToolkitHeaders *includes, const char *library, const char *landmark)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
         g_autofree char *folder = g_canonicalize_filename(places[i], library);
@@ -43,10 +43,10 @@ static bool add_set(SbIncludes *includes, const char *library, const char *landm
     return false;
 }
 
-SbIncludes sb_includes_find(const char *library, int major, int minor)
+SbToolkitHeaders sb_toolkit_headers_find(const char *library, int major, int minor)
 {
-    SbIncludes includes = {.folders = g_ptr_array_new_with_free_func(g_free),
-                           .landmarks = g_ptr_array_new_with_free_func(g_free)};
+    SbToolkitHeaders includes = {.folders = g_ptr_array_new_with_free_func(g_free),
+                                 .landmarks = g_ptr_array_new_with_free_func(g_free)};
     g_autoptr(GString) packages = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(sets); i++)
         if (!add_set(&includes, library, sets[i].landmark))
@@ -60,7 +60,7 @@ SbIncludes sb_includes_find(const char *library, int major, int minor)
     return includes;
 }
 
-void sb_includes_clear(SbIncludes *includes)
+void sb_toolkit_headers_clear(SbToolkitHeaders *includes)
 {
     g_ptr_array_unref(includes->folders);
     g_ptr_array_unref(includes->landmarks);

@@ -7,9 +7,9 @@ typedef struct {
     GPtrArray *folders;
     GPtrArray *landmarks; /* one file for each set of headers that is installed together */
     char *advice;         /* which sets are missing, and how to get them; NULL if none is */
-} SbIncludes;
+} SbToolkitHeaders;
 
 /* `library` is the absolute path of NVRTC. */
-SbIncludes sb_includes_find(const char *library, int major, int minor);
-void sb_includes_clear(SbIncludes *includes);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SbIncludes, sb_includes_clear)
+SbToolkitHeaders sb_toolkit_headers_find(const char *library, int major, int minor);
+void sb_toolkit_headers_clear(SbToolkitHeaders *includes);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SbToolkitHeaders, sb_toolkit_headers_clear)
