@@ -1,5 +1,7 @@
 #include "judge/diagnose.h"
 
+#include "model/direction.h"
+
 /* What a symptom means by itself. Those for timing and replays depend on the code as well. */
 static const SbFinding meanings[SB_SYMPTOM_COUNT] = {
     [SB_SYMPTOM_HOLDS_POISON] =
@@ -25,6 +27,18 @@ static const SbFinding meanings[SB_SYMPTOM_COUNT] = {
         {.cause = SB_CAUSE_BLOCK_SIZE,
          .note = true,
          .repair = "To compare them, add a launch that reduces it, and make that result the output."},
+    [SB_SYMPTOM_LOSES_INPUTS] =
+        {.why = "A large value there changes the outputs of the one cell and not of the other, so this is no rounding, "
+                "however small the difference is for these inputs.",
+         .repair = "Look for a tail that a division rounds away, or a tree that assumes a power of two."},
+    /* A kernel may know more of its input than a plain reference does, such as that a matrix is symmetric. */
+    [SB_SYMPTOM_REFERENCE_USES_MORE] =
+        {.cause = SB_CAUSE_REFERENCE,
+         .note = true,
+         .why = "A large value there changes the reference alone, though for these inputs the two are within the "
+                "tolerance.",
+         .repair = "Unless the kernel may skip them, look for a tail that a division rounds away, or a tree that "
+                   "assumes a power of two."},
 };
 
 /* With no legal way to learn which thread came first, a dependence on timing can only be a race. */
@@ -81,6 +95,23 @@ static SbFinding meaning_of_replay(const SbVariantResult *variant, const SbSympt
     };
 }
 
+/* The two cells differ in one direction alone. */
+static void blame_direction(const SbVariantResult *variant, const SbSymptom *symptom, SbFinding *finding)
+{
+    SbCoordinates earlier = sb_cell_result_coordinates(&variant->cells[MIN(symptom->cell, symptom->other_cell)]);
+    SbCoordinates later = sb_cell_result_coordinates(&variant->cells[MAX(symptom->cell, symptom->other_cell)]);
+    SbDirections directions = sb_directions(earlier.sweep);
+    const SbDirection *direction = directions.items;
+    while (!sb_differ_in_direction(&earlier, &later, *direction))
+        direction++;
+    finding->cause = direction->axis->cause;
+    finding->param = direction->param;
+    if (direction->param) {
+        finding->values[0] = sb_sweep_find(earlier.sweep, direction->param)->value;
+        finding->values[1] = sb_sweep_find(later.sweep, direction->param)->value;
+    }
+}
+
 static SbFinding finding_of(const SbVariantResult *variant, const SbSymptom *symptom)
 {
     SbFinding finding = meanings[symptom->kind];
@@ -88,6 +119,8 @@ static SbFinding finding_of(const SbVariantResult *variant, const SbSymptom *sym
         finding = meaning_of_timing(symptom);
     else if (symptom->kind == SB_SYMPTOM_VARIES_IN_REPLAY)
         finding = meaning_of_replay(variant, symptom);
+    else if (symptom->kind == SB_SYMPTOM_LOSES_INPUTS)
+        blame_direction(variant, symptom, &finding);
     finding.subject = symptom->subject;
     finding.message = symptom->message;
     finding.evidence = symptom->evidence;

@@ -47,11 +47,11 @@ static void add_launch_changes(List *list, size_t index, const SbLaunchSummary *
                    settings[i].after);
 }
 
-/* NULL if the result does not hold the launches. */
+/* Empty if the result does not hold the launches. */
 static const char *changes_text(SbPool *pool, const SbCellResult *a, const SbCellResult *b, const char *param)
 {
     if (a->launch_count + b->launch_count == 0)
-        return NULL;
+        return "";
     g_autoptr(GString) text = g_string_new(NULL);
     List list = {pool, text, 0};
     for (size_t i = 0; i < MIN(a->param_count, b->param_count); i++)
@@ -63,9 +63,8 @@ static const char *changes_text(SbPool *pool, const SbCellResult *a, const SbCel
                sb_pool_printf(pool, "%zu", b->launch_count));
     for (size_t i = 0; i < MIN(a->launch_count, b->launch_count); i++)
         add_launch_changes(&list, i, &a->launches[i], &b->launches[i]);
-    return list.count ? sb_pool_printf(pool, "At that step %s.", list_text(&list))
-                      : "The kernels and the shapes of their launches are the same at both values, so the cause is in "
-                        "the arguments, the inputs or the device.";
+    return list.count ? sb_pool_printf(pool, ", where %s", list_text(&list))
+                      : ", with the same kernels and the same shapes of their launches";
 }
 
 static double value_in(const SbVariantResult *variant, uint32_t cell, const char *param)
@@ -92,7 +91,7 @@ static const char *other_steps_text(SbPool *pool, const SbVariantResult *variant
                                            sb_swept_value_text(scratch, value_in(variant, before, direction.param)),
                                            sb_swept_value_text(scratch, value_in(variant, cell, direction.param))));
     }
-    return list.count ? sb_pool_printf(pool, " (and between %s)", list_text(&list)) : "";
+    return list.count ? sb_pool_printf(pool, ". They also change between %s", list_text(&list)) : "";
 }
 
 void sb_explain_sweep(SbPool *pool, const SbVariantResult *variant, const SbDifference *difference,
@@ -101,12 +100,12 @@ void sb_explain_sweep(SbPool *pool, const SbVariantResult *variant, const SbDiff
     const char *param = finding->param = direction.param;
     finding->values[0] = value_in(variant, difference->other_cell, param);
     finding->values[1] = value_in(variant, difference->cell, param);
-    finding->message = sb_pool_printf(pool, "the bits of %s change between %s=%s and %s=%s%s: %s",
-                                      difference->output->name, param, sb_swept_value_text(pool, finding->values[0]),
-                                      param, sb_swept_value_text(pool, finding->values[1]),
-                                      other_steps_text(pool, variant, difference, direction), finding->message);
-    finding->why =
-        changes_text(pool, &variant->cells[difference->other_cell], &variant->cells[difference->cell], param);
+    finding->why = finding->message;
+    finding->message = sb_pool_printf(
+        pool, "the bits of %s change between %s=%s and %s=%s%s%s", difference->output->name, param,
+        sb_swept_value_text(pool, finding->values[0]), param, sb_swept_value_text(pool, finding->values[1]),
+        changes_text(pool, &variant->cells[difference->other_cell], &variant->cells[difference->cell], param),
+        other_steps_text(pool, variant, difference, direction));
     finding->repair = sb_pool_printf(
         pool,
         "For the same bits, let nothing that decides the order of the sums (splits, tiles, the kernel) follow %s.",

@@ -106,6 +106,16 @@ static void weigh(SbCause cause, bool waived, SbVariantResult *variant)
         }
 }
 
+/* Other inputs would put those cells as far apart as one likes. */
+static void count_lost_inputs(SbVariantResult *variant)
+{
+    for (size_t i = 0; i < variant->findings.count; i++) {
+        const SbAxis *axis = sb_axis_of_cause(variant->findings.items[i].cause);
+        if (axis && sb_is_lost_input(&variant->findings.items[i]))
+            variant->effects.axes[axis - sb_axes] = SB_EFFECT_FAR;
+    }
+}
+
 static bool has_repeats(const SbVariantResult *variant)
 {
     for (size_t i = 0; i < variant->cell_count; i++)
@@ -127,6 +137,7 @@ void sb_judge(SbPool *pool, SbVariantResult *variant)
         SbEffect *effect = &variant->effects.axes[differences.directions.items[i].axis - sb_axes];
         *effect = MAX(*effect, differences.along[i].effect);
     }
+    count_lost_inputs(variant);
 
     /* Before, because a waived defect explains nothing; after, for the findings that explaining adds. */
     apply_waivers(variant);

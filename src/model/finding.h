@@ -78,6 +78,7 @@ SbSite *sb_sites_copy(SbPool *pool, const SbSite *sites, size_t count);
 #define SB_EVIDENCE_DISTURBED "disturbed runs"
 #define SB_EVIDENCE_REPLAY "replay"
 #define SB_EVIDENCE_SANITIZER "compute-sanitizer"
+#define SB_EVIDENCE_DATAFLOW "changed inputs"
 #define SB_EVIDENCE_SIMULATOR "simulator"
 
 /* An operation, a record or a wait around a race between streams. */

@@ -155,3 +155,8 @@ void sb_result_require(SbPool *pool, SbResult *result, const char *device)
 {
     add_once(pool, &result->required_devices, &result->required_device_count, device);
 }
+
+bool sb_is_lost_input(const SbFinding *finding)
+{
+    return !finding->note && g_strcmp0(finding->evidence, SB_EVIDENCE_DATAFLOW) == 0;
+}

@@ -156,6 +156,8 @@ typedef struct {
     const char *races_detail; /* why it is not done */
     SbCheck plain, disturbance, sanitizer;
     const char *disturbance_detail, *sanitizer_detail;
+    SbCheck inputs; /* the search for lost inputs; off where none could hide within the tolerance */
+    const char *inputs_detail;
 } SbChecks;
 
 extern const char *const sb_verdict_names[SB_VERDICT_COUNT], *const sb_check_names[SB_CHECK_COUNT];
@@ -314,6 +316,8 @@ const char *sb_variant_short_name(const SbVariantResult *variant);
 bool sb_variant_not_run(const SbVariantResult *variant);
 /* Whether its runs finished, and none wrote an output. */
 bool sb_variant_wrote_nothing(const SbVariantResult *variant);
+/* Whether the finding is of inputs that a cell loses, which no tolerance excuses. */
+bool sb_is_lost_input(const SbFinding *finding);
 /* The first night that changed; NULL if none did. */
 const SbNight *sb_first_change(const SbVariantResult *variant);
 

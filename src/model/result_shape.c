@@ -267,7 +267,8 @@ static const SbField checks_fields[] = {
     SB_VALUE(SbChecks, races, check),        SB_SCALAR(SbChecks, races_detail),
     SB_VALUE(SbChecks, plain, check),        SB_VALUE(SbChecks, disturbance, check),
     SB_SCALAR(SbChecks, disturbance_detail), SB_VALUE(SbChecks, sanitizer, check),
-    SB_SCALAR(SbChecks, sanitizer_detail),
+    SB_SCALAR(SbChecks, sanitizer_detail),   SB_VALUE(SbChecks, inputs, check),
+    SB_SCALAR(SbChecks, inputs_detail),
 };
 static const SbShape checks = SB_STRUCT_SHAPE(SbChecks, checks_fields);
 

@@ -13,6 +13,8 @@ typedef enum {
     SB_SYMPTOM_VARIES_IN_REPLAY,      /* between runs of a program's launch from the same memory */
     SB_SYMPTOM_HAS_FLOAT_ATOMICS,     /* the machine code has them, whether or not anything varied */
     SB_SYMPTOM_SIZE_FOLLOWS_BLOCK,    /* so the output could not be compared between some cells */
+    SB_SYMPTOM_LOSES_INPUTS,        /* elements of an input changed the outputs of another cell, and not of this one */
+    SB_SYMPTOM_REFERENCE_USES_MORE, /* the same, with the reference as the other */
     SB_SYMPTOM_COUNT,
 } SbSymptomKind;
 
@@ -21,7 +23,7 @@ typedef struct {
     const char *subject, *message, *evidence; /* as in a finding */
     SbSite *sites;
     size_t site_count;
-    uint32_t cell;
+    uint32_t cell, other_cell;
     uint32_t output; /* for a replay: its index in the cell's plain runs */
     /* For timing. */
     bool code_known; /* there was PTX to analyse */

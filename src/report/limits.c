@@ -150,6 +150,8 @@ static void gather(Limits *limits, const SbVariantResult *variant)
         if (sb_has_matrix(variant))
             state_check(limits, variant, "Disturbed runs", checks->disturbance, checks->disturbance_detail);
     }
+    if (checks->inputs != SB_CHECK_OFF)
+        state_check(limits, variant, "Search for lost inputs", checks->inputs, checks->inputs_detail);
     if (checks->sanitizer != SB_CHECK_OFF)
         state_check(limits, variant, "compute-sanitizer", checks->sanitizer, checks->sanitizer_detail);
     for (const char *const *sms = sb_swept_sms_texts(pool, variant); *sms; sms++)

@@ -29,6 +29,9 @@ const char *sb_legend(const SbResult *result)
 
 const char *sb_cause_nature(const SbVariantResult *variant, SbCause cause)
 {
+    for (size_t i = 0; i < variant->findings.count; i++)
+        if (variant->findings.items[i].cause == cause && sb_is_lost_input(&variant->findings.items[i]))
+            return "lost input";
     if (sb_axis_of_cause(cause))
         return sb_effect_of_cause(&variant->effects, cause) == SB_EFFECT_FAR ? "too far" : "legal";
     switch (cause) {

@@ -31,9 +31,10 @@ const char *const *sb_swept_sms_texts(SbPool *pool, const SbVariantResult *varia
 {
     enum { MOST_VALUES = 8 };
     static const char *const what[SMS_KIND_COUNT] = {
-        [SMS_SIMULATED] = "the simulated device had that many SMs",
-        [SMS_RESTRICTED] = "the kernels ran on that many of the GPU's SMs",
-        [SMS_ROUNDED_UP] = "the kernels ran on the next larger number of SMs that the driver offers",
+        [SMS_SIMULATED] = "the simulated device had that many SMs, which stands in for such a GPU",
+        [SMS_RESTRICTED] =
+            "the kernels were confined to that many of this GPU's SMs, which stands in for a smaller one",
+        [SMS_ROUNDED_UP] = "the kernels were confined to the next larger number of SMs that the driver offers",
         [SMS_NOT_RESTRICTED] = "only the expressions changed, since the driver did not restrict the SMs",
         [SMS_TOO_MANY] = "only the expressions changed, since the GPU has fewer SMs",
     };

@@ -9,6 +9,7 @@
 #include "sim/race/race.h"
 #include "sim/race/wgmma_registers.h"
 #include "sim/taint/blame.h"
+#include "sim/taint/dataflow.h"
 #include "sim/taint/influence.h"
 #include "sim/taint/undefined.h"
 #include "sim/taint/undefined_host.h"
@@ -237,6 +238,10 @@ static SbCellRun *attempt(const SbDecodedCell *decoded, const SbRunRequest *requ
     run->request = *request;
     if (request->checks)
         attach_checkers(run);
+    if (request->follows_inputs) {
+        run->dataflow = sb_device_attach(device, sb_dataflow_checker);
+        sb_dataflow_watch(run->dataflow, run->buffers, cell->buffer_count);
+    }
     store_maps(run);
     for (size_t i = 0; assumes && i < cell->buffer_count; i++)
         run->buffers[i]->assumed_read_only =

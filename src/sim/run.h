@@ -39,6 +39,7 @@ typedef struct {
     uint64_t most_steps;              /* 0 for no limit */
     const bool *written;              /* by buffer: an earlier run wrote it; may be NULL */
     const struct SbCellRun *replayed; /* if set, this run stops where that one did, and taints its racing reads */
+    bool follows_inputs;              /* in place of the checks */
 } SbRunRequest;
 
 /* How far a launch got, the last time that it was made. */
@@ -55,6 +56,7 @@ typedef struct SbCellRun {
     SbModule *module;
     SbRegion **buffers;
     SbChecker undefined, influence; /* zero without `checks` */
+    SbChecker dataflow;             /* zero without `follows_inputs` */
     SbLaunchProgress *launches;     /* those that were begun */
     size_t launch_count;
     SbExecuted *executed;

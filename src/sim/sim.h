@@ -38,3 +38,14 @@ typedef struct {
 /* Checks a cell that a GPU runs: looks for defects for at most about `seconds`, on the calling thread.
  * Simulates only part of a launch that does not fit the time or the memory. `report` lives in `pool`. */
 void sb_sim_check(SbPool *pool, const SbJob *job, const SbCell *cell, double seconds, SbSimReport *report);
+
+/* One run of a cell without the checks, always under the same schedule. */
+typedef struct {
+    SbDigest outputs;  /* of all of them together */
+    const bool **used; /* if asked for; see sb_dataflow_inputs_used */
+} SbSimTrial;
+
+/* Takes what it spends from `budget`, which counts instructions of a warp, so that the outcome does not depend on the
+ * host. False if that ran out, or the run did not finish. The result lives in `pool`. */
+bool sb_sim_trial(SbPool *pool, const SbJob *job, const SbCell *cell, bool follows_inputs, uint64_t *budget,
+                  SbSimTrial *trial);

@@ -4,12 +4,16 @@
 static const struct {
     const char *experiment, *variant, *verdict, *cause;
 } expected[] = {
+    {"batch_matmul", "adaptive", "within-tolerance", "sweep"},
+    {"batch_matmul", "invariant", "bitwise-reproducible", NULL},
     {"failing_assert", "broken", "error", "assert"},
     {"failing_assert", "repaired", "bitwise-reproducible", NULL},
     {"histogram", "atomic", "bitwise-reproducible", NULL},
     {"histogram", "by_bin", "bitwise-reproducible", NULL},
     {"missing_barrier", "broken", "racy", "data-race"},
     {"missing_barrier", "repaired", "bitwise-reproducible", NULL},
+    {"rms_norm", "adaptive", "within-tolerance", "sweep"},
+    {"rms_norm", "invariant", "bitwise-reproducible", NULL},
     {"scatter_add", "atomic", "within-tolerance", "float-atomic-order"},
     {"scatter_add", "gather", "bitwise-reproducible", NULL},
     {"split_k", "atomic", "within-tolerance", "float-atomic-order"},

@@ -120,6 +120,14 @@ static void put_points(SbMarkup *html, const Plot *plot, const char *param)
     }
 }
 
+static bool is_flat(const Plot *plot)
+{
+    for (const Point *point = plot->points; point < plot->points + plot->count; point++)
+        if (point->error > 0 || point->is_outside || point->has_new_bits)
+            return false;
+    return true;
+}
+
 static void put_caption(SbMarkup *html, const Plot *plot)
 {
     bool changes = false, outside = false, varies = false;
@@ -142,10 +150,10 @@ void sb_html_sweeps(SbMarkup *html, const SbVariantResult *variant, const char *
     for (const SbDirection *direction = directions.items; direction < directions.items + directions.count;
          direction++) {
         Plot plot = direction->param ? gather(html->pool, variant, output, *direction) : (Plot){0};
-        if (plot.count < 2)
+        if (plot.count < 2 || is_flat(&plot))
             continue;
         sb_markup(html,
-                  "<div class=\"chart\"><p><b>Along %s:</b> the largest absolute error against %s, from %s on</p>"
+                  "<div class=\"chart\"><p><b>Along %s:</b> the largest absolute error against %s, starting at %s</p>"
                   "<figure class=\"sweep\"><svg viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"error along %s\">",
                   direction->param, plot.has_reference ? "the reference" : "the first cell",
                   sb_cell_text(html->pool, plot.first, variant->device_count > 0), WIDTH, HEIGHT, direction->param);

@@ -149,6 +149,10 @@ static void add_part(SbPool *pool, SbVariantResult *variant, const SbVariantResu
     weaken(&all->plain, NULL, own->plain, NULL);
     weaken(&all->disturbance, &all->disturbance_detail, own->disturbance, own->disturbance_detail);
     weaken(&all->sanitizer, &all->sanitizer_detail, own->sanitizer, own->sanitizer_detail);
+    if (all->inputs != SB_CHECK_REDUCED && own->inputs != SB_CHECK_OFF) {
+        all->inputs = own->inputs;
+        all->inputs_detail = own->inputs_detail;
+    }
     if (part->tolerance_count > variant->tolerance_count) {
         variant->tolerances = part->tolerances;
         variant->tolerance_count = part->tolerance_count;

@@ -15,6 +15,7 @@
 #include "run/session/describe.h"
 #include "run/session/estimate.h"
 #include "run/session/journal.h"
+#include "run/session/lost_inputs.h"
 #include "run/session/race_check.h"
 #include "run/session/save.h"
 #include "sim/sim.h"
@@ -151,6 +152,8 @@ static bool set_up_and_observe(Examination *examination, SbVariantResult *varian
     else if (!(worker ? run_on_gpu(examination, job, variant, error) : simulate(examination, job, variant, error)))
         return false;
     sb_session_describe(session, examination->pool, job, variant);
+    if (!session->request.no_sim)
+        sb_find_lost_inputs(examination->pool, job, variant);
     /* An interrupt cuts the simulator and the sanitizer short without an error. */
     return !sb_interrupted() || sb_fail(error, SB_NOWHERE, "interrupted");
 }
