@@ -67,19 +67,18 @@ bool sb_sketch_is_descriptor(const SbSketch *sketch, size_t index)
     return kind_of(sketch, index) != NO_DESCRIPTOR;
 }
 
-static void write_map(SbPool *pool, const SbSketch *sketch, size_t index, const char *use, const char *name,
-                      const char *margin, GString *buffers, GString *args)
+static void write_map(SbPool *pool, const SbSketch *sketch, size_t index, const char *use, const char *name, GString *buffers, GString *args)
 {
     bool by_pointer = sketch->kernel ? sketch->kernel->params[index].size == sizeof(uint64_t)
                                      : sketch->params[index].passing == SB_PASSED_POINTER;
     if (by_pointer)
-        g_string_append_printf(buffers, "%s  %s_map: {type: u8, count: %d}\n", margin, name, SB_TENSOR_MAP_SIZE);
+        g_string_append_printf(buffers, "  %s_map: {type: u8, count: %d}\n", name, SB_TENSOR_MAP_SIZE);
     g_string_append_printf(args, "{tensor_map: {buffer: %s, %s%s}}", name,
                            choose_layout(strstr(use, ".im2col") ? im2col_layouts : tiled_layouts, use),
                            by_pointer ? sb_pool_printf(pool, ", stored_in: %s_map", name) : "");
 }
 
-void sb_sketch_descriptor(SbPool *pool, const SbSketch *sketch, size_t index, const char *name, const char *margin,
+void sb_sketch_descriptor(SbPool *pool, const SbSketch *sketch, size_t index, const char *name,
                           GString *buffers, GString *args)
 {
     Kind kind = kind_of(sketch, index);
@@ -92,11 +91,11 @@ void sb_sketch_descriptor(SbPool *pool, const SbSketch *sketch, size_t index, co
                        : strstr(use, ".v4.u32") ? "u32"
                                                 : "f32";
     const char *init = !usage.is_read && is_output ? "0" : *type == 'f' ? "normal" : "floor(uniform * 100)";
-    g_string_append_printf(buffers, "%s  %s: {type: %s, count: %d, init: %s%s}   # its type and %s are guesses\n",
-                           margin, name, type, ELEMENTS, init, is_output ? ", output: true" : "",
+    g_string_append_printf(buffers, "  %s: {type: %s, count: %d, init: %s%s}   # its type and %s are guesses\n",
+                           name, type, ELEMENTS, init, is_output ? ", output: true" : "",
                            kind == TENSOR_MAP ? "its map's shape and box" : "shape");
     if (kind == TENSOR_MAP)
-        write_map(pool, sketch, index, use, name, margin, buffers, args);
+        write_map(pool, sketch, index, use, name, buffers, args);
     else if (kind == TEXTURE && strstr(use, ".1d") && g_str_has_suffix(use, ".s32"))
         g_string_append_printf(args, "{texture: {buffer: %s}}", name);
     else

@@ -1,267 +1,187 @@
-/* Guesses a launch that stays inside its buffers for the usual shapes of kernel. */
+/* Chooses the kernels of a draft, and the names that launch them. */
 #include "experiment/draft/sketch.h"
 
-#include "experiment/spec/variant.h"
+#include "experiment/draft/text.h"
 
-/* One integer parameter is taken for a length, and several for the sides of a matrix or a cube. */
-enum { LENGTH = 4096, SIDE = 32, MOST_SIDES = 3 };
-
-typedef struct {
-    SbPool *pool;
-    const SbSketch *sketch;
-    GPtrArray *names; /* one for each parameter, then those that the draft adds */
-    const char *sides[MOST_SIDES];
-    size_t side_count;
-    const char *count;  /* of a buffer */
-    const char *extent; /* of the launch: "threads: n" */
-    GString *params, *buffers, *args;
-} Guess;
-
-const char *sb_yaml_quote(SbPool *pool, const char *text)
+static const char *plain_name(SbPool *pool, const char *name)
 {
-    if (g_regex_match_simple("^(?!null$)[\\w./][\\w./-]*$", text,
-                             G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_DOLLAR_ENDONLY, 0))
-        return text;
-    g_autoptr(GString) quoted = g_string_new(NULL);
-    for (const char *c = text; *c; c++)
-        if (g_ascii_iscntrl(*c) || *c == '"' || *c == '\\')
-            g_string_append_printf(quoted, "\\x%02x", *c);
-        else
-            g_string_append_c(quoted, *c);
-    return sb_pool_printf(pool, "\"%s\"", quoted->str);
+    return sb_pool_printf(pool, "%.*s", (int)strcspn(name, "<("), name);
 }
 
-static bool matches(const char *pattern, const char *text)
+static const char *short_name(SbPool *pool, const char *name)
 {
-    return text && g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
+    const char *plain = plain_name(pool, name), *colon = strrchr(plain, ':');
+    return colon ? colon + 1 : plain;
 }
 
-static const char *add_name(Guess *guess, const char *name)
+static SbSketch *find_sketch(SbPool *pool, const SbSketches *sketches, const char *name)
 {
-    while (sb_name_is_reserved(name) || g_ptr_array_find_with_equal_func(guess->names, name, g_str_equal, NULL))
-        name = sb_pool_printf(guess->pool, "%s_", name);
-    g_ptr_array_add(guess->names, (void *)name);
-    return name;
-}
-
-static bool is_pointer(const SbParamType *type)
-{
-    return type->passing != SB_PASSED_VALUE;
-}
-
-static bool is_struct(const SbSketch *sketch, size_t index)
-{
-    const SbParamType *type = &sketch->params[index];
-    return !is_pointer(type) &&
-           (type->has_type ? type->lanes > 1 : sketch->kernel && sketch->kernel->params[index].kind == SB_PARAM_BYTES);
-}
-
-static bool is_size(const SbSketch *sketch, size_t index)
-{
-    const SbParamType *type = &sketch->params[index];
-    bool wide_integer = !sb_type_is_float(type->type) && sb_type_info(type->type)->size > 1;
-    return !sb_sketch_is_descriptor(sketch, index) && !is_pointer(type) && !is_struct(sketch, index) &&
-           (!type->has_type || wide_integer) && !matches("(?i)offset|start|first|seed", type->name);
-}
-
-static void choose_sizes(Guess *guess)
-{
-    for (size_t i = 0; i < guess->sketch->param_count && guess->side_count < MOST_SIDES; i++)
-        if (is_size(guess->sketch, i))
-            guess->sides[guess->side_count++] = guess->names->pdata[i];
-    if (guess->side_count == 0) {
-        guess->sides[guess->side_count++] = add_name(guess, "n");
-        g_string_append_printf(guess->params, ", %s: %d", guess->sides[0], LENGTH);
-    }
-    guess->count = guess->sides[0];
-    for (size_t i = 1; i < guess->side_count; i++)
-        guess->count = sb_pool_printf(guess->pool, "%s * %s", guess->count, guess->sides[i]);
-}
-
-/* Only PTX tells more than `const` does. */
-static SbParamUsage usage_of(const SbSketch *sketch, size_t index)
-{
-    SbParamUsage usage = sketch->function ? sb_param_usage(sketch->function, index)
-                                          : (SbParamUsage){.is_read = true, .is_written = true};
-    return sketch->params[index].is_const ? (SbParamUsage){.is_read = true} : usage;
-}
-
-static SbType element_type(const SbParamType *type, SbParamUsage usage)
-{
-    if (type->has_type)
-        return type->type;
-    if (matches("\\bchar\\b", type->text))
-        return SB_U8;
-    return usage.holds_integers ? SB_U32 : SB_F32;
-}
-
-/* A counter or a lock starts at 0, and so does a buffer that is only stored to. Poison would be the better check, but
- * with a guessed count it would report elements that the kernel was never meant to write. */
-static const char *init_text(const Guess *guess, const SbParamType *type, SbParamUsage usage)
-{
-    SbType elements = element_type(type, usage);
-    if (usage.is_updated || !usage.is_read)
-        return "0";
-    if (sb_type_is_float(elements))
-        return "normal";
-    const char *limit = type->is_bool ? "2" : sb_type_info(elements)->size == 1 ? "100" : guess->sides[0];
-    return sb_pool_printf(guess->pool, "floor(uniform * %s)", limit);
-}
-
-/* A result per block, as the first pass of a reduction leaves. */
-static const char *count_text(const Guess *guess, const SbParamType *type)
-{
-    const char *threads = sb_pool_printf(guess->pool, "threads: %s", guess->count);
-    if (type->name && strcmp(guess->extent, threads) == 0 &&
-        matches(sb_pool_printf(guess->pool, "\\b%s\\[blockIdx\\.x\\] ?=[^=]", type->name), guess->sketch->body))
-        return sb_pool_printf(guess->pool, "ceil(%s / block)", guess->count);
-    return guess->count;
-}
-
-static void add_buffer(Guess *guess, size_t index, const char *name, const char *margin)
-{
-    const SbParamType *type = &guess->sketch->params[index];
-    SbParamUsage usage = usage_of(guess->sketch, index);
-    const char *lanes = type->lanes > 1 ? sb_pool_printf(guess->pool, "%u * ", type->lanes) : "";
-    g_string_append_printf(guess->buffers, "%s  %s: {type: %s, count: %s%s, init: %s%s}%s\n", margin, name,
-                           sb_type_info(element_type(type, usage))->name, lanes, count_text(guess, type),
-                           init_text(guess, type, usage), usage.is_written || usage.is_updated ? ", output: true" : "",
-                           type->has_type ? "" : "   # its type is a guess");
-}
-
-static void add_struct(Guess *guess, size_t index)
-{
-    const SbParamType *type = &guess->sketch->params[index];
-    uint32_t size = type->has_type ? 0 : guess->sketch->kernel->params[index].size;
-    SbType field = type->has_type ? type->type : size % 4 ? SB_U8 : SB_U32;
-    size_t fields = type->has_type ? type->lanes : size / sb_type_info(field)->size;
-    g_string_append(guess->args, "{struct: [");
-    for (size_t i = 0; i < fields; i++)
-        g_string_append_printf(guess->args, "%s{%s: %d}", i ? ", " : "", sb_type_info(field)->name, type->has_type);
-    g_string_append(guess->args, "]}");
-}
-
-static void add_number(Guess *guess, size_t index, const char *name)
-{
-    const SbParamType *type = &guess->sketch->params[index];
-    if (is_size(guess->sketch, index))
-        g_string_append_printf(guess->params, ", %s: %d", name, guess->side_count > 1 ? SIDE : LENGTH);
-    else if (type->has_type && sb_type_is_float(type->type))
-        g_string_append_printf(guess->params, ", %s: %s", name, matches("(?i)^eps", name) ? "1e-5" : "0.5");
-    else
-        g_string_append_printf(guess->params, ", %s: 0", name);
-}
-
-static void add_parameter(Guess *guess, size_t index, const char *margin)
-{
-    const char *name = guess->names->pdata[index];
-    g_string_append(guess->args, index ? ", " : "");
-    if (sb_sketch_is_descriptor(guess->sketch, index)) {
-        sb_sketch_descriptor(guess->pool, guess->sketch, index, name, margin, guess->buffers, guess->args);
-        return;
-    }
-    if (is_struct(guess->sketch, index)) {
-        add_struct(guess, index);
-        return;
-    }
-    g_string_append(guess->args, name);
-    if (is_pointer(&guess->sketch->params[index]))
-        add_buffer(guess, index, name, margin);
-    else
-        add_number(guess, index, name);
-}
-
-static const char *blocks_text(SbPool *pool, const SbSketch *sketch)
-{
-    const SbKernel *kernel = sketch->kernel;
-    if (kernel && kernel->required_block.x)
-        return sb_pool_printf(pool, "[[%u, %u, %u]]   # the only block that it was compiled for",
-                              kernel->required_block.x, kernel->required_block.y, kernel->required_block.z);
-    if (sketch->only_block)
-        return sb_pool_printf(pool, "[%u]   # as its template argument says", sketch->only_block);
-    if (kernel && kernel->max_threads && kernel->max_threads < 256)
-        return sb_pool_printf(pool, "[%u]   # the most that its launch bounds allow", kernel->max_threads);
-    return matches("threadIdx\\.y", sketch->body) ? "[[8, 8], [16, 16]]" : "[64, 128, 256]";
-}
-
-static const char *extent_text(const Guess *guess)
-{
-    const char *body = guess->sketch->body, *const *sides = guess->sides;
-    bool multiplied_by_only_size =
-        guess->side_count == 1 &&
-        matches(sb_pool_printf(guess->pool, "\\* ?%s\\b|\\b%s ?\\*", sides[0], sides[0]), body);
-    /* Triton fixes the block, and gives each one a row or a tile. */
-    if (!body && guess->sketch->kernel->required_block.x && guess->side_count > 1)
-        return sb_pool_printf(guess->pool, "grid: %s", sides[0]);
-    if (guess->side_count > 1 && matches("threadIdx\\.y", body))
-        return sb_pool_printf(guess->pool, "threads: [%s, %s]", sides[0], sides[1]);
-    /* A kernel that never multiplies the block's index by its size gives each block one row. */
-    if (matches("blockIdx\\.x", body) &&
-        !matches("(?i)blockIdx\\.x\\)? ?\\*[ (\\d*]*(block|thread|\\d)|(block|thread)[\\w.]* ?\\* ?blockIdx\\.x", body))
-        return sb_pool_printf(guess->pool, "grid: %s", multiplied_by_only_size ? "1" : sides[0]);
-    if (guess->side_count == 1 || (body && strstr(body, guess->count)))
-        return sb_pool_printf(guess->pool, "threads: %s", guess->count);
-    return sb_pool_printf(guess->pool, "threads: %s * %s", sides[0], sides[1]);
-}
-
-/* With clusters, a grid of one cluster is the one guess that is sure to divide. */
-static const char *cluster_extent_text(SbPool *pool, const SbKernel *kernel)
-{
-    const SbClusterDirectives *clusters = &kernel->clusters;
-    SbDim size = clusters->required.x ? clusters->required : (SbDim){clusters->most_blocks == 1 ? 1 : 2, 1, 1};
-    const char *text = size.y * size.z > 1 ? sb_pool_printf(pool, "[%u, %u, %u]", size.x, size.y, size.z)
-                                           : sb_pool_printf(pool, "%u", size.x);
-    return sb_pool_printf(pool, "grid: %s, cluster: %s", text, text);
-}
-
-static bool needs_cluster(const SbKernel *kernel)
-{
-    return kernel && (kernel->clusters.required.x || kernel->clusters.is_explicit || kernel->clusters.most_blocks);
-}
-
-/* The target that its instructions need, if a device's own would not do; else NULL. */
-static const char *specific_arch(const SbPtxFunction *function)
-{
-    for (size_t i = 0; function && i < function->instruction_count; i++)
-        if (SB_PTX_IS(&function->instructions[i], "wgmma.", "tcgen05."))
-            return SB_PTX_IS(&function->instructions[i], "wgmma.") ? "sm_90a" : "sm_100a";
+    for (size_t i = 0; i < sketches->count; i++)
+        if (strcmp(sketches->items[i].family, plain_name(pool, name)) == 0)
+            return &sketches->items[i];
     return NULL;
 }
 
-static void write_signature(const SbSketch *sketch, const char *margin, GString *out)
+static bool is_overloaded(SbPool *pool, const SbCode *code, const char *name)
 {
-    g_string_append_printf(out, "%s# %s(", margin, sketch->name);
-    for (size_t i = 0; i < sketch->param_count; i++)
-        g_string_append_printf(out, "%s%s", i ? ", " : "", sketch->params[i].text);
-    g_string_append(out, ")\n");
-    if (sketch->template_params)
-        g_string_append_printf(out, "%s# It is a template of <%s>; the arguments below are guesses.\n", margin,
-                               sketch->template_params);
+    size_t uses = 0;
+    for (size_t i = 0; i < code->kernel_count; i++)
+        uses += strcmp(sb_source_name(pool, code->kernels[i].entry, false), name) == 0;
+    return uses > 1;
 }
 
-void sb_sketch_write(SbPool *pool, const SbSketch *sketch, const char *margin, GString *out)
+static bool is_block_size(const char *template_param)
 {
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    g_autoptr(GString) params = g_string_new(NULL), buffers = g_string_new(NULL), args = g_string_new(NULL);
-    Guess guess = {.pool = pool, .sketch = sketch, .names = names, .params = params, .buffers = buffers, .args = args};
-    for (size_t i = 0; i < sketch->param_count; i++)
-        add_name(&guess, sketch->params[i].name ? sketch->params[i].name : sb_pool_printf(pool, "arg%zu", i + 1));
-    choose_sizes(&guess);
-    guess.extent = needs_cluster(sketch->kernel) ? cluster_extent_text(pool, sketch->kernel) : extent_text(&guess);
-    for (size_t i = 0; i < sketch->param_count; i++)
-        add_parameter(&guess, i, margin);
+    return g_regex_match_simple("block_?(size|dim)|threads|\\b(b|block)$", template_param,
+                                G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
 
-    write_signature(sketch, margin, out);
-    const char *arch = specific_arch(sketch->function);
-    if (arch)
-        g_string_append_printf(out, "%sarchs: [%s]\n", margin, arch);
-    g_string_append_printf(out, "%sparams: {%s}\n%sblocks: %s\n%sbuffers:\n%s", margin, params->str + strlen(", "),
-                           margin, blocks_text(pool, sketch), margin, buffers->str);
-    if (!strstr(buffers->str, "output: true"))
-        g_string_append_printf(
-            out, "%s  # Add an output. For a __device__ variable: {type: f32, count: 1, symbol: NAME, output: true}\n",
-            margin);
-    g_string_append_printf(out, "%slaunch:\n%s  - {kernel: %s, %s, %sargs: [%s]}\n", margin, margin,
-                           sb_yaml_quote(pool, sketch->name), guess.extent,
-                           sketch->dynamic_shared ? "shared: 64 * block, " : "", args->str);
+/* A block size in a template of two dimensions is taken for the side of a square. */
+static const char *block_argument(const SbSketch *sketch)
+{
+    return sketch->thread_axes > 1 ? "${block_x}" : "${block}";
+}
+
+/* "reduce<float, 512u>" becomes "reduce<float, ${block}>". If another number or an assertion may have to agree with
+ * the block, the instance stays, and decides the block. */
+static void fit_instance_to_block(SbPool *pool, const char *template_params, SbSketch *sketch)
+{
+    const char *open = strchr(sketch->name, '<');
+    if (!open || !g_str_has_suffix(open, ">"))
+        return;
+    size_t count, param_count;
+    const char **arguments =
+        sb_source_split(pool, sb_pool_printf(pool, "%.*s", (int)strlen(open) - 2, open + 1), &count);
+    const char **params = sb_source_split(pool, template_params, &param_count);
+    g_autoptr(GString) name = g_string_new_len(sketch->name, open - sketch->name);
+    bool is_free = !strstr(sketch->body, "static_assert");
+    uint32_t block = 0;
+    for (size_t i = 0; count == param_count && i < count; i++) {
+        uint32_t number = g_ascii_strtoull(arguments[i], NULL, 10);
+        bool is_block = number > 0 && is_block_size(params[i]);
+        block = is_block ? number : block;
+        is_free &= is_block || number == 0;
+        g_string_append_printf(name, "%s%s", i ? ", " : "<", is_block ? block_argument(sketch) : arguments[i]);
+    }
+    if (block && is_free)
+        sketch->name = sb_pool_printf(pool, "%s>", name->str);
+    else
+        sketch->only_block = block;
+}
+
+/* CUB and Thrust put the version and the targets in a namespace's name, and their kernels' template arguments are types
+ * that only they can spell. The bare name fits every target, if it is the only one; else the symbol has to do. */
+static const char *library_name(SbPool *pool, const SbCode *code, const SbKernel *kernel)
+{
+    const char *name = short_name(pool, sb_source_name(pool, kernel->entry, false));
+    for (const SbKernel *other = code->kernels; other < code->kernels + code->kernel_count; other++)
+        if (other != kernel && strcmp(short_name(pool, sb_source_name(pool, other->entry, false)), name) == 0)
+            return kernel->entry;
+    return name;
+}
+
+/* `module` is NULL for machine code. */
+static SbSketch sketch_kernel(SbPool *pool, const SbUnit *unit, const SbHostCode *host, const SbCode *code, const SbPtxModule *module, const SbKernel *kernel)
+{
+    SbSignature signature = sb_signature(pool, unit, code, module, kernel);
+    const SbDeclaration *declaration = signature.declaration;
+    bool overloaded = is_overloaded(pool, code, sb_source_name(pool, kernel->entry, false));
+    SbSketch sketch = {
+        .name = sb_source_name(pool, kernel->entry, overloaded),
+        .body = declaration ? declaration->body : NULL,
+        .params = signature.params,
+        .param_count = kernel->param_count - signature.hidden_count,
+        .kernel = kernel,
+        .function = module ? sb_ptx_kernel(module, kernel->entry) : NULL,
+    };
+    sketch.family = plain_name(pool, sketch.name);
+    sketch.short_name = short_name(pool, sketch.name);
+    sb_sketch_survey(pool, module, host, &sketch);
+    if (!declaration && sb_text_matches("^(cub|thrust)::", sketch.name))
+        sketch.name = library_name(pool, code, kernel);
+    if (declaration && declaration->template_params)
+        fit_instance_to_block(pool, declaration->template_params, &sketch);
+    return sketch;
+}
+
+/* A file may instantiate one template a hundred times. One instance shows the way, and one for floats best. */
+static void sketch_compiled(SbPool *pool, const SbUnit *unit, const SbHostCode *host, SbSketches *sketches)
+{
+    const SbCode *code = &unit->images.items[unit->images.count - 1];
+    const SbPtxModule *module = code->is_ptx ? sb_ptx_parse(pool, code, code->path, NULL) : NULL;
+    for (size_t i = 0; i < code->kernel_count; i++) {
+        const char *name = sb_source_name(pool, code->kernels[i].entry, false);
+        SbSketch *earlier = strchr(name, '<') ? find_sketch(pool, sketches, name) : NULL;
+        /* CUB adds this one to every file that includes it, to ask the driver for the PTX version. */
+        if (sb_text_matches("^cub::.*\\bEmptyKernel<", name) ||
+            (earlier && (strstr(sb_source_name(pool, earlier->kernel->entry, false), "<float") || !strstr(name, "<float"))))
+            continue;
+        SbSketch *sketch = earlier ? earlier : SB_APPEND(pool, sketches->items, sketches->count);
+        *sketch = sketch_kernel(pool, unit, host, code, module, &code->kernels[i]);
+    }
+}
+
+static bool is_type(const char *template_param)
+{
+    return sb_text_matches("^(class|typename)\\b", template_param);
+}
+
+static const char *guess_template_argument(const SbSketch *sketch, const char *param)
+{
+    if (is_type(param))
+        return "float";
+    if (g_str_has_prefix(param, "bool"))
+        return "false";
+    return is_block_size(param) ? block_argument(sketch) : "4";
+}
+
+static SbParamType substitute(SbPool *pool, const char *param, const char **template_params, size_t template_count)
+{
+    for (size_t i = 0; i < template_count; i++) {
+        g_auto(GStrv) words = g_strsplit_set(template_params[i], " =", -1);
+        if (!is_type(template_params[i]) || !words[1] ||
+            !sb_expr_is_name(words[1]))
+            continue;
+        g_autoptr(GRegex) name = g_regex_new(sb_pool_printf(pool, "\\b%s\\b", words[1]), G_REGEX_RAW, 0, NULL);
+        param = sb_pool_own(pool, g_regex_replace_literal(name, param, -1, 0, "float", 0, NULL), g_free);
+    }
+    SbParamType type = sb_param_type(pool, param, true);
+    type.passing = type.passing == SB_PASSED_POINTER ? SB_PASSED_POINTER : SB_PASSED_VALUE;
+    return type;
+}
+
+static SbSketch sketch_declared(SbPool *pool, const SbHostCode *host, const SbDeclaration *declaration)
+{
+    size_t count = 0;
+    const char **template_params =
+        declaration->template_params ? sb_source_split(pool, declaration->template_params, &count) : NULL;
+    SbSketch sketch = {
+        .family = declaration->name,
+        .short_name = short_name(pool, declaration->name),
+        .template_params = declaration->template_params,
+        .body = declaration->body,
+        .params = SB_NEW(pool, SbParamType, declaration->param_count),
+        .param_count = declaration->param_count,
+    };
+    sb_sketch_survey(pool, NULL, host, &sketch);
+    g_autoptr(GString) name = g_string_new(declaration->name);
+    for (size_t i = 0; i < count && (i == 0 || !strchr(template_params[i], '=')); i++)
+        g_string_append_printf(name, "%s%s", i ? ", " : "<", guess_template_argument(&sketch, template_params[i]));
+    sketch.name = sb_pool_printf(pool, "%s%s", name->str, count ? ">" : "");
+    for (size_t i = 0; i < sketch.param_count; i++)
+        sketch.params[i] = substitute(pool, declaration->params[i], template_params, count);
+    return sketch;
+}
+
+SbSketches sb_sketch_kernels(SbPool *pool, const SbUnit *unit, const SbHostCode *host)
+{
+    SbSketches sketches = {0};
+    if (unit->images.count)
+        sketch_compiled(pool, unit, host, &sketches);
+    for (size_t i = 0; i < unit->declarations.count; i++) {
+        const SbDeclaration *declaration = &unit->declarations.items[i];
+        if ((declaration->template_params || !unit->images.count) && !find_sketch(pool, &sketches, declaration->name))
+            *SB_APPEND(pool, sketches.items, sketches.count) = sketch_declared(pool, host, declaration);
+    }
+    return sketches;
 }

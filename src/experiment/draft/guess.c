@@ -1,0 +1,273 @@
+/* Guesses arguments that stay inside their buffers for the usual shapes of kernel. */
+#include "experiment/draft/guess.h"
+
+#include "experiment/draft/launch_guess.h"
+#include "experiment/draft/text.h"
+#include "experiment/spec/variant.h"
+
+/* One size is taken for a length, and several for the sides of a matrix or a cube. A side holds two of the usual tiles,
+ * so that a loop over them goes round. */
+enum { LENGTH = 4096, SIDE = 64, LARGEST_STATED_SCALAR = 1024 };
+
+static const char pitch_names[] = "(?i)pitch|stride|^ld[a-z]?$";
+
+/* The first row whose pattern an integer's name has applies. */
+static const struct {
+    const char *pattern;
+    SbScalarGuess guess;
+} integer_names[] = {
+    {"(?i)^(bdim|block_?(size|dim)|threads_?per_?block)$", {.role = SB_SCALAR_FIXED, .text = "block"}},
+    {"(?i)offset|start|first|begin|seed|shift|flag|mode$|^dir(ection)?$|^(is|use|has)_", {.role = SB_SCALAR_FLAG}},
+    {"(?i)^log(?!it)|log_?2", {.role = SB_SCALAR_SMALL, .value = 10}},
+    {"(?i)levels|bits|iter|repeat|rounds|radius", {.role = SB_SCALAR_SMALL, .value = 4}},
+};
+
+typedef struct {
+    SbPool *pool;
+    const SbSketch *sketch;
+    SbGuess *guess;
+    GPtrArray *names; /* one for each parameter, then those that the draft adds */
+    SbHostScope host;
+    SbSides sides;
+} Builder;
+
+static const char *add_name(Builder *builder, const char *name)
+{
+    while (sb_name_is_reserved(name) || g_ptr_array_find_with_equal_func(builder->names, name, g_str_equal, NULL))
+        name = sb_pool_printf(builder->pool, "%s_", name);
+    g_ptr_array_add(builder->names, (void *)name);
+    return name;
+}
+
+static bool is_pointer(const SbParamType *type)
+{
+    return type->passing != SB_PASSED_VALUE;
+}
+
+static bool is_struct(const SbSketch *sketch, size_t index)
+{
+    const SbParamType *type = &sketch->params[index];
+    return !is_pointer(type) &&
+           (type->has_type ? type->lanes > 1 : sketch->kernel && sketch->kernel->params[index].kind == SB_PARAM_BYTES);
+}
+
+static SbScalarGuess guess_scalar(const SbParamType *type)
+{
+    if (type->has_type && sb_type_is_float(type->type))
+        return (SbScalarGuess){.role = SB_SCALAR_FIXED, .text = sb_text_matches("(?i)^eps", type->name) ? "1e-5" : "0.5"};
+    bool is_enum = !type->has_type && type->name && type->passing == SB_PASSED_VALUE && !g_ascii_isdigit(*type->text);
+    if (is_enum || (type->has_type && sb_type_info(type->type)->size == 1))
+        return (SbScalarGuess){.role = SB_SCALAR_FLAG};
+    for (size_t i = 0; i < G_N_ELEMENTS(integer_names); i++)
+        if (sb_text_matches(integer_names[i].pattern, type->name))
+            return integer_names[i].guess;
+    return (SbScalarGuess){.role = SB_SCALAR_SIZE};
+}
+
+/* An argument may be a small constant, or follow from the block or an earlier argument. Otherwise the draft chooses it,
+ * and the grid follows it as the host's does. */
+static void take_stated_scalar(Builder *builder, const char *argument, SbScalarGuess *scalar)
+{
+    const char *expression = sb_host_expression(&builder->host, argument);
+    int64_t value = sb_host_constant(expression);
+    if (sb_text_matches("[A-Za-z_]", expression))
+        *scalar = (SbScalarGuess){scalar->name, SB_SCALAR_FIXED, .text = expression, .is_stated = true};
+    else if (value >= (scalar->role == SB_SCALAR_SIZE) && value <= LARGEST_STATED_SCALAR &&
+             scalar->role != SB_SCALAR_FIXED)
+        *scalar = (SbScalarGuess){scalar->name, scalar->role, value, .is_stated = true};
+    *SB_APPEND(builder->pool, builder->host.bindings, builder->host.binding_count) =
+        (SbBinding){argument, scalar->name};
+}
+
+static void add_scalars(Builder *builder)
+{
+    const SbSketch *sketch = builder->sketch;
+    SbGuess *guess = builder->guess;
+    for (size_t i = 0; i < sketch->param_count; i++) {
+        const SbParamType *type = &sketch->params[i];
+        if (sb_sketch_is_descriptor(sketch, i) || is_pointer(type) || is_struct(sketch, i))
+            continue;
+        SbScalarGuess *scalar = SB_APPEND(builder->pool, guess->scalars, guess->scalar_count);
+        *scalar = guess_scalar(type);
+        scalar->name = builder->names->pdata[i];
+        if (guess->host && !(type->has_type && sb_type_is_float(type->type)))
+            take_stated_scalar(builder, guess->host->args[i], scalar);
+    }
+}
+
+static void choose_sizes(Builder *builder)
+{
+    SbGuess *guess = builder->guess;
+    SbSides *sides = &builder->sides;
+    bool has_pitch = false;
+    for (size_t i = 0; i < guess->scalar_count && sides->count < G_N_ELEMENTS(sides->names); i++) {
+        const SbScalarGuess *scalar = &guess->scalars[i];
+        bool is_pitch = sb_text_matches(pitch_names, scalar->name);
+        has_pitch |= is_pitch && scalar->role == SB_SCALAR_SIZE;
+        if (scalar->role == SB_SCALAR_SIZE && !is_pitch)
+            sides->names[sides->count++] = scalar->name;
+    }
+    bool is_flat = sides->count + has_pitch < 2 && (builder->sketch->thread_axes < 2 || builder->sketch->block_axes < 2);
+    if (sides->count == 0) {
+        sides->names[sides->count++] = add_name(builder, "n");
+        *SB_APPEND(builder->pool, guess->scalars, guess->scalar_count) = (SbScalarGuess){.name = sides->names[0]};
+    }
+    for (size_t i = 0; i < guess->scalar_count; i++)
+        if (guess->scalars[i].role == SB_SCALAR_SIZE && !guess->scalars[i].is_stated)
+            guess->scalars[i].value = is_flat ? LENGTH : SIDE;
+    if (!is_flat && sides->count == 1)
+        sides->names[sides->count++] = sides->names[0];
+    sides->product = sides->names[0];
+    for (size_t i = 1; i < sides->count; i++)
+        sides->product = sb_pool_printf(builder->pool, "%s * %s", sides->product, sides->names[i]);
+}
+
+/* Only PTX tells more than `const` does. */
+static SbParamUsage usage_of(const SbSketch *sketch, size_t index)
+{
+    SbParamUsage usage = sketch->function ? sb_param_usage(sketch->function, index)
+                                          : (SbParamUsage){.is_read = true, .is_written = true};
+    return sketch->params[index].is_const ? (SbParamUsage){.is_read = true} : usage;
+}
+
+static SbType element_type(const SbParamType *type, SbParamUsage usage)
+{
+    if (type->has_type)
+        return type->type;
+    if (sb_text_matches("\\bchar\\b", type->text))
+        return SB_U8;
+    return usage.holds_integers ? SB_U32 : SB_F32;
+}
+
+static const char *random_values(const Builder *builder, SbType type, bool is_bool)
+{
+    if (sb_type_is_float(type))
+        return "normal";
+    const char *limit = is_bool ? "2" : sb_type_info(type)->size <= 2 ? "100" : builder->sides.names[0];
+    return sb_pool_printf(builder->pool, "floor(uniform * %s)", limit);
+}
+
+/* A counter or a lock starts at 0, and so does a buffer that is only stored to. Poison would be the better check, but
+ * with a guessed count it would report elements that the kernel was never meant to write. */
+static const char *init_text(const Builder *builder, const SbParamType *type, SbParamUsage usage)
+{
+    SbType elements = element_type(type, usage);
+    if (usage.is_updated || !usage.is_read)
+        return "0";
+    /* Such as where each row of a sparse matrix starts, which has to ascend. */
+    if (!sb_type_is_float(elements) && sb_type_info(elements)->size >= sizeof(int32_t) &&
+        sb_text_matches("(?i)offsets|(row|col|ind)_?(ptr|start|offset)|seqlens", type->name))
+        return "2 * i";
+    return random_values(builder, elements, type->is_bool);
+}
+
+/* A result per block, as the first pass of a reduction leaves. */
+static const char *count_text(const Builder *builder, const SbParamType *type)
+{
+    SbPool *pool = builder->pool;
+    const char *product = builder->sides.product;
+    if (type->name && strcmp(builder->guess->extent, sb_pool_printf(pool, "threads: %s", product)) == 0 &&
+        sb_text_matches(sb_pool_printf(pool, "\\b%s\\[blockIdx\\.x\\] ?=[^=]", type->name), builder->sketch->body))
+        return sb_pool_printf(pool, "ceil(%s / block)", product);
+    return product;
+}
+
+static void add_buffer(Builder *builder, const char *name, const SbParamType *type, SbParamUsage usage)
+{
+    SbPool *pool = builder->pool;
+    const char *count = count_text(builder, type);
+    *SB_APPEND(pool, builder->guess->buffers, builder->guess->buffer_count) = (SbBufferGuess){
+        .name = name,
+        .type = element_type(type, usage),
+        .count = type->lanes > 1 ? sb_pool_printf(pool, "%u * %s", type->lanes, count) : count,
+        .init = init_text(builder, type, usage),
+        .factor = 1,
+        .is_input = usage.is_read && !usage.is_updated,
+        .is_output = usage.is_written || usage.is_updated,
+        .has_type = type->has_type,
+    };
+}
+
+/* Constants that stayed zero would make the outputs trivial. Other variables are left as the module has them, unless
+ * they are all that the kernel can write. */
+static void add_variables(Builder *builder)
+{
+    SbGuess *guess = builder->guess;
+    bool has_output = strstr(guess->descriptors, "output: true");
+    for (size_t i = 0; i < guess->buffer_count; i++)
+        has_output |= guess->buffers[i].is_output;
+    for (size_t i = 0; i < builder->sketch->variable_count; i++) {
+        const SbUsedVariable *variable = &builder->sketch->variables[i];
+        if (!variable->is_constant && has_output)
+            continue;
+        *SB_APPEND(builder->pool, guess->buffers, guess->buffer_count) = (SbBufferGuess){
+            .name = add_name(builder, variable->name),
+            .type = variable->type,
+            .count = sb_pool_printf(builder->pool, "%" G_GUINT64_FORMAT, variable->count),
+            .init = variable->is_constant ? random_values(builder, variable->type, false) : "0",
+            .factor = 1,
+            .symbol = variable->name,
+            .is_input = variable->is_constant,
+            .is_output = !variable->is_constant,
+            .has_type = true,
+        };
+    }
+}
+
+static void add_struct(const SbSketch *sketch, size_t index, GString *args)
+{
+    const SbParamType *type = &sketch->params[index];
+    uint32_t size = type->has_type ? 0 : sketch->kernel->params[index].size;
+    SbType field = type->has_type ? type->type : size % 4 ? SB_U8 : SB_U32;
+    size_t fields = type->has_type ? type->lanes : size / sb_type_info(field)->size;
+    g_string_append(args, "{struct: [");
+    for (size_t i = 0; i < fields; i++)
+        g_string_append_printf(args, "%s{%s: %d}", i ? ", " : "", sb_type_info(field)->name, type->has_type);
+    g_string_append(args, "]}");
+}
+
+static void add_arguments(Builder *builder)
+{
+    const SbSketch *sketch = builder->sketch;
+    g_autoptr(GString) descriptors = g_string_new(NULL), args = g_string_new(NULL);
+    for (size_t i = 0; i < sketch->param_count; i++) {
+        const char *name = builder->names->pdata[i];
+        g_string_append(args, i ? ", " : "");
+        if (sb_sketch_is_descriptor(sketch, i)) {
+            sb_sketch_descriptor(builder->pool, sketch, i, name, descriptors, args);
+        } else if (is_struct(sketch, i)) {
+            add_struct(sketch, i, args);
+        } else {
+            g_string_append(args, name);
+            if (is_pointer(&sketch->params[i]))
+                add_buffer(builder, name, &sketch->params[i], usage_of(sketch, i));
+        }
+    }
+    builder->guess->descriptors = sb_pool_strdup(builder->pool, descriptors->str);
+    builder->guess->args = sb_pool_strdup(builder->pool, args->str);
+}
+
+SbGuess *sb_guess_new(SbPool *pool, const SbSketch *sketch, const SbSketches *kernels, const SbHostCode *host)
+{
+    SbGuess *guess = SB_NEW(pool, SbGuess, 1);
+    guess->sketch = sketch;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    Builder builder = {pool, sketch, guess, names, .host = sb_guess_blocks(pool, kernels, host, guess)};
+    for (size_t i = 0; i < sketch->param_count; i++)
+        add_name(&builder, sketch->params[i].name ? sketch->params[i].name : sb_pool_printf(pool, "arg%zu", i + 1));
+    add_scalars(&builder);
+    choose_sizes(&builder);
+    sb_guess_extent(&builder.host, &builder.sides, guess);
+    add_arguments(&builder);
+    add_variables(&builder);
+    return guess;
+}
+
+SbGuess *sb_guess_copy(SbPool *pool, const SbGuess *guess)
+{
+    SbGuess *copy = SB_NEW(pool, SbGuess, 1);
+    *copy = *guess;
+    copy->scalars = sb_pool_own(pool, g_memdup2(guess->scalars, guess->scalar_count * sizeof *guess->scalars), g_free);
+    copy->buffers = sb_pool_own(pool, g_memdup2(guess->buffers, guess->buffer_count * sizeof *guess->buffers), g_free);
+    return copy;
+}

@@ -1,0 +1,17 @@
+/* The block, the grid and the shared memory of a guess. */
+#pragma once
+
+#include "experiment/draft/guess.h"
+#include "experiment/draft/host_expression.h"
+
+/* The sizes that a buffer's count is taken to be the product of. */
+typedef struct {
+    const char *names[3];
+    size_t count;
+    const char *product;
+} SbSides;
+
+/* Sets `host` and the blocks. Returns the scope of that launch, in which its block has the experiment's names. */
+SbHostScope sb_guess_blocks(SbPool *pool, const SbSketches *kernels, const SbHostCode *host, SbGuess *guess);
+/* Sets the extent and the shared memory. By now `scope` has the scalars' names too. */
+void sb_guess_extent(const SbHostScope *scope, const SbSides *sides, SbGuess *guess);

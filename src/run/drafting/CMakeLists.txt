@@ -1,0 +1,1 @@
+sb_add_module(drafting sb_draft sb_sim)
