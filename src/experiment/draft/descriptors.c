@@ -67,7 +67,8 @@ bool sb_sketch_is_descriptor(const SbSketch *sketch, size_t index)
     return kind_of(sketch, index) != NO_DESCRIPTOR;
 }
 
-static void write_map(SbPool *pool, const SbSketch *sketch, size_t index, const char *use, const char *name, GString *buffers, GString *args)
+static void write_map(SbPool *pool, const SbSketch *sketch, size_t index, const char *use, const char *name,
+                      GString *buffers, GString *args)
 {
     bool by_pointer = sketch->kernel ? sketch->kernel->params[index].size == sizeof(uint64_t)
                                      : sketch->params[index].passing == SB_PASSED_POINTER;
@@ -78,8 +79,8 @@ static void write_map(SbPool *pool, const SbSketch *sketch, size_t index, const 
                            by_pointer ? sb_pool_printf(pool, ", stored_in: %s_map", name) : "");
 }
 
-void sb_sketch_descriptor(SbPool *pool, const SbSketch *sketch, size_t index, const char *name,
-                          GString *buffers, GString *args)
+void sb_sketch_descriptor(SbPool *pool, const SbSketch *sketch, size_t index, const char *name, GString *buffers,
+                          GString *args)
 {
     Kind kind = kind_of(sketch, index);
     SbParamUsage usage = usage_of(sketch, index);
@@ -91,8 +92,8 @@ void sb_sketch_descriptor(SbPool *pool, const SbSketch *sketch, size_t index, co
                        : strstr(use, ".v4.u32") ? "u32"
                                                 : "f32";
     const char *init = !usage.is_read && is_output ? "0" : *type == 'f' ? "normal" : "floor(uniform * 100)";
-    g_string_append_printf(buffers, "  %s: {type: %s, count: %d, init: %s%s}   # its type and %s are guesses\n",
-                           name, type, ELEMENTS, init, is_output ? ", output: true" : "",
+    g_string_append_printf(buffers, "  %s: {type: %s, count: %d, init: %s%s}   # its type and %s are guesses\n", name,
+                           type, ELEMENTS, init, is_output ? ", output: true" : "",
                            kind == TENSOR_MAP ? "its map's shape and box" : "shape");
     if (kind == TENSOR_MAP)
         write_map(pool, sketch, index, use, name, buffers, args);

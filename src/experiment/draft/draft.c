@@ -9,7 +9,8 @@
 
 static const char introduction[] =
     "# A draft by `samebits init`. Make what it guessed match your program, then run `samebits run THIS_FILE`. Until\n"
-    "# then a finding may come from a guess. Buffers that a kernel may write became outputs. Take the init off an output\n"
+    "# then a finding may come from a guess. Buffers that a kernel may write became outputs. Take the init off an "
+    "output\n"
     "# that the kernel should fill: it then starts as poison, which shows any element left unwritten.\n";
 
 static const char settings[] =
@@ -50,54 +51,127 @@ static void write_failure(const SbUnit *unit, GString *out)
     }
 }
 
+static bool take_project_flags(SbPool *pool, SbBuild *build, SbDraftExperiment *draft, GError **error)
+{
+    if (build->kind != SB_SOURCE_CUDA || !sb_compile_commands_find(pool, build->source.path, &draft->commands))
+        return true;
+    const SbCompileFlags *flags = sb_compile_commands_flags(pool, &draft->commands, build->source.path, error);
+    if (!flags)
+        return false;
+    build->options = flags->options;
+    build->option_count = flags->option_count;
+    for (size_t i = 0; i < flags->include_count; i++)
+        *SB_APPEND(pool, build->include, build->include_count) = flags->include[i];
+    return true;
+}
+
 /* Compiles again for each missing header that the project around the source has. */
-static bool build_unit(SbPool *pool, const char *path, SbUnit *unit, GError **error)
+static bool build_unit(SbPool *pool, const char *path, SbUnit *unit, SbDraftExperiment *draft, GError **error)
 {
     enum { MOST_FOLDERS = 8 };
     SbBuild *build = SB_NEW(pool, SbBuild, 1);
     *build = (SbBuild){.source = {path, SB_NOWHERE}, .folder = "."};
     SbRequest request = {
         .build = build, .source = sb_pool_own(pool, g_canonicalize_filename(path, NULL), g_free), .arch = DRAFT_ARCH};
-    if (!sb_source_kind(path, SB_NOWHERE, &build->kind, error) ||
+    if (!sb_source_kind(path, SB_NOWHERE, &build->kind, error) || !take_project_flags(pool, build, draft, error) ||
         (build->kind == SB_SOURCE_CUDA && !sb_request_choose_tool(pool, &request, (SbTool[2]){0}, error)))
         return false;
     for (;;) {
         *unit = (SbUnit){.request = request};
         sb_unit_build(pool, unit);
         const char *folder = unit->failure.message ? sb_missing_header_folder(pool, path, unit->failure.message) : NULL;
-        if (!folder || build->include_count == MOST_FOLDERS)
+        if (!folder || draft->include_count == MOST_FOLDERS)
             return !unit->error || sb_fail(error, SB_NOWHERE, "%s", unit->error->message);
         *SB_APPEND(pool, build->include, build->include_count) = folder;
+        *SB_APPEND(pool, draft->include, draft->include_count) = folder;
     }
 }
 
-static void write_source(SbPool *pool, const SbBuild *build, GString *out)
+static void write_commands(SbPool *pool, const SbCommandChoice *commands, GString *out)
 {
-    const char *path = build->source.path;
+    const char *file = sb_yaml_quote(pool, commands->file.path);
+    if (!commands->like && !commands->output) {
+        g_string_append_printf(out, "compile_commands: %s\n", file);
+        return;
+    }
+    g_string_append_printf(out, "compile_commands: {file: %s", file);
+    if (commands->like)
+        g_string_append_printf(out, ", like: %s", sb_yaml_quote(pool, commands->like));
+    if (commands->output)
+        g_string_append_printf(out, ", output: %s", sb_yaml_quote(pool, commands->output));
+    g_string_append(out, "}   # a guess among several commands\n");
+}
+
+static void write_source(SbPool *pool, const SbDraftExperiment *draft, GString *out)
+{
+    const char *path = draft->unit->request.build->source.path;
+    if (draft->header)
+        sb_yaml_comment(out,
+                        sb_pool_printf(pool, "%s does not compile by itself, so the source is a file that includes it.",
+                                       sb_file_name(pool, draft->header)));
     g_string_append_printf(out, "source: %s%s\n", sb_yaml_quote(pool, path),
                            g_path_is_absolute(path) ? "" : "   # from the folder of this file");
-    for (size_t i = 0; i < build->include_count; i++)
-        g_string_append_printf(out, "%s%s%s", i ? ", " : "include: [", sb_yaml_quote(pool, build->include[i]),
-                               i + 1 == build->include_count ? "]\n" : "");
+    if (draft->commands.file.path)
+        write_commands(pool, &draft->commands, out);
+    for (size_t i = 0; i < draft->include_count; i++)
+        g_string_append_printf(out, "%s%s%s", i ? ", " : "include: [", sb_yaml_quote(pool, draft->include[i]),
+                               i + 1 == draft->include_count ? "]\n" : "");
+}
+
+static SbDraftExperiment *compile_draft(SbPool *pool, const char *path, GError **error)
+{
+    SbUnit *unit = SB_NEW(pool, SbUnit, 1);
+    SbDraftExperiment *draft = SB_NEW(pool, SbDraftExperiment, 1);
+    draft->unit = unit;
+    return build_unit(pool, path, unit, draft, error) ? draft : NULL;
+}
+
+static bool declares(const SbUnit *unit, const SbSketch *sketch)
+{
+    for (size_t i = 0; i < unit->declarations.count; i++)
+        if (strcmp(unit->declarations.items[i].name, sketch->family) == 0)
+            return true;
+    return false;
+}
+
+/* Of all the unit's kernels, or of those that `header` declares if that is not NULL. */
+static void add_guesses(SbPool *pool, SbDraftExperiment *draft, const SbUnit *header)
+{
+    const SbHostCode *host = sb_host_code(pool, draft->unit);
+    SbSketches sketches = sb_sketch_kernels(pool, draft->unit, host);
+    for (size_t i = 0; i < sketches.count; i++)
+        if (!header || declares(header, &sketches.items[i]))
+            *SB_APPEND(pool, draft->guesses, draft->guess_count) =
+                sb_guess_new(pool, &sketches.items[i], &sketches, host);
+}
+
+/* A file of kernels often counts on what was included before it. NULL if no neighbour supplies that. */
+static SbDraftExperiment *draft_through_includer(SbPool *pool, const SbUnit *header)
+{
+    const char *path = header->request.build->source.path, *includer = sb_including_source(pool, path);
+    SbDraftExperiment *draft = includer ? compile_draft(pool, includer, NULL) : NULL;
+    if (!draft || draft->unit->failure.message)
+        return NULL;
+    draft->header = path;
+    add_guesses(pool, draft, header);
+    return draft->guess_count ? draft : NULL;
 }
 
 SbDraftExperiment *sb_draft_new(SbPool *pool, const char *source_path, GError **error)
 {
-    SbUnit *unit = SB_NEW(pool, SbUnit, 1);
-    if (!build_unit(pool, source_path, unit, error))
+    SbDraftExperiment *draft = compile_draft(pool, source_path, error);
+    if (!draft)
         return NULL;
-    const SbHostCode *host = sb_host_code(pool, unit);
-    SbSketches sketches = sb_sketch_kernels(pool, unit, host);
-    if (!sketches.count) {
-        sb_error_set(error, SB_NOWHERE, "found no kernel in %s%s%s", source_path, unit->failure.message ? "\n" : "",
-                     unit->failure.message ? unit->failure.message : "");
-        return NULL;
-    }
-    SbDraftExperiment *draft = SB_NEW(pool, SbDraftExperiment, 1);
-    draft->unit = unit;
-    for (size_t i = 0; i < sketches.count; i++)
-        *SB_APPEND(pool, draft->guesses, draft->guess_count) = sb_guess_new(pool, &sketches.items[i], &sketches, host);
-    return draft;
+    const char *failure = draft->unit->failure.message;
+    SbDraftExperiment *whole = failure ? draft_through_includer(pool, draft->unit) : NULL;
+    if (whole)
+        return whole;
+    add_guesses(pool, draft, NULL);
+    if (draft->guess_count)
+        return draft;
+    sb_error_set(error, SB_NOWHERE, "found no kernel in %s%s%s", source_path, failure ? "\n" : "",
+                 failure ? failure : "");
+    return NULL;
 }
 
 char *sb_draft_text(const SbDraftExperiment *draft)
@@ -106,7 +180,7 @@ char *sb_draft_text(const SbDraftExperiment *draft)
     GString *out = g_string_new(introduction);
     if (draft->unit->failure.message)
         write_failure(draft->unit, out);
-    write_source(pool, draft->unit->request.build, out);
+    write_source(pool, draft, out);
     g_string_append(out, settings);
     if (draft->guess_count == 1)
         sb_guess_write(pool, draft->guesses[0], out);

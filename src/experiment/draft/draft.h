@@ -2,9 +2,14 @@
 #pragma once
 
 #include "experiment/draft/guess.h"
+#include "experiment/spec/compile_commands.h"
 
 typedef struct {
     const SbUnit *unit;
+    const char *header;       /* the file that was asked for, if the unit is one that includes it; else NULL */
+    SbCommandChoice commands; /* zeros if the project has none for the source */
+    const char **include;     /* the folders that it needs besides */
+    size_t include_count;
     const SbGuess **guesses; /* one for each variant */
     size_t guess_count;
 } SbDraftExperiment;

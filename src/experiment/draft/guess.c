@@ -54,7 +54,8 @@ static bool is_struct(const SbSketch *sketch, size_t index)
 static SbScalarGuess guess_scalar(const SbParamType *type)
 {
     if (type->has_type && sb_type_is_float(type->type))
-        return (SbScalarGuess){.role = SB_SCALAR_FIXED, .text = sb_text_matches("(?i)^eps", type->name) ? "1e-5" : "0.5"};
+        return (SbScalarGuess){.role = SB_SCALAR_FIXED,
+                               .text = sb_text_matches("(?i)^eps", type->name) ? "1e-5" : "0.5"};
     bool is_enum = !type->has_type && type->name && type->passing == SB_PASSED_VALUE && !g_ascii_isdigit(*type->text);
     if (is_enum || (type->has_type && sb_type_info(type->type)->size == 1))
         return (SbScalarGuess){.role = SB_SCALAR_FLAG};
@@ -107,7 +108,8 @@ static void choose_sizes(Builder *builder)
         if (scalar->role == SB_SCALAR_SIZE && !is_pitch)
             sides->names[sides->count++] = scalar->name;
     }
-    bool is_flat = sides->count + has_pitch < 2 && (builder->sketch->thread_axes < 2 || builder->sketch->block_axes < 2);
+    bool is_flat =
+        sides->count + has_pitch < 2 && (builder->sketch->thread_axes < 2 || builder->sketch->block_axes < 2);
     if (sides->count == 0) {
         sides->names[sides->count++] = add_name(builder, "n");
         *SB_APPEND(builder->pool, guess->scalars, guess->scalar_count) = (SbScalarGuess){.name = sides->names[0]};

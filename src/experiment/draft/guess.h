@@ -43,6 +43,7 @@ typedef struct {
 
     SbDim blocks[SB_MOST_DRAFT_BLOCKS]; /* the likeliest is last */
     size_t block_count;
+    bool other_blocks_work;   /* until that is known, a block that the source states is the only one written */
     const char *block_reason; /* why the kernel takes no other block; or NULL */
     const char *extent;       /* "threads: n" */
     const char *shared;       /* bytes of dynamic shared memory; or NULL */
@@ -65,5 +66,3 @@ static inline SbDim sb_guess_block(const SbGuess *guess)
 
 /* Appends the kernel's keys, from `params` to `launch`, with their comments. */
 void sb_guess_write(SbPool *pool, const SbGuess *guess, GString *out);
-/* Names what is only a guess: "n, the grid and the buffers". */
-const char *sb_guess_summary(SbPool *pool, const SbGuess *guess);

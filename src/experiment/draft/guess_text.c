@@ -4,6 +4,11 @@
 #include "experiment/draft/guess.h"
 #include "experiment/draft/text.h"
 
+static size_t first_block(const SbGuess *guess)
+{
+    return guess->block_is_stated && !guess->other_blocks_work ? guess->block_count - 1 : 0;
+}
+
 /* Names the parts that the host's launch states, or those that it does not; NULL if there are none. */
 static const char *list_parts(SbPool *pool, const SbGuess *guess, bool stated)
 {
@@ -12,7 +17,7 @@ static const char *list_parts(SbPool *pool, const SbGuess *guess, bool stated)
         if (guess->scalars[i].is_stated == stated)
             g_ptr_array_add(parts, (void *)guess->scalars[i].name);
     if (!guess->block_reason && guess->block_is_stated == stated)
-        g_ptr_array_add(parts, stated && guess->block_count > 1 ? "the last block" : "the block");
+        g_ptr_array_add(parts, stated && first_block(guess) + 1 < guess->block_count ? "the last block" : "the block");
     if (guess->extent_is_stated == stated)
         g_ptr_array_add(parts, "the grid");
     if (guess->shared && (guess->shared_is_stated && guess->shared_factor == 1) == stated)
@@ -23,11 +28,6 @@ static const char *list_parts(SbPool *pool, const SbGuess *guess, bool stated)
     for (size_t i = 0; i < parts->len; i++)
         g_string_append_printf(text, "%s%s", !i ? "" : i + 1 < parts->len ? ", " : " and ", (char *)parts->pdata[i]);
     return parts->len ? sb_pool_strdup(pool, text->str) : NULL;
-}
-
-const char *sb_guess_summary(SbPool *pool, const SbGuess *guess)
-{
-    return list_parts(pool, guess, false);
 }
 
 static void write_comments(SbPool *pool, const SbGuess *guess, GString *out)
@@ -43,9 +43,9 @@ static void write_comments(SbPool *pool, const SbGuess *guess, GString *out)
             out, sb_pool_printf(pool, "It is a template of <%s>; its arguments are guesses.", sketch->template_params));
     const char *stated = list_parts(pool, guess, true);
     if (stated)
-        sb_yaml_comment(out, sb_pool_printf(pool, "From the launch at %s:%d: %s.", guess->host->at.file,
-                                            guess->host->at.line, stated));
-    sb_yaml_comment(out, sb_pool_printf(pool, "Guessed: %s.", sb_guess_summary(pool, guess)));
+        sb_yaml_comment(out, sb_pool_printf(pool, "From the launch at %s:%d: %s.",
+                                            sb_file_name(pool, guess->host->at.file), guess->host->at.line, stated));
+    sb_yaml_comment(out, sb_pool_printf(pool, "Guessed: %s.", list_parts(pool, guess, false)));
     if (guess->outcome)
         sb_yaml_comment(out, guess->outcome);
 }
@@ -81,9 +81,9 @@ static void write_params(SbPool *pool, const SbGuess *guess, GString *out)
 
 static void write_blocks(const SbGuess *guess, GString *out)
 {
-    for (size_t i = 0; i < guess->block_count; i++) {
+    for (size_t i = first_block(guess); i < guess->block_count; i++) {
         SbDim block = guess->blocks[i];
-        g_string_append(out, i ? ", " : "blocks: [");
+        g_string_append(out, i > first_block(guess) ? ", " : "blocks: [");
         if (block.z > 1)
             g_string_append_printf(out, "[%u, %u, %u]", block.x, block.y, block.z);
         else if (block.y > 1)
@@ -119,7 +119,8 @@ static void write_buffers(SbPool *pool, const SbGuess *guess, GString *out)
 
 static void write_launch(SbPool *pool, const SbGuess *guess, GString *out)
 {
-    g_string_append_printf(out, "launch:\n  - {kernel: %s, %s, ", sb_yaml_quote(pool, guess->sketch->name), guess->extent);
+    g_string_append_printf(out, "launch:\n  - {kernel: %s, %s, ", sb_yaml_quote(pool, guess->sketch->name),
+                           guess->extent);
     if (guess->shared)
         g_string_append_printf(out, "shared: %s, ", scaled(pool, guess->shared_factor, guess->shared));
     g_string_append_printf(out, "%sargs: [%s]}", guess->sketch->syncs_grid ? "cooperative: true, " : "", guess->args);

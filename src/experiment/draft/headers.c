@@ -1,5 +1,6 @@
 #include "experiment/draft/headers.h"
 
+#include "experiment/draft/text.h"
 #include "experiment/spec/files.h"
 
 enum { MOST_LEVELS = 5 };
@@ -58,4 +59,21 @@ const char *sb_missing_header_folder(SbPool *pool, const char *source_path, cons
         folder = sb_file_resolve(pool, folder, "..");
     }
     return NULL;
+}
+
+const char *sb_including_source(SbPool *pool, const char *header_path)
+{
+    const char *folder = sb_pool_own(pool, g_path_get_dirname(header_path), g_free), *found = NULL;
+    g_autofree char *header = g_regex_escape_string(sb_file_name(pool, header_path), -1);
+    const char *pattern = sb_pool_printf(pool, "(?m)^[ \\t]*#[ \\t]*include[ \\t]*[\"<](\\./)?%s[\">]", header);
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        const char *path = sb_file_resolve(pool, folder, name);
+        if (!sb_file_has_suffix(name, ".cu") || (found && strcmp(found, path) < 0))
+            continue;
+        g_autoptr(GBytes) text = sb_file_read_source(path, SB_NOWHERE, NULL);
+        if (text && sb_text_matches(pattern, g_bytes_get_data(text, NULL)))
+            found = path;
+    }
+    return found;
 }

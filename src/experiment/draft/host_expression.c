@@ -28,8 +28,8 @@ static void find_ends(const char *pattern, const char *text, GPtrArray *ends)
 static const char *local_definition(const SbHostScope *scope, const char *name)
 {
     g_autoptr(GPtrArray) ends = g_ptr_array_new();
-    find_ends(sb_pool_printf(scope->pool, "(?<![\\w.>])\\Q%s\\E\\s*=(?!=)|\\bdim3\\b[^;=]*?\\b\\Q%s\\E\\s*(?=[({])", name,
-                             name),
+    find_ends(sb_pool_printf(scope->pool, "(?<![\\w.>])\\Q%s\\E\\s*=(?!=)|\\bdim3\\b[^;=]*?\\b\\Q%s\\E\\s*(?=[({])",
+                             name, name),
               scope->launch->before, ends);
     return ends->len ? sb_host_split(scope->pool, ends->pdata[ends->len - 1], NULL)[0] : NULL;
 }
@@ -126,7 +126,8 @@ static const char *translate_token(Reading reading, const char **text)
 {
     SbPool *pool = reading.scope->pool;
     const char *token = sb_text_group(
-        pool, "^(\\s+|static_cast<[\\w: ]+>|\\((?:unsigned|u?int|size_t|long|float|double| )+\\)|[\\w.:]+|<<|>>|.)", *text);
+        pool, "^(\\s+|static_cast<[\\w: ]+>|\\((?:unsigned|u?int|size_t|long|float|double| )+\\)|[\\w.:]+|<<|>>|.)",
+        *text);
     *text += strlen(token);
     if (g_ascii_isspace(*token) || sb_text_matches("^(static_cast<|\\(.)", token))
         return "";

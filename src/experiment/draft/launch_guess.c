@@ -40,7 +40,8 @@ static bool names_a_kernel(const SbSketches *kernels, const SbHostLaunch *launch
 }
 
 /* Takes the first launch whose block is a constant, or else the first. One through a pointer may be of any kernel. */
-static SbDim choose_launch(SbPool *pool, const SbSketches *kernels, const SbHostCode *host, bool by_name, SbGuess *guess)
+static SbDim choose_launch(SbPool *pool, const SbSketches *kernels, const SbHostCode *host, bool by_name,
+                           SbGuess *guess)
 {
     const SbSketch *sketch = guess->sketch;
     SbDim chosen = {0};
@@ -171,8 +172,8 @@ static const char *likely_extent(SbPool *pool, const SbSketch *sketch, const SbS
         return sketch->block_axes == 2 ? "grid: [2, 2]" : "grid: [2, 2, 2]";
     /* A kernel that never multiplies the block's index by its size gives each block one row. */
     if (sb_text_matches("blockIdx\\.x", body) && !sketch->syncs_grid &&
-        !sb_text_matches("(?i)blockIdx\\.x\\)? ?[*,][ (\\d*]*(block|thread|\\d)|(block|thread)[\\w.]* ?[*,] ?blockIdx\\.x",
-                         body))
+        !sb_text_matches(
+            "(?i)blockIdx\\.x\\)? ?[*,][ (\\d*]*(block|thread|\\d)|(block|thread)[\\w.]* ?[*,] ?blockIdx\\.x", body))
         return all->count == 1 ? "grid: 4" : sb_pool_printf(pool, "grid: %s", sides[0]);
     if (all->count == 1 || (body && strstr(body, all->product)))
         return sb_pool_printf(pool, "threads: %s", all->product);

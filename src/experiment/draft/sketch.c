@@ -81,7 +81,8 @@ static const char *library_name(SbPool *pool, const SbCode *code, const SbKernel
 }
 
 /* `module` is NULL for machine code. */
-static SbSketch sketch_kernel(SbPool *pool, const SbUnit *unit, const SbHostCode *host, const SbCode *code, const SbPtxModule *module, const SbKernel *kernel)
+static SbSketch sketch_kernel(SbPool *pool, const SbUnit *unit, const SbHostCode *host, const SbCode *code,
+                              const SbPtxModule *module, const SbKernel *kernel)
 {
     SbSignature signature = sb_signature(pool, unit, code, module, kernel);
     const SbDeclaration *declaration = signature.declaration;
@@ -114,7 +115,8 @@ static void sketch_compiled(SbPool *pool, const SbUnit *unit, const SbHostCode *
         SbSketch *earlier = strchr(name, '<') ? find_sketch(pool, sketches, name) : NULL;
         /* CUB adds this one to every file that includes it, to ask the driver for the PTX version. */
         if (sb_text_matches("^cub::.*\\bEmptyKernel<", name) ||
-            (earlier && (strstr(sb_source_name(pool, earlier->kernel->entry, false), "<float") || !strstr(name, "<float"))))
+            (earlier &&
+             (strstr(sb_source_name(pool, earlier->kernel->entry, false), "<float") || !strstr(name, "<float"))))
             continue;
         SbSketch *sketch = earlier ? earlier : SB_APPEND(pool, sketches->items, sketches->count);
         *sketch = sketch_kernel(pool, unit, host, code, module, &code->kernels[i]);
@@ -139,8 +141,7 @@ static SbParamType substitute(SbPool *pool, const char *param, const char **temp
 {
     for (size_t i = 0; i < template_count; i++) {
         g_auto(GStrv) words = g_strsplit_set(template_params[i], " =", -1);
-        if (!is_type(template_params[i]) || !words[1] ||
-            !sb_expr_is_name(words[1]))
+        if (!is_type(template_params[i]) || !words[1] || !sb_expr_is_name(words[1]))
             continue;
         g_autoptr(GRegex) name = g_regex_new(sb_pool_printf(pool, "\\b%s\\b", words[1]), G_REGEX_RAW, 0, NULL);
         param = sb_pool_own(pool, g_regex_replace_literal(name, param, -1, 0, "float", 0, NULL), g_free);

@@ -86,6 +86,6 @@ void sb_sketch_survey(SbPool *pool, const SbPtxModule *module, const SbHostCode 
     }
     sketch->thread_axes = axes_named(pool, sketch->body, "threadIdx");
     sketch->block_axes = axes_named(pool, sketch->body, "blockIdx");
-    sketch->syncs_grid =
-        sb_text_matches("this_grid\\(\\)\\.sync|(\\w+) ?= ?[\\w:]*this_grid\\(.*(\\1\\.sync\\(|sync\\(\\1\\))", sketch->body);
+    sketch->syncs_grid = sb_text_matches(
+        "this_grid\\(\\)\\.sync|(\\w+) ?= ?[\\w:]*this_grid\\(.*(\\1\\.sync\\(|sync\\(\\1\\))", sketch->body);
 }

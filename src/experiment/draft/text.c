@@ -15,6 +15,11 @@ const char *sb_text_group(SbPool *pool, const char *pattern, const char *text)
                                                          : NULL;
 }
 
+const char *sb_file_name(SbPool *pool, const char *path)
+{
+    return sb_pool_own(pool, g_path_get_basename(path), g_free);
+}
+
 const char *sb_yaml_quote(SbPool *pool, const char *text)
 {
     if (g_regex_match_simple("^(?!null$)[\\w./][\\w./-]*$", text,

@@ -45,7 +45,8 @@ static void add_scalar(Lister *lister, size_t index, int64_t value)
 {
     const SbScalarGuess *scalar = &lister->base->scalars[index];
     if (is_allowed(lister, scalar, value))
-        set_scalar(&add(lister, sb_pool_printf(lister->pool, "%s: %" PRId64, scalar->name, value))->scalars[index], value);
+        set_scalar(&add(lister, sb_pool_printf(lister->pool, "%s: %" PRId64, scalar->name, value))->scalars[index],
+                   value);
 }
 
 static int64_t doubled(int64_t value, int times)
@@ -60,9 +61,11 @@ static void add_all_sizes(Lister *lister, int times)
     g_autoptr(GArray) moved = g_array_new(false, false, sizeof(size_t));
     for (size_t i = 0; i < base->scalar_count; i++) {
         const SbScalarGuess *scalar = &base->scalars[i];
-        if (scalar->role != SB_SCALAR_SIZE || scalar->is_stated || !is_allowed(lister, scalar, doubled(scalar->value, times)))
+        if (scalar->role != SB_SCALAR_SIZE || scalar->is_stated ||
+            !is_allowed(lister, scalar, doubled(scalar->value, times)))
             continue;
-        g_string_append_printf(change, "%s%s: %" PRId64, moved->len ? ", " : "", scalar->name, doubled(scalar->value, times));
+        g_string_append_printf(change, "%s%s: %" PRId64, moved->len ? ", " : "", scalar->name,
+                               doubled(scalar->value, times));
         g_array_append_val(moved, i);
     }
     SbGuess *guess = moved->len > 1 ? add(lister, sb_pool_strdup(lister->pool, change->str)) : NULL;
@@ -83,7 +86,8 @@ static void add_scalars(Lister *lister, int first_step, int last_step)
                 if (may_change(lister, scalar, SB_SCALAR_SIZE))
                     add_scalar(lister, i, doubled(scalar->value, times));
                 else if (may_change(lister, scalar, SB_SCALAR_SMALL) ||
-                         (may_change(lister, scalar, SB_SCALAR_FLAG) && step <= NEAR_STEPS && lister->aim != SB_AIM_SEPARATE))
+                         (may_change(lister, scalar, SB_SCALAR_FLAG) && step <= NEAR_STEPS &&
+                          lister->aim != SB_AIM_SEPARATE))
                     add_scalar(lister, i, scalar->value + times);
             }
         }

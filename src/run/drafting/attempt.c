@@ -4,9 +4,9 @@
 
 #include "base/interrupt.h"
 #include "experiment/compile/compile.h"
+#include "experiment/draft/text.h"
 #include "experiment/plan/inputs.h"
 #include "experiment/plan/plan.h"
-#include "experiment/spec/files.h"
 #include "sim/run.h"
 #include "sim/sim.h"
 #include "sim/unused_reads.h"
@@ -36,7 +36,14 @@ void sb_attempt_prepare(const SbDraftExperiment *draft)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
     SbDevice device = sb_sim_device();
-    const SbExperiment *experiment = parse_draft(pool, draft, NULL);
+    SbDraftExperiment widest = *draft;
+    widest.guesses = SB_NEW(pool, const SbGuess *, draft->guess_count);
+    for (size_t i = 0; i < draft->guess_count; i++) {
+        SbGuess *guess = sb_guess_copy(pool, draft->guesses[i]);
+        guess->other_blocks_work = true;
+        widest.guesses[i] = guess;
+    }
+    const SbExperiment *experiment = parse_draft(pool, &widest, NULL);
     SbJob **jobs = SB_NEW(pool, SbJob *, draft->guess_count);
     GError **errors = SB_NEW(pool, GError *, draft->guess_count);
     size_t count = 0;
@@ -56,8 +63,7 @@ const char *sb_attempt_finding_text(SbPool *pool, const SbFinding *finding)
     for (size_t i = 0; i < finding->site_count; i++) {
         const SbSite *site = &finding->sites[i];
         if (site->line > 0 && (i == 0 || site->line != site[-1].line))
-            g_string_append_printf(text, " %s %s:%d", i ? "and" : "at", sb_file_resolve(pool, ".", site->file),
-                                   site->line);
+            g_string_append_printf(text, " %s %s:%d", i ? "and" : "at", sb_file_name(pool, site->file), site->line);
     }
     return sb_pool_printf(pool, "%s (%.*s)", text->str, (int)strcspn(finding->message, "\n"), finding->message);
 }
@@ -179,7 +185,8 @@ static Overrun attempt_once(SbAttempt *attempt, const SbTrialBudget *budget)
     if (decoded) {
         overrun = simulate(attempt, decoded, budget->deadline);
     } else {
-        attempt->end = is_valid || strstr(error->message, " has no kernel ") ? SB_ATTEMPT_IMPOSSIBLE : SB_ATTEMPT_REFUSED;
+        attempt->end =
+            is_valid || strstr(error->message, " has no kernel ") ? SB_ATTEMPT_IMPOSSIBLE : SB_ATTEMPT_REFUSED;
         attempt->problem = without_place(attempt->pool, error->message);
     }
     if (job)

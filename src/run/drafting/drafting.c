@@ -1,6 +1,6 @@
 #include "run/drafting/drafting.h"
 
-#include "experiment/spec/files.h"
+#include "experiment/draft/text.h"
 #include "run/drafting/search.h"
 #include "sim/device/policy.h"
 
@@ -17,7 +17,7 @@ static void append_missed_lines(SbPool *pool, const SbAttempt *best, GString *te
             continue;
         g_string_append(text, named++ ? ", " : "; not ");
         if (strcmp(file, line->file) != 0)
-            g_string_append_printf(text, "%s:", sb_file_resolve(pool, ".", line->file));
+            g_string_append_printf(text, "%s:", sb_file_name(pool, line->file));
         g_string_append_printf(text, "%d", line->line);
         file = line->file;
     }
@@ -61,9 +61,10 @@ static const char *warning_text(SbPool *pool, const SbSearch *search)
 static const char *avoided_text(SbPool *pool, const SbAvoided *avoided)
 {
     if (avoided->before_change)
-        return sb_pool_printf(pool, "An earlier guess gave %s, so the trial took %s.", avoided->finding, avoided->change);
-    return sb_pool_printf(pool, "With %s more lines ran, but that gave %s, so the trial did not take it.", avoided->change,
-                          avoided->finding);
+        return sb_pool_printf(pool, "An earlier guess gave %s, so the trial took %s.", avoided->finding,
+                              avoided->change);
+    return sb_pool_printf(pool, "With %s more lines ran, but that gave %s, so the trial did not take it.",
+                          avoided->change, avoided->finding);
 }
 
 static const char *outcome_text(SbPool *pool, const SbSearch *search, const char *warning)
@@ -80,7 +81,7 @@ static const char *outcome_text(SbPool *pool, const SbSearch *search, const char
     for (size_t i = 0; i < search->avoided_count; i++)
         g_string_append_printf(text, " %s", avoided_text(pool, &search->avoided[i]));
     for (size_t i = 0; i < search->dropped_count; i++)
-        g_string_append_printf(text, "%s%s%s", i ? "; " : " Blocks left out: ", search->dropped_blocks[i],
+        g_string_append_printf(text, "%s%s%s", i ? ", " : " Blocks left out: ", search->dropped_blocks[i],
                                i + 1 == search->dropped_count ? "." : "");
     return sb_pool_strdup(pool, text->str);
 }
@@ -98,6 +99,9 @@ static const SbGuess *try_guess(SbPool *pool, const SbTrialRequest *request, con
         if (search.avoided[i].is_defect)
             request->message("%s: %s", name, avoided_text(pool, &search.avoided[i]));
     SbGuess *guess = sb_guess_copy(pool, search.best->guess);
+    if (guess->shared_is_stated && guess->shared_factor > 1)
+        request->message("%s: It went past the shared memory that its launch at %s:%d gives it, so the draft has more.",
+                         name, sb_file_name(pool, guess->host->at.file), guess->host->at.line);
     guess->outcome = outcome_text(pool, &search, warning);
     guess->is_slow = search.best->steps >= SLOW_STEPS;
     return guess;

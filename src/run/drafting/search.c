@@ -64,8 +64,10 @@ static void remember(Searcher *searcher, const SbAttempt *attempt, const char *c
         if (!result->avoided[i].before_change)
             return;
     bool is_defect = attempt->end == SB_ATTEMPT_ENDED;
-    const char *finding = is_defect ? sb_attempt_finding_text(searcher->pool, attempt->defects.items) : sb_pool_strdup(searcher->pool, attempt->problem);
-    *SB_APPEND(searcher->pool, result->avoided, result->avoided_count) = (SbAvoided){finding, change, before_change, is_defect};
+    const char *finding = is_defect ? sb_attempt_finding_text(searcher->pool, attempt->defects.items)
+                                    : sb_pool_strdup(searcher->pool, attempt->problem);
+    *SB_APPEND(searcher->pool, result->avoided, result->avoided_count) =
+        (SbAvoided){finding, change, before_change, is_defect};
 }
 
 /* A defect on lines that ran cleanly before is likelier the change's fault than one on the lines that it reached. */
@@ -161,28 +163,39 @@ static const char *objection(SbPool *pool, const SbAttempt *best, const SbAttemp
         return NULL;
     if (!is_clean(other))
         return sb_attempt_finding_text(pool, other->defects.items);
-    return sb_attempts_agree(best, other) ? NULL : "other outputs";
+    return sb_attempts_agree(best, other) ? NULL : "the outputs differ";
 }
 
-static void try_other_blocks(Searcher *searcher)
+/* Up to the details in brackets. */
+static int brief_length(const char *text)
+{
+    const char *details = strstr(text, " (");
+    return (int)(details ? (size_t)(details - text) : strlen(text));
+}
+
+/* Beside a defect or a fault only the likeliest block stays, so that no untried one can mask it. */
+static void choose_blocks(Searcher *searcher)
 {
     SbPool *pool = searcher->pool;
     SbSearch *result = &searcher->result;
     const SbGuess *guess = result->best->guess;
     SbGuess *kept = sb_guess_copy(pool, guess), *single = sb_guess_copy(pool, guess);
     kept->block_count = 0;
+    kept->other_blocks_work = true;
+    bool is_sound = is_clean(result->best);
     single->block_count = 1;
-    for (size_t i = 0; i + 1 < guess->block_count && is_clean(result->best) && has_time(searcher); i++) {
+    for (size_t i = 0; i + 1 < guess->block_count && is_sound && has_time(searcher); i++) {
         single->blocks[0] = guess->blocks[i];
         g_autoptr(SbAttempt) other = sb_attempt(searcher->budget, single, false);
         const char *reason = objection(pool, result->best, other);
         if (reason) {
             *SB_APPEND(pool, result->dropped_blocks, result->dropped_count) =
-                sb_pool_printf(pool, "%s gave %s", sb_block_text(pool, guess->blocks[i]), reason);
+                sb_pool_printf(pool, "%s (%.*s)", sb_block_text(pool, guess->blocks[i]), brief_length(reason), reason);
             continue;
         }
         kept->blocks[kept->block_count++] = guess->blocks[i];
         if (!is_clean(other)) {
+            is_sound = false;
             result->others_tried = 1;
             result->clean_change = sb_pool_printf(pool, "block %s", sb_block_text(pool, sb_guess_block(guess)));
             result->best = sb_pool_own(pool, g_steal_pointer(&other), (GDestroyNotify)sb_attempt_free);
@@ -199,9 +212,9 @@ SbSearch sb_search(SbPool *pool, const SbTrialBudget *budget, const SbGuess *fir
     result->best = sb_pool_own(pool, sb_attempt(budget, first, true), (GDestroyNotify)sb_attempt_free);
     while (take_step(&searcher))
         continue;
-    if (is_clean(result->best))
-        try_other_blocks(&searcher);
-    else if (result->best->end == SB_ATTEMPT_ENDED)
+    if (result->best->end == SB_ATTEMPT_ENDED && !is_clean(result->best))
         seek_second_opinions(&searcher);
+    if (result->best->end != SB_ATTEMPT_IMPOSSIBLE)
+        choose_blocks(&searcher);
     return searcher.result;
 }

@@ -10,7 +10,7 @@
 /* A defect or a fault that the chosen guess does not have. */
 typedef struct {
     const char *finding;
-    const char *change;  /* of the guess that made the difference */
+    const char *change; /* of the guess that made the difference */
     bool before_change; /* the change removed it; otherwise the change caused it, and was not made */
     bool is_defect;
 } SbAvoided;
