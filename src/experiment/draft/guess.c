@@ -2,8 +2,8 @@
 #include "experiment/draft/guess.h"
 
 #include "experiment/draft/launch_guess.h"
+#include "experiment/draft/slots.h"
 #include "experiment/draft/text.h"
-#include "experiment/spec/variant.h"
 
 /* One size is taken for a length, and several for the sides of a matrix or a cube. A side holds two of the usual tiles,
  * so that a loop over them goes round. */
@@ -26,29 +26,14 @@ typedef struct {
     SbPool *pool;
     const SbSketch *sketch;
     SbGuess *guess;
-    GPtrArray *names; /* one for each parameter, then those that the draft adds */
+    SbSlots slots;
     SbHostScope host;
     SbSides sides;
 } Builder;
 
-static const char *add_name(Builder *builder, const char *name)
-{
-    while (sb_name_is_reserved(name) || g_ptr_array_find_with_equal_func(builder->names, name, g_str_equal, NULL))
-        name = sb_pool_printf(builder->pool, "%s_", name);
-    g_ptr_array_add(builder->names, (void *)name);
-    return name;
-}
-
 static bool is_pointer(const SbParamType *type)
 {
     return type->passing != SB_PASSED_VALUE;
-}
-
-static bool is_struct(const SbSketch *sketch, size_t index)
-{
-    const SbParamType *type = &sketch->params[index];
-    return !is_pointer(type) &&
-           (type->has_type ? type->lanes > 1 : sketch->kernel && sketch->kernel->params[index].kind == SB_PARAM_BYTES);
 }
 
 static SbScalarGuess guess_scalar(const SbParamType *type)
@@ -82,17 +67,16 @@ static void take_stated_scalar(Builder *builder, const char *argument, SbScalarG
 
 static void add_scalars(Builder *builder)
 {
-    const SbSketch *sketch = builder->sketch;
     SbGuess *guess = builder->guess;
-    for (size_t i = 0; i < sketch->param_count; i++) {
-        const SbParamType *type = &sketch->params[i];
-        if (sb_sketch_is_descriptor(sketch, i) || is_pointer(type) || is_struct(sketch, i))
+    for (const SbSlot *slot = builder->slots.items; slot < builder->slots.items + builder->slots.count; slot++) {
+        const SbParamType *type = &slot->type;
+        if (is_pointer(type))
             continue;
         SbScalarGuess *scalar = SB_APPEND(builder->pool, guess->scalars, guess->scalar_count);
         *scalar = guess_scalar(type);
-        scalar->name = builder->names->pdata[i];
-        if (guess->host && !(type->has_type && sb_type_is_float(type->type)))
-            take_stated_scalar(builder, guess->host->args[i], scalar);
+        scalar->name = slot->name;
+        if (guess->host && !slot->is_field && !(type->has_type && sb_type_is_float(type->type)))
+            take_stated_scalar(builder, guess->host->args[slot->param], scalar);
     }
 }
 
@@ -111,7 +95,7 @@ static void choose_sizes(Builder *builder)
     bool is_flat =
         sides->count + has_pitch < 2 && (builder->sketch->thread_axes < 2 || builder->sketch->block_axes < 2);
     if (sides->count == 0) {
-        sides->names[sides->count++] = add_name(builder, "n");
+        sides->names[sides->count++] = sb_slots_add_name(builder->pool, &builder->slots, "n");
         *SB_APPEND(builder->pool, guess->scalars, guess->scalar_count) = (SbScalarGuess){.name = sides->names[0]};
     }
     for (size_t i = 0; i < guess->scalar_count; i++)
@@ -124,12 +108,15 @@ static void choose_sizes(Builder *builder)
         sides->product = sb_pool_printf(builder->pool, "%s * %s", sides->product, sides->names[i]);
 }
 
-/* Only PTX tells more than `const` does. */
-static SbParamUsage usage_of(const SbSketch *sketch, size_t index)
+/* Only PTX tells more than `const` does. Of a field only its name tells anything, until the trial has run. */
+static SbParamUsage usage_of(const SbSketch *sketch, const SbSlot *slot)
 {
-    SbParamUsage usage = sketch->function ? sb_param_usage(sketch->function, index)
-                                          : (SbParamUsage){.is_read = true, .is_written = true};
-    return sketch->params[index].is_const ? (SbParamUsage){.is_read = true} : usage;
+    if (slot->type.is_const)
+        return (SbParamUsage){.is_read = true};
+    if (sketch->function && !slot->is_field)
+        return sb_param_usage(sketch->function, slot->param);
+    bool is_counter = sb_text_matches("(?i)counter|lock$|mutex|semaphore|barrier|ticket", slot->type.name);
+    return (SbParamUsage){.is_read = true, .is_written = true, .is_updated = is_counter, .holds_integers = is_counter};
 }
 
 static SbType element_type(const SbParamType *type, SbParamUsage usage)
@@ -171,15 +158,17 @@ static const char *count_text(const Builder *builder, const SbParamType *type)
     if (type->name && strcmp(builder->guess->extent, sb_pool_printf(pool, "threads: %s", product)) == 0 &&
         sb_text_matches(sb_pool_printf(pool, "\\b%s\\[blockIdx\\.x\\] ?=[^=]", type->name), builder->sketch->body))
         return sb_pool_printf(pool, "ceil(%s / block)", product);
-    return product;
+    return strcmp(builder->guess->extent, SB_ROW_PER_BLOCK) == 0 ? sb_pool_printf(pool, "4 * %s", product) : product;
 }
 
-static void add_buffer(Builder *builder, const char *name, const SbParamType *type, SbParamUsage usage)
+static void add_buffer(Builder *builder, const SbSlot *slot)
 {
+    const SbParamType *type = &slot->type;
+    SbParamUsage usage = usage_of(builder->sketch, slot);
     SbPool *pool = builder->pool;
     const char *count = count_text(builder, type);
     *SB_APPEND(pool, builder->guess->buffers, builder->guess->buffer_count) = (SbBufferGuess){
-        .name = name,
+        .name = slot->name,
         .type = element_type(type, usage),
         .count = type->lanes > 1 ? sb_pool_printf(pool, "%u * %s", type->lanes, count) : count,
         .init = init_text(builder, type, usage),
@@ -187,7 +176,16 @@ static void add_buffer(Builder *builder, const char *name, const SbParamType *ty
         .is_input = usage.is_read && !usage.is_updated,
         .is_output = usage.is_written || usage.is_updated,
         .has_type = type->has_type,
+        .use_is_unknown = slot->is_field || !builder->sketch->function,
     };
+}
+
+bool sb_guess_has_output(const SbGuess *guess)
+{
+    for (size_t i = 0; i < guess->buffer_count; i++)
+        if (guess->buffers[i].is_output)
+            return true;
+    return strstr(guess->descriptors, "output: true");
 }
 
 /* Constants that stayed zero would make the outputs trivial. Other variables are left as the module has them, unless
@@ -195,15 +193,13 @@ static void add_buffer(Builder *builder, const char *name, const SbParamType *ty
 static void add_variables(Builder *builder)
 {
     SbGuess *guess = builder->guess;
-    bool has_output = strstr(guess->descriptors, "output: true");
-    for (size_t i = 0; i < guess->buffer_count; i++)
-        has_output |= guess->buffers[i].is_output;
+    bool has_output = sb_guess_has_output(guess);
     for (size_t i = 0; i < builder->sketch->variable_count; i++) {
         const SbUsedVariable *variable = &builder->sketch->variables[i];
         if (!variable->is_constant && has_output)
             continue;
         *SB_APPEND(builder->pool, guess->buffers, guess->buffer_count) = (SbBufferGuess){
-            .name = add_name(builder, variable->name),
+            .name = sb_slots_add_name(builder->pool, &builder->slots, variable->name),
             .type = variable->type,
             .count = sb_pool_printf(builder->pool, "%" G_GUINT64_FORMAT, variable->count),
             .init = variable->is_constant ? random_values(builder, variable->type, false) : "0",
@@ -216,51 +212,20 @@ static void add_variables(Builder *builder)
     }
 }
 
-static void add_struct(const SbSketch *sketch, size_t index, GString *args)
-{
-    const SbParamType *type = &sketch->params[index];
-    uint32_t size = type->has_type ? 0 : sketch->kernel->params[index].size;
-    SbType field = type->has_type ? type->type : size % 4 ? SB_U8 : SB_U32;
-    size_t fields = type->has_type ? type->lanes : size / sb_type_info(field)->size;
-    g_string_append(args, "{struct: [");
-    for (size_t i = 0; i < fields; i++)
-        g_string_append_printf(args, "%s{%s: %d}", i ? ", " : "", sb_type_info(field)->name, type->has_type);
-    g_string_append(args, "]}");
-}
-
-static void add_arguments(Builder *builder)
-{
-    const SbSketch *sketch = builder->sketch;
-    g_autoptr(GString) descriptors = g_string_new(NULL), args = g_string_new(NULL);
-    for (size_t i = 0; i < sketch->param_count; i++) {
-        const char *name = builder->names->pdata[i];
-        g_string_append(args, i ? ", " : "");
-        if (sb_sketch_is_descriptor(sketch, i)) {
-            sb_sketch_descriptor(builder->pool, sketch, i, name, descriptors, args);
-        } else if (is_struct(sketch, i)) {
-            add_struct(sketch, i, args);
-        } else {
-            g_string_append(args, name);
-            if (is_pointer(&sketch->params[i]))
-                add_buffer(builder, name, &sketch->params[i], usage_of(sketch, i));
-        }
-    }
-    builder->guess->descriptors = sb_pool_strdup(builder->pool, descriptors->str);
-    builder->guess->args = sb_pool_strdup(builder->pool, args->str);
-}
-
 SbGuess *sb_guess_new(SbPool *pool, const SbSketch *sketch, const SbSketches *kernels, const SbHostCode *host)
 {
     SbGuess *guess = SB_NEW(pool, SbGuess, 1);
     guess->sketch = sketch;
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    Builder builder = {pool, sketch, guess, names, .host = sb_guess_blocks(pool, kernels, host, guess)};
-    for (size_t i = 0; i < sketch->param_count; i++)
-        add_name(&builder, sketch->params[i].name ? sketch->params[i].name : sb_pool_printf(pool, "arg%zu", i + 1));
+    Builder builder = {pool, sketch, guess, sb_slots(pool, sketch),
+                       .host = sb_guess_blocks(pool, kernels, host, guess)};
+    guess->args = builder.slots.args;
+    guess->descriptors = builder.slots.descriptors;
     add_scalars(&builder);
     choose_sizes(&builder);
     sb_guess_extent(&builder.host, &builder.sides, guess);
-    add_arguments(&builder);
+    for (size_t i = 0; i < builder.slots.count; i++)
+        if (is_pointer(&builder.slots.items[i].type))
+            add_buffer(&builder, &builder.slots.items[i]);
     add_variables(&builder);
     return guess;
 }

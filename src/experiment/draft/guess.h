@@ -25,6 +25,7 @@ typedef struct {
     uint64_t factor; /* by which the trial multiplied `count` */
     const char *symbol;
     bool is_input, is_output, has_type;
+    bool use_is_unknown; /* so it was taken for both */
 } SbBufferGuess;
 
 enum { SB_MOST_DRAFT_BLOCKS = 3 };
@@ -58,6 +59,8 @@ typedef struct {
 SbGuess *sb_guess_new(SbPool *pool, const SbSketch *sketch, const SbSketches *kernels, const SbHostCode *host);
 /* With scalars and buffers of its own. */
 SbGuess *sb_guess_copy(SbPool *pool, const SbGuess *guess);
+
+bool sb_guess_has_output(const SbGuess *guess);
 
 static inline SbDim sb_guess_block(const SbGuess *guess)
 {

@@ -33,7 +33,8 @@ static const char *list_parts(SbPool *pool, const SbGuess *guess, bool stated)
 static void write_comments(SbPool *pool, const SbGuess *guess, GString *out)
 {
     const SbSketch *sketch = guess->sketch;
-    g_autoptr(GString) signature = g_string_new(sketch->name);
+    g_autoptr(GString) signature = g_string_new(
+        g_str_has_suffix(sketch->name, ")") || g_str_has_prefix(sketch->name, "_Z") ? sketch->family : sketch->name);
     g_string_append_c(signature, '(');
     for (size_t i = 0; i < sketch->param_count; i++)
         g_string_append_printf(signature, "%s%s", i ? ", " : "", sketch->params[i].text);
@@ -51,12 +52,14 @@ static void write_comments(SbPool *pool, const SbGuess *guess, GString *out)
 }
 
 /* The target that its instructions need, if a device's own would not do; else NULL. */
-static const char *specific_arch(const SbPtxFunction *function)
+static const char *specific_arch(const SbSketch *sketch)
 {
+    const SbPtxFunction *function = sketch->function;
     for (size_t i = 0; function && i < function->instruction_count; i++)
         if (SB_PTX_IS(&function->instructions[i], "wgmma.", "tcgen05."))
             return SB_PTX_IS(&function->instructions[i], "wgmma.") ? "sm_90a" : "sm_100a";
-    return NULL;
+    /* A library's symbol may hold the target that the draft was compiled for. */
+    return sb_text_matches("^_Z.*_SM_900", sketch->name) ? "sm_90" : NULL;
 }
 
 /* `factor * expression`, as a value inside braces. */
@@ -97,11 +100,9 @@ static void write_blocks(const SbGuess *guess, GString *out)
 
 static void write_buffers(SbPool *pool, const SbGuess *guess, GString *out)
 {
-    bool has_output = strstr(guess->descriptors, "output: true");
     g_string_append_printf(out, "buffers:\n%s", guess->descriptors);
     for (size_t i = 0; i < guess->buffer_count; i++) {
         const SbBufferGuess *buffer = &guess->buffers[i];
-        has_output |= buffer->is_output;
         g_string_append_printf(out, "  %s: {type: %s, count: %s, init: %s%s%s%s}", buffer->name,
                                sb_type_info(buffer->type)->name, scaled(pool, buffer->factor, buffer->count),
                                buffer->init, buffer->symbol ? ", symbol: " : "", buffer->symbol ? buffer->symbol : "",
@@ -112,7 +113,7 @@ static void write_buffers(SbPool *pool, const SbGuess *guess, GString *out)
             g_string_append_printf(out, "%s its type is a guess", buffer->factor > 1 ? ";" : "   #");
         g_string_append_c(out, '\n');
     }
-    if (!has_output)
+    if (!sb_guess_has_output(guess))
         g_string_append(
             out, "  # Add an output. For a __device__ variable: {type: f32, count: 1, symbol: NAME, output: true}\n");
 }
@@ -132,7 +133,7 @@ static void write_launch(SbPool *pool, const SbGuess *guess, GString *out)
 void sb_guess_write(SbPool *pool, const SbGuess *guess, GString *out)
 {
     write_comments(pool, guess, out);
-    const char *arch = specific_arch(guess->sketch->function);
+    const char *arch = specific_arch(guess->sketch);
     if (arch)
         g_string_append_printf(out, "archs: [%s]\n", arch);
     if (guess->is_slow)

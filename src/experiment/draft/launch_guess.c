@@ -174,7 +174,7 @@ static const char *likely_extent(SbPool *pool, const SbSketch *sketch, const SbS
     if (sb_text_matches("blockIdx\\.x", body) && !sketch->syncs_grid &&
         !sb_text_matches(
             "(?i)blockIdx\\.x\\)? ?[*,][ (\\d*]*(block|thread|\\d)|(block|thread)[\\w.]* ?[*,] ?blockIdx\\.x", body))
-        return all->count == 1 ? "grid: 4" : sb_pool_printf(pool, "grid: %s", sides[0]);
+        return all->count == 1 ? SB_ROW_PER_BLOCK : sb_pool_printf(pool, "grid: %s", sides[0]);
     if (all->count == 1 || (body && strstr(body, all->product)))
         return sb_pool_printf(pool, "threads: %s", all->product);
     return sb_pool_printf(pool, "threads: %s * %s", sides[0], sides[1]);

@@ -4,6 +4,9 @@
 #include "experiment/draft/guess.h"
 #include "experiment/draft/host_expression.h"
 
+/* The extent of a kernel that gives each block a row, and whose one size is the length of that. */
+#define SB_ROW_PER_BLOCK "grid: 4"
+
 /* The sizes that a buffer's count is taken to be the product of. */
 typedef struct {
     const char *names[3];

@@ -1,6 +1,7 @@
 /* Chooses the kernels of a draft, and the names that launch them. */
 #include "experiment/draft/sketch.h"
 
+#include "experiment/compile/layout.h"
 #include "experiment/draft/text.h"
 
 static const char *plain_name(SbPool *pool, const char *name)
@@ -174,6 +175,83 @@ static SbSketch sketch_declared(SbPool *pool, const SbHostCode *host, const SbDe
     return sketch;
 }
 
+static bool has_unknown_type(const SbSketch *sketch)
+{
+    for (size_t i = 0; i < sketch->param_count; i++)
+        if (!sketch->params[i].has_type)
+            return true;
+    return false;
+}
+
+static const char *instance_name(SbPool *pool, const SbSketch *sketch)
+{
+    g_autoptr(GString) name = g_string_new(sketch->name);
+    g_string_replace(name, "${block}", "256", 0);
+    g_string_replace(name, "${block_x}", "16", 0);
+    return sb_pool_strdup(pool, name->str);
+}
+
+static void take_instance(SbPool *pool, const SbUnit *unit, const SbHostCode *host, const char *symbol,
+                          SbSketch *sketch)
+{
+    const SbCode *code = unit->images.items;
+    for (size_t i = 0; symbol && i < code->kernel_count; i++) {
+        if (strcmp(code->kernels[i].entry, symbol) != 0)
+            continue;
+        SbSketch declared = *sketch;
+        *sketch = sketch_kernel(pool, unit, host, code, sb_ptx_parse(pool, code, code->path, NULL), &code->kernels[i]);
+        sketch->name = declared.name;
+        sketch->template_params = declared.template_params;
+        sketch->only_block = 0;
+    }
+}
+
+/* Only the compiler can say what a template's other types are. Returns a unit with those instances, if they compile. */
+static const SbUnit *instantiate(SbPool *pool, const SbUnit *unit, const SbHostCode *host, SbSketches *sketches)
+{
+    SbUnit *wider = SB_NEW(pool, SbUnit, 1);
+    wider->request = unit->request;
+    for (size_t i = 0; unit->images.count && i < sketches->count; i++)
+        if (!sketches->items[i].kernel && has_unknown_type(&sketches->items[i]))
+            sb_request_add_template(pool, &wider->request, instance_name(pool, &sketches->items[i]));
+    if (wider->request.template_count > 0)
+        sb_unit_build(pool, wider);
+    if (!wider->images.count || wider->error)
+        return unit;
+    for (size_t i = 0; i < sketches->count; i++) {
+        size_t index = sb_request_template_index(&wider->request, instance_name(pool, &sketches->items[i]));
+        if (index < wider->request.template_count)
+            take_instance(pool, wider, host, wider->instances[index], &sketches->items[i]);
+    }
+    return wider;
+}
+
+static bool takes_struct(const SbSketch *sketch)
+{
+    for (size_t i = 0; i < sketch->param_count; i++)
+        if (sb_sketch_is_struct(sketch, i) && !sketch->params[i].has_type)
+            return true;
+    return false;
+}
+
+static void add_layouts(SbPool *pool, const SbUnit *unit, SbSketches *sketches)
+{
+    const SbUnit *described = NULL;
+    for (SbSketch *sketch = sketches->items; sketch < sketches->items + sketches->count; sketch++) {
+        if (!takes_struct(sketch))
+            continue;
+        if (!described) {
+            SbUnit *debug = sb_unit_add_debug(pool, &(SbUnit){.request = unit->request});
+            if (debug)
+                sb_unit_build(pool, debug);
+            described = debug ? debug : unit;
+        }
+        if (described->images.count)
+            sketch->layouts =
+                sb_kernel_layouts(pool, &described->images.items[described->images.count - 1], sketch->kernel);
+    }
+}
+
 SbSketches sb_sketch_kernels(SbPool *pool, const SbUnit *unit, const SbHostCode *host)
 {
     SbSketches sketches = {0};
@@ -184,5 +262,6 @@ SbSketches sb_sketch_kernels(SbPool *pool, const SbUnit *unit, const SbHostCode 
         if ((declaration->template_params || !unit->images.count) && !find_sketch(pool, &sketches, declaration->name))
             *SB_APPEND(pool, sketches.items, sketches.count) = sketch_declared(pool, host, declaration);
     }
+    add_layouts(pool, instantiate(pool, unit, host, &sketches), &sketches);
     return sketches;
 }

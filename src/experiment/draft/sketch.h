@@ -20,9 +20,10 @@ typedef struct {
     const char *body;            /* NULL without source */
     SbParamType *params;
     size_t param_count;
-    const SbKernel *kernel;        /* NULL if it was not compiled */
-    const SbPtxFunction *function; /* NULL without PTX */
-    uint32_t only_block;           /* the size that its template arguments fix; else 0 */
+    const SbKernel *kernel;          /* NULL if it was not compiled */
+    const SbPtxFunction *function;   /* NULL without PTX */
+    const struct SbLayout **layouts; /* by parameter; NULL unless it takes a struct, and -G describes it */
+    uint32_t only_block;             /* the size that its template arguments fix; else 0 */
 
     /* What its code does. */
     unsigned thread_axes, block_axes; /* how many of threadIdx and blockIdx it reads, up to the last */
@@ -42,6 +43,8 @@ SbSketches sb_sketch_kernels(SbPool *pool, const SbUnit *unit, const SbHostCode 
 /* Fills in what the sketch's code does: from `module` if there is one, else from its body. */
 void sb_sketch_survey(SbPool *pool, const SbPtxModule *module, const SbHostCode *host, SbSketch *sketch);
 
+/* Whether the parameter is a struct or a vector that is passed by value. */
+bool sb_sketch_is_struct(const SbSketch *sketch, size_t index);
 /* Whether the parameter is a tensor map, a texture or a surface. */
 bool sb_sketch_is_descriptor(const SbSketch *sketch, size_t index);
 /* For one that is: appends the lines of the buffer `name`, and the argument that describes it. */

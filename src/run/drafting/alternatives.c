@@ -45,7 +45,9 @@ static void add_scalar(Lister *lister, size_t index, int64_t value)
 {
     const SbScalarGuess *scalar = &lister->base->scalars[index];
     if (is_allowed(lister, scalar, value))
-        set_scalar(&add(lister, sb_pool_printf(lister->pool, "%s: %" PRId64, scalar->name, value))->scalars[index],
+        set_scalar(&add(lister, sb_pool_printf(lister->pool, "%s: %" PRId64 " in place of %" PRId64, scalar->name,
+                                               value, scalar->value))
+                        ->scalars[index],
                    value);
 }
 
@@ -93,6 +95,19 @@ static void add_scalars(Lister *lister, int first_step, int last_step)
         }
 }
 
+static void add_block(Lister *lister, SbDim block)
+{
+    SbPool *pool = lister->pool;
+    SbDim old = sb_guess_block(lister->base);
+    if (sb_dim_equal(block, old))
+        return;
+    SbGuess *guess = add(
+        lister, sb_pool_printf(pool, "block %s in place of %s", sb_block_text(pool, block), sb_block_text(pool, old)));
+    guess->blocks[0] = block;
+    guess->block_count = 1;
+    guess->block_is_stated = false;
+}
+
 /* Each has at least two warps, so that a race between warps still shows. */
 static void add_blocks(Lister *lister)
 {
@@ -102,25 +117,15 @@ static void add_blocks(Lister *lister)
         {{8, 8, 4}, {8, 8, 8}, {4, 4, 4}, {16, 4, 4}},
     };
     const SbGuess *base = lister->base;
-    /* Another block would mean another run of the compiler, which the budget does not count. */
+    /* In a template, another block would mean another run of the compiler, which the budget does not count. */
     if (base->block_reason || (base->block_is_stated && base->host_is_certain) || strstr(base->sketch->name, "${"))
         return;
     const SbDim *blocks = shapes[MAX(base->sketch->thread_axes, 1) - 1];
-    for (size_t i = 0; i < G_N_ELEMENTS(shapes[0]) && blocks[i].x; i++) {
-        if (sb_dim_equal(blocks[i], sb_guess_block(base)))
-            continue;
-        SbGuess *guess = add(lister, sb_pool_printf(lister->pool, "block %s", sb_block_text(lister->pool, blocks[i])));
-        guess->blocks[0] = blocks[i];
-        guess->block_count = 1;
-        guess->block_is_stated = false;
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(shapes[0]) && blocks[i].x; i++)
+        add_block(lister, blocks[i]);
     /* A kernel may be written for one warp, but only a fault shows that. */
-    if (lister->aim == SB_AIM_RUN && base->sketch->thread_axes < 2 && sb_guess_block(base).x != 32) {
-        SbGuess *guess = add(lister, "block 32");
-        guess->blocks[0] = (SbDim){32, 1, 1};
-        guess->block_count = 1;
-        guess->block_is_stated = false;
-    }
+    if (lister->aim == SB_AIM_RUN && base->sketch->thread_axes < 2)
+        add_block(lister, (SbDim){32, 1, 1});
 }
 
 /* Each has several blocks, so that a race between blocks still shows. */
@@ -154,7 +159,7 @@ static void add_values(Lister *lister, bool floats, const char *init)
     size_t count = 0;
     for (size_t i = 0; i < base->buffer_count; i++)
         count += takes_values(&base->buffers[i], floats, init);
-    SbGuess *all = count > 1 ? add(lister, sb_pool_printf(lister->pool, "init: %s", init)) : NULL;
+    SbGuess *all = count > 1 ? add(lister, sb_pool_printf(lister->pool, "inputs from %s", init)) : NULL;
     for (size_t i = 0; i < base->buffer_count; i++) {
         if (!takes_values(&base->buffers[i], floats, init))
             continue;
@@ -166,11 +171,16 @@ static void add_values(Lister *lister, bool floats, const char *init)
 
 SbAlternatives sb_alternatives(SbPool *pool, const SbGuess *guess, SbAim aim)
 {
-    static const char *const integers[] = {"floor(uniform * 16)", "floor(uniform * 2)", "i", "1"};
+    static const char *const integers[] = {"floor(uniform * 16)", "floor(uniform * 2)", "i", "1", "0"};
     Lister lister = {.pool = pool, .base = guess, .aim = aim};
     if (aim != SB_AIM_NUMBERS) {
+        /* A guessed grid that is far too large is the commonest cause of a fault, and the slowest to simulate. */
+        bool grid_first = aim == SB_AIM_RUN && !guess->extent_is_stated;
+        if (grid_first)
+            add_grids(&lister);
         add_scalars(&lister, 1, NEAR_STEPS);
-        add_grids(&lister);
+        if (!grid_first)
+            add_grids(&lister);
         add_blocks(&lister);
     }
     for (size_t i = 0; (aim == SB_AIM_RUN || aim == SB_AIM_COVER) && i < G_N_ELEMENTS(integers); i++)

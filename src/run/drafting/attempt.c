@@ -12,7 +12,7 @@
 #include "sim/unused_reads.h"
 
 /* A step is one instruction of one warp. The limits keep a draft quick to run a few hundred times. */
-enum { MOST_STEPS = 1 << 22, MOST_ELEMENTS = 1 << 22, MOST_MEMORY = 1 << 30 };
+enum { MOST_STEPS = 1 << 22, MOST_ELEMENTS = 1 << 21, MOST_MEMORY = 1 << 30 };
 
 /* What a fault says of the size that something needs. */
 typedef struct {
@@ -73,7 +73,8 @@ static void keep_outputs(SbAttempt *attempt, const SbCellRun *run)
     const SbCell *cell = run->decoded->cell;
     const void **data = sb_run_keep_outputs(attempt->pool, run);
     for (size_t i = 0; data && i < cell->buffer_count; i++) {
-        SbAttemptOutput output = {data[i], cell->buffers[i].type, cell->buffers[i].output_count};
+        SbAttemptOutput output = {sb_pool_strdup(attempt->pool, cell->buffers[i].name), run->written[i], data[i],
+                                  cell->buffers[i].type, cell->buffers[i].output_count};
         *SB_APPEND(attempt->pool, attempt->outputs, attempt->output_count) = output;
         for (uint64_t at = 0; sb_type_is_float(output.type) && at < output.count; at++)
             attempt->has_nan |= isnan(sb_element_value(output.type, sb_element_get(output.type, output.data, at)));
@@ -123,12 +124,12 @@ static Overrun simulate(SbAttempt *attempt, const SbDecodedCell *decoded, double
         keep_outputs(attempt, run);
     } else if (state->status == SB_EXHAUSTED) {
         attempt->end = SB_ATTEMPT_STOPPED;
-        attempt->problem = sb_pool_printf(attempt->pool, "the run needs more %s than a trial has", state->exhaustion);
+        attempt->problem = sb_pool_printf(attempt->pool, "a run past the trial's limit on %s", state->exhaustion);
     }
     take_findings(attempt, run);
     if (state->status == SB_ABANDONED && attempt->defects.count == 0) {
         attempt->end = SB_ATTEMPT_STOPPED;
-        attempt->problem = "the simulator gave up on the run";
+        attempt->problem = "a run that the simulator gave up on";
     }
     attempt->coverage = *sb_executed_lines(attempt->pool, run->executed);
     for (size_t i = 0; i < attempt->coverage.line_count; i++)
@@ -174,6 +175,10 @@ static Overrun attempt_once(SbAttempt *attempt, const SbTrialBudget *budget)
     g_autoptr(SbPool) pool = sb_pool_new();
     g_autoptr(GError) error = NULL;
     Overrun overrun = {0};
+    if (!sb_guess_has_output(attempt->guess)) {
+        attempt->problem = "the kernel writes no buffer that could be an output";
+        return overrun;
+    }
     SbJob *job = make_job(pool, budget, attempt->guess, &error);
     if (job && job->failures.count > 0) {
         attempt->problem = sb_attempt_finding_text(attempt->pool, job->failures.items);

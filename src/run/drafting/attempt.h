@@ -21,6 +21,8 @@ typedef enum {
 } SbAttemptEnd;
 
 typedef struct {
+    const char *name;
+    bool was_written;
     const void *data; /* NULL if the buffer is no output */
     SbType type;
     uint64_t count;

@@ -7,8 +7,12 @@
 /* From SLOW_STEPS on, the usual hundred runs of each block would take the simulator more than a few seconds. */
 enum { SLOW_STEPS = 100000, MOST_LINES_NAMED = 8 };
 
-static void append_missed_lines(SbPool *pool, const SbAttempt *best, GString *text)
+static void append_coverage(SbPool *pool, const SbAttempt *best, GString *text)
 {
+    size_t lines = best->coverage.line_count;
+    g_string_append(text, " On the simulator it stayed in bounds");
+    if (lines > 0)
+        g_string_append_printf(text, ", and ran %zu of %zu lines", lines - best->missed_lines, lines);
     const char *file = "";
     size_t named = 0;
     for (size_t i = 0; i < best->coverage.line_count && named < MOST_LINES_NAMED; i++) {
@@ -29,10 +33,10 @@ static void append_defect(SbPool *pool, const SbSearch *search, GString *text)
     g_string_append_printf(text, "The trial found %s, and left it in the draft.",
                            sb_attempt_finding_text(pool, search->best->defects.items));
     if (search->clean_change)
-        g_string_append_printf(text, " With %s it found nothing, so the cause may be a guess.", search->clean_change);
+        g_string_append_printf(text, " It depends on a guess: with %s there was no defect.", search->clean_change);
     else if (search->others_tried)
         g_string_append_printf(text, " Each of %zu other guesses had a defect too.", search->others_tried);
-    g_string_append(text, " It is a bug if your program launches the kernel like this.");
+    g_string_append(text, " It is a bug if your program launches the kernel like this, on such inputs.");
 }
 
 /* The sentences that the user must not miss; NULL if the trial succeeded. */
@@ -60,22 +64,20 @@ static const char *warning_text(SbPool *pool, const SbSearch *search)
 
 static const char *avoided_text(SbPool *pool, const SbAvoided *avoided)
 {
-    if (avoided->before_change)
-        return sb_pool_printf(pool, "An earlier guess gave %s, so the trial took %s.", avoided->finding,
-                              avoided->change);
-    return sb_pool_printf(pool, "With %s more lines ran, but that gave %s, so the trial did not take it.",
-                          avoided->change, avoided->finding);
+    if (!avoided->before_change)
+        return sb_pool_printf(pool, "With %s more lines ran, but that gave %s, so the trial did not take it.",
+                              avoided->change, avoided->finding);
+    return sb_pool_printf(pool, "The trial took %s, because its earlier guess gave %s.%s", avoided->change,
+                          avoided->finding,
+                          avoided->is_defect ? " That is a bug only if the earlier guess was right." : "");
 }
 
 static const char *outcome_text(SbPool *pool, const SbSearch *search, const char *warning)
 {
     const SbAttempt *best = search->best;
     g_autoptr(GString) text = g_string_new(warning);
-    if (best->end == SB_ATTEMPT_ENDED) {
-        g_string_append_printf(text, " On the simulator it stayed in bounds, and ran %zu of %zu lines",
-                               best->coverage.line_count - best->missed_lines, best->coverage.line_count);
-        append_missed_lines(pool, best, text);
-    }
+    if (best->end == SB_ATTEMPT_ENDED)
+        append_coverage(pool, best, text);
     if (best->has_nan)
         g_string_append(text, " Its outputs held NaN.");
     for (size_t i = 0; i < search->avoided_count; i++)
@@ -84,6 +86,15 @@ static const char *outcome_text(SbPool *pool, const SbSearch *search, const char
         g_string_append_printf(text, "%s%s%s", i ? ", " : " Blocks left out: ", search->dropped_blocks[i],
                                i + 1 == search->dropped_count ? "." : "");
     return sb_pool_strdup(pool, text->str);
+}
+
+/* Once every line has run, what was not written is no output. */
+static void settle_outputs(const SbAttempt *best, SbGuess *guess)
+{
+    for (size_t i = 0; best->missed_lines == 0 && best->coverage.wrote_output && i < best->output_count; i++)
+        for (SbBufferGuess *buffer = guess->buffers; buffer < guess->buffers + guess->buffer_count; buffer++)
+            if (buffer->use_is_unknown && strcmp(buffer->name, best->outputs[i].name) == 0)
+                buffer->is_output &= best->outputs[i].was_written;
 }
 
 static const SbGuess *try_guess(SbPool *pool, const SbTrialRequest *request, const SbTrialBudget *budget,
@@ -102,6 +113,7 @@ static const SbGuess *try_guess(SbPool *pool, const SbTrialRequest *request, con
     if (guess->shared_is_stated && guess->shared_factor > 1)
         request->message("%s: It went past the shared memory that its launch at %s:%d gives it, so the draft has more.",
                          name, sb_file_name(pool, guess->host->at.file), guess->host->at.line);
+    settle_outputs(search.best, guess);
     guess->outcome = outcome_text(pool, &search, warning);
     guess->is_slow = search.best->steps >= SLOW_STEPS;
     return guess;

@@ -4,7 +4,7 @@
 #include "run/drafting/alternatives.h"
 
 /* Some lines exclude each other, so a guess that runs is not worth the whole budget. */
-enum { MOST_TRIES_TO_COVER = 48, MOST_SECOND_OPINIONS = 12 };
+enum { MOST_TRIES_TO_COVER = 48 };
 
 typedef struct {
     SbPool *pool;
@@ -28,6 +28,28 @@ static bool must_be_kept(const SbAttempt *attempt)
         if (!is_sign_of_wrong_shape(&attempt->defects.items[i]))
             return true;
     return false;
+}
+
+static bool has_wrong_shape(const SbAttempt *attempt)
+{
+    for (size_t i = 0; i < attempt->defects.count; i++)
+        if (is_sign_of_wrong_shape(&attempt->defects.items[i]))
+            return true;
+    return false;
+}
+
+/* Whether `next` still has every defect of `best` that must be kept. */
+static bool keeps_defects(const SbAttempt *best, const SbAttempt *next)
+{
+    g_autoptr(SbPool) scratch = sb_pool_new();
+    SbFindings both = {0};
+    for (size_t i = 0; i < next->defects.count; i++)
+        sb_findings_add(scratch, &both, &next->defects.items[i]);
+    size_t count = both.count;
+    for (size_t i = 0; i < best->defects.count; i++)
+        if (!is_sign_of_wrong_shape(&best->defects.items[i]))
+            sb_findings_add(scratch, &both, &best->defects.items[i]);
+    return both.count == count;
 }
 
 static bool is_clean(const SbAttempt *attempt)
@@ -57,17 +79,27 @@ static bool is_at_missed_line(const SbAttempt *attempt, const SbFinding *finding
     return false;
 }
 
+/* A change can only have removed a sign of a wrong shape, so that is the defect to name. */
+static const SbFinding *telling_defect(const SbAttempt *attempt)
+{
+    for (size_t i = 0; i < attempt->defects.count; i++)
+        if (is_sign_of_wrong_shape(&attempt->defects.items[i]))
+            return &attempt->defects.items[i];
+    return attempt->defects.items;
+}
+
+/* Of the changes that were not made, one is enough. */
 static void remember(Searcher *searcher, const SbAttempt *attempt, const char *change, bool before_change)
 {
+    SbPool *pool = searcher->pool;
     SbSearch *result = &searcher->result;
     for (size_t i = 0; !before_change && i < result->avoided_count; i++)
         if (!result->avoided[i].before_change)
             return;
     bool is_defect = attempt->end == SB_ATTEMPT_ENDED;
-    const char *finding = is_defect ? sb_attempt_finding_text(searcher->pool, attempt->defects.items)
-                                    : sb_pool_strdup(searcher->pool, attempt->problem);
-    *SB_APPEND(searcher->pool, result->avoided, result->avoided_count) =
-        (SbAvoided){finding, change, before_change, is_defect};
+    const char *finding =
+        is_defect ? sb_attempt_finding_text(pool, telling_defect(attempt)) : sb_pool_strdup(pool, attempt->problem);
+    *SB_APPEND(pool, result->avoided, result->avoided_count) = (SbAvoided){finding, change, before_change, is_defect};
 }
 
 /* A defect on lines that ran cleanly before is likelier the change's fault than one on the lines that it reached. */
@@ -92,8 +124,11 @@ static bool is_better(Searcher *searcher, const SbAttempt *next, const char *cha
         return next->end > best->end;
     if (aim == SB_AIM_COVER)
         return covers_more(searcher, next, change);
-    return is_clean(next) && gaps(next) <= gaps(best) && lacks_blocks(next) <= lacks_blocks(best) &&
-           (aim == SB_AIM_SEPARATE || !next->has_nan);
+    if (gaps(next) > gaps(best) || lacks_blocks(next) > lacks_blocks(best))
+        return false;
+    if (aim == SB_AIM_NUMBERS)
+        return is_clean(next) && !next->has_nan;
+    return !has_wrong_shape(next) && keeps_defects(best, next);
 }
 
 static void adopt(Searcher *searcher, SbAttempt *next, const char *change)
@@ -128,12 +163,12 @@ static bool improve(Searcher *searcher, SbAim aim)
 static bool take_step(Searcher *searcher)
 {
     const SbAttempt *best = searcher->result.best;
-    if (best->end == SB_ATTEMPT_IMPOSSIBLE || must_be_kept(best))
+    if (best->end == SB_ATTEMPT_IMPOSSIBLE)
         return false;
     if (best->end != SB_ATTEMPT_ENDED)
         return improve(searcher, SB_AIM_RUN);
     if (!is_clean(best))
-        return improve(searcher, SB_AIM_SEPARATE);
+        return has_wrong_shape(best) && improve(searcher, SB_AIM_SEPARATE);
     return (best->has_nan && improve(searcher, SB_AIM_NUMBERS)) || (gaps(best) > 0 && improve(searcher, SB_AIM_COVER));
 }
 
@@ -142,8 +177,8 @@ static void seek_second_opinions(Searcher *searcher)
 {
     SbSearch *result = &searcher->result;
     SbAlternatives list = sb_alternatives(searcher->pool, result->best->guess, SB_AIM_COVER);
-    for (size_t i = 0; i < MIN(list.count, MOST_TRIES_TO_COVER) && result->others_tried < MOST_SECOND_OPINIONS &&
-                       !result->clean_change && !sb_trial_is_over(searcher->budget);
+    for (size_t i = 0;
+         i < MIN(list.count, MOST_TRIES_TO_COVER) && !result->clean_change && !sb_trial_is_over(searcher->budget);
          i++) {
         g_autoptr(SbAttempt) other = sb_attempt(searcher->budget, list.items[i].guess, true);
         if (other->end != SB_ATTEMPT_ENDED || gaps(other) > gaps(result->best))

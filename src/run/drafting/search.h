@@ -1,6 +1,6 @@
 /* Looks for a guess under which a kernel stays in bounds and runs its lines.
  *
- * It must not tune a real race away. So a race between a read and a write ends the search where it is, as does every
+ * It must not tune a real race away. So a race between a read and a write stays in every later guess, as does every
  * other defect but the two that a launch of the wrong shape typically causes: two writes to one place, and a read of
  * what no thread wrote. Those it tries to remove with more room, never with less work, and it remembers them. */
 #pragma once

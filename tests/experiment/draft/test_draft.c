@@ -33,7 +33,8 @@ static void every_variant_compiles_as_printed(void)
               "// __global__ void retired(float *x) {}\n"
               "extern \"C\" __global__ void saxpy(int n, float a, const float *x, float *y) { y[n] += a * x[n]; }\n"
               "__global__ void odd(double2 *block, int i, Pair pair, bool, float3 v) { block[i] = block[0]; }\n"
-              "__global__ void odd(int *x, int rows, int cols) { extern __shared__ int s[]; x[threadIdx.y] = *s; }\n"
+              "__global__ void odd(int *x, int rows, int cols) \n"
+              "{ extern __shared__ int s[]; x[threadIdx.y + blockIdx.y] = *s; }\n"
               "namespace ns { template <typename T, int BLOCK, bool FAST = true>\n"
               "__global__ void scale(const T *in, T *out, T by) { *out = *in * by; } }\n"));
     assert_contains(text, "x: {type: f32, count: n, init: normal}");

@@ -1,0 +1,25 @@
+/* Takes a kernel's arguments apart into the buffers and numbers that a draft has to choose. */
+#pragma once
+
+#include "experiment/draft/sketch.h"
+
+/* A parameter, or a field of one that is a struct. */
+typedef struct {
+    const char *name; /* in the draft */
+    SbParamType type; /* with the name that the source has for it */
+    size_t param;
+    bool is_field;
+} SbSlot;
+
+typedef struct {
+    SbSlot *items;
+    size_t count;
+    GPtrArray *names;        /* all that are taken */
+    const char *args;        /* of the launch, in terms of the slots' names */
+    const char *descriptors; /* the lines of the buffers behind tensor maps, textures and surfaces */
+} SbSlots;
+
+/* They live in `pool`. */
+SbSlots sb_slots(SbPool *pool, const SbSketch *sketch);
+/* Takes `name`, with underscores after it if it is reserved or taken. */
+const char *sb_slots_add_name(SbPool *pool, SbSlots *slots, const char *name);
