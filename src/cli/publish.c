@@ -61,7 +61,7 @@ static SbExit status_of_variants(const SbResult *result)
     return status;
 }
 
-static SbExit status_of(const SbResult *result)
+SbExit sb_result_status(const SbResult *result)
 {
     /* A shard may get no variant. Its merged result is held to having something. */
     bool empty = result->kernel_count == 0 && !result->shard;
@@ -119,7 +119,7 @@ SbExit sb_publish(SbPool *pool, const SbPublishing *publishing, SbResult *result
     FILE *stream = sb_report_files_use_stdout(&publishing->reports) ? stderr : stdout;
     g_autofree char *text = sb_report_terminal(result, (SbTerminalStyle){sb_wants_colour(stream), publishing->verbose});
     fputs(text, stream);
-    SbExit status = status_of(result);
+    SbExit status = sb_result_status(result);
     if (!compares)
         return status;
     fputs("\nAgainst the baseline:\n\n", stream);

@@ -23,6 +23,8 @@ void sb_publishing_add_options(SbPublishing *publishing, GArray *entries);
 /* Checks the reports' files, and reads the baseline, which --json may replace. */
 bool sb_publishing_prepare(SbPublishing *publishing, SbPool *pool, GError **error);
 
+/* Apart from any baseline. */
+SbExit sb_result_status(const SbResult *result);
 /* `written` says whether every file was, and may be NULL. */
 SbExit sb_publish(SbPool *pool, const SbPublishing *publishing, SbResult *result, bool *written);
 

@@ -31,6 +31,8 @@ static bool same_device(const SbCoordinates *a, const SbCoordinates *b)
 
 static const char *block_value(SbPool *pool, const SbCoordinates *at)
 {
+    if (!sb_coordinates_have_code(at))
+        return NULL;
     return at->block_label ? at->block_label : sb_block_text(pool, at->block);
 }
 
@@ -41,7 +43,7 @@ static const char *sweep_value(SbPool *pool, const SbCoordinates *at)
 
 static const char *arch_value(G_GNUC_UNUSED SbPool *pool, const SbCoordinates *at)
 {
-    return at->arch;
+    return sb_coordinates_have_code(at) ? at->arch : NULL;
 }
 
 static const char *device_value(G_GNUC_UNUSED SbPool *pool, const SbCoordinates *at)
@@ -102,6 +104,11 @@ const SbAxis sb_axes[] = {
 const size_t sb_axis_count = G_N_ELEMENTS(sb_axes);
 static_assert(G_N_ELEMENTS(sb_axes) <= SB_MOST_AXES, "SbEffects has a place for each axis");
 
+bool sb_coordinates_have_code(const SbCoordinates *at)
+{
+    return g_strcmp0(at->arch, "") != 0;
+}
+
 bool sb_coordinates_differ(const SbCoordinates *a, const SbCoordinates *b, SbAxisKind kind)
 {
     for (size_t i = 0; i < sb_axis_count; i++)
@@ -112,11 +119,12 @@ bool sb_coordinates_differ(const SbCoordinates *a, const SbCoordinates *b, SbAxi
 
 const char *sb_coordinates_text(SbPool *pool, const SbCoordinates *at, bool with_device)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(sb_coordinates_have_code(at) || at->sweep.count ? "" : "the same arguments");
     for (const SbAxis *axis = sb_axes; axis < sb_axes + sb_axis_count; axis++) {
         const char *value = with_device || axis->kind != SB_AXIS_DEVICE ? axis->value(pool, at) : NULL;
         if (value)
-            g_string_append_printf(text, "%s%s%s", axis->before, value, axis->after);
+            g_string_append_printf(text, "%s%s%s", axis->is_swept && !text->len ? "" : axis->before, value,
+                                   axis->after);
     }
     return sb_pool_strdup(pool, text->str);
 }

@@ -38,6 +38,8 @@ enum { SB_MOST_AXES = 6 };
 extern const SbAxis sb_axes[];
 extern const size_t sb_axis_count;
 
+/* False for the arrays that `classify` is sent, whose cells have no block and an empty `arch`. */
+bool sb_coordinates_have_code(const SbCoordinates *at);
 /* Whether two cells differ on any axis of that kind. */
 bool sb_coordinates_differ(const SbCoordinates *a, const SbCoordinates *b, SbAxisKind kind);
 /* "block 256 on sm_90", or "block 256 on sm_90 (NVIDIA H100)". */

@@ -10,6 +10,7 @@ enum {
     FEW_ELEMENTS = 32,      /* below this, the outputs say little of their own typical size */
     MOST_CANCELLATION = 32, /* how much larger than a result its partial sums are taken to be, at most */
     USUAL_CANCELLATION = 8,
+    ASSUMED_DEPTH = 1 << 20, /* terms in a sum, where the inputs are unknown */
 };
 static const double MOST_RTOL = 0.25;
 
@@ -43,7 +44,8 @@ SbDerivedTolerance sb_tolerance_derive(SbToleranceFacts facts)
 
     /* The sizes cannot tell an elementwise operation from a matrix product or a normalisation of rows, so allow for the
      * depth that those would have. They accumulate in f32 or better, which keeps this small for the narrow types. */
-    double depth = sqrt(facts.input_counts[0] * fmax(1, facts.input_counts[1] / outputs));
+    double depth =
+        facts.inputs_unknown ? ASSUMED_DEPTH : sqrt(facts.input_counts[0] * fmax(1, facts.input_counts[1] / outputs));
     /* Nothing accumulates in 8 bits. Such a result is a sum in f16 or better, which may then round one step apart. */
     bool is_fp8 = sb_width(facts.type) == 8;
     double epsilon = ldexp(1, -(int)sb_type_info(is_fp8 ? SB_F16 : facts.type)->fraction_bits);
@@ -54,6 +56,11 @@ SbDerivedTolerance sb_tolerance_derive(SbToleranceFacts facts)
     SbDerivedTolerance derived = {.tolerance = {.atol = rtol * size, .rtol = rtol, .ulp = is_fp8 ? 1 : 4}};
     double step = is_fp8 ? ldexp(facts.most, -(int)sb_type_info(facts.type)->fraction_bits) : 0;
     bool hides_a_term = fan_in > 1 && facts.input_rms > 0 && fmax(step, rtol * (size + facts.most)) > facts.input_rms;
+    if (facts.inputs_unknown) {
+        snprintf(derived.basis, sizeof derived.basis, "derived for %s, unknown inputs, values near %.2g",
+                 sb_type_info(facts.type)->name, size);
+        return derived;
+    }
     snprintf(derived.basis, sizeof derived.basis, "derived for %s, %.0f input%s per output, values near %.2g%s",
              sb_type_info(facts.type)->name, fan_in, fan_in == 1 ? "" : "s", size,
              hides_a_term ? "; a lost input could pass" : "");

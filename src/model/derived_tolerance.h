@@ -12,6 +12,7 @@ typedef struct {
     SbType type;
     double output_count;
     double input_counts[2]; /* of the two largest inputs, the larger first; 0 where there is none */
+    bool inputs_unknown;    /* then nothing is known but the output */
     double busiest;         /* the most inputs that an index may scatter to one output; 0 if it is not known */
     double repeat;          /* the most times that one launch is made; at least 1 */
     double input_rms;       /* the root mean square of the largest floating-point input; 0 if it is not known */

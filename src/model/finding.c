@@ -243,3 +243,11 @@ bool sb_findings_have(const SbFindings *findings, SbCauseKind kind)
             return true;
     return false;
 }
+
+bool sb_findings_have_cause(const SbFindings *findings, SbCause cause)
+{
+    for (size_t i = 0; i < findings->count; i++)
+        if (findings->items[i].cause == cause && !findings->items[i].note)
+            return true;
+    return false;
+}

@@ -129,3 +129,4 @@ bool sb_finding_has_stacks(const SbFinding *finding);
 void sb_findings_prefer_stacks(SbFindings *findings);
 /* Ignores notes. */
 bool sb_findings_have(const SbFindings *findings, SbCauseKind kind);
+bool sb_findings_have_cause(const SbFindings *findings, SbCause cause);

@@ -67,6 +67,11 @@ SbSweep sb_variant_sweep(const SbVariantResult *variant)
     return variant->cell_count > 0 ? variant->cells[0].sweep : (SbSweep){0};
 }
 
+bool sb_variant_has_code(const SbVariantResult *variant)
+{
+    return variant->cell_count == 0 || sb_coordinates_have_code(&(SbCoordinates){.arch = variant->cells[0].arch});
+}
+
 bool sb_has_matrix(const SbVariantResult *variant)
 {
     return !variant->kernel.is_checked && (variant->cell_count == 0 || !variant->cells[0].launch);

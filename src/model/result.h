@@ -296,6 +296,8 @@ SbSweep sb_variant_sweep(const SbVariantResult *variant);
 /* Whether its cells all start from the same inputs, so that they can be compared with each other and with those of
  * other results. Launches that a program made do not. */
 bool sb_has_matrix(const SbVariantResult *variant);
+/* False if only its outputs were seen, by `classify`. */
+bool sb_variant_has_code(const SbVariantResult *variant);
 /* "block 256 on sm_90", or "block 256 on sm_90 (NVIDIA H100)"; for a program's launch, "launch 2 (grid 40, block 256)".
  */
 const char *sb_cell_text(SbPool *pool, const SbCellResult *cell, bool with_device);

@@ -213,7 +213,7 @@ static const SbField launch_summary_fields[] = {
     SB_SCALAR(SbLaunchSummary, shared),
     SB_SCALAR(SbLaunchSummary, repeat),
 };
-static const SbShape launch_summary = SB_STRUCT_SHAPE(SbLaunchSummary, launch_summary_fields);
+const SbShape sb_shape_launch_summary = SB_STRUCT_SHAPE(SbLaunchSummary, launch_summary_fields);
 
 static const SbField cell_fields[] = {
     SB_POINTER(SbCellResult, launch, launch),
@@ -229,7 +229,7 @@ static const SbField cell_fields[] = {
     SB_VALUE(SbCellResult, disturbed, series),
     SB_ARRAY(SbCellResult, inputs, input_count, input),
     SB_ARRAY(SbCellResult, params, param_count, setting),
-    SB_ARRAY(SbCellResult, launches, launch_count, launch_summary),
+    SB_ARRAY(SbCellResult, launches, launch_count, sb_shape_launch_summary),
     SB_SCALAR(SbCellResult, sms),
 };
 static const SbShape cell = SB_STRUCT_SHAPE(SbCellResult, cell_fields);

@@ -160,7 +160,8 @@ bool sb_shows_axis(const SbVariantResult *variant, size_t axis)
 {
     if (sb_axes[axis].is_swept)
         return sb_variant_sweep(variant).count > 0;
-    return sb_has_matrix(variant) && (sb_axes[axis].kind != SB_AXIS_DEVICE || variant->device_count > 0);
+    return sb_has_matrix(variant) &&
+           (sb_axes[axis].kind == SB_AXIS_DEVICE ? variant->device_count > 0 : sb_variant_has_code(variant));
 }
 
 /* Larger for a worse output; 0 for one that needs no mention. Where both kinds of run vary harmlessly, the plain ones

@@ -72,6 +72,9 @@ static bool find_options(SbPool *pool, const SbBuild *build, char **words, bool 
                          GError **error)
 {
     SbTool nvcc = sb_toolkit_nvcc(pool);
+    /* nvcc asks the host compiler for its version even in a dry run. */
+    if (nvcc.shortfall && !by_nvcc)
+        nvcc = (SbTool){.problem = nvcc.shortfall};
     g_auto(GStrv) command = nvcc.path ? ask_nvcc(nvcc.path, build, words, by_nvcc, error) : NULL;
     if (nvcc.path && !command)
         return false;

@@ -6,19 +6,29 @@
 #include "experiment/spec/files.h"
 #include "ptx/describe.h"
 
+static bool can_preprocess(const SbTool *nvcc, const SbBuild *build)
+{
+    for (size_t i = 0; nvcc->path && i < build->option_count; i++)
+        if (sb_toolkit_names_host_compiler(build->options[i]))
+            return true;
+    return nvcc->path && !nvcc->shortfall;
+}
+
 bool sb_request_choose_tool(SbPool *pool, SbRequest *request, SbTool found[2], GError **error)
 {
     SbCompiler wanted = request->build->compiler;
     SbTool *nvcc = &found[0], *nvrtc = &found[1];
     if (wanted != SB_COMPILER_NVRTC && !nvcc->path && !nvcc->problem)
         *nvcc = sb_toolkit_nvcc(pool);
-    request->nvrtc = wanted == SB_COMPILER_NVRTC || (wanted == SB_COMPILER_ANY && !nvcc->path);
+    request->nvrtc =
+        wanted == SB_COMPILER_NVRTC || (wanted == SB_COMPILER_ANY && !can_preprocess(nvcc, request->build));
     if (request->nvrtc && !nvrtc->path && !nvrtc->problem)
         *nvrtc = sb_toolkit_nvrtc(pool);
+    /* With no other choice, nvcc says itself what it lacks. */
+    request->nvrtc &= wanted == SB_COMPILER_NVRTC || nvrtc->path || !nvcc->path;
     request->tool = request->nvrtc ? *nvrtc : *nvcc;
-    return request->tool.path ||
-           sb_fail(error, request->build->source.at, "cannot compile %s: %s", request->build->source.path,
-                   wanted == SB_COMPILER_NVRTC ? nvrtc->problem : nvcc->problem);
+    return request->tool.path || sb_fail(error, request->build->source.at, "cannot compile %s: %s",
+                                         request->build->source.path, request->tool.problem);
 }
 
 SbUnit *sb_unit_add_debug(SbPool *pool, SbUnit *unit)
@@ -105,8 +115,10 @@ static void add_toolkit_folder(SbPool *pool, SbCode *code, const char *folder)
 /* The first file of each of these names shows where the toolkit, the C library and the host compiler keep theirs. */
 static void find_toolkit_folders(SbPool *pool, const SbUnit *unit, const GPtrArray *files, SbCode *code)
 {
-    static const char *const landmarks[] = {"/cuda_runtime.h", "/features.h", "/stddef.h", "/cmath"};
-    for (size_t k = 0; k < (unit->request.nvrtc ? 1 : G_N_ELEMENTS(landmarks)); k++)
+    static const char *const landmarks[] = {"/cuda_runtime.h", "/crt/host_config.h", "/cuda/std/cstdint",
+                                            "/features.h",     "/stddef.h",          "/cmath"};
+    enum { OF_THE_TOOLKIT = 3 };
+    for (size_t k = 0; k < (unit->request.nvrtc ? OF_THE_TOOLKIT : G_N_ELEMENTS(landmarks)); k++)
         for (size_t i = 0; i < files->len; i++)
             if (g_str_has_suffix(files->pdata[i], landmarks[k])) {
                 g_autofree char *folder = g_path_get_dirname(files->pdata[i]);

@@ -7,10 +7,20 @@
 #include "program/injected/tracer.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+static pthread_cond_t changed;
 static unsigned calls; /* that have entered, and are not waiting here */
 static bool owned, bypassed;
 static _Thread_local bool is_owner;
+
+/* pthread_cond_clockwait needs no attribute, but is newer than the glibc 2.28 that the wheel runs on. */
+__attribute__((constructor)) static void use_monotonic_clock(void)
+{
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&changed, &attributes);
+    pthread_condattr_destroy(&attributes);
+}
 
 void sb_gate_lock(void)
 {
@@ -39,7 +49,7 @@ static bool wait_until(bool (*holds)(void))
     double seconds, fraction = modf(sb_monotonic_seconds() + sb_settings.timeout, &seconds);
     struct timespec deadline = {(time_t)seconds, (long)(fraction * 1e9)};
     while (!holds())
-        if (pthread_cond_clockwait(&changed, &lock, CLOCK_MONOTONIC, &deadline) != 0)
+        if (pthread_cond_timedwait(&changed, &lock, &deadline) != 0)
             return holds();
     return true;
 }

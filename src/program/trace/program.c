@@ -10,20 +10,6 @@
 
 extern const char sb_tracer_library[], sb_tracer_library_end[];
 
-const char *sb_cupti_find(SbPool *pool)
-{
-    const char *const roots[] = {g_getenv("CUDA_HOME"), g_getenv("CUDA_PATH"), g_getenv("CONDA_PREFIX"),
-                                 "/usr/local/cuda"};
-    const char *const folders[] = {"lib64", "lib", "extras/CUPTI/lib64"};
-    for (size_t i = 0; i < G_N_ELEMENTS(roots); i++)
-        for (size_t j = 0; roots[i] && j < G_N_ELEMENTS(folders); j++) {
-            const char *path = sb_pool_printf(pool, "%s/%s/libcupti.so", roots[i], folders[j]);
-            if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-                return path;
-        }
-    return g_file_test(SB_BUILD_CUPTI, G_FILE_TEST_IS_REGULAR) ? SB_BUILD_CUPTI : NULL;
-}
-
 /* The loader and the driver pass over a library that does not load, and say little or nothing. */
 bool sb_library_install(const char *path, const char *start, const char *end, GError **error)
 {

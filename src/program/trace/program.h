@@ -5,9 +5,6 @@
 #include "base/pool.h"
 #include "model/tracer_settings.h"
 
-/* Where the tracer will find CUPTI if the program brings none; NULL if nowhere. */
-const char *sb_cupti_find(SbPool *pool);
-
 bool sb_library_install(const char *path, const char *start, const char *end, GError **error);
 
 /* What this process does for the program while it runs. */

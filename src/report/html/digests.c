@@ -76,7 +76,7 @@ static const char *values_text(SbPool *pool, const SbCellResult *cell, SbAxisKin
     for (const SbAxis *axis = sb_axes; axis < sb_axes + sb_axis_count; axis++)
         if (axis->kind == kind && axis->value(pool, &at))
             text = text ? sb_pool_printf(pool, "%s\n%s", text, axis->value(pool, &at)) : axis->value(pool, &at);
-    return text;
+    return text ? text : "";
 }
 
 static const char *column_name(SbPool *pool, const SbVariantResult *variant, const SbCellResult *cell)
@@ -84,6 +84,14 @@ static const char *column_name(SbPool *pool, const SbVariantResult *variant, con
     const char *target = values_text(pool, cell, SB_AXIS_TARGET);
     return variant->device_count > 0 ? sb_pool_printf(pool, "%s\n%s", values_text(pool, cell, SB_AXIS_DEVICE), target)
                                      : target;
+}
+
+static const char *grid_heading(const SbVariantResult *variant)
+{
+    bool is_swept = sb_variant_sweep(variant).count > 0;
+    if (!sb_variant_has_code(variant))
+        return is_swept ? "Bits by swept values" : "Bits";
+    return is_swept ? "Bits by block size, swept values and architecture" : "Bits by block size and architecture";
 }
 
 void sb_html_grid(SbMarkup *html, const SbVariantResult *variant)
@@ -103,9 +111,7 @@ void sb_html_grid(SbMarkup *html, const SbVariantResult *variant)
         columns[i] = index_of(pool, &targets, column_name(pool, variant, &variant->cells[i]));
         left_out += rows[i] == MOST_ROWS;
     }
-    sb_markup(html,
-              "<div class=\"matrix\"><h4>Bits by block size%s and architecture</h4><table class=\"grid\"><tr><td>",
-              sb_variant_sweep(variant).count ? ", swept values" : "");
+    sb_markup(html, "<div class=\"matrix\"><h4>%s</h4><table class=\"grid\"><tr><td>", grid_heading(variant));
     for (size_t column = 0; column < targets.count; column++)
         sb_markup(html, "<th scope=\"col\">%s", targets.items[column]);
     for (size_t row = 0; row < blocks.count; row++) {

@@ -85,11 +85,13 @@ static bool derive(const SbCell *cell, const SbBuffer *output, const SbSnapshot 
     SbToleranceFacts facts = {
         .type = output->type,
         .output_count = (double)output->output_count,
+        .inputs_unknown = !cell->code,
         .repeat = 1,
         .bins = counts->bins[SB_ABSOLUTE],
         .most = counts->sums.most[SB_ABSOLUTE],
     };
-    add_inputs(&facts, cell);
+    if (cell->code)
+        add_inputs(&facts, cell);
     for (size_t i = 0; i < cell->launch_count; i++)
         facts.repeat = fmax(facts.repeat, (double)cell->launches[i].repeat);
     SbDerivedTolerance found = sb_tolerance_derive(facts);

@@ -9,6 +9,7 @@
 #include "program/trace/program.h"
 #include "run/session/machine.h"
 #include "run/simulation/simulation.h"
+#include "toolkit/search.h"
 
 /* Seconds. On the simulator, a thread waits far longer for the replay of another's launch. */
 enum { GPU_TIMEOUT = 5, SIMULATOR_TIMEOUT = 120 };
@@ -50,8 +51,8 @@ static bool check_machine(Trace *trace, GError **error)
         request->job.origin.seed = request->seed;
     } else {
         request->job.origin.driver = sb_pool_strdup(trace->pool, machine.device.driver);
-        const char *cupti = sb_cupti_find(trace->pool);
-        g_strlcpy(settings->cupti, cupti ? cupti : "", sizeof settings->cupti);
+        g_auto(GStrv) cupti = sb_toolkit_libraries("cupti");
+        g_strlcpy(settings->cupti, *cupti ? *cupti : "", sizeof settings->cupti);
     }
     sb_machine_clear(&machine);
     if (settings->timeout == 0)

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define NVTX_NO_IMPL
@@ -25,7 +26,7 @@ static bool is_main_thread(void)
 {
     static _Thread_local int answer;
     if (!answer)
-        answer = gettid() == getpid() ? 1 : -1;
+        answer = syscall(SYS_gettid) == getpid() ? 1 : -1;
     return answer > 0;
 }
 
