@@ -35,12 +35,39 @@ bool sb_launch_is_given(const SbLaunch *launch, uint32_t buffer)
     return reaches;
 }
 
-bool sb_cell_reaches(const SbCell *cell, uint32_t buffer)
+static unsigned step_uses(SbCellSteps steps, uint32_t buffer)
+{
+    unsigned uses = 0;
+    for (size_t i = 0; i < steps.count; i++) {
+        const SbCellStep *step = &steps.items[i];
+        if (step->to.buffer == buffer)
+            uses |= step->is_copy ? SB_STEP_COPIES_TO : SB_STEP_FILLS;
+        if (step->is_copy && step->from.buffer == buffer)
+            uses |= SB_STEP_COPIES_FROM;
+    }
+    return uses;
+}
+
+unsigned sb_cell_step_uses(const SbCell *cell, uint32_t buffer)
+{
+    unsigned uses = 0;
+    for (size_t i = 0; i < cell->launch_count; i++)
+        uses |= step_uses(cell->launches[i].before, buffer) | step_uses(cell->launches[i].after, buffer);
+    return uses;
+}
+
+bool sb_cell_may_compute(const SbCell *cell, uint32_t buffer)
 {
     for (size_t i = 0; i < cell->launch_count; i++)
         if (sb_launch_is_given(&cell->launches[i], buffer))
             return true;
-    return cell->buffers[buffer].symbol && !cell->buffers[buffer].symbol_unused;
+    return (cell->buffers[buffer].symbol && !cell->buffers[buffer].symbol_unused) ||
+           sb_cell_step_uses(cell, buffer) & SB_STEP_COPIES_TO;
+}
+
+bool sb_cell_reaches(const SbCell *cell, uint32_t buffer)
+{
+    return sb_cell_may_compute(cell, buffer) || sb_cell_step_uses(cell, buffer);
 }
 
 bool sb_job_varies_block(const SbJob *job)

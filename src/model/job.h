@@ -13,6 +13,13 @@
 
 typedef enum { SB_FILL_POISON, SB_FILL_CONSTANT, SB_FILL_DATA } SbFill;
 
+/* Where the number of an output's valid elements lies once a run has ended. See length.h. */
+typedef struct {
+    uint64_t each;   /* elements for each that it counts; 0 if the output has no such length */
+    uint32_t buffer; /* index among the cell's */
+    uint64_t index;  /* of an element, in that buffer's compared part */
+} SbLength;
+
 typedef struct {
     const char *name;
     SbLocation at;
@@ -29,6 +36,7 @@ typedef struct {
 
     uint64_t output_count;  /* the elements that are compared; 0 for no output */
     uint64_t output_offset; /* the first of them */
+    SbLength length;
     bool any_order;
     bool has_tolerance; /* stated by the user, and applicable to this type */
     SbTolerance tolerance;
@@ -77,6 +85,20 @@ typedef struct {
     SbTexture texture;
 } SbTextureArgument;
 
+/* A fill or a copy. It starts once all before it has ended, and ends before anything after it starts. */
+typedef struct {
+    SbLocation at;
+    bool is_copy;
+    SbPointer to, from; /* their `param_offset` means nothing */
+    uint64_t size;      /* in bytes; may be 0 */
+    uint64_t value;     /* of a fill: one element's bits */
+} SbCellStep;
+
+typedef struct {
+    SbCellStep *items;
+    size_t count;
+} SbCellSteps;
+
 typedef struct {
     SbLocation at;
     const char *name; /* the kernel as the experiment spells it, with ${...} filled in */
@@ -87,6 +109,8 @@ typedef struct {
     SbDim cluster;  /* in blocks; the kernel's own once compiled, if the experiment gives none; zeros for no clusters */
     bool dependent; /* a programmatic dependent launch: it may start before the launch before it has ended */
     const struct SbArguments *arguments; /* evaluated by `plan`, for `compile` to pack */
+    SbCellSteps before,
+        after; /* around all its repetitions; none comes between a dependent launch and the one before */
 
     uint32_t kernel; /* index among the code's */
     GBytes *params;  /* the whole parameter block */
@@ -171,8 +195,14 @@ const SbCell *sb_first_cell(const SbJob *job);
 SbCell *sb_job_next_cell(const SbJob *job, size_t *position);
 /* Whether the launch is passed the buffer: as a pointer, or behind a tensor map, a texture or a surface. */
 bool sb_launch_is_given(const SbLaunch *launch, uint32_t buffer);
-/* Whether the cell's launches are passed the buffer, or use it as a module variable. */
+/* Whether the cell's launches are passed the buffer or use it as a module variable, or a copy writes it. */
+bool sb_cell_may_compute(const SbCell *cell, uint32_t buffer);
+/* Whether that is so, or any fill or copy touches it. */
 bool sb_cell_reaches(const SbCell *cell, uint32_t buffer);
+
+typedef enum { SB_STEP_FILLS = 1, SB_STEP_COPIES_TO = 2, SB_STEP_COPIES_FROM = 4 } SbStepUse;
+/* The SbStepUse bits of what the cell's steps do with the buffer. */
+unsigned sb_cell_step_uses(const SbCell *cell, uint32_t buffer);
 /* Whether its cells have more than one block size. */
 bool sb_job_varies_block(const SbJob *job);
 bool sb_job_built_by_nvcc(const SbJob *job);

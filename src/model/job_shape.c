@@ -49,6 +49,9 @@ static const SbField buffer_fields[] = {
     SB_SCALAR(SbBuffer, data),
     SB_SCALAR(SbBuffer, output_count),
     SB_SCALAR(SbBuffer, output_offset),
+    SB_SCALAR(SbBuffer, length.each),
+    SB_SCALAR(SbBuffer, length.buffer),
+    SB_SCALAR(SbBuffer, length.index),
     SB_SCALAR(SbBuffer, any_order),
     SB_SCALAR(SbBuffer, has_tolerance),
     SB_VALUE(SbBuffer, tolerance, sb_shape_tolerance),
@@ -103,6 +106,15 @@ static const SbField texture_fields[] = {
 };
 static const SbShape texture = SB_STRUCT_SHAPE(SbTextureArgument, texture_fields);
 
+static const SbField step_fields[] = {
+    SB_VALUE(SbCellStep, at, location),  SB_SCALAR(SbCellStep, is_copy), SB_VALUE(SbCellStep, to, pointer),
+    SB_VALUE(SbCellStep, from, pointer), SB_SCALAR(SbCellStep, size),    SB_SCALAR(SbCellStep, value),
+};
+static const SbShape step = SB_STRUCT_SHAPE(SbCellStep, step_fields);
+
+static const SbField steps_fields[] = {SB_ARRAY(SbCellSteps, items, count, step)};
+static const SbShape steps = SB_STRUCT_SHAPE(SbCellSteps, steps_fields);
+
 static const SbField launch_fields[] = {
     SB_VALUE(SbLaunch, at, location),
     SB_SCALAR(SbLaunch, name),
@@ -113,6 +125,8 @@ static const SbField launch_fields[] = {
     SB_SCALAR(SbLaunch, cooperative),
     SB_VALUE(SbLaunch, cluster, sb_shape_dim),
     SB_SCALAR(SbLaunch, dependent),
+    SB_VALUE(SbLaunch, before, steps),
+    SB_VALUE(SbLaunch, after, steps),
     SB_SCALAR(SbLaunch, kernel),
     SB_SCALAR(SbLaunch, params),
     SB_ARRAY(SbLaunch, pointers, pointer_count, pointer),

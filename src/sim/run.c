@@ -183,7 +183,9 @@ static void make_launches(SbCellRun *run, const SbRunRequest *request)
             device->policy.deadline =
                 start + (request->deadline - start) * (double)(end - i) / (double)(cell->launch_count - i);
         SbLaunchProgress *progress = &run->launches[i];
+        sb_run_steps(run, cell->launches[i].before);
         make_chain(run, i, end, request->extent);
+        sb_run_steps(run, cell->launches[end - 1].after);
         progress->seconds = sb_clock_seconds(request->clock) - start;
         progress->memory = device->state.memory - memory;
     }
@@ -244,13 +246,12 @@ static SbCellRun *attempt(const SbDecodedCell *decoded, const SbRunRequest *requ
     }
     store_maps(run);
     for (size_t i = 0; assumes && i < cell->buffer_count; i++)
-        run->buffers[i]->assumed_read_only =
-            sb_is_likely_input(&cell->buffers[i]) && !(request->written && request->written[i]);
+        run->buffers[i]->assumed_read_only = sb_is_likely_input(&cell->buffers[i]) &&
+                                             !(request->written && request->written[i]) &&
+                                             !(sb_cell_step_uses(cell, i) & ~SB_STEP_COPIES_FROM);
     make_launches(run, request);
-    bool is_whole = request->extent == SB_RUN_WHOLE && device->state.status == SB_RUNNING;
-    for (size_t i = 0; request->checks && !request->replayed && is_whole && i < cell->buffer_count; i++)
-        if (cell->buffers[i].output_count > 0)
-            sb_undefined_check_output(run->undefined, run->buffers[i]);
+    if (request->extent == SB_RUN_WHOLE)
+        sb_run_finish_outputs(run);
     return run;
 }
 

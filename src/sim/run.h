@@ -75,6 +75,11 @@ SbCellRun *sb_cell_run(const SbDecodedCell *decoded, const SbRunRequest *request
 void sb_cell_run_free(SbCellRun *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SbCellRun, sb_cell_run_free)
 
+/* The parts of sb_cell_run that steps.c holds. The second cuts outputs to their lengths after a whole run, and checks
+ * that they were written. */
+void sb_run_steps(SbCellRun *run, SbCellSteps steps);
+void sb_run_finish_outputs(SbCellRun *run);
+
 /* Copies of the outputs, by buffer, that live in `pool`. NULL if there is no room. */
 const void **sb_run_keep_outputs(SbPool *pool, const SbCellRun *run);
 /* Reports the atomics that explain how the outputs differ from `others`, or with NULL any that reach them. It reports

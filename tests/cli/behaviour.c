@@ -2,6 +2,7 @@
 
 #include <signal.h>
 
+#include "cli/steps.h"
 #include "experiment/spec/array.h"
 #include "result/store/store.h"
 
@@ -243,6 +244,7 @@ void check_interrupt(const char *slow_steps)
 void add_behaviour_tests(const char *name)
 {
     backend = name;
+    add_step_tests(name);
     ADD_TEST(a_fault_ends_only_its_own_variant);
     ADD_TEST(a_small_overrun_is_an_illegal_access);
     ADD_TEST(what_a_setup_leaves_unwritten_is_found);

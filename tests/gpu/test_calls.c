@@ -185,7 +185,7 @@ static const char *run_once(Trial *trial, SbDriver driver, const char *launches)
                                                           "true}, x: {type: f32, count: 64}}\nlaunch: [%s]\n",
                                                           launches));
     SbGpu gpu = {.driver = driver, .device = trial->device};
-    gpu.reset = gpu.hash = (CUfunction)&own_kernel;
+    gpu.reset = gpu.fill = gpu.hash = (CUfunction)&own_kernel;
     g_autoptr(GString) words = calls = g_string_new(NULL);
     g_autoptr(GError) error = NULL;
     next_address = 1 << 20;
@@ -215,6 +215,9 @@ static void work_is_enqueued_in_order(void)
         {"{kernel: k, grid: 1, args: [{texture: {buffer: x}}, y]}", "ours grid1 ours ours"},
         {"{kernel: k, grid: 1, args: [{tensor_map: {buffer: y, shape: 8, box: 8, stored_in: x}}, null]}",
          "ours copy128 grid1 ours ours"},
+        {"{fill: x}, {kernel: k, grid: 1, repeat: 2, args: [null, " SURFACE "]}, {copy: y, to: x, count: 2}, "
+         "{kernel: k, grid: 2, args: [" TEXTURE ", y]}, {fill: x, count: 0}, {copy: x + 1, to: y}",
+         "ours ours in16x2 grid1 back16x2 in16x2 grid1 back16x2 copy8 in12x5 grid2 copy252 ours ours"},
     };
     g_autoptr(Trial) trial = trial_new();
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)

@@ -55,6 +55,38 @@ static void the_device_tallies_like_the_host(void)
     }
 }
 
+static void a_fill_sets_only_its_own_bytes(void)
+{
+    enum { SIZE = 5000 };
+    uint8_t data[SIZE] = {0};
+    SbFillArguments parameter = {.size = SIZE - 6, .word = sb_pattern_constant(SB_U16, 0x0201).fixed};
+    simulate_own_kernel(sb_device_ptx, "sb_fill", 2, SB_FILL_THREADS, &parameter, sizeof parameter,
+                        &(Argument){offsetof(SbFillArguments, address), data, SIZE}, 1);
+    for (size_t i = 0; i < SIZE; i++)
+        g_assert_cmpuint(data[i], ==, i < SIZE - 6 ? 1 + i % 2 : 0);
+}
+
+static void a_cut_zeroes_what_lies_past_the_length(void)
+{
+    enum { UNIT = 3, MOST = 900, SIZE = UNIT * MOST };
+    static const uint16_t lengths[] = {0, 1, 259, MOST, MOST + 1};
+    for (size_t k = 0; k < G_N_ELEMENTS(lengths); k++) {
+        uint8_t data[SIZE + 1];
+        memset(data, 1, sizeof data);
+        uint16_t length = lengths[k];
+        uint64_t excess = 0;
+        SbCutArguments parameter = {.size = SIZE, .unit = UNIT, .length_size = sizeof length, .most = MOST};
+        const Argument arguments[] = {{offsetof(SbCutArguments, address), data, sizeof data},
+                                      {offsetof(SbCutArguments, length), &length, sizeof length},
+                                      {offsetof(SbCutArguments, excess), &excess, sizeof excess}};
+        simulate_own_kernel(sb_device_ptx, "sb_cut", 1, SB_FILL_THREADS, &parameter, sizeof parameter, arguments,
+                            G_N_ELEMENTS(arguments));
+        g_assert_cmpuint(excess, ==, length > MOST ? length : 0);
+        for (size_t i = 0; i < sizeof data; i++)
+            g_assert_cmpuint(data[i], ==, i < (size_t)UNIT * length || i == SIZE);
+    }
+}
+
 static void own_code_loads_on_the_oldest_driver(void)
 {
     static const char *const files[] = {SB_BINARY_DIR "/src/gpu/backend/device.ptx",
@@ -90,6 +122,8 @@ int main(int argc, char **argv)
     ADD_TEST(the_digest_equals_libxxhash);
     ADD_TEST(the_device_tallies_like_the_host);
     ADD_TEST(the_simulator_takes_what_a_gpu_takes);
+    ADD_TEST(a_fill_sets_only_its_own_bytes);
+    ADD_TEST(a_cut_zeroes_what_lies_past_the_length);
     ADD_TEST(own_code_loads_on_the_oldest_driver);
     return g_test_run();
 }

@@ -113,7 +113,7 @@ static bool check_outputs(const SbJob *job, GError **error)
     for (const SbCell *cell = job->cells; cell < job->cells + job->cell_count; cell++)
         for (uint32_t i = 0; i < cell->buffer_count; i++) {
             const SbBuffer *buffer = &cell->buffers[i];
-            if (buffer->output_count > 0 && !sb_cell_reaches(cell, i))
+            if (buffer->output_count > 0 && !sb_cell_may_compute(cell, i))
                 return sb_fail(error, buffer->at,
                                "no launch of the variant %s %s the output %s, so it cannot change; %s", job->variant,
                                buffer->symbol ? "uses" : "is given", buffer->name,
@@ -121,6 +121,13 @@ static bool check_outputs(const SbJob *job, GError **error)
                                               : "add it to a launch's args, or remove it from this variant with null");
         }
     const SbCell *reference = job->reference;
+    for (uint32_t i = 0; reference && i < reference->buffer_count; i++) {
+        const SbBuffer *buffer = &reference->buffers[i];
+        if (buffer->length.each && sb_cell_reaches(reference, i) && !sb_cell_reaches(reference, buffer->length.buffer))
+            return sb_fail(error, reference->launches[0].at,
+                           "the reference is given %s but not %s, which holds its length", buffer->name,
+                           reference->buffers[buffer->length.buffer].name);
+    }
     for (uint32_t i = 0; reference && i < reference->buffer_count; i++)
         if (reference->buffers[i].output_count > 0 && sb_cell_reaches(reference, i))
             return true;

@@ -1,8 +1,8 @@
 /* A cell's buffers: their sizes, and the recipes for their contents. */
 #include <inttypes.h>
 
+#include "experiment/plan/lengths.h"
 #include "experiment/plan/recipe.h"
-#include "experiment/plan/scope.h"
 
 static const char *size_text(SbPool *pool, uint64_t bytes)
 {
@@ -80,6 +80,7 @@ static bool plan_expected(SbCellScope *scope, const SbBufferSpec *spec, const Sb
         return false;
     recipe->expected = file;
     return file->count == buffer->output_count || file->count == buffer->count ||
+           (spec->length && file->count < buffer->output_count) ||
            sb_fail(scope->error, file->at, "%s holds %" PRIu64 " elements, but the output %s has %" PRIu64, file->path,
                    file->count, spec->name, buffer->output_count);
 }
@@ -121,6 +122,8 @@ bool sb_plan_buffers(SbCellScope *scope, SbCell *cell)
         declared |= spec->output;
         compared |= buffer->output_count > 0;
     }
+    if (!sb_plan_lengths(scope, cell))
+        return false;
     return compared || sb_fail(scope->error, variant->at, "the variant %s has %s, so nothing would be checked%s",
                                variant->name, declared ? "only empty outputs" : "no output buffer",
                                declared ? "" : "; mark one with output: true");

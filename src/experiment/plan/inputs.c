@@ -7,6 +7,7 @@
 
 #include "base/interrupt.h"
 #include "base/parallel.h"
+#include "experiment/plan/lengths.h"
 #include "experiment/plan/recipe.h"
 
 /* Each chunk has a generator of its own, so the contents do not depend on which thread fills it. */
@@ -102,7 +103,7 @@ static GBytes *contents(GHashTable *made, const char *key, const SbBuffer *buffe
     return bytes;
 }
 
-static bool load_buffer(SbBuffer *buffer, uint64_t seed, GHashTable *made, GError **error)
+static bool load_buffer(SbCell *cell, SbBuffer *buffer, uint64_t seed, GHashTable *made, GError **error)
 {
     const SbRecipe *recipe = buffer->recipe;
     if (buffer->fill == SB_FILL_DATA && !buffer->data && (recipe->init || recipe->file)) {
@@ -115,10 +116,25 @@ static bool load_buffer(SbBuffer *buffer, uint64_t seed, GHashTable *made, GErro
     /* The file holds the whole buffer, or only the part that is compared. */
     const SbArrayFile *file = recipe->expected;
     g_autoptr(GBytes) all = contents(made, buffer->name, buffer, file, file->count, seed, error);
-    if (all)
-        buffer->expected = g_bytes_new_from_bytes(all, file->count == buffer->count ? sb_output_start(buffer) : 0,
-                                                  sb_output_size(buffer));
-    return all;
+    if (!all)
+        return false;
+    g_autoptr(GBytes) part = g_bytes_new_from_bytes(all, file->count == buffer->count ? sb_output_start(buffer) : 0,
+                                                    MIN(sb_output_size(buffer), g_bytes_get_size(all)));
+    if (buffer->length.each)
+        return sb_length_expect(cell, buffer, part, error);
+    buffer->expected = g_steal_pointer(&part);
+    return true;
+}
+
+/* An output's reference needs that of its length first. */
+static bool load_cell(SbCell *cell, uint64_t seed, GHashTable *made, GError **error)
+{
+    for (int with_length = 0; with_length < 2; with_length++)
+        for (size_t i = 0; i < cell->buffer_count; i++)
+            if ((cell->buffers[i].length.each > 0) == with_length &&
+                !load_buffer(cell, &cell->buffers[i], seed, made, error))
+                return false;
+    return true;
 }
 
 static size_t cell_total(const SbJob *job)
@@ -136,9 +152,8 @@ bool sb_inputs_load(SbJob *job, GError **error)
     gsl_set_error_handler_off();
     g_autoptr(GHashTable) made = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_bytes_unref);
     for (size_t i = 0; i < cell_total(job); i++)
-        for (size_t k = 0; k < cell_at(job, i)->buffer_count; k++)
-            if (!load_buffer(&cell_at(job, i)->buffers[k], job->seed, made, error))
-                return false;
+        if (!load_cell(cell_at(job, i), job->seed, made, error))
+            return false;
     return true;
 }
 

@@ -135,7 +135,9 @@ static bool plan_launch(SbCellScope *scope, const SbLaunchSpec *spec, const SbCe
         !sb_scope_count(scope, spec->repeat, "repeat", 1, MOST_REPEATS, &launch->repeat))
         return false;
     launch->shared = (uint32_t)shared;
-    return plan_arguments(scope, spec->arguments, spec->argument_count, cell, arguments);
+    return sb_plan_steps(scope, &spec->before, cell, &launch->before) &&
+           plan_arguments(scope, spec->arguments, spec->argument_count, cell, arguments) &&
+           sb_plan_steps(scope, &spec->after, cell, &launch->after);
 }
 
 bool sb_plan_launches(SbCellScope *scope, const SbLaunchSpecs *specs, const SbCell *cell, SbLaunch **launches,

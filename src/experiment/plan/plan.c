@@ -197,6 +197,18 @@ static bool same_arguments(const SbCell *a, const SbArguments *in_a, const SbCel
     return true;
 }
 
+static bool same_steps(const SbCell *a, SbCellSteps in_a, const SbCell *b, SbCellSteps in_b)
+{
+    for (size_t i = 0; i < in_a.count; i++) {
+        const SbCellStep *x = &in_a.items[i], *y = &in_b.items[i];
+        if (x->to.byte_offset != y->to.byte_offset || x->from.byte_offset != y->from.byte_offset ||
+            x->size != y->size || x->value != y->value || !same_contents(a, b, x->to.buffer) ||
+            (x->is_copy && !same_contents(a, b, x->from.buffer)))
+            return false;
+    }
+    return true;
+}
+
 /* The shape of a setup launch is left out: it only spreads the same work, and inputs should not differ by cell. */
 static bool same_setup(const SbCell *a, const SbCell *b)
 {
@@ -208,7 +220,9 @@ static bool same_setup(const SbCell *a, const SbCell *b)
             return false;
     for (size_t i = 0; i < a->setup_count; i++)
         if (strcmp(a->setup[i].name, b->setup[i].name) != 0 || a->setup[i].repeat != b->setup[i].repeat ||
-            !same_arguments(a, a->setup[i].arguments, b, b->setup[i].arguments))
+            !same_arguments(a, a->setup[i].arguments, b, b->setup[i].arguments) ||
+            !same_steps(a, a->setup[i].before, b, b->setup[i].before) ||
+            !same_steps(a, a->setup[i].after, b, b->setup[i].after))
             return false;
     return true;
 }

@@ -50,5 +50,6 @@ bool sb_plan_extent(SbCellScope *scope, const SbArgument *argument, const char *
                     const SbCell *cell);
 bool sb_plan_tensor_map(SbCellScope *scope, const SbTensorMapSpec *spec, const SbCell *cell, SbArgument *argument);
 bool sb_plan_texture(SbCellScope *scope, const SbTextureSpec *spec, const SbCell *cell, SbArgument *argument);
+bool sb_plan_steps(SbCellScope *scope, const SbStepSpecs *specs, const SbCell *cell, SbCellSteps *steps);
 bool sb_plan_launches(SbCellScope *scope, const SbLaunchSpecs *specs, const SbCell *cell, SbLaunch **launches,
                       size_t *count);

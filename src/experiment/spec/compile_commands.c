@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "experiment/spec/files.h"
-#include "experiment/spec/includes.h"
+#include "experiment/spec/include_graph.h"
 
 #define FILE_NAME "compile_commands.json"
 
@@ -24,7 +24,7 @@ typedef struct {
     const char *path, *source; /* `source` is the real path of the file whose flags are wanted */
     Entry *entries;
     size_t count;
-    SbIncludes *includes;
+    SbIncludeGraph *includes;
     GPtrArray *found; /* entries with different flags */
     GError **error;
 } Search;
@@ -141,16 +141,17 @@ static bool is_related(const Search *search, const Entry *entry, Relation relati
         return false;
     if (relation < INCLUDES_IT)
         return strcmp(entry->file, search->source) == 0;
-    g_autoptr(GPtrArray) targets =
-        relation == INCLUDES_IT ? g_ptr_array_new() : sb_includes_of(search->includes, search->source, &entry->flags);
+    g_autoptr(GPtrArray) targets = relation == INCLUDES_IT
+                                       ? g_ptr_array_new()
+                                       : sb_included_files(search->includes, search->source, &entry->flags);
     if (relation == INCLUDED_BY_IT)
         return g_ptr_array_find_with_equal_func(targets, entry->file, g_str_equal, NULL);
     for (size_t i = targets->len; i-- > 0;)
-        if (!sb_includes_mention_kernel(search->includes, targets->pdata[i]))
+        if (!sb_file_mentions_kernel(search->includes, targets->pdata[i]))
             g_ptr_array_remove_index(targets, i);
     if (relation == INCLUDES_IT)
         g_ptr_array_add(targets, (void *)search->source);
-    return targets->len > 0 && sb_includes_reach(search->includes, entry->file, &entry->flags, targets, seen);
+    return targets->len > 0 && sb_include_graph_reaches(search->includes, entry->file, &entry->flags, targets, seen);
 }
 
 /* Commands with the same flags find the same headers, so a header that led nowhere for one is not followed again. */
@@ -176,7 +177,7 @@ static bool search_for(Search *search, const char *source)
                        ? sb_file_resolve(search->pool, choice->file.path, FILE_NAME)
                        : choice->file.path;
     search->source = real_path(search->pool, ".", choice->like ? choice->like : source);
-    search->includes = sb_includes_new(search->pool);
+    search->includes = sb_include_graph_new(search->pool);
     search->found = sb_pool_new_list(search->pool, NULL);
     if (!load(search))
         return false;

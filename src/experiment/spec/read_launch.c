@@ -1,4 +1,4 @@
-/* Launches and their arguments. */
+/* Launches, their arguments, and the steps between them. */
 #include "experiment/spec/fields.h"
 
 static const char *const descriptions[] = {"tensor_map", "texture", "surface", "struct", NULL};
@@ -114,12 +114,47 @@ static bool read_launch(const SbReader *reader, const SbNode *map, SbLaunchSpec 
            read_items(reader, sb_node_get(map, "args"), SB_UNGROUPED, &launch->arguments, &launch->argument_count);
 }
 
+static bool is_step(const SbNode *item)
+{
+    return item->kind == SB_NODE_MAP && !sb_node_find(item, "kernel") &&
+           (sb_node_find(item, "fill") || sb_node_find(item, "copy"));
+}
+
+static bool read_step(const SbReader *reader, const SbNode *map, SbStepSpec *step)
+{
+    static const char *const fill_keys[] = {"fill", "value", "count", NULL};
+    static const char *const copy_keys[] = {"copy", "to", "count", NULL};
+    bool is_copy = sb_node_find(map, "copy");
+    step->at = map->at;
+    if (!sb_expect_keys(reader, map, is_copy ? "a copy" : "a fill", is_copy ? copy_keys : fill_keys) ||
+        !sb_field_expr(reader, map, is_copy ? "to" : "fill", &step->to) ||
+        !sb_field_expr(reader, map, "copy", &step->from) || !sb_field_expr(reader, map, "value", &step->value) ||
+        !sb_field_expr(reader, map, "count", &step->count))
+        return false;
+    return (step->to && (step->from || !is_copy)) ||
+           sb_fail(reader->error, map->at, "write %s", is_copy ? "{copy: SOURCE, to: TARGET}" : "{fill: BUFFER}");
+}
+
 bool sb_read_launches(const SbReader *reader, const SbNode *list, SbLaunchSpecs *launches)
 {
-    launches->count = sb_item_count(list);
-    launches->items = SB_NEW(reader->pool, SbLaunchSpec, launches->count);
-    for (size_t i = 0; i < launches->count; i++)
-        if (!read_launch(reader, sb_item(list, i), &launches->items[i]))
+    *launches = (SbLaunchSpecs){SB_NEW(reader->pool, SbLaunchSpec, sb_item_count(list) + 1), 0};
+    SbStepSpecs *steps = &launches->items[0].before;
+    for (size_t i = 0; i < sb_item_count(list); i++) {
+        const SbNode *item = sb_item(list, i);
+        if (is_step(item)) {
+            if (!read_step(reader, item, SB_APPEND(reader->pool, steps->items, steps->count)))
+                return false;
+            continue;
+        }
+        SbLaunchSpec *launch = &launches->items[launches->count++];
+        if (!read_launch(reader, item, launch))
             return false;
-    return true;
+        if (launch->dependent && steps->count > 0)
+            return sb_fail(reader->error, item->at,
+                           "a dependent launch must follow a kernel, and not a fill or a copy");
+        steps = &launch->after;
+    }
+    return launches->count > 0 || steps->count == 0 ||
+           sb_fail(reader->error, list->at,
+                   "there are only fills and copies here, and no kernel; for a buffer's first contents, use init");
 }

@@ -177,7 +177,11 @@ static bool read_output(const SbReader *reader, const SbNode *map, SbBufferSpec 
     if (!output || output->kind != SB_NODE_MAP)
         return sb_field_flag(reader, map, "output", &buffer->output);
     buffer->output = true;
-    return sb_expect_keys(reader, output, "output", (const char *[]){"count", "offset", NULL}) &&
+    if (sb_node_get(output, "each") && !sb_node_get(output, "length"))
+        return sb_fail(reader->error, output->at, "each goes with length");
+    return sb_expect_keys(reader, output, "output", (const char *[]){"count", "offset", "length", "each", NULL}) &&
+           sb_field_expr(reader, output, "length", &buffer->length) &&
+           sb_field_expr(reader, output, "each", &buffer->each) &&
            sb_field_expr(reader, output, "offset", &buffer->output_offset) &&
            sb_field_expr(reader, output, "count", &buffer->output_count);
 }

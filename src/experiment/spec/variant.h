@@ -42,6 +42,7 @@ typedef struct {
     bool has_type, output, any_order;
     SbType type;
     const SbExpr *count, *init, *output_count, *output_offset;
+    const SbExpr *length, *each; /* of an output whose length another buffer holds */
     SbFileSpec file, expected;
     const SbToleranceSpec *tolerance;
 } SbBufferSpec;
@@ -91,6 +92,17 @@ typedef struct SbArgumentSpec {
     const SbTextureSpec *texture;
 } SbArgumentSpec;
 
+/* A copy if it has `from`; else a fill. */
+typedef struct {
+    SbLocation at;
+    const SbExpr *to, *from, *value, *count;
+} SbStepSpec;
+
+typedef struct {
+    SbStepSpec *items;
+    size_t count;
+} SbStepSpecs;
+
 typedef struct {
     SbLocation at;
     SbTemplate kernel;
@@ -99,6 +111,7 @@ typedef struct {
     bool cooperative, dependent;
     SbArgumentSpec *arguments;
     size_t argument_count;
+    SbStepSpecs before, after; /* as in SbLaunch */
 } SbLaunchSpec;
 
 typedef struct {

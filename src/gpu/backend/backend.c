@@ -3,6 +3,7 @@
  */
 #include "gpu/backend/disturbance.h"
 #include "gpu/backend/partition.h"
+#include "gpu/backend/steps.h"
 
 enum { TIMED_RUNS = 6, MOST_QUEUED_LAUNCHES = 512, FIRST_TO_CAPTURE_DEPENDENTS = 12030 };
 static const double BATCH_SECONDS = 0.1;
@@ -15,6 +16,7 @@ typedef struct SbLoadedCell {
     GError *refusal; /* of the code, by the driver */
     SbBuffers *buffers;
     SbBoundLaunch *launches;
+    uint64_t *excesses;        /* for sb_cuts_enqueue; NULL if no output has a length */
     uint64_t launches_per_run; /* with the copies around them */
     bool can_capture;
     SbPartition partition; /* zeros unless the cell sweeps `sm_count` */
@@ -32,6 +34,7 @@ typedef struct {
     SbGpu *gpu;
     const SbDisturbance *disturbance;
     int64_t deadline;
+    uint64_t queued; /* entries of this run, since the last wait */
     CUresult fault;
     const SbBoundLaunch *refused;
 } Attempt;
@@ -63,8 +66,9 @@ static bool load(void *state, const SbJob *job, const SbCell *cell, SbRole role,
     *loaded = (Loaded){.pool = sb_pool_new(), .job = job, .cell = cell, .batch_limit = 1};
     *batch_limit = 1;
     loaded->can_capture = true;
+    loaded->launches_per_run = sb_cut_count(cell);
     for (const SbLaunch *launch = cell->launches; launch < cell->launches + cell->launch_count; launch++) {
-        loaded->launches_per_run += launch->repeat * queue_entries(launch);
+        loaded->launches_per_run += launch->repeat * queue_entries(launch) + launch->before.count + launch->after.count;
         loaded->can_capture &= !launch->dependent || gpu->cuda_version >= FIRST_TO_CAPTURE_DEPENDENTS;
     }
     loaded->can_capture &= loaded->launches_per_run < MOST_QUEUED_LAUNCHES;
@@ -73,6 +77,11 @@ static bool load(void *state, const SbJob *job, const SbCell *cell, SbRole role,
     if (cell->original ? !sb_disturbed_load(gpu, cell, &loaded->module, &loaded->refusal)
                        : !sb_gpu_load_code(gpu, cell->code, &loaded->module, &loaded->refusal))
         return true;
+    if (sb_cut_count(cell) > 0) {
+        loaded->excesses = sb_gpu_pinned(gpu, cell->buffer_count * sizeof *loaded->excesses, error);
+        if (!loaded->excesses)
+            return false;
+    }
     loaded->buffers =
         sb_buffers_new(gpu, cell, loaded->module, role == SB_ROLE_SUBJECT ? job->runs : 1, role == SB_ROLE_BARE, error);
     if (loaded->buffers)
@@ -88,6 +97,7 @@ static void unload(void *state)
     sb_pool_free(loaded->pool);
     g_clear_pointer(&loaded->buffers, sb_buffers_free);
     sb_stress_clear(gpu, &loaded->stress);
+    SB_GPU_RELEASE(gpu, cuMemFreeHost, loaded->excesses);
     SB_GPU_RELEASE(gpu, cuGraphExecDestroy, loaded->full_batch);
     SB_GPU_RELEASE(gpu, cuEventDestroy, loaded->start);
     SB_GPU_RELEASE(gpu, cuEventDestroy, loaded->end);
@@ -102,25 +112,48 @@ static bool wait(Attempt *attempt)
     return attempt->fault == CUDA_SUCCESS;
 }
 
+/* A full queue would block us inside the driver, where no timeout reaches. */
+static bool make_room(Attempt *attempt, uint64_t entries)
+{
+    attempt->queued += entries;
+    if (attempt->queued < MOST_QUEUED_LAUNCHES)
+        return true;
+    attempt->queued = 0;
+    return wait(attempt);
+}
+
+static bool enqueue_steps(Attempt *attempt, SbCellSteps steps, GError **error)
+{
+    const Loaded *loaded = attempt->gpu->cell;
+    for (size_t i = 0; i < steps.count; i++)
+        if (!make_room(attempt, 1) ||
+            !sb_step_enqueue(attempt->gpu, loaded->cell, loaded->buffers, &steps.items[i], error))
+            return false;
+    return true;
+}
+
+/* What comes between two launches that do not overlap. Either may be NULL, and they are one for a repetition. */
+static bool enqueue_between(Attempt *attempt, const SbBoundLaunch *previous, const SbBoundLaunch *next, GError **error)
+{
+    bool repeats = previous == next;
+    return (!previous || (sb_textures_copy_back(previous->textures, error) &&
+                          (repeats || enqueue_steps(attempt, previous->launch->after, error)))) &&
+           (!next || ((repeats || enqueue_steps(attempt, next->launch->before, error)) &&
+                      sb_textures_copy_in(next->textures, error)));
+}
+
 /* Nothing of ours comes between a dependent launch and the one before it, since that would keep them apart. The run's
  * first launch follows our reset, which it must never overlap. */
 static bool enqueue_run(Attempt *attempt, GError **error)
 {
     const Loaded *loaded = attempt->gpu->cell;
     const SbBoundLaunch *previous = NULL;
-    uint64_t queued = 0;
+    attempt->queued = 0;
     for (const SbBoundLaunch *bound = loaded->launches; bound < loaded->launches + loaded->cell->launch_count; bound++)
         for (uint64_t i = 0; i < bound->launch->repeat; i++, previous = bound) {
             bool overlaps = previous && bound->launch->dependent;
-            /* A full queue would block us inside the driver, where no timeout reaches. */
-            queued += queue_entries(bound->launch);
-            if (queued >= MOST_QUEUED_LAUNCHES) {
-                queued = 0;
-                if (!wait(attempt))
-                    return false;
-            }
-            if (!overlaps && ((previous && !sb_textures_copy_back(previous->textures, error)) ||
-                              !sb_textures_copy_in(bound->textures, error)))
+            if (!make_room(attempt, queue_entries(bound->launch)) ||
+                (!overlaps && !enqueue_between(attempt, previous, bound, error)))
                 return false;
             attempt->fault = sb_launch_enqueue(attempt->gpu, bound, overlaps);
             if (attempt->fault != CUDA_SUCCESS) {
@@ -128,7 +161,7 @@ static bool enqueue_run(Attempt *attempt, GError **error)
                 return false;
             }
         }
-    return !previous || sb_textures_copy_back(previous->textures, error);
+    return enqueue_between(attempt, previous, NULL, error);
 }
 
 static bool enqueue_batch(Attempt *attempt, uint32_t count, bool timed, GError **error)
@@ -142,7 +175,8 @@ static bool enqueue_batch(Attempt *attempt, uint32_t count, bool timed, GError *
             (attempt->disturbance &&
              !sb_disturbance_enqueue(gpu, &loaded->stress, loaded->module, attempt->disturbance, error)) ||
             (timed && !SB_GPU(gpu, error, cuEventRecord, loaded->start, gpu->stream)) || !enqueue_run(attempt, error) ||
-            (timed && !SB_GPU(gpu, error, cuEventRecord, loaded->end, gpu->stream)))
+            (timed && !SB_GPU(gpu, error, cuEventRecord, loaded->end, gpu->stream)) ||
+            !sb_cuts_enqueue(gpu, loaded->cell, loaded->buffers, loaded->excesses, error))
             return false;
     return sb_buffers_reset(loaded->buffers, count, count, error) && sb_buffers_hash(loaded->buffers, count, error);
 }
@@ -225,6 +259,7 @@ static bool run(void *state, const SbBatch *batch, SbOutcome *outcome, GError **
         return false;
     }
 
+    sb_cuts_report(loaded->cell, loaded->excesses, outcome);
     bool first = loaded->runs == 0, intact;
     loaded->runs += batch->count;
     outcome->sms = loaded->partition.sms;

@@ -84,6 +84,8 @@ static bool load_own_code(SbGpu *gpu, GError **error)
         !SB_GPU(gpu, error, cuModuleGetFunction, &gpu->hash, gpu->own_code, "sb_hash_chunks") ||
         !SB_GPU(gpu, error, cuModuleGetFunction, &gpu->stress, gpu->own_code, "sb_stress") ||
         !SB_GPU(gpu, error, cuModuleGetFunction, &gpu->poison_shared, gpu->own_code, "sb_poison_shared") ||
+        !SB_GPU(gpu, error, cuModuleGetFunction, &gpu->fill, gpu->own_code, "sb_fill") ||
+        !SB_GPU(gpu, error, cuModuleGetFunction, &gpu->cut, gpu->own_code, "sb_cut") ||
         !SB_GPU(gpu, error, cuModuleGetFunction, &gpu->reset, gpu->own_code, "sb_reset"))
         return false;
     for (SbType type = 0; type < SB_TYPE_COUNT; type++) {

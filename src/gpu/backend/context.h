@@ -15,7 +15,7 @@ struct SbGpu {
     CUcontext context;
     CUstream stream;
     CUmodule own_code;
-    CUfunction hash, reset, stress, poison_shared, compare[SB_TYPE_COUNT];
+    CUfunction hash, reset, fill, cut, stress, poison_shared, compare[SB_TYPE_COUNT];
     bool lost;
     struct SbLoadedCell *cell;
 };

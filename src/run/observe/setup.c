@@ -50,6 +50,7 @@ static bool set_up(SbObserver *observer, const SbCell *cell, SbPreparation *prep
     for (uint32_t i = 0; i < cell->buffer_count; i++) {
         buffers[i].output_count = buffers[i].symbol || sb_cell_reaches(&helper, i) ? buffers[i].count : 0;
         buffers[i].output_offset = 0;
+        buffers[i].length = (SbLength){0};
     }
 
     bool done = sb_observer_load(observer, &helper, SB_ROLE_HELPER, error) &&
@@ -123,6 +124,7 @@ static void prepend_setup(SbPool *pool, SbCell *cell, const SbLaunch *shapes)
     if (is_split) {
         first[0] = first[1];
         first[0].repeat = 1;
+        first[0].after = (SbCellSteps){0};
         first[1].repeat--;
     }
     first->dependent = false;

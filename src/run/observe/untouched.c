@@ -1,5 +1,6 @@
 #include "run/observe/untouched.h"
 
+#include "model/length.h"
 #include "model/poison.h"
 
 static bool holds_initial_values(const SbBuffer *buffer, SbPattern pattern, const void *values, uint64_t first,
@@ -14,6 +15,24 @@ static bool holds_initial_values(const SbBuffer *buffer, SbPattern pattern, cons
     return true;
 }
 
+/* What lies past an output's length was changed by the backend, and not by a kernel. */
+static bool count_valid(const SbObserver *observer, uint32_t slot, const SbBuffer *output, uint64_t *count,
+                        GError **error)
+{
+    *count = output->output_count;
+    if (!output->length.each)
+        return true;
+    const SbBuffer *holder = &observer->cell->buffers[output->length.buffer];
+    unsigned size = sb_type_info(holder->type)->size;
+    SbAddress address = sb_observer_output(observer, slot, output->length.buffer) +
+                        (output->length.index - holder->output_offset) * size;
+    g_autoptr(GBytes) length = sb_observer_fetch(observer, address, size, error);
+    if (length && !sb_length_elements(observer->cell, output,
+                                      sb_element_get(holder->type, g_bytes_get_data(length, NULL), 0), count))
+        *count = 0;
+    return length;
+}
+
 /* Most kernels change the first elements, so the output comes back in pieces that start small. */
 static bool compare_output(const SbObserver *observer, SbBatch batch, uint32_t slot, uint32_t index, bool *untouched,
                            GError **error)
@@ -24,9 +43,12 @@ static bool compare_output(const SbObserver *observer, SbBatch batch, uint32_t s
     SbPattern pattern = buffer->fill == SB_FILL_POISON ? sb_pattern_poison(buffer->type, index, poison)
                                                        : sb_pattern_constant(buffer->type, buffer->constant);
     unsigned size = sb_type_info(buffer->type)->size;
+    uint64_t valid;
+    if (!count_valid(observer, slot, buffer, &valid, error))
+        return false;
     *untouched = true;
-    for (uint64_t first = 0; *untouched && first < buffer->output_count;) {
-        uint64_t count = MIN(buffer->output_count - first, CLAMP(first, FIRST_PIECE, LARGEST_PIECE));
+    for (uint64_t first = 0; *untouched && first < valid;) {
+        uint64_t count = MIN(valid - first, CLAMP(first, FIRST_PIECE, LARGEST_PIECE));
         g_autoptr(GBytes) piece =
             sb_observer_fetch(observer, sb_observer_output(observer, slot, index) + first * size, count * size, error);
         if (!piece)

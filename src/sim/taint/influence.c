@@ -311,6 +311,19 @@ static void on_transfer(void *state, const SbTransfer *transfer)
     note_output(influence, &access, all);
 }
 
+void sb_influence_copy(SbChecker checker, SbRegion *to, uint64_t to_offset, const SbRegion *from, uint64_t from_offset,
+                       uint64_t size)
+{
+    SbInfluence *influence = checker.state;
+    if (!has_labels(influence, to) && !(from && has_labels(influence, from)))
+        return;
+    for (uint64_t done = 0, step; done < size; done += step) {
+        step = MIN(SB_LABEL_WORD - (to_offset + done) % SB_LABEL_WORD, size - done);
+        SbLabels labels = from ? read_labels(influence, from, from_offset + done, step) : 0;
+        write_labels(influence, to, to_offset + done, step, labels, false);
+    }
+}
+
 static SbLabels labels_in(const SbInfluence *influence, const SbSpan *spans, size_t count)
 {
     SbLabels labels = 0;

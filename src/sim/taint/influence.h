@@ -7,3 +7,6 @@
 
 /* For sb_device_attach. */
 SbChecker sb_influence_checker(SbSimDevice *device, size_t slot);
+/* For a copy by the host, or with a NULL `from` a fill. */
+void sb_influence_copy(SbChecker checker, SbRegion *to, uint64_t to_offset, const SbRegion *from, uint64_t from_offset,
+                       uint64_t size);

@@ -245,9 +245,9 @@ bool sb_undefined_saw_block_finish(SbChecker racing_values, const SbOp *load)
     return origin && read_of(checker, origin)->is_settled;
 }
 
-void sb_undefined_check_output(SbChecker undefined, SbRegion *output)
+void sb_undefined_check_output(SbChecker undefined, SbRegion *output, uint64_t count)
 {
-    sb_report_undefined_output(undefined.state, output, sb_undefined_shadow(undefined.state, output, false));
+    sb_report_undefined_output(undefined.state, output, count, sb_undefined_shadow(undefined.state, output, false));
 }
 
 void sb_undefined_forget(SbChecker undefined, SbRegion *region)

@@ -6,8 +6,8 @@
 
 /* For sb_device_attach. */
 SbChecker sb_undefined_checker(SbSimDevice *device, size_t slot);
-/* After the last launch, for a region whose buffer is an output. */
-void sb_undefined_check_output(SbChecker undefined, SbRegion *output);
+/* After the last launch, for a region whose buffer is an output, of which the first `count` elements are valid. */
+void sb_undefined_check_output(SbChecker undefined, SbRegion *output, uint64_t count);
 /* Says that work which was skipped may have written the region. A launch whose course depends on it is abandoned. */
 void sb_undefined_forget(SbChecker undefined, SbRegion *region);
 

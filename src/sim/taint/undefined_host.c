@@ -27,6 +27,11 @@ SB_HOT static bool has_undefined(const SbUndefinedShadow *shadow, uint64_t offse
     return sb_any_undefined(shadow, offset, size);
 }
 
+bool sb_undefined_any(SbChecker undefined, SbRegion *region, uint64_t offset, uint64_t size)
+{
+    return has_undefined(sb_undefined_shadow(undefined.state, region, false), offset, size);
+}
+
 static SbTaintOrigin origin_at(const SbUndefinedShadow *shadow, uint64_t offset)
 {
     return shadow->origins ? shadow->origins[offset / SB_ORIGIN_WORD] : 0;
@@ -44,6 +49,32 @@ void sb_undefined_copy(SbChecker undefined, SbRegion *to, uint64_t to_offset, Sb
     for (uint64_t i = 0; target && (source->origins || target->origins) && i < size; i++)
         if (target->marks[to_offset + i] != target->base)
             sb_set_origin(undefined.state, to, to_offset + i, 1, origin_at(source, from_offset + i));
+}
+
+static SbTaintOrigin add_copy_origin(SbUndefined *checker, const SbRegion *from, uint64_t offset, SbLocation at)
+{
+    SbFirstRead read = {.site = {at.file, at.line, .role = "copy"},
+                        .subject = sb_region_name(checker->device, from),
+                        .element = sb_element_name(checker->device, from, (int64_t)offset),
+                        .source = SB_FROM_MEMORY};
+    g_array_append_val(checker->reads, read);
+    return checker->reads->len - 1;
+}
+
+void sb_undefined_copy_at(SbChecker undefined, SbRegion *to, uint64_t to_offset, SbRegion *from, uint64_t from_offset,
+                          uint64_t size, SbLocation at)
+{
+    SbUndefined *checker = undefined.state;
+    sb_undefined_copy(undefined, to, to_offset, from, from_offset, size);
+    const SbUndefinedShadow *source = sb_undefined_shadow(checker, from, false), *target = to->shadows[checker->slot];
+    if (!target || !has_undefined(source, from_offset, size))
+        return;
+    SbTaintOrigin origin = source->unknown ? SB_ORIGIN_UNKNOWN : 0;
+    for (uint64_t i = 0; i < size; i++)
+        if (target->marks[to_offset + i] != target->base && !origin_at(target, to_offset + i)) {
+            origin = origin ? origin : add_copy_origin(checker, from, from_offset + i, at);
+            sb_set_origin(checker, to, to_offset + i, 1, origin);
+        }
 }
 
 void sb_undefined_each(SbChecker undefined, SbRegion *region, uint64_t offset, uint64_t size,

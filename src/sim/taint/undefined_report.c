@@ -37,7 +37,8 @@ size_t sb_report_undefined(SbUndefined *checker, SbTaintOrigin origin, const SbS
     return sb_state_report(&checker->device->state, &finding);
 }
 
-static void report_unwritten(SbUndefined *checker, const SbRegion *region, uint64_t first, uint64_t count)
+static void report_unwritten(SbUndefined *checker, const SbRegion *region, uint64_t first, uint64_t count,
+                             uint64_t valid)
 {
     SbSimDevice *device = checker->device;
     sb_state_report(
@@ -45,19 +46,19 @@ static void report_unwritten(SbUndefined *checker, const SbRegion *region, uint6
         &(SbFinding){
             .cause = SB_CAUSE_UNWRITTEN_OUTPUT,
             .subject = region->buffer->name,
-            .message = sb_pool_printf(device->state.pool,
-                                      "%" PRIu64 " of %" PRIu64 " elements of %s are never written; the first is %s",
-                                      count, region->buffer->output_count, region->buffer->name,
-                                      sb_element_name(device, region, (int64_t)first)),
+            .message = sb_pool_printf(
+                device->state.pool, "%" PRIu64 " of %" PRIu64 " elements of %s are never written; the first is %s",
+                count, valid, region->buffer->name, sb_element_name(device, region, (int64_t)first)),
             .why = "they keep whatever the memory held before",
             .repair = "cover every element, the tail included, or give the buffer an `init`",
         });
 }
 
-void sb_report_undefined_output(SbUndefined *checker, const SbRegion *region, const SbUndefinedShadow *shadow)
+void sb_report_undefined_output(SbUndefined *checker, const SbRegion *region, uint64_t valid,
+                                const SbUndefinedShadow *shadow)
 {
     uint64_t size = sb_type_info(region->buffer->type)->size, start = sb_output_start(region->buffer);
-    uint64_t end = start + sb_output_size(region->buffer);
+    uint64_t end = start + valid * size;
     if (!sb_any_undefined(shadow, start, end - start))
         return;
     g_autofree struct Tally {
@@ -73,7 +74,7 @@ void sb_report_undefined_output(SbUndefined *checker, const SbRegion *region, co
         tally->first = tally->count++ ? tally->first : offset;
     }
     if (tallies[0].count > 0)
-        report_unwritten(checker, region, tallies[0].first, tallies[0].count);
+        report_unwritten(checker, region, tallies[0].first, tallies[0].count, valid);
     for (SbTaintOrigin origin = SB_ORIGIN_UNKNOWN + 1; origin < checker->reads->len; origin++)
         if (tallies[origin].count > 0)
             sb_report_undefined(

@@ -11,6 +11,7 @@ enum {
     SB_DIGEST_THREADS = 128,
     SB_COMPARE_THREADS = 256,
     SB_RESET_THREADS = 256,
+    SB_FILL_THREADS = 256,
     SB_GUARD_SIZE = 4096,
     SB_STRESS_SIZE = 1 << 20,
 };
@@ -44,6 +45,21 @@ typedef struct {
     uint64_t damage; /* a uint32_t per region: SB_GUARD_SIZE less the distance of the nearest changed guard byte */
     uint64_t alarm;  /* a uint32_t that the host can read, set with any damage */
 } SbResetArguments;
+
+typedef struct {
+    uint64_t address, size;
+    uint64_t word; /* the element, repeated */
+} SbFillArguments;
+
+/* sb_cut: zeroes what lies past an output's length. */
+typedef struct {
+    uint64_t address, size; /* of the compared part */
+    uint64_t unit;          /* bytes for each that the length counts */
+    uint64_t length;        /* its address */
+    uint64_t length_size;
+    uint64_t most;   /* the largest bits that are a valid length */
+    uint64_t excess; /* a uint64_t that the host can read, which gets the bits of a length that is not valid */
+} SbCutArguments;
 
 typedef struct {
     uint64_t scratch, cycles;
