@@ -10,11 +10,10 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 build=${SAMEBITS_BUILD:-build}
 settings=()
 
-debian_packages=(build-essential cmake pkg-config libglib2.0-dev libgsl-dev libxxhash-dev libyaml-dev libjansson-dev
-    libiberty-dev libzstd-dev liblz4-dev libelf-dev libdw-dev libbz2-dev liblzma-dev zlib1g-dev file)
-
 # shellcheck source=scripts/debian.sh
 source scripts/debian.sh
+
+debian_packages=(build-essential cmake pkg-config "${debian_libraries[@]}" file)
 conda_packages=(cuda-nvcc cuda-nvrtc-dev cuda-cupti-dev cuda-nvtx-dev gcc gxx binutils cmake make pkg-config
     "${conda_libraries[@]}")
 

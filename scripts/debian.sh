@@ -2,6 +2,8 @@
 # shellcheck disable=SC2034
 # What the other scripts share.
 
+debian_libraries=(libglib2.0-dev libgsl-dev libxxhash-dev libyaml-dev libjansson-dev libiberty-dev libzstd-dev liblz4-dev
+    libelf-dev libdw-dev libbz2-dev liblzma-dev zlib1g-dev)
 conda_libraries=(glib gsl xxhash yaml jansson zstd lz4-c elfutils zlib liblzma-devel)
 pypi_package='cuda-toolkit[nvcc,nvrtc,cupti,nvtx,cccl,cudart,crt,nvvm]==13.0.*'
 
