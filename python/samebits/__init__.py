@@ -4,7 +4,7 @@ This package runs the samebits program and gives its results as typed objects. I
 """
 
 from .commands import load, run
-from .optional import triton
+from .optional import repeat, triton
 from .program import Error, JobError, ProgramNotFoundError, find_program
 from .results import Cell, Errors, Finding, Output, Result, Site, Variant
 
@@ -21,6 +21,7 @@ __all__ = [
     "Variant",
     "find_program",
     "load",
+    "repeat",
     "run",
     "triton",
 ]

@@ -2,14 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from .commands import as_list
-from .results import Contract
+from .program import StrPath
+from .results import Contract, Result
 
 if TYPE_CHECKING:
     from .triton_check import TritonCheck
+
+
+def repeat(
+    function: Callable[..., object],
+    *,
+    runs: int = 100,
+    sweep: Mapping[str, Iterable[float]] | None = None,
+    tolerance: Mapping[str, float] | None = None,
+    contract: Contract | Iterable[Contract] = "tolerance",
+    name: str | None = None,
+    device: str | None = None,
+    baseline: StrPath | None = None,
+    verbose: bool = False,
+) -> Result:
+    """Calls a function many times, and classifies what it returns. This checks no races.
+
+    It may return arrays and numbers, and tuples, lists, dicts and dataclasses of them. With a `sweep`, it is called
+    `runs` times for each combination of the values, which it gets as keyword arguments. `name` and `device` label the
+    result.
+    """
+    from .repetition import classify_calls
+
+    keys = {
+        "name": name or getattr(function, "__name__", type(function).__name__),
+        "device": device,
+        "tolerance": None if tolerance is None else dict(tolerance),
+    }
+    options = {"contract": as_list(contract), "baseline": baseline, "verbose": verbose}
+    return classify_calls(
+        function, runs, {param: list(values) for param, values in (sweep or {}).items()}, keys, options
+    )
 
 
 def triton(

@@ -13,6 +13,7 @@ from pathlib import Path
 from .results import Result
 
 StrPath = str | os.PathLike[str]
+Bytes = bytes | memoryview
 
 BUNDLED_PROGRAM = Path(__file__).parent / "bin" / "samebits"
 EXIT_PASSED, EXIT_BROKEN = 0, 1
@@ -47,20 +48,35 @@ def find_program() -> Path:
     return Path(found).absolute()
 
 
-def call(arguments: Iterable[StrPath]) -> subprocess.CompletedProcess[str]:
-    """Runs the program and captures what it prints, whatever its exit status."""
-    program = find_program()
+def call(arguments: Iterable[StrPath], feed: Iterable[Bytes] = ()) -> subprocess.CompletedProcess[str]:
+    """Runs the program with `feed` as its standard input, and captures what it prints, whatever its exit status."""
+    argv = [find_program(), *arguments]
     try:
-        return subprocess.run(
-            [program, *arguments],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            check=False,
-        )
+        process = subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     except OSError as error:
-        raise ProgramNotFoundError(f"{program} cannot be started: {error.strerror}") from error
+        raise ProgramNotFoundError(f"{argv[0]} cannot be started: {error.strerror}") from error
+    with process:
+        try:
+            for chunk in feed:
+                if not _send(process, chunk):
+                    break
+            printed = [text.decode("utf-8", "replace") for text in process.communicate()]
+        except BaseException:
+            process.kill()
+            raise
+    return subprocess.CompletedProcess(argv, process.returncode, *printed)
+
+
+def _send(process: subprocess.Popen[bytes], chunk: Bytes) -> bool:
+    """Returns False if the program has ended, in which case its message says why."""
+    assert process.stdin
+    left = memoryview(chunk)
+    try:
+        while left:
+            left = left[os.write(process.stdin.fileno(), left) :]
+    except BrokenPipeError:
+        return False
+    return True
 
 
 def format_options(options: Mapping[str, object]) -> list[str]:
@@ -75,12 +91,14 @@ def format_options(options: Mapping[str, object]) -> list[str]:
     return words
 
 
-def call_for_result(command: str, options: Mapping[str, object], operands: Iterable[StrPath]) -> Result:
+def call_for_result(
+    command: str, options: Mapping[str, object], operands: Iterable[StrPath], feed: Iterable[Bytes] = ()
+) -> Result:
     """Runs a command that writes a result. Raises JobError unless the whole job was done."""
     with tempfile.TemporaryDirectory(prefix="samebits-") as folder:
         stored, page = Path(folder, "result.json"), Path(folder, "result.html")
         words = format_options({**options, "json": stored, "html": page})
-        done = call([command, *words, "--", *operands])
+        done = call([command, *words, "--", *operands], feed)
         result = None
         if stored.exists() and page.exists():
             result = Result.from_json(

@@ -36,6 +36,8 @@ class Finding:
     cause: str
     sites: tuple[Site, ...] = ()
     subject: str = ""
+    param: str = ""
+    values: tuple[float, ...] = ()
     message: str = ""
     why: str = ""
     repair: str = ""
@@ -116,6 +118,7 @@ class Cell:
     device: str
     runs: int
     distinct: int
+    sweep: Mapping[str, float] = field(default_factory=dict)
     skipped: str = ""
     digests: tuple[Frequency, ...] = ()
     outputs: tuple[Output, ...] = field(default=(), repr=False)

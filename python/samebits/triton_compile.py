@@ -100,7 +100,10 @@ def compile_call(
     kernel = triton.compile(source, target=target, options=options.__dict__)
 
     facts = kernel.metadata
-    x, y, z = (*map(int, grid(call.arguments) if callable(grid) else grid), 1, 1)[:3]
+    extents = grid(call.arguments) if callable(grid) else grid
+    if not isinstance(extents, Sequence) or not 1 <= len(extents) <= 3:
+        raise TypeError(f"the grid is {extents!r}; give a tuple of one to three counts, as in kernel[(4,)]")
+    x, y, z = (*map(int, extents), 1, 1)[:3]
     launch = {
         "kernel": facts.name,
         "grid": [x * facts.num_ctas, y, z],

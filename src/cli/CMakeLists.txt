@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(samebits ${sources})
-target_link_libraries(samebits PRIVATE sb_drafting sb_session sb_slurm sb_checking sb_report)
+target_link_libraries(samebits PRIVATE sb_drafting sb_session sb_slurm sb_checking sb_playback sb_report)
 sb_precompile(samebits)
 target_compile_definitions(samebits PRIVATE SB_VERSION="${PROJECT_VERSION}")
 set_target_properties(samebits PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

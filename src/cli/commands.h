@@ -16,6 +16,7 @@ typedef enum {
 SbExit sb_command_check(char **arguments);
 SbExit sb_command_run(char **arguments);
 SbExit sb_command_trace(char **arguments);
+SbExit sb_command_classify(char **arguments);
 SbExit sb_command_diff(char **arguments);
 SbExit sb_command_report(char **arguments);
 SbExit sb_command_submit(char **arguments);

@@ -15,6 +15,7 @@ static const struct {
     {"check", sb_command_check, "find the races in a program as it is, with no GPU"},
     {"run", sb_command_run, "run experiments, and classify each variant"},
     {"trace", sb_command_trace, "find the kernels that vary in a program as it is, or record its launches"},
+    {"classify", sb_command_classify, "give a verdict to the arrays that repeated runs of any code gave"},
     {"diff", sb_command_diff, "say what changed between two results, or where two records diverge"},
     {"report", sb_command_report, "merge shards, devices and nights, and write reports"},
     {"submit", sb_command_submit, "spread the work over a Slurm cluster"},
