@@ -4,7 +4,7 @@
 #include "run/checking/checking.h"
 
 typedef struct {
-    char *backend, *kernel, *arch, *devices, *seed, *timeout;
+    char *backend, *kernel, *arch, *devices, *seed, *timeout, *capture;
     char **contracts, **waivers;
 } Texts;
 
@@ -36,6 +36,7 @@ static bool parse(SbPool *pool, char **arguments, SbCheckRequest *request, SbPub
          "NAME"},
         {"allow", 0, 0, SB_TEXTS, &texts.waivers, "waive a cause in some kernels; may be repeated",
          "CAUSE,REGEX,REASON"},
+        {"capture", 0, 0, SB_TEXT, &texts.capture, "write an experiment for each kernel, with its real inputs", "FOLDER"},
     };
     g_autoptr(GArray) entries = sb_entries_new();
     g_array_append_vals(entries, own, G_N_ELEMENTS(own));
@@ -48,8 +49,10 @@ static bool parse(SbPool *pool, char **arguments, SbCheckRequest *request, SbPub
                        "streams,\nand with the host. Build it with -lineinfo -g to get lines.",
             .examples = "  samebits check -- ./program\n"
                         "  samebits check --arch sm_80 --html report.html -- ./program --size 4096\n"
+                        "  samebits check --capture captured -- ./program\n"
                         "  samebits check --junit races.xml -- ctest --test-dir build\n",
         });
+    request->capture = texts.capture;
     return request->command && sb_parse_simulated_device(texts.arch, texts.devices, &request->settings.facts, error) &&
            sb_parse_count("--seed", texts.seed, INT64_MAX, &request->settings.seed, error) &&
            sb_parse_duration("--timeout", texts.timeout, &request->timeout, error) &&

@@ -51,7 +51,7 @@ static void excuse_races(SbProcess *process, SbProgramVariant *variant, SbMadeLa
 }
 
 /* Returns whether one of them is a defect. */
-static bool pass_on_findings(SbProcess *process, SbProgramVariant *variant)
+static bool pass_on_findings(SbProcess *process, SbProgramVariant *variant, SbLaunchCauses *causes)
 {
     const SbFindings *found = &process->device->state.findings;
     bool has_defect = false;
@@ -68,6 +68,7 @@ static bool pass_on_findings(SbProcess *process, SbProgramVariant *variant)
             finding.repair = NULL;
         }
         has_defect |= !finding.note;
+        causes->has[finding.cause] |= !finding.note;
         sb_program_report(process->server, variant, finding);
     }
     return has_defect;
@@ -96,7 +97,7 @@ static void add_cell(SbProcess *process, const SbOperation *operation, const SbL
     }
 }
 
-static void repeat(SbProcess *process, const SbOperation *operation, SbMadeLaunch made)
+static void repeat(SbProcess *process, const SbOperation *operation, SbMadeLaunch made, SbLaunchCauses *causes)
 {
     SbServer *server = process->server;
     SbProgramVariant *variant = operation->kernel->variant;
@@ -114,19 +115,22 @@ static void repeat(SbProcess *process, const SbOperation *operation, SbMadeLaunc
         for (size_t i = 0; i < finding->site_count; i++)
             sb_site_add_host(server->pool, &finding->sites[i], sb_host_stack(process, operation->request.stack));
         finding->cell = variant->result.cell_count - 1;
+        causes->has[finding->cause] |= !finding->note;
         if (!finding->note)
             sb_program_report(server, variant, *finding);
     }
 }
 
-void sb_classify_launch(SbProcess *process, const SbOperation *operation, SbMadeLaunch *made)
+SbLaunchCauses sb_classify_launch(SbProcess *process, const SbOperation *operation, SbMadeLaunch *made)
 {
     SbProgramVariant *variant = operation->kernel->variant;
     g_array_set_size(process->reported, process->device->state.findings.count);
     if (made)
         excuse_races(process, variant, *made);
-    bool has_defect = pass_on_findings(process, variant);
+    SbLaunchCauses causes = {0};
+    bool has_defect = pass_on_findings(process, variant, &causes);
     variant->repeats_tried += variant->repeats_tried < REPEATED_LAUNCHES;
     if (made && !has_defect)
-        repeat(process, operation, *made);
+        repeat(process, operation, *made, &causes);
+    return causes;
 }

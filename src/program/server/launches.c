@@ -1,5 +1,6 @@
 #include "program/server/launches.h"
 
+#include "program/server/capture.h"
 #include "program/server/classes.h"
 #include "program/server/conflicts.h"
 #include "program/server/downloads.h"
@@ -17,6 +18,7 @@ typedef struct {
     SbLaunch launch;
     SbGrid *grid;
     SbOperation *operation; /* NULL once it is complete */
+    SbSnapshot *snapshot;   /* NULL unless it may be captured */
     uint64_t first_step;
     bool is_checked, may_repeat;
 } Running;
@@ -100,6 +102,8 @@ void sb_start_launch(SbProcess *process, SbOperation *operation)
     };
     if (kernel->variant->is_chosen && !running->is_checked)
         sb_program_skip(process->server, kernel->variant, "it ran beside a waiting kernel that --kernel leaves out");
+    if (sb_wants_capture(process->server, kernel->variant))
+        running->snapshot = sb_snapshot_new(process, operation, &running->launch);
     device->policy.most_kept = running->may_repeat ? SB_LARGEST_REPEATED_OUTPUT : 0;
     const SbHostStack *stack = sb_host_stack(process, operation->request.stack);
     running->grid = sb_device_launch(
@@ -175,7 +179,10 @@ static void complete(SbProcess *process, Running *running)
     SbMadeLaunch made = {running->grid, operation->kernel->module->code, footprint,
                          device->state.steps - running->first_step};
     bool repeats = running->may_repeat && footprint && device->state.status == SB_RUNNING;
-    sb_classify_launch(process, operation, repeats ? &made : NULL);
+    SbLaunchCauses causes = sb_classify_launch(process, operation, repeats ? &made : NULL);
+    if (running->snapshot)
+        sb_capture_launch(process, operation, running->snapshot, footprint, causes);
+    g_clear_pointer(&running->snapshot, sb_snapshot_free);
     end_repeats(device, running);
     operation->progress = SB_COMPLETE;
     running->operation = NULL;
@@ -241,6 +248,8 @@ void sb_run_launches(SbProcess *process)
             continue;
         if (running->grid->state != SB_GRID_ENDED) {
             end_repeats(device, running);
+            if (running->snapshot)
+                running->snapshot->captured.obstacle = "it waits for the host or for another operation";
             continue;
         }
         if (device->state.status != SB_RUNNING)

@@ -3,6 +3,7 @@
 #include "base/demangle.h"
 #include "program/code/choose.h"
 #include "program/code/load.h"
+#include "program/server/snapshot.h"
 #include "program/server/variants.h"
 
 static GHashTable *new_table(SbPool *pool)
@@ -56,6 +57,7 @@ void sb_serve_load_module(SbServedCall *call)
         call->reply.status = CUDA_ERROR_INVALID_IMAGE;
         return;
     }
+    sb_snapshot_note_module(process, module);
     g_ptr_array_add(process->modules, module);
     call->reply.value = process->modules->len;
     GByteArray *names = g_byte_array_new();

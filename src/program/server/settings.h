@@ -3,6 +3,7 @@
 
 #include <regex.h>
 
+#include "model/captured_launch.h"
 #include "model/device_protocol.h"
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     const regex_t *kernels; /* only those whose names match are checked; NULL for all */
     bool only_runs;         /* nothing is checked or watched, and the only findings are faults */
     bool has_waivers;
+    SbCaptureSink capture;
     double deadline; /* on the monotonic clock */
 } SbServerSettings;
 

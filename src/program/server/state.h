@@ -16,6 +16,11 @@ typedef struct {
     bool is_kernel, is_chosen;
     uint32_t repeats_tried;
     GHashTable *harmless; /* the keys of races whose reads were found to reach nothing */
+    struct {
+        uint64_t copied; /* bytes, by all its snapshots */
+        uint32_t tries;
+        bool is_taken, had_defect;
+    } capture;
 } SbProgramVariant;
 
 struct SbServer {
@@ -49,6 +54,7 @@ typedef struct {
     SbModule *loaded;      /* NULL without PTX, and once unloaded */
     GHashTable *kernels;   /* by entry: its number */
     GHashTable *variables; /* without PTX: by name, a region */
+    SbDigest *initial_digests; /* by variable, if launches are captured */
 } SbProgramModule;
 
 typedef struct {

@@ -1,1 +1,1 @@
-sb_add_module(checking sb_tracing)
+sb_add_module(checking sb_tracing sb_capture)

@@ -2,6 +2,7 @@
 
 #include "base/interrupt.h"
 #include "base/temporary.h"
+#include "experiment/capture/capture.h"
 #include "judge/judge.h"
 #include "run/session/annotate.h"
 #include "run/simulation/simulation.h"
@@ -64,8 +65,13 @@ static void note_ending(SbPool *pool, const SbCheckRequest *request, const char 
                               ? "no kernel that --kernel chooses was launched"
                               : "no kernel was launched; if the program has some, it may have lost the "
                                 "simulated device, by clearing its environment or starting a container");
-    for (size_t i = 0; i < result->problem_count; i++)
-        request->listener.message("%s", result->problems[i]);
+}
+
+static void finish_capture(SbPool *pool, SbListener listener, SbCapture *capture, SbResult *result)
+{
+    listener.progress("compiling the sources of the captured kernels");
+    for (const char *const *line = sb_capture_finish(pool, capture, result); *line; line++)
+        listener.message("%s", *line);
 }
 
 bool sb_check_program(SbPool *pool, const SbCheckRequest *request, SbResult *result, GError **error)
@@ -73,14 +79,22 @@ bool sb_check_program(SbPool *pool, const SbCheckRequest *request, SbResult *res
     g_auto(SbTemporary) folder = {0};
     if (!sb_check_command(request->command, error) || !sb_temporary_init(&folder, error))
         return false;
+    g_autoptr(SbCapture) capture = request->capture ? sb_capture_new(request->capture, error) : NULL;
+    if (request->capture && !capture)
+        return false;
     g_auto(GStrv) environment = g_get_environ();
     SbSimulationRequest simulation = {request->command, environment, request->settings, request->timeout, folder.path};
     simulation.settings.has_waivers = request->job.waiver_count > 0;
+    simulation.settings.capture = capture ? sb_capture_sink(capture) : (SbCaptureSink){0};
     SbSimulation outcome;
     if (!sb_simulate_program(pool, &simulation, &outcome, error))
         return false;
     *result = outcome.result;
     judge(pool, request, result);
     note_ending(pool, request, outcome.failure, outcome.is_late, result);
+    if (capture)
+        finish_capture(pool, request->listener, capture, result);
+    for (size_t i = 0; i < result->problem_count; i++)
+        request->listener.message("%s", result->problems[i]);
     return true;
 }

@@ -6,9 +6,10 @@
 
 typedef struct {
     char **command;
-    SbServerSettings settings; /* but for its deadline and waivers */
+    SbServerSettings settings; /* but for its deadline, waivers and capture */
     double timeout;            /* seconds; 0 for none */
     SbTraceJob job;            /* but for its program and origin */
+    const char *capture;       /* the folder for experiments; may be NULL */
     SbListener listener;
 } SbCheckRequest;
 

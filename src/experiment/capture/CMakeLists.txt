@@ -1,0 +1,1 @@
+sb_add_module(capture sb_draft)

@@ -1,0 +1,206 @@
+#include "experiment/capture/fields.h"
+
+enum { WORD = sizeof(uint64_t) };
+
+typedef struct {
+    SbSplitLaunch *split;
+    const SbPtxFunction *function;
+    const uint8_t *bytes;
+    SbField *starts; /* by offset in the block: the field that starts there, if its size is set */
+} Splitter;
+
+static const SbCapturedMemory *memory_at(const SbCapturedLaunch *captured, uint64_t address)
+{
+    const SbCapturedMemory *ending = NULL;
+    for (const SbCapturedMemory *memory = captured->memories; memory < captured->memories + captured->memory_count;
+         memory++) {
+        if (memory->before && address - memory->address < memory->size)
+            return memory;
+        ending = memory->before && address == memory->address + memory->size ? memory : ending;
+    }
+    return ending;
+}
+
+static bool same_register(const SbPtxOperand *a, const SbPtxOperand *b)
+{
+    return a && a->variable == b->variable && a->index == b->index;
+}
+
+/* Plain bits, as in ld.param.b32, count as unsigned. */
+static void note_load(const Splitter *splitter, const SbParam *param, const SbPtxInstruction *load, uint64_t offset)
+{
+    g_autofree char *name = g_strdelimit(g_strdup(strrchr(load->mnemonic, '.') + 1), "bs", 'u');
+    SbType type;
+    if (!sb_type_parse(name, &type))
+        return;
+    uint32_t size = sb_type_info(type)->size;
+    size_t lanes = load->operands[0].kind == SB_PTX_VECTOR ? load->operands[0].item_count : 1;
+    for (; lanes > 0 && offset < param->size && offset % size == 0 && param->size % size == 0; lanes--, offset += size)
+        if (size > splitter->starts[param->offset + offset].size)
+            splitter->starts[param->offset + offset] = (SbField){.size = size, .type = type};
+}
+
+/* A large struct is read through a register that holds its address. */
+static void note_loads(const Splitter *splitter, size_t index)
+{
+    const SbPtxFunction *function = splitter->function;
+    const SbPtxOperand *alias = NULL;
+    for (const SbPtxInstruction *at = function->instructions; at < function->instructions + function->instruction_count;
+         at++) {
+        if (at->operand_count < 2)
+            continue;
+        const SbPtxOperand *source = &at->operands[1];
+        if (SB_PTX_IS(at, "mov.") && source->variable == function->params[index] && source->value == 0)
+            alias = at->operands;
+        if (SB_PTX_IS(at, "ld.param") && source->item_count == 1 &&
+            (source->items->variable == function->params[index] || same_register(alias, source->items)))
+            note_load(splitter, &splitter->split->signature.kernel->params[index], at, source->items->value);
+    }
+}
+
+/* A parameter that is one number has the type that the signature gives it. */
+static void note_scalar(const Splitter *splitter, size_t index)
+{
+    const SbParam *param = &splitter->split->signature.kernel->params[index];
+    const SbParamType *declared = &splitter->split->signature.params[index];
+    SbField *field = &splitter->starts[param->offset];
+    if (declared->passing == SB_PASSED_VALUE && declared->has_type)
+        for (uint32_t size = sb_type_info(declared->type)->size, at = 0; at < param->size; at += size)
+            field[at] = (SbField){.size = size, .type = declared->type};
+    else if (param->kind != SB_PARAM_BYTES && field->size != param->size)
+        *field = (SbField){.size = param->size,
+                           .type = param->size == WORD ? SB_U64
+                                   : param->size == 4  ? SB_U32
+                                   : param->size == 2  ? SB_U16
+                                                       : SB_U8};
+}
+
+static bool is_unread(const Splitter *splitter, uint32_t offset, uint32_t size)
+{
+    for (uint32_t at = offset; at < offset + size; at++)
+        if (splitter->starts[at].size)
+            return false;
+    return true;
+}
+
+static bool is_reached(const Splitter *splitter, const SbCapturedMemory *memory)
+{
+    size_t size = g_bytes_get_size(splitter->split->captured->launch->params);
+    for (const SbField *field = splitter->starts; field < splitter->starts + size; field += WORD)
+        if (field->pointee == memory || field->described == memory)
+            return true;
+    return false;
+}
+
+/* Two small integers can look like an address, and any integer like a texture's handle. So a word that the kernel does
+ * not plainly use as one is taken for one only where nothing else leads to memory that the launch touched. */
+static void find_reference(const Splitter *splitter, size_t index, uint32_t offset, bool as_last_resort)
+{
+    const SbCapturedLaunch *captured = splitter->split->captured;
+    const SbParamType *declared = &splitter->split->signature.params[index];
+    SbField *field = &splitter->starts[offset];
+    SbField word = {.size = WORD, .type = SB_U64, .bits = sb_element_get(SB_U64, splitter->bytes + offset, 0)};
+    bool is_plain = (field->size ? field->type == SB_U64 : is_unread(splitter, offset, WORD)) &&
+                    !(declared->passing == SB_PASSED_VALUE && declared->has_type);
+    const SbCapturedMemory *memory = word.pointee = memory_at(captured, word.bits);
+    for (size_t i = 0; !memory && i < captured->texture_count; i++)
+        if (captured->textures[i].handle == word.bits && (!field->size || field->size == WORD)) {
+            word.texture = &captured->textures[i];
+            memory = word.described = memory_at(captured, word.texture->address);
+            is_plain = splitter->split->signature.kernel->params[index].size == WORD &&
+                       sb_param_usage(splitter->function, index).descriptor_use;
+        }
+    if (memory && sb_field_is_number(field) &&
+        (as_last_resort ? memory->is_touched && !is_reached(splitter, memory) : is_plain))
+        *field = word;
+}
+
+static void find_references(const Splitter *splitter, bool as_last_resort)
+{
+    const SbKernel *kernel = splitter->split->signature.kernel;
+    for (size_t i = 0; i < kernel->param_count; i++) {
+        const SbParam *param = &kernel->params[i];
+        if (param->offset % WORD || param->size % WORD)
+            continue;
+        for (uint32_t at = param->offset; at < param->offset + param->size; at += MAX(splitter->starts[at].size, WORD))
+            find_reference(splitter, i, at, as_last_resort);
+    }
+}
+
+static void place_maps(const Splitter *splitter)
+{
+    const SbCapturedLaunch *captured = splitter->split->captured;
+    for (const SbCapturedMap *map = captured->maps; map < captured->maps + captured->map_count; map++) {
+        uint64_t bits = sb_element_get(SB_U64, splitter->bytes + map->param_offset, 0);
+        splitter->starts[map->param_offset] = (SbField){.size = map->is_stored ? WORD : SB_TENSOR_MAP_SIZE,
+                                                        .type = SB_U64,
+                                                        .bits = bits,
+                                                        .pointee = map->is_stored ? memory_at(captured, bits) : NULL,
+                                                        .map = map,
+                                                        .described = memory_at(captured, map->address)};
+    }
+}
+
+static void list_fields(SbPool *pool, const Splitter *splitter, size_t index)
+{
+    SbSplitLaunch *split = splitter->split;
+    const SbParam *param = &split->signature.kernel->params[index];
+    for (uint32_t at = 0; at < param->size;) {
+        SbField field = splitter->starts[param->offset + at];
+        if (!field.size)
+            field.type =
+                at % 4 == 0 && param->size % 4 == 0 && is_unread(splitter, param->offset + at, 4) ? SB_U32 : SB_U8;
+        field.size = MAX(field.size, sb_type_info(field.type)->size);
+        field.param = index;
+        field.offset = param->offset + at;
+        field.bits = sb_element_get(field.type, splitter->bytes + field.offset, 0);
+        *SB_APPEND(pool, split->fields, split->field_count) = field;
+        at += field.size;
+    }
+}
+
+const SbField *sb_field_reaching(const SbSplitLaunch *split, const SbCapturedMemory *memory)
+{
+    for (const SbField *field = split->fields; field < split->fields + split->field_count; field++)
+        if (field->pointee == memory || field->described == memory)
+            return field;
+    return NULL;
+}
+
+static bool check_reach(const SbSplitLaunch *split, GError **error)
+{
+    const SbCapturedLaunch *captured = split->captured;
+    for (const SbField *field = split->fields; field < split->fields + split->field_count; field++)
+        if (split->signature.params[field->param].passing == SB_PASSED_POINTER && sb_field_is_number(field) &&
+            field->bits)
+            return sb_fail(error, SB_NOWHERE, "arg%zu points into no allocation", field->param);
+    for (const SbCapturedMemory *memory = captured->memories; memory < captured->memories + captured->memory_count;
+         memory++)
+        if (memory->is_touched && !memory->symbol && !sb_field_reaching(split, memory))
+            return sb_fail(error, SB_NOWHERE,
+                           "it touches memory that no argument points into, as through an address or a texture that is "
+                           "held in device memory");
+    return true;
+}
+
+bool sb_split_parameters(SbPool *pool, SbSplitLaunch *split, GError **error)
+{
+    const SbKernel *kernel = split->signature.kernel;
+    size_t size;
+    const uint8_t *bytes = g_bytes_get_data(split->captured->launch->params, &size);
+    if (kernel->param_count > 0 &&
+        size < kernel->params[kernel->param_count - 1].offset + kernel->params[kernel->param_count - 1].size)
+        return sb_fail(error, SB_NOWHERE, "it was given fewer bytes than its parameters take");
+    Splitter splitter = {split, sb_ptx_kernel(split->captured->code->parsed, kernel->entry), bytes,
+                         SB_NEW(pool, SbField, size + WORD)};
+    for (size_t i = 0; i < kernel->param_count; i++) {
+        note_loads(&splitter, i);
+        note_scalar(&splitter, i);
+    }
+    place_maps(&splitter);
+    find_references(&splitter, false);
+    find_references(&splitter, true);
+    for (size_t i = 0; i < kernel->param_count; i++)
+        list_fields(pool, &splitter, i);
+    return check_reach(split, error);
+}
