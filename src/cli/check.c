@@ -36,7 +36,8 @@ static bool parse(SbPool *pool, char **arguments, SbCheckRequest *request, SbPub
          "NAME"},
         {"allow", 0, 0, SB_TEXTS, &texts.waivers, "waive a cause in some kernels; may be repeated",
          "CAUSE,REGEX,REASON"},
-        {"capture", 0, 0, SB_TEXT, &texts.capture, "write an experiment for each kernel, with its real inputs", "FOLDER"},
+        {"capture", 0, 0, SB_TEXT, &texts.capture, "write an experiment for each kernel, with its real inputs",
+         "FOLDER"},
     };
     g_autoptr(GArray) entries = sb_entries_new();
     g_array_append_vals(entries, own, G_N_ELEMENTS(own));

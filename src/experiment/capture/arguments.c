@@ -140,8 +140,9 @@ static void write_whole(const Writer *writer, const SbField *field)
         g_string_append(writer->out, "null");
     else if (*number && declared->has_type && g_str_has_prefix(signature->kernel->entry, "_Z"))
         g_string_append(writer->out, number);
-    else if (is_plain_pointer && (is_pointer ? declared->has_type && declared->type != buffer_of(writer, field->pointee)->type
-                                             : declared->passing == SB_PASSED_VALUE))
+    else if (is_plain_pointer &&
+             (is_pointer ? declared->has_type && declared->type != buffer_of(writer, field->pointee)->type
+                         : declared->passing == SB_PASSED_VALUE))
         g_string_append_printf(writer->out, "{%s: %s}", sb_type_info(is_pointer ? declared->type : SB_U64)->name,
                                pointer_text(writer, field->pointee, field->bits));
     else

@@ -44,7 +44,8 @@ static SbType type_of(const SbSplitLaunch *split, const SbCapturedMemory *memory
     uint64_t offsets = memory->size;
     int best = 0;
     for (const SbField *field = split->fields; field < split->fields + split->field_count; field++) {
-        int rank = type_by_field(split, field, memory, &stated) ? 1 + sb_type_is_float(stated) + 2 * !!field->texture : 0;
+        int rank =
+            type_by_field(split, field, memory, &stated) ? 1 + sb_type_is_float(stated) + 2 * !!field->texture : 0;
         type = rank > best ? stated : type;
         best = MAX(best, rank);
         offsets |= field->pointee == memory ? field->bits - memory->address : 0;
@@ -148,13 +149,16 @@ static bool write_buffer(SbPool *pool, const SbCapturedLaunch *captured, const S
     const SbTypeInfo *type = sb_type_info(buffer->type);
     bool is_poison = starts_as_poison(captured, memory, buffer);
     Elements part = compared_part(memory, buffer->type);
-    g_string_append_printf(out, "  %s: {type: %s, count: %" PRIu64, buffer->name, type->name, memory->size / type->size);
+    g_string_append_printf(out, "  %s: {type: %s, count: %" PRIu64, buffer->name, type->name,
+                           memory->size / type->size);
     if (memory->symbol)
         g_string_append_printf(out, ", symbol: %s", sb_yaml_quote(pool, sb_source_name(pool, memory->symbol, false)));
     if (!is_poison && memory->size > 0 && !write_contents(pool, memory, buffer, folder, out, error))
         return false;
     if (buffer->is_output && part.count == memory->size / type->size)
         g_string_append(out, ", output: true");
+    else if (buffer->is_output && part.offset == 0)
+        g_string_append_printf(out, ", output: {count: %" PRIu64 "}", part.count);
     else if (buffer->is_output)
         g_string_append_printf(out, ", output: {offset: %" PRIu64 ", count: %" PRIu64 "}", part.offset, part.count);
     bool hides_undefined = memory->was_partly_undefined || (memory->was_undefined && !is_poison);

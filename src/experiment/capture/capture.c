@@ -122,7 +122,8 @@ static const char *refusal_text(SbPool *pool, const Kernel *kernel, const char *
 
 const char *const *sb_capture_finish(SbPool *pool, SbCapture *capture, SbResult *result)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal), uses = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal),
+                          uses = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) variants = g_ptr_array_new(), staged = g_ptr_array_new();
     for (SbVariantResult *variant = result->kernels; variant < result->kernels + result->kernel_count; variant++) {
         const Kernel *kernel = g_hash_table_lookup(capture->kernels, variant->name);

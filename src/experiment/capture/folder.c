@@ -98,7 +98,8 @@ const char *sb_settle_folder(SbPool *pool, const char *staged, const char *path,
 
 const char *sb_path_from(SbPool *pool, const char *folder, const char *path)
 {
-    const char *from = sb_pool_own(pool, realpath(folder, NULL), free), *to = sb_pool_own(pool, realpath(path, NULL), free);
+    const char *from = sb_pool_own(pool, realpath(folder, NULL), free),
+               *to = sb_pool_own(pool, realpath(path, NULL), free);
     if (!from || !to)
         return path;
     g_auto(GStrv) ups = g_strsplit(from + 1, "/", -1);

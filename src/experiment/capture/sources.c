@@ -43,7 +43,7 @@ static void start_next_source(Search *search)
     search->is_over = search->next_source >= MIN(staged->source_count, MOST_SOURCES);
     if (search->is_over)
         return;
-    staged->recipe = (SbCodeRecipe){staged->sources[search->next_source++], first_name(staged)};
+    staged->recipe = (SbCodeRecipe){staged->sources[search->next_source++], .kernel = first_name(staged)};
     if (!sb_compile_commands_find(staged->pool, staged->recipe.source, &staged->recipe.commands) &&
         staged->is_debug_build)
         add_option(staged, "-G");

@@ -40,8 +40,8 @@ static const char *defining_file(const SbPtxModule *module, const SbPtxFunction 
     return file && !file->in_toolkit ? file->path : NULL;
 }
 
-/* The code names the files that it has lines of, but not the one that was compiled. That is most often the kernel's own,
- * or the one that launches it. */
+/* The code names the files that it has lines of, but not the one that was compiled. That is most often the kernel's
+ * own, or the one that launches it. */
 static void find_files(SbStagedCapture *staged, const SbCapturedLaunch *captured, const char *defining)
 {
     SbPool *pool = staged->pool;
@@ -82,7 +82,8 @@ static void write_paths(SbPool *pool, const SbStagedCapture *staged, GString *ou
         g_string_append_printf(out, "compile_commands:\n  file: %s\n",
                                sb_yaml_quote(pool, sb_path_from(pool, folder, commands->file.path)));
         if (commands->like)
-            g_string_append_printf(out, "  like: %s\n", sb_yaml_quote(pool, sb_path_from(pool, folder, commands->like)));
+            g_string_append_printf(out, "  like: %s\n",
+                                   sb_yaml_quote(pool, sb_path_from(pool, folder, commands->like)));
         if (commands->output)
             g_string_append_printf(out, "  output: %s\n", sb_yaml_quote(pool, commands->output));
     }
@@ -163,7 +164,7 @@ static bool fill(SbStagedCapture *staged, const SbCapturedLaunch *captured, cons
     g_autoptr(SbPool) scratch = sb_pool_new();
     const SbPtxFunction *function = sb_ptx_kernel(captured->code->parsed, staged->entry);
     find_files(staged, captured, defining_file(captured->code->parsed, function));
-    SbSplitLaunch split = {captured, signature_of(scratch, staged, captured)};
+    SbSplitLaunch split = {captured, .signature = signature_of(scratch, staged, captured)};
     const SbCapturedBuffer *buffers =
         sb_split_parameters(scratch, &split, error) ? sb_choose_buffers(scratch, &split, error) : NULL;
     *is_refusal = !buffers;

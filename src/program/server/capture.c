@@ -94,6 +94,9 @@ static void add_footprint(const SbProcess *process, const SbDecodedKernel *kerne
         memory->is_touched = true;
         memory->after = region->data;
         add_part(process, kernel, captured, part, memory);
+        if (snapshot->was_suspended && part->site->op->memory.idioms.waits &&
+            process->device->state.status == SB_RUNNING)
+            captured->obstacle = "it waits for the host or for another operation";
     }
     for (size_t i = 0; i < captured->memory_count; i++)
         captured->memories[i].has_gaps = leaves_gaps(footprint, &captured->memories[i]);

@@ -249,7 +249,7 @@ void sb_run_launches(SbProcess *process)
         if (running->grid->state != SB_GRID_ENDED) {
             end_repeats(device, running);
             if (running->snapshot)
-                running->snapshot->captured.obstacle = "it waits for the host or for another operation";
+                running->snapshot->was_suspended = true;
             continue;
         }
         if (device->state.status != SB_RUNNING)

@@ -81,7 +81,8 @@ static void add_maps(const SbProcess *process, SbSnapshot *snapshot, const uint8
 static void add_texture(const SbProcess *process, SbSnapshot *snapshot, uint64_t handle)
 {
     const GArray *textures = process->device->textures;
-    const SbBoundTexture *bound = handle - 1 < textures->len ? &g_array_index(textures, SbBoundTexture, handle - 1) : NULL;
+    const SbBoundTexture *bound =
+        handle - 1 < textures->len ? &g_array_index(textures, SbBoundTexture, handle - 1) : NULL;
     if (bound && add_address(process, snapshot, bound->address))
         *SB_APPEND(snapshot->pool, snapshot->captured.textures, snapshot->captured.texture_count) =
             (SbCapturedTexture){handle, bound->texture, bound->address};
@@ -159,9 +160,8 @@ SbSnapshot *sb_snapshot_new(SbProcess *process, const SbOperation *operation, co
     SbPool *pool = sb_pool_new();
     SbSnapshot *snapshot = SB_NEW(pool, SbSnapshot, 1);
     SbProgramVariant *variant = operation->kernel->variant;
-    *snapshot = (SbSnapshot){pool,
-                             {variant->result.name, variant->result.kernel.launches - 1,
-                              .code = operation->kernel->module->code, .launch = launch}};
+    *snapshot = (SbSnapshot){pool, .captured = {variant->result.name, variant->result.kernel.launches - 1,
+                                                .code = operation->kernel->module->code, .launch = launch}};
     add_parameters(process, snapshot, operation->kernel->decoded);
     add_variables(snapshot, operation->kernel);
     if (!snapshot->captured.obstacle)

@@ -6,6 +6,7 @@
 typedef struct {
     SbPool *pool;
     SbCapturedLaunch captured;
+    bool was_suspended; /* so that the host and other operations went on beside it */
 } SbSnapshot;
 
 /* For a module that has just been loaded. */

@@ -51,9 +51,9 @@ typedef struct {
     const char *no_ptx; /* why, and the way out */
     bool is_linked;     /* of several images, of which those without PTX are left out */
     SbImage *image;
-    SbModule *loaded;      /* NULL without PTX, and once unloaded */
-    GHashTable *kernels;   /* by entry: its number */
-    GHashTable *variables; /* without PTX: by name, a region */
+    SbModule *loaded;          /* NULL without PTX, and once unloaded */
+    GHashTable *kernels;       /* by entry: its number */
+    GHashTable *variables;     /* without PTX: by name, a region */
     SbDigest *initial_digests; /* by variable, if launches are captured */
 } SbProgramModule;
 
