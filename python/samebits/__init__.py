@@ -6,6 +6,7 @@ This package runs the samebits program and gives its results as typed objects. I
 from .commands import load, run
 from .optional import repeat, triton
 from .program import Error, JobError, ProgramNotFoundError, find_program
+from .regions import region
 from .results import Cell, Errors, Finding, Output, Result, Site, Variant
 
 __all__ = [
@@ -21,6 +22,7 @@ __all__ = [
     "Variant",
     "find_program",
     "load",
+    "region",
     "repeat",
     "run",
     "triton",

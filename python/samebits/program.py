@@ -11,6 +11,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from .results import Result
+from .standin import without_standin
 
 StrPath = str | os.PathLike[str]
 Bytes = bytes | memoryview
@@ -52,7 +53,9 @@ def call(arguments: Iterable[StrPath], feed: Iterable[Bytes] = ()) -> subprocess
     """Runs the program with `feed` as its standard input, and captures what it prints, whatever its exit status."""
     argv = [find_program(), *arguments]
     try:
-        process = subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        process = subprocess.Popen(
+            argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=without_standin(os.environ)
+        )
     except OSError as error:
         raise ProgramNotFoundError(f"{argv[0]} cannot be started: {error.strerror}") from error
     with process:

@@ -1,3 +1,4 @@
+#include "check_tests.h"
 #include "console.h"
 #include "program_options.h"
 #include "publish.h"
@@ -21,7 +22,18 @@ static bool parse_backend(const char *backend, GError **error)
            sb_fail(error, SB_NOWHERE, "--backend is \"%s\"; give auto, gpu or sim", backend);
 }
 
-static bool parse(SbPool *pool, char **arguments, SbCheckRequest *request, SbPublishing *publishing, GError **error)
+/* `entries` from `first` on need one result of the whole program. */
+static bool check_per_test(const GArray *entries, unsigned first, GError **error)
+{
+    for (unsigned i = first; i < entries->len; i++)
+        if (sb_option_is_given(&g_array_index(entries, GOptionEntry, i)))
+            return sb_fail(error, SB_NOWHERE, "--%s needs one result, and --per-test gives each test its own",
+                           g_array_index(entries, GOptionEntry, i).long_name);
+    return true;
+}
+
+static bool parse(SbPool *pool, char **arguments, SbCheckRequest *request, SbPublishing *publishing, gboolean *per_test,
+                  GError **error)
 {
     Texts texts = {0};
     const GOptionEntry own[] = {
@@ -36,6 +48,8 @@ static bool parse(SbPool *pool, char **arguments, SbCheckRequest *request, SbPub
          "NAME"},
         {"allow", 0, 0, SB_TEXTS, &texts.waivers, "waive a cause in some kernels; may be repeated",
          "CAUSE,REGEX,REASON"},
+        {"per-test", 0, 0, SB_FLAG, per_test, "the command is pytest with --samebits, which asks after each test",
+         NULL},
         {"capture", 0, 0, SB_TEXT, &texts.capture, "write an experiment for each kernel, with its real inputs",
          "FOLDER"},
     };
@@ -54,7 +68,8 @@ static bool parse(SbPool *pool, char **arguments, SbCheckRequest *request, SbPub
                         "  samebits check --junit races.xml -- ctest --test-dir build\n",
         });
     request->capture = texts.capture;
-    return request->command && sb_parse_simulated_device(texts.arch, texts.devices, &request->settings.facts, error) &&
+    return request->command && (!*per_test || check_per_test(entries, G_N_ELEMENTS(own) - 1, error)) &&
+           sb_parse_simulated_device(texts.arch, texts.devices, &request->settings.facts, error) &&
            sb_parse_count("--seed", texts.seed, INT64_MAX, &request->settings.seed, error) &&
            sb_parse_duration("--timeout", texts.timeout, &request->timeout, error) &&
            sb_parse_pattern(pool, "--kernel", texts.kernel, &request->settings.kernels, error) &&
@@ -72,9 +87,14 @@ SbExit sb_command_check(char **arguments)
     SbCheckRequest request = {.listener = sb_console};
     SbPublishing publishing = {0};
     SbResult result;
-    if (parse(pool, arguments, &request, &publishing, &error) && sb_check_program(pool, &request, &result, &error))
-        return sb_publish(pool, &publishing, &result, NULL);
+    gboolean per_test = false;
+    SbExit status = SB_EXIT_INCOMPLETE;
+    bool is_parsed = parse(pool, arguments, &request, &publishing, &per_test, &error);
+    if (is_parsed && per_test)
+        status = (SbExit)sb_check_tests(pool, &request, &error);
+    else if (is_parsed && sb_check_program(pool, &request, &result, &error))
+        status = sb_publish(pool, &publishing, &result, NULL);
     if (error)
         sb_complain("%s", error->message);
-    return SB_EXIT_INCOMPLETE;
+    return status;
 }

@@ -80,3 +80,8 @@ bool sb_parse_simulated_device(const char *arch_text, const char *count_text, Sb
            sb_fail(error, SB_NOWHERE, "--arch is \"%s\"; give a GPU from sm_75 to sm_121, such as sm_80 or sm_100",
                    arch_text);
 }
+
+bool sb_option_is_given(const GOptionEntry *entry)
+{
+    return entry->arg == SB_FLAG ? *(gboolean *)entry->arg_data : *(void **)entry->arg_data != NULL;
+}

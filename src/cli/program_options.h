@@ -15,3 +15,4 @@ bool sb_parse_waivers(SbPool *pool, char **texts, SbTraceJob *job, GError **erro
 bool sb_parse_simulated_device(const char *arch_text, const char *count_text, SbDeviceFacts *facts, GError **error);
 /* The files that the command names count as read, so that no report replaces one. */
 bool sb_note_command_files(SbFileUses *uses, char **command, GError **error);
+bool sb_option_is_given(const GOptionEntry *entry);

@@ -65,16 +65,11 @@ static bool parse_backend(SbPool *pool, const Texts *texts, SbTraceRequest *requ
            sb_parse_simulated_device(texts->arch, NULL, &request->simulated, error);
 }
 
-static bool is_given(const GOptionEntry *entry)
-{
-    return entry->arg == SB_FLAG ? *(gboolean *)entry->arg_data : *(void **)entry->arg_data != NULL;
-}
-
 /* `entries` from `first_of_replay` on are for a replay alone. */
 static bool check_mode(const Texts *texts, const GArray *entries, unsigned first_of_replay, GError **error)
 {
     for (unsigned i = first_of_replay; i < entries->len && texts->record; i++)
-        if (is_given(&g_array_index(entries, GOptionEntry, i)))
+        if (sb_option_is_given(&g_array_index(entries, GOptionEntry, i)))
             return sb_fail(error, SB_NOWHERE,
                            "--%s is for a replay, and --record makes none; `samebits diff` compares records",
                            g_array_index(entries, GOptionEntry, i).long_name);

@@ -9,6 +9,7 @@
  * host. */
 #pragma once
 
+#include "model/marking.h"
 #include "model/tensor_map.h"
 #include "model/texture.h"
 
@@ -21,6 +22,10 @@ typedef uint64_t SbHandle;
 typedef enum {
     /* First on each connection. `id` is a random number that a process's threads share. Replies SbDeviceFacts. */
     SB_ASK_HELLO,
+    /* In place of that, and alone on its connection. A test has ended: the payload is a question about all that was
+     * found since the last one, and the reply its answer, each with its NUL; there is none unless `check` judges tests.
+     * It clears the sticky error of the process `id`, so that the next test can run. */
+    SB_ASK_VERDICT,
     /* Defines the stack `id`. The payload has, for each frame from the innermost on, a uint64_t address within the call
      * instruction as its object file has it, and then that file's path with its NUL. */
     SB_ASK_STACK,
@@ -147,6 +152,7 @@ typedef struct {
     SbHandle stack;       /* of the call; for a graph's node, of the call that made the node */
     SbHandle graph_stack; /* of the call that launched the graph */
     uint64_t payload_size;
+    SbMarking marking;
     bool wants_no_reply; /* see `launches_need_no_reply` */
     union {
         SbMemoryRequest memory;

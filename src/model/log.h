@@ -34,6 +34,7 @@ typedef enum {
     SB_FRAME_REPLAY,
     SB_FRAME_FAULT,
     SB_FRAME_SIMULATED, /* the first, if the device was the simulator */
+    SB_FRAME_MARKED,    /* in a replay: the launches before it lie outside the regions that the process marks */
     SB_FRAME_KIND_END,
 } SbFrameKind;
 
@@ -57,8 +58,8 @@ enum {
 typedef struct {
     SbFrame frame;
     SbTextId name, library;
-    uint32_t code; /* SB_CODE_ flags */
-    uint32_t unused;
+    uint32_t code;       /* SB_CODE_ flags */
+    uint32_t in_regions; /* of its launches; counted in place */
     uint64_t code_hash;
     uint64_t launches; /* counted in place */
 } SbKernelFrame;

@@ -120,6 +120,13 @@ static bool starts_as_poison(const SbCapturedLaunch *captured, const SbCapturedM
     return memory->was_undefined && (!has_gaps || captured->reads_undefined);
 }
 
+bool sb_hides_undefined(const SbCapturedLaunch *captured, const SbCapturedMemory *memory,
+                        const SbCapturedBuffer *buffer)
+{
+    return buffer->name &&
+           (memory->was_partly_undefined || (memory->was_undefined && !starts_as_poison(captured, memory, buffer)));
+}
+
 static bool write_contents(SbPool *pool, const SbCapturedMemory *memory, const SbCapturedBuffer *buffer,
                            const char *folder, GString *out, GError **error)
 {
@@ -161,8 +168,9 @@ static bool write_buffer(SbPool *pool, const SbCapturedLaunch *captured, const S
         g_string_append_printf(out, ", output: {count: %" PRIu64 "}", part.count);
     else if (buffer->is_output)
         g_string_append_printf(out, ", output: {offset: %" PRIu64 ", count: %" PRIu64 "}", part.offset, part.count);
-    bool hides_undefined = memory->was_partly_undefined || (memory->was_undefined && !is_poison);
-    g_string_append(out, hides_undefined ? "}   # what nothing had written counts as written here\n" : "}\n");
+    g_string_append(out, sb_hides_undefined(captured, memory, buffer)
+                             ? "}   # what nothing had written counts as written here\n"
+                             : "}\n");
     return true;
 }
 

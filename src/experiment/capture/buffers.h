@@ -16,5 +16,9 @@ const SbCapturedBuffer *sb_choose_buffers(SbPool *pool, const SbSplitLaunch *spl
 bool sb_write_buffers(const SbSplitLaunch *split, const SbCapturedBuffer *buffers, const char *folder, GString *out,
                       GError **error);
 
+/* Whether the buffer gives values to bytes that had none. */
+bool sb_hides_undefined(const SbCapturedLaunch *captured, const SbCapturedMemory *memory,
+                        const SbCapturedBuffer *buffer);
+
 /* An expression that gives exactly these bits; NULL for a NaN with a payload. */
 const char *sb_number_text(SbPool *pool, SbType type, uint64_t bits);

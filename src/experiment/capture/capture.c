@@ -88,9 +88,18 @@ static const char *folder_name(SbPool *pool, GHashTable *uses, const char *entry
     return count == 1 ? name : sb_pool_printf(pool, "%s-%u", name, count);
 }
 
+static const char *lost_findings(const SbStagedCapture *staged, const SbVariantResult *variant)
+{
+    if (sb_findings_have_cause(&variant->findings, SB_CAUSE_STREAM_RACE))
+        return "; one launch cannot show its stream-race";
+    return staged->hides_undefined && sb_findings_have_cause(&variant->findings, SB_CAUSE_UNINITIALIZED_READ)
+               ? "; its uninitialized-read may not show, since a buffer cannot be unwritten in part"
+               : "";
+}
+
 /* NULL if it could not be written. */
-static const char *settle(SbPool *pool, const SbStagedCapture *staged, const char *wanted, const char *short_name,
-                          SbResult *result)
+static const char *settle(SbPool *pool, const SbStagedCapture *staged, const char *wanted,
+                          const SbVariantResult *variant, SbResult *result)
 {
     g_autoptr(GError) error = NULL;
     const char *path =
@@ -99,9 +108,9 @@ static const char *settle(SbPool *pool, const SbStagedCapture *staged, const cha
         sb_result_problem(pool, result, "%s", error->message);
         return NULL;
     }
-    return sb_pool_printf(pool, "%s holds launch %" PRIu64 " of %s, %s %s%s", path, staged->number, short_name,
-                          staged->no_source ? "as PTX, since" : "which compiles from",
-                          staged->no_source ? staged->no_source : staged->recipe.source,
+    return sb_pool_printf(pool, "%s holds launch %" PRIu64 " of %s, %s %s%s%s", path, staged->number,
+                          variant->kernel.short_name, staged->no_source ? "as PTX, since" : "which compiles from",
+                          staged->no_source ? staged->no_source : staged->recipe.source, lost_findings(staged, variant),
                           path == wanted ? "" : sb_pool_printf(pool, "; %s has your changes, and was kept", wanted));
 }
 
@@ -143,7 +152,7 @@ const char *const *sb_capture_finish(SbPool *pool, SbCapture *capture, SbResult 
         if (kernel && kernel->staged) {
             const char *name = folder_name(pool, uses, sb_pool_strdup(pool, kernel->staged->entry));
             const char *path = sb_pool_own(pool, g_build_filename(capture->folder, name, NULL), g_free);
-            *line = settle(pool, kernel->staged, path, variant->kernel.short_name, result);
+            *line = settle(pool, kernel->staged, path, variant, result);
             line += *line != NULL;
         }
         *line = refusal_text(pool, kernel, variant->kernel.short_name, result);

@@ -79,25 +79,29 @@ static bool name_by_symbol(SbStagedCapture *staged)
     return is_changed;
 }
 
+static const char *why_not(SbPool *pool, const char *source, const char *complaint, const GError *error)
+{
+    if (!complaint)
+        return sb_pool_printf(
+            pool,
+            "%s compiles to other code: it has changed, or the program had other macros, options or another compiler",
+            source);
+    const char *line = sb_text_group(pool, error ? "\\.yaml[:0-9]* (.{1,150})" : "error: (.{1,150})", complaint);
+    return sb_pool_printf(pool, "%s does not give that kernel without the program's options (%s)", source,
+                          line ? line : "it does not compile");
+}
+
 static void take_outcome(Search *search, const SbJob *job, const GError *error)
 {
     SbStagedCapture *staged = search->staged;
-    const char *source = staged->recipe.source, *reason;
     const char *complaint = error ? error->message : job->failures.count ? job->failures.items[0].message : NULL;
     if (!complaint && sb_digest_equal(sb_first_cell(job)->code->digest, staged->code)) {
         staged->no_source = NULL;
         search->is_over = true;
         return;
     }
-    if (!complaint)
-        reason = "compiles to other code: it has changed since, or the program had other macros, options or another "
-                 "compiler";
-    else if (error)
-        reason = "does not give that kernel";
-    else
-        reason = "does not compile without the program's options";
     if (search->next_source == 1)
-        staged->no_source = sb_pool_printf(staged->pool, "%s %s", source, reason);
+        staged->no_source = why_not(staged->pool, staged->recipe.source, complaint, error);
     if (!complaint ? !(staged->flushes_subnormals && add_option(staged, "--use_fast_math"))
                    : !answer_complaint(staged, complaint) && !(error && name_by_symbol(staged)))
         start_next_source(search);

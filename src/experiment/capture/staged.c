@@ -172,6 +172,8 @@ static bool fill(SbStagedCapture *staged, const SbCapturedLaunch *captured, cons
     g_autoptr(GString) text = g_string_new(NULL);
     if (!staged->folder || !sb_write_buffers(&split, buffers, staged->folder, text, error))
         return false;
+    for (size_t i = 0; i < captured->memory_count; i++)
+        staged->hides_undefined |= sb_hides_undefined(captured, &captured->memories[i], &buffers[i]);
     staged->buffers = sb_pool_strdup(staged->pool, text->str);
     sb_write_launch(&split, buffers, g_string_truncate(text, 0));
     staged->launch = sb_pool_strdup(staged->pool, text->str);

@@ -20,7 +20,8 @@ typedef struct {
     const char *name, *entry, *target;
     uint64_t number;
     const char *buffers, *launch; /* YAML: the keys for its memory, and those of its launch after `kernel` */
-    SbDigest code;                /* of what the kernel executes */
+    bool hides_undefined;
+    SbDigest code; /* of what the kernel executes */
 
     const char **sources; /* from which it may have been compiled, the likeliest first */
     size_t source_count;

@@ -35,7 +35,7 @@ bool sb_call_receive(SbServedCall *call)
 {
     const SbDeviceRequest *request = &call->request;
     if (!receive_all(call, &call->request, sizeof call->request) || request->ask >= SB_ASK_COUNT ||
-        request->payload_size == UINT64_MAX)
+        request->marking >= SB_MARKING_COUNT || request->payload_size == UINT64_MAX)
         return false;
     char *payload = g_try_malloc(request->payload_size + 1);
     if (!payload)
@@ -85,11 +85,15 @@ void sb_call_reply(SbServedCall *call)
     SbDeviceReply *reply = &call->reply;
     if (call->request.wants_no_reply)
         return clear(call);
-    reply->launches_need_no_reply = call->may_run_ahead = process->connections == 1 && process->host_visible_count == 0;
     struct iovec parts[4] = {{reply, sizeof *reply}};
     if (call->answer)
         parts[1].iov_base = (void *)g_bytes_get_data(call->answer, &parts[1].iov_len);
     reply->payload_size = parts[1].iov_len;
+    if (!process) {
+        send_all(call->socket, parts, G_N_ELEMENTS(parts));
+        return clear(call);
+    }
+    reply->launches_need_no_reply = call->may_run_ahead = process->connections == 1 && process->host_visible_count == 0;
     reply->sticky_error = process->sticky_error;
     g_autoptr(GArray) watches = process->watches_changed ? sb_watched_ranges(process) : NULL;
     if (watches) {

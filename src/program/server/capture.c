@@ -1,6 +1,7 @@
 #include "program/server/capture.h"
 
 #include "program/server/stacks.h"
+#include "sim/taint/undefined_state.h"
 
 /* A kernel's first launches may have no work, and so no output. */
 enum { MOST_TRIES = 16 };
@@ -47,6 +48,16 @@ static bool reads_other_map(const SbCapturedLaunch *captured, const SbFootprintP
     return false;
 }
 
+static bool leaves_undefined(const SbProcess *process, const SbFootprintPart *part)
+{
+    SbRegion *region = sb_memory_region_at(&process->device->memory, part->address);
+    const SbUndefinedShadow *shadow = sb_undefined_shadow(process->undefined.state, region, false);
+    for (const uint64_t *range = part->bounds; range < part->bounds + 2 * part->range_count; range += 2)
+        if (sb_any_undefined(shadow, range[0], range[1] - range[0]))
+            return true;
+    return false;
+}
+
 static void add_part(const SbProcess *process, const SbDecodedKernel *kernel, SbCapturedLaunch *captured,
                      const SbFootprintPart *part, SbCapturedMemory *memory)
 {
@@ -59,6 +70,8 @@ static void add_part(const SbProcess *process, const SbDecodedKernel *kernel, Sb
         captured->unsettled = "it stores addresses";
     if (!writes)
         return;
+    if (leaves_undefined(process, part))
+        captured->unsettled = "they hold values that nothing had set";
     memory->written_start = memory->written_end ? MIN(memory->written_start, part->bounds[0]) : part->bounds[0];
     memory->written_end = MAX(memory->written_end, part->bounds[2 * part->range_count - 1]);
 }
@@ -110,18 +123,10 @@ static bool has_defect(SbLaunchCauses causes)
     return false;
 }
 
-static bool has_cause(const SbVariantResult *result, SbCause cause)
-{
-    for (size_t i = 0; i < result->findings.count; i++)
-        if (result->findings.items[i].cause == cause)
-            return true;
-    return false;
-}
-
 void sb_capture_launch(SbProcess *process, const SbOperation *operation, SbSnapshot *snapshot,
                        const SbGridFootprint *footprint, SbLaunchCauses causes)
 {
-    SbProgramVariant *variant = operation->kernel->variant;
+    SbProgramVariant *variant = operation->variant;
     const SbDecodedKernel *kernel = operation->kernel->decoded;
     SbCapturedLaunch *captured = &snapshot->captured;
     variant->capture.had_defect = captured->has_defect = has_defect(causes);
@@ -136,8 +141,8 @@ void sb_capture_launch(SbProcess *process, const SbOperation *operation, SbSnaps
     if (!captured->obstacle)
         add_footprint(process, kernel, snapshot, footprint);
     if (kernel->reads_clock)
-        captured->unsettled = "it reads a clock";
-    if (has_cause(&variant->result, SB_CAUSE_ATOMIC_ORDER))
+        captured->unsettled = "it reads a clock; a buffer of times varies, and should be no output";
+    if (sb_findings_have_cause(&variant->result.findings, SB_CAUSE_ATOMIC_ORDER))
         captured->unsettled = "they depend on the order of its atomics";
     SbCaptureSink sink = process->server->settings.capture;
     variant->capture.is_taken |= sink.take(sink.context, captured);

@@ -77,7 +77,7 @@ static bool pass_on_findings(SbProcess *process, SbProgramVariant *variant, SbLa
 static void add_cell(SbProcess *process, const SbOperation *operation, const SbLaunch *launch, SbSeries series)
 {
     SbPool *pool = process->server->pool;
-    SbVariantResult *result = &operation->kernel->variant->result;
+    SbVariantResult *result = &operation->variant->result;
     SbCellResult *cell = SB_APPEND(pool, result->cells, result->cell_count);
     *cell = (SbCellResult){
         .block = launch->block,
@@ -100,7 +100,7 @@ static void add_cell(SbProcess *process, const SbOperation *operation, const SbL
 static void repeat(SbProcess *process, const SbOperation *operation, SbMadeLaunch made, SbLaunchCauses *causes)
 {
     SbServer *server = process->server;
-    SbProgramVariant *variant = operation->kernel->variant;
+    SbProgramVariant *variant = operation->variant;
     if (made.steps > LONGEST_REPEATED || server->repeated_steps > ALL_REPEATS)
         return;
     SbSeries series;
@@ -123,7 +123,7 @@ static void repeat(SbProcess *process, const SbOperation *operation, SbMadeLaunc
 
 SbLaunchCauses sb_classify_launch(SbProcess *process, const SbOperation *operation, SbMadeLaunch *made)
 {
-    SbProgramVariant *variant = operation->kernel->variant;
+    SbProgramVariant *variant = operation->variant;
     g_array_set_size(process->reported, process->device->state.findings.count);
     if (made)
         excuse_races(process, variant, *made);

@@ -8,7 +8,8 @@
 typedef struct {
     const void *sites[2];
     SbHandle stacks[2];
-    uint64_t kind;
+    SbMarking markings[2];
+    uint32_t kind, counts;
     SbProgramVariant *variant; /* this and the rest are no part of the key */
     SbFinding finding;
 } Race;
@@ -101,7 +102,6 @@ static void on_conflict(const SbOrderConflict *conflict, void *context)
 {
     Toucher *toucher = context;
     SbProcess *process = toucher->process;
-    SbServer *server = process->server;
     const SbOperation *first = sb_order_op_tag(conflict->first), *second = sb_order_op_tag(conflict->second);
     toucher->found = true;
     /* The simulator has compared two grids that were resident together. */
@@ -109,12 +109,14 @@ static void on_conflict(const SbOrderConflict *conflict, void *context)
         return;
     Race key = {{conflict->first_touch.site, conflict->second_touch.site},
                 {first->request.stack, second->request.stack},
-                .kind = classify(process, conflict, toucher->changes)};
+                {first->request.marking, second->request.marking},
+                .kind = classify(process, conflict, toucher->changes),
+                .counts = sb_operation_counts(process, first) || sb_operation_counts(process, second)};
     Race *race = g_hash_table_lookup(process->conflicts, &key);
     if (!race) {
         race = memcpy(SB_NEW(process->pool, Race, 1), &key, sizeof key);
-        race->variant = sb_operation_variant(server, first->step > second->step ? first : second);
-        if (sb_operation_variant(server, first)->is_chosen || sb_operation_variant(server, second)->is_chosen) {
+        race->variant = sb_operation_variant(process, first->step > second->step ? first : second);
+        if (key.counts) {
             race->finding = sb_describe_race(process->pool, process, conflict, key.kind);
             g_ptr_array_add(process->races_found, race);
         }
@@ -153,7 +155,7 @@ void sb_note_use(SbProcess *process, const SbOperation *operation, uint64_t addr
     if (!allocation || !allocation->free || !sb_order_precedes(allocation->free->order, operation->order))
         return;
     g_autoptr(SbPool) pool = sb_pool_new();
-    sb_program_report(process->server, sb_operation_variant(process->server, operation),
+    sb_program_report(process->server, sb_operation_variant(process, operation),
                       sb_describe_use_after_free(pool, process, operation, site, writes, allocation));
 }
 
@@ -163,4 +165,7 @@ void sb_report_conflicts(SbProcess *process)
         const Race *race = process->races_found->pdata[i];
         sb_program_report(process->server, race->variant, race->finding);
     }
+    g_ptr_array_set_size(process->races_found, 0);
+    if (process->conflicts)
+        g_hash_table_remove_all(process->conflicts);
 }

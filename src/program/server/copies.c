@@ -31,7 +31,7 @@ static void report_unallocated(SbProcess *process, const SbOperation *operation,
     const char *message = freed ? sb_pool_printf(pool, "%s goes to %s, which has been freed", site.role, freed)
                                 : sb_pool_printf(pool, "%s reaches address 0x%" PRIx64 ", which lies in no allocation",
                                                  site.role, address);
-    sb_program_report(process->server, sb_operation_variant(process->server, operation),
+    sb_program_report(process->server, sb_operation_variant(process, operation),
                       (SbFinding){SB_CAUSE_ILLEGAL_ACCESS, .sites = &site, .site_count = 1, .message = message});
     process->fault = CUDA_ERROR_ILLEGAL_ADDRESS;
 }

@@ -43,12 +43,12 @@ static void report(const SbFirstRead *read, const SbRegion *region, uint64_t off
     SbProcess *process = download->process;
     const SbOperation *operation = download->operation;
     if (!g_hash_table_add(download->seen, (void *)read) ||
-        (!read && (operation->kernel || process->server->settings.kernels)))
+        (!read && (operation->kernel || !sb_operation_counts(process, operation))))
         return;
     g_autoptr(SbPool) pool = sb_pool_new();
     SbSite copy = sb_host_site(process, operation->request.stack, "copy to the host");
     if (!read)
-        return sb_program_report(process->server, sb_operation_variant(process->server, operation),
+        return sb_program_report(process->server, sb_operation_variant(process, operation),
                                  describe_unwritten(pool, &copy, region, offset));
     const char *what = sb_pool_printf(pool, "the host, as byte %" PRIu64 " of %s", offset, region->name);
     sb_program_report(process->server, reader_of(process, read),

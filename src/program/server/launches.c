@@ -23,20 +23,21 @@ typedef struct {
     bool is_checked, may_repeat;
 } Running;
 
-void sb_note_refused_launch(SbProcess *process, const SbProgramKernel *kernel, const SbDeviceRequest *request)
+void sb_note_refused_launch(SbProcess *process, SbProgramKernel *kernel, const SbDeviceRequest *request)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    sb_program_skip(process->server, kernel->variant,
+    sb_program_skip(process->server, sb_launch_variant(process, kernel, request->marking),
                     sb_pool_printf(pool, "CUDA refuses the launch at %s, and the program got its error",
-                                   sb_host_line_text(pool, process, request->stack)));
+                                   sb_host_line_text(pool, process, request->stack)),
+                    1);
 }
 
 static bool refuse(SbProcess *process, SbOperation *operation, const char *message, const char *repair)
 {
-    SbVariantResult *result = &operation->kernel->variant->result;
+    SbVariantResult *result = &operation->variant->result;
     SbSite site = sb_host_site(process, operation->request.stack, "launch");
     sb_program_report(
-        process->server, operation->kernel->variant,
+        process->server, operation->variant,
         (SbFinding){SB_CAUSE_UNSUPPORTED, .sites = &site, .site_count = 1, .message = message, .why = repair});
     result->checks.races = SB_CHECK_UNSUPPORTED;
     result->checks.races_detail = "the simulator cannot run it";
@@ -58,7 +59,6 @@ static bool decode(SbProcess *process, SbOperation *operation)
     kernel->decoded = sb_image_kernel(module->image, kernel->format->entry, &error);
     if (!kernel->decoded)
         return refuse(process, operation, error->message, NULL);
-    kernel->executed = sb_executed_new(process->pool, &kernel->decoded, 1);
     return true;
 }
 
@@ -70,17 +70,19 @@ static SbDim dim_of(const uint32_t *sizes)
 void sb_start_launch(SbProcess *process, SbOperation *operation)
 {
     SbSimDevice *device = process->device;
-    const SbProgramKernel *kernel = operation->kernel;
+    SbProgramKernel *kernel = operation->kernel;
+    SbProgramVariant *variant = operation->variant;
     const SbLaunchRequest *request = &operation->request.launch;
-    kernel->variant->result.kernel.launches++;
+    variant->result.kernel.launches++;
     if (!decode(process, operation))
         return;
+    if (!kernel->executed[variant->marking])
+        kernel->executed[variant->marking] = sb_executed_new(process->pool, &kernel->decoded, 1);
+    kernel->variant = variant->is_chosen ? variant : kernel->variant;
     /* Grids that are resident together share their checkers. The first one follows what they touch. */
     bool is_alone = device->grids->len == 0;
     if (is_alone) {
-        device->checker_count = kernel->variant->is_chosen            ? SB_MOST_CHECKERS
-                                : process->server->settings.only_runs ? 0
-                                                                      : 1;
+        device->checker_count = variant->is_chosen ? SB_MOST_CHECKERS : process->server->settings.only_runs ? 0 : 1;
         device->random = sb_mix(device->policy.seed + process->launch_clock);
     }
     Running *running = g_new(Running, 1);
@@ -98,21 +100,22 @@ void sb_start_launch(SbProcess *process, SbOperation *operation)
         .first_step = device->state.steps,
         .is_checked = device->checker_count > 1,
         /* What a kernel allocates would lie elsewhere in a repeat. */
-        .may_repeat = is_alone && !kernel->decoded->uses_heap && sb_wants_repeat(kernel->variant),
+        .may_repeat = is_alone && !kernel->decoded->uses_heap && sb_wants_repeat(variant),
     };
-    if (kernel->variant->is_chosen && !running->is_checked)
-        sb_program_skip(process->server, kernel->variant, "it ran beside a waiting kernel that --kernel leaves out");
-    if (sb_wants_capture(process->server, kernel->variant))
+    if (variant->is_chosen && !running->is_checked)
+        sb_program_skip(process->server, variant, "it ran beside a waiting kernel that --kernel or a region leaves out",
+                        1);
+    if (sb_wants_capture(process->server, variant))
         running->snapshot = sb_snapshot_new(process, operation, &running->launch);
     device->policy.most_kept = running->may_repeat ? SB_LARGEST_REPEATED_OUTPUT : 0;
     const SbHostStack *stack = sb_host_stack(process, operation->request.stack);
     running->grid = sb_device_launch(
-        device,
-        &(SbGridRequest){kernel->module->loaded, kernel->decoded, &running->launch,
-                         g_bytes_get_data(running->launch.params, NULL), g_bytes_get_size(running->launch.params),
-                         (SbGrid **)process->ended_grids->pdata, process->ended_grids->len,
-                         .registers = kernel->format->registers, .callers = stack->callers,
-                         .caller_count = stack->caller_count, .executed = kernel->executed->executed[0]});
+        device, &(SbGridRequest){kernel->module->loaded, kernel->decoded, &running->launch,
+                                 g_bytes_get_data(running->launch.params, NULL),
+                                 g_bytes_get_size(running->launch.params), (SbGrid **)process->ended_grids->pdata,
+                                 process->ended_grids->len, .registers = kernel->format->registers,
+                                 .callers = stack->callers, .caller_count = stack->caller_count,
+                                 .executed = kernel->executed[variant->marking]->executed[0]});
     operation->started_at = ++process->launch_clock;
     g_ptr_array_add(process->running, running);
 }
@@ -204,7 +207,7 @@ static CUresult error_of(SbProcess *process)
 
 static void note_unfinished(SbProcess *process, const Running *running)
 {
-    SbChecks *checks = &running->operation->kernel->variant->result.checks;
+    SbChecks *checks = &running->operation->variant->result.checks;
     const SbRunState *state = &process->device->state;
     bool is_unsupported =
         state->status == SB_FAULTED && state->findings.items[state->fault - 1].cause == SB_CAUSE_UNSUPPORTED;
@@ -267,7 +270,7 @@ static void report_endless_wait(SbProcess *process, const SbOperation *operation
 {
     SbSite site = sb_host_site(process, operation->request.stack, "wait");
     sb_program_report(
-        process->server, sb_operation_variant(process->server, operation),
+        process->server, sb_operation_variant(process, operation),
         (SbFinding){SB_CAUSE_DEADLOCK, .sites = &site, .site_count = 1,
                     .message = "a stream waits for a value that nothing writes, and the host waits for that stream"});
     process->fault = CUDA_ERROR_LAUNCH_FAILED;

@@ -13,4 +13,4 @@ bool sb_give_up_if_stalled(const SbServedCall *call);
 /* For a process that has ended. */
 void sb_abandon_launches(SbProcess *process);
 
-void sb_note_refused_launch(SbProcess *process, const SbProgramKernel *kernel, const SbDeviceRequest *request);
+void sb_note_refused_launch(SbProcess *process, SbProgramKernel *kernel, const SbDeviceRequest *request);

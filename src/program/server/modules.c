@@ -136,9 +136,10 @@ static size_t add_kernel(SbProcess *process, SbProgramModule *module, const char
         if (strcmp(format->entry, entry) != 0)
             continue;
         SbProgramKernel *kernel = SB_NEW(process->pool, SbProgramKernel, 1);
-        *kernel = (SbProgramKernel){
-            module, format,
-            .variant = sb_program_variant(process->server, sb_source_name(process->pool, entry, true), true)};
+        *kernel =
+            (SbProgramKernel){module, format,
+                              .variant = sb_program_variant(process->server, sb_source_name(process->pool, entry, true),
+                                                            true, SB_UNMARKED)};
         g_ptr_array_add(process->kernels, kernel);
         g_hash_table_insert(module->kernels, (char *)format->entry, GSIZE_TO_POINTER(process->kernels->len));
         return process->kernels->len;

@@ -46,6 +46,7 @@ SbProcess *sb_process_new(SbServer *server, uint64_t token, int pid)
         token,
         pid,
         .stacks = new_table(pool, NULL),
+        .marks_regions = SB_NEW(server->pool, bool, 1),
         .reported = sb_pool_own(pool, g_array_new(false, true, sizeof(uint64_t)), (GDestroyNotify)g_array_unref),
         .modules = sb_pool_new_list(pool, NULL),
         .kernels = sb_pool_new_list(pool, NULL),
@@ -70,24 +71,27 @@ SbProcess *sb_process_new(SbServer *server, uint64_t token, int pid)
     return process;
 }
 
-static void add_coverage(SbProcess *process, const SbProgramKernel *kernel)
+static void add_coverage(SbProcess *process, const SbExecuted *executed, SbProgramVariant *variant)
 {
-    if (!kernel->executed || !kernel->variant->is_chosen)
+    if (!executed || !variant->is_chosen)
         return;
-    const SbRunCoverage *all = sb_executed_lines(process->pool, kernel->executed);
+    const SbRunCoverage *all = sb_executed_lines(process->pool, executed);
     SbRunCoverage in_source = {0};
     for (const SbLineCoverage *line = all->lines; line < all->lines + all->line_count; line++)
         if (strcmp(line->file, sb_program_ptx_path) != 0)
             *SB_APPEND(process->pool, in_source.lines, in_source.line_count) = *line;
-    sb_coverage_add_lines(process->server->pool, &kernel->variant->result.coverage, &in_source);
+    sb_coverage_add_lines(process->server->pool, &variant->result.coverage, &in_source);
 }
 
 void sb_process_free(SbProcess *process)
 {
     sb_abandon_launches(process);
     sb_report_conflicts(process);
-    for (size_t i = 0; i < process->kernels->len; i++)
-        add_coverage(process, process->kernels->pdata[i]);
+    for (size_t i = 0; i < process->kernels->len; i++) {
+        const SbProgramKernel *kernel = process->kernels->pdata[i];
+        for (SbMarking marking = 0; marking < SB_MARKING_COUNT; marking++)
+            add_coverage(process, kernel->executed[marking], kernel->variants[marking]);
+    }
     g_queue_clear(&process->freed);
     g_ptr_array_set_size(process->orphans, 0);
     g_ptr_array_set_size(process->signals, 0);
@@ -174,5 +178,7 @@ void sb_process_answer(SbServedCall *call)
         [SB_ASK_NEXT_HOST_CALL] = sb_serve_next_host_call,
         [SB_ASK_HOST_ACCESS] = sb_serve_host_access,
     };
+    if (call->request.marking != SB_UNMARKED)
+        *call->process->marks_regions = call->process->server->has_regions = true;
     handlers[call->request.ask](call);
 }

@@ -148,6 +148,7 @@ void sb_serve_operation(SbServedCall *call)
     operation->order = sb_order_enqueue(stream->order, is_launch, is_launch && request->launch.dependent, operation);
     operation->stream = stream->name;
     operation->kernel = kernel;
+    operation->variant = kernel ? sb_launch_variant(process, kernel, request->marking) : NULL;
     operation->bytes = g_bytes_ref(call->payload);
     operation->step = stream->last_step =
         sb_step_add(process, (SbStep){stream->name, sb_operation_name(operation), .stack = request->stack});

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "program/server/calls.h"
+#include "program/server/harvest.h"
 #include "program/server/process.h"
 #include "program/server/queue.h"
 
@@ -27,10 +28,11 @@ SbServer *sb_server_new(SbPool *pool, const char *path, const SbServerSettings *
                          result,
                          sb_symbols_new(),
                          g_ptr_array_new(),
-                         g_hash_table_new(g_str_hash, g_str_equal),
                          .listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0),
                          .calls = g_ptr_array_new_with_free_func((GDestroyNotify)sb_call_free),
                          .processes = g_ptr_array_new_with_free_func((GDestroyNotify)sb_process_free)};
+    for (SbMarking marking = 0; marking < SB_MARKING_COUNT; marking++)
+        server->variants_by_name[marking] = g_hash_table_new(g_str_hash, g_str_equal);
     if (bind(server->listener, (struct sockaddr *)&address, sizeof address) != 0 ||
         listen(server->listener, SOMAXCONN) != 0) {
         sb_fail(error, SB_NOWHERE, "cannot listen at %s: %s", path, g_strerror(errno));
@@ -53,12 +55,13 @@ static void greet(SbServer *server, SbServedCall *call)
     call->answer = g_bytes_new(&server->settings.facts, sizeof server->settings.facts);
 }
 
-/* Another thread's launch may have returned before this call was made, and yet be unread. */
+/* Another thread's launch may have returned before this call was made, and yet be unread. A call of no process
+ * catches up with all. */
 static void catch_up(const SbServer *server, const SbServedCall *call)
 {
     for (size_t i = 0; i < server->calls->len; i++) {
         SbServedCall *other = server->calls->pdata[i];
-        while (other != call && other->process == call->process && sb_call_has_run_ahead(other) &&
+        while (other != call && (!call->process || other->process == call->process) && sb_call_has_run_ahead(other) &&
                sb_call_receive(other)) {
             sb_process_answer(other);
             sb_call_reply(other);
@@ -69,14 +72,16 @@ static void catch_up(const SbServer *server, const SbServedCall *call)
 /* False once the connection has ended. */
 static bool take_request(SbServer *server, SbServedCall *call)
 {
-    if (call->is_ready || !sb_call_receive(call) || (call->request.ask == SB_ASK_HELLO) != !call->process)
+    if (call->is_ready || !sb_call_receive(call) || (call->request.ask <= SB_ASK_VERDICT) != !call->process)
         return false;
-    if (call->process) {
+    if (call->request.ask != SB_ASK_HELLO)
         catch_up(server, call);
+    if (call->process)
         sb_process_answer(call);
-    } else {
+    else if (call->request.ask == SB_ASK_HELLO)
         greet(server, call);
-    }
+    else
+        sb_serve_verdict(server, call);
     if (!call->is_ready || call->request.wants_no_reply)
         sb_call_reply(call);
     return true;
@@ -141,15 +146,7 @@ void sb_server_finish(SbServer *server)
 {
     g_ptr_array_set_size(server->calls, 0);
     g_ptr_array_set_size(server->processes, 0);
-    SbResult *result = server->result;
-    for (size_t i = 0; i < server->variants->len; i++) {
-        SbProgramVariant *variant = server->variants->pdata[i];
-        const SbVariantResult *own = &variant->result;
-        if (!variant->is_chosen && variant->is_kernel && own->checks.races == SB_CHECK_DONE)
-            variant->result.checks = (SbChecks){SB_CHECK_OFF, .races_detail = "--kernel leaves it out"};
-        if (own->findings.count + own->notes.count > 0 || (variant->is_chosen && own->kernel.launches > 0))
-            *SB_APPEND(server->pool, result->kernels, result->kernel_count) = *own;
-    }
+    sb_harvest(server);
 }
 
 void sb_server_free(SbServer *server)
@@ -157,7 +154,8 @@ void sb_server_free(SbServer *server)
     g_ptr_array_unref(server->calls);
     g_ptr_array_unref(server->processes);
     g_ptr_array_unref(server->variants);
-    g_hash_table_unref(server->variants_by_name);
+    for (SbMarking marking = 0; marking < SB_MARKING_COUNT; marking++)
+        g_hash_table_unref(server->variants_by_name[marking]);
     sb_symbols_free(server->symbols);
     close(server->listener);
     g_free(server);

@@ -11,7 +11,8 @@ SbServer *sb_server_new(SbPool *pool, const char *path, const SbServerSettings *
                         GError **error);
 /* Answers requests for about a hundredth of a second. Returns whether some process is still connected. */
 bool sb_server_serve(SbServer *server);
-/* Adds a variant, not yet judged, for each kernel and for whatever else has a finding. */
+/* Adds a variant, not yet judged, for each kernel and for whatever else has a finding. Its `experiment` is NULL, or
+ * says how it stands to the marked regions. */
 void sb_server_finish(SbServer *server);
 void sb_server_free(SbServer *server);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SbServer, sb_server_free)

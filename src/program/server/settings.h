@@ -5,6 +5,13 @@
 
 #include "model/captured_launch.h"
 #include "model/device_protocol.h"
+#include "model/result.h"
+
+/* Answers SB_ASK_VERDICT, with a text for g_free. `found` is not yet judged. */
+typedef struct {
+    char *(*answer)(void *context, const char *question, const SbResult *found);
+    void *context;
+} SbTestJudge;
 
 typedef struct {
     SbDeviceFacts facts;
@@ -13,7 +20,8 @@ typedef struct {
     bool only_runs;         /* nothing is checked or watched, and the only findings are faults */
     bool has_waivers;
     SbCaptureSink capture;
-    double deadline; /* on the monotonic clock */
+    SbTestJudge tests; /* zeros unless the program is a test runner that asks */
+    double deadline;   /* on the monotonic clock */
 } SbServerSettings;
 
 typedef struct SbServer SbServer;

@@ -159,8 +159,9 @@ SbSnapshot *sb_snapshot_new(SbProcess *process, const SbOperation *operation, co
 {
     SbPool *pool = sb_pool_new();
     SbSnapshot *snapshot = SB_NEW(pool, SbSnapshot, 1);
-    SbProgramVariant *variant = operation->kernel->variant;
+    SbProgramVariant *variant = operation->variant;
     *snapshot = (SbSnapshot){pool, .captured = {variant->result.name, variant->result.kernel.launches - 1,
+                                                .is_in_region = variant->marking == SB_MARKED_INSIDE,
                                                 .code = operation->kernel->module->code, .launch = launch}};
     add_parameters(process, snapshot, operation->kernel->decoded);
     add_variables(snapshot, operation->kernel);

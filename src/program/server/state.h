@@ -10,9 +10,12 @@
 #include "sim/coverage.h"
 #include "sim/device/checker.h"
 
-/* A kernel by its name, in all modules and processes; or the copies, the fills, the host and so on. */
+/* A kernel by its name, in all modules and processes; or the copies, the fills, the host and so on. There is one
+ * for each marking. */
 typedef struct {
     SbVariantResult result;
+    SbMarking marking;
+    GPtrArray *users; /* the `marks_regions` of each process that has had such an operation */
     bool is_kernel, is_chosen;
     uint32_t repeats_tried;
     GHashTable *harmless; /* the keys of races whose reads were found to reach nothing */
@@ -29,7 +32,8 @@ struct SbServer {
     SbResult *result;
     SbSymbols *symbols;
     GPtrArray *variants; /* in the order of their first use */
-    GHashTable *variants_by_name;
+    GHashTable *variants_by_name[SB_MARKING_COUNT];
+    bool has_regions;
     uint64_t repeated_steps;
 
     int listener;
@@ -61,8 +65,9 @@ typedef struct {
     SbProgramModule *module;
     const SbKernel *format;
     const SbDecodedKernel *decoded; /* NULL without PTX */
-    SbProgramVariant *variant;
-    SbExecuted *executed;
+    SbProgramVariant *variant;      /* of its latest launch that was checked; at first, the unmarked one */
+    SbProgramVariant *variants[SB_MARKING_COUNT];
+    SbExecuted *executed[SB_MARKING_COUNT];
 } SbProgramKernel;
 
 typedef struct {
@@ -104,6 +109,7 @@ struct SbOperation {
     bool is_upload;
 
     SbProgramKernel *kernel;
+    SbProgramVariant *variant;     /* of a launch; see sb_operation_variant */
     int64_t due_at;                /* of a host function, on GLib's monotonic clock; see queue.c */
     uint64_t started_at, ended_at; /* of a launch, counted in starts and ends */
     bool uses_flags;               /* it and some unordered operation, or the host, have met at a flag in memory */
@@ -116,6 +122,7 @@ typedef struct {
     int pid;
     unsigned connections;
     GHashTable *stacks;
+    bool *marks_regions; /* in the server's pool, since variants ask after the process has ended */
 
     SbSimDevice *device;
     SbChecker footprints, undefined;

@@ -3,9 +3,23 @@
 #include "program/code/load.h"
 #include "program/trace/names.h"
 
-SbProgramVariant *sb_program_variant(SbServer *server, const char *name, bool is_kernel)
+void sb_program_variant_restart(SbProgramVariant *variant)
 {
-    SbProgramVariant *variant = g_hash_table_lookup(server->variants_by_name, name);
+    SbVariantResult *result = &variant->result;
+    SbKernelFacts kernel = result->kernel;
+    kernel.launches = kernel.replayed = 0;
+    *result = (SbVariantResult){.name = result->name,
+                                .backend = "sim",
+                                .kernel = kernel,
+                                .checks = {.races = SB_CHECK_DONE, .plain = SB_CHECK_DONE}};
+    variant->repeats_tried = 0;
+    g_hash_table_remove_all(variant->harmless);
+    g_ptr_array_set_size(variant->users, 0);
+}
+
+SbProgramVariant *sb_program_variant(SbServer *server, const char *name, bool is_kernel, SbMarking marking)
+{
+    SbProgramVariant *variant = g_hash_table_lookup(server->variants_by_name[marking], name);
     if (variant)
         return variant;
     SbPool *pool = server->pool;
@@ -14,16 +28,18 @@ SbProgramVariant *sb_program_variant(SbServer *server, const char *name, bool is
     variant = SB_NEW(pool, SbProgramVariant, 1);
     *variant = (SbProgramVariant){
         .result = {.name = name,
-                   .backend = "sim",
                    .kernel = {is_kernel ? sb_short_name(pool, name) : name, .is_checked = true, .device = "simulator",
-                              .arch = sb_pool_printf(pool, "sm_%u", server->settings.facts.arch)},
-                   .checks = {.races = SB_CHECK_DONE, .plain = SB_CHECK_DONE}},
+                              .arch = sb_pool_printf(pool, "sm_%u", server->settings.facts.arch)}},
+        .marking = marking,
+        .users = sb_pool_new_list(pool, NULL),
         .is_kernel = is_kernel,
-        .is_chosen = !server->settings.only_runs && (!chosen || (is_kernel && regexec(chosen, name, 0, NULL, 0) == 0)),
+        .is_chosen = !server->settings.only_runs && marking != SB_MARKED_OUTSIDE &&
+                     (!chosen || (is_kernel && regexec(chosen, name, 0, NULL, 0) == 0)),
         .harmless = sb_pool_own(pool, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref),
     };
+    sb_program_variant_restart(variant);
     g_ptr_array_add(server->variants, variant);
-    g_hash_table_insert(server->variants_by_name, (char *)name, variant);
+    g_hash_table_insert(server->variants_by_name[marking], (char *)name, variant);
     return variant;
 }
 
@@ -41,10 +57,32 @@ const char *sb_operation_name(const SbOperation *operation)
     return operation->kernel ? operation->kernel->variant->result.kernel.short_name : names[operation->request.ask];
 }
 
-SbProgramVariant *sb_operation_variant(SbServer *server, const SbOperation *operation)
+static SbProgramVariant *add_user(const SbProcess *process, SbProgramVariant *variant)
 {
-    return operation->kernel ? operation->kernel->variant
-                             : sb_program_variant(server, sb_operation_name(operation), false);
+    if (!g_ptr_array_find(variant->users, process->marks_regions, NULL))
+        g_ptr_array_add(variant->users, process->marks_regions);
+    return variant;
+}
+
+SbProgramVariant *sb_launch_variant(SbProcess *process, SbProgramKernel *kernel, SbMarking marking)
+{
+    if (!kernel->variants[marking])
+        kernel->variants[marking] = sb_program_variant(process->server, kernel->variant->result.name, true, marking);
+    return add_user(process, kernel->variants[marking]);
+}
+
+SbProgramVariant *sb_operation_variant(SbProcess *process, const SbOperation *operation)
+{
+    if (operation->variant)
+        return operation->variant;
+    return add_user(
+        process, sb_program_variant(process->server, sb_operation_name(operation), false, operation->request.marking));
+}
+
+bool sb_operation_counts(SbProcess *process, const SbOperation *operation)
+{
+    return sb_operation_variant(process, operation)->is_chosen &&
+           !(operation->request.marking == SB_UNMARKED && *process->marks_regions);
 }
 
 /* The user has no such file to look at, so the function stands for the place. */
@@ -69,14 +107,14 @@ void sb_program_report(SbServer *server, SbProgramVariant *variant, SbFinding fi
     sb_variant_add_finding(server->pool, &variant->result, &finding);
 }
 
-void sb_program_skip(SbServer *server, const SbProgramVariant *variant, const char *reason)
+void sb_program_skip(SbServer *server, const SbProgramVariant *variant, const char *reason, uint64_t launches)
 {
     SbResult *result = server->result;
     for (SbUnchecked *left = result->unchecked; left < result->unchecked + result->unchecked_count; left++)
-        if (left->variant == variant->result.name && strcmp(left->reason, reason) == 0) {
-            left->launches++;
+        if (strcmp(left->variant, variant->result.name) == 0 && strcmp(left->reason, reason) == 0) {
+            left->launches += launches;
             return;
         }
     *SB_APPEND(server->pool, result->unchecked, result->unchecked_count) = (SbUnchecked){
-        NULL, variant->result.name, variant->result.kernel.short_name, sb_pool_strdup(server->pool, reason), 1};
+        NULL, variant->result.name, variant->result.kernel.short_name, sb_pool_strdup(server->pool, reason), launches};
 }

@@ -1,7 +1,7 @@
 # The stand-in runs in the user's program, so it links none of our libraries, and has no sanitizer's runtime.
 include(driver/entry_points.cmake)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-add_library(samebits-standin SHARED ${sources} ../injected/libelf_error.c)
+add_library(samebits-standin SHARED ${sources} ../injected/libelf_error.c ../injected/program/marking.c)
 target_include_directories(samebits-standin PRIVATE ../.. $<TARGET_PROPERTY:dep::xxhash,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(samebits-standin PRIVATE dep::cuda_headers dep::cupti_headers dep::elf_archive Threads::Threads m)
 # Every process that the program starts loads it, so it brings no further library along. The signal handlers need all

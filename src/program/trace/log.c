@@ -126,6 +126,7 @@ static const struct {
     [SB_FRAME_REPLAY] = {sizeof(SbReplayFrame), check_replay},
     [SB_FRAME_FAULT] = {sizeof(SbFaultFrame), check_fault},
     [SB_FRAME_SIMULATED] = {sizeof(SbFrame), NULL},
+    [SB_FRAME_MARKED] = {sizeof(SbFrame), NULL},
 };
 
 static bool is_sound(const SbLog *log, const SbFrame *frame)

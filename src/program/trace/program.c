@@ -48,7 +48,7 @@ static int await(GPid pid, const SbCompany *company)
     return status;
 }
 
-bool sb_program_await(SbPool *pool, char **command, char **environment, const SbCompany *company, const char **failure,
+bool sb_program_await(SbPool *pool, char **command, char **environment, SbCompany *company, const char **failure,
                       GError **error)
 {
     GPid pid;
@@ -57,6 +57,8 @@ bool sb_program_await(SbPool *pool, char **command, char **environment, const Sb
     if (!g_spawn_async(NULL, command, environment, flags, prepare_child, NULL, &pid, error))
         return false;
     int status = await(pid, company);
+    if (company)
+        company->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
     if (WIFSIGNALED(status))
         *failure = sb_pool_printf(pool, "%s was ended by a signal (%s)", command[0], g_strsignal(WTERMSIG(status)));
     else

@@ -12,11 +12,12 @@ typedef struct {
     bool (*serve)(void *context); /* takes a moment, and says whether some process of the program still needs it */
     void *context;
     int64_t deadline; /* on GLib's monotonic clock, at which the program is stopped; 0 for none */
+    int status;       /* set to the program's, as a shell gives it */
 } SbCompany;
 
 /* Starts the program, which has our streams and terminal, and waits for it. `company` may be NULL. `failure` is set to
  * how it ended, in words, or to NULL if it succeeded. False if it could not be started. */
-bool sb_program_await(SbPool *pool, char **command, char **environment, const SbCompany *company, const char **failure,
+bool sb_program_await(SbPool *pool, char **command, char **environment, SbCompany *company, const char **failure,
                       GError **error);
 /* Puts the tracer and its settings into `folder`, and adds the variables that load it to `environment`, which is as
  * g_get_environ makes one. */

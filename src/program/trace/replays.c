@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "judge/judge.h"
+#include "model/marking.h"
 #include "program/trace/cells.h"
 #include "program/trace/names.h"
 
@@ -78,11 +79,50 @@ static void note_float_atomics(SbPool *pool, SbVariantResult *variant)
                     "its code holds floating-point atomics, so other inputs may give other bits from run to run"});
 }
 
+/* The index of the first event after the process began to mark regions; 0 if it never did. */
+static size_t start_of_regions(const SbLog *log)
+{
+    for (size_t i = 0; i < log->event_count; i++)
+        if (log->events[i]->kind == SB_FRAME_MARKED)
+            return i + 1;
+    return 0;
+}
+
+static void add_unchecked(SbPool *pool, const SbVariantResult *variant, const char *reason, uint64_t launches,
+                          SbResult *result)
+{
+    *SB_APPEND(pool, result->unchecked, result->unchecked_count) =
+        (SbUnchecked){variant->experiment, variant->name, variant->kernel.short_name, reason, launches};
+}
+
+static void leave_out_unmarked(SbPool *pool, const SbLog *log, SbVariantResult *variants, SbResult *result)
+{
+    for (size_t id = 1; id < log->kernel_count; id++) {
+        const SbKernelFrame *kernel = log->kernels[id];
+        variants[id].kernel.launches = kernel->in_regions;
+        if (kernel->launches > kernel->in_regions)
+            add_unchecked(pool, &variants[id], SB_OUTSIDE_REGIONS, kernel->launches - kernel->in_regions, result);
+    }
+}
+
+bool sb_has_launches_outside_regions(const SbResult *result)
+{
+    for (size_t i = 0; i < result->unchecked_count; i++)
+        if (strcmp(result->unchecked[i].reason, SB_OUTSIDE_REGIONS) == 0)
+            return true;
+    return false;
+}
+
 static void add_process(SbPool *pool, const SbTraceJob *job, const SbLog *log, SbResult *result)
 {
     SbVariantResult *variants = start_variants(pool, job, log);
     g_autoptr(GPtrArray) outputs = g_ptr_array_new();
+    size_t first = start_of_regions(log);
+    if (first > 0)
+        leave_out_unmarked(pool, log, variants, result);
     for (size_t i = 0; i < log->event_count; i++) {
+        if (i < first && log->events[i]->kind != SB_FRAME_FAULT)
+            continue;
         const void *event = log->events[i];
         const SbSkippedFrame *skipped = event;
         const SbReplayFrame *replay = event;
@@ -95,10 +135,7 @@ static void add_process(SbPool *pool, const SbTraceJob *job, const SbLog *log, S
         } else if (log->events[i]->kind == SB_FRAME_FAULT) {
             sb_cells_add_fault(pool, log, event, &variants[replay->kernel]);
         } else if (log->events[i]->kind == SB_FRAME_SKIPPED) {
-            const SbVariantResult *variant = &variants[skipped->kernel];
-            *SB_APPEND(pool, result->unchecked, result->unchecked_count) =
-                (SbUnchecked){variant->experiment, variant->name, variant->kernel.short_name,
-                              log->texts[skipped->reason], skipped->launches};
+            add_unchecked(pool, &variants[skipped->kernel], log->texts[skipped->reason], skipped->launches, result);
         }
     }
     for (SbVariantResult *variant = variants + 1; variant < variants + log->kernel_count; variant++)
@@ -138,7 +175,8 @@ SbResult sb_replays_result(SbPool *pool, const SbTraceJob *job, const SbLogSet *
         add_process(pool, job, set->logs[i], &result);
     if (result.kernel_count + result.problem_count == 0)
         sb_result_problem(pool, &result, "%s",
-                          result.unchecked_count ? "no launch could be replayed"
-                                                 : "no launch was chosen; see --kernel and --skip");
+                          sb_has_launches_outside_regions(&result) ? "no launch in a marked region could be replayed"
+                          : result.unchecked_count                 ? "no launch could be replayed"
+                                                                   : "no launch was chosen; see --kernel and --skip");
     return result;
 }

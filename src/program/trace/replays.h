@@ -24,6 +24,8 @@ SbPolicy sb_kernel_policy(SbPool *pool, const SbTraceJob *job, const char *name)
 /* Instances of one template may shorten alike, so the second and later ones get a number. `uses` counts them. */
 const char *sb_distinct_name(SbPool *pool, GHashTable *uses, const char *short_name);
 
+bool sb_has_launches_outside_regions(const SbResult *result);
+
 /* The result lives in `pool`, and borrows from the logs. */
 SbResult sb_replays_result(SbPool *pool, const SbTraceJob *job, const SbLogSet *set);
 

@@ -23,14 +23,17 @@ static bool has_failed_variant(const SbResult *result)
     return false;
 }
 
-static void judge(SbPool *pool, const SbCheckRequest *request, SbResult *result)
+SbResult sb_check_judge(SbPool *pool, const SbCheckRequest *request, const SbResult *found)
 {
+    SbResult result = *found;
     SbTraceJob job = request->job;
     sb_describe_command(pool, request->command, &job);
+    job.program = request->job.program ? request->job.program : job.program;
     job.origin.seed = request->settings.seed;
     g_autoptr(GHashTable) uses = g_hash_table_new(g_str_hash, g_str_equal);
-    for (SbVariantResult *variant = result->kernels; variant < result->kernels + result->kernel_count; variant++) {
-        variant->experiment = job.program;
+    for (SbVariantResult *variant = result.kernels; variant < result.kernels + result.kernel_count; variant++) {
+        variant->experiment =
+            variant->experiment ? sb_pool_printf(pool, "%s (%s)", job.program, variant->experiment) : job.program;
         variant->provenance = job.origin;
         variant->policy = sb_kernel_policy(pool, &job, variant->name);
         variant->kernel.short_name = sb_distinct_name(pool, uses, variant->kernel.short_name);
@@ -38,8 +41,37 @@ static void judge(SbPool *pool, const SbCheckRequest *request, SbResult *result)
         sb_judge(pool, variant);
         sb_quote_lines(pool, variant);
     }
-    for (size_t i = 0; i < result->unchecked_count; i++)
-        result->unchecked[i].experiment = job.program;
+    for (size_t i = 0; i < result.unchecked_count; i++)
+        result.unchecked[i].experiment = job.program;
+    return result;
+}
+
+uint64_t sb_checked_launches(const SbResult *result)
+{
+    uint64_t launches = 0;
+    for (const SbVariantResult *variant = result->kernels; variant < result->kernels + result->kernel_count; variant++)
+        if (variant->checks.races == SB_CHECK_DONE || variant->checks.races == SB_CHECK_REDUCED)
+            launches += variant->kernel.launches;
+    return launches;
+}
+
+static const char *why_nothing_was_checked(const SbCheckRequest *request, const SbResult *result)
+{
+    if (sb_has_launches_outside_regions(result))
+        return request->settings.kernels ? "no kernel that --kernel chooses was launched in a marked region"
+                                         : "no kernel was launched in a marked region";
+    return request->settings.kernels ? "no kernel that --kernel chooses was launched"
+                                     : "no kernel was launched; if the program has some, it may have lost the "
+                                       "simulated device, by clearing its environment or starting a container";
+}
+
+static void note_stop(SbPool *pool, const SbCheckRequest *request, SbResult *result)
+{
+    if (sb_interrupted())
+        sb_result_problem(pool, result, "interrupted; the rest of the program was not checked");
+    else
+        sb_result_problem(pool, result, "%s was stopped after %g s, by --timeout", request->command[0],
+                          request->timeout);
 }
 
 /* A program that checks its own results or its calls fails because of what was found, which is then the whole story.
@@ -50,21 +82,14 @@ static void note_ending(SbPool *pool, const SbCheckRequest *request, const char 
     uint64_t launches = 0;
     for (size_t i = 0; i < result->kernel_count; i++)
         launches += result->kernels[i].kernel.launches;
-    if (sb_interrupted())
-        sb_result_problem(pool, result, "interrupted; the rest of the program was not checked");
-    else if (is_late)
-        sb_result_problem(pool, result, "%s was stopped after %g s, by --timeout", request->command[0],
-                          request->timeout);
+    if (sb_interrupted() || is_late)
+        note_stop(pool, request, result);
     else if (failure && (has_stopped_kernel(result) || (has_failed_variant(result) && !strstr(failure, "by a signal"))))
         request->listener.message("%s, so what it would have done next was not checked", failure);
     else if (failure)
         sb_result_problem(pool, result, "%s", failure);
     if (launches == 0 && result->problem_count == 0)
-        sb_result_problem(pool, result, "%s",
-                          request->settings.kernels
-                              ? "no kernel that --kernel chooses was launched"
-                              : "no kernel was launched; if the program has some, it may have lost the "
-                                "simulated device, by clearing its environment or starting a container");
+        sb_result_problem(pool, result, "%s", why_nothing_was_checked(request, result));
 }
 
 static void finish_capture(SbPool *pool, SbListener listener, SbCapture *capture, SbResult *result)
@@ -74,27 +99,45 @@ static void finish_capture(SbPool *pool, SbListener listener, SbCapture *capture
         listener.message("%s", *line);
 }
 
-bool sb_check_program(SbPool *pool, const SbCheckRequest *request, SbResult *result, GError **error)
+static bool simulate(SbPool *pool, const SbCheckRequest *request, SbCapture *capture, SbSimulation *outcome,
+                     GError **error)
 {
     g_auto(SbTemporary) folder = {0};
-    if (!sb_check_command(request->command, error) || !sb_temporary_init(&folder, error))
-        return false;
-    g_autoptr(SbCapture) capture = request->capture ? sb_capture_new(request->capture, error) : NULL;
-    if (request->capture && !capture)
+    if (!sb_temporary_init(&folder, error))
         return false;
     g_auto(GStrv) environment = g_get_environ();
     SbSimulationRequest simulation = {request->command, environment, request->settings, request->timeout, folder.path};
-    simulation.settings.has_waivers = request->job.waiver_count > 0;
+    /* Any test may bring waivers of its own. */
+    simulation.settings.has_waivers = request->job.waiver_count > 0 || request->settings.tests.answer;
     simulation.settings.capture = capture ? sb_capture_sink(capture) : (SbCaptureSink){0};
-    SbSimulation outcome;
-    if (!sb_simulate_program(pool, &simulation, &outcome, error))
+    return sb_simulate_program(pool, &simulation, outcome, error);
+}
+
+bool sb_check_program(SbPool *pool, const SbCheckRequest *request, SbResult *result, GError **error)
+{
+    if (!sb_check_command(request->command, error))
         return false;
-    *result = outcome.result;
-    judge(pool, request, result);
+    g_autoptr(SbCapture) capture = request->capture ? sb_capture_new(request->capture, error) : NULL;
+    SbSimulation outcome;
+    if ((request->capture && !capture) || !simulate(pool, request, capture, &outcome, error))
+        return false;
+    *result = sb_check_judge(pool, request, &outcome.result);
     note_ending(pool, request, outcome.failure, outcome.is_late, result);
     if (capture)
         finish_capture(pool, request->listener, capture, result);
     for (size_t i = 0; i < result->problem_count; i++)
         request->listener.message("%s", result->problems[i]);
+    return true;
+}
+
+bool sb_check_runner(SbPool *pool, const SbCheckRequest *request, SbResult *rest, int *status, GError **error)
+{
+    SbSimulation outcome;
+    if (!sb_check_command(request->command, error) || !simulate(pool, request, NULL, &outcome, error))
+        return false;
+    *rest = sb_check_judge(pool, request, &outcome.result);
+    *status = outcome.status;
+    if (outcome.is_late)
+        note_stop(pool, request, rest);
     return true;
 }

@@ -57,9 +57,10 @@ bool sb_simulate_program(SbPool *pool, const SbSimulationRequest *request, SbSim
     g_auto(GStrv) environment =
         g_environ_setenv(g_strdupv(request->environment), SB_DEVICE_SOCKET_VARIABLE, socket, true);
     environment = add_to_list(add_to_list(environment, "LD_PRELOAD", library), "LD_LIBRARY_PATH", folder);
-    if (!sb_program_await(pool, request->command, environment, &(SbCompany){serve, server, deadline}, &outcome->failure,
-                          error))
+    SbCompany company = {serve, server, .deadline = deadline};
+    if (!sb_program_await(pool, request->command, environment, &company, &outcome->failure, error))
         return false;
+    outcome->status = company.status;
     outcome->is_late = deadline && g_get_monotonic_time() > deadline;
     sb_server_finish(server);
     return true;

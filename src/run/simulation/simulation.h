@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     SbResult result;     /* not yet judged */
     const char *failure; /* how the program ended, in words; NULL if it succeeded */
+    int status;          /* the same, as a shell gives it */
     bool is_late;        /* the timeout passed */
 } SbSimulation;
 

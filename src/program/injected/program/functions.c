@@ -5,13 +5,14 @@
 
 #include "program/injected/program/allocations.h"
 #include "program/injected/program/caller.h"
+#include "program/injected/program/marking.h"
 #include "program/injected/program/modules.h"
 
 /* From libiberty, which conda-forge ships without its demangle.h. */
 char *cplus_demangle_v3(const char *mangled, int options);
 enum { DMGL_PARAMS = 1 << 0, DMGL_ANSI = 1 << 1, DMGL_RET_DROP = 1 << 6, DMGL_NO_RECURSE_LIMIT = 1 << 18 };
 
-static SbMap kernels, functions, skips, names;
+static SbMap kernels, functions, skips[2], names;
 static SbKernelId kernel_count;
 
 static bool is_wanted(const char *name)
@@ -47,7 +48,8 @@ SbTracedKernel *sb_kernel_named(const char *name, uint32_t code, uint64_t code_h
 void sb_kernel_skip(const SbTracedKernel *kernel, const char *reason)
 {
     SbSkippedFrame key = {.kernel = kernel->id, .reason = sb_log_text(reason)};
-    SbSkippedFrame **frame = sb_map_get(&skips, &key, sizeof key, sizeof *frame);
+    /* What is counted before the first region is dropped once there is one. */
+    SbSkippedFrame **frame = sb_map_get(&skips[sb_marking() != SB_UNMARKED], &key, sizeof key, sizeof *frame);
     if (!*frame)
         *frame = sb_log_add(&key, SB_FRAME_SKIPPED, sizeof key);
     (*frame)->launches++;

@@ -1,6 +1,7 @@
 /* The kernels that the program launches. */
 #pragma once
 
+#include "model/marking.h"
 #include "program/injected/context.h"
 #include "program/injected/log.h"
 
@@ -11,7 +12,7 @@ typedef struct {
     SbKernelFrame *frame; /* in the log */
     bool wanted;          /* by --kernel */
     bool waits;           /* a launch did not end by itself in time */
-    unsigned shape_count;
+    unsigned shape_counts[SB_MARKING_COUNT];
 } SbTracedKernel;
 
 /* Writes its frame when it is first asked for, with this thread's caller as its library. */

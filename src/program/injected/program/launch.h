@@ -1,6 +1,7 @@
 /* A launch, through whichever of the driver's entry points it came. */
 #pragma once
 
+#include "model/marking.h"
 #include "program/injected/call.h"
 #include "program/injected/program/arguments.h"
 
@@ -9,6 +10,7 @@ typedef struct SbTracedLaunch {
     CUstream stream;
     SbTracedKernel *kernel;
     uint64_t number; /* among the kernel's, from 0 */
+    SbMarking marking;
     SbLaunchShape shape;
     uint32_t hazards;
     const char *unsafe; /* why it cannot be replayed; or NULL */

@@ -2,6 +2,7 @@
 
 #include "program/injected/program/graphs.h"
 #include "program/injected/program/machine_code.h"
+#include "program/injected/program/marking.h"
 #include "program/injected/record/record.h"
 #include "program/injected/replay/replay.h"
 
@@ -26,6 +27,8 @@ static void inspect_stream(SbTracedLaunch *launch)
 static void begin(SbTracedLaunch launch)
 {
     launch.number = launch.kernel->frame->launches++;
+    launch.marking = sb_marking();
+    launch.kernel->frame->in_regions += launch.marking == SB_MARKED_INSIDE;
     launch.context->uses_heap |= launch.hazards & SB_HAZARD_HEAP;
     if (!launch.untouchable)
         inspect_stream(&launch);
@@ -37,8 +40,10 @@ static void end(const SbCall *call)
 {
     if (!current.kernel)
         return;
-    if (call->result != CUDA_SUCCESS)
+    if (call->result != CUDA_SUCCESS) {
         current.kernel->frame->launches--;
+        current.kernel->frame->in_regions -= current.marking == SB_MARKED_INSIDE;
+    }
     (sb_settings.records ? sb_record_after : sb_replay_after)(&current, call->result);
     current.kernel = NULL;
 }

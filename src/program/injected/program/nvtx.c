@@ -9,6 +9,7 @@
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
 
+#include "program/injected/program/marking.h"
 #include "program/injected/tracer.h"
 
 #define SEPARATOR " > "
@@ -101,6 +102,19 @@ static nvtxDomainHandle_t create_domain(const char *name)
 {
     (void)name;
     return (nvtxDomainHandle_t)&lock;
+}
+
+/* A region is a range too, so that findings name it. */
+void samebits_region_enter(const char *name)
+{
+    push_text(name);
+    sb_marking_enter();
+}
+
+void samebits_region_leave(void)
+{
+    sb_marking_leave();
+    pop();
 }
 
 SbTextId sb_nvtx_range(void)

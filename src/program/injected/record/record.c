@@ -96,6 +96,8 @@ void sb_record_before(const SbTracedLaunch *launch)
     const SbTracedArguments *arguments = sb_launch_arguments(launch);
     SB_EACH (digest, &arguments->digests)
         *SB_PUSH(&watch.arguments) = *digest;
+    if (!watch.unobserved && launch->marking == SB_MARKED_OUTSIDE)
+        watch.unobserved = SB_OUTSIDE_REGIONS;
     if (!watch.unobserved)
         watch.unobserved = launch->kernel->wanted ? summarize_before(launch, arguments) : "--kernel left it out";
 }

@@ -40,18 +40,24 @@ static Quota *quota_of(const SbTracedLaunch *launch)
         const void *code;
         SbKernelId kernel;
         SbLaunchShape shape;
-    } key = {launch->function ? (const void *)launch->function : launch->graph, launch->kernel->id, launch->shape};
+        uint64_t marking;
+    } key = {launch->function ? (const void *)launch->function : launch->graph, launch->kernel->id, launch->shape,
+             launch->marking};
     Quota *quota = sb_map_find(&quotas, &key, sizeof key);
-    if (quota || launch->kernel->shape_count == MOST_SHAPES)
+    if (quota || launch->kernel->shape_counts[launch->marking] == MOST_SHAPES)
         return quota;
-    launch->kernel->shape_count++;
+    launch->kernel->shape_counts[launch->marking]++;
     return sb_map_get(&quotas, &key, sizeof key, sizeof *quota);
 }
 
 /* NULL if the launch is not chosen. */
 static Quota *choose(const SbTracedLaunch *launch)
 {
-    if (!launch->kernel->wanted)
+    static bool has_regions;
+    if (!has_regions && launch->marking != SB_UNMARKED)
+        sb_log_add(&(SbFrame){0}, SB_FRAME_MARKED, sizeof(SbFrame));
+    has_regions |= launch->marking != SB_UNMARKED;
+    if (!launch->kernel->wanted || launch->marking == SB_MARKED_OUTSIDE)
         return NULL;
     const char *reason = sb_never_safe(launch);
     Quota *quota = reason ? NULL : quota_of(launch);

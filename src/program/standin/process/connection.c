@@ -11,6 +11,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include "program/injected/program/marking.h"
 #include "program/standin/process/pages.h"
 #include "program/standin/process/watch.h"
 
@@ -174,6 +175,7 @@ static bool converse(SbExchange *exchange)
     SbDeviceReply *reply = &exchange->reply;
     exchange->request.wants_no_reply =
         exchange->request.ask == SB_ASK_LAUNCH && launches_need_no_reply && unanswered_left > 0;
+    exchange->request.marking = sb_marking();
     bool is_sent = send_request(exchange);
     if (is_sent && exchange->request.wants_no_reply) {
         unanswered_left--;
@@ -190,21 +192,27 @@ static bool converse(SbExchange *exchange)
     return false;
 }
 
-static bool connect_thread(SbDeviceFacts *answer)
+static bool open_connection(void)
 {
     connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (connection < 0)
         return false;
     if (connection < MOST_DESCRIPTORS)
         is_connection[connection] = true;
-    pthread_setspecific(closer, &connection);
     while (connect(connection, (struct sockaddr *)&device_address, sizeof device_address) != 0)
         if (errno != EINTR) {
             disconnect(NULL);
             return false;
         }
-    return converse(&(SbExchange){
-        .request = {.ask = SB_ASK_HELLO, .id = process_id}, .answer = answer, .answer_size = sizeof *answer});
+    return true;
+}
+
+static bool connect_thread(SbDeviceFacts *answer)
+{
+    pthread_setspecific(closer, &connection);
+    return open_connection() &&
+           converse(&(SbExchange){
+               .request = {.ask = SB_ASK_HELLO, .id = process_id}, .answer = answer, .answer_size = sizeof *answer});
 }
 
 /* The device learns that a process has ended when its connections close, so a child must not keep them. */
@@ -220,13 +228,18 @@ static void leave_device_to_parent(void)
         }
 }
 
+static bool find_device(void)
+{
+    const char *path = *device_address.sun_path ? NULL : getenv(SB_DEVICE_SOCKET_VARIABLE);
+    if (path && strlen(path) < sizeof device_address.sun_path)
+        memcpy(device_address.sun_path, path, strlen(path));
+    return *device_address.sun_path;
+}
+
 static void start(void)
 {
-    const char *path = getenv(SB_DEVICE_SOCKET_VARIABLE);
-    if (!path || strlen(path) >= sizeof device_address.sun_path)
-        return;
-    memcpy(device_address.sun_path, path, strlen(path));
-    has_device = getentropy(&process_id, sizeof process_id) == 0 && pthread_key_create(&closer, disconnect) == 0 &&
+    has_device = find_device() && getentropy(&process_id, sizeof process_id) == 0 &&
+                 pthread_key_create(&closer, disconnect) == 0 &&
                  pthread_atfork(NULL, NULL, leave_device_to_parent) == 0 && connect_thread(&facts);
 }
 
@@ -251,6 +264,23 @@ int sb_standin_ask(SbExchange *exchange)
         sticky_error = exchange->reply.sticky_error;
     errno = saved_errno;
     return exchange->reply.status;
+}
+
+char *sb_standin_ask_verdict(const char *question)
+{
+    SbExchange exchange = {{SB_ASK_VERDICT, process_id, .payload_size = strlen(question) + 1}, .payload = question};
+    int own = connection;
+    asking = true;
+    bool is_answered = find_device() && open_connection() && converse(&exchange) && exchange.answer;
+    if (connection != own)
+        disconnect(NULL);
+    connection = own;
+    asking = false;
+    if (is_answered)
+        sticky_error = CUDA_SUCCESS;
+    else
+        free(exchange.answer);
+    return is_answered ? exchange.answer : NULL;
 }
 
 bool sb_standin_is_asking(void)

@@ -22,6 +22,8 @@ typedef struct {
 /* Returns the reply's status, or CUDA_ERROR_UNKNOWN if the device is gone. It writes what kernels have printed to
  * stdout, and updates the watched pages. The payload and the answer must not lie in pinned or managed memory. */
 int sb_standin_ask(SbExchange *exchange);
+/* Makes SB_ASK_VERDICT. The caller frees the answer; NULL if there is none. */
+char *sb_standin_ask_verdict(const char *question);
 /* The latest that a reply has brought; 0 for none. */
 int sb_standin_sticky_error(void);
 
