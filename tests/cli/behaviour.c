@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "cli/steps.h"
+#include "cli/sweeps.h"
 #include "experiment/spec/array.h"
 #include "result/store/store.h"
 
@@ -245,6 +246,7 @@ void add_behaviour_tests(const char *name)
 {
     backend = name;
     add_step_tests(name);
+    add_sweep_tests(name);
     ADD_TEST(a_fault_ends_only_its_own_variant);
     ADD_TEST(a_small_overrun_is_an_illegal_access);
     ADD_TEST(what_a_setup_leaves_unwritten_is_found);

@@ -165,6 +165,7 @@ static void a_missing_barrier_is_found_in_a_large_product(void)
 static void the_cases_get_their_labels(void)
 {
     check_cases("tests/cases", 69, "gpu");
+    check_cases("tests/sweep_cases", 6, "gpu");
 }
 
 static void ctrl_c_keeps_what_has_finished_and_ends_the_worker(void)

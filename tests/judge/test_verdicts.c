@@ -16,7 +16,7 @@ static SbOutputResult *add_cell(SbPool *pool, SbVariantResult *variant, uint32_t
     *SB_APPEND(pool, spread->digests, spread->digest_count) = (SbFrequency){{1, digest}, between_runs ? 50 : 100, 0};
     spread->distinct = between_runs ? 2 : 1;
     SbOutputResult *output = SB_APPEND(pool, cell->plain.outputs, cell->plain.output_count);
-    *output = (SbOutputResult){"y", SB_F32, 1, *spread, .between_runs = between_runs};
+    *output = (SbOutputResult){"y", SB_F32, 1, .spread = *spread, .between_runs = between_runs};
     return output;
 }
 

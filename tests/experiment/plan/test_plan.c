@@ -57,8 +57,8 @@ static void the_command_line_wins_over_sim_and_sim_over_the_file(void)
     trial->device.simulated = true;
     job = must_plan(trial, yaml);
     g_assert_true(job->runs == 5 && job->cells[0].buffers[0].count == 100 && job->reduced);
-    trial->overrides =
-        (SbOverrides){"010", "18446744073709551615", "64,16x4", "80", (const char *[]){"n=1e4", "other=1", NULL}};
+    trial->overrides = (SbOverrides){"010", "18446744073709551615", "64,16x4", "80",
+                                     .set = (const char *[]){"n=1e4", "other=1", NULL}};
     job = must_plan(trial, yaml);
     g_assert_true(job->runs == 10 && job->seed == UINT64_MAX && job->cells[0].buffers[0].count == 10000);
     g_assert_true(sb_dim_equal(job->cells[1].block, (SbDim){16, 4, 1}) && !job->reduced);
