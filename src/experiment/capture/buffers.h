@@ -9,8 +9,7 @@ typedef struct {
     bool is_output;
 } SbCapturedBuffer;
 
-/* One for each of the launch's memories, in `pool`. NULL, with an error that completes "because", if none is an output.
- */
+/* One for each of the launch's memories, in `pool`. If none is an output: NULL, and an error to follow "because". */
 const SbCapturedBuffer *sb_choose_buffers(SbPool *pool, const SbSplitLaunch *split, GError **error);
 /* Appends the keys `buffers` and `reference`, and writes the files that they name into `folder`. */
 bool sb_write_buffers(const SbSplitLaunch *split, const SbCapturedBuffer *buffers, const char *folder, GString *out,

@@ -1,5 +1,6 @@
 #include "experiment/draft/draft.h"
 
+#include "base/path.h"
 #include "experiment/draft/headers.h"
 #include "experiment/draft/text.h"
 #include "experiment/spec/files.h"
@@ -9,8 +10,7 @@
 
 static const char introduction[] =
     "# A draft by `samebits init`. Make what it guessed match your program, then run `samebits run THIS_FILE`. Until\n"
-    "# then a finding may come from a guess. Buffers that a kernel may write became outputs. Take the init off an "
-    "output\n"
+    "# then a finding may come from a guess. Buffers that a kernel may write became outputs. Take the init off one\n"
     "# that the kernel should fill: it then starts as poison, which shows any element left unwritten.\n";
 
 static const char settings[] =
@@ -87,16 +87,29 @@ static bool build_unit(SbPool *pool, const char *path, SbUnit *unit, SbDraftExpe
     }
 }
 
-static void write_commands(SbPool *pool, const SbCommandChoice *commands, GString *out)
+/* With absolute paths the draft can be saved anywhere, so they are absolute if the one that the user typed is. */
+static bool has_absolute_paths(const SbDraftExperiment *draft)
 {
-    const char *file = sb_yaml_quote(pool, commands->file.path);
+    return g_path_is_absolute(draft->header ? draft->header : draft->unit->request.build->source.path);
+}
+
+static const char *path_text(SbPool *pool, const SbDraftExperiment *draft, const char *path)
+{
+    bool expands = has_absolute_paths(draft) && !g_path_is_absolute(path);
+    return sb_yaml_quote(pool, expands ? sb_pool_own(pool, sb_file_absolute(path), g_free) : path);
+}
+
+static void write_commands(SbPool *pool, const SbDraftExperiment *draft, GString *out)
+{
+    const SbCommandChoice *commands = &draft->commands;
+    const char *file = path_text(pool, draft, commands->file.path);
     if (!commands->like && !commands->output) {
         g_string_append_printf(out, "compile_commands: %s\n", file);
         return;
     }
     g_string_append_printf(out, "compile_commands: {file: %s", file);
     if (commands->like)
-        g_string_append_printf(out, ", like: %s", sb_yaml_quote(pool, commands->like));
+        g_string_append_printf(out, ", like: %s", path_text(pool, draft, commands->like));
     if (commands->output)
         g_string_append_printf(out, ", output: %s", sb_yaml_quote(pool, commands->output));
     g_string_append(out, "}   # a guess among several commands\n");
@@ -109,12 +122,12 @@ static void write_source(SbPool *pool, const SbDraftExperiment *draft, GString *
         sb_yaml_comment(out,
                         sb_pool_printf(pool, "%s does not compile by itself, so the source is a file that includes it.",
                                        sb_file_name(pool, draft->header)));
-    g_string_append_printf(out, "source: %s%s\n", sb_yaml_quote(pool, path),
-                           g_path_is_absolute(path) ? "" : "   # from the folder of this file");
+    g_string_append_printf(out, "source: %s%s\n", path_text(pool, draft, path),
+                           has_absolute_paths(draft) ? "" : "   # from the folder of this file");
     if (draft->commands.file.path)
-        write_commands(pool, &draft->commands, out);
+        write_commands(pool, draft, out);
     for (size_t i = 0; i < draft->include_count; i++)
-        g_string_append_printf(out, "%s%s%s", i ? ", " : "include: [", sb_yaml_quote(pool, draft->include[i]),
+        g_string_append_printf(out, "%s%s%s", i ? ", " : "include: [", path_text(pool, draft, draft->include[i]),
                                i + 1 == draft->include_count ? "]\n" : "");
 }
 

@@ -296,8 +296,10 @@ bool sb_compile_commands_find(SbPool *pool, const char *source, SbCommandChoice 
     for (;; folder = sb_file_resolve(pool, folder, "..")) {
         /* What lies in these may be anybody's. */
         const char *real = real_path(pool, ".", folder);
-        if (strcmp(real, "/") == 0 || strcmp(real, g_get_tmp_dir()) == 0)
+        if (strcmp(real, "/") == 0 || strcmp(real, g_get_tmp_dir()) == 0) {
+            *choice = (SbCommandChoice){0};
             return false;
+        }
         if (try_folder(pool, folder, source, choice))
             return true;
     }

@@ -18,5 +18,5 @@ const SbCompileFlags *sb_compile_commands_flags(SbPool *pool, const SbCommandCho
 
 /* Finds the nearest compile_commands.json that has flags for `source`: in its folder and those above it, and in their
  * build folders. If it has several commands that differ, `like` and `output` are set so as to choose the first.
- * False if there is none. What `choice` gets lives in `pool`. */
+ * False, and zeros, if there is none. What `choice` gets lives in `pool`. */
 bool sb_compile_commands_find(SbPool *pool, const char *source, SbCommandChoice *choice);

@@ -160,6 +160,7 @@ static void the_file_is_found_from_the_source(void)
     g_assert_true(g_str_has_suffix(choice.like, "b.cu"));
     g_assert_cmpstr(choice.output, ==, "slow.dir/b.o");
     g_assert_false(sb_compile_commands_find(trial->pool, scratch_path(trial->scratch, "stranger.cu"), &choice));
+    g_assert_null(choice.file.path);
 }
 
 static void changed_flags_change_the_code_and_no_report_overwrites_them(void)

@@ -1,4 +1,6 @@
 /* `samebits init` as a user runs it, and then `samebits run` on what it printed. */
+#include <unistd.h>
+
 #include "support/command.h"
 
 static const char kernels[] =
@@ -134,8 +136,11 @@ static void a_header_gets_its_projects_flags_and_its_structs_fields(void)
         "[{\"directory\": \"%s\", \"file\": \"src/main.cu\", \"command\": \"nvcc -DBLOCK=160 -c src/main.cu\"}]",
         scratch_path(scratch, "project"));
     scratch_write(scratch, "project/build/compile_commands.json", commands, -1);
+    g_autofree char *before = g_get_current_dir();
+    g_assert_cmpint(chdir(scratch_path(scratch, "project")), ==, 0);
     g_autoptr(Command) command = command_run("init", header, NULL);
-    assert_contains(command->out, "/src/main.cu\ncompile_commands: ");
+    g_assert_cmpint(chdir(before), ==, 0);
+    assert_contains(command->out, "/project/src/main.cu\ncompile_commands: /");
     assert_contains(command->out, "blocks: [160]");
     assert_contains(command->out, "x: {type: f64, count: n, init: normal}\n");
     assert_contains(command->out, "grid: 3, args: [{struct: {x: x, y: y, n: n}}]");
