@@ -57,8 +57,10 @@ SbCoordinates *sb_variant_coordinates(SbPool *pool, const SbVariantResult *varia
 {
     SbCoordinates *all = SB_NEW(pool, SbCoordinates, variant->cell_count);
     for (size_t i = 0; i < variant->cell_count; i++)
-        if (sb_leading_series(&variant->cells[i])->runs > 0)
+        if (sb_leading_series(&variant->cells[i])->runs > 0) {
             all[i] = sb_cell_result_coordinates(&variant->cells[i]);
+            all[i].arch = all[i].arch ? all[i].arch : "";
+        }
     return all;
 }
 

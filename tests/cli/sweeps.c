@@ -22,7 +22,7 @@ static void a_finding_names_the_neighbouring_values_and_what_changed(const void 
     g_assert_cmpstr(finding->param, ==, "rows");
     g_assert_cmpfloat(finding->values[0], ==, 3);
     g_assert_cmpfloat(finding->values[1], ==, 4);
-    assert_contains(finding->why, "splits goes from 8 to 2; the grid of split_sum goes from 3 to 4");
+    assert_contains(finding->message, "splits goes from 8 to 2; the grid of split_sum goes from 3 to 4");
     g_assert_true(adaptive->contracts[SB_CONTRACT_RUN_TO_RUN]);
     g_assert_false(adaptive->contracts[SB_CONTRACT_SAME_ARCHITECTURE]);
     g_assert_cmpuint(assert_verdict(run, "fixed", "bitwise-reproducible", NULL)->cell_count, ==, 4);

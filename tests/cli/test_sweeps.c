@@ -68,7 +68,7 @@ static void the_command_line_sweeps_and_pins(void)
     g_assert_cmpuint(assert_verdict(pinned, "adaptive", "bitwise-reproducible", NULL)->cell_count, ==, 1);
     g_autoptr(Command) unknown = command_run("run", path, "--backend=sim", "--sweep=row=1,2", NULL);
     assert_status(unknown, 2);
-    assert_contains(unknown->err, "'row'");
+    assert_contains(unknown->err, "there is no param \"row\"");
 }
 
 static void the_simulated_device_has_the_swept_sms(void)

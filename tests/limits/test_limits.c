@@ -73,7 +73,7 @@ static void an_experiment_beyond_a_limit_is_refused(void)
         {"give 1 to 1000", EXPERIMENT "variants:\n", "  v#:\n", 1001, NULL},
         {"more than 1000 terms", EXPERIMENT "seed: ", "1 + ", 500, "1"},
         {"nested more than 100", EXPERIMENT "seed: ", "(", 100000, "1"},
-        {"5000 cells; the limit is 4096", EXPERIMENT "archs: [75, 80, 86, 89, 90]\nblocks:\n", "- #\n", 1000, NULL},
+        {"17000 cells; the limit is 16384", EXPERIMENT "sweep: {sm_count: [1, 2, 3, 4]}\narchs: [75, 80, 86, 89, 90]\nblocks:\n", "- #\n", 850, NULL},
         {"the limit is 1000000000", EXPERIMENT "runs: 1e9 + 1", "", 0, NULL},
         {"the limit is 1000000000", BUFFERS LAUNCH("grid: 1, repeat: 1e9 + 1"), "", 0, NULL},
         {"1056 threads; the limit is 1024", EXPERIMENT "blocks: 32x33", "", 0, NULL},
