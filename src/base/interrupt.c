@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stddef.h>
+#include <time.h>
 
 static atomic_bool interrupted;
 
@@ -33,7 +34,15 @@ static void *await_interrupts(void *unused)
     sigset_t set = interrupts(), seen;
     sigemptyset(&seen);
     int number = SIGTERM;
-    while (sigwait(&set, &number) == 0 && !sigismember(&seen, number)) {
+    time_t echo_end = 0;
+    while (sigwait(&set, &number) == 0) {
+        /* `timeout` sends SIGTERM to its child and then to the whole group, which is one request. */
+        struct timespec now;
+        clock_gettime(CLOCK_MONOTONIC, &now);
+        if (!sigismember(&seen, number))
+            echo_end = now.tv_sec + 1;
+        else if (number != SIGTERM || now.tv_sec > echo_end)
+            break;
         sigaddset(&seen, number);
         interrupted = true;
     }

@@ -141,7 +141,8 @@ typedef enum { SB_COPY_UPLOAD, SB_COPY_DOWNLOAD, SB_COPY_WITHIN, SB_COPY_FILL, S
 
 typedef struct {
     SbFrame frame;
-    uint32_t kind, unused;
+    uint32_t kind;
+    uint32_t addresses;      /* 1 if an upload was seen to begin with data that holds a device address */
     uint64_t to, from, size; /* an address on the host is 0 */
     uint64_t digest;         /* of what arrived */
 } SbCopyFrame;

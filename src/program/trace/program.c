@@ -37,8 +37,7 @@ static int await(GPid pid, const SbCompany *company)
         int64_t now = g_get_monotonic_time();
         if (!stopped_at && (sb_interrupted() || (company && company->deadline && now > company->deadline)))
             stopped_at = sb_interrupted() ? now : now - GRACE;
-        if (!has_ended && stopped_at && now >= stopped_at + (int64_t)GRACE * (1 + 4 * signals_sent) &&
-            signals_sent < 1 + (company != NULL))
+        if (!has_ended && stopped_at && now >= stopped_at + (int64_t)GRACE * (1 + 4 * signals_sent) && signals_sent < 2)
             kill(pid, signals_sent++ ? SIGKILL : SIGTERM);
         if (!company)
             g_usleep(NAP);

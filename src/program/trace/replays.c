@@ -38,8 +38,8 @@ SbPolicy sb_kernel_policy(SbPool *pool, const SbTraceJob *job, const char *name)
 /* One for each kernel, by its id, with no cells yet. */
 static SbVariantResult *start_variants(SbPool *pool, const SbTraceJob *job, const SbLog *log)
 {
-    static const char ONLY_REPEATED[] = "a traced kernel is only repeated, so a race that changed no bit is not seen; "
-                                        "`samebits run` looks for one, given its source or PTX";
+    static const char ONLY_REPEATED[] =
+        "`trace` does not look for stream races, nor races that change no bit; `samebits check` does";
     const char *process = sb_process_text(pool, log);
     const char *experiment = *process ? sb_pool_printf(pool, "%s (%s)", job->program, process) : job->program;
     g_autoptr(GHashTable) uses = g_hash_table_new(g_str_hash, g_str_equal);
@@ -132,7 +132,8 @@ static void add_process(SbPool *pool, const SbTraceJob *job, const SbLog *log, S
             sb_cells_add_replay(pool, log, replay, (const SbOutputFrame **)outputs->pdata, outputs->len,
                                 &variants[replay->kernel]);
             g_ptr_array_set_size(outputs, 0);
-        } else if (log->events[i]->kind == SB_FRAME_FAULT) {
+        } else if (log->events[i]->kind == SB_FRAME_FAULT && !(job->was_interrupted && log->is_simulated)) {
+            /* An interruption fails the simulator's launch. It reports real faults by itself. */
             sb_cells_add_fault(pool, log, event, &variants[replay->kernel]);
         } else if (log->events[i]->kind == SB_FRAME_SKIPPED) {
             add_unchecked(pool, &variants[skipped->kernel], log->texts[skipped->reason], skipped->launches, result);
@@ -170,9 +171,13 @@ void sb_log_set_problems(SbPool *pool, const SbLogSet *set, SbResult *result)
 SbResult sb_replays_result(SbPool *pool, const SbTraceJob *job, const SbLogSet *set)
 {
     SbResult result = {0};
-    sb_log_set_problems(pool, set, &result);
+    bool is_simulated = set->count > 0 && set->logs[0]->is_simulated;
+    if (!job->was_interrupted || !is_simulated)
+        sb_log_set_problems(pool, set, &result);
     for (size_t i = 0; i < set->count; i++)
         add_process(pool, job, set->logs[i], &result);
+    if (job->was_interrupted)
+        sb_result_problem(pool, &result, "interrupted; the rest of the program was not traced");
     if (result.kernel_count + result.problem_count == 0)
         sb_result_problem(pool, &result, "%s",
                           sb_has_launches_outside_regions(&result) ? "no launch in a marked region could be replayed"

@@ -18,6 +18,7 @@ typedef struct {
     bool required[SB_CONTRACT_COUNT];
     SbKernelWaiver *waivers;
     size_t waiver_count;
+    bool was_interrupted;
 } SbTraceJob;
 
 SbPolicy sb_kernel_policy(SbPool *pool, const SbTraceJob *job, const char *name);

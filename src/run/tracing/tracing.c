@@ -123,10 +123,11 @@ bool sb_trace_replay(SbPool *pool, const SbTraceRequest *request, SbResult *resu
     if (!run_program(&trace, pool, log, &simulated, &failure, error) || !sb_log_set_read(pool, log, &set, error))
         return false;
     sb_describe_command(pool, request->command, &trace.request.job);
+    trace.request.job.was_interrupted = sb_interrupted();
     *result = sb_replays_result(pool, &trace.request.job, &set);
     for (size_t i = 0; i < simulated.problem_count; i++)
         sb_result_problem(pool, result, "%s", simulated.problems[i]);
-    if (failure)
+    if (failure && !sb_interrupted())
         sb_result_problem(pool, result, "%s", failure);
     for (size_t i = 0; i < result->problem_count; i++)
         request->listener.message("%s", result->problems[i]);
@@ -139,8 +140,12 @@ static bool record_once(Trace *trace, SbPool *pool, const char *path, SbLogSet *
     const char *failure;
     SbResult problems = {0};
     if (!sb_check_writable(path, error) || !sb_log_set_remove(path, error) ||
-        !run_program(trace, pool, path, &problems, &failure, error) ||
-        !sb_log_set_seal(path, !failure && problems.problem_count == 0, error) ||
+        !run_program(trace, pool, path, &problems, &failure, error))
+        return false;
+    /* A program may answer the signal by ending well, as one that saves a checkpoint does. */
+    if (sb_interrupted())
+        failure = "interrupted; the rest of the program was not recorded";
+    if (!sb_log_set_seal(path, !failure && problems.problem_count == 0, error) ||
         !sb_log_set_read(pool, path, set, error))
         return false;
     sb_log_set_problems(pool, set, &problems);

@@ -1,4 +1,7 @@
 /* What a record holds besides launches, and the calls that must be serialized. */
+#include <sys/uio.h>
+#include <unistd.h>
+
 #include "program/injected/program/allocations.h"
 #include "program/injected/record/record.h"
 #include "program/injected/record/recorder.h"
@@ -39,15 +42,28 @@ static uint64_t on_device(uint64_t address, uint64_t size)
     return inside ? address : 0;
 }
 
+/* The system reads it, since `host` may be anything. */
+static bool begins_with_addresses(uint64_t host, uint64_t size)
+{
+    uint64_t words[32];
+    struct iovec local = {words, SB_MIN(size, sizeof words)}, remote = {(void *)(uintptr_t)host, local.iov_len};
+    ssize_t count = process_vm_readv(getpid(), &local, 1, &remote, 1, 0) / (ssize_t)sizeof *words;
+    while (count > 0 && !sb_ranges_find(sb_allocations(), words[count - 1]))
+        count--;
+    return count > 0;
+}
+
 static void begin_copy(const SbCall *call, CUstream stream, uint64_t to, uint64_t from, uint64_t size)
 {
     if (!serialize(call, stream))
         return;
     to = on_device(to, size);
+    uint64_t source = from;
     from = on_device(from, size);
     current.frame = (SbCopyFrame){.kind = !from ? SB_COPY_UPLOAD
                                           : to  ? SB_COPY_WITHIN
                                                 : SB_COPY_DOWNLOAD,
+                                  .addresses = !from && source && begins_with_addresses(source, size),
                                   .to = to,
                                   .from = from,
                                   .size = size};

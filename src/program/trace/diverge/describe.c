@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/quote.h"
-#include "program/trace/diverge/flow.h"
+#include "program/trace/diverge/culprits.h"
 #include "program/trace/diverge/reason.h"
 #include "program/trace/log_set.h"
 #include "program/trace/names.h"
@@ -20,6 +20,7 @@ typedef struct {
 /* Of the paired launches among some of the first log's events. */
 typedef struct {
     uint64_t counts[SB_SIMILARITY_COUNT], total, clipped, foreign;
+    uint64_t excused; /* they differ, but perhaps by what an ignored kernel wrote; and are not in `counts` */
     uint32_t last[SB_SIMILARITY_COUNT];
     bool everything; /* was looked at in each */
 } Counts;
@@ -33,14 +34,19 @@ static bool ends_at_the_limit(const SbLaunchFrame *launch)
     return false;
 }
 
-static Counts count_values(const SbPairing *pairing, uint32_t first, uint32_t end)
+static Counts count_values(const SbProcessDiff *diff, uint32_t first, uint32_t end)
 {
+    const SbPairing *pairing = &diff->pairing;
     Counts counts = {.everything = true};
     for (uint32_t event = first; event < MIN(end, pairing->logs[0]->event_count); event++) {
         if (pairing->partners[event] == SB_NO_EVENT)
             continue;
         const SbLaunchFrame *launch = sb_launch_at(pairing->logs[0], event);
         counts.total++;
+        if (event < sb_divergence_event(diff) && diff->blames[event].kind != SB_BLAME_NOBODY) {
+            counts.excused++;
+            continue;
+        }
         counts.counts[pairing->similarities[event]]++;
         counts.last[pairing->similarities[event]] = event;
         counts.everything &= launch->everything || launch->unobserved;
@@ -50,15 +56,20 @@ static Counts count_values(const SbPairing *pairing, uint32_t first, uint32_t en
     return counts;
 }
 
+uint32_t sb_divergence_event(const SbProcessDiff *diff)
+{
+    return MIN(diff->difference, diff->unmatched[0]);
+}
+
 bool sb_diverges(const SbProcessDiff *diff)
 {
-    const uint32_t *unmatched = diff->pairing.unmatched;
+    const uint32_t *unmatched = diff->unmatched;
     return diff->difference != SB_NO_EVENT || unmatched[0] != SB_NO_EVENT || unmatched[1] != SB_NO_EVENT;
 }
 
 bool sb_all_same(const SbProcessDiff *diff)
 {
-    Counts counts = count_values(&diff->pairing, 0, SB_NO_EVENT);
+    Counts counts = count_values(diff, 0, SB_NO_EVENT);
     return counts.counts[SB_SIMILARITY_SAME] == counts.total;
 }
 
@@ -118,7 +129,7 @@ static void put_headline(const Writer *writer, int side, uint32_t event, const c
 
 static void describe_unmatched(const Writer *writer)
 {
-    const uint32_t *unmatched = writer->diff->pairing.unmatched;
+    const uint32_t *unmatched = writer->diff->unmatched;
     const SbLaunchFrame *a = sb_launch_at(writer->logs[0], unmatched[0]),
                         *b = sb_launch_at(writer->logs[1], unmatched[1]);
     bool same_kernel =
@@ -142,24 +153,47 @@ static void suggest_replay(const Writer *writer, uint32_t event)
                            sb_shell_word(writer->pool, word), ordinals_of(writer->logs[0], event).shape);
 }
 
+/* Until a kernel has been seen to write the same, nothing shows that its output holds no stale data. */
+static void doubt_first_launch(const Writer *writer, uint32_t event)
+{
+    const SbPairing *pairing = &writer->diff->pairing;
+    SbReachPair pair = sb_least_similar((const SbLaunchFrame *[]){
+        sb_launch_at(writer->logs[0], event), sb_launch_at(writer->logs[1], pairing->partners[event])});
+    uint32_t reader = sb_differing_reader(pairing, event);
+    if (ordinals_of(writer->logs[0], event).kernel == 0 && reader != SB_NO_EVENT &&
+        sb_stale_bytes(pair) != SB_STALE_NOT_SEEN)
+        g_string_append_printf(writer->text,
+                               "  If it writes only some bytes of each word, stale data may be all that differs; then "
+                               "look at launch %" PRIu64 " (%s).\n",
+                               ordinals_of(writer->logs[0], reader).all, short_name_at(writer, 0, reader));
+}
+
 static void describe_difference(const Writer *writer)
 {
     const SbPairing *pairing = &writer->diff->pairing;
     uint32_t event = writer->diff->difference;
     SbReason reason = sb_reason(writer->pool, pairing, event);
+    SbBlame blame = writer->diff->blames[event];
+    bool is_exposed = !reason.inputs_differed && blame.source.event != SB_NO_EVENT && !blame.source.is_weak;
     put_headline(writer, 0, event,
                  reason.inputs_differed ? "its inputs already differed (data from the host)"
+                 : is_exposed           ? "its outputs differed, and its inputs may have too"
                                         : "the same inputs gave different outputs");
     put_launch(writer, 0, event, "");
     for (size_t i = 0; i < reason.sentence_count; i++)
         g_string_append_printf(writer->text, "  %s\n", reason.sentences[i]);
+    if (is_exposed)
+        g_string_append_printf(writer->text, "  It may read what %s wrote, which was not compared.\n",
+                               short_name_at(writer, blame.source.side, blame.source.event));
+    if (!reason.inputs_differed)
+        doubt_first_launch(writer, event);
     const SbLaunchFrame *partner = sb_launch_at(writer->logs[1], pairing->partners[event]);
     const SbKernelFrame *kernel = writer->logs[0]->kernels[sb_launch_at(writer->logs[0], event)->kernel];
     if (kernel->code_hash != writer->logs[1]->kernels[partner->kernel]->code_hash)
         g_string_append(writer->text, "  Its machine code is not the same in the two runs.\n");
     if (!reason.inputs_differed && kernel->code & SB_CODE_FLOAT_ATOMICS)
         g_string_append(writer->text, "  Its code holds floating-point atomics, whose order is free.\n");
-    Counts later = count_values(pairing, event + 1, SB_NO_EVENT);
+    Counts later = count_values(writer->diff, event + 1, SB_NO_EVENT);
     if (later.total > 0)
         g_string_append_printf(
             writer->text, "  Of the %" PRIu64 " launches that follow in both, %" PRIu64 " differ too.\n", later.total,
@@ -183,6 +217,22 @@ static const char *why_unseen(const Writer *writer, uint32_t event)
     return own ? writer->logs[0]->texts[own]
                : writer->logs[1]
                      ->texts[sb_launch_at(writer->logs[1], writer->diff->pairing.partners[event])->unobserved];
+}
+
+static void describe_extras(const Writer *writer)
+{
+    const SbPairing *pairing = &writer->diff->pairing;
+    for (int side = 0; side < 2; side++) {
+        uint64_t count = pairing->extra_counts[side];
+        const uint8_t *first = memchr(pairing->roles[side], SB_ROLE_EXTRA, writer->logs[side]->event_count);
+        if (first)
+            g_string_append_printf(writer->text,
+                                   "  Not compared: %" PRIu64 " launch%s that only %s has, as from an autotuner; the "
+                                   "first is launch %" PRIu64 " (%s).\n",
+                                   count, count == 1 ? "" : "es", writer->logs[side]->path,
+                                   ordinals_of(writer->logs[side], first - pairing->roles[side]).all,
+                                   short_name_at(writer, side, first - pairing->roles[side]));
+    }
 }
 
 static void describe_caveats(const Writer *writer, const Counts *counts)
@@ -216,9 +266,11 @@ static SbAgreement describe_agreement(const Writer *writer, const Counts *counts
          compared = counts->counts[SB_SIMILARITY_UNSEEN] < counts->total;
     bool other_bytes = whole && !writer->diff->pairing.ignores && sb_downloads_differ(writer->logs);
     bool doubted = other_bytes && (!counts->everything || counts->counts[SB_SIMILARITY_SAME] < counts->total);
-    const char *headline = doubted ? "No launch is known to differ"
-                           : whole ? "The runs agree"
-                                   : "The runs agree as far as they go";
+    bool is_open = doubted || counts->excused > 0 || writer->diff->extras != SB_EXTRAS_HARMLESS;
+    const char *headline = counts->excused ? "No launch is known to differ by itself"
+                           : is_open       ? "No launch is known to differ"
+                           : whole         ? "The runs agree"
+                                           : "The runs agree as far as they go";
     if (compared)
         g_string_append_printf(writer->text, "%s: %" PRIu64 " launch%s compared.\n", headline, counts->total,
                                counts->total == 1 ? "" : "es");
@@ -231,7 +283,15 @@ static SbAgreement describe_agreement(const Writer *writer, const Counts *counts
     if (other_bytes)
         g_string_append_printf(writer->text, "  But the bytes copied to the host differ, in what no kernel wrote%s.\n",
                                doubted ? " or in what was not checked" : "");
-    return whole && compared && !doubted ? SB_RECORDS_AGREE : SB_RECORDS_INCOMPLETE;
+    if (counts->excused > 0)
+        g_string_append_printf(writer->text,
+                               "  But what --ignore leaves out does matter: it may have reached %" PRIu64
+                               " launch%s whose outputs differ.\n",
+                               counts->excused, counts->excused == 1 ? "" : "es");
+    if (writer->diff->extras != SB_EXTRAS_HARMLESS)
+        g_string_append(writer->text, "  But the copies to the host do not show that the launches below left the "
+                                      "results alone.\n");
+    return whole && compared && !is_open ? SB_RECORDS_AGREE : SB_RECORDS_INCOMPLETE;
 }
 
 SbAgreement sb_process_diff_describe(SbPool *pool, GString *text, const SbProcessDiff *diff)
@@ -240,7 +300,7 @@ SbAgreement sb_process_diff_describe(SbPool *pool, GString *text, const SbProces
     const char *process = sb_process_text(pool, writer.logs[0]);
     if (*process)
         g_string_append_printf(text, "%s%s:\n", text->len ? "\n" : "", process);
-    Counts before = count_values(&diff->pairing, 0, diff->difference);
+    Counts before = count_values(diff, 0, sb_divergence_event(diff));
     SbAgreement agreement = SB_RECORDS_DIVERGE;
     if (diff->difference != SB_NO_EVENT)
         describe_difference(&writer);
@@ -248,6 +308,9 @@ SbAgreement sb_process_diff_describe(SbPool *pool, GString *text, const SbProces
         describe_unmatched(&writer);
     else
         agreement = describe_agreement(&writer, &before);
+    if (diff->unmatched[0] == SB_NO_EVENT && diff->unmatched[1] == SB_NO_EVENT)
+        describe_extras(&writer);
     describe_caveats(&writer, &before);
+    sb_culprits_describe(pool, text, &diff->pairing, diff->blames, diff->difference);
     return agreement;
 }

@@ -7,44 +7,39 @@ enum {
     MOST_PATCHES = 256,
 };
 
-typedef struct {
-    uint64_t start, size;
-} Extent;
-
-static bool holds(Extent extent, uint64_t address)
+static bool holds(SbExtent extent, uint64_t address)
 {
     return address - extent.start < extent.size;
 }
 
-static bool overlap(Extent a, Extent b)
+static bool overlap(SbExtent a, SbExtent b)
 {
     return a.start && b.start && (holds(a, b.start) || holds(b, a.start));
 }
 
-/* From the pointer on, since a store of what was there already may be the first. */
-static Extent extent_of(const SbReach *reach, const SbWrite *write)
+SbExtent sb_written_extent(const SbReach *reach, const SbWrite *write)
 {
     uint64_t first = reach->place.argument == SB_NO_ARGUMENT ? write->first : 0;
-    return (Extent){reach->address + first, write->last - first + 1};
+    return (SbExtent){reach->address + first, write->last - first + 1};
 }
 
 /* The part of what the event wrote that overlaps `wanted`, whole; or none. */
-static Extent written_over(const SbLog *log, uint32_t event, Extent wanted)
+static SbExtent written_over(const SbLog *log, uint32_t event, SbExtent wanted)
 {
     const SbCopyFrame *copy = sb_copy_at(log, event);
-    if (copy && overlap((Extent){copy->to, copy->size}, wanted))
-        return (Extent){copy->to, copy->size};
+    if (copy && overlap((SbExtent){copy->to, copy->size}, wanted))
+        return (SbExtent){copy->to, copy->size};
     const SbLaunchFrame *launch = sb_launch_at(log, event);
     for (uint32_t i = 0; launch && i < launch->write_count; i++) {
         const SbWrite *write = &sb_launch_writes(launch)[i];
-        Extent extent = extent_of(&sb_launch_reaches(launch)[write->reach], write);
+        SbExtent extent = sb_written_extent(&sb_launch_reaches(launch)[write->reach], write);
         if (overlap(extent, wanted))
             return extent;
     }
-    return (Extent){0};
+    return (SbExtent){0};
 }
 
-static bool points_into(const SbLaunchFrame *launch, Extent extent)
+static bool points_into(const SbLaunchFrame *launch, SbExtent extent)
 {
     for (uint32_t i = 0; launch && i < launch->reach_count; i++)
         if (holds(extent, sb_launch_reaches(launch)[i].address))
@@ -55,7 +50,7 @@ static bool points_into(const SbLaunchFrame *launch, Extent extent)
 /* Memory that differs between the runs, from these events on. */
 typedef struct {
     uint32_t events[2];
-    Extent extents[2];
+    SbExtent extents[2];
 } Taint;
 
 struct SbPropagation {
@@ -71,11 +66,8 @@ static bool taint_of(const SbPairing *pairing, uint32_t event, uint32_t reach, T
     SbReachPair pair = sb_reach_pair(launches, 0, reach);
     if (pair.similarity == SB_SIMILARITY_SAME || !pair.reaches[1])
         return false;
-    const SbWrite *write = pair.writes[0] && (!pair.writes[1] || pair.writes[0]->last >= pair.writes[1]->last)
-                               ? pair.writes[0]
-                               : pair.writes[1];
     for (int side = 0; side < 2; side++)
-        taint->extents[side] = extent_of(pair.reaches[side], write);
+        taint->extents[side] = sb_written_extent(pair.reaches[side], sb_longer_write(pair));
     return true;
 }
 
@@ -89,7 +81,7 @@ static bool find_copies(const SbPairing *pairing, Taint *taint, SbCopyKind kind,
             if (++*event >= end || written_over(log, *event, taint->extents[side]).size)
                 return false;
             const SbCopyFrame *copy = sb_copy_at(log, *event);
-            if (copy && copy->kind == kind && overlap((Extent){copy->from, copy->size}, taint->extents[side]))
+            if (copy && copy->kind == kind && overlap((SbExtent){copy->from, copy->size}, taint->extents[side]))
                 copies[side] = copy;
         }
     }
@@ -114,7 +106,7 @@ static bool propagates_by_copy(SbPropagation *propagation, Taint taint, unsigned
     if (!find_copies(propagation->pairing, &taint, SB_COPY_WITHIN, copies))
         return false;
     for (int side = 0; side < 2; side++)
-        taint.extents[side] = (Extent){copies[side]->to, copies[side]->size};
+        taint.extents[side] = (SbExtent){copies[side]->to, copies[side]->size};
     return taint_propagates(propagation, taint, steps, depth + 1);
 }
 
@@ -128,7 +120,7 @@ static bool propagates_by_launch(SbPropagation *propagation, uint32_t event, Tai
         return false;
     /* Launches that are only unclear may be alike, so they pass a difference on, but are no sign of one. */
     unsigned left = steps - (pairing->similarities[event] >= SB_SIMILARITY_SUSPECT);
-    Extent within = source->extents[0];
+    SbExtent within = source->extents[0];
     for (uint32_t i = 0; i < sb_launch_at(pairing->logs[0], event)->reach_count; i++) {
         Taint taint;
         if (!taint_of(pairing, event, i, &taint))
@@ -145,8 +137,7 @@ static bool propagates_by_launch(SbPropagation *propagation, uint32_t event, Tai
 /* A run may crash, or take another path, soon after it diverges. Then two steps must do. */
 static bool was_interrupted(const SbPairing *pairing, unsigned steps_left)
 {
-    bool ended_early = !pairing->logs[0]->whole || !pairing->logs[1]->whole || pairing->unmatched[0] != SB_NO_EVENT ||
-                       pairing->unmatched[1] != SB_NO_EVENT;
+    bool ended_early = !pairing->logs[0]->whole || !pairing->logs[1]->whole || pairing->ends_apart;
     return ended_early && DECISIVE_STEPS - steps_left >= 2;
 }
 
@@ -189,7 +180,7 @@ bool sb_propagates(SbPropagation *propagation, uint32_t event)
     return propagates_by_launch(propagation, event, &(Taint){0}, DECISIVE_STEPS, 0);
 }
 
-bool sb_feeds_a_difference(const SbPairing *pairing, uint32_t event)
+uint32_t sb_differing_reader(const SbPairing *pairing, uint32_t event)
 {
     const SbLog *log = pairing->logs[0];
     Taint taint;
@@ -201,54 +192,43 @@ bool sb_feeds_a_difference(const SbPairing *pairing, uint32_t event)
                 break;
             if (pairing->similarities[later] >= SB_SIMILARITY_SUSPECT &&
                 points_into(sb_launch_at(log, later), taint.extents[0]))
-                return true;
+                return later;
         }
     }
-    return false;
+    return SB_NO_EVENT;
 }
 
 /* Goes back to whatever last wrote the array's first byte, through copies within the device. Uploads since then count
  * if they lie within what that wrote: the rest of the reach may be other arrays. */
-uint64_t sb_host_data(const SbLog *log, uint32_t event, const SbReach *reach)
+SbHostData sb_host_data(const SbLog *log, uint32_t event, const SbReach *reach)
 {
     const SbCopyFrame *patches[MOST_PATCHES];
     size_t patch_count = 0;
-    uint64_t digest = 0;
-    for (Extent wanted = {reach->address, reach->size}; event-- > 0;) {
+    SbHostData data = {.event = SB_NO_EVENT};
+    for (SbExtent wanted = {reach->address, reach->size}; event-- > 0;) {
         const SbCopyFrame *copy = sb_copy_at(log, event);
         if (copy && (copy->kind == SB_COPY_UPLOAD || copy->kind == SB_COPY_FILL) && patch_count < MOST_PATCHES &&
-            overlap((Extent){copy->to, copy->size}, wanted))
+            overlap((SbExtent){copy->to, copy->size}, wanted))
             patches[patch_count++] = copy;
-        Extent array = written_over(log, event, (Extent){wanted.start, 1});
+        SbExtent array = written_over(log, event, (SbExtent){wanted.start, 1});
         if (!array.size)
             continue;
         while (patch_count > 0)
-            digest += holds(array, patches[--patch_count]->to) ? patches[patch_count]->digest : 0;
+            data.digest += holds(array, patches[--patch_count]->to) ? patches[patch_count]->digest : 0;
+        data.event = event;
         if (!copy || copy->kind != SB_COPY_WITHIN)
             break;
-        wanted = (Extent){copy->from + (wanted.start - copy->to), copy->to + copy->size - wanted.start};
+        wanted = (SbExtent){copy->from + (wanted.start - copy->to), copy->to + copy->size - wanted.start};
     }
-    return digest;
+    return data;
 }
 
-static GHashTable *download_digests(const SbLog *log)
+bool sb_is_reused_upload(const SbPairing *pairing, uint32_t upload, uint32_t event)
 {
-    GHashTable *digests = g_hash_table_new(g_int64_hash, g_int64_equal);
-    for (uint32_t event = 0; event < log->event_count; event++) {
-        const SbCopyFrame *copy = sb_copy_at(log, event);
-        if (copy && copy->kind == SB_COPY_DOWNLOAD)
-            g_hash_table_add(digests, (void *)&copy->digest);
-    }
-    return digests;
-}
-
-static gboolean is_missing_from(void *digest, G_GNUC_UNUSED void *value, void *others)
-{
-    return !g_hash_table_contains(others, digest);
-}
-
-bool sb_downloads_differ(const SbLog *const logs[2])
-{
-    g_autoptr(GHashTable) a = download_digests(logs[0]), b = download_digests(logs[1]);
-    return g_hash_table_find(a, is_missing_from, b) && g_hash_table_find(b, is_missing_from, a);
+    const SbCopyFrame *copy = sb_copy_at(pairing->logs[0], upload);
+    for (uint32_t later = upload + 1; copy && later < event; later++)
+        if (pairing->partners[later] != SB_NO_EVENT && pairing->similarities[later] == SB_SIMILARITY_SAME &&
+            written_over(pairing->logs[0], later, (SbExtent){copy->to, copy->size}).size)
+            return true;
+    return false;
 }

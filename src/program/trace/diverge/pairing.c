@@ -1,5 +1,7 @@
 #include "program/trace/diverge/pairing.h"
 
+#include "model/mix.h"
+
 enum { LOOKAHEAD = 64, MOST_CANDIDATES = 64 };
 
 /* The launches of one stream, or of all. */
@@ -112,43 +114,166 @@ static uint32_t first_left_over(const Side *side)
     return first;
 }
 
-SbPairing sb_pair_launches(SbPool *pool, const SbLog *const logs[2], bool by_stream, const regex_t *ignored)
+static void pair(SbPairing *pairing, uint32_t event, uint32_t partner)
 {
-    size_t count = logs[0]->event_count;
-    SbPairing pairing = {
-        .logs = {logs[0], logs[1]},
-        .partners = SB_NEW(pool, uint32_t, count + 1),
-        .similarities = SB_NEW(pool, uint8_t, count + 1),
-        .unmatched = {SB_NO_EVENT, SB_NO_EVENT},
-    };
-    memset(pairing.partners, 0xff, count * sizeof *pairing.partners);
-    g_autoptr(SbPool) scratch = sb_pool_new();
-    Side first = sort_into_sequences(scratch, logs[0], by_stream, ignored, SIZE_MAX);
-    Side second = sort_into_sequences(scratch, logs[1], by_stream, ignored, SIZE_MAX);
-    pairing.ignores =
-        memchr(first.ignored, true, logs[0]->kernel_count) || memchr(second.ignored, true, logs[1]->kernel_count);
-    for (uint32_t event = 0; event < count; event++) {
-        Sequence *sequence = sequence_of(scratch, &first, event);
+    const SbLaunchFrame *launches[] = {sb_launch_at(pairing->logs[0], event), sb_launch_at(pairing->logs[1], partner)};
+    pairing->partners[event] = partner;
+    pairing->similarities[event] = sb_least_similar(launches).similarity;
+    pairing->roles[0][event] = pairing->roles[1][partner] = SB_ROLE_PAIRED;
+    pairing->end = event + 1;
+}
+
+static void add_extra(SbPairing *pairing, int side, uint32_t event, uint32_t in_its_place)
+{
+    pairing->roles[side][event] = SB_ROLE_EXTRA;
+    pairing->twins[side][event] = in_its_place;
+    if (pairing->extra_counts[0] + pairing->extra_counts[1] == 0) {
+        pairing->unmatched[side] = event;
+        pairing->unmatched[!side] = in_its_place;
+    }
+    pairing->extra_counts[side]++;
+}
+
+/* Stops at the first launch that has no partner, and returns whether there is one. `places` gets it and its rival. */
+static bool pair_one_by_one(SbPool *scratch, SbPairing *pairing, Side sides[2], uint32_t places[2])
+{
+    const SbLog *const *logs = pairing->logs;
+    for (uint32_t event = 0; event < logs[0]->event_count; event++) {
+        Sequence *sequence = sequence_of(scratch, &sides[0], event);
         if (!sequence)
             continue;
         if (sequence->next++ == 0)
-            choose_partner(logs, sequence, &second);
+            choose_partner(logs, sequence, &sides[1]);
         Sequence *other = sequence->partner;
         uint32_t partner = other && other->next < other->count ? other->events[other->next++] : SB_NO_EVENT;
         /* What a record that was cut short lacks may well have run. */
         if (partner == SB_NO_EVENT && !logs[1]->whole)
             continue;
-        const SbLaunchFrame *launches[] = {sb_launch_at(logs[0], event), sb_launch_at(logs[1], partner)};
-        if (!same_kernel_and_shape(logs, launches)) {
-            pairing.unmatched[0] = event;
-            pairing.unmatched[1] = partner;
-            return pairing;
-        }
-        pairing.partners[event] = partner;
-        pairing.similarities[event] = sb_least_similar(launches).similarity;
-        pairing.end = event + 1;
+        places[0] = event;
+        places[1] = partner;
+        if (!same_kernel_and_shape(
+                logs, (const SbLaunchFrame *[]){sb_launch_at(logs[0], event), sb_launch_at(logs[1], partner)}))
+            return true;
+        pair(pairing, event, partner);
     }
-    if (logs[0]->whole)
-        pairing.unmatched[1] = first_left_over(&second);
+    places[0] = SB_NO_EVENT;
+    places[1] = logs[0]->whole ? first_left_over(&sides[1]) : SB_NO_EVENT;
+    return places[1] != SB_NO_EVENT;
+}
+
+static const SbFingerprint *fingerprints_of(SbPool *pool, const SbLog *log, const Sequence *sequence)
+{
+    uint64_t *names = SB_NEW(pool, uint64_t, log->kernel_count);
+    for (SbKernelId id = 1; id < log->kernel_count; id++)
+        names[id] = sb_digest(sb_log_kernel_name(log, id), strlen(sb_log_kernel_name(log, id))).low;
+    SbFingerprint *prints = SB_NEW(pool, SbFingerprint, sequence->count + 1);
+    for (size_t i = 0; i < sequence->count; i++) {
+        const SbLaunchFrame *launch = sb_launch_at(log, sequence->events[i]);
+        prints[i].kind = prints[i].result = names[launch->kernel] + sb_digest(&launch->shape, sizeof launch->shape).low;
+        for (uint32_t j = 0; j < launch->write_count; j++)
+            prints[i].result += sb_hash_word(sb_launch_writes(launch)[j].plain_values);
+    }
+    return prints;
+}
+
+static const uint32_t *align(SbPool *pool, const SbLog *const logs[2], const Sequence *const sequences[2])
+{
+    return sb_align(pool,
+                    (const SbFingerprint *[]){fingerprints_of(pool, logs[0], sequences[0]),
+                                              fingerprints_of(pool, logs[1], sequences[1])},
+                    (size_t[]){sequences[0]->count, sequences[1]->count});
+}
+
+/* The launches of each sequence from `starts` up to `ends` have no partners. */
+static void add_gap(SbPairing *pairing, const Sequence *const sequences[2], const size_t starts[2],
+                    const size_t ends[2])
+{
+    uint32_t firsts[2];
+    for (int side = 0; side < 2; side++)
+        firsts[side] = starts[side] < sequences[side]->count ? sequences[side]->events[starts[side]] : SB_NO_EVENT;
+    if (starts[0] < ends[0] && starts[1] < ends[1] && pairing->replaced[0] == SB_NO_EVENT)
+        memcpy(pairing->replaced, firsts, sizeof firsts);
+    for (int side = 0; side < 2; side++)
+        for (size_t i = starts[side]; i < ends[side] && (firsts[!side] != SB_NO_EVENT || pairing->logs[!side]->whole);
+             i++) {
+            add_extra(pairing, side, sequences[side]->events[i], firsts[!side]);
+            pairing->ends_apart |= ends[side] == sequences[side]->count;
+        }
+}
+
+static void pair_around_extras(SbPool *scratch, SbPairing *pairing, const Side sides[2])
+{
+    static const Sequence none;
+    const Sequence *sequences[2];
+    for (int side = 0; side < 2; side++)
+        sequences[side] = sides[side].sequence_count ? sides[side].sequences[0] : &none;
+    const uint32_t *partners = align(scratch, pairing->logs, sequences);
+    size_t starts[2] = {0};
+    for (size_t i = 0; i < sequences[0]->count; i++) {
+        if (partners[i] == SB_NO_EVENT)
+            continue;
+        add_gap(pairing, sequences, starts, (size_t[]){i, partners[i]});
+        pair(pairing, sequences[0]->events[i], sequences[1]->events[partners[i]]);
+        starts[0] = i + 1;
+        starts[1] = partners[i] + 1;
+    }
+    add_gap(pairing, sequences, starts, (size_t[]){sequences[0]->count, sequences[1]->count});
+}
+
+static void pair_ignored(SbPool *scratch, SbPairing *pairing, const Side sides[2])
+{
+    Sequence ignored[2] = {0};
+    for (int side = 0; side < 2; side++)
+        for (uint32_t event = 0; event < sides[side].log->event_count; event++) {
+            const SbLaunchFrame *launch = sb_launch_at(sides[side].log, event);
+            if (launch && sides[side].ignored[launch->kernel]) {
+                *SB_APPEND(scratch, ignored[side].events, ignored[side].count) = event;
+                pairing->roles[side][event] = SB_ROLE_IGNORED;
+                pairing->ignores = true;
+            }
+        }
+    const uint32_t *twins = align(scratch, pairing->logs, (const Sequence *[]){&ignored[0], &ignored[1]});
+    for (size_t i = 0; i < ignored[0].count; i++)
+        if (twins[i] != SB_NO_EVENT) {
+            pairing->twins[0][ignored[0].events[i]] = ignored[1].events[twins[i]];
+            pairing->twins[1][ignored[1].events[twins[i]]] = ignored[0].events[i];
+        }
+}
+
+static uint32_t *no_events(SbPool *pool, const SbLog *log)
+{
+    return memset(SB_NEW(pool, uint32_t, log->event_count + 1), 0xff, log->event_count * sizeof(uint32_t));
+}
+
+static SbPairing empty_pairing(SbPool *pool, const SbLog *const logs[2])
+{
+    return (SbPairing){
+        .logs = {logs[0], logs[1]},
+        .partners = no_events(pool, logs[0]),
+        .similarities = SB_NEW(pool, uint8_t, logs[0]->event_count + 1),
+        .roles = {SB_NEW(pool, uint8_t, logs[0]->event_count + 1), SB_NEW(pool, uint8_t, logs[1]->event_count + 1)},
+        .twins = {no_events(pool, logs[0]), no_events(pool, logs[1])},
+        .unmatched = {SB_NO_EVENT, SB_NO_EVENT},
+        .replaced = {SB_NO_EVENT, SB_NO_EVENT},
+    };
+}
+
+SbPairing sb_pair_launches(SbPool *pool, const SbLog *const logs[2], bool by_stream, const regex_t *ignored)
+{
+    SbPairing pairing = empty_pairing(pool, logs);
+    g_autoptr(SbPool) scratch = sb_pool_new();
+    Side sides[] = {sort_into_sequences(scratch, logs[0], by_stream, ignored, SIZE_MAX),
+                    sort_into_sequences(scratch, logs[1], by_stream, ignored, SIZE_MAX)};
+    uint32_t places[2];
+    bool stopped = pair_one_by_one(scratch, &pairing, sides, places);
+    if (stopped && by_stream) {
+        memcpy(pairing.unmatched, places, sizeof places);
+        memcpy(pairing.replaced, places, sizeof places);
+        pairing.ends_apart = true;
+    } else if (stopped) {
+        pairing = empty_pairing(pool, logs);
+        pair_around_extras(scratch, &pairing, sides);
+    }
+    pair_ignored(scratch, &pairing, sides);
     return pairing;
 }

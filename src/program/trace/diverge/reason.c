@@ -13,6 +13,7 @@ typedef struct {
     uint32_t events[2];
     const SbLaunchFrame *launches[2];
     SbReason reason;
+    bool explains_memory;
 } Analysis;
 
 static void add_sentence(Analysis *analysis, const char *sentence)
@@ -58,11 +59,20 @@ static bool look_at_memory(Analysis *analysis)
         if (!pair.reaches[1] || sb_same_before(pair))
             continue;
         same = false;
-        bool uploaded = sb_host_data(logs[0], analysis->events[0], pair.reaches[0]) !=
-                        sb_host_data(logs[1], analysis->events[1], pair.reaches[1]);
+        SbHostData data = sb_host_data(logs[0], analysis->events[0], pair.reaches[0]);
+        bool uploaded = data.digest != sb_host_data(logs[1], analysis->events[1], pair.reaches[1]).digest;
         if (!uploaded && !pair.reaches[0]->managed)
             continue;
         bool written = pair.writes[0] || pair.writes[1];
+        if (uploaded && written && sb_is_reused_upload(analysis->pairing, data.event, analysis->events[0])) {
+            add_sentence(analysis,
+                         sb_pool_printf(analysis->pool,
+                                        "%s held the rest of an upload that differed, which matters only if the kernel "
+                                        "reads it before writing it.",
+                                        name_of(analysis->pool, pair.reaches[0])));
+            analysis->explains_memory = true;
+            continue;
+        }
         analysis->reason.inputs_differed = true;
         analysis->reason.read_other_inputs |= !written;
         add_sentence(analysis, sb_pool_printf(analysis->pool, "%s %s.%s", name_of(analysis->pool, pair.reaches[0]),
@@ -127,10 +137,10 @@ SbReason sb_reason(SbPool *pool, const SbPairing *pairing, uint32_t event)
         return analysis.reason;
     if (same_memory && same_arguments)
         add_sentence(&analysis, "Its arguments were the same, and so was all the memory that they point to.");
-    else if (!same_memory)
+    else if (!same_memory && !analysis.explains_memory)
         add_sentence(&analysis,
-                     "No launch or upload had made its inputs differ. Stale data or addresses near them did, which "
-                     "matters only if it reads memory that was never written.");
+                     "No launch or upload is known to have made its inputs differ. The memory near them did, which "
+                     "matters only if it reads that too, such as memory that was never written.");
     if (analysis.launches[0]->foreign)
         add_sentence(&analysis, "But an argument points to host-mapped or shared memory, which is not recorded.");
     return analysis.reason;

@@ -1,4 +1,4 @@
-/* Why two launches of one kernel wrote differently, when all before them had agreed. */
+/* Why two launches of one kernel wrote differently, when no launch had made their inputs differ. */
 #pragma once
 
 #include "program/trace/diverge/pairing.h"

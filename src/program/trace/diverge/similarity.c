@@ -136,3 +136,32 @@ SbReachPair sb_least_similar(const SbLaunchFrame *const launches[2])
         least.similarity = SB_SIMILARITY_SUSPECT;
     return least;
 }
+
+bool sb_same_inputs(const SbLaunchFrame *const launches[2])
+{
+    const SbLaunchFrame *a = launches[0], *b = launches[1];
+    for (uint32_t i = 0; i < a->reach_count; i++)
+        if (!sb_same_before(sb_reach_pair(launches, 0, i)))
+            return false;
+    return a->argument_count == b->argument_count &&
+           memcmp(sb_launch_digests(a), sb_launch_digests(b), a->argument_count * sizeof(SbArgumentDigest)) == 0;
+}
+
+const SbWrite *sb_longer_write(SbReachPair pair)
+{
+    return pair.writes[0] && (!pair.writes[1] || pair.writes[0]->last >= pair.writes[1]->last) ? pair.writes[0]
+                                                                                               : pair.writes[1];
+}
+
+/* Only the last word is known byte by byte. */
+SbStaleBytes sb_stale_bytes(SbReachPair pair)
+{
+    const SbWrite *a = pair.writes[0], *b = pair.writes[1];
+    if (!a || !b || a->last != b->last || a->last_after == b->last_after || !last_words_agree(a, b))
+        return SB_STALE_NOT_SEEN;
+    uint32_t changed = (a->last_before ^ a->last_after) | (b->last_before ^ b->last_after);
+    for (uint32_t byte = 0xff; byte && changed > byte; byte <<= 8)
+        if ((a->last_after ^ b->last_after) & byte)
+            return SB_STALE_BETWEEN;
+    return SB_STALE_AT_END;
+}

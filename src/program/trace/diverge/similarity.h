@@ -25,3 +25,16 @@ SbReachPair sb_least_similar(const SbLaunchFrame *const launches[2]);
 SbReachPair sb_reach_pair(const SbLaunchFrame *const launches[2], int side, uint32_t index);
 /* Whether all the memory that the two pointers reach was the same before the launches. */
 bool sb_same_before(SbReachPair pair);
+/* The same of all their pointers, and whether their arguments were the same too. */
+bool sb_same_inputs(const SbLaunchFrame *const launches[2]);
+/* Of the two writes, the one that ends later. NULL if there is none. */
+const SbWrite *sb_longer_write(SbReachPair pair);
+
+typedef enum {
+    SB_STALE_NOT_SEEN,
+    SB_STALE_AT_END, /* which may lie beyond the array */
+    SB_STALE_BETWEEN,
+} SbStaleBytes;
+
+/* Whether the words that they wrote are seen to hold bytes that differ, and that neither launch changed. */
+SbStaleBytes sb_stale_bytes(SbReachPair pair);

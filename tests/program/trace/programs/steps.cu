@@ -1,5 +1,5 @@
-// A loop to record: `steps STEPS FAULT SEED`. The fault comes at one step. The seed decides only where the arrays lie
-// and what leftovers they hold, as a caching allocator might.
+// A loop to record: `steps STEPS FAULT SEED [FIRST_STEP]`. The fault comes at one step. The seed decides only where the
+// arrays lie and what leftovers they hold, as a caching allocator might.
 #include <nvtx3/nvToolsExt.h>
 #include <string>
 
@@ -45,7 +45,7 @@ __global__ void decay(float *weights)
 
 int main(int argc, char **argv)
 {
-    if (argc != 4)
+    if (argc != 4 && argc != 5)
         return 9;
     int steps = atoi(argv[1]), seed = atoi(argv[3]);
     std::string fault = argv[2];
@@ -62,7 +62,7 @@ int main(int argc, char **argv)
     float **table = (float **)take(2 * COUNT);
     CHECK(cudaMemcpy(weights, noise(COUNT, 1000).data(), COUNT * sizeof(float), cudaMemcpyHostToDevice));
 
-    for (int step = 0; step < steps; step++) {
+    for (int step = argc == 5 ? atoi(argv[4]) : 0; step < steps; step++) {
         nvtxRangePushA(("step " + std::to_string(step)).c_str());
         bool now = step == FAULTY_STEP;
         if (step < 100) {

@@ -1,0 +1,132 @@
+/* On the simulator, the kernel at fault is named, and the healthy ones around it are not. */
+#include <unistd.h>
+
+#include "support/built.h"
+#include "support/project.h"
+
+static char *program;
+
+static Project *project_with_programs(void)
+{
+    Project *project = project_new();
+    g_assert_cmpint(symlink(program, "culprits"), ==, 0);
+    g_assert_cmpint(symlink(program, "steps"), ==, 0);
+    return project;
+}
+
+static void record(Project *project, const char *name, int seed, const char *command, const char *layout)
+{
+    samebits(project, 0, "trace --backend sim --seed %d --record %s.record -- ./%s %s", seed, name, command, layout);
+}
+
+static void assert_lacks(const char *text, const char *part)
+{
+    if (strstr(text, part))
+        g_error("\"%s\" is in:\n%s", part, text);
+}
+
+/* Either way round. */
+static void expect_diff(Project *project, int status, const char *first, const char *second, const char *part)
+{
+    assert_contains(samebits(project, status, "diff %s.record %s.record", first, second)->out, part);
+    assert_contains(samebits(project, status, "diff %s.record %s.record", second, first)->out, part);
+}
+
+static const char *const LAYOUTS[] = {"apart", "pooled"};
+
+static void every_flaky_launch_is_listed_and_none_that_reads_one(void)
+{
+    g_autoptr(Project) project = project_with_programs();
+    for (int is_pooled = 0; is_pooled < 2; is_pooled++) {
+        record(project, "a", 1, "culprits chain", LAYOUTS[is_pooled]);
+        record(project, "b", 2, "culprits chain", LAYOUTS[is_pooled]);
+        const char *all = samebits(project, 1, "diff a.record b.record")->out;
+        assert_contains(all, is_pooled ? "first_flaky: launches 6, 12\n" : "first_flaky: launches 0, 6, 12\n");
+        assert_contains(all, "second_flaky: launches 5, 11, 17\n");
+        assert_lacks(all, "healthy");
+
+        const char *rest = samebits(project, is_pooled ? 2 : 1, "diff --ignore first a.record b.record")->out;
+        assert_contains(rest, "second_flaky: launches 5, 11, 17\n");
+        assert_lacks(rest, "healthy");
+        const char *none = samebits(project, 2, "diff --ignore flaky a.record b.record")->out;
+        assert_contains(none, "what --ignore leaves out does matter");
+        assert_lacks(none, "healthy");
+    }
+}
+
+static void the_reader_of_a_kernel_that_was_not_recorded_is_not_called_flaky(void)
+{
+    g_autoptr(Project) project = project_with_programs();
+    for (int seed = 1; seed <= 2; seed++)
+        samebits(project, 0, "trace --backend sim --kernel healthy --seed %d --record %d -- ./culprits chain", seed,
+                 seed);
+    const char *out = samebits(project, 1, "diff 1 2")->out;
+    assert_contains(out, "It may read what first_flaky wrote");
+    assert_lacks(out, "the same inputs gave");
+}
+
+static void extra_launches_are_a_divergence_only_if_they_matter(void)
+{
+    g_autoptr(Project) project = project_with_programs();
+    for (int is_pooled = 0; is_pooled < 2; is_pooled++) {
+        record(project, "warm", 1, "culprits tuned", LAYOUTS[is_pooled]);
+        record(project, "cold", 2, "culprits tuned cold", LAYOUTS[is_pooled]);
+        record(project, "more", 2, "culprits tuned cold more", LAYOUTS[is_pooled]);
+        expect_diff(project, 0, "warm", "cold", "7 launches that only cold.record has");
+        expect_diff(project, 1, "warm", "more", "more.record: healthy_in_place, its launch 2");
+    }
+    record(project, "colder", 3, "culprits tuned colder", "pooled");
+    expect_diff(project, 0, "cold", "colder", "3 launches that only colder.record has");
+    record(project, "warm", 1, "culprits tuned flaky", "");
+    record(project, "cold", 2, "culprits tuned flaky cold", "");
+    expect_diff(project, 1, "warm", "cold", "the same inputs gave different outputs.\n  first_flaky");
+    record(project, "warm", 1, "culprits tuned silent", "");
+    record(project, "cold", 2, "culprits tuned silent cold", "");
+    expect_diff(project, 2, "warm", "cold", "No launch is known to differ");
+}
+
+static void a_fault_at_the_first_step_is_located(void)
+{
+    g_autoptr(Project) project = project_with_programs();
+    record(project, "steady", 1, "steps 4 none 1 2", "");
+    record(project, "clock", 1, "steps 4 clock 2 2", "");
+    expect_diff(project, 1, "steady", "clock", "launch 3: the same inputs gave different outputs.\n  gradient");
+    record(project, "a", 1, "culprits gaps", "");
+    record(project, "b", 2, "culprits gaps leftovers", "");
+    expect_diff(project, 1, "a", "b", "launch 1: the same inputs gave different outputs.\n  flaky_byte_reader");
+}
+
+static void a_pass_says_that_stream_races_were_not_looked_for(void)
+{
+    g_autoptr(Project) project = project_with_programs();
+    assert_contains(samebits(project, 0, "trace --backend sim --runs 2 -- ./culprits tuned")->out,
+                    "does not look for stream races, nor races that change no bit; `samebits check` does.\n");
+    assert_contains(
+        samebits(project, 0, "trace --backend sim --record r --until-diff 1h --runs 2 -- ./culprits tuned")->out,
+        "stream races");
+}
+
+static void a_stopped_trace_reports_what_it_saw_and_does_not_pass(void)
+{
+    g_autoptr(Project) project = project_with_programs();
+    const Command *trace = samebits(project, 2, "trace --backend sim --runs 2 --json r.json -- ./culprits stopped");
+    assert_contains(trace->out, "Not done: interrupted");
+    g_assert_cmpuint(project_result(project, "r.json")->kernel_count, ==, 1);
+    assert_contains(samebits(project, 2, "trace --backend sim --record r -- ./culprits stopped")->err, "interrupted");
+    assert_contains(samebits(project, 2, "diff r r")->out, "cut short");
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    program = built_program("tests/program/trace/programs", "-arch=sm_90 -nodlink simulated.cu -lcuda");
+    ADD_TEST(every_flaky_launch_is_listed_and_none_that_reads_one);
+    ADD_TEST(the_reader_of_a_kernel_that_was_not_recorded_is_not_called_flaky);
+    ADD_TEST(extra_launches_are_a_divergence_only_if_they_matter);
+    ADD_TEST(a_fault_at_the_first_step_is_located);
+    ADD_TEST(a_pass_says_that_stream_races_were_not_looked_for);
+    ADD_TEST(a_stopped_trace_reports_what_it_saw_and_does_not_pass);
+    int status = g_test_run();
+    g_free(program);
+    return status;
+}
