@@ -12,6 +12,7 @@ import pytest
 from .commands import as_list
 from .program import EXIT_PASSED
 from .standin import find_standin
+from .triton_ptx import share_with_standin
 
 EXIT_INCOMPLETE = 2
 
@@ -47,7 +48,9 @@ def _verdict(name: str, contract: Iterable[str] = (), allow: Iterable[str] = ())
 
 def _is_well_formed(marker: pytest.Mark) -> bool:
     return not marker.args and all(
-        key in ("contract", "allow") and isinstance(value, str | list | tuple) and all(isinstance(v, str) for v in value)
+        key in ("contract", "allow")
+        and isinstance(value, str | list | tuple)
+        and all(isinstance(v, str) for v in value)
         for key, value in marker.kwargs.items()
     )
 
@@ -89,6 +92,14 @@ class Verdicts:
 
     def pytest_collection_finish(self) -> None:
         self.outside_tests.append(_verdict("collection"))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self) -> None:
+        share_with_standin()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_call(self) -> None:
+        share_with_standin()
 
     # The verdict after the call covers the setup too, so that a region in the test leaves its fixtures out.
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)

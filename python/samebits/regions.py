@@ -6,6 +6,7 @@ import contextlib
 from collections.abc import Iterator
 
 from .standin import find_standin, find_tracer
+from .triton_ptx import share_with_standin
 
 
 @contextlib.contextmanager
@@ -17,6 +18,7 @@ def region(name: str) -> Iterator[None]:
     label = name.encode(errors="replace")
     library = find_tracer() or find_standin()
     if library:
+        share_with_standin()
         library.samebits_region_enter(label)
     try:
         yield

@@ -13,6 +13,7 @@ from pathlib import Path
 from .arrays import HostArray, to_host
 from .program import Bytes, call_for_result
 from .results import Result
+from .triton_ptx import share_with_standin
 
 Outputs = dict[str, HostArray]
 
@@ -27,6 +28,7 @@ def classify_calls(
     """`keys` go into the description, and `options` to the command."""
     if empty := [param for param, values in sweep.items() if not values]:
         raise ValueError(f"the sweep gives {empty[0]} no value")
+    share_with_standin()
     points = (dict(zip(sweep, values, strict=True)) for values in itertools.product(*sweep.values()))
     first_point = next(points)
     first = _outputs_of(function(**first_point))

@@ -5,7 +5,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +14,8 @@ from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource, make_backend
 from triton.runtime.autotuner import Autotuner, Heuristics
 from triton.runtime.jit import JITFunction, create_function_from_signature
+
+from .triton_ptx import without_assembly_lines
 
 WARP_SIZE = 32
 _SCALAR_TYPES = {"u1": "u8", "i1": "u8", "fp16": "f16", "fp32": "f32", "fp64": "f64"}
@@ -114,14 +115,7 @@ def compile_call(
         "args": args,
     }
     scratch_size = facts.global_scratch_size * x * y * z * facts.num_ctas
-    return Compiled(_without_assembly_lines(kernel.asm["ptx"]), launch, scratch_size)
-
-
-def _without_assembly_lines(ptx: str) -> str:
-    """LLVM numbers the lines of inline assembly as if they stood in the source, which moves a load to a later line."""
-    return re.sub(
-        r"(?s)// begin inline asm.*?// end inline asm", lambda block: re.sub(r"(?m)^\s*\.loc\s.*\n", "", block[0]), ptx
-    )
+    return Compiled(without_assembly_lines(kernel.asm["ptx"]), launch, scratch_size)
 
 
 def _launch_arguments(name: str, kind: Any, value: Any) -> Iterator[object]:

@@ -19,6 +19,8 @@
  * device numbers modules, kernels and textures. 0 stands for none. */
 typedef uint64_t SbHandle;
 
+#define SB_PYTHON_TRACEBACK UINT64_MAX
+
 typedef enum {
     /* First on each connection. `id` is a random number that a process's threads share. Replies SbDeviceFacts. */
     SB_ASK_HELLO,
@@ -27,7 +29,8 @@ typedef enum {
      * It clears the sticky error of the process `id`, so that the next test can run. */
     SB_ASK_VERDICT,
     /* Defines the stack `id`. The payload has, for each frame from the innermost on, a uint64_t address within the call
-     * instruction as its object file has it, and then that file's path with its NUL. */
+     * instruction as its object file has it, and then that file's path with its NUL. The last may be
+     * SB_PYTHON_TRACEBACK, and then the text of one. */
     SB_ASK_STACK,
     /* The program made a call that the stand-in lacks. The payload names it, as in "cuIpcOpenMemHandle" or "cuFoo with
      * CU_BAR". `stack` is set. */

@@ -141,10 +141,12 @@ def test_what_cannot_be_compared_is_an_exception(function, options, error, messa
         samebits.repeat(function, **{"runs": 2, **options})
 
 
-def test_under_check_the_finding_names_the_kernel_that_changed(tmp_path):
-    script, stored = Path(__file__).with_name("sweep_on_driver.py"), tmp_path / "result.json"
-    subprocess.run([samebits.find_program(), "check", "--", sys.executable, script, stored], check=True)
+def test_under_check_the_finding_names_the_kernel_that_changed(tmp_path, environment):
+    script, stored = Path(__file__).with_name("programs") / "sweep.py", tmp_path / "result.json"
+    subprocess.run(
+        [samebits.find_program(), "check", "--", sys.executable, script, stored], env=environment, check=True
+    )
 
     (finding,) = json.loads(stored.read_text())["kernels"][0]["findings"]
-    assert "the kernel of launch 1 goes from small to large" in finding["why"]
-    assert "the grid of large goes from 8 to 64" in finding["why"]
+    assert "the kernel of launch 1 goes from small to large" in finding["message"]
+    assert "the grid of large goes from 8 to 64" in finding["message"]

@@ -1,5 +1,7 @@
 #include "program/server/stacks.h"
 
+#include "program/symbols/python.h"
+
 void sb_serve_stack(SbServedCall *call)
 {
     SbPool *pool = call->process->pool;
@@ -7,12 +9,26 @@ void sb_serve_stack(SbServedCall *call)
     size_t size;
     const char *at = g_bytes_get_data(call->payload, &size), *end = at + size;
     while (end - at > (ptrdiff_t)sizeof(uint64_t)) {
-        SbHostFrame *frame = SB_APPEND(pool, stack->frames, stack->frame_count);
-        memcpy(&frame->address, at, sizeof frame->address);
-        frame->object = g_intern_string(at + sizeof frame->address);
-        at += sizeof frame->address + strlen(frame->object) + 1;
+        uint64_t address;
+        memcpy(&address, at, sizeof address);
+        const char *text = at + sizeof address;
+        if (address == SB_PYTHON_TRACEBACK)
+            stack->traceback = sb_pool_strdup(pool, text);
+        else
+            *SB_APPEND(pool, stack->frames, stack->frame_count) = (SbHostFrame){g_intern_string(text), address};
+        at = text + strlen(text) + 1;
     }
     g_hash_table_insert(call->process->stacks, GSIZE_TO_POINTER(call->request.id), stack);
+}
+
+/* A package's native code has no lines that the user could edit, and its symbols take long to read. */
+static void drop_installed_frames(SbHostStack *stack)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < stack->frame_count; i++)
+        if (!sb_is_installed_with_python(stack->frames[i].object))
+            stack->frames[kept++] = stack->frames[i];
+    stack->frame_count = kept;
 }
 
 SbHostStack *sb_host_stack(SbProcess *process, SbHandle id)
@@ -20,10 +36,16 @@ SbHostStack *sb_host_stack(SbProcess *process, SbHandle id)
     SbHostStack *stack = sb_by_handle(process->stacks, id);
     if (!stack)
         g_hash_table_insert(process->stacks, GSIZE_TO_POINTER(id), stack = SB_NEW(process->pool, SbHostStack, 1));
-    if (!stack->is_resolved)
-        stack->caller_count = sb_symbols_resolve(process->server->symbols, process->pool, stack->frames,
-                                                 stack->frame_count, &stack->callers);
-    for (size_t i = 0; !stack->is_resolved && i < stack->caller_count; i++)
+    if (stack->is_resolved)
+        return stack;
+    if (stack->traceback)
+        drop_installed_frames(stack);
+    stack->caller_count =
+        sb_symbols_resolve(process->server->symbols, process->pool, stack->frames, stack->frame_count, &stack->callers);
+    if (stack->traceback)
+        stack->caller_count =
+            sb_add_python_callers(process->pool, stack->traceback, &stack->callers, stack->caller_count);
+    for (size_t i = 0; i < stack->caller_count; i++)
         stack->callers[i].on_host = true;
     stack->is_resolved = true;
     return stack;

@@ -43,6 +43,7 @@ struct SbServer {
 typedef struct {
     SbHostFrame *frames;
     size_t frame_count;
+    const char *traceback; /* Python's; may be NULL */
     bool is_resolved;
     SbCaller *callers;
     size_t caller_count;

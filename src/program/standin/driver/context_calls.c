@@ -131,6 +131,24 @@ CUresult cuProfilerStop(void)
     return accept_hint();
 }
 
+#if CUDA_VERSION >= 12090
+/* The simulated driver keeps no error log, so no callback is ever due. PyTorch registers one around its calls. */
+CUresult cuLogsRegisterCallback(CUlogsCallback callback, void *data, CUlogsCallbackHandle *handle)
+{
+    (void)data;
+    REQUIRE(callback);
+    if (handle)
+        *handle = (CUlogsCallbackHandle)callback;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuLogsUnregisterCallback(CUlogsCallbackHandle handle)
+{
+    REQUIRE(handle);
+    return CUDA_SUCCESS;
+}
+#endif
+
 CUresult cuCtxEnablePeerAccess(CUcontext handle, unsigned flags)
 {
     ENTER_CONTEXT(context);

@@ -45,19 +45,28 @@ static void *find_real(const char *name, const void *caller)
     return function;
 }
 
+void samebits_keep_ptx(const void *cubin, size_t size, const char *ptx)
+{
+    if (sb_cu_nvrtc_ptx(cubin, size))
+        return;
+    Compiled *compiled = sb_cu_alloc(sizeof *compiled + strlen(ptx) + 1);
+    compiled->cubin = XXH3_128bits(cubin, size);
+    memcpy(compiled->ptx, ptx, strlen(ptx) + 1);
+    while (!atomic_compare_exchange_weak(&latest, &compiled->next, compiled))
+        continue;
+}
+
 static void keep_ptx(void *program, const char *cubin, const void *caller)
 {
     GetSize get_cubin_size = find_real("nvrtcGetCUBINSize", caller), get_size = find_real("nvrtcGetPTXSize", caller);
     GetBytes get_ptx = find_real("nvrtcGetPTX", caller);
     size_t cubin_size, size;
-    if (get_cubin_size(program, &cubin_size) || get_size(program, &size) || size <= 1 ||
-        sb_cu_nvrtc_ptx(cubin, cubin_size))
+    if (get_cubin_size(program, &cubin_size) || get_size(program, &size) || size <= 1)
         return;
-    Compiled *compiled = sb_cu_alloc(sizeof *compiled + size);
-    compiled->cubin = XXH3_128bits(cubin, cubin_size);
-    get_ptx(program, compiled->ptx);
-    while (!atomic_compare_exchange_weak(&latest, &compiled->next, compiled))
-        continue;
+    char *ptx = sb_cu_alloc(size);
+    get_ptx(program, ptx);
+    samebits_keep_ptx(cubin, cubin_size, ptx);
+    free(ptx);
 }
 
 int nvrtcGetCUBIN(void *program, char *cubin);

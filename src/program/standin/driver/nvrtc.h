@@ -4,5 +4,7 @@
 
 #include <stddef.h>
 
-/* NULL unless this process has fetched that cubin from NVRTC. The text lasts as long as the process. */
+/* Copies the PTX that the cubin was made from. The Python package calls it for Triton's cubins. */
+void samebits_keep_ptx(const void *cubin, size_t size, const char *ptx);
+/* NULL unless this process has kept that cubin's. The text lasts as long as the process. */
 const char *sb_cu_nvrtc_ptx(const void *cubin, size_t size);

@@ -96,9 +96,11 @@ static bool defines(const Symbols *symbols, const char *prefix)
     return false;
 }
 
+/* The device linker writes __cudaRegisterLinkedBinary for the program, and it calls the runtime like any other code. */
 static bool read_api_function(const Symbols *symbols, size_t index, Function *function)
 {
     return read_function(symbols, index, function) && !sb_starts_with(function->name, "__cudart") &&
+           !sb_starts_with(function->name, "__cudaRegisterLinkedBinary") &&
            (sb_starts_with(function->name, "cuda") || sb_starts_with(function->name, "__cuda"));
 }
 

@@ -1,6 +1,7 @@
 /* The fault handler takes stacks too, so nothing here calls malloc or holds a lock of its own. */
 #include "program/standin/process/stack.h"
 
+#include <errno.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <unwind.h>
@@ -10,13 +11,16 @@
 #include "program/standin/process/connection.h"
 #include "program/standin/process/loaded_object.h"
 #include "program/standin/process/pages.h"
+#include "program/standin/process/python_stack.h"
 
-enum { MOST_FRAMES = 32, KNOWN_STACKS = 1 << 18, MOST_PROBES = 32 };
+enum { MOST_FRAMES = 32, KNOWN_STACKS = 1 << 18, MOST_PROBES = 32, TRACEBACK_ROOM = 1 << 15 };
 
 typedef struct {
     uint64_t frames[MOST_FRAMES];
     size_t count;
     bool in_handler; /* the walk has yet to reach the interrupted instruction */
+    char *traceback; /* Python's, which takes the place of the interpreter's frames and all beyond them */
+    size_t traceback_size;
 } Walk;
 
 /* The linker's names for the start of this library, and the end of its code. */
@@ -45,18 +49,27 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data
 
 static SbHandle define_stack(const Walk *walk)
 {
-    size_t room = MOST_FRAMES * (sizeof(uint64_t) + PATH_MAX), size = 0;
+    size_t room = MOST_FRAMES * (sizeof(uint64_t) + PATH_MAX) + sizeof(uint64_t) + TRACEBACK_ROOM + 1, size = 0;
     char *payload = sb_pages_new(room);
     if (!payload)
         return 0;
+    struct dl_phdr_info object, interpreter = {0};
+    if (walk->traceback_size)
+        sb_loaded_object_at(sb_python_interpreter(), &interpreter);
     for (size_t i = 0; i < walk->count; i++) {
-        struct dl_phdr_info object;
         if (!sb_loaded_object_at(walk->frames[i], &object))
             continue;
+        if (object.dlpi_phdr == interpreter.dlpi_phdr)
+            break;
         uint64_t address = walk->frames[i] - object.dlpi_addr;
         char *path = mempcpy(payload + size, &address, sizeof address);
         sb_loaded_object_path(&object, path);
         size += sizeof address + strlen(path) + 1;
+    }
+    if (walk->traceback_size) {
+        memcpy(mempcpy(payload + size, &(uint64_t){SB_PYTHON_TRACEBACK}, sizeof(uint64_t)), walk->traceback,
+               walk->traceback_size);
+        size += sizeof(uint64_t) + walk->traceback_size + 1;
     }
     SbHandle handle = ++last_handle;
     sb_standin_ask(
@@ -67,7 +80,8 @@ static SbHandle define_stack(const Walk *walk)
 
 static SbHandle intern(const Walk *walk)
 {
-    uint64_t hash = XXH64(walk->frames, walk->count * sizeof *walk->frames, sb_loaded_object_unloads()) | 1;
+    uint64_t hash = XXH64(walk->frames, walk->count * sizeof *walk->frames, sb_loaded_object_unloads());
+    hash = XXH64(walk->traceback, walk->traceback_size, hash) | 1;
     for (size_t probe = 0; probe < MOST_PROBES; probe++) {
         size_t slot = ((hash >> 1) + probe) % KNOWN_STACKS;
         uint64_t found = 0;
@@ -84,7 +98,15 @@ static SbHandle take_stack(bool in_handler)
 {
     Walk walk = {.in_handler = in_handler};
     _Unwind_Backtrace(add_frame, &walk);
-    return intern(&walk);
+    int saved_errno = errno;
+    walk.traceback = sb_python_interpreter() ? sb_pages_new(TRACEBACK_ROOM) : NULL;
+    if (walk.traceback)
+        walk.traceback_size = sb_python_traceback(walk.traceback, TRACEBACK_ROOM);
+    SbHandle handle = intern(&walk);
+    if (walk.traceback)
+        munmap(walk.traceback, TRACEBACK_ROOM);
+    errno = saved_errno;
+    return handle;
 }
 
 SbHandle sb_standin_stack(void)
