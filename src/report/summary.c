@@ -50,13 +50,26 @@ double sb_best_seconds(const SbVariantResult *variant)
     return best;
 }
 
+/* The variants of a draft are unrelated kernels. */
+static bool has_outputs_of(const SbVariantResult *other, const SbVariantResult *variant)
+{
+    for (size_t i = 0; i < variant->tolerance_count; i++) {
+        size_t k = 0;
+        while (k < other->tolerance_count && strcmp(other->tolerances[k].output, variant->tolerances[i].output) != 0)
+            k++;
+        if (k == other->tolerance_count)
+            return false;
+    }
+    return true;
+}
+
 const SbVariantResult *sb_deterministic_variant(const SbResult *result, const SbVariantResult *variant)
 {
     const SbVariantResult *best = NULL;
     for (const SbVariantResult *other = result->kernels; other < result->kernels + result->kernel_count; other++)
         if (g_strcmp0(other->provenance.file, variant->provenance.file) == 0 &&
             other->verdict >= SB_VERDICT_WITHIN_TOLERANCE && other->contracts[SB_CONTRACT_RUN_TO_RUN] &&
-            (!best || sb_best_seconds(other) < sb_best_seconds(best)))
+            has_outputs_of(other, variant) && (!best || sb_best_seconds(other) < sb_best_seconds(best)))
             best = other;
     return best;
 }

@@ -19,7 +19,7 @@ SbExtremes sb_extremes(const SbVariantResult *variant, const char *output, unsig
 
 /* The fastest cell's kernel time; 0 if none was timed. */
 double sb_best_seconds(const SbVariantResult *variant);
-/* The fastest variant of the same experiment that gives the same bits in every run; or NULL. */
+/* The fastest variant of the same experiment that has its outputs, and the same bits in every run; or NULL. */
 const SbVariantResult *sb_deterministic_variant(const SbResult *result, const SbVariantResult *variant);
 
 /* The variants of one experiment. */

@@ -21,40 +21,16 @@ static const SbCapturedMemory *memory_at(const SbCapturedLaunch *captured, uint6
     return ending;
 }
 
-static bool same_register(const SbPtxOperand *a, const SbPtxOperand *b)
+static void note_loads(SbPool *pool, const Splitter *splitter, size_t index)
 {
-    return a && a->variable == b->variable && a->index == b->index;
-}
-
-/* Plain bits, as in ld.param.b32, count as unsigned. */
-static void note_load(const Splitter *splitter, const SbParam *param, const SbPtxInstruction *load, uint64_t offset)
-{
-    g_autofree char *name = g_strdelimit(g_strdup(strrchr(load->mnemonic, '.') + 1), "bs", 'u');
-    SbType type;
-    if (!sb_type_parse(name, &type))
-        return;
-    uint32_t size = sb_type_info(type)->size;
-    size_t lanes = load->operands[0].kind == SB_PTX_VECTOR ? load->operands[0].item_count : 1;
-    for (; lanes > 0 && offset < param->size && offset % size == 0 && param->size % size == 0; lanes--, offset += size)
-        if (size > splitter->starts[param->offset + offset].size)
-            splitter->starts[param->offset + offset] = (SbField){.size = size, .type = type};
-}
-
-/* A large struct is read through a register that holds its address. */
-static void note_loads(const Splitter *splitter, size_t index)
-{
-    const SbPtxFunction *function = splitter->function;
-    const SbPtxOperand *alias = NULL;
-    for (const SbPtxInstruction *at = function->instructions; at < function->instructions + function->instruction_count;
-         at++) {
-        if (at->operand_count < 2)
-            continue;
-        const SbPtxOperand *source = &at->operands[1];
-        if (SB_PTX_IS(at, "mov.") && source->variable == function->params[index] && source->value == 0)
-            alias = at->operands;
-        if (SB_PTX_IS(at, "ld.param") && source->item_count == 1 &&
-            (source->items->variable == function->params[index] || same_register(alias, source->items)))
-            note_load(splitter, &splitter->split->signature.kernel->params[index], at, source->items->value);
+    const SbParam *param = &splitter->split->signature.kernel->params[index];
+    SbParamLoads loads = sb_param_loads(pool, splitter->function, index);
+    for (size_t i = 0; i < loads.count; i++) {
+        uint64_t offset = loads.items[i].offset;
+        uint32_t size = sb_type_info(loads.items[i].type)->size;
+        if (offset < param->size && offset % size == 0 && param->size % size == 0 &&
+            size > splitter->starts[param->offset + offset].size)
+            splitter->starts[param->offset + offset] = (SbField){.size = size, .type = loads.items[i].type};
     }
 }
 
@@ -194,7 +170,7 @@ bool sb_split_parameters(SbPool *pool, SbSplitLaunch *split, GError **error)
     Splitter splitter = {split, sb_ptx_kernel(split->captured->code->parsed, kernel->entry), bytes,
                          SB_NEW(pool, SbField, size + WORD)};
     for (size_t i = 0; i < kernel->param_count; i++) {
-        note_loads(&splitter, i);
+        note_loads(pool, &splitter, i);
         note_scalar(&splitter, i);
     }
     place_maps(&splitter);

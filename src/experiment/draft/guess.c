@@ -108,13 +108,13 @@ static void choose_sizes(Builder *builder)
         sides->product = sb_pool_printf(builder->pool, "%s * %s", sides->product, sides->names[i]);
 }
 
-/* Only PTX tells more than `const` does. Of a field only its name tells anything, until the trial has run. */
-static SbParamUsage usage_of(const SbSketch *sketch, const SbSlot *slot)
+/* Where neither `const` nor the code tells, only the name does, until the trial has run. */
+static SbParamUsage usage_of(const SbSlot *slot)
 {
     if (slot->type.is_const)
         return (SbParamUsage){.is_read = true};
-    if (sketch->function && !slot->is_field)
-        return sb_param_usage(sketch->function, slot->param);
+    if (slot->has_usage)
+        return slot->usage;
     bool is_counter = sb_text_matches("(?i)counter|lock$|mutex|semaphore|barrier|ticket", slot->type.name);
     return (SbParamUsage){.is_read = true, .is_written = true, .is_updated = is_counter, .holds_integers = is_counter};
 }
@@ -164,7 +164,7 @@ static const char *count_text(const Builder *builder, const SbParamType *type)
 static void add_buffer(Builder *builder, const SbSlot *slot)
 {
     const SbParamType *type = &slot->type;
-    SbParamUsage usage = usage_of(builder->sketch, slot);
+    SbParamUsage usage = usage_of(slot);
     SbPool *pool = builder->pool;
     const char *count = count_text(builder, type);
     *SB_APPEND(pool, builder->guess->buffers, builder->guess->buffer_count) = (SbBufferGuess){
@@ -176,7 +176,7 @@ static void add_buffer(Builder *builder, const SbSlot *slot)
         .is_input = usage.is_read && !usage.is_updated,
         .is_output = usage.is_written || usage.is_updated,
         .has_type = type->has_type,
-        .use_is_unknown = slot->is_field || !builder->sketch->function,
+        .use_is_unknown = slot->is_field || !slot->has_usage,
     };
 }
 

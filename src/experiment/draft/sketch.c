@@ -99,8 +99,11 @@ static SbSketch sketch_kernel(SbPool *pool, const SbUnit *unit, const SbHostCode
     sketch.family = plain_name(pool, sketch.name);
     sketch.short_name = short_name(pool, sketch.name);
     sb_sketch_survey(pool, module, host, &sketch);
-    if (!declaration && sb_text_matches("^(cub|thrust)::", sketch.name))
+    if (!declaration && sb_text_matches("^(cub|thrust)::", sketch.name)) {
         sketch.name = library_name(pool, code, kernel);
+        /* Their launch bounds come from the policy that also sizes their tiles. */
+        sketch.only_block = kernel->max_threads;
+    }
     if (declaration && declaration->template_params)
         fit_instance_to_block(pool, declaration->template_params, &sketch);
     return sketch;

@@ -10,6 +10,7 @@ enum { MOST_SLOTS = 128, LONGEST_ARRAY = 8 };
 typedef struct {
     SbPool *pool;
     SbSlots *slots;
+    const SbPtxFunction *function; /* or NULL */
     size_t param;
 } Walk;
 
@@ -28,10 +29,12 @@ bool sb_sketch_is_struct(const SbSketch *sketch, size_t index)
            (type->has_type ? type->lanes > 1 : sketch->kernel && sketch->kernel->params[index].kind == SB_PARAM_BYTES);
 }
 
-static const char *value_text(const Walk *walk, const SbLayout *layout, const char *path, const char *field);
+static const char *value_text(const Walk *walk, const SbLayout *layout, uint32_t offset, const char *path,
+                              const char *field);
 
 /* The fields of a base class or of an anonymous struct count as the owner's. Of a union, the first member is set. */
-static void append_fields(const Walk *walk, const SbLayout *layout, const char *prefix, GPtrArray *fields)
+static void append_fields(const Walk *walk, const SbLayout *layout, uint32_t offset, const char *prefix,
+                          GPtrArray *fields)
 {
     SbPool *pool = walk->pool;
     uint32_t end = 0;
@@ -40,10 +43,10 @@ static void append_fields(const Walk *walk, const SbLayout *layout, const char *
         if (member->offset < end || member->bit_count)
             continue;
         if (member->is_base || !member->name) {
-            append_fields(walk, member->layout, prefix, fields);
+            append_fields(walk, member->layout, offset + member->offset, prefix, fields);
         } else if (sb_expr_is_name(member->name)) {
-            const char *value =
-                value_text(walk, member->layout, sb_pool_printf(pool, "%s%s", prefix, member->name), member->name);
+            const char *value = value_text(walk, member->layout, offset + member->offset,
+                                           sb_pool_printf(pool, "%s%s", prefix, member->name), member->name);
             if (value)
                 g_ptr_array_add(fields,
                                 (void *)sb_pool_printf(pool, "%s: %s", sb_yaml_quote(pool, member->name), value));
@@ -60,31 +63,44 @@ static const char *joined(SbPool *pool, GPtrArray *items)
     return sb_pool_own(pool, g_strjoinv(", ", (char **)items->pdata), g_free);
 }
 
-/* NULL if nothing in it is set. `path` is the name to give it, or to start the names of its parts with. */
-static const char *value_text(const Walk *walk, const SbLayout *layout, const char *path, const char *field)
+/* NULL if nothing in it is set, as what the kernel never reads is not. `path` is the name to give it, or to start the
+ * names of its parts with. */
+static const char *value_text(const Walk *walk, const SbLayout *layout, uint32_t offset, const char *path,
+                              const char *field)
 {
     SbPool *pool = walk->pool;
     SbSlots *slots = walk->slots;
     if (slots->count >= MOST_SLOTS)
         return NULL;
     if (layout->kind == SB_LAYOUT_SCALAR || (layout->type.has_type && layout->type.lanes == 1)) {
-        SbSlot slot = {sb_slots_add_name(pool, slots, path), layout->type, walk->param, true};
+        SbSlot slot = {.type = layout->type, .param = walk->param, .is_field = true};
+        slot.has_usage =
+            walk->function && sb_field_usage(walk->function, walk->param, offset, layout->size, &slot.usage);
+        if (slot.has_usage && !slot.usage.is_used)
+            return NULL;
+        slot.name = sb_slots_add_name(pool, slots, path);
         slot.type.name = field;
         *SB_APPEND(pool, slots->items, slots->count) = slot;
         return slot.name;
     }
     g_autoptr(GPtrArray) parts = g_ptr_array_new();
     if (layout->kind == SB_LAYOUT_STRUCT) {
-        append_fields(walk, layout, sb_pool_printf(pool, "%s_", path), parts);
+        append_fields(walk, layout, offset, sb_pool_printf(pool, "%s_", path), parts);
         /* One key alone might be read as a type. */
         if (parts->len == 1)
             return sb_pool_printf(pool, "{struct: {%s}}", joined(pool, parts));
         return parts->len ? sb_pool_printf(pool, "{%s}", joined(pool, parts)) : NULL;
     }
-    for (uint32_t i = 0; layout->length <= LONGEST_ARRAY && i < layout->length && i == parts->len; i++) {
-        const char *element = value_text(walk, layout->element, sb_pool_printf(pool, "%s_%u", path, i), field);
-        if (element)
-            g_ptr_array_add(parts, (void *)element);
+    const SbLayout *item = layout->element;
+    const char *zero = item->kind == SB_LAYOUT_ARRAY             ? "[]"
+                       : item->kind == SB_LAYOUT_STRUCT          ? "{struct: {}}"
+                       : item->type.passing == SB_PASSED_POINTER ? "null"
+                                                                 : "0";
+    for (uint32_t i = 0; layout->length <= LONGEST_ARRAY && i < layout->length; i++) {
+        const char *element =
+            value_text(walk, item, offset + i * item->size, sb_pool_printf(pool, "%s_%u", path, i), field);
+        while (element && parts->len <= i)
+            g_ptr_array_add(parts, (void *)(parts->len < i ? zero : element));
     }
     return parts->len ? sb_pool_printf(pool, "[%s]", joined(pool, parts)) : NULL;
 }
@@ -98,7 +114,7 @@ static void append_struct(const Walk *walk, const SbSketch *sketch, const char *
     for (unsigned i = 0; type->has_type && i < type->lanes; i++)
         g_ptr_array_add(fields, (void *)sb_pool_printf(walk->pool, "{%s: 1}", sb_type_info(type->type)->name));
     if (!type->has_type && layout)
-        append_fields(walk, layout, prefix, fields);
+        append_fields(walk, layout, 0, prefix, fields);
     g_string_append_printf(args, type->has_type ? "{struct: [%s]}" : "{struct: {%s}}", joined(walk->pool, fields));
 }
 
@@ -118,11 +134,14 @@ SbSlots sb_slots(SbPool *pool, const SbSketch *sketch)
         if (sb_sketch_is_descriptor(sketch, i)) {
             sb_sketch_descriptor(pool, sketch, i, name, descriptors, args);
         } else if (sb_sketch_is_struct(sketch, i)) {
-            append_struct(&(Walk){pool, &slots, i}, sketch, struct_count > 1 ? sb_pool_printf(pool, "%s_", name) : "",
-                          args);
+            append_struct(&(Walk){pool, &slots, sketch->function, i}, sketch,
+                          struct_count > 1 ? sb_pool_printf(pool, "%s_", name) : "", args);
         } else {
             g_string_append(args, name);
-            *SB_APPEND(pool, slots.items, slots.count) = (SbSlot){name, sketch->params[i], .param = i};
+            *SB_APPEND(pool, slots.items, slots.count) =
+                (SbSlot){name, sketch->params[i], i,
+                         .usage = sketch->function ? sb_param_usage(sketch->function, i) : (SbParamUsage){0},
+                         .has_usage = sketch->function};
         }
     }
     slots.descriptors = sb_pool_strdup(pool, descriptors->str);

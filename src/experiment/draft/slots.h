@@ -9,6 +9,8 @@ typedef struct {
     SbParamType type; /* with the name that the source has for it */
     size_t param;
     bool is_field;
+    SbParamUsage usage;
+    bool has_usage; /* which only PTX tells */
 } SbSlot;
 
 typedef struct {

@@ -120,6 +120,9 @@ static void add_blocks(Lister *lister)
     /* In a template, another block would mean another run of the compiler, which the budget does not count. */
     if (base->block_reason || (base->block_is_stated && base->host_is_certain) || strstr(base->sketch->name, "${"))
         return;
+    const SbKernel *kernel = base->sketch->kernel;
+    if (kernel && kernel->max_threads && base->sketch->thread_axes < 2)
+        add_block(lister, (SbDim){kernel->max_threads, 1, 1});
     const SbDim *blocks = shapes[MAX(base->sketch->thread_axes, 1) - 1];
     for (size_t i = 0; i < G_N_ELEMENTS(shapes[0]) && blocks[i].x; i++)
         add_block(lister, blocks[i]);

@@ -2,7 +2,8 @@
 """drafts.py SAMEBITS FOLDER SOURCE... drafts an experiment for each source, and runs it unedited on the simulator.
 
 A draft counts if every one of its kernels runs to its end, writes an output, and executes at least four fifths of its
-lines that access memory or synchronise. The drafts and their results are left in FOLDER.
+lines that access memory or synchronise. The toolkit's lines are not recorded, so a kernel that has no others does not
+count. The drafts and their results are left in FOLDER.
 """
 
 import json
@@ -22,7 +23,7 @@ def lines_run(kernel: dict[str, Any]) -> tuple[int, int]:
 def is_exercised(kernel: dict[str, Any]) -> bool:
     ran, lines = lines_run(kernel)
     has_output = kernel.get("coverage", {}).get("outputs") == "written"
-    return kernel["verdict"] != "error" and has_output and ran >= ENOUGH_LINES * lines
+    return kernel["verdict"] != "error" and has_output and ran >= ENOUGH_LINES * lines > 0
 
 
 def try_source(samebits: str, folder: Path, source: Path) -> bool:

@@ -127,8 +127,9 @@ static void a_header_gets_its_projects_flags_and_its_structs_fields(void)
 {
     const char *header =
         scratch_write(scratch, "project/src/k.cuh",
-                      "struct View { const real *x; real *y; int n; };\n"
-                      "__global__ void copy(View v) { int i = blockIdx.x * BLOCK + threadIdx.x; v.y[i] = v.x[i]; }\n",
+                      "struct View { const real *x; real *y; int unused, n; int *count[3]; };\n"
+                      "__global__ void copy(View v) { int i = blockIdx.x * BLOCK + threadIdx.x; v.y[i] = v.x[i];\n"
+                      "    atomicAdd(v.count[1], v.n); }\n",
                       -1);
     scratch_write(scratch, "project/src/main.cu",
                   "typedef double real;\n#include \"k.cuh\"\nvoid f(View v) { copy<<<3, BLOCK>>>(v); }\n", -1);
@@ -143,7 +144,8 @@ static void a_header_gets_its_projects_flags_and_its_structs_fields(void)
     assert_contains(command->out, "/project/src/main.cu\ncompile_commands: /");
     assert_contains(command->out, "blocks: [160]");
     assert_contains(command->out, "x: {type: f64, count: n, init: normal}\n");
-    assert_contains(command->out, "grid: 3, args: [{struct: {x: x, y: y, n: n}}]");
+    assert_contains(command->out, "grid: 3, args: [{struct: {x: x, y: y, n: n, count: [null, count_1]}}]");
+    assert_contains(command->out, "count_1: {type: i32, count: n, init: 0, output: true}");
     g_assert_cmpstr(command->err, ==, "");
 }
 
