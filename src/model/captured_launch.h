@@ -4,6 +4,9 @@
 
 #include "model/job.h"
 
+/* An experiment's mapping takes no more keys. */
+enum { SB_MOST_CAPTURED_POINTERS = 2000 };
+
 /* An allocation or a module variable. */
 typedef struct {
     uint64_t address, size;
@@ -16,6 +19,8 @@ typedef struct {
     uint64_t written_start, written_end; /* equal if the launch wrote nothing */
     bool has_gaps;                       /* it left bytes between those unwritten */
     SbType type;                         /* by the instructions that touched it; u8 if none did */
+    uint64_t *pointers;  /* the offsets in `before` from which the launch loaded the address of a listed memory, in order */
+    size_t pointer_count;
 } SbCapturedMemory;
 
 /* A tensor map's bytes are opaque, so only the device can find one. */
@@ -43,7 +48,7 @@ typedef struct {
     const SbLaunch *launch;
     const SbCaller *callers; /* the host's frames */
     size_t caller_count;
-    SbCapturedMemory *memories; /* all that it touched, and whatever its parameters might point to */
+    SbCapturedMemory *memories; /* all that it touched, and whatever its parameters might lead to */
     size_t memory_count;
     SbCapturedMap *maps;
     size_t map_count;

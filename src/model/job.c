@@ -21,7 +21,7 @@ SbCell *sb_job_next_cell(const SbJob *job, size_t *position)
     return index < job->cell_count ? &job->cells[index] : index == job->cell_count ? job->reference : NULL;
 }
 
-bool sb_launch_is_given(const SbLaunch *launch, uint32_t buffer)
+static bool is_argument(const SbLaunch *launch, uint32_t buffer)
 {
     bool reaches = false;
     for (size_t i = 0; i < launch->pointer_count; i++)
@@ -33,6 +33,35 @@ bool sb_launch_is_given(const SbLaunch *launch, uint32_t buffer)
     for (size_t i = 0; i < launch->texture_count; i++)
         reaches |= launch->textures[i].base.buffer == buffer;
     return reaches;
+}
+
+static bool is_used_variable(const SbBuffer *buffer)
+{
+    return buffer->symbol && !buffer->symbol_unused;
+}
+
+static bool points_to(const SbBuffer *holder, uint32_t buffer)
+{
+    for (size_t i = 0; i < holder->pointer_count; i++)
+        if (holder->pointers[i].target == buffer)
+            return true;
+    return false;
+}
+
+static bool is_held_for(const SbCell *cell, const SbLaunch *launch, uint32_t buffer, bool *visited)
+{
+    visited[buffer] = true;
+    for (uint32_t i = 0; i < cell->buffer_count; i++)
+        if (!visited[i] && points_to(&cell->buffers[i], buffer) &&
+            (is_argument(launch, i) || is_used_variable(&cell->buffers[i]) || is_held_for(cell, launch, i, visited)))
+            return true;
+    return false;
+}
+
+bool sb_launch_is_given(const SbCell *cell, const SbLaunch *launch, uint32_t buffer)
+{
+    g_autofree bool *visited = g_new0(bool, cell->buffer_count);
+    return is_argument(launch, buffer) || is_held_for(cell, launch, buffer, visited);
 }
 
 static unsigned step_uses(SbCellSteps steps, uint32_t buffer)
@@ -59,9 +88,9 @@ unsigned sb_cell_step_uses(const SbCell *cell, uint32_t buffer)
 bool sb_cell_may_compute(const SbCell *cell, uint32_t buffer)
 {
     for (size_t i = 0; i < cell->launch_count; i++)
-        if (sb_launch_is_given(&cell->launches[i], buffer))
+        if (sb_launch_is_given(cell, &cell->launches[i], buffer))
             return true;
-    return (cell->buffers[buffer].symbol && !cell->buffers[buffer].symbol_unused) ||
+    return is_used_variable(&cell->buffers[buffer]) ||
            sb_cell_step_uses(cell, buffer) & SB_STEP_COPIES_TO;
 }
 

@@ -20,6 +20,13 @@ typedef struct {
     uint64_t index;  /* of an element, in that buffer's compared part */
 } SbLength;
 
+/* Eight bytes of a buffer that the backend fills with an address, once it has restored the buffer. */
+typedef struct {
+    uint64_t offset; /* in bytes, as is the other */
+    uint32_t target; /* index among the cell's buffers */
+    uint64_t target_offset;
+} SbHeldPointer;
+
 typedef struct {
     const char *name;
     SbLocation at;
@@ -33,6 +40,8 @@ typedef struct {
     uint64_t constant;             /* one element's bits */
     GBytes *data;                  /* present only between sb_inputs_load and sb_inputs_release */
     const struct SbRecipe *recipe; /* how `plan` makes `data` and `expected` */
+    SbHeldPointer *pointers;       /* by offset; a buffer with any is not poison */
+    size_t pointer_count;
 
     uint64_t output_count;  /* the elements that are compared; 0 for no output */
     uint64_t output_offset; /* the first of them */
@@ -193,8 +202,9 @@ SbCoordinates sb_cell_coordinates(const SbCell *cell);
 const SbCell *sb_first_cell(const SbJob *job);
 /* The cells that run, and then the reference; NULL after the last. Start with `*position` at 0. */
 SbCell *sb_job_next_cell(const SbJob *job, size_t *position);
-/* Whether the launch is passed the buffer: as a pointer, or behind a tensor map, a texture or a surface. */
-bool sb_launch_is_given(const SbLaunch *launch, uint32_t buffer);
+/* Whether the launch is passed the buffer: as a pointer, behind a tensor map, a texture or a surface, or through
+ * pointers that other buffers hold. */
+bool sb_launch_is_given(const SbCell *cell, const SbLaunch *launch, uint32_t buffer);
 /* Whether the cell's launches are passed the buffer or use it as a module variable, or a copy writes it. */
 bool sb_cell_may_compute(const SbCell *cell, uint32_t buffer);
 /* Whether that is so, or any fill or copy touches it. */

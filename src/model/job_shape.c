@@ -37,6 +37,13 @@ static const SbField code_fields[] = {
 };
 static const SbShape code = SB_STRUCT_SHAPE(SbCode, code_fields);
 
+static const SbField held_pointer_fields[] = {
+    SB_SCALAR(SbHeldPointer, offset),
+    SB_SCALAR(SbHeldPointer, target),
+    SB_SCALAR(SbHeldPointer, target_offset),
+};
+static const SbShape held_pointer = SB_STRUCT_SHAPE(SbHeldPointer, held_pointer_fields);
+
 static const SbField buffer_fields[] = {
     SB_SCALAR(SbBuffer, name),
     SB_VALUE(SbBuffer, at, location),
@@ -47,6 +54,7 @@ static const SbField buffer_fields[] = {
     SB_VALUE(SbBuffer, fill, sb_shape_int),
     SB_SCALAR(SbBuffer, constant),
     SB_SCALAR(SbBuffer, data),
+    SB_ARRAY(SbBuffer, pointers, pointer_count, held_pointer),
     SB_SCALAR(SbBuffer, output_count),
     SB_SCALAR(SbBuffer, output_offset),
     SB_SCALAR(SbBuffer, length.each),

@@ -77,6 +77,19 @@ static void store_maps(SbCellRun *run)
         }
 }
 
+static void store_pointers(SbCellRun *run)
+{
+    const SbCell *cell = run->decoded->cell;
+    for (size_t i = 0; i < cell->buffer_count; i++) {
+        const SbBuffer *buffer = &cell->buffers[i];
+        SbRegion *home = run->buffers[i];
+        if (buffer->pointer_count == 0 || !home->data || !sb_region_prepare_write(home))
+            continue;
+        for (const SbHeldPointer *held = buffer->pointers; held < buffer->pointers + buffer->pointer_count; held++)
+            sb_element_set(SB_U64, home->data + held->offset, 0, run->buffers[held->target]->address + held->target_offset);
+    }
+}
+
 /* Runs the grids that are queued. */
 static void finish_launches(SbCellRun *run)
 {
@@ -128,7 +141,7 @@ static bool may_have_written(const SbCellRun *run, size_t first, size_t end, con
     if (region->space != SB_SPACE_GLOBAL || (region->was_read && !region->was_written && !region->starts_undefined))
         return false;
     for (size_t i = first; region->buffer && i < end; i++)
-        if (sb_launch_is_given(&cell->launches[i], region->buffer - cell->buffers))
+        if (sb_launch_is_given(cell, &cell->launches[i], region->buffer - cell->buffers))
             return true;
     bool is_variable = !region->buffer || region->buffer->symbol;
     return region->was_written || is_variable;
@@ -244,6 +257,7 @@ static SbCellRun *attempt(const SbDecodedCell *decoded, const SbRunRequest *requ
         run->dataflow = sb_device_attach(device, sb_dataflow_checker);
         sb_dataflow_watch(run->dataflow, run->buffers, cell->buffer_count);
     }
+    store_pointers(run);
     store_maps(run);
     for (size_t i = 0; assumes && i < cell->buffer_count; i++)
         run->buffers[i]->assumed_read_only = sb_is_likely_input(&cell->buffers[i]) &&

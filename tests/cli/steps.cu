@@ -26,3 +26,11 @@ __global__ void in_order(const float *x, float *queue, int *length, int n)
         if (x[i] > 0)
             queue[(*length)++] = x[i];
 }
+
+struct Job { const float *x; long n; float *y; };
+__global__ void add_held(const Job *const *jobs)
+{
+    const Job *job = jobs[blockIdx.x];
+    if (threadIdx.x < job->n)
+        job->y[threadIdx.x] += job->x[threadIdx.x];
+}

@@ -20,9 +20,7 @@ static const SbCapturedBuffer *buffer_of(const Writer *writer, const SbCapturedM
 
 static const char *pointer_text(const Writer *writer, const SbCapturedMemory *memory, uint64_t address)
 {
-    const SbCapturedBuffer *buffer = buffer_of(writer, memory);
-    uint64_t offset = (address - memory->address) / sb_type_info(buffer->type)->size;
-    return offset ? sb_pool_printf(writer->pool, "%s + %" PRIu64, buffer->name, offset) : buffer->name;
+    return sb_pointer_text(writer->pool, memory, buffer_of(writer, memory), address);
 }
 
 static void add_list(const Writer *writer, const char *key, SbType type, const void *values, size_t count)

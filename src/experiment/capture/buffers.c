@@ -42,6 +42,7 @@ static SbType type_of(const SbSplitLaunch *split, const SbCapturedMemory *memory
 {
     SbType type = memory->type, stated;
     uint64_t offsets = memory->size;
+    sb_is_pointed_to(split->captured, memory, &offsets);
     int best = 0;
     for (const SbField *field = split->fields; field < split->fields + split->field_count; field++) {
         int rank =
@@ -60,6 +61,8 @@ static const char *plain_name(SbPool *pool, const SbSplitLaunch *split, const Sb
         const char *name = sb_text_group(pool, "([A-Za-z_]\\w*)$", sb_source_name(pool, memory->symbol, false));
         return name ? name : "variable";
     }
+    if (!field)
+        return sb_pool_printf(pool, "memory%td", memory - split->captured->memories);
     const char *name = split->signature.params[field->param].name;
     name = name && g_str_is_ascii(name) ? name : sb_pool_printf(pool, "arg%zu", field->param);
     uint32_t offset = field->offset - split->signature.kernel->params[field->param].offset;
@@ -84,7 +87,7 @@ const SbCapturedBuffer *sb_choose_buffers(SbPool *pool, const SbSplitLaunch *spl
         const SbCapturedMemory *memory = &captured->memories[i];
         const SbField *field = sb_field_reaching(split, memory);
         bool is_written = memory->written_end > 0;
-        if (!field && (!memory->symbol || (memory->was_initial && !is_written)))
+        if (!field && !sb_is_pointed_to(captured, memory, NULL) && (!memory->symbol || (memory->was_initial && !is_written)))
             continue;
         const char *name = plain_name(pool, split, memory);
         while (is_taken(buffers, i, name))
@@ -150,9 +153,28 @@ static Elements compared_part(const SbCapturedMemory *memory, SbType type)
     return (Elements){memory->written_start / size, (end + size - 1) / size - memory->written_start / size};
 }
 
-static bool write_buffer(SbPool *pool, const SbCapturedLaunch *captured, const SbCapturedMemory *memory,
-                         const SbCapturedBuffer *buffer, const char *folder, GString *out, GError **error)
+const char *sb_pointer_text(SbPool *pool, const SbCapturedMemory *memory, const SbCapturedBuffer *buffer, uint64_t address)
 {
+    uint64_t offset = (address - memory->address) / sb_type_info(buffer->type)->size;
+    return offset ? sb_pool_printf(pool, "%s + %" PRIu64, buffer->name, offset) : buffer->name;
+}
+
+static void write_pointers(SbPool *pool, const SbCapturedLaunch *captured, const SbCapturedBuffer *buffers, const SbCapturedMemory *holder, GString *out)
+{
+    enum { POINTERS_IN_LINE = 4 };
+    for (size_t i = 0; i < holder->pointer_count; i++) {
+        uint64_t address = sb_held_address(holder, i);
+        const SbCapturedMemory *target = sb_captured_memory_at(captured, address);
+        g_string_append(out, i == 0 ? ",\n    pointers: {" : i % POINTERS_IN_LINE ? ", " : ",\n               ");
+        g_string_append_printf(out, "%" PRIu64 ": %s%s", holder->pointers[i], sb_pointer_text(pool, target, &buffers[target - captured->memories], address), i + 1 == holder->pointer_count ? "}" : "");
+    }
+}
+
+static bool write_buffer(SbPool *pool, const SbCapturedLaunch *captured, const SbCapturedBuffer *buffers, size_t index,
+                         const char *folder, GString *out, GError **error)
+{
+    const SbCapturedMemory *memory = &captured->memories[index];
+    const SbCapturedBuffer *buffer = &buffers[index];
     const SbTypeInfo *type = sb_type_info(buffer->type);
     bool is_poison = starts_as_poison(captured, memory, buffer);
     Elements part = compared_part(memory, buffer->type);
@@ -168,6 +190,7 @@ static bool write_buffer(SbPool *pool, const SbCapturedLaunch *captured, const S
         g_string_append_printf(out, ", output: {count: %" PRIu64 "}", part.count);
     else if (buffer->is_output)
         g_string_append_printf(out, ", output: {offset: %" PRIu64 ", count: %" PRIu64 "}", part.offset, part.count);
+    write_pointers(pool, captured, buffers, memory, out);
     g_string_append(out, sb_hides_undefined(captured, memory, buffer)
                              ? "}   # what nothing had written counts as written here\n"
                              : "}\n");
@@ -204,7 +227,7 @@ bool sb_write_buffers(const SbSplitLaunch *split, const SbCapturedBuffer *buffer
     const SbCapturedLaunch *captured = split->captured;
     g_string_append(out, "buffers:\n");
     for (size_t i = 0; i < captured->memory_count; i++)
-        if (buffers[i].name && !write_buffer(pool, captured, &captured->memories[i], &buffers[i], folder, out, error))
+        if (buffers[i].name && !write_buffer(pool, captured, buffers, i, folder, out, error))
             return false;
     return write_reference(pool, captured, buffers, folder, out, error);
 }

@@ -9,7 +9,7 @@ typedef struct {
     SbField *starts; /* by offset in the block: the field that starts there, if its size is set */
 } Splitter;
 
-static const SbCapturedMemory *memory_at(const SbCapturedLaunch *captured, uint64_t address)
+const SbCapturedMemory *sb_captured_memory_at(const SbCapturedLaunch *captured, uint64_t address)
 {
     const SbCapturedMemory *ending = NULL;
     for (const SbCapturedMemory *memory = captured->memories; memory < captured->memories + captured->memory_count;
@@ -19,6 +19,25 @@ static const SbCapturedMemory *memory_at(const SbCapturedLaunch *captured, uint6
         ending = memory->before && address == memory->address + memory->size ? memory : ending;
     }
     return ending;
+}
+
+uint64_t sb_held_address(const SbCapturedMemory *holder, size_t pointer)
+{
+    return sb_element_get(SB_U64, (const uint8_t *)g_bytes_get_data(holder->before, NULL) + holder->pointers[pointer], 0);
+}
+
+/* An address that is the end of one memory and the start of the next counts for both, which does no harm. */
+bool sb_is_pointed_to(const SbCapturedLaunch *captured, const SbCapturedMemory *memory, uint64_t *offsets)
+{
+    bool is_found = false;
+    for (const SbCapturedMemory *holder = captured->memories; holder < captured->memories + captured->memory_count; holder++)
+        for (size_t i = 0; i < holder->pointer_count; i++) {
+            uint64_t offset = sb_held_address(holder, i) - memory->address;
+            is_found |= offset <= memory->size;
+            if (offsets && offset <= memory->size)
+                *offsets |= offset;
+        }
+    return is_found;
 }
 
 static void note_loads(SbPool *pool, const Splitter *splitter, size_t index)
@@ -78,16 +97,16 @@ static void find_reference(const Splitter *splitter, size_t index, uint32_t offs
     SbField word = {.size = WORD, .type = SB_U64, .bits = sb_element_get(SB_U64, splitter->bytes + offset, 0)};
     bool is_plain = (field->size ? field->type == SB_U64 : is_unread(splitter, offset, WORD)) &&
                     !(declared->passing == SB_PASSED_VALUE && declared->has_type);
-    const SbCapturedMemory *memory = word.pointee = memory_at(captured, word.bits);
+    const SbCapturedMemory *memory = word.pointee = sb_captured_memory_at(captured, word.bits);
     for (size_t i = 0; !memory && i < captured->texture_count; i++)
         if (captured->textures[i].handle == word.bits && (!field->size || field->size == WORD)) {
             word.texture = &captured->textures[i];
-            memory = word.described = memory_at(captured, word.texture->address);
+            memory = word.described = sb_captured_memory_at(captured, word.texture->address);
             is_plain = splitter->split->signature.kernel->params[index].size == WORD &&
                        sb_param_usage(splitter->function, index).descriptor_use;
         }
     if (memory && sb_field_is_number(field) &&
-        (as_last_resort ? memory->is_touched && !is_reached(splitter, memory) : is_plain))
+        (as_last_resort ? memory->is_touched && !is_reached(splitter, memory) && !sb_is_pointed_to(captured, memory, NULL) : is_plain))
         *field = word;
 }
 
@@ -111,9 +130,9 @@ static void place_maps(const Splitter *splitter)
         splitter->starts[map->param_offset] = (SbField){.size = map->is_stored ? WORD : SB_TENSOR_MAP_SIZE,
                                                         .type = SB_U64,
                                                         .bits = bits,
-                                                        .pointee = map->is_stored ? memory_at(captured, bits) : NULL,
+                                                        .pointee = map->is_stored ? sb_captured_memory_at(captured, bits) : NULL,
                                                         .map = map,
-                                                        .described = memory_at(captured, map->address)};
+                                                        .described = sb_captured_memory_at(captured, map->address)};
     }
 }
 
@@ -152,10 +171,9 @@ static bool check_reach(const SbSplitLaunch *split, GError **error)
             return sb_fail(error, SB_NOWHERE, "arg%zu points into no allocation", field->param);
     for (const SbCapturedMemory *memory = captured->memories; memory < captured->memories + captured->memory_count;
          memory++)
-        if (memory->is_touched && !memory->symbol && !sb_field_reaching(split, memory))
+        if (memory->is_touched && !memory->symbol && !sb_field_reaching(split, memory) && !sb_is_pointed_to(captured, memory, NULL))
             return sb_fail(error, SB_NOWHERE,
-                           "it touches memory that no argument points into, as through an address or a texture that is "
-                           "held in device memory");
+                           "it touches memory that no pointer leads to, as through a texture that is held in device memory");
     return true;
 }
 

@@ -29,6 +29,12 @@ typedef struct {
 bool sb_split_parameters(SbPool *pool, SbSplitLaunch *split, GError **error);
 /* The first that points to the memory or describes it; NULL if none does. */
 const SbField *sb_field_reaching(const SbSplitLaunch *split, const SbCapturedMemory *memory);
+/* The one that holds the address, or else ends at it; NULL if none does. */
+const SbCapturedMemory *sb_captured_memory_at(const SbCapturedLaunch *captured, uint64_t address);
+/* The value of the memory's pointer of that number. */
+uint64_t sb_held_address(const SbCapturedMemory *holder, size_t pointer);
+/* Whether a memory holds a pointer to it. The offsets that those point to are ORed into `offsets`, unless that is NULL. */
+bool sb_is_pointed_to(const SbCapturedLaunch *captured, const SbCapturedMemory *memory, uint64_t *offsets);
 
 static inline bool sb_field_is_number(const SbField *field)
 {

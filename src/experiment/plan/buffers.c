@@ -58,7 +58,7 @@ static bool plan_contents(SbCellScope *scope, const SbBufferSpec *spec, SbBuffer
         return sb_recipe_element(recipe->init, &(SbInitScope){0}, spec->name, buffer->type, &buffer->constant,
                                  scope->error);
     }
-    buffer->fill = recipe->init || recipe->file ? SB_FILL_DATA : SB_FILL_POISON;
+    buffer->fill = recipe->init || recipe->file ? SB_FILL_DATA : spec->pointer_count > 0 ? SB_FILL_CONSTANT : SB_FILL_POISON;
     return true;
 }
 
@@ -122,7 +122,7 @@ bool sb_plan_buffers(SbCellScope *scope, SbCell *cell)
         declared |= spec->output;
         compared |= buffer->output_count > 0;
     }
-    if (!sb_plan_lengths(scope, cell))
+    if (!sb_plan_lengths(scope, cell) || !sb_plan_held_pointers(scope, cell))
         return false;
     return compared || sb_fail(scope->error, variant->at, "the variant %s has %s, so nothing would be checked%s",
                                variant->name, declared ? "only empty outputs" : "no output buffer",

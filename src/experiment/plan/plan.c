@@ -210,13 +210,24 @@ static bool same_steps(const SbCell *a, SbCellSteps in_a, const SbCell *b, SbCel
 }
 
 /* The shape of a setup launch is left out: it only spreads the same work, and inputs should not differ by cell. */
+/* A setup may reach any of them. */
+static bool same_held_pointers(const SbCell *a, const SbCell *b, size_t index)
+{
+    for (size_t i = 0; i < a->buffers[index].pointer_count; i++) {
+        SbHeldPointer x = a->buffers[index].pointers[i], y = b->buffers[index].pointers[i];
+        if (x.offset != y.offset || x.target_offset != y.target_offset || !same_contents(a, b, x.target))
+            return false;
+    }
+    return true;
+}
+
 static bool same_setup(const SbCell *a, const SbCell *b)
 {
     for (size_t i = 0; i < a->build->option_count; i++)
         if (strcmp(a->build->options[i], b->build->options[i]) != 0)
             return false;
     for (size_t i = 0; i < a->buffer_count; i++)
-        if (a->buffers[i].symbol && !same_contents(a, b, i))
+        if ((a->buffers[i].symbol && !same_contents(a, b, i)) || !same_held_pointers(a, b, i))
             return false;
     for (size_t i = 0; i < a->setup_count; i++)
         if (strcmp(a->setup[i].name, b->setup[i].name) != 0 || a->setup[i].repeat != b->setup[i].repeat ||

@@ -43,6 +43,8 @@ const char *sb_scope_fill_in(SbCellScope *scope, const SbTemplate *text);
 int sb_scope_buffer(const SbCellScope *scope, const char *name);
 
 bool sb_plan_buffers(SbCellScope *scope, SbCell *cell);
+/* Once the buffers have their sizes and their compared parts. */
+bool sb_plan_held_pointers(SbCellScope *scope, SbCell *cell);
 /* Sets the argument's buffer and offset from `x` or `x + 4`. */
 bool sb_plan_pointer(SbCellScope *scope, const SbExpr *expr, const SbCell *cell, SbArgument *argument);
 /* Whether the buffer holds `size` bytes from there on. */

@@ -186,9 +186,23 @@ static bool read_output(const SbReader *reader, const SbNode *map, SbBufferSpec 
            sb_field_expr(reader, output, "count", &buffer->output_count);
 }
 
+static bool read_pointers(const SbReader *reader, const SbNode *node, SbBufferSpec *buffer)
+{
+    bool has_offsets = node && node->kind == SB_NODE_MAP;
+    for (size_t i = 0; i < (has_offsets ? node->count : sb_item_count(node)); i++) {
+        const SbNode *target = has_offsets ? node->entries[i].value : sb_item(node, i);
+        SbHeldPointerSpec *pointer = SB_APPEND(reader->pool, buffer->pointers, buffer->pointer_count);
+        *pointer = (SbHeldPointerSpec){0};
+        if ((has_offsets && !sb_read_expr(reader, node->entries[i].key, "the offset of a pointer", &pointer->offset)) ||
+            !sb_read_expr(reader, target, "a pointer", &pointer->target))
+            return false;
+    }
+    return true;
+}
+
 static bool read_buffer(const SbReader *reader, SbEntry entry, SbBufferSpec *buffer)
 {
-    static const char *const keys[] = {"type", "count", "init", "file", "output", "order", "symbol", "tolerance", NULL};
+    static const char *const keys[] = {"type", "count", "init", "file", "output", "order", "symbol", "tolerance", "pointers", NULL};
     const SbNode *map = entry.value, *type = sb_node_get(map, "type"), *file = sb_node_get(map, "file");
     *buffer = (SbBufferSpec){.name = entry.key->text, .at = entry.key->at, .has_type = type != NULL};
     if (!check_name(reader, entry.key, "a buffer", is_keyword(buffer->name)) ||
@@ -197,7 +211,7 @@ static bool read_buffer(const SbReader *reader, SbEntry entry, SbBufferSpec *buf
         (file && !sb_read_file(reader, file, "file", &buffer->file)) ||
         !sb_field_expr(reader, map, "count", &buffer->count) || !sb_field_expr(reader, map, "init", &buffer->init) ||
         !sb_field_text(reader, map, "symbol", &buffer->symbol) || !read_output(reader, map, buffer) ||
-        !read_tolerance(reader, map, &buffer->tolerance))
+        !read_tolerance(reader, map, &buffer->tolerance) || !read_pointers(reader, sb_node_get(map, "pointers"), buffer))
         return false;
     if (file && buffer->init)
         return sb_fail(reader->error, buffer->at, "the buffer %s has both init and file; keep one", buffer->name);

@@ -37,12 +37,19 @@ typedef struct {
 } SbFileSpec;
 
 typedef struct {
+    const SbExpr *offset; /* in bytes; NULL in a list, where it follows from the place */
+    const SbExpr *target;
+} SbHeldPointerSpec;
+
+typedef struct {
     const char *name, *symbol;
     SbLocation at;
     bool has_type, output, any_order;
     SbType type;
     const SbExpr *count, *init, *output_count, *output_offset;
     const SbExpr *length, *each; /* of an output whose length another buffer holds */
+    SbHeldPointerSpec *pointers;
+    size_t pointer_count;
     SbFileSpec file, expected;
     const SbToleranceSpec *tolerance;
 } SbBufferSpec;

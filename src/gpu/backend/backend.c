@@ -67,6 +67,8 @@ static bool load(void *state, const SbJob *job, const SbCell *cell, SbRole role,
     *batch_limit = 1;
     loaded->can_capture = true;
     loaded->launches_per_run = sb_cut_count(cell);
+    for (size_t i = 0; i < cell->buffer_count; i++)
+        loaded->launches_per_run += cell->buffers[i].pointer_count > 0;
     for (const SbLaunch *launch = cell->launches; launch < cell->launches + cell->launch_count; launch++) {
         loaded->launches_per_run += launch->repeat * queue_entries(launch) + launch->before.count + launch->after.count;
         loaded->can_capture &= !launch->dependent || gpu->cuda_version >= FIRST_TO_CAPTURE_DEPENDENTS;

@@ -59,7 +59,7 @@ static bool start_restoring(SbBuffers *buffers, uint32_t index, GError **error)
 
 static bool is_presumed_read_only(const SbBuffer *buffer)
 {
-    return buffer->fill == SB_FILL_DATA && !buffer->output_count && !buffer->symbol &&
+    return buffer->fill == SB_FILL_DATA && !buffer->output_count && !buffer->symbol && !buffer->pointer_count &&
            sb_buffer_size(buffer) > LARGEST_ALWAYS_RESTORED;
 }
 
@@ -151,6 +151,24 @@ static bool keep_variable(SbBuffers *buffers, const SbVariable *variable, GError
     return sb_gpu_memory.copy(buffers->gpu, region.source, region.address, region.reset_size, error);
 }
 
+/* One copy restores them all, so it takes in the contents between them. */
+static bool overlay_pointers(SbBuffers *buffers, uint32_t index, GError **error)
+{
+    const SbBuffer *buffer = &buffers->cell->buffers[index];
+    const SbHeldPointer *first = buffer->pointers, *end = first + buffer->pointer_count;
+    size_t size = end[-1].offset + sizeof(SbAddress) - first->offset;
+    g_autofree uint8_t *bytes = g_try_malloc(size);
+    if (!bytes)
+        return sb_fail(error, buffer->at, "the host has too little memory for the pointers of %s", buffer->name);
+    if (buffer->fill == SB_FILL_DATA)
+        memcpy(bytes, (const uint8_t *)g_bytes_get_data(buffer->data, NULL) + first->offset, size);
+    else
+        sb_pattern_fill(sb_pattern_constant(buffer->type, buffer->constant), bytes, size);
+    for (const SbHeldPointer *held = first; held < end; held++)
+        sb_element_set(SB_U64, bytes + (held->offset - first->offset), 0, buffers->placed[held->target].address + held->target_offset);
+    return sb_buffers_overlay(buffers, (SbPointer){.buffer = index, .byte_offset = (int64_t)first->offset}, bytes, size, error);
+}
+
 static bool upload_regions(SbBuffers *buffers, GError **error)
 {
     return sb_gpu_memory.upload(buffers->gpu, buffers->reset.regions, buffers->regions->data,
@@ -199,6 +217,9 @@ SbBuffers *sb_buffers_new(SbGpu *gpu, const SbCell *cell, CUmodule module, uint6
             g_prefix_error(error, "%s:%d: buffer %s: ", buffer->at.file, buffer->at.line, buffer->name);
             return NULL;
         }
+    for (uint32_t i = 0; i < cell->buffer_count; i++)
+        if (cell->buffers[i].pointer_count > 0 && !overlay_pointers(buffers, i, error))
+            return NULL;
     for (size_t i = 0; i < cell->code->variable_count; i++)
         if (!cell->code->variables[i].constant && !keep_variable(buffers, &cell->code->variables[i], error))
             return NULL;

@@ -61,7 +61,7 @@ static Image *find_image(const SbTextures *textures, const SbTextureArgument *ar
 }
 
 /* Whether `other` can change the buffer behind `argument` unseen, or miss a change that a surface makes. */
-static bool goes_out_of_step(const SbLaunch *launch, const SbTextureArgument *argument, const SbLaunch *other)
+static bool goes_out_of_step(const SbCell *cell, const SbLaunch *launch, const SbTextureArgument *argument, const SbLaunch *other)
 {
     uint32_t buffer = argument->base.buffer;
     for (const SbTextureArgument *view = other->textures; view < other->textures + other->texture_count; view++)
@@ -71,14 +71,14 @@ static bool goes_out_of_step(const SbLaunch *launch, const SbTextureArgument *ar
     without_textures.texture_count = 0;
     /* A texture need not show what its own launch writes. */
     bool is_same_grid = other == launch && !(launch->dependent && launch->repeat > 1);
-    return (argument->texture.is_surface || !is_same_grid) && sb_launch_is_given(&without_textures, buffer);
+    return (argument->texture.is_surface || !is_same_grid) && sb_launch_is_given(cell, &without_textures, buffer);
 }
 
 static bool add_image(SbTextures *textures, const SbCell *cell, const SbLaunch *chain, size_t count,
                       const SbLaunch *launch, const SbTextureArgument *argument, GError **error)
 {
     for (const SbLaunch *other = chain; other < chain + count; other++)
-        if (goes_out_of_step(launch, argument, other))
+        if (goes_out_of_step(cell, launch, argument, other))
             return sb_fail(error, launch->at,
                            "on a GPU the %s of %s is a copy in a CUDA array, so %s cannot be given that buffer in "
                            "another way%s; use two buffers",

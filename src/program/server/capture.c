@@ -6,26 +6,68 @@
 /* A kernel's first launches may have no work, and so no output. */
 enum { MOST_TRIES = 16 };
 
-static const char READS_ADDRESS[] = "it reads an address from device memory, where an experiment cannot hold one";
-
 bool sb_wants_capture(const SbServer *server, const SbProgramVariant *variant)
 {
     return server->settings.capture.take && variant->is_chosen && !variant->capture.had_defect;
 }
 
 /* Narrower numbers, side by side, can look like an address by chance. */
-static bool moves_address(const SbProcess *process, const SbDecodedKernel *kernel, const SbFootprintPart *part,
-                          const uint8_t *contents)
+static bool may_move_address(const SbFootprintPart *part)
 {
-    if (sb_type_moved_by(part->site->op, false) != SB_U64)
-        return false;
-    for (size_t i = 0; i < part->range_count; i++)
+    return sb_type_moved_by(part->site->op, false) == SB_U64;
+}
+
+static bool stores_address(const SbProcess *process, const SbDecodedKernel *kernel, const SbFootprintPart *part,
+                           const uint8_t *contents)
+{
+    for (size_t i = 0; may_move_address(part) && i < part->range_count; i++)
         for (uint64_t at = part->bounds[2 * i]; at + sizeof at <= part->bounds[2 * i + 1]; at += sizeof at) {
             uint64_t word = sb_element_get(SB_U64, contents + at, 0);
             if (sb_region_pointed_to(process, word) || sb_is_callable(kernel, word))
                 return true;
         }
     return false;
+}
+
+static bool has_contents(const SbCapturedLaunch *captured, const SbRegion *region)
+{
+    for (size_t i = 0; i < captured->memory_count; i++)
+        if (captured->memories[i].address == region->address)
+            return captured->memories[i].before;
+    return false;
+}
+
+static void add_pointer(SbPool *pool, SbCapturedMemory *memory, uint64_t offset)
+{
+    size_t place = memory->pointer_count;
+    while (place > 0 && memory->pointers[place - 1] > offset)
+        place--;
+    if (place > 0 && memory->pointers[place - 1] == offset)
+        return;
+    SB_APPEND(pool, memory->pointers, memory->pointer_count);
+    memmove(memory->pointers + place + 1, memory->pointers + place, (memory->pointer_count - 1 - place) * sizeof offset);
+    memory->pointers[place] = offset;
+}
+
+/* Notes the addresses that the part loads. Returns why an experiment cannot hold them, or NULL. */
+static const char *add_pointers(const SbProcess *process, const SbDecodedKernel *kernel, SbSnapshot *snapshot,
+                                const SbFootprintPart *part, SbCapturedMemory *memory)
+{
+    const uint8_t *contents = g_bytes_get_data(memory->before, NULL);
+    for (size_t i = 0; may_move_address(part) && i < part->range_count; i++)
+        for (uint64_t at = part->bounds[2 * i]; at + sizeof at <= part->bounds[2 * i + 1]; at += sizeof at) {
+            uint64_t word = sb_element_get(SB_U64, contents + at, 0);
+            const SbRegion *target = sb_region_pointed_to(process, word);
+            if (sb_is_callable(kernel, word))
+                return "it reads the address of a function from device memory";
+            if (target && !has_contents(&snapshot->captured, target))
+                return "the pointers that it reads lead to more than 1 GiB, or to more than 2,000 allocations";
+            if (target)
+                add_pointer(snapshot->pool, memory, at);
+            if (memory->pointer_count > SB_MOST_CAPTURED_POINTERS)
+                return "it reads more than 2,000 pointers from one allocation";
+        }
+    return NULL;
 }
 
 static bool is_passed(const SbCapturedLaunch *captured, uint64_t map_address)
@@ -58,15 +100,15 @@ static bool leaves_undefined(const SbProcess *process, const SbFootprintPart *pa
     return false;
 }
 
-static void add_part(const SbProcess *process, const SbDecodedKernel *kernel, SbCapturedLaunch *captured,
+static void add_part(const SbProcess *process, const SbDecodedKernel *kernel, SbSnapshot *snapshot,
                      const SbFootprintPart *part, SbCapturedMemory *memory)
 {
+    SbCapturedLaunch *captured = &snapshot->captured;
     bool writes = part->site->kind != SB_ACCESS_READ;
     const uint8_t *before = memory->before ? g_bytes_get_data(memory->before, NULL) : NULL;
-    if (before && part->site->kind != SB_ACCESS_WRITE && !memory->was_initial &&
-        (moves_address(process, kernel, part, before) || reads_other_map(captured, part, before)))
-        captured->obstacle = READS_ADDRESS;
-    if (writes && moves_address(process, kernel, part, memory->after))
+    if (before && part->site->kind != SB_ACCESS_WRITE && !memory->was_initial && !captured->obstacle)
+        captured->obstacle = reads_other_map(captured, part, before) ? "it reads a tensor map that no argument points to" : add_pointers(process, kernel, snapshot, part, memory);
+    if (writes && stores_address(process, kernel, part, memory->after))
         captured->unsettled = "it stores addresses";
     if (!writes)
         return;
@@ -106,7 +148,7 @@ static void add_footprint(const SbProcess *process, const SbDecodedKernel *kerne
         memory->type = sb_type_is_float(memory->type) ? memory->type : type;
         memory->is_touched = true;
         memory->after = region->data;
-        add_part(process, kernel, captured, part, memory);
+        add_part(process, kernel, snapshot, part, memory);
         if (snapshot->was_suspended && part->site->op->memory.idioms.waits &&
             process->device->state.status == SB_RUNNING)
             captured->obstacle = "it waits for the host or for another operation";

@@ -8,7 +8,9 @@
 
 SbRegion *sb_region_pointed_to(const SbProcess *process, uint64_t address)
 {
-    SbRegion *region = sb_memory_find(&process->device->memory, address);
+    /* Few numbers pass for an address of a process, so this spares most of them the search. */
+    enum { ADDRESS_BITS = 57 };
+    SbRegion *region = address == 0 || address >> ADDRESS_BITS ? NULL : sb_memory_find(&process->device->memory, address);
     return region && region->data && address - region->address <= region->size ? region : NULL;
 }
 
@@ -130,13 +132,33 @@ static void note_undefined(const SbProcess *process, SbRegion *region, SbCapture
     memory->was_partly_undefined = undefined > 0 && !memory->was_undefined;
 }
 
-/* Returns why it cannot be done, or NULL. */
-static const char *copy_contents(const SbProcess *process, SbSnapshot *snapshot, SbProgramVariant *variant)
+/* Lists what the listed memory may point to. Numbers can look like addresses, so this never adds more than a snapshot can take. Returns the size of all. */
+static uint64_t follow_pointers(const SbProcess *process, SbSnapshot *snapshot)
 {
     SbCapturedLaunch *captured = &snapshot->captured;
     uint64_t size = 0;
     for (size_t i = 0; i < captured->memory_count; i++)
         size += captured->memories[i].size;
+    for (size_t i = 0; i < captured->memory_count && size <= LARGEST_SNAPSHOT; i++) {
+        const SbRegion *holder = sb_memory_region_at(&process->device->memory, captured->memories[i].address);
+        for (uint64_t at = 0; at < holder->size / sizeof at && captured->memory_count < SB_MOST_CAPTURED_POINTERS; at++) {
+            uint64_t word;
+            memcpy(&word, holder->data + at * sizeof word, sizeof word);
+            const SbRegion *target = sb_region_pointed_to(process, word);
+            size_t count = captured->memory_count;
+            if (target && size + target->size <= LARGEST_SNAPSHOT)
+                sb_snapshot_memory(snapshot, target);
+            size += captured->memory_count > count ? target->size : 0;
+        }
+    }
+    return size;
+}
+
+/* Returns why it cannot be done, or NULL. */
+static const char *copy_contents(const SbProcess *process, SbSnapshot *snapshot, SbProgramVariant *variant)
+{
+    SbCapturedLaunch *captured = &snapshot->captured;
+    uint64_t size = follow_pointers(process, snapshot);
     if (size > LARGEST_SNAPSHOT)
         return "its arguments point to more than 1 GiB";
     if (variant->capture.copied > ALL_SNAPSHOTS_OF_KERNEL)

@@ -54,6 +54,13 @@ static void textures_and_tensor_maps_are_described(void)
                                   first_output(repeat_of("load_tile"))->spread.digests->digest));
 }
 
+static void pointers_in_device_memory_are_followed(void)
+{
+    assert_gives_the_programs_bits("follow");
+    assert_contains(experiment("captured/follow"), "pointers: {8: memory2 + 32, 24: memory2}");
+    assert_contains(experiment("captured/follow"), "pointers: {0: memory3}");
+}
+
 static void the_launch_with_the_defect_is_the_one_captured(void)
 {
     assert_contains(check->err, "captured/reverse holds launch 2 of reverse, which compiles from ");
@@ -85,7 +92,7 @@ static void an_edit_of_the_source_changes_the_result(void)
 static void a_later_capture_replaces_only_what_was_not_edited(void)
 {
     const char *arguments = sb_pool_printf(
-        project->pool, "check --backend sim --kernel 'scale|sample' --capture 'é \"2\"' -- '%s' all", program);
+        project->pool, "check --backend sim --kernel 'scale|load_tile' --capture 'é \"2\"' -- '%s' all", program);
     samebits(project, 0, "%s", arguments);
     project_edit(project, "é \"2\"/scale/experiment.yaml", "runs: 4", "runs: 5");
     assert_contains(samebits(project, 0, "%s", arguments)->err, "/scale has your changes, and was kept");
@@ -96,8 +103,8 @@ static void a_later_capture_replaces_only_what_was_not_edited(void)
 
 static void what_an_experiment_cannot_say_is_named(void)
 {
-    assert_contains(check->err, "launch 0 of follow was not captured, because it reads an address from device memory");
-    assert_contains(samebits(project, 2, "check --backend sim --capture none -- '%s' follow", program)->err,
+    assert_contains(check->err, "launch 0 of sample_held was not captured, because it touches memory that no pointer");
+    assert_contains(samebits(project, 2, "check --backend sim --capture none -- '%s' held", program)->err,
                     "no kernel could be captured");
     g_assert_cmpuint(count_files("none", ""), ==, 0);
     assert_contains(samebits(project, 2, "check --backend sim --capture sum.yaml -- '%s' all", program)->err,
@@ -123,6 +130,7 @@ int main(int argc, char **argv)
     repeated = project_result(project, "repeated.json");
     ADD_TEST(structs_offsets_and_constants_are_kept);
     ADD_TEST(textures_and_tensor_maps_are_described);
+    ADD_TEST(pointers_in_device_memory_are_followed);
     ADD_TEST(the_launch_with_the_defect_is_the_one_captured);
     ADD_TEST(an_edit_of_the_source_changes_the_result);
     ADD_TEST(a_later_capture_replaces_only_what_was_not_edited);

@@ -77,6 +77,12 @@ static void a_cluster_is_stated_or_the_kernels_own(void)
                    "clusters need sm_90 or newer, but k is compiled for sm_80");
 }
 
+static bool is_given(const SbLaunch *launch, uint32_t buffer)
+{
+    SbBuffer buffers[3] = {0};
+    return sb_launch_is_given(&(SbCell){.buffers = buffers, .buffer_count = G_N_ELEMENTS(buffers)}, launch, buffer);
+}
+
 static void a_map_has_packed_strides_and_its_buffers_type(void)
 {
     const SbLaunch *launch = must_launch(with_map("buffer: h + 8, shape: [n, 10, 3], box: [32, 4, 1], swizzle: n"));
@@ -85,7 +91,7 @@ static void a_map_has_packed_strides_and_its_buffers_type(void)
     g_assert_true(argument->map.type == SB_TENSOR_F16 && argument->map.rank == 3 && argument->map.box[1] == 4);
     g_assert_true(argument->map.strides[0] == 128 && argument->map.strides[1] == 1280);
     g_assert_true(argument->map.swizzle == SB_SWIZZLE_64 && argument->map.element_strides[2] == 1);
-    g_assert_true(sb_launch_is_given(launch, 1) && !sb_launch_is_given(launch, 2));
+    g_assert_true(is_given(launch, 1) && !is_given(launch, 2));
 
     const SbTensorMap *map = &must_launch(with_map("buffer: y, type: tf32, shape: [8, 6, 5, 2], fill: nan, im2col: "
                                                    "{lower: [-1, -2], upper: [0, 1], channels: 8, pixels: 16}"))
@@ -136,7 +142,7 @@ static void maps_in_a_struct_are_aligned_as_the_toolkit_did(void)
 static void a_map_taken_by_pointer_is_stored_in_a_buffer(void)
 {
     const SbLaunch *launch = must_launch(with_handle("tensor_map: {buffer: h, shape: 8, box: 8, stored_in: b + 128}"));
-    g_assert_true(launch->map_count == 0 && launch->stored_map_count == 1 && sb_launch_is_given(launch, 1));
+    g_assert_true(launch->map_count == 0 && launch->stored_map_count == 1 && is_given(launch, 1));
     g_assert_true(launch->pointers[0].buffer == 2 && launch->pointers[0].byte_offset == 128);
     g_assert_true(launch->stored_maps->home.buffer == 2 && launch->stored_maps->home.byte_offset == 128);
     assert_refused(trial, compile(with_handle("tensor_map: {buffer: h, shape: 8, box: 8}")), "name one with stored_in");

@@ -103,11 +103,34 @@ static void a_reference_file_is_cut_to_its_length(void)
     }
 }
 
+static void a_pointer_that_a_buffer_cannot_hold_is_refused(void)
+{
+    static const char *const cases[][2] = {
+        {"pointers: [y, y, y]", "x cannot hold a pointer at byte 16: that is past its end"},
+        {"pointers: {4: y}", "no multiple of 8"},
+        {"pointers: {8: y, 0: y}", "must ascend"},
+        {"pointers: [y + 5]", "not within the 4 elements of y"},
+        {"pointers: [z]", "'z' is not a buffer"},
+        {"pointers: [null]", "a pointer"},
+        {"pointers: {8: y}, output: {offset: 1}", "that is in its output"},
+        {"pointers: [x]", "is given the output y, so it cannot change"},
+    };
+    g_autoptr(Trial) trial = ptx_trial();
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const char *yaml = sb_pool_printf(trial->pool,
+                           "source: k.ptx\nbuffers: {x: {type: f32, count: 4, %s},\n"
+                           "  y: {type: f32, count: 4, output: true}}\nlaunch: " KERNEL "\n",
+                           cases[i][0]);
+        assert_refused(trial, trial_compile(trial, yaml), cases[i][1]);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     ADD_TEST(a_wrong_step_is_refused);
     ADD_TEST(a_setup_whose_fill_follows_the_block_runs_in_each_cell);
+    ADD_TEST(a_pointer_that_a_buffer_cannot_hold_is_refused);
     ADD_TEST(a_length_is_always_compared);
     ADD_TEST(a_reference_file_is_cut_to_its_length);
     return g_test_run();

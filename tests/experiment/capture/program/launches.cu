@@ -61,9 +61,20 @@ __global__ void shift(float *x)
     x[threadIdx.x] += SHIFT;
 }
 
-__global__ void follow(float **pointer)
+struct Entry {
+    int factor;
+    float *target;
+};
+__device__ const float *source;
+
+__global__ void follow(const Entry *table)
 {
-    **pointer = 1;
+    table[blockIdx.x].target[threadIdx.x] = table[blockIdx.x].factor * source[threadIdx.x];
+}
+
+__global__ void sample_held(const cudaTextureObject_t *image, float *samples)
+{
+    *samples = tex2D<float>(*image, 1, 1);
 }
 
 template <class T> static T *upload(const T *values, size_t count)
@@ -111,7 +122,11 @@ int main(int, char **argv)
         sample<<<1, 32>>>(texture_over(x), y);
         load_tile<<<1, 1>>>(map_over(x), y);
         shift<<<1, 32>>>(x);
+        Entry table[] = {{2, y + 32}, {3, y}};
+        cudaMemcpyToSymbol(source, &x, sizeof x);
+        follow<<<2, 32>>>(upload(table, 2));
     }
-    follow<<<1, 1>>>(upload(&y, 1));
+    cudaTextureObject_t image = texture_over(x);
+    sample_held<<<1, 1>>>(upload(&image, 1), y);
     return cudaDeviceSynchronize();
 }
