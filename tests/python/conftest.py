@@ -10,6 +10,12 @@ import pytest
 PROGRAMS = Path(__file__).with_name("programs")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_triton_cache(tmp_path_factory):
+    """An entry of Triton's cache keeps the path of whichever copy of a kernel was compiled first."""
+    os.environ["TRITON_CACHE_DIR"] = str(tmp_path_factory.mktemp("triton"))
+
+
 @pytest.fixture(scope="session")
 def environment(tmp_path_factory):
     """The environment in which a script can import programs/device.py and launch its kernels."""
