@@ -45,10 +45,10 @@ SbExit sb_command_diff(char **arguments)
         arguments,
         (SbUsage){
             .operands = "OLD NEW",
-            .summary =
-                "Says what changed between two results. The exit status is 1 for a contract that no "
-                "longer holds, a new\nfinding, lost coverage, or changed bits in a cell that was stable.\n"
-                "Of two records from `trace --record`, names the first launch at which they diverge, with status 1.",
+            .summary = "Says what changed between two results. The exit status is 1 for a contract that no "
+                       "longer holds, a new\nfinding, lost coverage, or changed bits in a cell that was stable.\n"
+                       "Of two records from `trace --record`, names the first launch at which they diverge, with "
+                       "status 1,\nand each that had equal inputs and gave different outputs.",
             .examples = "  samebits diff last-night.json tonight.json\n"
                         "  samebits diff good.record bad.record\n",
             .options = options,

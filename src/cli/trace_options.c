@@ -10,7 +10,7 @@ enum { DEFAULT_RUNS = 20, DEFAULT_COUNT = 3, MOST_RUNS = 1000000, MOST_COUNT = 1
 typedef struct {
     char *record, *runs, *kernel, *skip, *count, *timeout, *until_diff, *ignore, *atol, *rtol, *ulp;
     char *backend, *arch, *seed;
-    char **contracts, **waivers;
+    char **contracts, **waivers, **workspaces;
 } Texts;
 
 static bool parse_bound(const char *option, const char *text, double *value, GError **error)
@@ -48,6 +48,23 @@ static bool parse_choice(SbPool *pool, const Texts *texts, SbTraceOptions *optio
                                 : "--count must be at least 1");
     options->request.most_repeats = settings->runs = runs;
     g_strlcpy(settings->kernel_pattern, texts->kernel ? texts->kernel : "", sizeof settings->kernel_pattern);
+    return true;
+}
+
+static bool parse_workspaces(SbPool *pool, char **texts, SbTraceJob *job, GError **error)
+{
+    for (; texts && *texts; texts++) {
+        g_auto(GStrv) parts = g_strsplit(*texts, ",", 2);
+        if (g_strv_length(parts) != 2 || !*g_strstrip(parts[0]) || !*g_strstrip(parts[1]))
+            return sb_fail(error, SB_NOWHERE,
+                           "--workspace is \"%s\"; give an output as the report names it and the kernels, as in "
+                           "--workspace arg2,attention",
+                           *texts);
+        SbNamedWorkspace *workspace = SB_APPEND(pool, job->workspaces, job->workspace_count);
+        workspace->output = sb_pool_strdup(pool, parts[0]);
+        if (!sb_parse_pattern(pool, "--workspace", parts[1], &workspace->kernels, error))
+            return false;
+    }
     return true;
 }
 
@@ -116,6 +133,8 @@ bool sb_trace_options_parse(SbTraceOptions *options, SbPool *pool, char **argume
         {"contract", 0, 0, SB_TEXTS, &texts.contracts, "what must hold (default tolerance); may be repeated", "NAME"},
         {"allow", 0, 0, SB_TEXTS, &texts.waivers, "waive a cause in some kernels; may be repeated",
          "CAUSE,REGEX,REASON"},
+        {"workspace", 0, 0, SB_TEXTS, &texts.workspaces,
+         "an output of some kernels that nothing reads; may be repeated", "OUTPUT,REGEX"},
         {"atol", 0, 0, SB_TEXT, &texts.atol, "absolute tolerance for floats, in place of the derived one", "X"},
         {"rtol", 0, 0, SB_TEXT, &texts.rtol, "relative tolerance, likewise", "X"},
         {"ulp", 0, 0, SB_TEXT, &texts.ulp, "tolerance in representable steps, likewise", "N"},
@@ -145,6 +164,7 @@ bool sb_trace_options_parse(SbTraceOptions *options, SbPool *pool, char **argume
                   parse_tolerance(&texts, &options->request.settings, &error) &&
                   sb_parse_contracts(texts.contracts, &options->request.job, &error) &&
                   sb_parse_waivers(pool, texts.waivers, &options->request.job, &error) &&
+                  parse_workspaces(pool, texts.workspaces, &options->request.job, &error) &&
                   sb_publishing_prepare(&options->publishing, pool, &error) && check_files(&texts, options, &error);
     if (error)
         sb_complain("%s", error->message);

@@ -23,6 +23,12 @@ static const SbFinding meanings[SB_SYMPTOM_COUNT] = {
                    "a NaN."},
     /* sb_explain drops this note if the runs did differ. */
     [SB_SYMPTOM_HAS_FLOAT_ATOMICS] = {.cause = SB_CAUSE_FLOAT_ATOMIC_ORDER, .note = true},
+    [SB_SYMPTOM_IS_TUNED] =
+        {.cause = SB_CAUSE_BLOCK_SIZE,
+         .note = true,
+         .why = "Another run may choose another one, and so get other bits though every launch repeats. "
+                "Tracing changes the timings too.",
+         .repair = "Fix the configuration, or keep the autotuner's cache between runs."},
     [SB_SYMPTOM_SIZE_FOLLOWS_BLOCK] =
         {.cause = SB_CAUSE_BLOCK_SIZE,
          .note = true,
@@ -90,8 +96,8 @@ static SbFinding meaning_of_replay(const SbVariantResult *variant, const SbSympt
     return (SbFinding){
         .cause = SB_CAUSE_UNEXPLAINED,
         .why = why_unexplained(output, atomics),
-        .repair = "If the program does not depend on it, waive it with --allow. With its source or PTX, `samebits run` "
-                  "finds the cause.",
+        .repair = "If nothing reads this output, name it with --workspace; --allow waives the whole kernel. With its "
+                  "source or PTX, `samebits run` finds the cause.",
     };
 }
 

@@ -33,8 +33,11 @@ typedef enum {
     SB_FRAME_OUTPUT,
     SB_FRAME_REPLAY,
     SB_FRAME_FAULT,
-    SB_FRAME_SIMULATED, /* the first, if the device was the simulator */
-    SB_FRAME_MARKED,    /* in a replay: the launches before it lie outside the regions that the process marks */
+    SB_FRAME_SIMULATED,    /* the first, if the device was the simulator */
+    SB_FRAME_MARKED,       /* in a replay: the launches before it lie outside the regions that the process marks */
+    SB_FRAME_NODES_VARIED, /* the next replay is of a graph whose nodes have been replayed, and account for it */
+    SB_FRAME_WORKSPACE,
+    SB_FRAME_TUNED,
     SB_FRAME_KIND_END,
 } SbFrameKind;
 
@@ -166,6 +169,21 @@ typedef struct {
     SbDerivedTolerance tolerance;
     SbTotals totals; /* against the first run */
 } SbOutputFrame;
+
+/* What became of the output whose frame comes next. It is kept up to date in place. */
+typedef struct {
+    SbFrame frame;
+    uint16_t may_be_read;
+    uint16_t is_gone;        /* it has been freed or overwritten */
+    uint32_t launch_is_used; /* something that the launch wrote may have been read */
+} SbWorkspaceFrame;
+
+/* The program timed several configurations of the kernel. */
+typedef struct {
+    SbFrame frame;
+    SbKernelId kernel;
+    uint32_t unused;
+} SbTunedFrame;
 
 /* Followed by a digest per run, of the memory that the launch changed. */
 typedef struct {

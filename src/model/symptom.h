@@ -12,6 +12,7 @@ typedef enum {
     SB_SYMPTOM_FOLLOWS_TIMING,        /* in disturbed runs */
     SB_SYMPTOM_VARIES_IN_REPLAY,      /* between runs of a program's launch from the same memory */
     SB_SYMPTOM_HAS_FLOAT_ATOMICS,     /* the machine code has them, whether or not anything varied */
+    SB_SYMPTOM_IS_TUNED,              /* the program timed several configurations of the kernel */
     SB_SYMPTOM_SIZE_FOLLOWS_BLOCK,    /* so the output could not be compared between some cells */
     SB_SYMPTOM_LOSES_INPUTS,        /* elements of an input changed the outputs of another cell, and not of this one */
     SB_SYMPTOM_REFERENCE_USES_MORE, /* the same, with the reference as the other */

@@ -7,7 +7,7 @@
 
 typedef struct {
     CUdeviceptr address;
-    uint64_t size, used;
+    uint64_t size, used, kept; /* a reset leaves the first `kept` bytes in use */
 } SbScratchBlock;
 
 typedef struct {

@@ -17,7 +17,8 @@
     ROW(cuKernelGetFunction) ROW(cuFuncGetName) ROW(cuFuncGetModule) ROW(cuFuncGetParamInfo) ROW(cuLaunchKernel) \
     ROW(cuLaunchKernelEx) ROW(cuLaunchCooperativeKernel) ROW(cuLaunchGridAsync) ROW(cuGraphLaunch) \
     ROW(cuGraphGetNodes) ROW(cuGraphNodeGetType) ROW(cuGraphKernelNodeGetParams) ROW(cuGraphMemcpyNodeGetParams) \
-    ROW(cuGraphChildGraphNodeGetGraph)
+    ROW(cuGraphChildGraphNodeGetGraph) ROW(cuGraphMemsetNodeGetParams) ROW(cuGraphKernelNodeGetAttribute) \
+    ROW(cuGraphGetEdges_v2) ROW(cuMemcpy3DAsync) ROW(cuMemsetD2D8Async) ROW(cuMemsetD2D16Async) ROW(cuMemsetD2D32Async)
 /* clang-format on */
 
 typedef struct {

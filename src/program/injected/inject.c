@@ -15,6 +15,8 @@
 #include "program/injected/program/nvtx.h"
 #include "program/injected/record/record.h"
 #include "program/injected/replay/replay.h"
+#include "program/injected/replay/tuning.h"
+#include "program/injected/replay/workspaces.h"
 
 enum { MOST_CALLBACK_IDS = 2048, MOST_HOOKS = 3 };
 
@@ -99,11 +101,17 @@ static bool is_named(const SbHook *hook, const char *name)
 
 static bool find_route(const char *name, Route *route)
 {
-    const SbHook *lists[] = {sb_settings.records ? sb_record_hooks : sb_replay_hooks, sb_launch_hooks,
-                             sb_allocation_hooks, sb_graph_hooks};
+    const SbHook *const of_record[] = {sb_record_hooks, sb_launch_hooks, sb_allocation_hooks, sb_graph_hooks, NULL};
+    const SbHook *const of_replay[] = {sb_replay_hooks,
+                                       sb_workspace_hooks,
+                                       sb_tuning_hooks,
+                                       sb_launch_hooks,
+                                       sb_allocation_hooks,
+                                       sb_graph_hooks,
+                                       NULL};
     size_t count = 0;
-    for (size_t i = 0; i < SB_LENGTH(lists); i++) {
-        const SbHook *hook = lists[i];
+    for (const SbHook *const *list = sb_settings.records ? of_record : of_replay; *list; list++) {
+        const SbHook *hook = *list;
         while (hook->name && !is_named(hook, name))
             hook++;
         if (hook->name && count < MOST_HOOKS) {

@@ -116,7 +116,7 @@ void sb_log_commit(void *frame, SbFrameKind kind, size_t size)
 {
     SbFrame *head = frame;
     if (log_file.closed) {
-        bool counted_in_place = kind == SB_FRAME_KERNEL || kind == SB_FRAME_SKIPPED;
+        bool counted_in_place = kind == SB_FRAME_KERNEL || kind == SB_FRAME_SKIPPED || kind == SB_FRAME_WORKSPACE;
         if (!counted_in_place)
             free(frame);
         return;

@@ -42,7 +42,13 @@ CUdeviceptr sb_scratch_take(SbContext *context, uint64_t size)
 void sb_scratch_reset(SbContext *context)
 {
     SB_EACH (block, &context->scratch.blocks)
-        block->used = 0;
+        block->used = block->kept;
+}
+
+void sb_scratch_keep(SbContext *context, bool keep)
+{
+    SB_EACH (block, &context->scratch.blocks)
+        block->kept = keep ? block->used : 0;
 }
 
 void sb_scratch_release(SbContext *context)

@@ -7,6 +7,8 @@
 /* Aligned to 256 bytes, and valid until the next sb_scratch_reset. 0 if the device has no room. */
 CUdeviceptr sb_scratch_take(SbContext *context, uint64_t size);
 void sb_scratch_reset(SbContext *context);
+/* Makes what is in use now outlast resets, or ends that. */
+void sb_scratch_keep(SbContext *context, bool keep);
 
 /* The program is about to allocate `size` bytes. */
 void sb_scratch_make_room(SbContext *context, uint64_t size);

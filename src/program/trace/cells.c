@@ -66,12 +66,17 @@ static const char *basis_of(SbPool *pool, const SbOutputFrame *frame)
                           frame->typing == SB_TYPED_BY_SIGNATURE ? "signature" : "values");
 }
 
+const char *sb_output_frame_name(SbPool *pool, const SbLog *log, const SbOutputFrame *frame)
+{
+    return frame->place.argument == SB_NO_ARGUMENT ? log->texts[frame->name] : sb_pointer_name(pool, frame->place);
+}
+
 static SbOutputResult output_of(SbPool *pool, const SbLog *log, const SbOutputFrame *frame, uint32_t runs)
 {
     const SbDigest *digests = (const SbDigest *)(frame + 1);
     SbBuffer buffer = {.type = frame->type, .output_count = frame->count};
     SbOutputResult output = {
-        .name = frame->place.argument == SB_NO_ARGUMENT ? log->texts[frame->name] : sb_pointer_name(pool, frame->place),
+        .name = sb_output_frame_name(pool, log, frame),
         .type = frame->type,
         .count = frame->count,
         .spread = spread_of(pool, digests, MIN(frame->runs, runs)),
@@ -88,16 +93,18 @@ static SbOutputResult output_of(SbPool *pool, const SbLog *log, const SbOutputFr
     return output;
 }
 
-static const char *whose_memory(SbPool *pool, const SbLog *log, const SbOutputFrame *frame, const char *name)
+static const char *whose_memory(SbPool *pool, const SbLog *log, const SbOutputFrame *frame, const char *name,
+                                bool is_graph)
 {
     if (frame->place.argument == SB_NO_ARGUMENT)
         return sb_pool_printf(pool, "%s, which no argument points to,", name);
-    return frame->place.node ? sb_pool_printf(pool, "%s (of %s)", name, sb_short_name(pool, log->texts[frame->name]))
+    return frame->place.node ? sb_pool_printf(pool, "%s (of %s)%s", name, sb_short_name(pool, log->texts[frame->name]),
+                                              is_graph ? ", which any node may have written," : "")
                              : name;
 }
 
 /* Of the output that was added last. */
-static void add_symptom(SbPool *pool, const SbLog *log, const SbOutputFrame *frame, const char *name,
+static void add_symptom(SbPool *pool, const SbLog *log, const SbOutputFrame *frame, const char *name, bool is_graph,
                         SbVariantResult *variant)
 {
     const SbCellResult *cell = &variant->cells[variant->cell_count - 1];
@@ -107,27 +114,41 @@ static void add_symptom(SbPool *pool, const SbLog *log, const SbOutputFrame *fra
         (SbSymptom){
             .kind = SB_SYMPTOM_VARIES_IN_REPLAY,
             .subject = name,
-            .message =
-                sb_pool_printf(pool, "%s differs between runs of %s%s%s", whose_memory(pool, log, frame, name),
-                               sb_cell_text(pool, cell, false), range ? ", in NVTX range " : "", range ? range : ""),
+            .message = sb_pool_printf(pool, "%s differs between runs of %s%s%s",
+                                      whose_memory(pool, log, frame, name, is_graph), sb_cell_text(pool, cell, false),
+                                      range ? ", in NVTX range " : "", range ? range : ""),
             .evidence = SB_EVIDENCE_REPLAY,
             .cell = variant->cell_count - 1,
             .output = cell->plain.output_count - 1,
         });
 }
 
+/* All else that the launch wrote was the same in every run. */
+static SbSpread spread_of_outputs(SbPool *pool, const SbOutputFrame *const *outputs, size_t count, uint32_t runs)
+{
+    g_autofree SbDigest *digests = g_new0(SbDigest, runs);
+    for (size_t i = 0; i < count; i++)
+        for (uint32_t run = 0; run < MIN(runs, outputs[i]->runs); run++)
+            digests[run] =
+                sb_digest((SbDigest[]){digests[run], ((const SbDigest *)(outputs[i] + 1))[run]}, 2 * sizeof(SbDigest));
+    return spread_of(pool, digests, runs);
+}
+
 void sb_cells_add_replay(SbPool *pool, const SbLog *log, const SbReplayFrame *replay,
-                         const SbOutputFrame *const *outputs, size_t output_count, SbVariantResult *variant)
+                         const SbOutputFrame *const *outputs, size_t output_count, bool leaves_some_out,
+                         SbVariantResult *variant)
 {
     SbSeries *series = &add_cell(pool, log, replay, variant)->plain;
-    *series = (SbSeries){.runs = replay->runs, .spread = spread_of(pool, (const SbDigest *)(replay + 1), replay->runs)};
+    *series = (SbSeries){.runs = replay->runs,
+                         .spread = leaves_some_out ? spread_of_outputs(pool, outputs, output_count, replay->runs)
+                                                   : spread_of(pool, (const SbDigest *)(replay + 1), replay->runs)};
     variant->kernel.replayed++;
     for (size_t i = 0; i < output_count; i++) {
         SbOutputResult output = output_of(pool, log, outputs[i], replay->runs);
         add_output(
             pool, variant, series, output,
             (SbUsedTolerance){.tolerance = outputs[i]->tolerance.tolerance, .basis = basis_of(pool, outputs[i])});
-        add_symptom(pool, log, outputs[i], output.name, variant);
+        add_symptom(pool, log, outputs[i], output.name, log->kernels[replay->kernel]->code & SB_CODE_GRAPH, variant);
     }
     /* Where nothing varied, there is no need to tell the arrays apart, nor to know their types. */
     if (output_count == 0)

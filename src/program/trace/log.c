@@ -110,6 +110,11 @@ static bool check_fault(const SbLog *log, const void *frame)
     return check_replayed_launch(log, &fault->replay) && is_text(log, fault->message);
 }
 
+static bool check_tuned(const SbLog *log, const void *frame)
+{
+    return is_kernel(log, ((const SbTunedFrame *)frame)->kernel);
+}
+
 static const struct {
     size_t size;
     bool (*check)(const SbLog *log, const void *frame);
@@ -127,6 +132,9 @@ static const struct {
     [SB_FRAME_FAULT] = {sizeof(SbFaultFrame), check_fault},
     [SB_FRAME_SIMULATED] = {sizeof(SbFrame), NULL},
     [SB_FRAME_MARKED] = {sizeof(SbFrame), NULL},
+    [SB_FRAME_NODES_VARIED] = {sizeof(SbFrame), NULL},
+    [SB_FRAME_WORKSPACE] = {sizeof(SbWorkspaceFrame), NULL},
+    [SB_FRAME_TUNED] = {sizeof(SbTunedFrame), check_tuned},
 };
 
 static bool is_sound(const SbLog *log, const SbFrame *frame)

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/types.h"
 #include "judge/judge.h"
 #include "model/marking.h"
 #include "program/trace/cells.h"
@@ -113,30 +114,120 @@ bool sb_has_launches_outside_regions(const SbResult *result)
     return false;
 }
 
+static void count_unchecked(SbPool *pool, const SbVariantResult *variant, const char *reason, SbResult *result)
+{
+    for (SbUnchecked *left = result->unchecked; left < result->unchecked + result->unchecked_count; left++)
+        if (left->experiment == variant->experiment && left->variant == variant->name &&
+            strcmp(left->reason, reason) == 0) {
+            left->launches++;
+            return;
+        }
+    add_unchecked(pool, variant, reason, 1, result);
+}
+
+/* What the frames before a replay's own say of it. */
+typedef struct {
+    const SbOutputFrame **outputs;
+    bool *is_unread; /* by output */
+    size_t count, unread_count;
+    bool next_is_unread, nodes_varied;
+} Preamble;
+
+/* If nothing of a launch is used, as in a benchmark, there is no telling its workspace from its result. */
+static bool is_unread(const SbLog *log, const SbWorkspaceFrame *fate)
+{
+    return !fate->may_be_read && fate->launch_is_used && (fate->is_gone || log->whole);
+}
+
+static bool is_named_workspace(const SbTraceJob *job, const char *kernel, const char *output)
+{
+    for (size_t i = 0; i < job->workspace_count; i++)
+        if (strcmp(job->workspaces[i].output, output) == 0 &&
+            regexec(job->workspaces[i].kernels, kernel, 0, NULL, 0) == 0)
+            return true;
+    return false;
+}
+
+static bool is_rounding(const SbOutputFrame *output, const SbVariantResult *variant)
+{
+    return variant->kernel.atomics >= SB_ATOMICS_UNTYPED && sb_type_is_float(output->type) &&
+           output->totals.sums.outside == 0;
+}
+
+static bool only_rounds(const Preamble *preamble, const SbVariantResult *variant)
+{
+    for (size_t i = 0; i < preamble->count; i++)
+        if (!is_rounding(preamble->outputs[i], variant))
+            return false;
+    return true;
+}
+
+static void add_replay(SbPool *pool, const SbTraceJob *job, const SbLog *log, const SbReplayFrame *replay,
+                       Preamble *preamble, SbVariantResult *variant, SbResult *result)
+{
+    /* Later nodes may make much of one node's rounding, which is no more a fault than it is outside a graph. */
+    if (preamble->nodes_varied && !only_rounds(preamble, variant)) {
+        count_unchecked(pool, variant, "the graph varied, and its kernels were judged one by one in its place", result);
+        return;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < preamble->count; i++) {
+        const char *name = sb_output_frame_name(pool, log, preamble->outputs[i]);
+        const char *how = is_named_workspace(job, variant->name, name) ? "as --workspace says"
+                          : preamble->is_unread[i] && !is_rounding(preamble->outputs[i], variant) ? "since nothing read it"
+                                                                       : NULL;
+        if (how)
+            count_unchecked(pool, variant,
+                            sb_pool_printf(pool,
+                                           "%s, which varies, is a workspace, %s (the other outputs were checked)",
+                                           name, how),
+                            result);
+        else
+            preamble->outputs[kept++] = preamble->outputs[i];
+    }
+    sb_cells_add_replay(pool, log, replay, preamble->outputs, kept, kept < preamble->count, variant);
+}
+
+static void note_tuning(SbPool *pool, SbVariantResult *variant)
+{
+    sb_variant_add_symptom(
+        pool, variant,
+        (SbSymptom){SB_SYMPTOM_IS_TUNED, .message = "an autotuner seems to choose its configuration: the program "
+                                                    "timed several on the same arguments"});
+}
+
 static void add_process(SbPool *pool, const SbTraceJob *job, const SbLog *log, SbResult *result)
 {
     SbVariantResult *variants = start_variants(pool, job, log);
-    g_autoptr(GPtrArray) outputs = g_ptr_array_new();
+    Preamble preamble = {0};
     size_t first = start_of_regions(log);
     if (first > 0)
         leave_out_unmarked(pool, log, variants, result);
     for (size_t i = 0; i < log->event_count; i++) {
-        if (i < first && log->events[i]->kind != SB_FRAME_FAULT)
+        SbFrameKind kind = log->events[i]->kind;
+        if (i < first && kind != SB_FRAME_FAULT && kind != SB_FRAME_TUNED)
             continue;
         const void *event = log->events[i];
         const SbSkippedFrame *skipped = event;
         const SbReplayFrame *replay = event;
-        if (log->events[i]->kind == SB_FRAME_OUTPUT) {
-            g_ptr_array_add(outputs, (void *)event);
-        } else if (log->events[i]->kind == SB_FRAME_REPLAY) {
-            sb_cells_add_replay(pool, log, replay, (const SbOutputFrame **)outputs->pdata, outputs->len,
-                                &variants[replay->kernel]);
-            g_ptr_array_set_size(outputs, 0);
-        } else if (log->events[i]->kind == SB_FRAME_FAULT && !(job->was_interrupted && log->is_simulated)) {
+        if (kind == SB_FRAME_NODES_VARIED) {
+            preamble.nodes_varied = true;
+        } else if (kind == SB_FRAME_WORKSPACE) {
+            preamble.next_is_unread = is_unread(log, event);
+        } else if (kind == SB_FRAME_OUTPUT) {
+            *SB_APPEND(pool, preamble.outputs, preamble.count) = event;
+            *SB_APPEND(pool, preamble.is_unread, preamble.unread_count) = preamble.next_is_unread;
+            preamble.next_is_unread = false;
+        } else if (kind == SB_FRAME_REPLAY) {
+            add_replay(pool, job, log, replay, &preamble, &variants[replay->kernel], result);
+            preamble = (Preamble){0};
+        } else if (kind == SB_FRAME_FAULT && !(job->was_interrupted && log->is_simulated)) {
             /* An interruption fails the simulator's launch. It reports real faults by itself. */
             sb_cells_add_fault(pool, log, event, &variants[replay->kernel]);
-        } else if (log->events[i]->kind == SB_FRAME_SKIPPED) {
+        } else if (kind == SB_FRAME_SKIPPED) {
             add_unchecked(pool, &variants[skipped->kernel], log->texts[skipped->reason], skipped->launches, result);
+        } else if (kind == SB_FRAME_TUNED) {
+            note_tuning(pool, &variants[((const SbTunedFrame *)event)->kernel]);
         }
     }
     for (SbVariantResult *variant = variants + 1; variant < variants + log->kernel_count; variant++)

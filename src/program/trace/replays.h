@@ -12,12 +12,20 @@ typedef struct {
     const regex_t *kernels;
 } SbKernelWaiver;
 
+/* An output that is not judged in the kernels whose demangled names match. */
+typedef struct {
+    const char *output;
+    const regex_t *kernels;
+} SbNamedWorkspace;
+
 typedef struct {
     const char *program;
     SbOrigin origin;
     bool required[SB_CONTRACT_COUNT];
     SbKernelWaiver *waivers;
     size_t waiver_count;
+    SbNamedWorkspace *workspaces;
+    size_t workspace_count;
     bool was_interrupted;
 } SbTraceJob;
 

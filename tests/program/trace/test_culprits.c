@@ -116,6 +116,75 @@ static void a_stopped_trace_reports_what_it_saw_and_does_not_pass(void)
     assert_contains(samebits(project, 2, "diff r r")->out, "cut short");
 }
 
+static const SbResult *replay(Project *project, int status, const char *options, const char *scene)
+{
+    samebits(project, status, "trace --backend sim --runs 4 --json r.json %s -- ./culprits %s", options, scene);
+    return project_result(project, "r.json");
+}
+
+/* The names of the kernels with that verdict, each followed by a space. */
+static const char *with_verdict(Project *project, const SbResult *result, SbVerdict verdict)
+{
+    const char *names = "";
+    for (const SbVariantResult *kernel = result->kernels; kernel < result->kernels + result->kernel_count; kernel++)
+        if (kernel->verdict == verdict)
+            names = sb_pool_printf(project->pool, "%s%s ", names, kernel->kernel.short_name);
+    return names;
+}
+
+static void a_workspace_is_excused_only_if_nothing_can_have_read_it(void)
+{
+    g_autoptr(Project) project = project_with_programs();
+    const SbResult *result = replay(project, 1, "", "workspaces");
+    g_assert_cmpstr(with_verdict(project, result, SB_VERDICT_BITWISE), ==,
+                    "with_workspace<0> with_workspace<1> healthy_by_table with_workspace<2> ");
+    g_assert_cmpuint(result->kernel_count, ==, 10);
+    g_assert_cmpuint(result->unchecked_count, ==, 3);
+    assert_contains(result->unchecked[0].reason, "arg1, which varies, is a workspace");
+
+    result = replay(project, 1, "--workspace arg1,with_work --workspace arg0,flaky", "workspaces");
+    g_assert_cmpstr(with_verdict(project, result, SB_VERDICT_RACY), ==, "first_flaky ");
+    assert_contains(samebits(project, 2, "trace --workspace arg1 -- true")->err, "give an output");
+}
+
+static void a_graph_is_judged_node_by_node(void)
+{
+    g_autoptr(Project) project = project_with_programs();
+    const SbResult *result = replay(project, 0, "--runs 8 --count 1", "graph");
+    g_assert_cmpstr(with_verdict(project, result, SB_VERDICT_WITHIN_TOLERANCE), ==, "rounding_sum ");
+    g_assert_cmpstr(with_verdict(project, result, SB_VERDICT_BITWISE), ==,
+                    "healthy_source healthy_amplifier healthy_in_place ");
+
+    const char *alone = samebits(project, 0, "trace --backend sim --record r -- ./culprits graph flaky")->out;
+    const Command *traced =
+        samebits(project, 1, "trace --backend sim --runs 3 --json r.json -- ./culprits graph flaky");
+    g_assert_true(*alone && g_str_has_prefix(traced->out, alone));
+    g_assert_cmpstr(with_verdict(project, project_result(project, "r.json"), SB_VERDICT_RACY), ==, "first_flaky ");
+
+    result = replay(project, 1, "", "branches");
+    g_assert_cmpuint(result->kernel_count, ==, 1);
+    assert_contains(result->kernels[0].findings.items[0].message, "which any node may have written");
+}
+
+static void changes_to_a_graph_are_followed(void)
+{
+    g_autoptr(Project) project = project_with_programs();
+    for (const char *const *scene =
+             (const char *[]){"updated", "updated child", "updated node", "updated disabled", NULL};
+         *scene; scene++)
+        g_assert_cmpstr(with_verdict(project, replay(project, 1, "", *scene), SB_VERDICT_RACY), ==, "first_flaky ");
+}
+
+static void an_autotuner_gets_a_note(void)
+{
+    g_autoptr(Project) project = project_with_programs();
+    const SbResult *result = replay(project, 0, "--count 1", "tuned cold");
+    g_assert_cmpuint(result->kernel_count, ==, 3);
+    for (size_t i = 0; i < result->kernel_count; i++)
+        g_assert_cmpuint(result->kernels[i].notes.count, ==, i == 1);
+    assert_contains(result->kernels[1].notes.items[0].message, "an autotuner seems");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -126,6 +195,10 @@ int main(int argc, char **argv)
     ADD_TEST(a_fault_at_the_first_step_is_located);
     ADD_TEST(a_pass_says_that_stream_races_were_not_looked_for);
     ADD_TEST(a_stopped_trace_reports_what_it_saw_and_does_not_pass);
+    ADD_TEST(a_workspace_is_excused_only_if_nothing_can_have_read_it);
+    ADD_TEST(a_graph_is_judged_node_by_node);
+    ADD_TEST(changes_to_a_graph_are_followed);
+    ADD_TEST(an_autotuner_gets_a_note);
     int status = g_test_run();
     g_free(program);
     return status;

@@ -166,7 +166,10 @@ static void add_from_pool(const SbCall *call, CUstream stream, uint64_t address,
         status != CU_STREAM_CAPTURE_STATUS_NONE)
         return;
     Attributes found = attributes_of(address);
-    SbRange range = {.kind = found.type == CU_MEMORYTYPE_HOST ? SB_MEMORY_HOST : SB_MEMORY_OWN, .device = found.device};
+    SbRangeKind kind = found.managed                      ? SB_MEMORY_MANAGED
+                       : found.type == CU_MEMORYTYPE_HOST ? SB_MEMORY_HOST
+                                                          : SB_MEMORY_OWN;
+    SbRange range = {.kind = kind, .device = found.device};
     range.unreadable = found.address != address;
     add(range, address, size);
 }

@@ -38,9 +38,12 @@ static void add_argument(SbTracedArguments *arguments, SbPointerArgument pointer
     *SB_PUSH(&arguments->digests) = (SbArgumentDigest){(uint32_t)XXH3_64bits(masked, size), size};
 }
 
-void sb_arguments_add(SbTracedArguments *arguments, const SbFunction *function, uint32_t node, void **values,
-                      void **extra)
+const void *sb_argument_value(const SbFunction *function, size_t index, void **values, void **extra, size_t *size)
 {
+    SbParamSlot slot = function->params.items[index];
+    *size = slot.size;
+    if (values && values[index])
+        return values[index];
     const char *block = NULL;
     size_t block_size = 0;
     for (; extra && extra[0] != CU_LAUNCH_PARAM_END; extra += 2)
@@ -48,15 +51,19 @@ void sb_arguments_add(SbTracedArguments *arguments, const SbFunction *function, 
             block = extra[1];
         else if (extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE)
             block_size = *(const size_t *)extra[1];
+    if (!block || slot.offset >= block_size)
+        return NULL;
+    *size = SB_MIN(slot.size, block_size - slot.offset);
+    return block + slot.offset;
+}
 
+void sb_arguments_add(SbTracedArguments *arguments, const SbFunction *function, void **values, void **extra)
+{
     for (size_t i = 0; i < function->params.count; i++) {
-        SbParamSlot slot = function->params.items[i];
-        SbPointerArgument pointer = {.place = {.node = node, .argument = i}, .kernel_name = function->name};
-        if (values && values[i]) {
-            add_argument(arguments, pointer, values[i], slot);
-        } else if (block && slot.offset < block_size) {
-            slot.size = SB_MIN(slot.size, block_size - slot.offset);
-            add_argument(arguments, pointer, block + slot.offset, slot);
-        }
+        size_t size;
+        const void *value = sb_argument_value(function, i, values, extra, &size);
+        if (value)
+            add_argument(arguments, (SbPointerArgument){.place.argument = i, .kernel_name = function->name}, value,
+                         (SbParamSlot){function->params.items[i].offset, size});
     }
 }

@@ -17,5 +17,6 @@ typedef struct {
 } SbTracedArguments;
 
 /* Adds those of one function. `values` and `extra` are as for cuLaunchKernel. */
-void sb_arguments_add(SbTracedArguments *arguments, const SbFunction *function, uint32_t node, void **values,
-                      void **extra);
+void sb_arguments_add(SbTracedArguments *arguments, const SbFunction *function, void **values, void **extra);
+/* The bytes of one of them, and how many were given. NULL if it is missing. */
+const void *sb_argument_value(const SbFunction *function, size_t index, void **values, void **extra, size_t *size);

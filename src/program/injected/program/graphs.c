@@ -7,20 +7,16 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "program/injected/program/allocations.h"
 #include "program/injected/scratch.h"
 
-/* A kernel node. */
-typedef struct {
-    CUgraphNode handle;
-    SbFunction function; /* its params are not kept */
-    SbTracedArguments arguments;
-} Node;
-
 struct SbGraph {
-    SB_LIST(Node) nodes;
-    const char *unsafe;
-    SbTracedLaunch summary; /* of the nodes; stale if it has no kernel */
+    SbGraphNodes nodes;
+    bool lost_track; /* of a change to a node */
+
+    /* Of the nodes; stale if `summary` has no kernel. */
+    SbTracedLaunch summary;
+    SbGraphSteps kernels, steps;
+    bool has_steps, overlaps;
 };
 
 static SbMap graphs;
@@ -30,78 +26,37 @@ static SbGraph *graph_of(CUgraphExec executable)
     return sb_map_get(&graphs, &executable, sizeof executable, sizeof(SbGraph));
 }
 
-static void clear_node(Node *node)
+/* Numbers them too. */
+static void list_kernels(SbGraph *graph, const SbGraphNodes *nodes)
 {
-    free(node->arguments.pointers.items);
-    free(node->arguments.digests.items);
-    *node = (Node){.handle = node->handle};
-}
-
-static void clear(SbGraph *graph)
-{
-    SB_EACH (node, &graph->nodes)
-        clear_node(node);
-    free(graph->nodes.items);
-    *graph = (SbGraph){0};
-}
-
-static void set_node(SbGraph *graph, Node *node, CUfunction handle, void **values, void **extra)
-{
-    SbContext *context = sb_context_current();
-    const SbFunction *function = context ? sb_function_find(context, handle) : NULL;
-    clear_node(node);
-    graph->summary.kernel = NULL;
-    node->function = function ? *function : (SbFunction){.name = "?", .unsafe = "a kernel of it is another context's"};
-    if (function)
-        sb_arguments_add(&node->arguments, function, node - graph->nodes.items + 1, values, extra);
-}
-
-static bool copies_to_device(CUgraphNode handle)
-{
-    CUDA_MEMCPY3D copy;
-    if (!SB_TRY(cuGraphMemcpyNodeGetParams, handle, &copy) ||
-        (copy.dstMemoryType != CU_MEMORYTYPE_DEVICE && copy.dstMemoryType != CU_MEMORYTYPE_UNIFIED))
-        return false;
-    const SbRange *range = sb_ranges_find(sb_allocations(), copy.dstDevice);
-    return range && range->kind == SB_MEMORY_OWN;
-}
-
-static void add_nodes(SbGraph *graph, CUgraph source);
-
-static void add_node(SbGraph *graph, CUgraphNode handle)
-{
-    CUgraphNodeType type;
-    CUDA_KERNEL_NODE_PARAMS kernel;
-    CUgraph child;
-    if (!SB_TRY(cuGraphNodeGetType, handle, &type))
-        type = CU_GRAPH_NODE_TYPE_HOST;
-    if (type == CU_GRAPH_NODE_TYPE_KERNEL && SB_TRY(cuGraphKernelNodeGetParams, handle, &kernel)) {
-        Node *node = SB_PUSH(&graph->nodes);
-        *node = (Node){.handle = handle};
-        set_node(graph, node, kernel.func ? kernel.func : (CUfunction)kernel.kern, kernel.kernelParams, kernel.extra);
-    } else if (type == CU_GRAPH_NODE_TYPE_GRAPH && SB_TRY(cuGraphChildGraphNodeGetGraph, handle, &child)) {
-        add_nodes(graph, child);
-    } else if (type == CU_GRAPH_NODE_TYPE_MEMCPY) {
-        if (!copies_to_device(handle))
-            graph->unsafe = "the graph copies to the host, or to an array";
-    } else if (type == CU_GRAPH_NODE_TYPE_MEM_ALLOC || type == CU_GRAPH_NODE_TYPE_MEM_FREE) {
-        graph->unsafe = "the graph allocates or frees memory";
-    } else if (type != CU_GRAPH_NODE_TYPE_MEMSET && type != CU_GRAPH_NODE_TYPE_EMPTY &&
-               type != CU_GRAPH_NODE_TYPE_EVENT_RECORD && type != CU_GRAPH_NODE_TYPE_WAIT_EVENT) {
-        graph->unsafe = "the graph has a node that calls the host, waits, signals or branches";
+    SB_EACH (node, &nodes->nodes) {
+        if (node->unsafe)
+            graph->summary.unsafe = node->unsafe;
+        if (node->function.name)
+            *SB_PUSH(&graph->kernels) = node;
+        SB_EACH (pointer, &node->arguments.pointers)
+            pointer->place.node = graph->kernels.count;
+        list_kernels(graph, &node->child);
     }
 }
 
-static void add_nodes(SbGraph *graph, CUgraph source)
+/* Nodes on parallel branches may be waiting for each other, so only a chain is taken apart. */
+static bool list_steps(SbGraph *graph, const SbGraphNodes *nodes)
 {
-    size_t count = 0;
-    if (!SB_MUST(cuGraphGetNodes, source, NULL, &count) || count == 0)
-        return;
-    CUgraphNode *handles = sb_zeroed(count, sizeof *handles);
-    if (SB_MUST(cuGraphGetNodes, source, handles, &count))
-        for (size_t i = 0; i < count; i++)
-            add_node(graph, handles[i]);
-    free(handles);
+    if (!nodes->is_chain)
+        return false;
+    graph->overlaps |= nodes->overlaps;
+    const SbGraphNode **by_rank = sb_zeroed(nodes->nodes.count + 1, sizeof *by_rank);
+    SB_EACH (node, &nodes->nodes)
+        by_rank[node->rank] = node;
+    bool listed = true;
+    for (const SbGraphNode **node = by_rank; *node && listed; node++) {
+        listed = (*node)->type == CU_GRAPH_NODE_TYPE_GRAPH ? list_steps(graph, &(*node)->child) : !(*node)->is_opaque;
+        if (!(*node)->is_disabled)
+            *SB_PUSH(&graph->steps) = *node;
+    }
+    free(by_rank);
+    return listed;
 }
 
 /* The name lasts from one run to the next, and tells graphs of different kernels apart. */
@@ -110,9 +65,15 @@ static void summarize(SbGraph *graph)
     uint64_t names_hash = 0, code_hash = 0;
     uint32_t any_code = SB_CODE_GRAPH, all_code = SB_CODE_SEEN;
     SbTracedLaunch *summary = &graph->summary;
-    *summary = (SbTracedLaunch){.unsafe = graph->unsafe};
-    SB_EACH (node, &graph->nodes) {
-        const SbFunction *function = &node->function;
+    *summary = (SbTracedLaunch){0};
+    graph->kernels.count = graph->steps.count = 0;
+    list_kernels(graph, &graph->nodes);
+    if (graph->kernels.count == 0 && !summary->unsafe)
+        return;
+    graph->overlaps = false;
+    graph->has_steps = !graph->lost_track && list_steps(graph, &graph->nodes);
+    SB_EACH (node, &graph->kernels) {
+        const SbFunction *function = &(*node)->function;
         names_hash += XXH3_64bits(function->name, strlen(function->name));
         code_hash += function->code_hash;
         any_code |= function->code & ~SB_CODE_SEEN;
@@ -121,18 +82,18 @@ static void summarize(SbGraph *graph)
         summary->unsafe = summary->unsafe ? summary->unsafe : function->unsafe;
     }
     char name[64];
-    snprintf(name, sizeof name, "graph %08" PRIx32 " of %zu kernel%s", (uint32_t)names_hash, graph->nodes.count,
-             graph->nodes.count == 1 ? "" : "s");
+    snprintf(name, sizeof name, "graph %08" PRIx32 " of %zu kernel%s", (uint32_t)names_hash, graph->kernels.count,
+             graph->kernels.count == 1 ? "" : "s");
     summary->kernel = sb_kernel_named(name, any_code | all_code, code_hash);
 }
 
 bool sb_graph_describe(CUgraphExec executable, SbTracedLaunch *launch)
 {
     SbGraph *graph = graph_of(executable);
-    if (graph->nodes.count == 0 && !graph->unsafe)
-        return false;
     if (!graph->summary.kernel)
         summarize(graph);
+    if (!graph->summary.kernel)
+        return false;
     launch->graph = graph;
     launch->kernel = graph->summary.kernel;
     launch->hazards = graph->summary.hazards;
@@ -142,8 +103,8 @@ bool sb_graph_describe(CUgraphExec executable, SbTracedLaunch *launch)
 
 void sb_graph_arguments(const SbGraph *graph, SbTracedArguments *arguments)
 {
-    SB_EACH (node, &graph->nodes) {
-        const SbTracedArguments *own = &node->arguments;
+    SB_EACH (node, &graph->kernels) {
+        const SbTracedArguments *own = &(*node)->arguments;
         SB_EACH (pointer, &own->pointers)
             *SB_PUSH(&arguments->pointers) = *pointer;
         SbArgumentDigest all = {0};
@@ -153,54 +114,112 @@ void sb_graph_arguments(const SbGraph *graph, SbTracedArguments *arguments)
     }
 }
 
-static void read_graph(CUgraphExec executable, CUgraph source)
+const SbGraphSteps *sb_graph_steps(const SbGraph *graph, bool *overlaps)
+{
+    *overlaps = graph->overlaps;
+    return graph->has_steps ? &graph->steps : NULL;
+}
+
+static SbGraph *graph_to_change(CUgraphExec executable)
 {
     SbGraph *graph = graph_of(executable);
-    clear(graph);
-    add_nodes(graph, source);
+    graph->summary.kernel = NULL;
+    return graph;
 }
 
 /* Every version begins with the same two arguments. */
 static void instantiated(const SbCall *call)
 {
     const cuGraphInstantiateWithFlags_params *p = call->params;
-    read_graph(*p->phGraphExec, p->hGraph);
+    SbGraph *graph = graph_to_change(*p->phGraphExec);
+    graph->lost_track = false;
+    sb_graph_nodes_read(&graph->nodes, p->hGraph);
 }
 
 static void updated(const SbCall *call)
 {
     const cuGraphExecUpdate_v2_params *p = call->params;
-    read_graph(p->hGraphExec, p->hGraph);
+    SbGraph *graph = graph_to_change(p->hGraphExec);
+    graph->lost_track |= !sb_graph_nodes_update(&graph->nodes, p->hGraph);
 }
 
 static void destroying(const SbCall *call)
 {
-    clear(graph_of(((const cuGraphExecDestroy_params *)call->params)->hGraphExec));
+    SbGraph *graph = graph_of(((const cuGraphExecDestroy_params *)call->params)->hGraphExec);
+    sb_graph_nodes_clear(&graph->nodes);
+    free(graph->kernels.items);
+    free(graph->steps.items);
+    *graph = (SbGraph){0};
 }
 
-static void update_node(CUgraphExec executable, CUgraphNode handle, CUfunction function, void **values, void **extra)
+/* The calls that change a node begin with the same two arguments. NULL if it is not known. */
+static SbGraphNode *node_to_change(const SbCall *call)
 {
-    SbGraph *graph = graph_of(executable);
-    SB_EACH (node, &graph->nodes)
-        if (node->handle == handle)
-            set_node(graph, node, function, values, extra);
+    const cuGraphNodeSetEnabled_params *p = call->params;
+    SbGraph *graph = graph_to_change(p->hGraphExec);
+    SbGraphNode *node = sb_graph_nodes_find(&graph->nodes, p->hNode);
+    graph->lost_track |= !node;
+    return node;
+}
+
+static void set_child(const SbCall *call, SbGraphNode *node, CUgraph child)
+{
+    if (!sb_graph_nodes_update(&node->child, child))
+        graph_of(((const cuGraphNodeSetEnabled_params *)call->params)->hGraphExec)->lost_track = true;
 }
 
 static void kernel_node_updated(const SbCall *call)
 {
-    const cuGraphExecKernelNodeSetParams_v2_params *p = call->params;
-    const CUDA_KERNEL_NODE_PARAMS *kernel = p->nodeParams;
-    update_node(p->hGraphExec, p->hNode, kernel->func ? kernel->func : (CUfunction)kernel->kern, kernel->kernelParams,
-                kernel->extra);
+    const CUDA_KERNEL_NODE_PARAMS *kernel =
+        ((const cuGraphExecKernelNodeSetParams_v2_params *)call->params)->nodeParams;
+    SbGraphNode *node = node_to_change(call);
+    if (node)
+        sb_graph_node_set_kernel(node, kernel->func ? kernel->func : (CUfunction)kernel->kern,
+                                 (SbLaunchShape)SB_SHAPE_OF(kernel), kernel->kernelParams, kernel->extra);
+}
+
+static void copy_node_updated(const SbCall *call)
+{
+    SbGraphNode *node = node_to_change(call);
+    if (node)
+        sb_graph_node_set_copy(node, ((const cuGraphExecMemcpyNodeSetParams_params *)call->params)->copyParams);
+}
+
+static void fill_node_updated(const SbCall *call)
+{
+    SbGraphNode *node = node_to_change(call);
+    if (node)
+        node->fill = *((const cuGraphExecMemsetNodeSetParams_params *)call->params)->memsetParams;
+}
+
+static void child_node_updated(const SbCall *call)
+{
+    SbGraphNode *node = node_to_change(call);
+    if (node)
+        set_child(call, node, ((const cuGraphExecChildGraphNodeSetParams_params *)call->params)->childGraph);
+}
+
+static void node_switched(const SbCall *call)
+{
+    SbGraphNode *node = node_to_change(call);
+    if (node)
+        node->is_disabled = !((const cuGraphNodeSetEnabled_params *)call->params)->isEnabled;
 }
 
 static void any_node_updated(const SbCall *call)
 {
-    const cuGraphExecNodeSetParams_params *p = call->params;
-    const CUDA_KERNEL_NODE_PARAMS_v3 *kernel = &p->nodeParams->kernel;
-    if (p->nodeParams->type == CU_GRAPH_NODE_TYPE_KERNEL)
-        update_node(p->hGraphExec, p->hNode, kernel->func ? kernel->func : (CUfunction)kernel->kern,
-                    kernel->kernelParams, kernel->extra);
+    const CUgraphNodeParams *p = ((const cuGraphExecNodeSetParams_params *)call->params)->nodeParams;
+    SbGraphNode *node = node_to_change(call);
+    if (node && p->type == CU_GRAPH_NODE_TYPE_KERNEL)
+        sb_graph_node_set_kernel(node, p->kernel.func ? p->kernel.func : (CUfunction)p->kernel.kern,
+                                 (SbLaunchShape)SB_SHAPE_OF(&p->kernel), p->kernel.kernelParams, p->kernel.extra);
+    else if (node && p->type == CU_GRAPH_NODE_TYPE_MEMCPY)
+        sb_graph_node_set_copy(node, &p->memcpy.copyParams);
+    else if (node && p->type == CU_GRAPH_NODE_TYPE_MEMSET)
+        node->fill = (CUDA_MEMSET_NODE_PARAMS){p->memset.dst,         p->memset.pitch, p->memset.value,
+                                               p->memset.elementSize, p->memset.width, p->memset.height};
+    else if (node && p->type == CU_GRAPH_NODE_TYPE_GRAPH)
+        set_child(call, node, p->graph.graph);
 }
 
 /* Nothing can be freed during a capture, in which the program may yet allocate. */
@@ -230,6 +249,10 @@ const SbHook sb_graph_hooks[] = {
     {"cuGraphExecUpdate", NULL, updated, SB_HOOK_PLAIN},
     {"cuGraphExecDestroy", destroying, NULL, SB_HOOK_PLAIN},
     {"cuGraphExecKernelNodeSetParams", NULL, kernel_node_updated, SB_HOOK_PLAIN},
+    {"cuGraphExecMemcpyNodeSetParams", NULL, copy_node_updated, SB_HOOK_PLAIN},
+    {"cuGraphExecMemsetNodeSetParams", NULL, fill_node_updated, SB_HOOK_PLAIN},
+    {"cuGraphExecChildGraphNodeSetParams", NULL, child_node_updated, SB_HOOK_PLAIN},
+    {"cuGraphNodeSetEnabled", NULL, node_switched, SB_HOOK_PLAIN},
     {"cuGraphExecNodeSetParams", NULL, any_node_updated, SB_HOOK_PLAIN},
     {"cuStreamBeginCapture*", before_capture, capture_began, SB_HOOK_PLAIN},
     {"cuStreamEndCapture", NULL, capture_ended, SB_HOOK_ANY_RESULT},

@@ -24,3 +24,10 @@ typedef struct SbTracedLaunch {
     const struct SbGraph *graph;
     void **values, **extra;
 } SbTracedLaunch;
+
+/* Of any of the driver's structs that describe a launch. */
+#define SB_SHAPE_OF(p)                                                                                   \
+    {                                                                                                    \
+        {(p)->gridDimX, (p)->gridDimY, (p)->gridDimZ}, {(p)->blockDimX, (p)->blockDimY, (p)->blockDimZ}, \
+            (p)->sharedMemBytes                                                                          \
+    }

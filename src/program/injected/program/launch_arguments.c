@@ -9,6 +9,6 @@ const SbTracedArguments *sb_launch_arguments(const SbTracedLaunch *launch)
     if (launch->graph)
         sb_graph_arguments(launch->graph, &arguments);
     else
-        sb_arguments_add(&arguments, launch->function, 0, launch->values, launch->extra);
+        sb_arguments_add(&arguments, launch->function, launch->values, launch->extra);
     return &arguments;
 }

@@ -74,12 +74,6 @@ static void begin_kernel(const SbCall *call, CUfunction handle, SbTracedLaunch l
     begin(launch);
 }
 
-#define SHAPE_OF(p)                                                                                      \
-    {                                                                                                    \
-        {(p)->gridDimX, (p)->gridDimY, (p)->gridDimZ}, {(p)->blockDimX, (p)->blockDimY, (p)->blockDimZ}, \
-            (p)->sharedMemBytes                                                                          \
-    }
-
 static CUresult repeat_plain(const SbTracedLaunch *launch)
 {
     const cuLaunchKernel_params *p = launch->params;
@@ -92,7 +86,7 @@ static void begin_plain(const SbCall *call)
     const cuLaunchKernel_params *p = call->params;
     begin_kernel(call, p->f,
                  (SbTracedLaunch){.stream = p->hStream,
-                                  .shape = SHAPE_OF(p),
+                                  .shape = SB_SHAPE_OF(p),
                                   .repeat = repeat_plain,
                                   .values = p->kernelParams,
                                   .extra = p->extra});
@@ -112,7 +106,7 @@ static void begin_configured(const SbCall *call)
     if (p->config)
         begin_kernel(call, p->f,
                      (SbTracedLaunch){.stream = p->config->hStream,
-                                      .shape = SHAPE_OF(p->config),
+                                      .shape = SB_SHAPE_OF(p->config),
                                       .repeat = repeat_configured,
                                       .values = p->kernelParams,
                                       .extra = p->extra});
@@ -131,7 +125,7 @@ static void begin_cooperative(const SbCall *call)
     begin_kernel(
         call, p->f,
         (SbTracedLaunch){
-            .stream = p->hStream, .shape = SHAPE_OF(p), .repeat = repeat_cooperative, .values = p->kernelParams});
+            .stream = p->hStream, .shape = SB_SHAPE_OF(p), .repeat = repeat_cooperative, .values = p->kernelParams});
 }
 
 static void begin_on_many_devices(const SbCall *call)
@@ -140,7 +134,7 @@ static void begin_on_many_devices(const SbCall *call)
     if (p)
         begin_kernel(call, p->function,
                      (SbTracedLaunch){
-                         .shape = SHAPE_OF(p), .unsafe = "it runs on several devices at once", .untouchable = true});
+                         .shape = SB_SHAPE_OF(p), .unsafe = "it runs on several devices at once", .untouchable = true});
 }
 
 /* The oldest entry points keep the block and the arguments with the function, where we cannot read them. */

@@ -4,7 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/types.h"
+#include "program/injected/program/nvtx.h"
 #include "program/injected/replay/measure.h"
+#include "program/injected/replay/workspaces.h"
 
 enum { CHANGED = 1, VARIED = 2 };
 
@@ -62,7 +65,7 @@ static SbTextId name_of(const SbSegment *segment, uint64_t offset)
     return sb_log_text(name);
 }
 
-static void log_output(SbRuns *runs, const SbTracedLaunch *launch, SbOutput output)
+static void log_output(SbRuns *runs, const SbTracedLaunch *launch, SbOutput output, bool watches)
 {
     static SbOutputFrame head;
     const SbSegment *segment = output.segment;
@@ -72,6 +75,10 @@ static void log_output(SbRuns *runs, const SbTracedLaunch *launch, SbOutput outp
         .runs = runs->runs.count,
     };
     uint64_t *varying = sb_output_measure(runs, launch, output, &head);
+    uint64_t start = runs->map.spans[output.first].address;
+    if (watches && head.count > 0)
+        sb_workspaces_watch(start, start + head.count * sb_type_info(head.type)->size,
+                            sb_log_add(&(SbWorkspaceFrame){0}, SB_FRAME_WORKSPACE, sizeof(SbWorkspaceFrame)));
     size_t digests_size = head.runs * sizeof(SbDigest), varying_size = sb_round_up(head.count, 64) / 8;
     size_t size = sizeof head + digests_size + varying_size;
     SbOutputFrame *frame = sb_log_reserve(size);
@@ -83,27 +90,51 @@ static void log_output(SbRuns *runs, const SbTracedLaunch *launch, SbOutput outp
     free(varying);
 }
 
-static void log_segment(SbRuns *runs, const SbTracedLaunch *launch, const uint8_t *marks, size_t index)
+static void log_segment(SbRuns *runs, const SbTracedLaunch *launch, const uint8_t *marks, size_t index, bool watches)
 {
     const SbMemoryMap *map = &runs->map;
     SbOutput output = {&map->segments.items[index], map->first_spans[index], map->first_spans[index + 1]};
-    if (!memchr(marks + output.first, CHANGED | VARIED, output.end - output.first))
+    if (!memchr(marks + output.first, CHANGED | VARIED, output.end - output.first)) {
+        if (watches && memchr(marks + output.first, CHANGED, output.end - output.first))
+            sb_workspaces_watch(output.segment->start, output.segment->end, NULL);
         return;
+    }
     while (!marks[output.end - 1])
         output.end--;
     /* Where no pointer says that an array starts, the allocation may hold many. */
     while (output.segment->pointer.place.argument == SB_NO_ARGUMENT && !output.segment->variable &&
            !marks[output.first])
         output.first++;
-    log_output(runs, launch, output);
+    log_output(runs, launch, output, watches);
 }
 
-void sb_outputs_log(SbRuns *runs, const SbTracedLaunch *launch, SbReplayFrame frame)
+static SbReplayFrame frame_of(const SbRuns *runs, const SbTracedLaunch *launch)
 {
+    return (SbReplayFrame){
+        .kernel = launch->kernel->id,
+        .range = sb_nvtx_range(),
+        .device = sb_log_text(launch->context->device_name),
+        .arch = launch->context->arch,
+        .shape = launch->shape,
+        .runs = runs->runs.count,
+        .launch = launch->number,
+    };
+}
+
+void sb_fault_log(const SbRuns *runs, const SbTracedLaunch *launch, CUresult fault)
+{
+    SbFaultFrame frame = {frame_of(runs, launch), sb_log_text(sb_cuda_message(fault)), fault == CUDA_ERROR_ASSERT};
+    sb_log_add(&frame, SB_FRAME_FAULT, sizeof frame);
+}
+
+void sb_outputs_log(SbRuns *runs, const SbTracedLaunch *launch, bool is_programs_kernel)
+{
+    SbReplayFrame frame = frame_of(runs, launch);
+    bool watches = is_programs_kernel && sb_runs_varied(runs);
     const SbMemoryMap *map = &runs->map;
     uint8_t *marks = mark_spans(runs);
     for (size_t i = 0; i < map->segments.count; i++)
-        log_segment(runs, launch, marks, i);
+        log_segment(runs, launch, marks, i, watches);
     for (size_t i = 0; i < map->own_count; i++)
         frame.size += marks[i] ? map->spans[i].size : 0;
 

@@ -2,9 +2,10 @@
 
 #include "program/injected/gate.h"
 #include "program/injected/program/launch_arguments.h"
-#include "program/injected/program/nvtx.h"
+#include "program/injected/replay/nodes.h"
 #include "program/injected/replay/outputs.h"
 #include "program/injected/replay/safety.h"
+#include "program/injected/replay/tuning.h"
 #include "program/injected/scratch.h"
 
 enum {
@@ -99,6 +100,7 @@ static const char *prepare(const SbTracedLaunch *launch)
 void sb_replay_before(const SbTracedLaunch *launch)
 {
     Quota *quota = choose(launch);
+    sb_tuning_see(launch);
     if (!quota)
         return;
     if (!sb_gate_own()) {
@@ -113,37 +115,23 @@ void sb_replay_before(const SbTracedLaunch *launch)
         finish(launch, quota, refusal);
 }
 
-static SbReplayFrame frame_of(const SbTracedLaunch *launch)
-{
-    return (SbReplayFrame){
-        .kernel = launch->kernel->id,
-        .range = sb_nvtx_range(),
-        .device = sb_log_text(launch->context->device_name),
-        .arch = launch->context->arch,
-        .shape = launch->shape,
-        .runs = replay.runs.runs.count,
-        .launch = launch->number,
-    };
-}
-
-static void log_fault(const SbTracedLaunch *launch, CUresult fault)
-{
-    SbFaultFrame frame = {frame_of(launch), sb_log_text(sb_cuda_message(fault)), fault == CUDA_ERROR_ASSERT};
-    sb_log_add(&frame, SB_FRAME_FAULT, sizeof frame);
-}
-
 static const char *repeat(const SbTracedLaunch *launch)
 {
     SbRuns *runs = &replay.runs;
     SbRunsOutcome outcome = sb_runs_repeat(runs, launch);
     if (outcome == SB_RUNS_FAULTED) {
-        log_fault(launch, runs->fault);
+        sb_fault_log(&replay.runs, launch, runs->fault);
         return NULL;
     }
     /* With no room for another, fewer runs will do if they have shown a difference. */
     if (REFUSALS[outcome] && !(outcome == SB_RUNS_NO_ROOM && sb_runs_varied(runs)))
         return REFUSALS[outcome];
-    sb_outputs_log(runs, launch, frame_of(launch));
+    bool explained = false;
+    if (launch->graph && outcome == SB_RUNS_DONE && sb_runs_varied(runs) && !sb_nodes_replay(runs, launch, &explained))
+        return REFUSALS[SB_RUNS_FAILED];
+    if (explained)
+        sb_log_add(&(SbFrame){0}, SB_FRAME_NODES_VARIED, sizeof(SbFrame));
+    sb_outputs_log(runs, launch, !launch->graph);
     return NULL;
 }
 
@@ -154,7 +142,7 @@ static const char *conclude(const SbTracedLaunch *launch)
     CUresult fault;
     SbIdleWait wait = sb_context_wait_idle(launch->context, &fault);
     if (wait == SB_FAULTED) {
-        log_fault(launch, fault);
+        sb_fault_log(&replay.runs, launch, fault);
         return NULL;
     }
     launch->kernel->waits = wait != SB_IDLE;

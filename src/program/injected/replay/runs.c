@@ -219,6 +219,11 @@ SbRunsOutcome sb_runs_repeat(SbRuns *runs, const SbTracedLaunch *launch)
     return restore(map, runs->after, all) ? outcome : SB_RUNS_FAILED;
 }
 
+bool sb_runs_restore(SbRuns *runs, const SbKeptSpan *image)
+{
+    return sb_memory_map_hash(&runs->map, 0, runs->map.own_count) && restore(&runs->map, image, runs->map.own_count);
+}
+
 void sb_runs_clear(SbRuns *runs)
 {
     forget_runs(runs);

@@ -42,4 +42,6 @@ typedef enum {
 SbRunsOutcome sb_runs_snapshot(SbRuns *runs);
 /* After it has ended. */
 SbRunsOutcome sb_runs_repeat(SbRuns *runs, const SbTracedLaunch *launch);
+/* Puts back `before` or `after`, which must have been kept whole. If it cannot, a problem is logged. */
+bool sb_runs_restore(SbRuns *runs, const SbKeptSpan *image);
 void sb_runs_clear(SbRuns *runs);

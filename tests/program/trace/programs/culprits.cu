@@ -218,7 +218,7 @@ static cudaGraphExec_t instantiated(cudaGraph_t graph)
     return executable;
 }
 
-static cudaGraphNode_t only_node(cudaGraph_t graph)
+static cudaGraphNode_t first_node(cudaGraph_t graph)
 {
     cudaGraphNode_t node;
     size_t count = 1;
@@ -230,7 +230,7 @@ static cudaGraphNode_t only_node(cudaGraph_t graph)
 static void graph()
 {
     float *x = input(1), *a = array(), *b = array(), *c = array();
-    cudaGraphExec_t executable = instantiated(graph_of([&] {
+    cudaGraph_t source = graph_of([&] {
         healthy_source<<<BLOCKS, THREADS, 0, stream>>>(x, a);
         CHECK(cudaMemsetAsync(b, 0, sizeof(float), stream));
         if (words.count("flaky"))
@@ -240,18 +240,19 @@ static void graph()
         CHECK(cudaMemcpyAsync(c, b, sizeof(float), cudaMemcpyDeviceToDevice, stream));
         healthy_amplifier<<<BLOCKS, THREADS, 0, stream>>>(c, a);
         healthy_in_place<<<BLOCKS, THREADS, 0, stream>>>(x);
-    }));
+    });
+    cudaGraphExec_t executable = instantiated(source);
+    CHECK(cudaGraphDestroy(source));
     for (int i = 0; i < 2; i++)
         CHECK(cudaGraphLaunch(executable, stream));
     show("x", x, COUNT);
 }
 
-// Each node is healthy, but nothing orders the reader after the writer.
 static void branches()
 {
     float *x = input(1), *a = array(), *b = array();
     cudaGraph_t parent, children[] = {graph_of([&] { healthy_source<<<BLOCKS, THREADS, 0, stream>>>(x, a); }),
-                                      graph_of([&] { healthy_reader<<<BLOCKS, THREADS, 0, stream>>>(b, a); })};
+                                      graph_of([&] { first_flaky<<<BLOCKS, THREADS, 0, stream>>>(x, b); })};
     CHECK(cudaGraphCreate(&parent, 0));
     cudaGraphNode_t node;
     for (cudaGraph_t child : children)
@@ -260,7 +261,7 @@ static void branches()
     CHECK(cudaDeviceSynchronize());
 }
 
-// In each way, a graph that was healthy is given a flaky kernel.
+// In each way, the graph is changed so that it runs first_flaky alone.
 static void updated()
 {
     float *x = input(1), *a = array(), *b = array();
@@ -279,8 +280,15 @@ static void updated()
         executable = instantiated(original);
         CHECK(cudaGraphExecUpdate(executable, graph_of(healthy), &info));
         cudaKernelNodeParams params;
-        CHECK(cudaGraphKernelNodeGetParams(only_node(flaky), &params));
-        CHECK(cudaGraphExecKernelNodeSetParams(executable, only_node(original), &params));
+        CHECK(cudaGraphKernelNodeGetParams(first_node(flaky), &params));
+        CHECK(cudaGraphExecKernelNodeSetParams(executable, first_node(original), &params));
+    } else if (words.count("disabled")) {
+        cudaGraph_t both = graph_of([&] {
+            second_flaky<<<BLOCKS, THREADS, 0, stream>>>(x, a);
+            first_flaky<<<BLOCKS, THREADS, 0, stream>>>(x, b);
+        });
+        executable = instantiated(both);
+        CHECK(cudaGraphNodeSetEnabled(executable, first_node(both), 0));
     } else {
         executable = instantiated(original);
         CHECK(cudaGraphExecUpdate(executable, flaky, &info));

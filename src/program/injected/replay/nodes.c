@@ -1,0 +1,74 @@
+#include "program/injected/replay/nodes.h"
+
+#include "program/injected/program/graphs.h"
+#include "program/injected/program/launch_arguments.h"
+#include "program/injected/replay/outputs.h"
+#include "program/injected/scratch.h"
+
+static CUresult run_node(const SbTracedLaunch *launch)
+{
+    return sb_graph_node_run(launch->params, launch->stream);
+}
+
+static SbRunsOutcome run_once(const SbTracedLaunch *launch, CUresult *fault)
+{
+    if (run_node(launch) != CUDA_SUCCESS)
+        return SB_RUNS_FAILED;
+    SbIdleWait wait = sb_context_wait_idle(launch->context, fault);
+    return wait == SB_IDLE ? SB_RUNS_DONE : wait == SB_FAULTED ? SB_RUNS_FAULTED : SB_RUNS_OVERDUE;
+}
+
+static SbRunsOutcome replay_kernel(SbTracedLaunch *launch, const SbGraphNode *node, bool *varied)
+{
+    SbRuns runs = {0};
+    launch->kernel = sb_kernel_named(node->function.name, node->function.code, node->function.code_hash);
+    launch->shape = node->shape;
+    launch->number = launch->kernel->frame->launches++;
+    launch->kernel->frame->in_regions += launch->marking == SB_MARKED_INSIDE;
+    SbRunsOutcome outcome =
+        sb_memory_map_make(&runs.map, launch->context, &node->arguments) ? sb_runs_snapshot(&runs) : SB_RUNS_FAILED;
+    if (outcome == SB_RUNS_DONE)
+        outcome = run_once(launch, &runs.fault);
+    if (outcome == SB_RUNS_DONE)
+        outcome = sb_runs_repeat(&runs, launch);
+    if (outcome == SB_RUNS_DONE)
+        sb_outputs_log(&runs, launch, false);
+    else if (outcome == SB_RUNS_FAULTED)
+        sb_fault_log(&runs, launch, runs.fault);
+    *varied |= sb_runs_varied(&runs);
+    sb_runs_clear(&runs);
+    return outcome;
+}
+
+bool sb_nodes_replay(SbRuns *runs, const SbTracedLaunch *graph, bool *explained)
+{
+    bool overlaps;
+    const SbGraphSteps *steps = sb_graph_steps(graph->graph, &overlaps);
+    *explained = false;
+    if (!steps || runs->partial)
+        return true;
+    if (!sb_runs_restore(runs, runs->before))
+        return false;
+    /* The nodes' maps take the place of the graph's, but its copies of the memory must last. */
+    size_t span_count = runs->map.own_count;
+    sb_memory_map_clear(&runs->map);
+    sb_scratch_keep(graph->context, true);
+    SbRunsOutcome outcome = SB_RUNS_DONE;
+    bool varied = false;
+    for (size_t i = 0; i < steps->count && outcome == SB_RUNS_DONE; i++) {
+        const SbGraphNode *node = steps->items[i];
+        SbTracedLaunch launch = *graph;
+        launch.repeat = run_node;
+        launch.params = node;
+        outcome =
+            node->type == CU_GRAPH_NODE_TYPE_KERNEL ? replay_kernel(&launch, node, &varied) : run_once(&launch, NULL);
+    }
+    sb_scratch_reset(graph->context);
+    sb_scratch_keep(graph->context, false);
+    *explained = outcome == SB_RUNS_DONE && varied && !overlaps;
+    if (outcome != SB_RUNS_OVERDUE && outcome != SB_RUNS_FAULTED &&
+        sb_memory_map_make(&runs->map, graph->context, sb_launch_arguments(graph)) && runs->map.own_count == span_count)
+        return sb_runs_restore(runs, runs->after);
+    sb_log_problem("a node of a graph failed when it ran by itself, so the program's results cannot be trusted");
+    return false;
+}
