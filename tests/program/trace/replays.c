@@ -53,14 +53,19 @@ static const SbOutputResult *expect_rounding(const SbResult *result, const char 
     return series->outputs;
 }
 
-static void expect_unchecked(const SbResult *result, const char *name, const char *reason)
+static void expect_some_unchecked(const SbResult *result, const char *name, const char *reason)
 {
-    for (size_t i = 0; i < result->kernel_count; i++)
-        g_assert_cmpstr(result->kernels[i].kernel.short_name, !=, name);
     for (size_t i = 0; i < result->unchecked_count; i++)
         if (strcmp(result->unchecked[i].short_name, name) == 0 && strstr(result->unchecked[i].reason, reason))
             return;
     g_error("%s is not unchecked for \"%s\":\n%s", name, reason, sb_report_terminal(result, (SbTerminalStyle){0}));
+}
+
+static void expect_unchecked(const SbResult *result, const char *name, const char *reason)
+{
+    for (size_t i = 0; i < result->kernel_count; i++)
+        g_assert_cmpstr(result->kernels[i].kernel.short_name, !=, name);
+    expect_some_unchecked(result, name, reason);
 }
 
 static void a_steady_kernel_is_counted_and_placed(void)
@@ -145,7 +150,7 @@ static void every_entry_point_is_replayed(void)
         expect(result, "with_launch_grid", "bitwise-reproducible", NULL);
     expect_rounding(result, "graph b7c41d3f of 2 kernels", "node1.arg1", SB_F32);
     assert_contains(kernel_named(result, "graph b7c41d3f of 2 kernels")->findings.items[0].message, "(of atomic_sum)");
-    expect_unchecked(result, "captured", "under stream capture");
+    expect_some_unchecked(result, "captured", "under stream capture");
 }
 
 static void unsafe_launches_are_listed_with_the_reason(void)

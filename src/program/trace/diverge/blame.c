@@ -194,6 +194,10 @@ static SbBlame follow_pair(Walk *walk, uint32_t event, bool is_real)
     if (reality == REAL && !follows)
         blame = ask_about_host(walk, event, launches, blame);
 
+    /* Before the first difference, nothing but stale data can have been within reach. */
+    if (!walk->has_diverged && blame.source.is_weak)
+        blame = (SbBlame){blame.kind == SB_BLAME_PERHAPS ? SB_BLAME_ITSELF : blame.kind, SB_NO_SOURCE};
+
     SbTaintSource own = {.event = event, .is_weak = reality == PROBABLY_STALE};
     bool passes_on = follows || (reality == REAL && sb_source_role(pairing, blame.source) == SB_ROLE_IGNORED);
     for (int side = 0; side < 2; side++)
