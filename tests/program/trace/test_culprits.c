@@ -94,6 +94,9 @@ static void a_fault_at_the_first_step_is_located(void)
     record(project, "a", 1, "culprits gaps", "");
     record(project, "b", 2, "culprits gaps leftovers", "");
     expect_diff(project, 1, "a", "b", "launch 1: the same inputs gave different outputs.\n  flaky_byte_reader");
+    record(project, "a", 1, "culprits gaps low", "");
+    record(project, "b", 2, "culprits gaps low leftovers", "");
+    expect_diff(project, 1, "a", "b", "then look at launch 1 (flaky_byte_reader)");
 }
 
 static void a_pass_says_that_stream_races_were_not_looked_for(void)

@@ -185,7 +185,7 @@ static void describe_difference(const Writer *writer)
     if (is_exposed)
         g_string_append_printf(writer->text, "  It may read what %s wrote, which was not compared.\n",
                                short_name_at(writer, blame.source.side, blame.source.event));
-    if (!reason.inputs_differed)
+    if (!reason.read_other_inputs)
         doubt_first_launch(writer, event);
     const SbLaunchFrame *partner = sb_launch_at(writer->logs[1], pairing->partners[event]);
     const SbKernelFrame *kernel = writer->logs[0]->kernels[sb_launch_at(writer->logs[0], event)->kernel];

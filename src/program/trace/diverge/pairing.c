@@ -234,7 +234,7 @@ static void pair_ignored(SbPool *scratch, SbPairing *pairing, const Side sides[2
         }
     const uint32_t *twins = align(scratch, pairing->logs, (const Sequence *[]){&ignored[0], &ignored[1]});
     for (size_t i = 0; i < ignored[0].count; i++)
-        if (twins[i] != SB_NO_EVENT) {
+        if (twins[i] < ignored[1].count) {
             pairing->twins[0][ignored[0].events[i]] = ignored[1].events[twins[i]];
             pairing->twins[1][ignored[1].events[twins[i]]] = ignored[0].events[i];
         }

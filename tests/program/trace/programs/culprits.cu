@@ -76,23 +76,24 @@ static void chain()
     }
 }
 
-__global__ void healthy_byte_writer(uint8_t *bytes)
+__global__ void healthy_byte_writer(uint8_t *bytes, int offset)
 {
-    bytes[4 * INDEX + 1] = 1 + INDEX % 8;
+    bytes[4 * INDEX + offset] = 1 + INDEX % 8;
 }
 
-__global__ void flaky_byte_reader(const uint8_t *bytes, float *out)
+__global__ void flaky_byte_reader(const uint8_t *bytes, int offset, float *out)
 {
-    out[INDEX] = bytes[4 * INDEX + 1] + ticket();
+    out[INDEX] = bytes[4 * INDEX + offset] + ticket();
 }
 
 // Leftovers lie between the bytes that are written.
 static void gaps()
 {
     float *bytes = array(), *out = array();
+    int offset = words.count("low") ? 0 : 1;
     CHECK(cudaMemset(bytes, words.count("leftovers") ? 0x33 : 0x44, BYTES));
-    healthy_byte_writer<<<BLOCKS, THREADS>>>((uint8_t *)bytes);
-    flaky_byte_reader<<<BLOCKS, THREADS>>>((uint8_t *)bytes, out);
+    healthy_byte_writer<<<BLOCKS, THREADS>>>((uint8_t *)bytes, offset);
+    flaky_byte_reader<<<BLOCKS, THREADS>>>((uint8_t *)bytes, offset, out);
     show("out", out, COUNT);
 }
 
