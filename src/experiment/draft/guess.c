@@ -207,7 +207,7 @@ static void add_variables(Builder *builder)
             .symbol = variable->name,
             .is_input = variable->is_constant,
             .is_output = !variable->is_constant,
-            .has_type = true,
+            .has_type = variable->has_type,
         };
     }
 }

@@ -9,7 +9,7 @@ typedef struct {
     const char *name;
     SbType type;
     uint64_t count;
-    bool is_constant;
+    bool is_constant, has_type;
 } SbUsedVariable;
 
 typedef struct {

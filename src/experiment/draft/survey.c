@@ -40,15 +40,17 @@ static void add_variable(SbPool *pool, const SbHostCode *host, const SbPtxVariab
     if (!sb_expr_is_name(name))
         return;
     const char *pattern = sb_pool_printf(pool, "__(?:constant|device)__ +(?:static +)?([\\w: ]+?) +%s *[[;]", name);
-    for (size_t i = 0; i < host->texts->len; i++) {
-        const char *declared = sb_text_group(pool, pattern, host->texts->pdata[i]);
-        SbParamType type = declared ? sb_param_type(pool, declared, false) : (SbParamType){0};
-        if (!type.has_type)
-            continue;
-        *SB_APPEND(pool, sketch->variables, sketch->variable_count) = (SbUsedVariable){
-            name, type.type, variable->size / sb_type_info(type.type)->size, variable->space == SB_SPACE_CONST};
+    const char *declared = NULL;
+    for (size_t i = 0; !declared && i < host->texts->len; i++)
+        declared = sb_text_group(pool, pattern, host->texts->pdata[i]);
+    SbParamType type = declared ? sb_param_type(pool, declared, false) : (SbParamType){0};
+    bool is_constant = variable->space == SB_SPACE_CONST;
+    /* Random floats would be wrong for a struct's sizes and pointers, but an output of any type starts at zero. */
+    if (!declared || (is_constant && !type.has_type))
         return;
-    }
+    SbType element = type.has_type ? type.type : variable->size % sizeof(float) ? SB_U8 : SB_F32;
+    *SB_APPEND(pool, sketch->variables, sketch->variable_count) =
+        (SbUsedVariable){name, element, variable->size / sb_type_info(element)->size, is_constant, type.has_type};
 }
 
 static void survey_module(SbPool *pool, const SbPtxModule *module, const SbHostCode *host, SbSketch *sketch)

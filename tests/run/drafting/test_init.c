@@ -24,7 +24,11 @@ static const char kernels[] =
     "        z[I] = x[I]; }\n"
     "namespace cub { __global__ void rows(float *y, int n, int pitch) { y[blockIdx.x * pitch + threadIdx.x] = n; } }\n"
     "void host(float *y, int count) { dim3 threads(ROWS + 32); // cub::rows<<<1, 7>>>(y, 1, 1);\n"
-    "    cub::rows<<<count / 1024, threads>>>(y, count, threads.x); }\n";
+    "    cub::rows<<<count / 1024, threads>>>(y, count, threads.x); }\n"
+    "typedef float real;\n"
+    "static __device__ real kept[4096];\n"
+    "__global__ void keep(const float *x) { kept[I] = x[I]; }\n"
+    "__global__ void queue(int *slots, int *length) { slots[atomicAdd(length, 1)] = I; }\n";
 
 static Scratch *scratch;
 static Command *init, *run;
@@ -95,6 +99,18 @@ static void the_hosts_launch_is_followed_in_any_namespace(void)
     assert_contains(section("rows"), "kernel: \"cub::rows\", grid: n // 1024,");
 }
 
+static void a_variable_of_an_unknown_type_can_be_the_output(void)
+{
+    assert_runs_every_line("keep");
+    assert_contains(section("keep"), "symbol: kept, output: true}   # its type is a guess");
+}
+
+static void an_unrelated_kernel_is_not_offered_as_the_deterministic_one(void)
+{
+    assert_verdict(run, "queue", "racy", "atomic-order");
+    g_assert_null(strstr(run->out, "use variant"));
+}
+
 static void the_trial_can_be_left_out_or_cut_short(void)
 {
     const char *source = scratch_path(scratch, "k.cu");
@@ -162,6 +178,8 @@ int main(int argc, char **argv)
     ADD_TEST(sizes_and_blocks_are_fitted_to_shared_arrays);
     ADD_TEST(flags_and_inputs_are_chosen_to_reach_lines_and_avoid_nan);
     ADD_TEST(the_hosts_launch_is_followed_in_any_namespace);
+    ADD_TEST(a_variable_of_an_unknown_type_can_be_the_output);
+    ADD_TEST(an_unrelated_kernel_is_not_offered_as_the_deterministic_one);
     ADD_TEST(the_trial_can_be_left_out_or_cut_short);
     ADD_TEST(a_kernel_that_synchronises_its_grid_is_launched_cooperatively);
     ADD_TEST(a_header_gets_its_projects_flags_and_its_structs_fields);
