@@ -78,13 +78,13 @@ static void write_texture(const Writer *writer, const SbField *field)
         uint32_t axes;
         bool is_layered, is_cube;
     } geometries[SB_TEXTURE_GEOMETRY_COUNT] = {
-        [SB_TEXTURE_1D] = {1},
-        [SB_TEXTURE_2D] = {2},
-        [SB_TEXTURE_3D] = {3},
-        [SB_TEXTURE_1D_LAYERED] = {1, true},
-        [SB_TEXTURE_2D_LAYERED] = {2, true},
-        [SB_TEXTURE_CUBE] = {2, false, true},
-        [SB_TEXTURE_CUBE_LAYERED] = {2, true, true},
+        [SB_TEXTURE_1D] = {.axes = 1},
+        [SB_TEXTURE_2D] = {.axes = 2},
+        [SB_TEXTURE_3D] = {.axes = 3},
+        [SB_TEXTURE_1D_LAYERED] = {1, .is_layered = true},
+        [SB_TEXTURE_2D_LAYERED] = {2, .is_layered = true},
+        [SB_TEXTURE_CUBE] = {2, .is_cube = true},
+        [SB_TEXTURE_CUBE_LAYERED] = {2, .is_layered = true, .is_cube = true},
     };
     GString *out = writer->out;
     const SbTexture *texture = &field->texture->texture;

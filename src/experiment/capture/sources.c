@@ -94,7 +94,7 @@ static const char *why_not(SbPool *pool, const char *source, const char *complai
 static void take_outcome(Search *search, const SbJob *job, const GError *error)
 {
     SbStagedCapture *staged = search->staged;
-    const char *complaint = error ? error->message : job->failures.count ? job->failures.items[0].message : NULL;
+    const char *complaint = sb_job_complaint(job, error);
     if (!complaint && sb_digest_equal(sb_first_cell(job)->code->digest, staged->code)) {
         staged->no_source = NULL;
         search->is_over = true;

@@ -123,6 +123,11 @@ SbJob *sb_staged_plan(SbPool *pool, const SbStagedCapture *staged, GError **erro
     return sb_plan(pool, experiment, 0, &(SbOverrides){0}, &sb_any_device, error);
 }
 
+const char *sb_job_complaint(const SbJob *job, const GError *error)
+{
+    return error ? error->message : job && job->failures.count > 0 ? job->failures.items[0].message : NULL;
+}
+
 static bool has_same_numbers(const SbSplitLaunch *split, const SbLaunch *packed)
 {
     const uint8_t *bytes = g_bytes_get_data(packed->params, NULL);
@@ -138,8 +143,8 @@ static bool check_experiment(SbPool *pool, SbStagedCapture *staged, const SbSpli
     SbJob *job = sb_staged_plan(pool, staged, &refusal);
     if (job)
         sb_compile_jobs(pool, &job, 1, &sb_any_device, &refusal);
-    if (!job || refusal || job->failures.count > 0) {
-        const char *message = refusal ? refusal->message : job->failures.items[0].message;
+    const char *message = sb_job_complaint(job, refusal);
+    if (message) {
         const char *unplaced = sb_text_group(pool, EXPERIMENT_FILE "[:0-9]* (.*)", message);
         return sb_fail(error, SB_NOWHERE, "an experiment cannot say it: %s", unplaced ? unplaced : message);
     }

@@ -44,6 +44,8 @@ void sb_staged_capture_free(SbStagedCapture *staged);
 bool sb_staged_write(const SbStagedCapture *staged, bool is_final, GError **error);
 /* Its one job, as written, not yet compiled. It lives in `pool`. */
 SbJob *sb_staged_plan(SbPool *pool, const SbStagedCapture *staged, GError **error);
+/* What planning or compiling it had against it; NULL if nothing. `job` is NULL if it could not be planned. */
+const char *sb_job_complaint(const SbJob *job, const GError *error);
 
 /* Takes any experiment, whichever device is to run it. */
 extern const SbDevice sb_any_device;

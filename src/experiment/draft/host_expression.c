@@ -67,7 +67,7 @@ static size_t split_dim(Reading reading, const char *text, const char *axes[3])
     const char *inside = sb_text_group(pool, "^\\s*(?:dim3\\s*)?[({](.*)", defined ? defined : text), *end = "";
     char **items = inside ? sb_host_split(pool, inside, &end) : NULL;
     size_t count = 0;
-    for (; sb_text_matches("^[)}]\\s*$", end) && count < 3 && items[count]; count++)
+    for (; items && sb_text_matches("^[)}]\\s*$", end) && count < 3 && items[count]; count++)
         axes[count] = items[count];
     for (size_t axis = 0; sb_expr_is_name(text) && axis < 3; axis++) {
         const char *member = local_definition(reading.scope, sb_pool_printf(pool, "%s.%c", text, "xyz"[axis]));

@@ -55,7 +55,9 @@ def main() -> None:
     subprocess.run([samebits, "check", *options, "--", *sys.argv[3:]], stdout=subprocess.DEVNULL, check=False)
     first, edited = run_captured(samebits, folder), run_edited(samebits, folder)
     for name, kernel in first.items():
-        effect = "did not run" if name not in edited else "same" if digests(edited[name]) == digests(kernel) else "other"
+        effect = (
+            "did not run" if name not in edited else "same" if digests(edited[name]) == digests(kernel) else "other"
+        )
         print(f"{name}: {kernel['verdict']} {kernel['causes']}, {agreement(kernel)}; edited: {effect}")
 
 
