@@ -37,11 +37,20 @@ as_user 0 '^racy$' python -c 'import samebits; print(samebits.load("first.json")
 # auditwheel would leave GLib to the system, and this machine's may well be new enough to hide that.
 ldd "$prefix"/lib/python3*/site-packages/samebits/bin/samebits | grep 'libglib.* => .*/samebits.libs/'
 
-"$prefix/bin/pip" install --quiet --no-compile pytest
-as_user 0 '--samebits' pytest --help
-
 "${SAMEBITS_NVCC:-nvcc}" -lineinfo -g "$checkout/programs/prefetch.cu" -o prefetch
 as_user 1 'prefetch.cu:39: write by a copy' samebits check --backend sim -- ./prefetch
+
+"$prefix/bin/pip" install --quiet --no-compile pytest
+cat >test_prefetch.py <<'END'
+import subprocess
+
+def test_flaky():
+    subprocess.run(["./prefetch"], check=True)
+
+def test_repaired():
+    subprocess.run(["./prefetch", "repaired"], check=True)
+END
+as_user 1 '1 failed, 1 passed' pytest --samebits test_prefetch.py
 
 cat >CMakeLists.txt <<'END'
 cmake_minimum_required(VERSION 3.20)
