@@ -24,10 +24,10 @@ typedef enum {
 typedef struct {
     const char *name; /* its key in a stored result's `effects`, and the heading of its column */
     SbAxisKind kind;
+    bool is_swept; /* each swept param is a direction of its own, along which the values ascend */
     bool (*same)(const SbCoordinates *a, const SbCoordinates *b);
     const char *(*value)(SbPool *pool, const SbCoordinates *at); /* NULL if the matrix lacks the axis */
-    bool is_swept;              /* each swept param is a direction of its own, along which the values ascend */
-    const char *before, *after; /* what stands around the value in a cell's name */
+    const char *before, *after;                                  /* what stands around the value in a cell's name */
     /* For a difference along it. */
     SbCause cause;
     bool breaks[SB_CONTRACT_COUNT]; /* even within the tolerance */

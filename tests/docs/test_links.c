@@ -26,7 +26,9 @@ static void links_lead_somewhere(const void *page)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
     g_autofree char *folder = g_path_get_dirname(page);
-    for (char ***link = find_all(pool, "\\]\\(([^):#\\s]*)#?([^):\\s]*)\\)", read_text(pool, page)); *link; link++) {
+    /* Blocks of code are skipped, since `kernel[grid](x)` is no link. */
+    const char *pattern = "^```(?s:.*?)^```(*SKIP)(*FAIL)|\\]\\(([^):#\\s]*)#?([^):\\s]*)\\)";
+    for (char ***link = find_all(pool, pattern, read_text(pool, page)); *link; link++) {
         const char *file = (*link)[1], *anchor = (*link)[2];
         const char *path = *file ? sb_pool_printf(pool, "%s/%s", folder, file) : page;
         if (!g_file_test(path, G_FILE_TEST_EXISTS) || (*anchor && !has_heading(pool, path, anchor)))

@@ -48,6 +48,13 @@ def test_a_cmake_project_is_checked_with_no_gpu(project):
     assert "the loader is being rewritten" in shell(0, waive)
 
 
+@needs("torch")
+def test_the_sweep_of_torch_mm_runs_on_the_host(capsys):
+    (example,) = (block for block in blocks("python.md", "python") if "torch.mm" in block)
+    exec(example.replace('"cuda"', '"cpu"').replace("4096", "64"), {})  # noqa: S102
+    assert "first_row" in capsys.readouterr().out
+
+
 @needs("triton")
 def test_the_kernel_of_the_pytorch_guide_is_racy_and_then_only_rounds(project, tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))

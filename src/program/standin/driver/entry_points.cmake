@@ -8,8 +8,11 @@
 function(sb_list_driver_api folder)
     set(header "${SAMEBITS_CUDA_INCLUDE}/cudaTypedefs.h")
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${header}" "${SAMEBITS_CUDA_INCLUDE}/cuda.h")
-    execute_process(COMMAND "${CMAKE_C_COMPILER}" -E -P -D__CUDA_API_VERSION_INTERNAL "-I${SAMEBITS_CUDA_INCLUDE}"
-                            -x c "${header}"
+    if(CMAKE_SYSROOT)
+        set(sysroot "--sysroot=${CMAKE_SYSROOT}")
+    endif()
+    execute_process(COMMAND "${CMAKE_C_COMPILER}" ${sysroot} -E -P -D__CUDA_API_VERSION_INTERNAL
+                            "-I${SAMEBITS_CUDA_INCLUDE}" -x c "${header}"
                     OUTPUT_VARIABLE text COMMAND_ERROR_IS_FATAL ANY)
     string(REGEX REPLACE "[ \t\n]+" " " text "${text}")
 
