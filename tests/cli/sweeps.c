@@ -57,7 +57,7 @@ static void a_swept_sm_count_changes_the_expressions(const void *backend)
                                        "sweep: {sm_count: [8, 16]}\nbuffers: {y: {type: i32, count: 1, output: true}}\n"
                                        "launch: {kernel: count_up, grid: 1, args: [y, 0, 1, sm_count]}\n");
     const SbVariantResult *variant = assert_verdict(run, "default", "mismatch", "sweep");
-    assert_contains(assert_finding(run, variant, "sweep", 0)->message, "y[0] is 8 with");
+    assert_contains(assert_finding(run, variant, "sweep", 0)->why, "y[0] is 8 with");
     g_assert_cmpuint(variant->cells[1].sms, >=, 16);
     assert_contains(run->out, "With sm_count at 8");
 }

@@ -79,8 +79,8 @@ static void the_simulated_device_has_the_swept_sms(void)
                                    "launch: {kernel: count_sms, grid: 1, block: 1, args: [y]}\n");
     g_autoptr(Command) run = command_run("run", path, "--backend=sim", NULL);
     const SbFinding *finding = assert_finding(run, assert_verdict(run, "default", "mismatch", "sweep"), "sweep", 0);
-    assert_contains(finding->message, "y[0] is 3 with");
-    assert_contains(finding->message, "and 200 with");
+    assert_contains(finding->why, "y[0] is 3 with");
+    assert_contains(finding->why, "and 200 with");
 }
 
 static const char *store(Scratch *scratch, const char *name, const char *rest, const char *option)
