@@ -209,6 +209,16 @@ static SbRow lasting_row(SbDecoder *decoder, bool wide)
     return row;
 }
 
+static void mark_simple_operations(const SbDecodedKernel *decoded)
+{
+    for (SbOp *op = decoded->ops; op < decoded->ops + decoded->op_count; op++) {
+        op->is_simple =
+            op->kind == SB_OP_COMPUTE && op->destination_count == 1 && op->source_count < G_N_ELEMENTS(op->simple);
+        if (op->is_simple)
+            memcpy(op->simple, op->rows, (1 + op->source_count) * sizeof(SbRow));
+    }
+}
+
 static const SbDecodedKernel *decode_kernel(SbImage *image, const SbPtxFunction *kernel, GError **error)
 {
     const SbPtxModule *module = image->module;
@@ -241,6 +251,7 @@ static const SbDecodedKernel *decode_kernel(SbImage *image, const SbPtxFunction 
     sb_find_barrier_copies(decoded);
     sb_find_unset_rows(&decoder);
     sb_allocate_rows(&decoder);
+    mark_simple_operations(decoded);
     return decoded;
 }
 

@@ -190,6 +190,8 @@ typedef struct {
     uint8_t destination_count, source_count;
     uint8_t mode;
     bool guard_negated;
+    bool is_simple;  /* a computation of one result from up to three sources, */
+    SbRow simple[4]; /* whose rows are repeated here, so that it takes no loop to find them */
     SbRow guard;     /* SB_ZERO_ROW if there is none */
     uint32_t target; /* a branch's operation; a count of groups or bytes; a table's length; for `must_agree`, the first
                         copy of its barrier */

@@ -38,6 +38,20 @@ typedef struct {
     uint64_t offsets[SB_WARP_SIZE];
 } SbAccess;
 
+/* For a thread's own access. It leaves the offsets alone, which an initialiser would take long to clear. */
+static inline void sb_access_start(SbAccess *access, SbWarp *warp, const SbOp *op, SbAccessKind kind, SbPayload payload)
+{
+    access->warp = warp;
+    access->op = op;
+    access->kind = kind;
+    access->size = payload.count * payload.size;
+    access->payload = payload;
+    access->values = NULL;
+    access->keeps_values = false;
+    access->proxy = SB_PROXY_GENERIC;
+    access->channel.kind = SB_CHANNEL_NONE;
+}
+
 static inline SbAgent sb_agent_of(const SbAccess *access)
 {
     return access->channel.kind ? SB_AGENT_CHANNEL : access->op->kind == SB_OP_COPY ? SB_AGENT_COPY : SB_AGENT_THREAD;

@@ -74,6 +74,13 @@ typedef struct SbHooks {
     /* The blocks of a cluster all start before any of them runs, and end once all have exited. */
     void (*on_block_end)(void *state, SbBlock *block);
     void (*on_access)(void *state, const SbAccess *access);
+    /* These two offer a shortcut in the usual case. A checker that declines, or lacks the hook, sends all of them the
+     * long way, so one that has accepted may be told again.
+     *
+     * In place of an ldmatrix's many small reads: whole rows of shared memory, each given to one of its readers. */
+    bool (*on_tile_load)(void *state, const SbAccess *rows);
+    /* In place of a transfer for each lane of a cp.async. Both accesses have been told. */
+    bool (*on_copies)(void *state, const SbAccess *read, const SbAccess *write);
     void (*on_spans)(void *state, const SbSpanAccess *access);
     void (*on_transfer)(void *state, const SbTransfer *transfer);
     void (*on_product)(void *state, const SbProduct *product);
@@ -95,6 +102,16 @@ typedef struct SbHooks {
             if (notifier->checkers[slot].hooks->hook)                                                \
                 notifier->checkers[slot].hooks->hook(notifier->checkers[slot].state, ##__VA_ARGS__); \
     } while (0)
+
+/* Whether every checker that has the hook `usual` accepts `shortcut`. */
+#define SB_ALL_ACCEPT(device, usual, shortcut, ...)                                                              \
+    ({                                                                                                           \
+        const SbChecker *asked = (device)->checkers, *end = asked + (device)->checker_count;                     \
+        while (asked < end && (!asked->hooks->usual ||                                                           \
+                               (asked->hooks->shortcut && asked->hooks->shortcut(asked->state, ##__VA_ARGS__)))) \
+            asked++;                                                                                             \
+        asked == end;                                                                                            \
+    })
 
 static inline void sb_notify_sync(SbSyncKind kind, SbWarp *warp, const SbOp *op, SbLanes lanes, uint32_t key)
 {

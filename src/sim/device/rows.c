@@ -1,13 +1,5 @@
 #include "sim/device/rows.h"
 
-SB_HOT SbLanes sb_row_lanes(const uint32_t *row)
-{
-    SbLanes lanes = 0;
-    for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
-        lanes |= sb_lane_bits[lane] & -(uint32_t)(row[lane] != 0);
-    return lanes;
-}
-
 SB_HOT void sb_row_merge(void *restrict to, const void *restrict from, bool wide, SbLanes lanes)
 {
     if (wide) {

@@ -32,5 +32,28 @@ static inline void sb_lane_set(uint8_t *rows, const SbOp *op, unsigned operand, 
 }
 
 /* The lanes in which the row is not zero. */
-SbLanes sb_row_lanes(const uint32_t *row);
+SB_INLINE SbLanes sb_row_lanes(const uint32_t *row)
+{
+    SbLanes lanes = 0;
+#pragma GCC unroll 4
+    for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
+        lanes |= sb_lane_bits[lane] & -(uint32_t)(row[lane] != 0);
+    return lanes;
+}
+
+/* memcpy would store in halves, which stalls the next operation's full-width loads. */
+SB_INLINE void sb_row_copy(void *restrict to, const void *restrict from, bool wide)
+{
+    typedef uint8_t Chunk __attribute__((vector_size(32), aligned(1), may_alias));
+    const size_t count = SB_ROW_SIZE / sizeof(Chunk);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        ((Chunk *)to)[i] = ((const Chunk *)from)[i];
+    if (!wide)
+        return;
+#pragma GCC unroll 4
+    for (size_t i = count; i < 2 * count; i++)
+        ((Chunk *)to)[i] = ((const Chunk *)from)[i];
+}
+
 void sb_row_merge(void *to, const void *from, bool wide, SbLanes lanes);

@@ -50,7 +50,7 @@ static SbRegion *shared_region_at(const SbBlock *block, uint64_t address)
 }
 
 /* An address of .shared::cta may have lost its rank, as one in a matrix descriptor has. */
-static Window shared_window(SbBlock *block, uint32_t variable, bool reaches_cluster, uint64_t base, uint64_t address)
+SB_INLINE Window shared_window(SbBlock *block, uint32_t variable, bool reaches_cluster, uint64_t base, uint64_t address)
 {
     uint64_t rank = (address - base) >> SB_RANK_SHIFT;
     if (rank >= block->cluster->size || (!reaches_cluster && rank != 0))
@@ -172,45 +172,70 @@ void sb_report_misaligned(const SbAccess *access, unsigned lane, uint64_t addres
 }
 
 /* Sets the offsets of all lanes, and returns those whose access lies wholly in the window. */
-SB_HOT static SbLanes lanes_within(Window window, uint32_t size, const uint64_t *restrict addresses,
-                                   uint64_t *restrict offsets)
+SB_INLINE SbLanes lanes_within(Window window, uint32_t size, const uint64_t *restrict addresses,
+                               uint64_t *restrict offsets)
 {
-    uint32_t inside[SB_WARP_SIZE];
-    uint64_t last = window.size - size, base = window.base, misalignment = size - 1;
+    uint64_t last = window.size - size, base = window.base, misalignment = size - 1, strays = 0;
+    uint64_t stray_bits = UINT64_C(1) << 63 | misalignment;
+#pragma GCC unroll 8
     for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++, base += window.lane_step) {
         uint64_t offset = offsets[lane] = addresses[lane] - base;
-        inside[lane] = ((offset | (last - offset)) >> 63 | (offset & misalignment)) == 0;
+        strays |= offset | ((last - offset) & ~misalignment);
+    }
+    SbLanes within = SB_ALL_LANES;
+    if (strays & stray_bits) {
+        uint32_t inside[SB_WARP_SIZE];
+        for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
+            inside[lane] = ((offsets[lane] | ((last - offsets[lane]) & ~misalignment)) & stray_bits) == 0;
+        within = sb_row_lanes(inside);
     }
     for (unsigned lane = 0; window.lane_stride && lane < SB_WARP_SIZE; lane++)
         offsets[lane] += lane * window.lane_stride;
-    return sb_row_lanes(inside);
+    return within;
 }
 
-SB_HOT static bool is_run(const uint64_t *offsets, uint64_t size)
+SB_INLINE bool is_run(const uint64_t *offsets, uint64_t size)
 {
-    uint64_t gaps = 0;
-    for (unsigned lane = 0; lane < SB_WARP_SIZE / 2; lane++)
-        gaps |= (offsets[lane + 1] - offsets[lane] - size) | (offsets[lane + 16] - offsets[lane + 15] - size);
+    if (offsets[SB_WARP_SIZE - 1] - offsets[0] != (SB_WARP_SIZE - 1) * size)
+        return false;
+    uint64_t gaps = 0, expected = offsets[0];
+#pragma GCC unroll 8
+    for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++, expected += size)
+        gaps |= offsets[lane] ^ expected;
     return gaps == 0;
 }
 
-bool sb_access_next(SbAccess *access, SbTargets *targets)
+SB_INLINE Window locate(SbAccess *access, const SbTargets *targets)
+{
+    Window window = window_at(access->warp, targets->space, targets->shared_variable,
+                              access->op->memory.reaches_cluster, targets->addresses[sb_first_lane(targets->rest)]);
+    access->region = window.region;
+    access->lanes = targets->rest & lanes_within(window, access->size, targets->addresses, access->offsets);
+    access->is_run = access->lanes == SB_ALL_LANES && is_run(access->offsets, access->size);
+    return window;
+}
+
+SB_HOT bool sb_access_shared_rows(SbAccess *access, const SbTargets *targets)
+{
+    const SbRegion *region = locate(access, targets).region;
+    return region && region->space == SB_SPACE_SHARED && access->lanes == targets->rest &&
+           targets->addresses[0] % access->size == 0;
+}
+
+SB_HOT bool sb_access_next(SbAccess *access, SbTargets *targets)
 {
     SbSimDevice *device = access->warp->device;
     if (!targets->rest || device->state.status != SB_RUNNING)
         return false;
     unsigned first = sb_first_lane(targets->rest);
-    Window window = window_at(access->warp, targets->space, targets->shared_variable,
-                              access->op->memory.reaches_cluster, targets->addresses[first]);
-    SbRegion *region = access->region = window.region;
-    access->lanes = targets->rest & lanes_within(window, access->size, targets->addresses, access->offsets);
+    Window window = locate(access, targets);
+    SbRegion *region = window.region;
     bool writes = access->kind != SB_ACCESS_READ;
     if (!region || !(access->lanes & sb_lane_bit(first)) ||
         (writes && (region->space == SB_SPACE_CONST || region->space == SB_SPACE_PARAM))) {
         report_illegal(access, first, window, targets->addresses[first], access->size);
         return false;
     }
-    access->is_run = access->lanes == SB_ALL_LANES && is_run(access->offsets, access->size);
     targets->rest &= ~access->lanes;
     region->was_read |= !writes;
     return !writes || sb_region_prepare_write(region);

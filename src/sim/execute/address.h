@@ -18,6 +18,8 @@ void sb_targets_set(SbTargets *targets, const SbWarp *warp, const SbOp *op, SbLa
 /* Moves the lanes of one region from `targets` to `access`, whose warp, operation, kind and size are set. False once
  * there are none, or after a fault. */
 bool sb_access_next(SbAccess *access, SbTargets *targets);
+/* The same for a read that all of the lanes make of one shared variable. If it is not that, it reports nothing. */
+bool sb_access_shared_rows(SbAccess *access, const SbTargets *targets);
 /* Finds the `size` bytes at the address, for an access whose warp, operation, lane and kind are set. A shared address
  * may be any block's of the cluster; `shared_variable` is as in SbMemoryUse. False after a fault. */
 bool sb_span_at(const SbSpanAccess *access, SbSpace space, uint32_t shared_variable, uint64_t address, uint32_t size,

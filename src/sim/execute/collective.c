@@ -1,8 +1,10 @@
 #include "sim/execute/collective.h"
 
+#include "sim/device/checker.h"
 #include "sim/device/describe.h"
 #include "sim/execute/lanes.h"
-#include "sim/execute/load_store.h"
+#include "sim/execute/matrix_access.h"
+#include "sim/isa/half_product.h"
 
 static SbLanes members_of(const SbWarp *warp, const SbOp *op, unsigned lane)
 {
@@ -96,7 +98,8 @@ static void multiply(SbWarp *warp, const SbOp *op, SbLanes lanes)
         rows[i] = sb_row(warp->rows, op->rows[i]);
     if (warp->traced)
         SB_NOTIFY(warp->device, on_exchange, warp, op, lanes, NULL);
-    sb_matrix_compute(op->matrix, rows, (const void *const *)rows + op->destination_count + 1);
+    (sb_half_product_applies(op->matrix) ? sb_half_product : sb_matrix_compute)(
+        op->matrix, rows, (const void *const *)rows + op->destination_count + 1);
 }
 
 /* Gives `lanes`, which are all at `op`, their results. `group` is all the lanes that take part. */

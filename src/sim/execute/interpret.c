@@ -49,7 +49,7 @@ SB_HOT static bool choose_lanes(SbWarp *warp)
     return true;
 }
 
-SB_INLINE void compute(SbWarp *warp, const SbOp *op, SbLanes lanes)
+static void compute(SbWarp *warp, const SbOp *op, SbLanes lanes)
 {
     void *results[SB_MOST_DESTINATIONS + 1] = {NULL};
     const void *sources[SB_MOST_SOURCES + 1];
@@ -68,6 +68,13 @@ SB_INLINE void compute(SbWarp *warp, const SbOp *op, SbLanes lanes)
     op->form->execute(op->form, results, sources);
     for (unsigned i = 0; i < count; i++)
         sb_row_merge(sb_row(warp->rows, op->rows[i]), scratch[i], sb_op_is_wide(op, i), lanes);
+}
+
+SB_INLINE void compute_simple(uint8_t *rows, const SbOp *op)
+{
+    void *results[] = {sb_row(rows, op->simple[0]), NULL};
+    const void *sources[] = {sb_row(rows, op->simple[1]), sb_row(rows, op->simple[2]), sb_row(rows, op->simple[3])};
+    op->form->execute(op->form, results, sources);
 }
 
 SB_HOT static void broadcast(SbWarp *warp, const SbOp *op, SbLanes lanes, uint64_t value)
@@ -90,11 +97,12 @@ static void load_parameter(SbWarp *warp, const SbOp *op, SbLanes lanes)
     const SbRegion *params = &warp->grid->params;
     const SbMemoryUse *use = &op->memory;
     if (use->offset >= params->size || use->element_size > params->size - use->offset)
-        sb_load(warp, op, lanes);
-    else if (use->element_size == 8)
-        broadcast(warp, op, lanes, sb_element_get(SB_U64, params->data + use->offset, 0));
-    else
-        broadcast(warp, op, lanes, sb_element_get(SB_U32, params->data + use->offset, 0));
+        return sb_load(warp, op, lanes);
+    uint32_t halves[2] = {0};
+    memcpy(halves, params->data + use->offset, sizeof *halves);
+    if (use->element_size == 8)
+        memcpy(halves + 1, params->data + use->offset + sizeof *halves, sizeof *halves);
+    broadcast(warp, op, lanes, (uint64_t)halves[1] << 32 | halves[0]);
 }
 
 static bool spins(SbWarp *warp, const SbOp *op)
@@ -107,7 +115,7 @@ static bool spins(SbWarp *warp, const SbOp *op)
 }
 
 /* `warp->pc` is already past the branch. */
-static void branch(SbWarp *warp, const SbOp *op, SbLanes lanes)
+SB_INLINE void branch(SbWarp *warp, const SbOp *op, SbLanes lanes)
 {
     if (op->target < warp->pc && spins(warp, op)) {
         sb_warp_jump(warp, lanes, op->target);
@@ -290,7 +298,7 @@ static void execute(SbWarp *warp, const SbOp *op, SbLanes lanes)
     }
 }
 
-SbYield sb_warp_run(SbWarp *warp, uint32_t budget)
+SB_HOT SbYield sb_warp_run(SbWarp *warp, uint32_t budget)
 {
     SbSimDevice *device = warp->device;
     const SbOp *ops = warp->grid->decoded->ops;
@@ -301,7 +309,8 @@ SbYield sb_warp_run(SbWarp *warp, uint32_t budget)
         }
         if (budget == 0 || device->state.status != SB_RUNNING)
             return SB_YIELD_PREEMPTED;
-        const SbOp *op = &ops[warp->pc++];
+        uint32_t pc = warp->pc++;
+        const SbOp *op = &ops[pc];
         SbLanes lanes = warp->active;
         device->state.steps++;
         if (op->guard)
@@ -310,11 +319,19 @@ SbYield sb_warp_run(SbWarp *warp, uint32_t budget)
             SB_NOTIFY(device, on_operation, warp, op, lanes);
         if (!lanes)
             continue;
+        if (op->is_simple && lanes == warp->live) {
+            compute_simple(warp->rows, op);
+            continue;
+        }
         if (op->kind == SB_OP_COMPUTE) {
             compute(warp, op, lanes);
             continue;
         }
-        warp->grid->executed[op - ops] = true;
+        warp->grid->executed[pc] = true;
+        if (op->kind == SB_OP_BRANCH) {
+            branch(warp, op, lanes);
+            continue;
+        }
         execute(warp, op, lanes);
         /* What other threads can see between two of these matters most, so the turn often ends there. */
         if (op->memory.strength != SB_PLAIN && sb_device_draw(device, 4) == 0)

@@ -5,36 +5,34 @@
 #include "sim/execute/lanes.h"
 #include "sim/execute/mbarrier.h"
 
-static void start_access(SbAccess *access, SbWarp *warp, const SbOp *op, SbAccessKind kind, SbPayload payload)
-{
-    access->warp = warp;
-    access->op = op;
-    access->kind = kind;
-    access->size = payload.count * payload.size;
-    access->payload = payload;
-    access->proxy = SB_PROXY_GENERIC;
-    access->channel.kind = SB_CHANNEL_NONE;
-}
-
 static SbPayload payload_of(const SbOp *op, unsigned operand)
 {
     return (SbPayload){
         op->rows + operand, op->memory.element_count, op->memory.element_size, op->memory.is_signed, false, 0};
 }
 
-void sb_read(const SbAccess *access)
+/* Whether the lanes' values, end to end, are just the register's row. */
+static bool moves_one_row(const SbAccess *access)
+{
+    return access->payload.count == 1 && access->payload.size >= 4;
+}
+
+SB_HOT void sb_read(const SbAccess *access)
 {
     SbValues values;
     SB_NOTIFY(access->warp->device, on_access, access);
+    if (access->is_run && moves_one_row(access))
+        return sb_row_copy(sb_row(access->warp->rows, access->payload.rows[0]),
+                           access->region->data + access->offsets[0], access->size == 8);
     sb_access_read(access, access->region->data, values.bytes);
     sb_payload_scatter(access->payload, access->warp->rows, values.bytes, access->lanes);
 }
 
-static void load(SbWarp *warp, const SbOp *op, SbTargets *targets, SbPayload payload)
+void sb_load_payload(SbWarp *warp, const SbOp *op, SbTargets *targets, SbPayload payload)
 {
     SbAccess access;
-    start_access(&access, warp, op, SB_ACCESS_READ, payload);
-    while (sb_access_next(&access, targets))
+    sb_access_start(&access, warp, op, SB_ACCESS_READ, payload);
+    while (targets->rest && sb_access_next(&access, targets))
         sb_read(&access);
 }
 
@@ -47,24 +45,28 @@ static bool changes_memory(const SbAccess *access)
     return false;
 }
 
-void sb_write(SbAccess *access)
+SB_HOT void sb_write(SbAccess *access)
 {
     SbSimDevice *device = access->warp->device;
     SbValues values;
-    sb_payload_gather(access->payload, access->warp->rows, values.bytes);
-    access->values = values.bytes;
+    access->values = moves_one_row(access) ? sb_row(access->warp->rows, access->payload.rows[0]) : values.bytes;
+    if (!moves_one_row(access))
+        sb_payload_gather(access->payload, access->warp->rows, values.bytes);
     SB_NOTIFY(device, on_access, access);
     device->watching = device->watching && !changes_memory(access);
     device->progressed |= access->region->space == SB_SPACE_GLOBAL;
-    sb_access_write(access, access->region->data, values.bytes);
+    if (access->is_run && moves_one_row(access))
+        sb_row_copy(access->region->data + access->offsets[0], access->values, access->size == 8);
+    else
+        sb_access_write(access, access->region->data, access->values);
     access->values = NULL;
 }
 
-static void store(SbWarp *warp, const SbOp *op, SbTargets *targets, SbPayload payload)
+void sb_store_payload(SbWarp *warp, const SbOp *op, SbTargets *targets, SbPayload payload)
 {
     SbAccess access;
-    start_access(&access, warp, op, SB_ACCESS_WRITE, payload);
-    while (sb_access_next(&access, targets))
+    sb_access_start(&access, warp, op, SB_ACCESS_WRITE, payload);
+    while (targets->rest && sb_access_next(&access, targets))
         sb_write(&access);
 }
 
@@ -72,7 +74,7 @@ void sb_load(SbWarp *warp, const SbOp *op, SbLanes lanes)
 {
     SbTargets targets;
     sb_targets_set(&targets, warp, op, lanes);
-    load(warp, op, &targets, payload_of(op, 0));
+    sb_load_payload(warp, op, &targets, payload_of(op, 0));
     if (op->memory.strength != SB_PLAIN)
         sb_note_poll(warp, op);
 }
@@ -81,7 +83,7 @@ void sb_store(SbWarp *warp, const SbOp *op, SbLanes lanes)
 {
     SbTargets targets;
     sb_targets_set(&targets, warp, op, lanes);
-    store(warp, op, &targets, payload_of(op, 1));
+    sb_store_payload(warp, op, &targets, payload_of(op, 1));
 }
 
 /* A 128-bit exchange, or compare-and-swap. Returns whether memory changed. */
@@ -147,7 +149,7 @@ void sb_update(SbWarp *warp, const SbOp *op, SbLanes lanes)
     SbAccess access;
     bool changed = false;
     sb_targets_set(&targets, warp, op, lanes);
-    start_access(&access, warp, op, SB_ACCESS_UPDATE, payload_of(op, 0));
+    sb_access_start(&access, warp, op, SB_ACCESS_UPDATE, payload_of(op, 0));
     while (sb_access_next(&access, &targets))
         changed |= update(&access);
     if (changed) {
@@ -165,7 +167,7 @@ void sb_store_async(SbWarp *warp, const SbOp *op, SbLanes lanes)
     SbTargets targets;
     SbAccess access;
     sb_targets_set(&targets, warp, op, 0);
-    start_access(&access, warp, op, reduces ? SB_ACCESS_UPDATE : SB_ACCESS_WRITE, payload_of(op, !reduces));
+    sb_access_start(&access, warp, op, reduces ? SB_ACCESS_UPDATE : SB_ACCESS_WRITE, payload_of(op, !reduces));
     SB_EACH_LANE (lane, lanes) {
         SbSpan mbarrier;
         targets.rest = sb_lane_bit(lane);
@@ -183,62 +185,6 @@ void sb_store_async(SbWarp *warp, const SbOp *op, SbLanes lanes)
         else
             sb_write(&access);
         sb_mbarrier_signal(warp, op, lane, mbarrier, access.channel, SB_MBARRIER_COMPLETE, access.size);
-    }
-}
-
-static bool matrix_is_aligned(SbWarp *warp, const SbOp *op, unsigned lane, uint64_t address)
-{
-    if (address % op->matrix->alignment == 0)
-        return true;
-    SbAccess access;
-    start_access(&access, warp, op, op->matrix->kind == SB_MATRIX_LOAD ? SB_ACCESS_READ : SB_ACCESS_WRITE,
-                 (SbPayload){.count = 1, .size = op->matrix->piece_size});
-    sb_report_misaligned(&access, lane, address, op->matrix->alignment);
-    return false;
-}
-
-/* PTX ISA, "wmma.load" and "ldmatrix": what those leave undefined. NULL if nothing is wrong. */
-static const char *matrix_misuse(const SbOp *op, SbLanes lanes, const uint64_t *bases, const uint32_t *strides)
-{
-    unsigned first = sb_first_lane(lanes);
-    if (op->matrix->default_stride == 0)
-        return op->memory.space == SB_SPACE_GENERIC && bases[first] >> SB_WINDOW_BITS != SB_WINDOW_SHARED
-                   ? "ldmatrix and stmatrix reach only shared memory"
-                   : NULL;
-    SB_EACH_LANE (lane, lanes)
-        if (bases[lane] != bases[first] || strides[lane] != strides[first])
-            return "the lanes of a warp give different addresses or strides to one wmma load or store";
-    return NULL;
-}
-
-void sb_matrix_access(SbWarp *warp, const SbOp *op, SbLanes lanes)
-{
-    const SbMatrixOp *matrix = op->matrix;
-    const SbRow *fragment = op->rows + (matrix->kind == SB_MATRIX_LOAD ? 0 : 3);
-    const uint32_t *strides = sb_row(warp->rows, sb_op_source(op, 2));
-    unsigned register_size = matrix->register_bits / 8;
-    uint64_t bases[SB_WARP_SIZE];
-    sb_targets_of(warp, op, 1, op->memory.offset, bases);
-    const char *misuse = matrix_misuse(op, lanes, bases, strides);
-    if (misuse)
-        return sb_fault_at(warp, sb_first_lane(lanes), op, "access",
-                           (SbFinding){.cause = SB_CAUSE_ILLEGAL_ACCESS, .message = misuse});
-    for (unsigned piece = 0; piece < matrix->piece_count; piece++) {
-        SbTargets targets = {op->memory.space, op->memory.shared_variable, .rest = lanes};
-        SB_EACH_LANE (lane, lanes) {
-            SbMatrixPiece where = sb_matrix_piece(matrix, lane, piece);
-            if (!matrix_is_aligned(warp, op, where.address_lane, bases[where.address_lane]))
-                return;
-            targets.addresses[lane] =
-                bases[where.address_lane] + where.offset + (uint64_t)where.stride_factor * strides[lane];
-        }
-        unsigned byte = piece * matrix->piece_size;
-        SbPayload payload = {.rows = fragment + byte / register_size,
-                             .count = MAX(matrix->piece_size / register_size, 1),
-                             .size = MIN(matrix->piece_size, register_size),
-                             .is_part = matrix->piece_size < register_size,
-                             .position = byte % register_size};
-        (matrix->kind == SB_MATRIX_LOAD ? load : store)(warp, op, &targets, payload);
     }
 }
 

@@ -2,21 +2,13 @@
 #include <fenv.h>
 
 #include "sim/isa/catalog.h"
+#include "sim/isa/hot.h"
 #include "sim/isa/rule.h"
 
 static const SbRule *const families[] = {
     sb_integer_rules, sb_bit_rules,         sb_compare_rules, sb_float_rules,     sb_convert_rules,
     sb_half_rules,    sb_approximate_rules, sb_video_rules,   sb_blackwell_rules,
 };
-
-static bool host_is_accelerated(void)
-{
-#ifdef __x86_64__
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-#else
-    return false;
-#endif
-}
 
 static SbOperandType operand_type(const SbModifiers *modifiers, const char *name, size_t length)
 {
@@ -84,7 +76,7 @@ static bool decode(const char *text, size_t source_count, bool accelerated, SbFo
 
 bool sb_form_decode(const char *mnemonic, size_t source_count, SbForm *form)
 {
-    return decode(mnemonic, source_count, host_is_accelerated(), form);
+    return decode(mnemonic, source_count, sb_host_has_avx2(), form);
 }
 
 bool sb_form_decode_portable(const char *mnemonic, size_t source_count, SbForm *form)

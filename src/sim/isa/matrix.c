@@ -235,10 +235,8 @@ void sb_matrix_list_blackwell(GPtrArray *mnemonics)
     list(true, mnemonics);
 }
 
-SbMatrixPiece sb_matrix_piece(const SbMatrixOp *op, unsigned lane, unsigned piece)
+SB_INLINE SbMatrixPiece piece_at(const SbMatrixOp *op, unsigned lane, SbPosition at, unsigned size)
 {
-    unsigned size = fragment_element_bits(&op->d) / 8;
-    SbPosition at = fragment_position(&op->d, fragment_origin(&op->d, piece * op->piece_size / size), lane);
     if (op->lane_addresses && op->transposes)
         return (SbMatrixPiece){.address_lane = at.line * size / TILE_ROW_SIZE * op->d.places + at.place,
                                .offset = at.line * size % TILE_ROW_SIZE};
@@ -247,4 +245,12 @@ SbMatrixPiece sb_matrix_piece(const SbMatrixOp *op, unsigned lane, unsigned piec
     if (op->transposes)
         return (SbMatrixPiece){lane, .offset = at.line * size, .stride_factor = at.place * size};
     return (SbMatrixPiece){lane, .offset = at.place * size, .stride_factor = at.line * size};
+}
+
+void sb_matrix_pieces(const SbMatrixOp *op, unsigned piece, SbMatrixPiece *pieces)
+{
+    unsigned size = fragment_element_bits(&op->d) / 8;
+    SbPosition origin = fragment_origin(&op->d, piece * op->piece_size / size);
+    for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
+        pieces[lane] = piece_at(op, lane, fragment_position(&op->d, origin, lane), size);
 }

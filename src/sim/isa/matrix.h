@@ -47,8 +47,8 @@ typedef struct {
     uint16_t offset, stride_factor;
 } SbMatrixPiece;
 
-/* It depends on nothing but its arguments, so it may be tabulated once per instruction. */
-SbMatrixPiece sb_matrix_piece(const SbMatrixOp *op, unsigned lane, unsigned piece);
+/* Sets one for each lane. */
+void sb_matrix_pieces(const SbMatrixOp *op, unsigned piece, SbMatrixPiece *pieces);
 
 /* Rows are as in isa.h, one per register. A destination may be the same row as a source. */
 void sb_matrix_compute(const SbMatrixOp *op, void *const *destinations, const void *const *sources);

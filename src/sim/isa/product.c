@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <math.h>
 
+#include "sim/isa/hot.h"
 #include "sim/isa/matrix.h"
 
 enum { MOST_LINES = 32, MOST_PLACES = 128, TILE = 8 };
@@ -14,7 +15,7 @@ typedef double Matrix[MOST_LINES][MOST_PLACES + TILE];
 typedef void Reader(const SbScalar *type, const void *row, unsigned shift, double *values);
 typedef uint64_t Writer(const SbMatrixOp *op, double value);
 
-static void read_values(const SbScalar *type, const void *row, unsigned shift, double *restrict values)
+SB_HOT static void read_values(const SbScalar *type, const void *row, unsigned shift, double *restrict values)
 {
     const uint32_t *words = row;
     if (type->bits == 64)
@@ -91,7 +92,7 @@ static void scatter(const SbMatrixOp *op, Matrix matrix, Writer *write, void *co
 }
 
 /* Adds left * transpose(right) to eight columns of `sums`. Only a product of two f64 can be inexact. */
-static void add_columns(const SbMatrixOp *op, Matrix left, Matrix right, unsigned first, Matrix sums)
+SB_HOT static void add_columns(const SbMatrixOp *op, Matrix left, Matrix right, unsigned first, Matrix sums)
 {
     double columns[MOST_PLACES][TILE];
     for (unsigned k = 0; k < op->a.places; k++)

@@ -153,6 +153,11 @@ static void on_access(void *state, const SbAccess *access)
     }
 }
 
+static bool on_tile_load(G_GNUC_UNUSED void *state, const SbAccess *rows)
+{
+    return !is_followed(rows->region);
+}
+
 static void on_spans(void *state, const SbSpanAccess *spans)
 {
     bool early = early_lanes(state, spans->warp, sb_lane_bit(spans->lane));
@@ -309,7 +314,8 @@ void sb_footprint_follow_waits(SbChecker footprints, SbChecker races)
 
 SbChecker sb_footprint_checker(SbSimDevice *device, size_t slot)
 {
-    static const SbHooks hooks = {.on_grid_start = on_grid_start, .on_access = on_access, .on_spans = on_spans};
+    static const SbHooks hooks = {
+        .on_grid_start = on_grid_start, .on_access = on_access, .on_tile_load = on_tile_load, .on_spans = on_spans};
     SbPool *pool = device->state.pool;
     Checker *checker = SB_NEW(pool, Checker, 1);
     *checker = (Checker){slot, .sites = sb_pool_own(pool, g_hash_table_new_full(hash_site, same_site, g_free, NULL),

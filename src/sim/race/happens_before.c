@@ -289,6 +289,17 @@ bool sb_hb_view_covers(const SbHbWarp *warp, unsigned lane, unsigned part, SbSta
     return views_cover(warp, lane, part, SB_PROXY_GENERIC, stamp);
 }
 
+bool sb_hb_views_all_cover(const SbHbWarp *warp, SbStamp stamp)
+{
+    for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++) {
+        bool is_like_last = lane > 0 && warp->views[lane].parts[SB_KNOWN].proxies[SB_PROXY_GENERIC] ==
+                                            warp->views[lane - 1].parts[SB_KNOWN].proxies[SB_PROXY_GENERIC];
+        if (!is_like_last && !sb_hb_view_covers(warp, lane, SB_KNOWN, stamp))
+            return false;
+    }
+    return true;
+}
+
 bool sb_hb_crosses_proxy(const SbHbWarp *warp, unsigned lane, SbProxy proxy, SbStamp stamp)
 {
     return stamp.epoch < warp->block->relation->floor || views_cover(warp, lane, SB_KNOWN, proxy, stamp) ||

@@ -251,5 +251,19 @@ SB_INLINE bool sb_happens_before(const SbHbQuery *query, unsigned thread, SbStam
            sb_hb_view_covers(query->warp, thread % SB_WARP_SIZE, SB_KNOWN, stamp);
 }
 
+bool sb_hb_views_all_cover(const SbHbWarp *warp, SbStamp stamp);
+
+/* The same for every lane of the query's warp. It may say no where their reasons differ. */
+SB_INLINE bool sb_happens_before_warp(const SbHbQuery *query, SbStamp stamp)
+{
+    if (stamp.epoch < query->floor)
+        return true;
+    /* A lane that did not make the access knows no more of it, without a view, than any other. */
+    unsigned bystander = query->warp->index * SB_WARP_SIZE + (stamp.thread + 1) % SB_WARP_SIZE;
+    return ((query->is_private || sb_hb_owner(query->relation, stamp) == query->block->time.actor) &&
+            sb_hb_is_plainly_ordered(query, bystander, stamp)) ||
+           sb_hb_views_all_cover(query->warp, stamp);
+}
+
 /* Drops what the warp's lanes know beyond their block's view. */
 void sb_hb_clear_views(SbHbWarp *warp);

@@ -146,27 +146,28 @@ SB_INLINE void check_lane(SbRaceCheck *check, unsigned lane, uint64_t *page_star
 }
 
 /* Whether 32 stamps, one for each lane, are plainly in its past. A false answer only costs the full check. */
-SB_HOT static bool are_past(const SbRaceCheck *check, const SbStamp *stamps, SbStamp first_lane)
+SB_INLINE bool are_past(const SbRaceCheck *check, const SbStamp *stamps, SbStamp first_lane)
 {
-    const int64_t epoch_bits = (int64_t)(SbStamp){.epoch = UINT32_MAX}.bits;
-    const uint64_t agent_bits = (SbStamp){.agent = SB_AGENT_COPY | SB_AGENT_CHANNEL}.bits;
-    const uint64_t who_bits = (SbStamp){.thread = SB_MOST_THREADS - 1}.bits | agent_bits,
-                   next = (SbStamp){.thread = 1}.bits;
+    enum { HALVES = 2 * SB_WARP_SIZE };
+    typedef uint32_t Half __attribute__((may_alias));
+    /* Both halves of a stamp in turn. The agent is in the top bits of the second. */
+    const Half *halves = (const Half *)stamps;
+    const uint32_t agent_bits = (SbStamp){.agent = SB_AGENT_COPY | SB_AGENT_CHANNEL}.bits >> 32;
+    const uint32_t who_bits = (SbStamp){.thread = SB_MOST_THREADS - 1}.bits >> 32 | agent_bits,
+                   next = (SbStamp){.thread = 1}.bits >> 32;
     /* Shared memory has only this block's epochs; in global memory, its latest grant is known without a look-up. */
-    int64_t floor = check->query.floor, synced = check->query.block->synced, now = check->query.block->time.now;
-    int64_t own = check->query.is_private ? floor : now - now % SB_EPOCHS_PER_GRANT;
-    uint64_t who = first_lane.bits & who_bits & ~agent_bits;
-    int64_t all = 1;
-    for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++, who += next) {
-        uint64_t bits = stamps[lane].bits;
-        int64_t epoch = (int64_t)bits & epoch_bits;
-        all &= (epoch < floor) | ((epoch >= own) & (epoch <= now) &
-                                  (((bits & who_bits) == who) | ((epoch < synced) & ((bits & agent_bits) == 0))));
+    uint32_t floor = check->query.floor, synced = check->query.block->synced, now = check->query.block->time.now;
+    uint32_t own = check->query.is_private ? floor : now - now % SB_EPOCHS_PER_GRANT;
+    uint32_t who = first_lane.bits >> 32 & who_bits & ~agent_bits, all = 1;
+    for (size_t i = 0; i < HALVES; i += 2, who += next) {
+        uint32_t epoch = halves[i], rest = halves[i + 1];
+        all &= (epoch < floor) | ((epoch - own <= now - own) &
+                                  (((rest & who_bits) == who) | ((epoch < synced) & ((rest & agent_bits) == 0))));
     }
     return all;
 }
 
-SB_HOT static void stamp_run(SbStamp *stamps, SbStamp first_lane)
+SB_INLINE void stamp_run(SbStamp *stamps, SbStamp first_lane)
 {
     uint64_t bits = first_lane.bits;
     for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++, bits += (SbStamp){.thread = 1}.bits)
@@ -174,7 +175,7 @@ SB_HOT static void stamp_run(SbStamp *stamps, SbStamp first_lane)
 }
 
 /* The usual access, a cell for each lane and no conflict, all at once. False if it is not that. */
-static bool check_run(const SbRaceCheck *check)
+SB_INLINE bool check_run(const SbRaceCheck *check)
 {
     const SbAccess *access = check->access;
     uint64_t within = access->offsets[0] % SB_PAGE_SIZE;
@@ -333,7 +334,7 @@ SB_INLINE SbRaceCheck start_check(SbRaces *races, const SbAccess *access)
     return check;
 }
 
-void sb_check_access(SbRaces *races, const SbAccess *access)
+SB_HOT void sb_check_access(SbRaces *races, const SbAccess *access)
 {
     SbHbWarp *warp = access->warp->shadows[races->slot];
     SbAccess rest;
@@ -353,16 +354,42 @@ void sb_check_access(SbRaces *races, const SbAccess *access)
         check_plain(check);
 }
 
+bool sb_check_tile_load(SbRaces *races, const SbAccess *rows)
+{
+    /* A replay tells racing reads apart by their pieces. */
+    if (races->racing_reads && races->racing_reads->taint.state)
+        return false;
+    SbRaceCheck check = start_check(races, rows);
+    SbStamp cleared = {0};
+    SB_EACH_LANE (lane, rows->lanes) {
+        uint64_t offset = rows->offsets[lane];
+        const SbShadowPage *page = check.page = sb_shadow_page(rows->region, races->slot, offset, rows->size);
+        if (!page || page->stamps[SB_UNSEEN_UPDATE])
+            return false;
+        check.stamp.thread = sb_thread_of(rows->warp, lane);
+        check.cell = offset % SB_PAGE_SIZE >> page->shift;
+        for (size_t end = check.cell + (rows->size >> page->shift); check.cell < end; check.cell++) {
+            SbStamp write = page->stamps[SB_LAST_WRITE] ? page->stamps[SB_LAST_WRITE][check.cell] : cleared;
+            if (write.bits != cleared.bits && !sb_happens_before_warp(&check.query, write))
+                return false;
+            cleared = write;
+            remember_read(&check, SB_READS);
+        }
+    }
+    return true;
+}
+
 /* The cells of a span mostly have one history, so a cell that has that of the one before gets the same treatment. */
 typedef struct {
     bool is_set;
     uint64_t before[SB_HISTORY], after[SB_HISTORY];
 } LastCell;
 
-SB_INLINE bool read_history(const SbRaceCheck *check, uint64_t *history)
+SB_INLINE bool read_history(const SbRaceCheck *check, SbHistory parts, uint64_t *history)
 {
     uint64_t changes = 0;
-    for (SbHistory part = 0; part < SB_HISTORY; part++) {
+#pragma GCC unroll 7
+    for (SbHistory part = 0; part < parts; part++) {
         uint64_t bits = check->page->stamps[part] ? check->page->stamps[part][check->cell].bits : 0;
         changes |= bits ^ history[part];
         history[part] = bits;
@@ -370,10 +397,12 @@ SB_INLINE bool read_history(const SbRaceCheck *check, uint64_t *history)
     return changes;
 }
 
-SB_INLINE void check_span_cell(const SbRaceCheck *check, LastCell *last)
+/* `parts` are the first few of the history: those that the access can look at. */
+SB_INLINE void check_span_cell(const SbRaceCheck *check, SbHistory parts, LastCell *last)
 {
-    if (!read_history(check, last->before) && last->is_set) {
-        for (SbHistory part = 0; part < SB_HISTORY; part++)
+    if (!read_history(check, parts, last->before) && last->is_set) {
+#pragma GCC unroll 7
+        for (SbHistory part = 0; part < parts; part++)
             if (last->after[part] != last->before[part])
                 remember(check, part, (SbStamp){.bits = last->after[part]});
         return;
@@ -382,7 +411,7 @@ SB_INLINE void check_span_cell(const SbRaceCheck *check, LastCell *last)
     if (check->access->proxy != SB_PROXY_GENERIC)
         sb_check_proxy(check);
     (kind == SB_ACCESS_READ ? check_read : kind == SB_ACCESS_UPDATE ? check_atomic_write : check_write)(check);
-    read_history(check, last->after);
+    read_history(check, parts, last->after);
     last->is_set = true;
 }
 
@@ -398,7 +427,10 @@ static void check_span(SbRaceCheck *check, SbAccess *access, SbSpan span, LastCe
         access->offsets[check->lane] = offset;
         check->cell = offset % SB_PAGE_SIZE >> check->page->shift;
         for (size_t stop = check->cell + ((next - offset) >> check->page->shift); check->cell < stop; check->cell++)
-            check_span_cell(check, last);
+            if (access->kind == SB_ACCESS_READ)
+                check_span_cell(check, SB_FLAG_READS, last);
+            else
+                check_span_cell(check, SB_HISTORY, last);
     }
 }
 

@@ -34,6 +34,11 @@ static void on_access(void *state, const SbAccess *access)
         sb_check_access(state, access);
 }
 
+static bool on_tile_load(void *state, const SbAccess *rows)
+{
+    return !rows->warp->has_called && sb_check_tile_load(state, rows);
+}
+
 static void on_spans(void *state, const SbSpanAccess *access)
 {
     sb_check_spans(state, access);
@@ -216,6 +221,7 @@ SbChecker sb_race_checker(SbSimDevice *device, size_t slot)
                                   .on_block_start = on_block_start,
                                   .on_block_end = on_block_end,
                                   .on_access = on_access,
+                                  .on_tile_load = on_tile_load,
                                   .on_spans = on_spans,
                                   .on_sync = on_sync};
     SbPool *pool = device->state.pool;

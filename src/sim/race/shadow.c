@@ -27,7 +27,7 @@ static bool refine(const SbRegion *region, SbShadowPage *page, unsigned shift)
     return true;
 }
 
-SbShadowPage *sb_shadow_page(SbRegion *region, size_t slot, uint64_t offset, uint32_t size)
+SbShadowPage *sb_shadow_make_page(SbRegion *region, size_t slot, uint64_t offset, uint32_t size)
 {
     void **pages = &region->shadows[slot];
     if (!*pages)

@@ -26,8 +26,15 @@ typedef struct {
     SbStamp *stamps[SB_HISTORY]; /* NULL until needed */
 } SbShadowPage;
 
+SbShadowPage *sb_shadow_make_page(SbRegion *region, size_t slot, uint64_t offset, uint32_t size);
+
 /* The page that holds the offset, with cells of at most `size` bytes. `slot` is the checker's. NULL if there is no
  * room. */
-SbShadowPage *sb_shadow_page(SbRegion *region, size_t slot, uint64_t offset, uint32_t size);
+SB_INLINE SbShadowPage *sb_shadow_page(SbRegion *region, size_t slot, uint64_t offset, uint32_t size)
+{
+    SbShadowPage *pages = region->shadows[slot], *page = pages ? pages + offset / SB_PAGE_SIZE : NULL;
+    return page && page->used && size >> page->shift ? page : sb_shadow_make_page(region, slot, offset, size);
+}
+
 /* NULL if there is no room. */
 SbStamp *sb_shadow_add_history(const SbRegion *region, SbShadowPage *page, SbHistory history);

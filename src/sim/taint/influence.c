@@ -287,6 +287,21 @@ static void on_access(void *state, const SbAccess *access)
         on_write(state, access);
 }
 
+static bool has_no_labels(const void *state)
+{
+    return ((const SbInfluence *)state)->labels->len == 0;
+}
+
+static bool on_tile_load(void *state, G_GNUC_UNUSED const SbAccess *rows)
+{
+    return has_no_labels(state);
+}
+
+static bool on_copies(void *state, G_GNUC_UNUSED const SbAccess *read, G_GNUC_UNUSED const SbAccess *write)
+{
+    return has_no_labels(state);
+}
+
 static void on_transfer(void *state, const SbTransfer *transfer)
 {
     SbInfluence *influence = state;
@@ -394,6 +409,8 @@ SbChecker sb_influence_checker(SbSimDevice *device, size_t slot)
     static const SbHooks hooks = {.on_synchronize = on_synchronize,
                                   .on_block_start = on_block_start,
                                   .on_access = on_access,
+                                  .on_tile_load = on_tile_load,
+                                  .on_copies = on_copies,
                                   .on_spans = on_spans,
                                   .on_transfer = on_transfer,
                                   .on_product = on_product,

@@ -29,11 +29,49 @@ static SbLanes read_bits(const SbAccess *access, const SbUndefinedShadow *shadow
     return lanes;
 }
 
+/* A false answer only costs the full check. */
+SB_HOT static bool is_plainly_defined(const SbAccess *access, const SbUndefinedShadow *shadow)
+{
+    bool any = false;
+    if (access->is_run)
+        return !sb_any_undefined(shadow, access->offsets[0], SB_WARP_SIZE * (size_t)access->size);
+    if (access->size != 4 && access->size != 16)
+        return false;
+    SB_EACH_LANE (lane, access->lanes)
+        any |= access->size == 4 ? sb_any_undefined(shadow, access->offsets[lane], 4)
+                                 : sb_any_undefined(shadow, access->offsets[lane], 16);
+    return !any;
+}
+
+static bool reads_defined(void *state, const SbAccess *access)
+{
+    const SbUndefinedShadow *shadow = sb_undefined_shadow(state, access->region, false);
+    return !shadow || is_plainly_defined(access, shadow);
+}
+
+SB_INLINE void define_lanes(const SbAccess *access, const SbUndefinedShadow *shadow)
+{
+    static const SbValues zeros, ones = {{[0 ... sizeof ones - 1] = UINT8_MAX}};
+    sb_access_write(access, shadow->marks, shadow->base ? ones.bytes : zeros.bytes);
+}
+
+static bool on_copies(void *state, const SbAccess *read, const SbAccess *write)
+{
+    if (!reads_defined(state, read))
+        return false;
+    const SbUndefinedShadow *shadow = sb_undefined_shadow(state, write->region, false);
+    if (shadow)
+        define_lanes(write, shadow);
+    return true;
+}
+
 static void on_read(SbUndefined *checker, const SbAccess *access)
 {
     const SbUndefinedShadow *shadow = sb_undefined_shadow(checker, access->region, false);
+    if (!shadow || access->op->kind == SB_OP_COPY || is_plainly_defined(access, shadow))
+        return;
     SbValues bits;
-    SbLanes lanes = shadow && access->op->kind != SB_OP_COPY ? read_bits(access, shadow, &bits) : 0;
+    SbLanes lanes = read_bits(access, shadow, &bits);
     if (!lanes)
         return;
     unsigned lane = sb_first_lane(lanes);
@@ -72,15 +110,13 @@ static void on_write(SbUndefined *checker, const SbAccess *access)
     SbUndefinedShadow *shadow = sb_undefined_shadow(checker, access->region, taint.lanes);
     if (!shadow)
         return;
+    if (!taint.lanes)
+        return define_lanes(access, shadow);
     SbValues bits;
-    if (taint.lanes) {
-        sb_payload_gather(access->payload, rows->bits, bits.bytes);
-        SB_EACH_LANE (lane, in_branch)
-            memset(bits.bytes + lane * access->size, UINT8_MAX, access->size);
-        invert(&bits, access->size, shadow->base);
-    } else {
-        memset(&bits, shadow->base, SB_WARP_SIZE * access->size);
-    }
+    sb_payload_gather(access->payload, rows->bits, bits.bytes);
+    SB_EACH_LANE (lane, in_branch)
+        memset(bits.bytes + lane * access->size, UINT8_MAX, access->size);
+    invert(&bits, access->size, shadow->base);
     sb_access_write(access, shadow->marks, bits.bytes);
     SB_EACH_LANE (lane, taint.lanes)
         sb_set_origin(checker, access->region, access->offsets[lane], access->size, taint.origin);
@@ -266,6 +302,8 @@ SbChecker sb_undefined_checker(SbSimDevice *device, size_t slot)
 {
     static const SbHooks hooks = {.on_block_start = on_block_start,
                                   .on_access = on_access,
+                                  .on_tile_load = reads_defined,
+                                  .on_copies = on_copies,
                                   .on_spans = sb_undefined_on_spans,
                                   .on_transfer = sb_undefined_on_transfer,
                                   .on_product = sb_undefined_on_product,

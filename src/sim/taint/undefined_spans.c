@@ -13,9 +13,13 @@ typedef struct {
 /* The origin of the first undefined bit in the spans; 0 if they have none. */
 static SbTaintOrigin origin_in(Reader reader, const SbSpan *spans, size_t count)
 {
-    for (const SbSpan *span = spans; span < spans + count; span++)
-        if (sb_any_undefined(sb_undefined_shadow(reader.checker, span->region, false), span->offset, span->size))
+    for (const SbSpan *span = spans; span < spans + count; span++) {
+        const SbUndefinedShadow *shadow = sb_undefined_shadow(reader.checker, span->region, false);
+        /* The usual size gets code of its own. */
+        if (span->size == SB_MATRIX_CHUNK_SIZE ? sb_any_undefined(shadow, span->offset, SB_MATRIX_CHUNK_SIZE)
+                                               : sb_any_undefined(shadow, span->offset, span->size))
             return sb_stored_origin(reader.checker, reader.warp, reader.lane, reader.op, span->region, span->offset);
+    }
     return 0;
 }
 

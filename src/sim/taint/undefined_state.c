@@ -1,12 +1,9 @@
 #include "sim/taint/undefined_state.h"
 
-SbUndefinedShadow *sb_undefined_shadow(SbUndefined *checker, SbRegion *region, bool needed)
+SbUndefinedShadow *sb_undefined_new_shadow(SbUndefined *checker, SbRegion *region)
 {
-    SbUndefinedShadow *shadow = region->shadows[checker->slot];
     bool starts_undefined = region->starts_undefined && !checker->follows_races;
-    if (shadow || (!needed && !starts_undefined))
-        return shadow;
-    shadow = sb_arena_allocate(region->arena, sizeof(SbUndefinedShadow) + region->size);
+    SbUndefinedShadow *shadow = sb_arena_allocate(region->arena, sizeof(SbUndefinedShadow) + region->size);
     if (shadow)
         *shadow = (SbUndefinedShadow){.marks = (uint8_t *)(shadow + 1), .base = starts_undefined ? UINT8_MAX : 0};
     return region->shadows[checker->slot] = shadow;

@@ -62,11 +62,18 @@ static inline void sb_note_escape(SbUndefined *checker, const SbRegion *region, 
         sb_note_racing_use(checker, origin);
 }
 
-static inline bool sb_any_undefined(const SbUndefinedShadow *shadow, uint64_t offset, uint64_t size)
+SB_INLINE bool sb_any_undefined(const SbUndefinedShadow *shadow, uint64_t offset, uint64_t size)
 {
-    uint8_t any = 0;
-    for (uint64_t i = 0; shadow && i < size; i++)
-        any |= shadow->marks[offset + i] ^ shadow->base;
+    if (!shadow)
+        return false;
+    const uint8_t *marks = shadow->marks + offset, *end = marks + size;
+    uint32_t base = shadow->base ? UINT32_MAX : 0, any = 0, word;
+    for (size_t i = 0; i < size / sizeof word; i++) {
+        memcpy(&word, marks + i * sizeof word, sizeof word);
+        any |= word ^ base;
+    }
+    for (marks = end - size % sizeof word; marks < end; marks++)
+        any |= *marks ^ shadow->base;
     return any;
 }
 
@@ -83,8 +90,17 @@ static inline size_t sb_origins_size(const SbRegion *region)
 
 /* Starts to follow the warp's registers. NULL if there is no room. */
 SbUndefinedRows *sb_undefined_rows(SbUndefined *checker, SbWarp *warp);
+SbUndefinedShadow *sb_undefined_new_shadow(SbUndefined *checker, SbRegion *region);
+
 /* NULL if all of the region is defined and `needed` is false, or if there is no room. */
-SbUndefinedShadow *sb_undefined_shadow(SbUndefined *checker, SbRegion *region, bool needed);
+SB_INLINE SbUndefinedShadow *sb_undefined_shadow(SbUndefined *checker, SbRegion *region, bool needed)
+{
+    SbUndefinedShadow *shadow = region->shadows[checker->slot];
+    return shadow || (!needed && (!region->starts_undefined || checker->follows_races))
+               ? shadow
+               : sb_undefined_new_shadow(checker, region);
+}
+
 void sb_set_origin(SbUndefined *checker, SbRegion *region, uint64_t offset, uint64_t size, SbTaintOrigin origin);
 /* `region` is NULL unless the source is memory. */
 SbTaintOrigin sb_new_origin(SbUndefined *checker, SbUndefinedSource source, const SbWarp *warp, unsigned lane,
