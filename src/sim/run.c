@@ -5,6 +5,7 @@
 #include "base/interrupt.h"
 #include "sim/buffers.h"
 #include "sim/execute/launch.h"
+#include "sim/execute/slices.h"
 #include "sim/program/mirror.h"
 #include "sim/race/race.h"
 #include "sim/race/wgmma_registers.h"
@@ -90,6 +91,19 @@ static void store_pointers(SbCellRun *run)
     }
 }
 
+/* A launch that could not be sliced is not tried again. A replay has other checkers, so it follows the first run. */
+static void try_slices(SbCellRun *run)
+{
+    const SbGrid *grid = run->device->grids->pdata[0];
+    size_t index = grid->launch - run->decoded->cell->launches;
+    SbLaunchProgress *progress = &run->launches[index];
+    const SbCellRun *replayed = run->request.replayed;
+    if (progress->is_interleaved || (replayed && progress->times_sliced == replayed->launches[index].times_sliced))
+        return;
+    progress->is_interleaved = !sb_run_in_slices(run->device);
+    progress->times_sliced += !progress->is_interleaved;
+}
+
 /* Runs the grids that are queued. */
 static void finish_launches(SbCellRun *run)
 {
@@ -99,6 +113,7 @@ static void finish_launches(SbCellRun *run)
         return;
     device->policy.step_deadline =
         replayed && run->stop_count < replayed->stop_count ? replayed->stops[run->stop_count] : run->request.most_steps;
+    try_slices(run);
     sb_device_run(device);
     if (device->state.status != SB_RUNNING)
         *SB_APPEND(device->state.pool, run->stops, run->stop_count) = device->state.steps;

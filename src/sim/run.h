@@ -47,7 +47,9 @@ typedef struct {
     const SbLaunch *launch;
     uint64_t blocks_started, blocks_finished;
     double seconds;
-    uint64_t memory; /* bytes that it added for good, such as shadows */
+    uint64_t memory;       /* bytes that it added for good, such as shadows */
+    uint64_t times_sliced; /* the first so many; see execute/slices.h */
+    bool is_interleaved;   /* it has been made in the usual way too */
 } SbLaunchProgress;
 
 typedef struct SbCellRun {

@@ -8,6 +8,7 @@
 #include "program/server/untouched.h"
 #include "program/server/variants.h"
 #include "sim/execute/launch.h"
+#include "sim/execute/slices.h"
 #include "sim/taint/undefined_host.h"
 
 /* How long the host may wait for work that cannot go on, before none of its other threads is expected to help. */
@@ -242,6 +243,7 @@ void sb_run_launches(SbProcess *process)
     /* The host may have written for a kernel that has been waiting. */
     if (device->schedule)
         sb_untouched_refresh(process);
+    sb_run_in_slices(device);
     SbStall stall = sb_device_run(device);
     process->is_busy = stall == SB_STALL_LIKELY;
     device->policy.most_kept = 0;

@@ -252,6 +252,7 @@ static const SbDecodedKernel *decode_kernel(SbImage *image, const SbPtxFunction 
     sb_find_unset_rows(&decoder);
     sb_allocate_rows(&decoder);
     mark_simple_operations(decoded);
+    sb_assess_independence(decoded);
     return decoded;
 }
 

@@ -140,6 +140,7 @@ size_t sb_shared_index(const SbDecoder *decoder, const SbPtxVariable *variable);
 void sb_annotate_accesses(SbDecoder *decoder, const SbPtxFunction *kernel);
 
 /* barrier_copies.c */
+void sb_assess_independence(SbDecodedKernel *decoded);
 void sb_find_barrier_copies(SbDecodedKernel *decoded);
 
 /* unset.c: lists each routine's `unset`. */

@@ -310,6 +310,9 @@ typedef struct {
     SbRow carry;
     uint32_t stack_size; /* bytes of local memory per thread */
     bool syncs_grid, uses_wgmma, uses_tensor_memory, uses_heap, reads_clock;
+    bool has_independent_blocks; /* unless they race */
+    bool has_loops;
+    uint32_t step_cost;        /* what its average operation takes, against one that only computes */
     uint32_t fewest_registers; /* that a setmaxnreg leaves to a thread; 0 if none gives any up */
     SbSharedVariable *shared;
     size_t shared_count;

@@ -1,10 +1,12 @@
 #include "sim/decode/place.h"
 
+#include <pthread.h>
+
 enum { DEEPEST_INLINING = 256 };
 
 struct SbPlaces {
-    SbPool *pool;
     GHashTable *set;
+    pthread_mutex_t lock; /* the slices of a grid share their device's table */
 };
 
 static guint hash_place(const void *key)
@@ -23,16 +25,19 @@ static gboolean same_place(const void *left, const void *right)
 SbPlaces *sb_places_new(SbPool *pool)
 {
     SbPlaces *places = SB_NEW(pool, SbPlaces, 1);
-    *places = (SbPlaces){pool, sb_pool_own(pool, g_hash_table_new_full(hash_place, same_place, g_free, NULL),
-                                           (GDestroyNotify)g_hash_table_unref)};
+    *places = (SbPlaces){sb_pool_own(pool, g_hash_table_new_full(hash_place, same_place, g_free, NULL),
+                                     (GDestroyNotify)g_hash_table_unref),
+                         PTHREAD_MUTEX_INITIALIZER};
     return places;
 }
 
 const SbPlace *sb_place(SbPlaces *places, SbLocation at, const char *symbol, const SbPlace *caller)
 {
+    pthread_mutex_lock(&places->lock);
     SbPlace wanted = {at, symbol, caller}, *place = g_hash_table_lookup(places->set, &wanted);
     if (!place)
         g_hash_table_add(places->set, place = g_memdup2(&wanted, sizeof wanted));
+    pthread_mutex_unlock(&places->lock);
     return place;
 }
 

@@ -93,6 +93,17 @@ typedef struct SbHooks {
     /* Before a collective's results are set, each from the exchange row of the lanes in `source_lanes[lane]`. A matrix
      * product has no `source_lanes`. Told of a warp that is not traced only if a lane has no source. */
     void (*on_exchange)(void *state, SbWarp *warp, const SbOp *op, SbLanes lanes, const SbLanes *source_lanes);
+
+    /* For execute/slices.h. The checker sees none of a sliced grid's blocks. */
+    bool (*forbids_slices)(void *state);
+    /* The checker that watches a slice in its place; a zero one if none has to. On any thread. */
+    SbChecker (*for_slice)(void *state, SbSimDevice *slice, size_t slot);
+    /* Gives a slice's view what is known of the region. Returns a byte for each of the region's that slices change in
+     * place, as they do its data; or NULL. Only one checker can have those. */
+    uint8_t *(*on_view)(void *state, SbRegion *region, SbRegion *view);
+    /* In no fixed order, and before `grid` starts. */
+    void (*on_slice_end)(void *state, SbGrid *grid, SbGrid *slice);
+    void (*on_slices_undone)(void *state, SbGrid *grid);
 } SbHooks;
 
 #define SB_NOTIFY(device, hook, ...)                                                                 \

@@ -5,6 +5,8 @@
  * is for the checkers to find, by the rules and not by chance. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "sim/decode/place.h"
 #include "sim/device/memory.h"
 
@@ -30,6 +32,10 @@ typedef struct {
     SbPlaces *places; /* those that lie under calls which were not inlined */
     GArray *textures; /* of SbBoundTexture; a handle is an index plus one */
     GPtrArray *grids; /* since the last synchronisation, in the order of their launches */
+
+    /* NULL unless the device runs a slice of another's grid; see execute/slices.h. */
+    struct SbSharing *sharing;
+    const atomic_bool *is_cancelled;
 
     /* What the warps and the scheduler tell each other. */
     uint64_t random;

@@ -122,6 +122,7 @@ struct SbGrid {
     const SbCaller *callers; /* the host's frames */
     size_t caller_count;
     SbGridState state;
+    uint64_t first_block, block_count; /* all of the launch's, or a slice */
     uint64_t blocks_started, blocks_finished;
     void *shadows[SB_MOST_CHECKERS];
     bool *executed;     /* by operation; only those that do more than compute are marked */

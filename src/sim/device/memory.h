@@ -28,6 +28,7 @@ typedef struct {
     uint64_t heap_share;        /* what it takes of the device heap; 0 unless a kernel allocated it */
     uint8_t *original;          /* see SbRunPolicy's `most_kept`; for g_free */
     bool was_read, was_written; /* since the caller last cleared them */
+    struct SbRegionView *view;  /* see sharing.h; NULL unless it is a slice's view of a region */
     void *shadows[SB_MOST_CHECKERS];
 } SbRegion;
 

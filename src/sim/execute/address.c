@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "sim/device/describe.h"
+#include "sim/device/sharing.h"
 
 SB_HOT void sb_targets_of(const SbWarp *warp, const SbOp *op, unsigned source, uint64_t offset,
                           uint64_t *restrict addresses)
@@ -63,7 +64,7 @@ SB_INLINE Window shared_window(SbBlock *block, uint32_t variable, bool reaches_c
 }
 
 SB_INLINE Window window_at(SbWarp *warp, SbSpace space, uint32_t shared_variable, bool reaches_cluster,
-                           uint64_t address)
+                           uint64_t address, SbAccessKind kind)
 {
     uint64_t number = address >> SB_WINDOW_BITS, base = 0;
     if (space == SB_SPACE_GENERIC && number >= SB_WINDOW_SHARED && number <= SB_WINDOW_PARAM) {
@@ -79,13 +80,15 @@ SB_INLINE Window window_at(SbWarp *warp, SbSpace space, uint32_t shared_variable
     }
     if (space == SB_SPACE_SHARED)
         return shared_window(warp->block, shared_variable, reaches_cluster, base, address);
-    SbRegion *region = space == SB_SPACE_PARAM ? &warp->grid->params : sb_memory_find(&warp->device->memory, address);
+    SbRegion *region = space == SB_SPACE_PARAM ? &warp->grid->params
+                       : warp->device->sharing ? sb_view_at(warp->device, address, kind != SB_ACCESS_READ)
+                                               : sb_memory_find(&warp->device->memory, address);
     return region ? (Window){region, base + region->address, .size = region->size} : (Window){0};
 }
 
 const uint8_t *sb_peek(SbWarp *warp, unsigned lane, uint64_t address, uint64_t *available)
 {
-    Window window = window_at(warp, SB_SPACE_GENERIC, 0, true, address);
+    Window window = window_at(warp, SB_SPACE_GENERIC, 0, true, address, SB_ACCESS_READ);
     uint64_t offset = address - window.base - lane * window.lane_step;
     *available = offset < window.size ? window.size - offset : 0;
     return *available ? window.region->data + lane * window.lane_stride + offset : NULL;
@@ -166,9 +169,10 @@ static void report_illegal(const SbAccess *access, unsigned lane, Window window,
 void sb_report_misaligned(const SbAccess *access, unsigned lane, uint64_t address, uint32_t alignment)
 {
     const SbMemoryUse *use = &access->op->memory;
-    report_illegal(access, lane,
-                   window_at(access->warp, use->space, use->shared_variable, use->reaches_cluster, address), address,
-                   alignment);
+    report_illegal(
+        access, lane,
+        window_at(access->warp, use->space, use->shared_variable, use->reaches_cluster, address, access->kind), address,
+        alignment);
 }
 
 /* Sets the offsets of all lanes, and returns those whose access lies wholly in the window. */
@@ -207,8 +211,9 @@ SB_INLINE bool is_run(const uint64_t *offsets, uint64_t size)
 
 SB_INLINE Window locate(SbAccess *access, const SbTargets *targets)
 {
-    Window window = window_at(access->warp, targets->space, targets->shared_variable,
-                              access->op->memory.reaches_cluster, targets->addresses[sb_first_lane(targets->rest)]);
+    Window window =
+        window_at(access->warp, targets->space, targets->shared_variable, access->op->memory.reaches_cluster,
+                  targets->addresses[sb_first_lane(targets->rest)], access->kind);
     access->region = window.region;
     access->lanes = targets->rest & lanes_within(window, access->size, targets->addresses, access->offsets);
     access->is_run = access->lanes == SB_ALL_LANES && is_run(access->offsets, access->size);
@@ -220,6 +225,25 @@ SB_HOT bool sb_access_shared_rows(SbAccess *access, const SbTargets *targets)
     const SbRegion *region = locate(access, targets).region;
     return region && region->space == SB_SPACE_SHARED && access->lanes == targets->rest &&
            targets->addresses[0] % access->size == 0;
+}
+
+/* Lanes that follow each other in memory are claimed together. */
+static bool claim_lanes(const SbAccess *access)
+{
+    bool writes = access->kind != SB_ACCESS_READ;
+    if (access->is_run)
+        return sb_claim(access->region, access->offsets[0], SB_WARP_SIZE * (uint64_t)access->size, writes);
+    uint64_t start = access->offsets[sb_first_lane(access->lanes)], end = start;
+    SB_EACH_LANE (lane, access->lanes) {
+        uint64_t offset = access->offsets[lane];
+        if (offset < start || offset > end) {
+            if (!sb_claim(access->region, start, end - start, writes))
+                return false;
+            start = end = offset;
+        }
+        end = MAX(end, offset + access->size);
+    }
+    return sb_claim(access->region, start, end - start, writes);
 }
 
 SB_HOT bool sb_access_next(SbAccess *access, SbTargets *targets)
@@ -237,6 +261,8 @@ SB_HOT bool sb_access_next(SbAccess *access, SbTargets *targets)
         return false;
     }
     targets->rest &= ~access->lanes;
+    if (region->view)
+        return (region->assumed_read_only && !writes) || claim_lanes(access);
     region->was_read |= !writes;
     return !writes || sb_region_prepare_write(region);
 }
@@ -244,7 +270,7 @@ SB_HOT bool sb_access_next(SbAccess *access, SbTargets *targets)
 bool sb_span_at(const SbSpanAccess *access, SbSpace space, uint32_t shared_variable, uint64_t address, uint32_t size,
                 uint32_t alignment, SbSpan *span)
 {
-    Window window = window_at(access->warp, space, shared_variable, true, address);
+    Window window = window_at(access->warp, space, shared_variable, true, address, access->kind);
     SbRegion *region = window.region;
     uint64_t offset = address - window.base - access->lane * window.lane_step;
     bool writes = access->kind != SB_ACCESS_READ;
@@ -255,6 +281,8 @@ bool sb_span_at(const SbSpanAccess *access, SbSpace space, uint32_t shared_varia
         return false;
     }
     *span = (SbSpan){region, offset + access->lane * window.lane_stride, size};
+    if (region->view)
+        return sb_claim(region, offset, size, writes);
     region->was_read |= !writes;
     return !writes || sb_region_prepare_write(region);
 }

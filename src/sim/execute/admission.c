@@ -48,7 +48,7 @@ void sb_admission_open(SbGrid *grid, SbOccupancy *occupancy)
     SbSimDevice *device = grid->device;
     SbPool *pool = grid->arena->pool;
     uint32_t warps = sb_warps_per_block(grid);
-    uint64_t clusters = sb_dim_volume(grid->launch->grid) / cluster_size(grid);
+    uint64_t clusters = grid->block_count / cluster_size(grid);
     SbAdmission *own = grid->admission = SB_NEW(pool, SbAdmission, 1);
     *own = (SbAdmission){occupancy,
                          sb_pool_new_list(pool, NULL),
@@ -58,7 +58,7 @@ void sb_admission_open(SbGrid *grid, SbOccupancy *occupancy)
                          .footprint = WHOLE_SM / blocks_per_sm(grid)};
     own->wanted =
         FEWEST_BLOCKS + (device->policy.samples ? 0 : sb_device_draw(device, usual_warps(grid->decoded) / warps));
-    own->wanted = MIN(own->wanted, own->capacity);
+    own->wanted = device->sharing ? 1 : MIN(own->wanted, own->capacity);
     own->window_size = sb_device_draw(device, 2) ? SMALL_WINDOW : MIN(LARGE_WINDOW, own->capacity);
     own->window_size /= cluster_size(grid);
     own->window = SB_NEW(pool, uint64_t, MIN(own->window_size, clusters));
@@ -85,8 +85,7 @@ void sb_admission_close(SbGrid *grid)
 static uint64_t next_cluster(SbGrid *grid)
 {
     SbAdmission *own = grid->admission;
-    uint64_t started = grid->blocks_started / cluster_size(grid),
-             count = sb_dim_volume(grid->launch->grid) / cluster_size(grid);
+    uint64_t started = grid->blocks_started / cluster_size(grid), count = grid->block_count / cluster_size(grid);
     if (own->last_first && started == 0)
         return count - 1;
     started -= own->last_first;
@@ -104,7 +103,8 @@ static uint64_t next_cluster(SbGrid *grid)
 static SbDim take_cluster(SbGrid *grid)
 {
     SbDim blocks = grid->launch->grid, shape = sb_cluster_shape(grid->launch);
-    SbDim id = sb_dim_at((SbDim){blocks.x / shape.x, blocks.y / shape.y, blocks.z / shape.z}, next_cluster(grid));
+    SbDim id = sb_dim_at((SbDim){blocks.x / shape.x, blocks.y / shape.y, blocks.z / shape.z},
+                         grid->first_block / cluster_size(grid) + next_cluster(grid));
     grid->blocks_started += cluster_size(grid);
     return (SbDim){id.x * shape.x, id.y * shape.y, id.z * shape.z};
 }
@@ -127,7 +127,7 @@ void sb_admit_blocks(SbGrid *grid)
             return;
         if (is_new)
             g_ptr_array_add(own->clusters, cluster);
-        uint32_t serial = grid->blocks_started;
+        uint32_t serial = grid->first_block + grid->blocks_started;
         sb_cluster_start(cluster, take_cluster(grid), serial);
         cluster->is_resident = true;
         for (uint32_t rank = 0; rank < cluster->size; rank++) {
@@ -145,7 +145,7 @@ void sb_admit_blocks(SbGrid *grid)
 bool sb_admit_more(SbGrid *grid)
 {
     SbAdmission *own = grid->admission;
-    if (own->wanted == own->capacity || !another_fits(grid))
+    if (grid->device->sharing || own->wanted == own->capacity || !another_fits(grid))
         return false;
     own->wanted = MIN(own->wanted + own->wanted / 2, own->capacity);
     sb_admit_blocks(grid);

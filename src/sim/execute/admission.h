@@ -38,5 +38,5 @@ bool sb_cancel_cluster(SbGrid *grid, SbDim *first);
 
 static inline uint64_t sb_blocks_unstarted(const SbGrid *grid)
 {
-    return sb_dim_volume(grid->launch->grid) - grid->blocks_started;
+    return grid->block_count - grid->blocks_started;
 }

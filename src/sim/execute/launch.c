@@ -11,6 +11,7 @@ SbGrid *sb_device_launch(SbSimDevice *device, const SbGridRequest *request)
                      .arena = sb_arena_new(&device->state, false)};
     g_ptr_array_add(device->grids, grid);
     SbPool *pool = grid->arena->pool;
+    grid->block_count = sb_dim_volume(request->launch->grid);
     grid->registers = request->registers;
     grid->callers = request->callers;
     grid->caller_count = request->caller_count;

@@ -8,6 +8,8 @@
 #include "sim/execute/lanes.h"
 
 enum { PARKED_SHARE = 16, STEPS_PER_CLOCK_CHECK = 1 << 14, STEPS_AFTER_FAULT = 1 << 20, IDLE_ROUNDS = 1 << 12 };
+/* A slice whose warps have all spun for this many rounds may be waiting for another slice, which it would never see. */
+enum { IDLE_ROUNDS_OF_SLICE = 32 };
 
 typedef struct SbSchedule {
     SbSimDevice *device;
@@ -42,6 +44,7 @@ static void start_grid(Schedule *schedule, SbGrid *grid)
     SB_NOTIFY(schedule->device, on_grid_start, grid);
     sb_admission_open(grid, &schedule->occupancy);
     sb_admit_blocks(grid);
+    schedule->device->triggered |= grid->blocks_finished == grid->block_count;
 }
 
 static void end_grid(Schedule *schedule, SbGrid *grid)
@@ -76,7 +79,7 @@ static void retire_warp(Schedule *schedule, SbWarp *warp)
         return;
     sb_retire_cluster(block->cluster);
     admit_blocks(schedule);
-    schedule->device->triggered |= block->grid->blocks_finished == sb_dim_volume(block->grid->launch->grid);
+    schedule->device->triggered |= block->grid->blocks_finished == block->grid->block_count;
 }
 
 /* Starts the dependents that have been triggered, and ends the grids whose blocks have all retired. A dependent launch
@@ -87,7 +90,7 @@ static void advance_grids(Schedule *schedule)
     device->triggered = device->watching = false;
     for (size_t i = 0; i < schedule->resident->len && device->state.status == SB_RUNNING;) {
         SbGrid *grid = schedule->resident->pdata[i];
-        uint64_t blocks = sb_dim_volume(grid->launch->grid);
+        uint64_t blocks = grid->block_count;
         if (grid->dependent && grid->dependent->state == SB_GRID_QUEUED && grid->blocks_triggered == blocks)
             start_grid(schedule, grid->dependent);
         if (grid->blocks_finished == blocks && (!grid->prerequisite || grid->prerequisite->state == SB_GRID_ENDED))
@@ -129,14 +132,19 @@ static void watch_for_deadlock(Schedule *schedule, SbWarp *warp, SbYield yield)
     }
 }
 
-static void check_limits(Schedule *schedule)
+static void check_limits(Schedule *schedule, const SbGrid *grid)
 {
-    SbRunState *state = &schedule->device->state;
-    schedule->next_clock_check = state->steps + STEPS_PER_CLOCK_CHECK;
-    if (state->steps > state->step_limit)
+    SbSimDevice *device = schedule->device;
+    SbRunState *state = &device->state;
+    schedule->next_clock_check = state->steps + STEPS_PER_CLOCK_CHECK / grid->decoded->step_cost;
+    if (state->steps > state->step_limit ||
+        (device->sharing && (state->findings.count > 0 || schedule->idle_turns > (uint64_t)IDLE_ROUNDS_OF_SLICE *
+                                                                                     grid->admission->resident *
+                                                                                     sb_warps_per_block(grid))))
         sb_state_abandon(state);
     if ((state->policy->step_deadline && state->steps >= state->policy->step_deadline) ||
-        sb_clock_seconds(state->policy->clock) > state->policy->deadline || sb_interrupted())
+        sb_clock_seconds(state->policy->clock) > state->policy->deadline || sb_interrupted() ||
+        (device->sharing && *device->is_cancelled))
         sb_state_exhaust(state, sb_time_resource);
 }
 
@@ -173,7 +181,7 @@ static void take_turn(Schedule *schedule)
     if (schedule->watch.open || device->state.steps >= schedule->watch.next)
         watch_for_deadlock(schedule, warp, yield);
     if (device->state.steps >= schedule->next_clock_check)
-        check_limits(schedule);
+        check_limits(schedule, warp->grid);
 }
 
 /* A read that came too early may have caused the fault, before the write that it races with was seen. So the other
@@ -235,6 +243,8 @@ SbStall sb_device_run(SbSimDevice *device)
     for (size_t i = 0; i < device->grids->len && state->status == SB_RUNNING; i++)
         if (grids[i]->state == SB_GRID_QUEUED && grids[i]->predecessors_left == 0 && !grids[i]->prerequisite)
             start_grid(schedule, grids[i]);
+    if (device->runnable->len == 0 && device->triggered)
+        advance_grids(schedule);
     while (schedule->resident->len > 0 && state->status == SB_RUNNING) {
         if (schedule->stall)
             return schedule->stall;
@@ -243,7 +253,7 @@ SbStall sb_device_run(SbSimDevice *device)
         if (device->triggered)
             advance_grids(schedule);
     }
-    if (state->status == SB_FAULTED && !state->fault_is_certain && !had_ended)
+    if (state->status == SB_FAULTED && !state->fault_is_certain && !had_ended && !device->sharing)
         look_for_race_behind_fault(schedule);
     close_schedule(schedule);
     return SB_STALL_NONE;

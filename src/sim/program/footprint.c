@@ -19,6 +19,7 @@ typedef struct Part {
     GHashTable *pages; /* by number; NULL while `range` is all */
     Page *page;        /* the latest */
     GArray *bounds;
+    uint64_t first_slice, index; /* where it first appeared, if the grid ran in slices */
 } Part;
 
 struct SbGridFootprint {
@@ -52,15 +53,14 @@ static const SbTouchSite *intern(Checker *checker, SbTouchSite site)
     return known;
 }
 
-static Part *part_for(Checker *checker, const SbAccess *access, unsigned lane, bool early)
+/* If there is no such part, it makes one, to which the caller has to give its site. */
+static Part *find_part(SbGridFootprint *footprint, size_t op, uint64_t address, const SbPlace *call, bool early,
+                       SbAccessKind kind)
 {
-    const SbGrid *grid = access->warp->grid;
-    SbGridFootprint *footprint = grid->shadows[checker->slot];
-    const SbPlace *call = sb_calling_place(access->warp, lane);
-    Part **first = &footprint->by_op[access->op - grid->decoded->ops], *part = *first;
+    Part **first = &footprint->by_op[op], *part = *first;
     for (Part *before = NULL; part; before = part, part = part->next) {
-        if (part->public.address != access->region->address || part->call != call || part->public.early != early ||
-            part->public.site->kind != access->kind)
+        if (part->public.address != address || part->call != call || part->public.early != early ||
+            part->public.site->kind != kind)
             continue;
         if (!before)
             return part;
@@ -68,13 +68,23 @@ static Part *part_for(Checker *checker, const SbAccess *access, unsigned lane, b
         break;
     }
     if (!part) {
-        SbTouchSite site = {access->op, sb_place_of(access->warp, lane, access->op), access->kind};
         part = g_new(Part, 1);
-        *part = (Part){{intern(checker, site), access->region->address, .early = early}, .call = call};
+        *part = (Part){{.address = address, .early = early}, .call = call};
         g_ptr_array_add(footprint->parts, part);
     }
     part->next = *first;
     return *first = part;
+}
+
+static Part *part_for(Checker *checker, const SbAccess *access, unsigned lane, bool early)
+{
+    const SbGrid *grid = access->warp->grid;
+    Part *part = find_part(grid->shadows[checker->slot], access->op - grid->decoded->ops, access->region->address,
+                           sb_calling_place(access->warp, lane), early, access->kind);
+    if (!part->public.site)
+        part->public.site =
+            intern(checker, (SbTouchSite){access->op, sb_place_of(access->warp, lane, access->op), access->kind});
+    return part;
 }
 
 static void set_bits(Part *part, uint64_t start, uint64_t end)
@@ -182,6 +192,8 @@ static void free_part(void *data)
 
 static void on_grid_start(void *state, SbGrid *grid)
 {
+    if (grid->shadows[((Checker *)state)->slot])
+        return;
     SbGridFootprint *footprint = g_malloc0(sizeof *footprint + grid->decoded->op_count * sizeof(Part *));
     footprint->parts = g_ptr_array_new_with_free_func(free_part);
     grid->shadows[((Checker *)state)->slot] = footprint;
@@ -263,10 +275,43 @@ static void take_bytes(Part *into, Part *from)
     }
 }
 
+static void on_slice_end(void *state, SbGrid *grid, SbGrid *slice)
+{
+    Checker *checker = state;
+    g_autoptr(SbGridFootprint) own = g_steal_pointer(&slice->shadows[checker->slot]);
+    on_grid_start(checker, grid);
+    for (size_t i = 0; own && i < own->parts->len; i++) {
+        Part *from = own->parts->pdata[i];
+        const SbTouchSite *site = from->public.site;
+        Part *into = find_part(grid->shadows[checker->slot], site->op - grid->decoded->ops, from->public.address,
+                               from->call, false, site->kind);
+        if (!into->public.site || slice->first_block < into->first_slice) {
+            into->public.site = intern(checker, *site);
+            into->first_slice = slice->first_block;
+            into->index = i;
+        }
+        into->public.changes |= from->public.changes;
+        take_bytes(into, from);
+    }
+}
+
+static void on_slices_undone(void *state, SbGrid *grid)
+{
+    g_clear_pointer(&grid->shadows[((Checker *)state)->slot], sb_footprint_free);
+}
+
+static int by_first_appearance(const void *left, const void *right)
+{
+    const Part *a = *(Part *const *)left, *b = *(Part *const *)right;
+    return a->first_slice != b->first_slice ? (a->first_slice > b->first_slice) - (a->first_slice < b->first_slice)
+                                            : (a->index > b->index) - (a->index < b->index);
+}
+
 /* Each copy alone touches every fourth element, say, and that would be as many ranges. */
 static void merge_copies(SbGridFootprint *footprint)
 {
     g_autoptr(GHashTable) firsts = g_hash_table_new(hash_copy, are_copies);
+    g_ptr_array_sort(footprint->parts, by_first_appearance);
     size_t count;
     g_autofree Part **parts = (Part **)g_ptr_array_steal(footprint->parts, &count);
     for (size_t i = 0; i < count; i++) {
@@ -312,10 +357,20 @@ void sb_footprint_follow_waits(SbChecker footprints, SbChecker races)
     ((Checker *)footprints.state)->races = races;
 }
 
+static SbChecker for_slice(G_GNUC_UNUSED void *state, SbSimDevice *slice, size_t slot)
+{
+    return sb_footprint_checker(slice, slot);
+}
+
 SbChecker sb_footprint_checker(SbSimDevice *device, size_t slot)
 {
-    static const SbHooks hooks = {
-        .on_grid_start = on_grid_start, .on_access = on_access, .on_tile_load = on_tile_load, .on_spans = on_spans};
+    static const SbHooks hooks = {.on_grid_start = on_grid_start,
+                                  .for_slice = for_slice,
+                                  .on_slice_end = on_slice_end,
+                                  .on_slices_undone = on_slices_undone,
+                                  .on_access = on_access,
+                                  .on_tile_load = on_tile_load,
+                                  .on_spans = on_spans};
     SbPool *pool = device->state.pool;
     Checker *checker = SB_NEW(pool, Checker, 1);
     *checker = (Checker){slot, .sites = sb_pool_own(pool, g_hash_table_new_full(hash_site, same_site, g_free, NULL),

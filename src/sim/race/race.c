@@ -213,11 +213,17 @@ static void on_block_end(void *state, SbBlock *block)
     sb_hb_block_end(((SbBlockRaces *)block->shadows[((SbRaces *)state)->slot])->order);
 }
 
+static SbChecker for_slice(G_GNUC_UNUSED void *state, SbSimDevice *slice, size_t slot)
+{
+    return sb_race_checker(slice, slot);
+}
+
 SbChecker sb_race_checker(SbSimDevice *device, size_t slot)
 {
     static const SbHooks hooks = {.on_grid_start = on_grid_start,
                                   .on_grid_end = on_grid_end,
                                   .on_synchronize = on_synchronize,
+                                  .for_slice = for_slice,
                                   .on_block_start = on_block_start,
                                   .on_block_end = on_block_end,
                                   .on_access = on_access,

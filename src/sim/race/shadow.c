@@ -29,12 +29,17 @@ static bool refine(const SbRegion *region, SbShadowPage *page, unsigned shift)
 
 SbShadowPage *sb_shadow_make_page(SbRegion *region, size_t slot, uint64_t offset, uint32_t size)
 {
-    void **pages = &region->shadows[slot];
-    if (!*pages)
-        *pages = sb_arena_allocate(region->arena, (region->size / SB_PAGE_SIZE + 1) * sizeof(SbShadowPage));
-    if (!*pages)
+    uint64_t pages = region->size / SB_PAGE_SIZE + 1;
+    if (!region->shadows[slot])
+        region->shadows[slot] = sb_arena_allocate(region->arena, (pages / SB_PAGES_PER_TABLE + 1) * sizeof(void *));
+    if (!region->shadows[slot])
         return NULL;
-    SbShadowPage *page = (SbShadowPage *)*pages + offset / SB_PAGE_SIZE;
+    SbShadowPage **table = (SbShadowPage **)region->shadows[slot] + offset / SB_PAGE_SIZE / SB_PAGES_PER_TABLE;
+    if (!*table)
+        *table = sb_arena_allocate(region->arena, MIN(pages, SB_PAGES_PER_TABLE) * sizeof(SbShadowPage));
+    if (!*table)
+        return NULL;
+    SbShadowPage *page = *table + offset / SB_PAGE_SIZE % SB_PAGES_PER_TABLE;
     unsigned shift = MIN(__builtin_ctz(size), COARSEST_SHIFT);
     if (!page->used)
         *page = (SbShadowPage){.shift = shift, .used = true};

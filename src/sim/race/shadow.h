@@ -17,7 +17,8 @@ typedef enum {
     SB_HISTORY,
 } SbHistory;
 
-enum { SB_PAGE_SIZE = 2048 };
+/* A region's slot has a directory of tables of pages, so that a small part of a large one costs little. */
+enum { SB_PAGE_SIZE = 2048, SB_PAGES_PER_TABLE = 64 };
 
 /* A page's cells are as large as the narrowest access to it, so they are exact to the byte. */
 typedef struct {
@@ -32,7 +33,9 @@ SbShadowPage *sb_shadow_make_page(SbRegion *region, size_t slot, uint64_t offset
  * room. */
 SB_INLINE SbShadowPage *sb_shadow_page(SbRegion *region, size_t slot, uint64_t offset, uint32_t size)
 {
-    SbShadowPage *pages = region->shadows[slot], *page = pages ? pages + offset / SB_PAGE_SIZE : NULL;
+    SbShadowPage **tables = region->shadows[slot];
+    SbShadowPage *table = tables ? tables[offset / SB_PAGE_SIZE / SB_PAGES_PER_TABLE] : NULL;
+    SbShadowPage *page = table ? table + offset / SB_PAGE_SIZE % SB_PAGES_PER_TABLE : NULL;
     return page && page->used && size >> page->shift ? page : sb_shadow_make_page(region, slot, offset, size);
 }
 

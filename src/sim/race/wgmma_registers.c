@@ -140,9 +140,15 @@ static void on_block_start(void *state, SbBlock *block)
     }
 }
 
+static SbChecker for_slice(G_GNUC_UNUSED void *state, SbSimDevice *slice, size_t slot)
+{
+    return sb_wgmma_register_checker(slice, slot);
+}
+
 SbChecker sb_wgmma_register_checker(SbSimDevice *device, size_t slot)
 {
-    static const SbHooks hooks = {.on_block_start = on_block_start, .on_sync = on_sync, .on_operation = on_operation};
+    static const SbHooks hooks = {
+        .for_slice = for_slice, .on_block_start = on_block_start, .on_sync = on_sync, .on_operation = on_operation};
     Checker *checker = SB_NEW(device->state.pool, Checker, 1);
     checker->slot = slot;
     return (SbChecker){&hooks, checker};

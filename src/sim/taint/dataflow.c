@@ -185,9 +185,16 @@ static void on_block_start(void *state, SbBlock *block)
     }
 }
 
+/* Its graph of the values is one for the whole run. */
+static bool forbids_slices(G_GNUC_UNUSED void *state)
+{
+    return true;
+}
+
 SbChecker sb_dataflow_checker(SbSimDevice *device, size_t slot)
 {
-    static const SbHooks hooks = {.on_block_start = on_block_start,
+    static const SbHooks hooks = {.forbids_slices = forbids_slices,
+                                  .on_block_start = on_block_start,
                                   .on_access = on_access,
                                   .on_spans = on_spans,
                                   .on_transfer = on_transfer,

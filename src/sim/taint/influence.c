@@ -302,6 +302,12 @@ static bool on_copies(void *state, G_GNUC_UNUSED const SbAccess *read, G_GNUC_UN
     return has_no_labels(state);
 }
 
+/* A kernel that can be sliced makes no label, but would have to pass on those of earlier ones. */
+static bool forbids_slices(void *state)
+{
+    return !has_no_labels(state);
+}
+
 static void on_transfer(void *state, const SbTransfer *transfer)
 {
     SbInfluence *influence = state;
@@ -407,6 +413,7 @@ static void on_block_start(void *state, SbBlock *block)
 SbChecker sb_influence_checker(SbSimDevice *device, size_t slot)
 {
     static const SbHooks hooks = {.on_synchronize = on_synchronize,
+                                  .forbids_slices = forbids_slices,
                                   .on_block_start = on_block_start,
                                   .on_access = on_access,
                                   .on_tile_load = on_tile_load,

@@ -298,9 +298,29 @@ void sb_undefined_forget(SbChecker undefined, SbRegion *region)
         shadow->unknown = true;
 }
 
+/* A racing value is followed only within its block, and a slice has none. */
+static SbChecker for_slice(void *state, SbSimDevice *slice, size_t slot)
+{
+    return ((const SbUndefined *)state)->follows_races ? (SbChecker){0} : sb_undefined_checker(slice, slot);
+}
+
+/* The origins stay behind, since a slice reports nothing. */
+static uint8_t *on_view(void *state, SbRegion *region, SbRegion *view)
+{
+    SbUndefined *checker = state;
+    const SbUndefinedShadow *shadow = sb_undefined_shadow(checker, region, false);
+    if (!shadow)
+        return NULL;
+    SbUndefinedShadow *own = view->shadows[checker->slot] = SB_NEW(view->arena->pool, SbUndefinedShadow, 1);
+    *own = (SbUndefinedShadow){shadow->marks, .base = shadow->base};
+    return own->marks;
+}
+
 SbChecker sb_undefined_checker(SbSimDevice *device, size_t slot)
 {
-    static const SbHooks hooks = {.on_block_start = on_block_start,
+    static const SbHooks hooks = {.for_slice = for_slice,
+                                  .on_view = on_view,
+                                  .on_block_start = on_block_start,
                                   .on_access = on_access,
                                   .on_tile_load = reads_defined,
                                   .on_copies = on_copies,

@@ -55,11 +55,14 @@ static inline void sb_note_racing_use(SbUndefined *checker, SbTaintOrigin origin
     }
 }
 
-/* Whoever reads global memory later is out of sight, so a racing value has reached something once it gets there. */
+/* Whoever reads global memory later is out of sight, so a racing value has reached something once it gets there. A
+ * slice cannot pass on where undefined bits came from, so it gives up. */
 static inline void sb_note_escape(SbUndefined *checker, const SbRegion *region, SbTaintOrigin origin)
 {
     if (region->space == SB_SPACE_GLOBAL)
         sb_note_racing_use(checker, origin);
+    if (region->view)
+        sb_state_abandon(&checker->device->state);
 }
 
 SB_INLINE bool sb_any_undefined(const SbUndefinedShadow *shadow, uint64_t offset, uint64_t size)
