@@ -22,10 +22,17 @@ SB_INLINE void count_values(SbType type, const SbComparison *comparison, uint32_
     SbTally *tally = at(comparison->tally);
     SbSums sums = tally->parts[0];
     uint64_t largest = 0, sign = sb_sign_bit(type), infinity = sb_infinity_bits(type);
-    for (uint64_t i = 0; i < comparison->count; i++) {
-        uint64_t bits = element_at(type, at(comparison->got[slot]), i), size = bits & ~sign;
+    /* A bin is a quarter of an octave, so a normal f32 has the bin of its exponent and its first two bits. */
+    enum { LOST_BITS = 21, FIRST_NORMAL = 4, END_OF_NORMALS = 255 * 4 };
+    uint64_t normals[END_OF_NORMALS] = {0};
+    const char *values = at(comparison->got[slot]);
+    for (uint64_t i = 0, count = comparison->count; i < count; i++) {
+        uint64_t bits = element_at(type, values, i), size = bits & ~sign;
         sums.differing += bits != 0;
-        if (size - 1 < infinity - 1) {
+        if (type == SB_F32 && (size >> LOST_BITS) - FIRST_NORMAL < END_OF_NORMALS - FIRST_NORMAL) {
+            largest = MAX(largest, size);
+            normals[size >> LOST_BITS]++;
+        } else if (size - 1 < infinity - 1) {
             largest = MAX(largest, size);
             tally->bins[SB_ABSOLUTE][sb_bin(sb_finite_value(type, size))]++;
         } else {
@@ -34,6 +41,9 @@ SB_INLINE void count_values(SbType type, const SbComparison *comparison, uint32_
             sums.zero_signs += bits == sign;
         }
     }
+    for (uint64_t top = FIRST_NORMAL; type == SB_F32 && top < END_OF_NORMALS; top++)
+        if (normals[top])
+            tally->bins[SB_ABSOLUTE][sb_bin(sb_finite_value(type, top << LOST_BITS))] += normals[top];
     sums.most[SB_ABSOLUTE] = fmax(sums.most[SB_ABSOLUTE], sb_finite_value(type, largest));
     tally->parts[0] = sums;
 }

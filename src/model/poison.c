@@ -1,5 +1,6 @@
 #include "model/poison.h"
 
+#include <glib.h>
 #include <string.h>
 
 #include "base/types.h"
@@ -53,6 +54,13 @@ SbPattern sb_pattern_constant(SbType type, uint64_t bits)
 
 void sb_pattern_fill(SbPattern pattern, void *data, uint64_t size)
 {
+    enum { STRETCH = 4096 };
+    if (!pattern.random_mask && size > STRETCH) {
+        sb_pattern_fill(pattern, data, STRETCH);
+        for (uint64_t done = STRETCH; done < size; done += STRETCH)
+            memcpy((char *)data + done, data, MIN(STRETCH, size - done));
+        return;
+    }
     for (uint64_t i = 0; i < size / 8; i++) {
         uint64_t word = sb_pattern_word(pattern, i);
         memcpy((char *)data + 8 * i, &word, 8);

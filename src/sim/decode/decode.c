@@ -211,11 +211,14 @@ static SbRow lasting_row(SbDecoder *decoder, bool wide)
 
 static void mark_simple_operations(const SbDecodedKernel *decoded)
 {
-    for (SbOp *op = decoded->ops; op < decoded->ops + decoded->op_count; op++) {
+    uint32_t straight = 0;
+    for (size_t i = decoded->op_count; i-- > 0;) {
+        SbOp *op = &decoded->ops[i];
         op->is_simple =
             op->kind == SB_OP_COMPUTE && op->destination_count == 1 && op->source_count < G_N_ELEMENTS(op->simple);
         if (op->is_simple)
             memcpy(op->simple, op->rows, (1 + op->source_count) * sizeof(SbRow));
+        straight = op->straight = op->is_simple && !op->guard ? straight + 1 : 0;
     }
 }
 

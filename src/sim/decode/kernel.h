@@ -190,9 +190,10 @@ typedef struct {
     uint8_t destination_count, source_count;
     uint8_t mode;
     bool guard_negated;
-    bool is_simple;  /* a computation of one result from up to three sources, */
-    SbRow simple[4]; /* whose rows are repeated here, so that it takes no loop to find them */
-    SbRow guard;     /* SB_ZERO_ROW if there is none */
+    bool is_simple;    /* a computation of one result from up to three sources, */
+    SbRow simple[4];   /* whose rows are repeated here, so that it takes no loop to find them */
+    uint32_t straight; /* how many such, without guards, follow each other from here on */
+    SbRow guard;       /* SB_ZERO_ROW if there is none */
     uint32_t target; /* a branch's operation; a count of groups or bytes; a table's length; for `must_agree`, the first
                         copy of its barrier */
     SbRow *rows;     /* destinations, then sources */

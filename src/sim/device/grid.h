@@ -59,7 +59,8 @@ typedef struct {
     void *shadows[SB_MOST_CHECKERS];
     uint32_t pcs[SB_WARP_SIZE];
     SbLanes arrived[SB_BARRIER_IDS];
-    uint32_t counted; /* a bit per barrier that counts this warp as waiting */
+    bool waits_as_one; /* its live lanes have reached a barrier together, so `pc` is still theirs */
+    uint32_t counted;  /* a bit per barrier that counts this warp as waiting */
     SbWarpCounters counters;
     SbWarpWatch watch;
     SbRegion local; /* the lanes' stacks, end to end */

@@ -111,6 +111,7 @@ void sb_memory_free(SbGlobalMemory *memory, SbRegion *region)
     while (region_at(memory, index) != region)
         index--;
     g_ptr_array_remove_index(memory->regions, index);
+    memset(memory->recent, 0, sizeof memory->recent);
     memory->heap_used -= region->heap_share;
 
     size_t name_size = strlen(region->name) + 1;

@@ -9,7 +9,7 @@
 #include "ptx/ptx.h"
 #include "sim/device/state.h"
 
-enum { SB_MOST_CHECKERS = 4 };
+enum { SB_MOST_CHECKERS = 4, SB_RECENT_REGIONS = 32 };
 
 /* An allocation, a block's tensor memory or its copy of a shared variable, a warp's local memory, or a grid's
  * parameters. */
@@ -34,8 +34,9 @@ typedef struct {
 
 typedef struct {
     SbRunState *state;
-    GPtrArray *regions; /* by address */
-    GQueue freed;       /* the latest few, without their contents */
+    GPtrArray *regions;                  /* by address */
+    GQueue freed;                        /* the latest few, without their contents */
+    SbRegion *recent[SB_RECENT_REGIONS]; /* for callers to keep what they have found; freeing clears it */
     uint64_t next_address, allocations;
     uint64_t heap_size, heap_used; /* for malloc in kernels; the size is cudaLimitMallocHeapSize */
 } SbGlobalMemory;

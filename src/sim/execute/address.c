@@ -10,11 +10,13 @@ SB_HOT void sb_targets_of(const SbWarp *warp, const SbOp *op, unsigned source, u
 {
     const void *row = sb_row(warp->rows, sb_op_source(op, source));
     if (sb_op_is_wide(op, op->destination_count + source))
+#pragma GCC unroll 8
         for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
             addresses[lane] = ((const uint64_t *)row)[lane] + offset;
     else
+#pragma GCC unroll 4
         for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
-            addresses[lane] = (uint32_t)(((const uint32_t *)row)[lane] + offset);
+            addresses[lane] = (uint32_t)(((const uint32_t *)row)[lane] + (uint32_t)offset);
 }
 
 void sb_targets_set(SbTargets *targets, const SbWarp *warp, const SbOp *op, SbLanes lanes)
@@ -63,7 +65,17 @@ SB_INLINE Window shared_window(SbBlock *block, uint32_t variable, bool reaches_c
     return (Window){region, base + region->address, .size = region->size};
 }
 
-SB_INLINE Window window_at(SbWarp *warp, SbSpace space, uint32_t shared_variable, bool reaches_cluster,
+/* An operation mostly goes to the region that it went to last. */
+SB_INLINE SbRegion *global_region_at(SbSimDevice *device, const SbOp *op, uint64_t address, SbAccessKind kind)
+{
+    SbRegion **recent = &device->memory.recent[(uintptr_t)op / sizeof *op % SB_RECENT_REGIONS];
+    if (!*recent || address - (*recent)->address >= (*recent)->size)
+        *recent = device->sharing ? sb_view_at(device, address, kind != SB_ACCESS_READ)
+                                  : sb_memory_find(&device->memory, address);
+    return *recent;
+}
+
+SB_INLINE Window window_at(SbWarp *warp, const SbOp *op, SbSpace space, uint32_t shared_variable, bool reaches_cluster,
                            uint64_t address, SbAccessKind kind)
 {
     uint64_t number = address >> SB_WINDOW_BITS, base = 0;
@@ -80,15 +92,14 @@ SB_INLINE Window window_at(SbWarp *warp, SbSpace space, uint32_t shared_variable
     }
     if (space == SB_SPACE_SHARED)
         return shared_window(warp->block, shared_variable, reaches_cluster, base, address);
-    SbRegion *region = space == SB_SPACE_PARAM ? &warp->grid->params
-                       : warp->device->sharing ? sb_view_at(warp->device, address, kind != SB_ACCESS_READ)
-                                               : sb_memory_find(&warp->device->memory, address);
+    SbRegion *region =
+        space == SB_SPACE_PARAM ? &warp->grid->params : global_region_at(warp->device, op, address, kind);
     return region ? (Window){region, base + region->address, .size = region->size} : (Window){0};
 }
 
 const uint8_t *sb_peek(SbWarp *warp, unsigned lane, uint64_t address, uint64_t *available)
 {
-    Window window = window_at(warp, SB_SPACE_GENERIC, 0, true, address, SB_ACCESS_READ);
+    Window window = window_at(warp, NULL, SB_SPACE_GENERIC, 0, true, address, SB_ACCESS_READ);
     uint64_t offset = address - window.base - lane * window.lane_step;
     *available = offset < window.size ? window.size - offset : 0;
     return *available ? window.region->data + lane * window.lane_stride + offset : NULL;
@@ -169,10 +180,10 @@ static void report_illegal(const SbAccess *access, unsigned lane, Window window,
 void sb_report_misaligned(const SbAccess *access, unsigned lane, uint64_t address, uint32_t alignment)
 {
     const SbMemoryUse *use = &access->op->memory;
-    report_illegal(
-        access, lane,
-        window_at(access->warp, use->space, use->shared_variable, use->reaches_cluster, address, access->kind), address,
-        alignment);
+    report_illegal(access, lane,
+                   window_at(access->warp, access->op, use->space, use->shared_variable, use->reaches_cluster, address,
+                             access->kind),
+                   address, alignment);
 }
 
 /* Sets the offsets of all lanes, and returns those whose access lies wholly in the window. */
@@ -198,25 +209,41 @@ SB_INLINE SbLanes lanes_within(Window window, uint32_t size, const uint64_t *res
     return within;
 }
 
-SB_INLINE bool is_run(const uint64_t *offsets, uint64_t size)
+SB_INLINE bool is_run(const uint64_t *values, uint64_t size)
 {
-    if (offsets[SB_WARP_SIZE - 1] - offsets[0] != (SB_WARP_SIZE - 1) * size)
+    if (values[SB_WARP_SIZE - 1] - values[0] != (SB_WARP_SIZE - 1) * size)
         return false;
-    uint64_t gaps = 0, expected = offsets[0];
+    uint64_t gaps = 0, expected = values[0];
 #pragma GCC unroll 8
     for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++, expected += size)
-        gaps |= offsets[lane] ^ expected;
+        gaps |= values[lane] ^ expected;
     return gaps == 0;
+}
+
+/* The usual access: a run needs only its ends checked. */
+SB_INLINE bool locate_run(SbAccess *access, Window window, const SbTargets *targets)
+{
+    uint64_t size = access->size, offset = targets->addresses[0] - window.base;
+    if (targets->rest != SB_ALL_LANES || window.lane_stride || offset >= window.size ||
+        SB_WARP_SIZE * size > window.size - offset || offset & (size - 1) || !is_run(targets->addresses, size))
+        return false;
+#pragma GCC unroll 8
+    for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++, offset += size)
+        access->offsets[lane] = offset;
+    access->lanes = SB_ALL_LANES;
+    return access->is_run = true;
 }
 
 SB_INLINE Window locate(SbAccess *access, const SbTargets *targets)
 {
     Window window =
-        window_at(access->warp, targets->space, targets->shared_variable, access->op->memory.reaches_cluster,
-                  targets->addresses[sb_first_lane(targets->rest)], access->kind);
+        window_at(access->warp, access->op, targets->space, targets->shared_variable,
+                  access->op->memory.reaches_cluster, targets->addresses[sb_first_lane(targets->rest)], access->kind);
     access->region = window.region;
+    if (locate_run(access, window, targets))
+        return window;
     access->lanes = targets->rest & lanes_within(window, access->size, targets->addresses, access->offsets);
-    access->is_run = access->lanes == SB_ALL_LANES && is_run(access->offsets, access->size);
+    access->is_run = window.lane_stride && access->lanes == SB_ALL_LANES && is_run(access->offsets, access->size);
     return window;
 }
 
@@ -270,7 +297,7 @@ SB_HOT bool sb_access_next(SbAccess *access, SbTargets *targets)
 bool sb_span_at(const SbSpanAccess *access, SbSpace space, uint32_t shared_variable, uint64_t address, uint32_t size,
                 uint32_t alignment, SbSpan *span)
 {
-    Window window = window_at(access->warp, space, shared_variable, true, address, access->kind);
+    Window window = window_at(access->warp, access->op, space, shared_variable, true, address, access->kind);
     SbRegion *region = window.region;
     uint64_t offset = address - window.base - access->lane * window.lane_step;
     bool writes = access->kind != SB_ACCESS_READ;

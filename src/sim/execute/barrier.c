@@ -35,7 +35,7 @@ static void give_results(SbWarp *warp, SbLanes lanes, const SbBarrier *barrier)
     }
 }
 
-static void complete(SbBlock *block, uint32_t id)
+G_GNUC_NO_INLINE static void complete(SbBlock *block, uint32_t id)
 {
     SbBarrier *barrier = &block->barriers[id];
     bool counted = barrier->expected > 0;
@@ -60,7 +60,7 @@ static void complete(SbBlock *block, uint32_t id)
     block->busy_barriers &= ~(1u << id);
 }
 
-static void complete_if_full(SbBlock *block, uint32_t id)
+SB_INLINE void complete_if_full(SbBlock *block, uint32_t id)
 {
     const SbBarrier *barrier = &block->barriers[id];
     bool whole_block = barrier->expected == 0 || barrier->expected == block->warp_count;
@@ -69,7 +69,7 @@ static void complete_if_full(SbBlock *block, uint32_t id)
         complete(block, id);
 }
 
-static void count_if_whole(SbWarp *warp, uint32_t id)
+SB_INLINE void count_if_whole(SbWarp *warp, uint32_t id)
 {
     SbBarrier *barrier = &warp->block->barriers[id];
     SbLanes lanes = warp->arrived[id];
@@ -119,6 +119,7 @@ void sb_barrier_arrive(SbWarp *warp, const SbOp *op, SbLanes lanes)
     if (op->mode != SB_BARRIER_ARRIVE) {
         sb_warp_set_aside(warp, lanes, warp->pc - 1);
         warp->at_barrier |= lanes;
+        warp->waits_as_one = lanes == warp->live;
     }
     warp->arrived[id] |= lanes;
     warp->block->busy_barriers |= 1u << id;

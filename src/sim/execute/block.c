@@ -99,6 +99,7 @@ static void start_warp(SbWarp *warp, uint32_t threads)
     warp->deferred = warp->waiting = warp->counted = 0;
     warp->spin_budget = SB_SPIN_LIMIT;
     warp->traced = 0;
+    warp->waits_as_one = false;
     warp->counters = (SbWarpCounters){0};
     memset(warp->arrived, 0, sizeof warp->arrived);
     for (size_t i = 0; i < decoded->preset_count; i++)

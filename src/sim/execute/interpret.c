@@ -77,22 +77,24 @@ SB_INLINE void compute_simple(uint8_t *rows, const SbOp *op)
     op->form->execute(op->form, results, sources);
 }
 
-SB_HOT static void broadcast(SbWarp *warp, const SbOp *op, SbLanes lanes, uint64_t value)
+SB_INLINE void broadcast(SbWarp *warp, const SbOp *op, SbLanes lanes, uint64_t value)
 {
     void *row = sb_row(warp->rows, op->rows[0]);
     if (lanes != warp->live) {
         SB_EACH_LANE (lane, lanes)
             sb_lane_set(warp->rows, op, 0, lane, value);
     } else if (sb_op_is_wide(op, 0)) {
+#pragma GCC unroll 8
         for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
             ((uint64_t *)row)[lane] = value;
     } else {
+#pragma GCC unroll 4
         for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
             ((uint32_t *)row)[lane] = value;
     }
 }
 
-static void load_parameter(SbWarp *warp, const SbOp *op, SbLanes lanes)
+SB_INLINE void load_parameter(SbWarp *warp, const SbOp *op, SbLanes lanes)
 {
     const SbRegion *params = &warp->grid->params;
     const SbMemoryUse *use = &op->memory;
@@ -303,7 +305,7 @@ SB_HOT SbYield sb_warp_run(SbWarp *warp, uint32_t budget)
     SbSimDevice *device = warp->device;
     const SbOp *ops = warp->grid->decoded->ops;
     for (;; budget--) {
-        if (warp->pc >= warp->reschedule_pc && !choose_lanes(warp)) {
+        if (warp->pc >= warp->reschedule_pc && (!(warp->active | warp->ready) || !choose_lanes(warp))) {
             warp->deferred = warp->reschedule_pc = 0;
             return warp->ready ? SB_YIELD_SPINNING : SB_YIELD_BLOCKED;
         }
@@ -312,6 +314,16 @@ SB_HOT SbYield sb_warp_run(SbWarp *warp, uint32_t budget)
         uint32_t pc = warp->pc++;
         const SbOp *op = &ops[pc];
         SbLanes lanes = warp->active;
+        if (op->straight && lanes == warp->live && !warp->traced) {
+            uint32_t count = MIN(op->straight, budget);
+            uint8_t *rows = warp->rows;
+            warp->pc = pc + count;
+            device->state.steps += count;
+            budget -= count - 1;
+            for (const SbOp *end = op + count; op < end; op++)
+                compute_simple(rows, op);
+            continue;
+        }
         device->state.steps++;
         if (op->guard)
             lanes &= sb_row_lanes(sb_row(warp->rows, op->guard)) ^ -(SbLanes)op->guard_negated;
@@ -328,11 +340,15 @@ SB_HOT SbYield sb_warp_run(SbWarp *warp, uint32_t budget)
             continue;
         }
         warp->grid->executed[pc] = true;
-        if (op->kind == SB_OP_BRANCH) {
+        /* The commonest kinds do not pay for the large frame of `execute`. */
+        if (op->kind == SB_OP_BRANCH)
             branch(warp, op, lanes);
-            continue;
-        }
-        execute(warp, op, lanes);
+        else if (op->kind == SB_OP_LOAD)
+            sb_load(warp, op, lanes);
+        else if (op->kind == SB_OP_PARAMETER)
+            load_parameter(warp, op, lanes);
+        else
+            execute(warp, op, lanes);
         /* What other threads can see between two of these matters most, so the turn often ends there. */
         if (op->memory.strength != SB_PLAIN && sb_device_draw(device, 4) == 0)
             budget = 1;

@@ -5,8 +5,14 @@ enum { SPINS_PER_POLL = SB_SPIN_LIMIT / 1024 };
 
 SB_HOT void sb_warp_set_aside(SbWarp *warp, SbLanes lanes, uint32_t pc)
 {
-    for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
-        warp->pcs[lane] ^= (warp->pcs[lane] ^ pc) & -(uint32_t)((lanes & sb_lane_bits[lane]) != 0);
+    if (lanes == SB_ALL_LANES) {
+#pragma GCC unroll 4
+        for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
+            warp->pcs[lane] = pc;
+    } else {
+        for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
+            warp->pcs[lane] ^= (warp->pcs[lane] ^ pc) & -(uint32_t)((lanes & sb_lane_bits[lane]) != 0);
+    }
     warp->active &= ~lanes;
     warp->reschedule_pc = 0;
 }
@@ -31,12 +37,18 @@ void sb_warp_make_runnable(SbWarp *warp)
 
 SB_HOT void sb_warp_release(SbWarp *warp, SbLanes lanes)
 {
-    for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
-        warp->pcs[lane] += lanes >> lane & 1;
     warp->at_barrier &= ~lanes;
     warp->at_collective &= ~lanes;
-    warp->ready |= lanes;
-    warp->reschedule_pc = 0;
+    if (warp->waits_as_one) {
+        warp->waits_as_one = false;
+        warp->active = lanes;
+        warp->reschedule_pc = UINT32_MAX;
+    } else {
+        for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
+            warp->pcs[lane] += lanes >> lane & 1;
+        warp->ready |= lanes;
+        warp->reschedule_pc = 0;
+    }
     if (warp->state == SB_WARP_IDLE) {
         warp->block->awake_warps++;
         sb_warp_make_runnable(warp);

@@ -145,6 +145,19 @@ SB_INLINE void check_lane(SbRaceCheck *check, unsigned lane, uint64_t *page_star
         check_cell(check);
 }
 
+/* Whether each half of 32 stamps is below its limit. */
+SB_INLINE bool are_below(const void *stamps, const uint32_t *limits)
+{
+    typedef uint32_t Halves __attribute__((vector_size(32), aligned(8), may_alias));
+    typedef uint64_t Words __attribute__((vector_size(32)));
+    const Halves bounds = {limits[0], limits[1], limits[0], limits[1], limits[0], limits[1], limits[0], limits[1]};
+    Words beyond = {0};
+#pragma GCC unroll 8
+    for (size_t i = 0; i < SB_WARP_SIZE * sizeof(SbStamp) / sizeof(Halves); i++)
+        beyond |= (Words)(((const Halves *)stamps)[i] >= bounds);
+    return !(beyond[0] | beyond[1] | beyond[2] | beyond[3]);
+}
+
 /* Whether 32 stamps, one for each lane, are plainly in its past. A false answer only costs the full check. */
 SB_INLINE bool are_past(const SbRaceCheck *check, const SbStamp *stamps, SbStamp first_lane)
 {
@@ -158,7 +171,12 @@ SB_INLINE bool are_past(const SbRaceCheck *check, const SbStamp *stamps, SbStamp
     /* Shared memory has only this block's epochs; in global memory, its latest grant is known without a look-up. */
     uint32_t floor = check->query.floor, synced = check->query.block->synced, now = check->query.block->time.now;
     uint32_t own = check->query.is_private ? floor : now - now % SB_EPOCHS_PER_GRANT;
+    /* Mostly all are older than the launch, or than the latest barrier. */
+    uint32_t limits[] = {check->query.is_private ? synced : floor, (SbStamp){.agent = SB_AGENT_COPY}.bits >> 32};
+    if (are_below(halves, limits))
+        return true;
     uint32_t who = first_lane.bits >> 32 & who_bits & ~agent_bits, all = 1;
+#pragma GCC unroll 4
     for (size_t i = 0; i < HALVES; i += 2, who += next) {
         uint32_t epoch = halves[i], rest = halves[i + 1];
         all &= (epoch < floor) | ((epoch - own <= now - own) &
@@ -170,6 +188,7 @@ SB_INLINE bool are_past(const SbRaceCheck *check, const SbStamp *stamps, SbStamp
 SB_INLINE void stamp_run(SbStamp *stamps, SbStamp first_lane)
 {
     uint64_t bits = first_lane.bits;
+#pragma GCC unroll 8
     for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++, bits += (SbStamp){.thread = 1}.bits)
         stamps[lane].bits = bits;
 }

@@ -52,7 +52,10 @@ static bool reads_defined(void *state, const SbAccess *access)
 SB_INLINE void define_lanes(const SbAccess *access, const SbUndefinedShadow *shadow)
 {
     static const SbValues zeros, ones = {{[0 ... sizeof ones - 1] = UINT8_MAX}};
-    sb_access_write(access, shadow->marks, shadow->base ? ones.bytes : zeros.bytes);
+    if (access->is_run)
+        memset(shadow->marks + access->offsets[0], shadow->base, SB_WARP_SIZE * (size_t)access->size);
+    else
+        sb_access_write(access, shadow->marks, shadow->base ? ones.bytes : zeros.bytes);
 }
 
 static bool on_copies(void *state, const SbAccess *read, const SbAccess *write)
