@@ -87,7 +87,8 @@ static void store_pointers(SbCellRun *run)
         if (buffer->pointer_count == 0 || !home->data || !sb_region_prepare_write(home))
             continue;
         for (const SbHeldPointer *held = buffer->pointers; held < buffer->pointers + buffer->pointer_count; held++)
-            sb_element_set(SB_U64, home->data + held->offset, 0, run->buffers[held->target]->address + held->target_offset);
+            sb_element_set(SB_U64, home->data + held->offset, 0,
+                           run->buffers[held->target]->address + held->target_offset);
     }
 }
 
@@ -253,6 +254,7 @@ static SbCellRun *attempt(const SbDecodedCell *decoded, const SbRunRequest *requ
         .block_limit = request->extent == SB_RUN_ESTIMATE ? BLOCKS_TO_ESTIMATE : 0,
         .samples = request->extent != SB_RUN_WHOLE,
         .sm_count = sb_sweep_sm_count(cell->sweep),
+        .progress = request->progress,
         .has_waivers = decoded->job->policy.waiver_count > 0,
     });
     SbCellRun *run = SB_NEW(device->state.pool, SbCellRun, 1);

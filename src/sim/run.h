@@ -40,6 +40,7 @@ typedef struct {
     const bool *written;              /* by buffer: an earlier run wrote it; may be NULL */
     const struct SbCellRun *replayed; /* if set, this run stops where that one did, and taints its racing reads */
     bool follows_inputs;              /* in place of the checks */
+    SbProgressSink progress;
 } SbRunRequest;
 
 /* How far a launch got, the last time that it was made. */

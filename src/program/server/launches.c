@@ -243,8 +243,11 @@ void sb_run_launches(SbProcess *process)
     /* The host may have written for a kernel that has been waiting. */
     if (device->schedule)
         sb_untouched_refresh(process);
+    SbLaunchMeter *meter = &process->server->meter;
+    sb_meter_start(meter, "checking");
     sb_run_in_slices(device);
     SbStall stall = sb_device_run(device);
+    sb_meter_start(meter, "repeating");
     process->is_busy = stall == SB_STALL_LIKELY;
     device->policy.most_kept = 0;
     for (size_t i = process->running->len; i-- > 0;) {
@@ -264,6 +267,7 @@ void sb_run_launches(SbProcess *process)
         g_ptr_array_add(process->ended_grids, running->grid);
         complete(process, running);
     }
+    sb_meter_clear(meter);
     if (!stall)
         make_ready_for_next(process);
 }

@@ -23,13 +23,16 @@ static GHashTable *new_table(SbPool *pool, GDestroyNotify free_value)
 static void open_device(SbProcess *process)
 {
     const SbServerSettings *settings = &process->server->settings;
-    SbSimDevice *device = process->device = sb_device_new((SbRunPolicy){.seed = settings->seed,
-                                                                        .clock = CLOCK_MONOTONIC,
-                                                                        .deadline = settings->deadline,
-                                                                        .memory_limit = sb_run_memory(),
-                                                                        .most_printed = 64 << 20,
-                                                                        .suspends = true,
-                                                                        .has_waivers = settings->has_waivers});
+    process->server->meter.show = settings->progress;
+    SbSimDevice *device = process->device =
+        sb_device_new((SbRunPolicy){.seed = settings->seed,
+                                    .clock = CLOCK_MONOTONIC,
+                                    .deadline = settings->deadline,
+                                    .memory_limit = sb_run_memory(),
+                                    .most_printed = 64 << 20,
+                                    .suspends = true,
+                                    .progress = sb_meter_sink(&process->server->meter),
+                                    .has_waivers = settings->has_waivers});
     process->footprints = sb_device_attach(device, sb_footprint_checker);
     process->undefined = sb_device_attach(device, sb_undefined_checker);
     sb_footprint_follow_waits(process->footprints, sb_device_attach(device, sb_race_checker));

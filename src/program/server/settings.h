@@ -21,7 +21,8 @@ typedef struct {
     bool has_waivers;
     SbCaptureSink capture;
     SbTestJudge tests; /* zeros unless the program is a test runner that asks */
-    double deadline;   /* on the monotonic clock */
+    void (*progress)(const char *format, ...) G_GNUC_PRINTF(1, 2); /* may be NULL */
+    double deadline;                                               /* on the monotonic clock */
 } SbServerSettings;
 
 typedef struct SbServer SbServer;

@@ -5,6 +5,7 @@
 
 #include "model/result.h"
 #include "order/order.h"
+#include "program/server/progress.h"
 #include "program/server/settings.h"
 #include "program/symbols/symbols.h"
 #include "sim/coverage.h"
@@ -35,6 +36,7 @@ struct SbServer {
     GHashTable *variants_by_name[SB_MARKING_COUNT];
     bool has_regions;
     uint64_t repeated_steps;
+    SbLaunchMeter meter;
 
     int listener;
     GPtrArray *calls, *processes;

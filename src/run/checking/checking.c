@@ -109,6 +109,7 @@ static bool simulate(SbPool *pool, const SbCheckRequest *request, SbCapture *cap
     SbSimulationRequest simulation = {request->command, environment, request->settings, request->timeout, folder.path};
     /* Any test may bring waivers of its own. */
     simulation.settings.has_waivers = request->job.waiver_count > 0 || request->settings.tests.answer;
+    simulation.settings.progress = request->listener.progress;
     simulation.settings.capture = capture ? sb_capture_sink(capture) : (SbCaptureSink){0};
     return sb_simulate_program(pool, &simulation, outcome, error);
 }

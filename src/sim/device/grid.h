@@ -146,6 +146,13 @@ struct SbGrid {
     struct SbAdmission *admission; /* see execute/admission.h */
 };
 
+static inline void sb_tell_progress(const SbGrid *grid, uint64_t finished)
+{
+    SbProgressSink sink = grid->device->policy.progress;
+    if (sink.tell)
+        sink.tell(sink.context, grid->launch->name, finished, grid->block_count);
+}
+
 static inline SbDim sb_dim_at(SbDim shape, uint64_t index)
 {
     return (SbDim){index % shape.x, index / shape.x % shape.y, index / shape.x / shape.y};

@@ -5,6 +5,12 @@
 #include <stdint.h>
 #include <time.h>
 
+/* Told often how many of a grid's blocks have finished: on any thread, but on one at a time. */
+typedef struct {
+    void (*tell)(void *context, const char *kernel, uint64_t finished, uint64_t count); /* may be NULL */
+    void *context;
+} SbProgressSink;
+
 typedef struct {
     uint64_t seed, number; /* together they decide the schedule */
     clockid_t clock;
@@ -18,6 +24,7 @@ typedef struct {
     bool suspends;          /* grids that only spin stay resident, for what may yet end their wait */
     bool samples;           /* grids may be cut short, so a few blocks, from both ends, should get far */
     bool has_waivers;       /* a defect may not count, so it must not hide a fault that follows from it */
+    SbProgressSink progress;
 } SbRunPolicy;
 
 static inline double sb_clock_seconds(clockid_t clock)

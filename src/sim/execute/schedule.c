@@ -137,6 +137,7 @@ static void check_limits(Schedule *schedule, const SbGrid *grid)
     SbSimDevice *device = schedule->device;
     SbRunState *state = &device->state;
     schedule->next_clock_check = state->steps + STEPS_PER_CLOCK_CHECK / grid->decoded->step_cost;
+    sb_tell_progress(grid, grid->blocks_finished);
     if (state->steps > state->step_limit ||
         (device->sharing && (state->findings.count > 0 || schedule->idle_turns > (uint64_t)IDLE_ROUNDS_OF_SLICE *
                                                                                      grid->admission->resident *

@@ -80,6 +80,7 @@ static void collect(Attempt *attempt, SbGrid *part, const bool *executed, double
     attempt->outcome =
         MAX(attempt->outcome, MAX(outcome, most_steps && attempt->steps >= most_steps ? OUT_OF_TIME : FINISHED));
     attempt->stops = attempt->outcome != FINISHED;
+    sb_tell_progress(grid, attempt->blocks_finished);
     SB_NOTIFY(grid->device, on_slice_end, grid, part);
     sb_sharing_unlock(attempt->sharing);
 }
@@ -179,6 +180,7 @@ bool sb_run_in_slices(SbSimDevice *device)
                        .executed = executed};
     attempt.policy.suspends = false;
     attempt.policy.most_kept = 0;
+    attempt.policy.progress.tell = NULL;
     uint64_t per_slice = choose_blocks_per_slice(&attempt);
     bool is_sliced = per_slice > 0 && run_blocks(&attempt, 0, grid->block_count, per_slice,
                                                  deadline ? deadline - device->state.steps : 0) != FAILED;

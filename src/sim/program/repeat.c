@@ -166,7 +166,8 @@ static SbCellRun *run_again(Repetition *repetition, uint64_t number, bool checks
                             .clock = policy->clock,
                             .deadline = checks ? INFINITY : policy->deadline,
                             .memory_limit = sb_run_memory(),
-                            .most_steps = repetition->most_steps};
+                            .most_steps = repetition->most_steps,
+                            .progress = policy->progress};
     g_autoptr(SbCellRun) run = sb_cell_run(&repetition->decoded, &request);
     repetition->made->steps += run->device->state.steps;
     if (run->device->state.status != SB_RUNNING)
