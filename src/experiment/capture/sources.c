@@ -11,6 +11,7 @@ enum { MOST_ROUNDS = 10, MOST_SOURCES = 3, LONGEST_NAME = 100 };
 
 typedef struct {
     SbStagedCapture *staged;
+    GHashTable *commands; /* an SbCommandChoice for each source, which all the searches share */
     size_t next_source;
     bool is_over;
 } Search;
@@ -37,6 +38,18 @@ static bool add_option(SbStagedCapture *staged, const char *option)
     return add_once(staged->pool, &staged->recipe.options, &staged->recipe.option_count, option);
 }
 
+/* A search may read every command of a large project. */
+static SbCommandChoice commands_for(const Search *search, const char *source)
+{
+    SbCommandChoice *choice = g_hash_table_lookup(search->commands, source);
+    if (!choice) {
+        choice = SB_NEW(search->staged->pool, SbCommandChoice, 1);
+        sb_compile_commands_find(search->staged->pool, source, choice);
+        g_hash_table_insert(search->commands, (void *)source, choice);
+    }
+    return *choice;
+}
+
 static void start_next_source(Search *search)
 {
     SbStagedCapture *staged = search->staged;
@@ -44,8 +57,8 @@ static void start_next_source(Search *search)
     if (search->is_over)
         return;
     staged->recipe = (SbCodeRecipe){staged->sources[search->next_source++], .kernel = first_name(staged)};
-    if (!sb_compile_commands_find(staged->pool, staged->recipe.source, &staged->recipe.commands) &&
-        staged->is_debug_build)
+    staged->recipe.commands = commands_for(search, staged->recipe.source);
+    if (!staged->recipe.commands.file.path && staged->is_debug_build)
         add_option(staged, "-G");
 }
 
@@ -139,8 +152,9 @@ static bool try_recipes(Search *searches, size_t count)
 void sb_find_sources(SbStagedCapture *const *captures, size_t count)
 {
     g_autofree Search *searches = g_new0(Search, count + 1);
+    g_autoptr(GHashTable) commands = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < count; i++) {
-        searches[i].staged = captures[i];
+        searches[i] = (Search){captures[i], .commands = commands};
         captures[i]->no_source = captures[i]->source_count
                                      ? "the search for its source was interrupted"
                                      : "the program names no CUDA source that is here; build it with -lineinfo -g";

@@ -234,7 +234,9 @@ static bool apply(Reading *reading, const Rule *rule, const char *value, Dialect
             add_option(reading, "-ccbin=", program);
         return true;
     }
-    g_auto(GStrv) items = g_regex_split_simple(dialect == BY_NVCC ? "(?<!\\\\)," : "(?!)", value, G_REGEX_RAW, 0);
+    g_auto(GStrv) items = dialect == BY_NVCC && strchr(value, ',')
+                              ? g_regex_split_simple("(?<!\\\\),", value, G_REGEX_RAW, 0)
+                              : g_strsplit(value, ",", 1);
     if (rule->action == FOR_HOST) {
         g_autofree char *text = g_strjoinv(" ", items);
         return read_text(reading, text, "-Xcompiler", BY_HOST);
@@ -269,16 +271,28 @@ static bool read_words(Reading *reading, const char *const *words, Dialect diale
     return true;
 }
 
+/* Every word of every command may come here, and a pattern costs far more than a search. */
+static bool is_nvcc(const char *word)
+{
+    return strstr(word, "nvcc") && g_regex_match_simple("^([^=]*/)?nvcc(_wrapper|-[\\d.]+)?$", word, G_REGEX_RAW, 0);
+}
+
+static bool asks_for_cuda(const char *word, const char *next)
+{
+    return strcmp(word, "-xcuda") == 0 || (strcmp(word, "-x") == 0 && g_strcmp0(next, "cuda") == 0) ||
+           g_str_has_prefix(word, "--cuda-") || g_str_has_prefix(word, "--offload-arch=sm") ||
+           (*word != '-' && g_str_has_suffix(word, ".cu"));
+}
+
 /* Whatever stands before it, such as ccache or env, only starts it. */
 static const char *const *find_compiler(const char *const *words, Dialect *dialect)
 {
     const char *const *compiler = words;
-    while (*compiler && !g_regex_match_simple("^([^=]*/)?nvcc(_wrapper|-[\\d.]+)?$", *compiler, G_REGEX_RAW, 0))
+    while (*compiler && !is_nvcc(*compiler))
         compiler++;
     *dialect = *compiler ? BY_NVCC : BY_HOST;
     for (const char *const *word = words; !*compiler && *word; word++)
-        if (g_regex_match_simple("^-xcuda$|^--cuda-|^--offload-arch=sm|^[^-].*\\.cu$", *word, G_REGEX_RAW, 0) ||
-            (strcmp(*word, "-x") == 0 && g_strcmp0(word[1], "cuda") == 0))
+        if (asks_for_cuda(*word, word[1]))
             *dialect = BY_CLANG;
     return *compiler ? compiler : words;
 }
