@@ -32,7 +32,7 @@ static void add_list(const Writer *writer, const char *key, SbType type, const v
     }
 }
 
-static void write_map(const Writer *writer, const SbField *field)
+static void write_map(const Writer *writer, const SbParamField *field)
 {
     GString *out = writer->out;
     const SbTensorMap *map = &field->map->map;
@@ -72,7 +72,7 @@ static void write_sampling(const Writer *writer, const SbTexture *texture, size_
     g_string_append(writer->out, texture->normalized_coordinates ? ", normalized: true" : "");
 }
 
-static void write_texture(const Writer *writer, const SbField *field)
+static void write_texture(const Writer *writer, const SbParamField *field)
 {
     static const struct {
         uint32_t axes;
@@ -104,13 +104,13 @@ static void write_texture(const Writer *writer, const SbField *field)
     g_string_append(out, texture->normalized_values && !texture->is_surface ? ", read: normalized}}" : "}}");
 }
 
-static const char *bits_text(SbPool *pool, const SbField *field)
+static const char *bits_text(SbPool *pool, const SbParamField *field)
 {
     return sb_pool_printf(pool, "{u%u: 0x%" PRIx64 "}", 8 * field->size, field->bits);
 }
 
 /* With its type, as it stands in a struct. */
-static void write_field(const Writer *writer, const SbField *field)
+static void write_field(const Writer *writer, const SbParamField *field)
 {
     const char *number = sb_number_text(writer->pool, field->type, field->bits);
     if (field->map)
@@ -126,7 +126,7 @@ static void write_field(const Writer *writer, const SbField *field)
 }
 
 /* A parameter that is one field. A mangled name gives a number its type, whichever the experiment's source is. */
-static void write_whole(const Writer *writer, const SbField *field)
+static void write_whole(const Writer *writer, const SbParamField *field)
 {
     const SbSignature *signature = &writer->split->signature;
     const SbParamType *declared = &signature->params[field->param];
@@ -147,7 +147,7 @@ static void write_whole(const Writer *writer, const SbField *field)
         write_field(writer, field);
 }
 
-static void write_struct(const Writer *writer, const SbField *fields, size_t count)
+static void write_struct(const Writer *writer, const SbParamField *fields, size_t count)
 {
     g_string_append(writer->out, "{struct: [");
     for (size_t i = 0; i < count; i++) {
@@ -163,7 +163,7 @@ static void write_arguments(const Writer *writer)
     enum { LONGEST_COMMENT = 80 };
     const SbSplitLaunch *split = writer->split;
     g_string_append(writer->out, split->field_count ? "    args:\n" : "");
-    for (const SbField *first = split->fields, *end; first < split->fields + split->field_count; first = end) {
+    for (const SbParamField *first = split->fields, *end; first < split->fields + split->field_count; first = end) {
         for (end = first; end < split->fields + split->field_count && end->param == first->param;)
             end++;
         bool is_struct = split->signature.kernel->params[first->param].kind == SB_PARAM_BYTES && !first->map;

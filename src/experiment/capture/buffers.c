@@ -21,7 +21,7 @@ const char *sb_number_text(SbPool *pool, SbType type, uint64_t bits)
 }
 
 /* False if the field says nothing of the memory's elements. */
-static bool type_by_field(const SbSplitLaunch *split, const SbField *field, const SbCapturedMemory *memory,
+static bool type_by_field(const SbSplitLaunch *split, const SbParamField *field, const SbCapturedMemory *memory,
                           SbType *type)
 {
     static const SbType of_maps[SB_TENSOR_TYPE_COUNT] = {SB_U8,  SB_U16, SB_U32, SB_I32,  SB_U64, SB_I64,
@@ -44,7 +44,7 @@ static SbType type_of(const SbSplitLaunch *split, const SbCapturedMemory *memory
     uint64_t offsets = memory->size;
     sb_is_pointed_to(split->captured, memory, &offsets);
     int best = 0;
-    for (const SbField *field = split->fields; field < split->fields + split->field_count; field++) {
+    for (const SbParamField *field = split->fields; field < split->fields + split->field_count; field++) {
         int rank =
             type_by_field(split, field, memory, &stated) ? 1 + sb_type_is_float(stated) + 2 * !!field->texture : 0;
         type = rank > best ? stated : type;
@@ -56,7 +56,7 @@ static SbType type_of(const SbSplitLaunch *split, const SbCapturedMemory *memory
 
 static const char *plain_name(SbPool *pool, const SbSplitLaunch *split, const SbCapturedMemory *memory)
 {
-    const SbField *field = sb_field_reaching(split, memory);
+    const SbParamField *field = sb_field_reaching(split, memory);
     if (memory->symbol) {
         const char *name = sb_text_group(pool, "([A-Za-z_]\\w*)$", sb_source_name(pool, memory->symbol, false));
         return name ? name : "variable";
@@ -85,9 +85,10 @@ const SbCapturedBuffer *sb_choose_buffers(SbPool *pool, const SbSplitLaunch *spl
     bool has_output = false;
     for (size_t i = 0; i < captured->memory_count; i++) {
         const SbCapturedMemory *memory = &captured->memories[i];
-        const SbField *field = sb_field_reaching(split, memory);
+        const SbParamField *field = sb_field_reaching(split, memory);
         bool is_written = memory->written_end > 0;
-        if (!field && !sb_is_pointed_to(captured, memory, NULL) && (!memory->symbol || (memory->was_initial && !is_written)))
+        if (!field && !sb_is_pointed_to(captured, memory, NULL) &&
+            (!memory->symbol || (memory->was_initial && !is_written)))
             continue;
         const char *name = plain_name(pool, split, memory);
         while (is_taken(buffers, i, name))
@@ -153,20 +154,24 @@ static Elements compared_part(const SbCapturedMemory *memory, SbType type)
     return (Elements){memory->written_start / size, (end + size - 1) / size - memory->written_start / size};
 }
 
-const char *sb_pointer_text(SbPool *pool, const SbCapturedMemory *memory, const SbCapturedBuffer *buffer, uint64_t address)
+const char *sb_pointer_text(SbPool *pool, const SbCapturedMemory *memory, const SbCapturedBuffer *buffer,
+                            uint64_t address)
 {
     uint64_t offset = (address - memory->address) / sb_type_info(buffer->type)->size;
     return offset ? sb_pool_printf(pool, "%s + %" PRIu64, buffer->name, offset) : buffer->name;
 }
 
-static void write_pointers(SbPool *pool, const SbCapturedLaunch *captured, const SbCapturedBuffer *buffers, const SbCapturedMemory *holder, GString *out)
+static void write_pointers(SbPool *pool, const SbCapturedLaunch *captured, const SbCapturedBuffer *buffers,
+                           const SbCapturedMemory *holder, GString *out)
 {
     enum { POINTERS_IN_LINE = 4 };
     for (size_t i = 0; i < holder->pointer_count; i++) {
         uint64_t address = sb_held_address(holder, i);
         const SbCapturedMemory *target = sb_captured_memory_at(captured, address);
         g_string_append(out, i == 0 ? ",\n    pointers: {" : i % POINTERS_IN_LINE ? ", " : ",\n               ");
-        g_string_append_printf(out, "%" PRIu64 ": %s%s", holder->pointers[i], sb_pointer_text(pool, target, &buffers[target - captured->memories], address), i + 1 == holder->pointer_count ? "}" : "");
+        g_string_append_printf(out, "%" PRIu64 ": %s%s", holder->pointers[i],
+                               sb_pointer_text(pool, target, &buffers[target - captured->memories], address),
+                               i + 1 == holder->pointer_count ? "}" : "");
     }
 }
 

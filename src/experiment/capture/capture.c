@@ -17,7 +17,7 @@ typedef struct {
     bool failed_to_write;
 } Kernel;
 
-struct SbCapture {
+struct SbKernelCapture {
     SbPool *pool;
     const char *folder;
     GHashTable *kernels; /* by name */
@@ -30,19 +30,19 @@ static void free_kernel(void *data)
     g_free(kernel);
 }
 
-SbCapture *sb_capture_new(const char *folder, GError **error)
+SbKernelCapture *sb_capture_new(const char *folder, GError **error)
 {
     g_autofree char *probe = g_build_filename(folder, ".samebits", NULL);
     if (!sb_folder_make(folder, error) || !sb_check_writable(probe, error))
         return NULL;
     SbPool *pool = sb_pool_new();
-    SbCapture *capture = SB_NEW(pool, SbCapture, 1);
-    *capture = (SbCapture){pool, sb_pool_strdup(pool, folder),
-                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_kernel)};
+    SbKernelCapture *capture = SB_NEW(pool, SbKernelCapture, 1);
+    *capture = (SbKernelCapture){pool, sb_pool_strdup(pool, folder),
+                                 g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_kernel)};
     return capture;
 }
 
-void sb_capture_free(SbCapture *capture)
+void sb_capture_free(SbKernelCapture *capture)
 {
     g_hash_table_unref(capture->kernels);
     sb_pool_free(capture->pool);
@@ -50,7 +50,7 @@ void sb_capture_free(SbCapture *capture)
 
 static bool take(void *context, const SbCapturedLaunch *launch)
 {
-    SbCapture *capture = context;
+    SbKernelCapture *capture = context;
     Kernel *kernel = g_hash_table_lookup(capture->kernels, launch->name);
     if (!kernel)
         g_hash_table_insert(capture->kernels, g_strdup(launch->name), kernel = g_new0(Kernel, 1));
@@ -73,7 +73,7 @@ static bool take(void *context, const SbCapturedLaunch *launch)
     return staged;
 }
 
-SbCaptureSink sb_capture_sink(SbCapture *capture)
+SbCaptureSink sb_capture_sink(SbKernelCapture *capture)
 {
     return (SbCaptureSink){take, capture};
 }
@@ -129,7 +129,7 @@ static const char *refusal_text(SbPool *pool, const Kernel *kernel, const char *
     return NULL;
 }
 
-const char *const *sb_capture_finish(SbPool *pool, SbCapture *capture, SbResult *result)
+const char *const *sb_capture_finish(SbPool *pool, SbKernelCapture *capture, SbResult *result)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal),
                           uses = g_hash_table_new(g_str_hash, g_str_equal);

@@ -6,7 +6,7 @@ typedef struct {
     SbSplitLaunch *split;
     const SbPtxFunction *function;
     const uint8_t *bytes;
-    SbField *starts; /* by offset in the block: the field that starts there, if its size is set */
+    SbParamField *starts; /* by offset in the block: the field that starts there, if its size is set */
 } Splitter;
 
 const SbCapturedMemory *sb_captured_memory_at(const SbCapturedLaunch *captured, uint64_t address)
@@ -23,14 +23,16 @@ const SbCapturedMemory *sb_captured_memory_at(const SbCapturedLaunch *captured, 
 
 uint64_t sb_held_address(const SbCapturedMemory *holder, size_t pointer)
 {
-    return sb_element_get(SB_U64, (const uint8_t *)g_bytes_get_data(holder->before, NULL) + holder->pointers[pointer], 0);
+    return sb_element_get(SB_U64, (const uint8_t *)g_bytes_get_data(holder->before, NULL) + holder->pointers[pointer],
+                          0);
 }
 
 /* An address that is the end of one memory and the start of the next counts for both, which does no harm. */
 bool sb_is_pointed_to(const SbCapturedLaunch *captured, const SbCapturedMemory *memory, uint64_t *offsets)
 {
     bool is_found = false;
-    for (const SbCapturedMemory *holder = captured->memories; holder < captured->memories + captured->memory_count; holder++)
+    for (const SbCapturedMemory *holder = captured->memories; holder < captured->memories + captured->memory_count;
+         holder++)
         for (size_t i = 0; i < holder->pointer_count; i++) {
             uint64_t offset = sb_held_address(holder, i) - memory->address;
             is_found |= offset <= memory->size;
@@ -49,7 +51,7 @@ static void note_loads(SbPool *pool, const Splitter *splitter, size_t index)
         uint32_t size = sb_type_info(loads.items[i].type)->size;
         if (offset < param->size && offset % size == 0 && param->size % size == 0 &&
             size > splitter->starts[param->offset + offset].size)
-            splitter->starts[param->offset + offset] = (SbField){.size = size, .type = loads.items[i].type};
+            splitter->starts[param->offset + offset] = (SbParamField){.size = size, .type = loads.items[i].type};
     }
 }
 
@@ -58,16 +60,16 @@ static void note_scalar(const Splitter *splitter, size_t index)
 {
     const SbParam *param = &splitter->split->signature.kernel->params[index];
     const SbParamType *declared = &splitter->split->signature.params[index];
-    SbField *field = &splitter->starts[param->offset];
+    SbParamField *field = &splitter->starts[param->offset];
     if (declared->passing == SB_PASSED_VALUE && declared->has_type)
         for (uint32_t size = sb_type_info(declared->type)->size, at = 0; at < param->size; at += size)
-            field[at] = (SbField){.size = size, .type = declared->type};
+            field[at] = (SbParamField){.size = size, .type = declared->type};
     else if (param->kind != SB_PARAM_BYTES && field->size != param->size)
-        *field = (SbField){.size = param->size,
-                           .type = param->size == WORD ? SB_U64
-                                   : param->size == 4  ? SB_U32
-                                   : param->size == 2  ? SB_U16
-                                                       : SB_U8};
+        *field = (SbParamField){.size = param->size,
+                                .type = param->size == WORD ? SB_U64
+                                        : param->size == 4  ? SB_U32
+                                        : param->size == 2  ? SB_U16
+                                                            : SB_U8};
 }
 
 static bool is_unread(const Splitter *splitter, uint32_t offset, uint32_t size)
@@ -81,7 +83,7 @@ static bool is_unread(const Splitter *splitter, uint32_t offset, uint32_t size)
 static bool is_reached(const Splitter *splitter, const SbCapturedMemory *memory)
 {
     size_t size = g_bytes_get_size(splitter->split->captured->launch->params);
-    for (const SbField *field = splitter->starts; field < splitter->starts + size; field += WORD)
+    for (const SbParamField *field = splitter->starts; field < splitter->starts + size; field += WORD)
         if (field->pointee == memory || field->described == memory)
             return true;
     return false;
@@ -93,8 +95,8 @@ static void find_reference(const Splitter *splitter, size_t index, uint32_t offs
 {
     const SbCapturedLaunch *captured = splitter->split->captured;
     const SbParamType *declared = &splitter->split->signature.params[index];
-    SbField *field = &splitter->starts[offset];
-    SbField word = {.size = WORD, .type = SB_U64, .bits = sb_element_get(SB_U64, splitter->bytes + offset, 0)};
+    SbParamField *field = &splitter->starts[offset];
+    SbParamField word = {.size = WORD, .type = SB_U64, .bits = sb_element_get(SB_U64, splitter->bytes + offset, 0)};
     bool is_plain = (field->size ? field->type == SB_U64 : is_unread(splitter, offset, WORD)) &&
                     !(declared->passing == SB_PASSED_VALUE && declared->has_type);
     const SbCapturedMemory *memory = word.pointee = sb_captured_memory_at(captured, word.bits);
@@ -106,7 +108,9 @@ static void find_reference(const Splitter *splitter, size_t index, uint32_t offs
                        sb_param_usage(splitter->function, index).descriptor_use;
         }
     if (memory && sb_field_is_number(field) &&
-        (as_last_resort ? memory->is_touched && !is_reached(splitter, memory) && !sb_is_pointed_to(captured, memory, NULL) : is_plain))
+        (as_last_resort
+             ? memory->is_touched && !is_reached(splitter, memory) && !sb_is_pointed_to(captured, memory, NULL)
+             : is_plain))
         *field = word;
 }
 
@@ -127,12 +131,13 @@ static void place_maps(const Splitter *splitter)
     const SbCapturedLaunch *captured = splitter->split->captured;
     for (const SbCapturedMap *map = captured->maps; map < captured->maps + captured->map_count; map++) {
         uint64_t bits = sb_element_get(SB_U64, splitter->bytes + map->param_offset, 0);
-        splitter->starts[map->param_offset] = (SbField){.size = map->is_stored ? WORD : SB_TENSOR_MAP_SIZE,
-                                                        .type = SB_U64,
-                                                        .bits = bits,
-                                                        .pointee = map->is_stored ? sb_captured_memory_at(captured, bits) : NULL,
-                                                        .map = map,
-                                                        .described = sb_captured_memory_at(captured, map->address)};
+        splitter->starts[map->param_offset] =
+            (SbParamField){.size = map->is_stored ? WORD : SB_TENSOR_MAP_SIZE,
+                           .type = SB_U64,
+                           .bits = bits,
+                           .pointee = map->is_stored ? sb_captured_memory_at(captured, bits) : NULL,
+                           .map = map,
+                           .described = sb_captured_memory_at(captured, map->address)};
     }
 }
 
@@ -141,7 +146,7 @@ static void list_fields(SbPool *pool, const Splitter *splitter, size_t index)
     SbSplitLaunch *split = splitter->split;
     const SbParam *param = &split->signature.kernel->params[index];
     for (uint32_t at = 0; at < param->size;) {
-        SbField field = splitter->starts[param->offset + at];
+        SbParamField field = splitter->starts[param->offset + at];
         if (!field.size)
             field.type =
                 at % 4 == 0 && param->size % 4 == 0 && is_unread(splitter, param->offset + at, 4) ? SB_U32 : SB_U8;
@@ -154,9 +159,9 @@ static void list_fields(SbPool *pool, const Splitter *splitter, size_t index)
     }
 }
 
-const SbField *sb_field_reaching(const SbSplitLaunch *split, const SbCapturedMemory *memory)
+const SbParamField *sb_field_reaching(const SbSplitLaunch *split, const SbCapturedMemory *memory)
 {
-    for (const SbField *field = split->fields; field < split->fields + split->field_count; field++)
+    for (const SbParamField *field = split->fields; field < split->fields + split->field_count; field++)
         if (field->pointee == memory || field->described == memory)
             return field;
     return NULL;
@@ -165,15 +170,17 @@ const SbField *sb_field_reaching(const SbSplitLaunch *split, const SbCapturedMem
 static bool check_reach(const SbSplitLaunch *split, GError **error)
 {
     const SbCapturedLaunch *captured = split->captured;
-    for (const SbField *field = split->fields; field < split->fields + split->field_count; field++)
+    for (const SbParamField *field = split->fields; field < split->fields + split->field_count; field++)
         if (split->signature.params[field->param].passing == SB_PASSED_POINTER && sb_field_is_number(field) &&
             field->bits)
             return sb_fail(error, SB_NOWHERE, "arg%zu points into no allocation", field->param);
     for (const SbCapturedMemory *memory = captured->memories; memory < captured->memories + captured->memory_count;
          memory++)
-        if (memory->is_touched && !memory->symbol && !sb_field_reaching(split, memory) && !sb_is_pointed_to(captured, memory, NULL))
-            return sb_fail(error, SB_NOWHERE,
-                           "it touches memory that no pointer leads to, as through a texture that is held in device memory");
+        if (memory->is_touched && !memory->symbol && !sb_field_reaching(split, memory) &&
+            !sb_is_pointed_to(captured, memory, NULL))
+            return sb_fail(
+                error, SB_NOWHERE,
+                "it touches memory that no pointer leads to, as through a texture that is held in device memory");
     return true;
 }
 
@@ -186,7 +193,7 @@ bool sb_split_parameters(SbPool *pool, SbSplitLaunch *split, GError **error)
         size < kernel->params[kernel->param_count - 1].offset + kernel->params[kernel->param_count - 1].size)
         return sb_fail(error, SB_NOWHERE, "it was given fewer bytes than its parameters take");
     Splitter splitter = {split, sb_ptx_kernel(split->captured->code->parsed, kernel->entry), bytes,
-                         SB_NEW(pool, SbField, size + WORD)};
+                         SB_NEW(pool, SbParamField, size + WORD)};
     for (size_t i = 0; i < kernel->param_count; i++) {
         note_loads(pool, &splitter, i);
         note_scalar(&splitter, i);

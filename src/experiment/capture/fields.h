@@ -15,34 +15,35 @@ typedef struct {
     const SbCapturedMap *map;
     const SbCapturedTexture *texture;
     const SbCapturedMemory *described; /* by the map or the texture */
-} SbField;
+} SbParamField;
 
 /* A launch whose parameters have been told apart. */
 typedef struct {
     const SbCapturedLaunch *captured;
     SbSignature signature;
-    SbField *fields; /* in order, and without gaps within a parameter */
+    SbParamField *fields; /* in order, and without gaps within a parameter */
     size_t field_count;
 } SbSplitLaunch;
 
 /* Sets the fields, in `pool`. The error says why an experiment cannot make this launch, and completes "because". */
 bool sb_split_parameters(SbPool *pool, SbSplitLaunch *split, GError **error);
 /* The first that points to the memory or describes it; NULL if none does. */
-const SbField *sb_field_reaching(const SbSplitLaunch *split, const SbCapturedMemory *memory);
+const SbParamField *sb_field_reaching(const SbSplitLaunch *split, const SbCapturedMemory *memory);
 /* The one that holds the address, or else ends at it; NULL if none does. */
 const SbCapturedMemory *sb_captured_memory_at(const SbCapturedLaunch *captured, uint64_t address);
 /* The value of the memory's pointer of that number. */
 uint64_t sb_held_address(const SbCapturedMemory *holder, size_t pointer);
-/* Whether a memory holds a pointer to it. The offsets that those point to are ORed into `offsets`, unless that is NULL. */
+/* Whether a memory holds a pointer to it. The offsets that those point to are ORed into `offsets`, unless that is NULL.
+ */
 bool sb_is_pointed_to(const SbCapturedLaunch *captured, const SbCapturedMemory *memory, uint64_t *offsets);
 
-static inline bool sb_field_is_number(const SbField *field)
+static inline bool sb_field_is_number(const SbParamField *field)
 {
     return !field->pointee && !field->described;
 }
 
 /* Whether it is one of several in a struct. */
-static inline bool sb_field_is_part(const SbSplitLaunch *split, const SbField *field)
+static inline bool sb_field_is_part(const SbSplitLaunch *split, const SbParamField *field)
 {
     return field->size < split->signature.kernel->params[field->param].size;
 }

@@ -131,7 +131,7 @@ const char *sb_job_complaint(const SbJob *job, const GError *error)
 static bool has_same_numbers(const SbSplitLaunch *split, const SbLaunch *packed)
 {
     const uint8_t *bytes = g_bytes_get_data(packed->params, NULL);
-    for (const SbField *field = split->fields; field < split->fields + split->field_count; field++)
+    for (const SbParamField *field = split->fields; field < split->fields + split->field_count; field++)
         if (sb_field_is_number(field) && sb_element_get(field->type, bytes + field->offset, 0) != field->bits)
             return false;
     return true;

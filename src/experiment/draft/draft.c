@@ -1,6 +1,7 @@
 #include "experiment/draft/draft.h"
 
 #include "base/path.h"
+#include "experiment/draft/first_guess.h"
 #include "experiment/draft/headers.h"
 #include "experiment/draft/text.h"
 #include "experiment/spec/files.h"

@@ -55,8 +55,6 @@ typedef struct {
     const char *outcome; /* of the trial, in sentences; or NULL */
 } SbGuess;
 
-/* From the kernel's code, its parameters' names and the host's launch of it. `kernels` are all those of the draft. */
-SbGuess *sb_guess_new(SbPool *pool, const SbSketch *sketch, const SbSketches *kernels, const SbHostCode *host);
 /* With scalars and buffers of its own. */
 SbGuess *sb_guess_copy(SbPool *pool, const SbGuess *guess);
 

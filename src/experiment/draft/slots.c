@@ -9,12 +9,12 @@ enum { MOST_SLOTS = 128, LONGEST_ARRAY = 8 };
 
 typedef struct {
     SbPool *pool;
-    SbSlots *slots;
+    SbArgumentSlots *slots;
     const SbPtxFunction *function; /* or NULL */
     size_t param;
 } Walk;
 
-const char *sb_slots_add_name(SbPool *pool, SbSlots *slots, const char *name)
+const char *sb_slots_add_name(SbPool *pool, SbArgumentSlots *slots, const char *name)
 {
     while (sb_name_is_reserved(name) || g_ptr_array_find_with_equal_func(slots->names, name, g_str_equal, NULL))
         name = sb_pool_printf(pool, "%s_", name);
@@ -69,11 +69,11 @@ static const char *value_text(const Walk *walk, const SbLayout *layout, uint32_t
                               const char *field)
 {
     SbPool *pool = walk->pool;
-    SbSlots *slots = walk->slots;
+    SbArgumentSlots *slots = walk->slots;
     if (slots->count >= MOST_SLOTS)
         return NULL;
     if (layout->kind == SB_LAYOUT_SCALAR || (layout->type.has_type && layout->type.lanes == 1)) {
-        SbSlot slot = {.type = layout->type, .param = walk->param, .is_field = true};
+        SbArgumentSlot slot = {.type = layout->type, .param = walk->param, .is_field = true};
         slot.has_usage =
             walk->function && sb_field_usage(walk->function, walk->param, offset, layout->size, &slot.usage);
         if (slot.has_usage && !slot.usage.is_used)
@@ -118,9 +118,9 @@ static void append_struct(const Walk *walk, const SbSketch *sketch, const char *
     g_string_append_printf(args, type->has_type ? "{struct: [%s]}" : "{struct: {%s}}", joined(walk->pool, fields));
 }
 
-SbSlots sb_slots(SbPool *pool, const SbSketch *sketch)
+SbArgumentSlots sb_slots(SbPool *pool, const SbSketch *sketch)
 {
-    SbSlots slots = {.names = sb_pool_new_list(pool, NULL)};
+    SbArgumentSlots slots = {.names = sb_pool_new_list(pool, NULL)};
     size_t struct_count = 0;
     for (size_t i = 0; i < sketch->param_count; i++) {
         const char *name = sketch->params[i].name;
@@ -139,9 +139,9 @@ SbSlots sb_slots(SbPool *pool, const SbSketch *sketch)
         } else {
             g_string_append(args, name);
             *SB_APPEND(pool, slots.items, slots.count) =
-                (SbSlot){name, sketch->params[i], i,
-                         .usage = sketch->function ? sb_param_usage(sketch->function, i) : (SbParamUsage){0},
-                         .has_usage = sketch->function};
+                (SbArgumentSlot){name, sketch->params[i], i,
+                                 .usage = sketch->function ? sb_param_usage(sketch->function, i) : (SbParamUsage){0},
+                                 .has_usage = sketch->function};
         }
     }
     slots.descriptors = sb_pool_strdup(pool, descriptors->str);

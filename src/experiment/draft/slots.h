@@ -11,17 +11,17 @@ typedef struct {
     bool is_field;
     SbParamUsage usage;
     bool has_usage; /* which only PTX tells */
-} SbSlot;
+} SbArgumentSlot;
 
 typedef struct {
-    SbSlot *items;
+    SbArgumentSlot *items;
     size_t count;
     GPtrArray *names;        /* all that are taken */
     const char *args;        /* of the launch, in terms of the slots' names */
     const char *descriptors; /* the lines of the buffers behind tensor maps, textures and surfaces */
-} SbSlots;
+} SbArgumentSlots;
 
 /* They live in `pool`. */
-SbSlots sb_slots(SbPool *pool, const SbSketch *sketch);
+SbArgumentSlots sb_slots(SbPool *pool, const SbSketch *sketch);
 /* Takes `name`, with underscores after it if it is reserved or taken. */
-const char *sb_slots_add_name(SbPool *pool, SbSlots *slots, const char *name);
+const char *sb_slots_add_name(SbPool *pool, SbArgumentSlots *slots, const char *name);

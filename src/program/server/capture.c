@@ -45,12 +45,13 @@ static void add_pointer(SbPool *pool, SbCapturedMemory *memory, uint64_t offset)
     if (place > 0 && memory->pointers[place - 1] == offset)
         return;
     SB_APPEND(pool, memory->pointers, memory->pointer_count);
-    memmove(memory->pointers + place + 1, memory->pointers + place, (memory->pointer_count - 1 - place) * sizeof offset);
+    memmove(memory->pointers + place + 1, memory->pointers + place,
+            (memory->pointer_count - 1 - place) * sizeof offset);
     memory->pointers[place] = offset;
 }
 
 /* Notes the addresses that the part loads. Returns why an experiment cannot hold them, or NULL. */
-static const char *add_pointers(const SbProcess *process, const SbDecodedKernel *kernel, SbSnapshot *snapshot,
+static const char *add_pointers(const SbProcess *process, const SbDecodedKernel *kernel, SbLaunchSnapshot *snapshot,
                                 const SbFootprintPart *part, SbCapturedMemory *memory)
 {
     const uint8_t *contents = g_bytes_get_data(memory->before, NULL);
@@ -100,14 +101,16 @@ static bool leaves_undefined(const SbProcess *process, const SbFootprintPart *pa
     return false;
 }
 
-static void add_part(const SbProcess *process, const SbDecodedKernel *kernel, SbSnapshot *snapshot,
+static void add_part(const SbProcess *process, const SbDecodedKernel *kernel, SbLaunchSnapshot *snapshot,
                      const SbFootprintPart *part, SbCapturedMemory *memory)
 {
     SbCapturedLaunch *captured = &snapshot->captured;
     bool writes = part->site->kind != SB_ACCESS_READ;
     const uint8_t *before = memory->before ? g_bytes_get_data(memory->before, NULL) : NULL;
     if (before && part->site->kind != SB_ACCESS_WRITE && !memory->was_initial && !captured->obstacle)
-        captured->obstacle = reads_other_map(captured, part, before) ? "it reads a tensor map that no argument points to" : add_pointers(process, kernel, snapshot, part, memory);
+        captured->obstacle = reads_other_map(captured, part, before)
+                                 ? "it reads a tensor map that no argument points to"
+                                 : add_pointers(process, kernel, snapshot, part, memory);
     if (writes && stores_address(process, kernel, part, memory->after))
         captured->unsettled = "it stores addresses";
     if (!writes)
@@ -132,7 +135,7 @@ static bool leaves_gaps(const SbGridFootprint *footprint, const SbCapturedMemory
     return size > 0 && (!is_written || memchr(is_written, false, size));
 }
 
-static void add_footprint(const SbProcess *process, const SbDecodedKernel *kernel, SbSnapshot *snapshot,
+static void add_footprint(const SbProcess *process, const SbDecodedKernel *kernel, SbLaunchSnapshot *snapshot,
                           const SbGridFootprint *footprint)
 {
     SbCapturedLaunch *captured = &snapshot->captured;
@@ -165,7 +168,7 @@ static bool has_defect(SbLaunchCauses causes)
     return false;
 }
 
-void sb_capture_launch(SbProcess *process, const SbOperation *operation, SbSnapshot *snapshot,
+void sb_capture_launch(SbProcess *process, const SbOperation *operation, SbLaunchSnapshot *snapshot,
                        const SbGridFootprint *footprint, SbLaunchCauses causes)
 {
     SbProgramVariant *variant = operation->variant;

@@ -6,5 +6,5 @@
 
 bool sb_wants_capture(const SbServer *server, const SbProgramVariant *variant);
 /* For a launch that has ended, and been classified. `footprint` is NULL if it never started. */
-void sb_capture_launch(SbProcess *process, const SbOperation *operation, SbSnapshot *snapshot,
+void sb_capture_launch(SbProcess *process, const SbOperation *operation, SbLaunchSnapshot *snapshot,
                        const SbGridFootprint *footprint, SbLaunchCauses causes);

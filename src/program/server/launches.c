@@ -18,8 +18,8 @@ enum { DEADLOCK_MICROSECONDS = 3 * G_USEC_PER_SEC };
 typedef struct {
     SbLaunch launch;
     SbGrid *grid;
-    SbOperation *operation; /* NULL once it is complete */
-    SbSnapshot *snapshot;   /* NULL unless it may be captured */
+    SbOperation *operation;     /* NULL once it is complete */
+    SbLaunchSnapshot *snapshot; /* NULL unless it may be captured */
     uint64_t first_step;
     bool is_checked, may_repeat;
 } Running;

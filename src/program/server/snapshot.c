@@ -10,7 +10,8 @@ SbRegion *sb_region_pointed_to(const SbProcess *process, uint64_t address)
 {
     /* Few numbers pass for an address of a process, so this spares most of them the search. */
     enum { ADDRESS_BITS = 57 };
-    SbRegion *region = address == 0 || address >> ADDRESS_BITS ? NULL : sb_memory_find(&process->device->memory, address);
+    SbRegion *region =
+        address == 0 || address >> ADDRESS_BITS ? NULL : sb_memory_find(&process->device->memory, address);
     return region && region->data && address - region->address <= region->size ? region : NULL;
 }
 
@@ -45,7 +46,7 @@ void sb_snapshot_note_module(const SbProcess *process, SbProgramModule *module)
     }
 }
 
-SbCapturedMemory *sb_snapshot_memory(SbSnapshot *snapshot, const SbRegion *region)
+SbCapturedMemory *sb_snapshot_memory(SbLaunchSnapshot *snapshot, const SbRegion *region)
 {
     SbCapturedLaunch *captured = &snapshot->captured;
     for (size_t i = 0; i < captured->memory_count; i++)
@@ -56,19 +57,19 @@ SbCapturedMemory *sb_snapshot_memory(SbSnapshot *snapshot, const SbRegion *regio
     return memory;
 }
 
-static bool add_address(const SbProcess *process, SbSnapshot *snapshot, uint64_t address)
+static bool add_address(const SbProcess *process, SbLaunchSnapshot *snapshot, uint64_t address)
 {
     const SbRegion *region = sb_region_pointed_to(process, address);
     return region && sb_snapshot_memory(snapshot, region);
 }
 
-static void add_map(const SbProcess *process, SbSnapshot *snapshot, const uint8_t *bytes, SbCapturedMap map)
+static void add_map(const SbProcess *process, SbLaunchSnapshot *snapshot, const uint8_t *bytes, SbCapturedMap map)
 {
     if (!sb_tensor_map_decode(bytes, &map.map, &map.address) && add_address(process, snapshot, map.address))
         *SB_APPEND(snapshot->pool, snapshot->captured.maps, snapshot->captured.map_count) = map;
 }
 
-static void add_maps(const SbProcess *process, SbSnapshot *snapshot, const uint8_t *params, size_t size)
+static void add_maps(const SbProcess *process, SbLaunchSnapshot *snapshot, const uint8_t *params, size_t size)
 {
     for (uint32_t at = 0; at + sizeof(uint64_t) <= size; at += sizeof(uint64_t)) {
         uint64_t word = sb_element_get(SB_U64, params + at, 0);
@@ -80,7 +81,7 @@ static void add_maps(const SbProcess *process, SbSnapshot *snapshot, const uint8
     }
 }
 
-static void add_texture(const SbProcess *process, SbSnapshot *snapshot, uint64_t handle)
+static void add_texture(const SbProcess *process, SbLaunchSnapshot *snapshot, uint64_t handle)
 {
     const GArray *textures = process->device->textures;
     const SbBoundTexture *bound =
@@ -90,7 +91,7 @@ static void add_texture(const SbProcess *process, SbSnapshot *snapshot, uint64_t
             (SbCapturedTexture){handle, bound->texture, bound->address};
 }
 
-static void add_parameters(const SbProcess *process, SbSnapshot *snapshot, const SbDecodedKernel *kernel)
+static void add_parameters(const SbProcess *process, SbLaunchSnapshot *snapshot, const SbDecodedKernel *kernel)
 {
     size_t size;
     const uint8_t *params = g_bytes_get_data(snapshot->captured.launch->params, &size);
@@ -107,7 +108,7 @@ static void add_parameters(const SbProcess *process, SbSnapshot *snapshot, const
         add_maps(process, snapshot, params, size);
 }
 
-static void add_variables(SbSnapshot *snapshot, const SbProgramKernel *kernel)
+static void add_variables(SbLaunchSnapshot *snapshot, const SbProgramKernel *kernel)
 {
     const SbProgramModule *own = kernel->module;
     const SbPtxModule *module = own->image->module;
@@ -132,8 +133,9 @@ static void note_undefined(const SbProcess *process, SbRegion *region, SbCapture
     memory->was_partly_undefined = undefined > 0 && !memory->was_undefined;
 }
 
-/* Lists what the listed memory may point to. Numbers can look like addresses, so this never adds more than a snapshot can take. Returns the size of all. */
-static uint64_t follow_pointers(const SbProcess *process, SbSnapshot *snapshot)
+/* Lists what the listed memory may point to. Numbers can look like addresses, so this never adds more than a snapshot
+ * can take. Returns the size of all. */
+static uint64_t follow_pointers(const SbProcess *process, SbLaunchSnapshot *snapshot)
 {
     SbCapturedLaunch *captured = &snapshot->captured;
     uint64_t size = 0;
@@ -141,7 +143,8 @@ static uint64_t follow_pointers(const SbProcess *process, SbSnapshot *snapshot)
         size += captured->memories[i].size;
     for (size_t i = 0; i < captured->memory_count && size <= LARGEST_SNAPSHOT; i++) {
         const SbRegion *holder = sb_memory_region_at(&process->device->memory, captured->memories[i].address);
-        for (uint64_t at = 0; at < holder->size / sizeof at && captured->memory_count < SB_MOST_CAPTURED_POINTERS; at++) {
+        for (uint64_t at = 0; at < holder->size / sizeof at && captured->memory_count < SB_MOST_CAPTURED_POINTERS;
+             at++) {
             uint64_t word;
             memcpy(&word, holder->data + at * sizeof word, sizeof word);
             const SbRegion *target = sb_region_pointed_to(process, word);
@@ -155,7 +158,7 @@ static uint64_t follow_pointers(const SbProcess *process, SbSnapshot *snapshot)
 }
 
 /* Returns why it cannot be done, or NULL. */
-static const char *copy_contents(const SbProcess *process, SbSnapshot *snapshot, SbProgramVariant *variant)
+static const char *copy_contents(const SbProcess *process, SbLaunchSnapshot *snapshot, SbProgramVariant *variant)
 {
     SbCapturedLaunch *captured = &snapshot->captured;
     uint64_t size = follow_pointers(process, snapshot);
@@ -177,14 +180,14 @@ static const char *copy_contents(const SbProcess *process, SbSnapshot *snapshot,
     return NULL;
 }
 
-SbSnapshot *sb_snapshot_new(SbProcess *process, const SbOperation *operation, const SbLaunch *launch)
+SbLaunchSnapshot *sb_snapshot_new(SbProcess *process, const SbOperation *operation, const SbLaunch *launch)
 {
     SbPool *pool = sb_pool_new();
-    SbSnapshot *snapshot = SB_NEW(pool, SbSnapshot, 1);
+    SbLaunchSnapshot *snapshot = SB_NEW(pool, SbLaunchSnapshot, 1);
     SbProgramVariant *variant = operation->variant;
-    *snapshot = (SbSnapshot){pool, .captured = {variant->result.name, variant->result.kernel.launches - 1,
-                                                .is_in_region = variant->marking == SB_MARKED_INSIDE,
-                                                .code = operation->kernel->module->code, .launch = launch}};
+    *snapshot = (SbLaunchSnapshot){pool, .captured = {variant->result.name, variant->result.kernel.launches - 1,
+                                                      .is_in_region = variant->marking == SB_MARKED_INSIDE,
+                                                      .code = operation->kernel->module->code, .launch = launch}};
     add_parameters(process, snapshot, operation->kernel->decoded);
     add_variables(snapshot, operation->kernel);
     if (!snapshot->captured.obstacle)
@@ -192,7 +195,7 @@ SbSnapshot *sb_snapshot_new(SbProcess *process, const SbOperation *operation, co
     return snapshot;
 }
 
-void sb_snapshot_free(SbSnapshot *snapshot)
+void sb_snapshot_free(SbLaunchSnapshot *snapshot)
 {
     sb_pool_free(snapshot->pool);
 }

@@ -92,14 +92,14 @@ static void note_ending(SbPool *pool, const SbCheckRequest *request, const char 
         sb_result_problem(pool, result, "%s", why_nothing_was_checked(request, result));
 }
 
-static void finish_capture(SbPool *pool, SbListener listener, SbCapture *capture, SbResult *result)
+static void finish_capture(SbPool *pool, SbListener listener, SbKernelCapture *capture, SbResult *result)
 {
     listener.progress("compiling the sources of the captured kernels");
     for (const char *const *line = sb_capture_finish(pool, capture, result); *line; line++)
         listener.message("%s", *line);
 }
 
-static bool simulate(SbPool *pool, const SbCheckRequest *request, SbCapture *capture, SbSimulation *outcome,
+static bool simulate(SbPool *pool, const SbCheckRequest *request, SbKernelCapture *capture, SbSimulation *outcome,
                      GError **error)
 {
     g_auto(SbTemporary) folder = {0};
@@ -118,7 +118,7 @@ bool sb_check_program(SbPool *pool, const SbCheckRequest *request, SbResult *res
 {
     if (!sb_check_command(request->command, error))
         return false;
-    g_autoptr(SbCapture) capture = request->capture ? sb_capture_new(request->capture, error) : NULL;
+    g_autoptr(SbKernelCapture) capture = request->capture ? sb_capture_new(request->capture, error) : NULL;
     SbSimulation outcome;
     if ((request->capture && !capture) || !simulate(pool, request, capture, &outcome, error))
         return false;
