@@ -22,7 +22,8 @@ enum { BLOCK = 64, BLOCKS = 256, THREADS = BLOCK * BLOCKS, SIZE = 2 * THREADS };
 
 static const char ptx[] = ".version 8.0\n.target sm_80\n.address_size 64\n" KERNEL("increment", INCREMENT)
     KERNEL("wait", "W: ld.global.u8 %v, [%from]; add.u32 %b, %b, 1; setp.eq.u32 %p, %v, 0; @%p bra W;"
-                   "st.global.u8 [%to], %v;") KERNEL("count", "red.global.add.u32 [%at], 0;");
+                   "st.global.u8 [%to], %v;")
+        KERNEL("count", "setp.eq.u64 %p, %from, 0; @%p red.global.add.u32 [%to], 1;");
 
 typedef struct {
     uint64_t from, to;
@@ -207,12 +208,15 @@ static void a_plain_wait_for_another_slice_ends(void)
     assert_contains(seen, "data-race");
 }
 
-static void a_kernel_with_atomics_is_not_sliced(void)
+static void count_in_the_last_block(Bench *bench, G_GNUC_UNUSED GRand *random)
 {
-    g_auto(Bench) bench = bench_new(4);
-    SbGrid *grid = launch(&bench, "count");
-    g_assert_false(sb_run_in_slices(bench.device));
-    finish(&bench, grid);
+    bench->moves[THREADS - 1] = (Move){0, bench->regions[0]->address};
+}
+
+static void an_atomic_ends_the_slices_only_if_it_is_reached(void)
+{
+    g_free(compare("count", leave, 0, true));
+    g_free(compare("count", count_in_the_last_block, 0, false));
 }
 
 static const char *findings_in_output(const Bench *bench, uint64_t count)
@@ -262,7 +266,7 @@ int main(int argc, char **argv)
     ADD_TEST(a_conflict_between_slices_is_undone_and_then_found);
     ADD_TEST(a_defect_within_a_slice_is_reported_as_without_slices);
     ADD_TEST(a_plain_wait_for_another_slice_ends);
-    ADD_TEST(a_kernel_with_atomics_is_not_sliced);
+    ADD_TEST(an_atomic_ends_the_slices_only_if_it_is_reached);
     ADD_TEST(slices_define_just_what_they_write);
     ADD_TEST(garbage_that_is_stored_keeps_its_origin);
     ADD_TEST(the_steps_of_all_slices_count_against_the_limit);

@@ -49,10 +49,9 @@ static uint32_t cost_of(const SbOp *op)
 void sb_assess_independence(SbDecodedKernel *decoded)
 {
     uint64_t cost = 0;
-    decoded->has_independent_blocks = true;
     for (size_t i = 0; i < decoded->op_count; i++) {
-        const SbOp *op = &decoded->ops[i];
-        decoded->has_independent_blocks &= keeps_to_itself(op);
+        SbOp *op = &decoded->ops[i];
+        op->ends_slice = !keeps_to_itself(op);
         decoded->has_loops |= op->kind == SB_OP_BRANCH && op->target <= i;
         cost += cost_of(op);
     }

@@ -190,6 +190,7 @@ typedef struct {
     uint8_t destination_count, source_count;
     uint8_t mode;
     bool guard_negated;
+    bool ends_slice;   /* only a grid whose blocks are interleaved can execute it */
     bool is_simple;    /* a computation of one result from up to three sources, */
     SbRow simple[4];   /* whose rows are repeated here, so that it takes no loop to find them */
     uint32_t straight; /* how many such, without guards, follow each other from here on */
@@ -311,7 +312,6 @@ typedef struct {
     SbRow carry;
     uint32_t stack_size; /* bytes of local memory per thread */
     bool syncs_grid, uses_wgmma, uses_tensor_memory, uses_heap, reads_clock;
-    bool has_independent_blocks; /* unless they race */
     bool has_loops;
     uint32_t step_cost;        /* what its average operation takes, against one that only computes */
     uint32_t fewest_registers; /* that a setmaxnreg leaves to a thread; 0 if none gives any up */

@@ -341,7 +341,9 @@ SB_HOT SbYield sb_warp_run(SbWarp *warp, uint32_t budget)
         }
         warp->grid->executed[pc] = true;
         /* The commonest kinds do not pay for the large frame of `execute`. */
-        if (op->kind == SB_OP_BRANCH)
+        if (op->ends_slice && device->sharing)
+            sb_state_abandon(&device->state);
+        else if (op->kind == SB_OP_BRANCH)
             branch(warp, op, lanes);
         else if (op->kind == SB_OP_LOAD)
             sb_load(warp, op, lanes);

@@ -150,8 +150,8 @@ static bool may_be_sliced(const SbGrid *grid)
             return false;
     double likely_work = (double)grid->block_count * sb_warps_per_block(grid) * (double)decoded->op_count *
                          decoded->step_cost * (decoded->has_loops ? ASSUMED_ITERATIONS : 1);
-    return decoded->has_independent_blocks && !grid->launch->cooperative && !grid->launch->dependent &&
-           !device->policy.samples && likely_work >= FEWEST_SLICES * SLICE_WORK &&
+    return !grid->launch->cooperative && !grid->launch->dependent && !device->policy.samples &&
+           likely_work >= FEWEST_SLICES * SLICE_WORK &&
            grid->block_count >= FEWEST_SLICES * sb_dim_volume(sb_cluster_shape(grid->launch));
 }
 

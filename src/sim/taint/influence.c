@@ -302,7 +302,7 @@ static bool on_copies(void *state, G_GNUC_UNUSED const SbAccess *read, G_GNUC_UN
     return has_no_labels(state);
 }
 
-/* A kernel that can be sliced makes no label, but would have to pass on those of earlier ones. */
+/* A slice makes no label, but would have to pass on those of earlier ones. */
 static bool forbids_slices(void *state)
 {
     return !has_no_labels(state);
