@@ -94,6 +94,6 @@ int sb_check_tests(SbPool *pool, const SbCheckRequest *request, GError **error)
     SbExit status = status_of(&rest);
     g_autofree char *report = report_text(&rest);
     if (status != SB_EXIT_PASSED)
-        sb_complain("after the last test:\n%s", report);
+        sb_complain("after the last test that ended:\n%s", report);
     return runner_status ? runner_status : (int)status;
 }

@@ -73,8 +73,7 @@ def test_a_flaky_pytorch_test_is_repaired(project, run_pytest):
 
     def check(status, files):
         project(files)
-        variables = {"PYTORCH_NO_CUDA_MEMORY_CACHING": "1", "TRITON_CACHE_DIR": os.path.abspath("cache")}
-        return run_pytest(status, "--samebits", "test_ops.py", **variables)
+        return run_pytest(status, "--samebits", "test_ops.py", TRITON_CACHE_DIR=os.path.abspath("cache"))
 
     output = check(1, {"ops.py": kernel, "test_ops.py": test})
     for part in ("data-race (bug)", "ops.py:8: write", "launched by test_add_up at test_ops.py:8"):

@@ -1,5 +1,7 @@
 """pytest --samebits, on programs/suite.py and on small projects."""
 
+import re
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -8,7 +10,7 @@ import pytest
 SUITE = Path(__file__).with_name("programs") / "suite.py"
 PASSING = ["clean", "no_launch", "after_fault", "rounding", "waived", "region"]
 FAILING = {
-    "racy[1]": ["data-race (bug)", "kernels.cu:4: write by thread", "called by test_racy at suite.py:"],
+    "racy[1]": ["data-race (bug)", "kernels.cu:4: write by thread"],
     "racy[2]": ["data-race (bug)"],
     "own_failure": ["assert 1.0 == 2"],
     "own_failure_and_race": ["AssertionError", "data-race (bug)"],
@@ -59,6 +61,8 @@ def test_each_finding_fails_its_own_test(run_pytest, project, options):
     for name, parts in FAILING.items():
         for part in parts:
             assert part in found[name], name
+    if sys.version_info >= (3, 11):
+        assert re.search(r"called by test_racy at suite.py:\d+\n", found["racy[1]"]), "pytest's frames must not follow"
     assert "samebits" not in found["own_failure"]
     summary = output.partition("= samebits =")[2]
     assert "Checked 26 launches in 24 tests on the simulator; 2 had none to check." in summary

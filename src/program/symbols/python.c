@@ -2,7 +2,7 @@
 
 static const char FRAME[] = "^  File \"(.*)\", line (\\d+) in (.*)\\n";
 static const char ESCAPE[] = "\\\\(x[[:xdigit:]]{2}|u[[:xdigit:]]{4}|U[[:xdigit:]]{8})";
-static const char INSTALLED[] = "/lib(64)?/python3[.\\dt]*/|/(site|dist)-packages/|^<frozen |/bin/py\\.?test$";
+static const char INSTALLED[] = "/lib(64)?/python3[.\\dt]*/|/(site|dist)-packages/|^<|/bin/py\\.?test$";
 
 bool sb_is_installed_with_python(const char *path)
 {
