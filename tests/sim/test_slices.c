@@ -23,7 +23,7 @@ enum { BLOCK = 64, BLOCKS = 256, THREADS = BLOCK * BLOCKS, SIZE = 2 * THREADS };
 static const char ptx[] = ".version 8.0\n.target sm_80\n.address_size 64\n" KERNEL("increment", INCREMENT)
     KERNEL("wait", "W: ld.global.u8 %v, [%from]; add.u32 %b, %b, 1; setp.eq.u32 %p, %v, 0; @%p bra W;"
                    "st.global.u8 [%to], %v;")
-        KERNEL("count", "setp.eq.u64 %p, %from, 0; @%p red.global.add.u32 [%to], 1;");
+        KERNEL("count", "setp.eq.u64 %p, %from, 0; @%p red.global.add.u32 [%to], 1; @%p ret;" INCREMENT);
 
 typedef struct {
     uint64_t from, to;
