@@ -189,8 +189,10 @@ static OwnPage *own_page(View *own, uint64_t number)
     return own->latest = page;
 }
 
-static Saved save(const uint8_t *bytes, size_t size)
+static Saved save(uint8_t *bytes, size_t size, size_t claimed)
 {
+    /* To read a fresh page first would map the shared page of zeros, and the write would then interrupt every core. */
+    __atomic_fetch_or(&bytes[claimed], 0, __ATOMIC_RELAXED);
     return (Saved){memcmp(bytes, bytes + 1, size - 1) == 0 ? NULL : g_memdup2(bytes, size), bytes[0]};
 }
 
@@ -199,6 +201,23 @@ static uint64_t bits_between(size_t word, size_t start, size_t end)
 {
     size_t first = MAX(start, word * WORD), stop = MIN(end, (word + 1) * WORD);
     return UINT64_MAX >> (WORD - (stop - first)) << first % WORD;
+}
+
+/* Under the page's lock, for bytes that no other slice has touched. */
+static void prepare_write(const SbRegion *view, uint64_t number, OwnPage *own, size_t start, size_t end)
+{
+    Page *page = own->shared;
+    if (!page->is_saved) {
+        uint8_t *marks = view->view->shared->marks;
+        size_t size = MIN(PAGE, view->size - number * PAGE);
+        page->data = save(view->data + number * PAGE, size, start);
+        page->marks = marks ? save(marks + number * PAGE, size, start) : (Saved){0};
+        page->is_saved = true;
+    }
+    for (size_t word = start / WORD; word * WORD < end; word++) {
+        page->written[word] |= bits_between(word, start, end);
+        own->written[word] |= bits_between(word, start, end);
+    }
 }
 
 static bool claim_in_page(const SbRegion *view, uint64_t number, size_t start, size_t end, bool writes)
@@ -211,22 +230,15 @@ static bool claim_in_page(const SbRegion *view, uint64_t number, size_t start, s
     if (!page || !unclaimed)
         return page;
     pthread_mutex_lock(&page->lock);
-    if (writes && !page->is_saved) {
-        const uint8_t *marks = view->view->shared->marks;
-        size_t size = MIN(PAGE, view->size - number * PAGE);
-        page->data = save(view->data + number * PAGE, size);
-        page->marks = marks ? save(marks + number * PAGE, size) : (Saved){0};
-        page->is_saved = true;
-    }
     for (size_t word = start / WORD; word * WORD < end; word++) {
         uint64_t bits = bits_between(word, start, end);
         page->touched_by_several[word] |= page->touched[word] & bits & ~own->touched[word];
         page->touched[word] |= bits;
-        page->written[word] |= writes ? bits : 0;
         own->touched[word] |= bits;
-        own->written[word] |= writes ? bits : 0;
-        conflicts |= page->written[word] & page->touched_by_several[word] & bits;
+        conflicts |= page->touched_by_several[word] & bits & (writes ? bits : page->written[word]);
     }
+    if (writes && !conflicts)
+        prepare_write(view, number, own, start, end);
     pthread_mutex_unlock(&page->lock);
     return !conflicts;
 }

@@ -1,6 +1,6 @@
 #include "sim/device/state.h"
 
-enum { ALIGNMENT = 64, MAPPED_FROM = 1 << 20 };
+enum { CACHE_LINE = 64, HOST_PAGE = 4096, MAPPED_FROM = 1 << 20 };
 
 const char sb_time_resource[] = "time";
 
@@ -57,9 +57,10 @@ void *sb_arena_allocate(SbArena *arena, uint64_t size)
         state->memory += size;
         state->peak_memory = MAX(state->peak_memory, state->memory);
     }
+    size_t alignment = size < MAPPED_FROM ? CACHE_LINE : HOST_PAGE;
     uint8_t *memory =
-        size < SIZE_MAX - ALIGNMENT ? sb_pool_own(arena->pool, g_try_malloc0(size + ALIGNMENT), g_free) : NULL;
+        size < SIZE_MAX - alignment ? sb_pool_own(arena->pool, g_try_malloc0(size + alignment), g_free) : NULL;
     if (!memory || state->memory > state->policy->memory_limit)
         sb_state_exhaust(state, "memory");
-    return memory ? memory + (-(uintptr_t)memory & (ALIGNMENT - 1)) : NULL;
+    return memory ? memory + (-(uintptr_t)memory & (alignment - 1)) : NULL;
 }

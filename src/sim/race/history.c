@@ -196,6 +196,7 @@ SB_INLINE void stamp_run(SbStamp *stamps, SbStamp first_lane)
 /* The usual access, a cell for each lane and no conflict, all at once. False if it is not that. */
 SB_INLINE bool check_run(const SbRaceCheck *check)
 {
+    static const SbStamp nothing[SB_WARP_SIZE];
     const SbAccess *access = check->access;
     uint64_t within = access->offsets[0] % SB_PAGE_SIZE;
     if (!access->is_run || within + SB_WARP_SIZE * access->size > SB_PAGE_SIZE)
@@ -204,15 +205,14 @@ SB_INLINE bool check_run(const SbRaceCheck *check)
     if (!page || access->size != 1u << page->shift)
         return false;
     size_t cell = within >> page->shift;
-    SbStamp stamp = check->stamp;
-    stamp.thread = sb_thread_of(access->warp, 0);
+    SbStamp stamp = {.bits = check->stamp.bits | sb_thread_of(access->warp, 0) * (SbStamp){.thread = 1}.bits};
     SbHistory own = access->kind == SB_ACCESS_READ ? SB_READS : SB_LAST_WRITE;
     for (SbHistory history = 0; history < (own == SB_READS ? SB_READS + 1 : SB_HISTORY); history++)
         if (page->stamps[history] && !are_past(check, page->stamps[history] + cell, stamp))
             return false;
     for (SbHistory history = SB_LAST_WRITE + 1; own == SB_LAST_WRITE && history < SB_HISTORY; history++)
         if (page->stamps[history])
-            memset(page->stamps[history] + cell, 0, SB_WARP_SIZE * sizeof(SbStamp));
+            sb_row_copy(page->stamps[history] + cell, nothing, true);
     if (page->stamps[own] || sb_shadow_add_history(access->region, page, own))
         stamp_run(page->stamps[own] + cell, stamp);
     return true;
@@ -336,21 +336,20 @@ static void check_strong(SbRaceCheck check)
     }
 }
 
-SB_INLINE SbRaceCheck start_check(SbRaces *races, const SbAccess *access)
+/* Field by field, and the stamp as one word: to copy a struct that has just been made stalls the processor. */
+SB_INLINE void start_check(SbRaceCheck *check, SbRaces *races, const SbAccess *access)
 {
     SbHbWarp *warp = access->warp->shadows[races->slot];
-    SbRaceCheck check = {
-        .races = races,
-        .access = access,
-        .query = sb_hb_query(warp, access->region->block),
-        .stamp = {.epoch =
-                      access->channel.kind ? sb_hb_channel_epoch(warp->block, access->channel) : warp->block->time.now,
-                  .site = sb_site_number(races, access, access->kind),
-                  .agent = sb_agent_of(access)},
-    };
-    if (access->region->space == SB_SPACE_SHARED && (access->channel.kind || !check.query.is_private))
-        sb_note_visit(&check);
-    return check;
+    uint64_t epoch = access->channel.kind ? sb_hb_channel_epoch(warp->block, access->channel) : warp->block->time.now;
+    check->stamp.bits = epoch | sb_site_number(races, access, access->kind) * (SbStamp){.site = 1}.bits |
+                        sb_agent_of(access) * (SbStamp){.agent = 1}.bits;
+    check->races = races;
+    check->access = access;
+    check->query = sb_hb_query(warp, access->region->block);
+    check->page = NULL;
+    check->lane = check->cell = check->span_start = 0;
+    if (access->region->space == SB_SPACE_SHARED && (access->channel.kind || !check->query.is_private))
+        sb_note_visit(check);
 }
 
 SB_HOT void sb_check_access(SbRaces *races, const SbAccess *access)
@@ -364,7 +363,8 @@ SB_HOT void sb_check_access(SbRaces *races, const SbAccess *access)
         if (!rest.lanes)
             return;
     }
-    SbRaceCheck check = start_check(races, access);
+    SbRaceCheck check;
+    start_check(&check, races, access);
     if (access->proxy != SB_PROXY_GENERIC)
         check_proxies(check);
     if (access->op->memory.strength != SB_PLAIN)
@@ -378,7 +378,8 @@ bool sb_check_tile_load(SbRaces *races, const SbAccess *rows)
     /* A replay tells racing reads apart by their pieces. */
     if (races->racing_reads && races->racing_reads->taint.state)
         return false;
-    SbRaceCheck check = start_check(races, rows);
+    SbRaceCheck check;
+    start_check(&check, races, rows);
     SbStamp cleared = {0};
     SB_EACH_LANE (lane, rows->lanes) {
         uint64_t offset = rows->offsets[lane];
@@ -470,7 +471,7 @@ void sb_check_spans(SbRaces *races, const SbSpanAccess *spans)
             continue;
         if (span->region != access.region) {
             access.region = span->region;
-            check = start_check(races, &access);
+            start_check(&check, races, &access);
             check.lane = spans->lane;
             check.stamp.thread = sb_thread_of(spans->warp, spans->lane);
             last.is_set = false;

@@ -3,9 +3,10 @@
 SbUndefinedShadow *sb_undefined_new_shadow(SbUndefined *checker, SbRegion *region)
 {
     bool starts_undefined = region->starts_undefined && !checker->follows_races;
-    SbUndefinedShadow *shadow = sb_arena_allocate(region->arena, sizeof(SbUndefinedShadow) + region->size);
+    uint8_t *marks = sb_arena_allocate(region->arena, region->size);
+    SbUndefinedShadow *shadow = marks ? SB_NEW(region->arena->pool, SbUndefinedShadow, 1) : NULL;
     if (shadow)
-        *shadow = (SbUndefinedShadow){.marks = (uint8_t *)(shadow + 1), .base = starts_undefined ? UINT8_MAX : 0};
+        *shadow = (SbUndefinedShadow){.marks = marks, .base = starts_undefined ? UINT8_MAX : 0};
     return region->shadows[checker->slot] = shadow;
 }
 
