@@ -19,7 +19,8 @@ typedef struct {
     uint64_t written_start, written_end; /* equal if the launch wrote nothing */
     bool has_gaps;                       /* it left bytes between those unwritten */
     SbType type;                         /* by the instructions that touched it; u8 if none did */
-    uint64_t *pointers;  /* the offsets in `before` from which the launch loaded the address of a listed memory, in order */
+    uint64_t
+        *pointers; /* the offsets in `before` from which the launch loaded the address of a listed memory, in order */
     size_t pointer_count;
 } SbCapturedMemory;
 

@@ -90,8 +90,7 @@ bool sb_cell_may_compute(const SbCell *cell, uint32_t buffer)
     for (size_t i = 0; i < cell->launch_count; i++)
         if (sb_launch_is_given(cell, &cell->launches[i], buffer))
             return true;
-    return is_used_variable(&cell->buffers[buffer]) ||
-           sb_cell_step_uses(cell, buffer) & SB_STEP_COPIES_TO;
+    return is_used_variable(&cell->buffers[buffer]) || sb_cell_step_uses(cell, buffer) & SB_STEP_COPIES_TO;
 }
 
 bool sb_cell_reaches(const SbCell *cell, uint32_t buffer)

@@ -51,18 +51,17 @@ static void only_a_queues_valid_part_counts(const void *backend)
     g_autoptr(Scratch) scratch = scratch_new();
     g_autoptr(Command) run = run_steps(
         backend, scratch,
-        QUEUE
-        "  queue:\n    launch: {kernel: enqueue, threads: n, args: [x, queue, lengths + 1, n, 0]}\n"
-        "    reference: {launch: {kernel: in_order, grid: 1, block: 1, args: [x, queue, lengths + 1, n]}}\n"
-        "  loses_some:\n    launch: {kernel: enqueue, threads: n, args: [x, queue, lengths + 1, n, 0.5]}\n"
-        "    reference: {launch: {kernel: in_order, grid: 1, block: 1, args: [x, queue, lengths + 1, n]}}\n"
-        "  exact: {launch: {<<: &claim {kernel: claim, grid: 1}, args: [queue, lengths + 1, 9, 9]}}\n"
-        "  hole: {launch: {<<: *claim, args: [queue, lengths + 1, 8, 9]}}\n"
-        "  pairs: {buffers: {queue: {output: {length: lengths + 1, each: 2}}},\n"
-        "          launch: {<<: *claim, args: [queue, lengths + 1, 9, 5]}}\n"
-        "  zeros_differ: {launch: {<<: *claim, args: [queue, lengths + 1, 9, block / 32]}}\n"
-        "  too_long: {launch: {<<: *claim, args: [queue, lengths + 1, 9, n + 2]}}\n"
-        "  negative: {launch: {<<: *claim, args: [queue, lengths + 1, 9, -1]}}\n");
+        QUEUE "  queue:\n    launch: {kernel: enqueue, threads: n, args: [x, queue, lengths + 1, n, 0]}\n"
+              "    reference: {launch: {kernel: in_order, grid: 1, block: 1, args: [x, queue, lengths + 1, n]}}\n"
+              "  loses_some:\n    launch: {kernel: enqueue, threads: n, args: [x, queue, lengths + 1, n, 0.5]}\n"
+              "    reference: {launch: {kernel: in_order, grid: 1, block: 1, args: [x, queue, lengths + 1, n]}}\n"
+              "  exact: {launch: {<<: &claim {kernel: claim, grid: 1}, args: [queue, lengths + 1, 9, 9]}}\n"
+              "  hole: {launch: {<<: *claim, args: [queue, lengths + 1, 8, 9]}}\n"
+              "  pairs: {buffers: {queue: {output: {length: lengths + 1, each: 2}}},\n"
+              "          launch: {<<: *claim, args: [queue, lengths + 1, 9, 5]}}\n"
+              "  zeros_differ: {launch: {<<: *claim, args: [queue, lengths + 1, 9, block / 32]}}\n"
+              "  too_long: {launch: {<<: *claim, args: [queue, lengths + 1, 9, n + 2]}}\n"
+              "  negative: {launch: {<<: *claim, args: [queue, lengths + 1, 9, -1]}}\n");
     g_assert_true(assert_verdict(run, "queue", "within-tolerance", "atomic-order")->passed);
     assert_verdict(run, "loses_some", "mismatch", "reference");
     assert_verdict(run, "exact", "bitwise-reproducible", NULL);
@@ -90,16 +89,16 @@ static void buffers_hold_pointers_to_others(const void *backend)
 {
     g_autoptr(Scratch) scratch = scratch_new();
     scratch_write(scratch, "want.bin", (const float[]){0, 2, 3, 0}, 4 * sizeof(float));
-    g_autoptr(Command) run = run_steps(
-        backend, scratch,
-        "buffers:\n  x: {type: f32, count: 4, init: i}\n  y: {type: f32, count: 4, init: 0, output: true}\n"
-        "  job: {type: u64, count: 3, init: 2, pointers: {0: x + 2, 16: y + 1}}\n"
-        "  jobs: {type: u8, count: 16, pointers: [job, job]}\n"
-        "reference: {files: {y: want.bin}}\n"
-        "variants:\n"
-        "  held: {launch: {kernel: add_held, grid: 1, args: [jobs]}}\n"
-        "  from_data: {buffers: {job: {init: 2 * i}}, launch: {kernel: add_held, grid: 1, args: [jobs]}}\n"
-        "  racing: {launch: {kernel: add_held, grid: 2, args: [jobs]}}\n");
+    g_autoptr(Command) run =
+        run_steps(backend, scratch,
+                  "buffers:\n  x: {type: f32, count: 4, init: i}\n  y: {type: f32, count: 4, init: 0, output: true}\n"
+                  "  job: {type: u64, count: 3, init: 2, pointers: {0: x + 2, 16: y + 1}}\n"
+                  "  jobs: {type: u8, count: 16, pointers: [job, job]}\n"
+                  "reference: {files: {y: want.bin}}\n"
+                  "variants:\n"
+                  "  held: {launch: {kernel: add_held, grid: 1, args: [jobs]}}\n"
+                  "  from_data: {buffers: {job: {init: 2 * i}}, launch: {kernel: add_held, grid: 1, args: [jobs]}}\n"
+                  "  racing: {launch: {kernel: add_held, grid: 2, args: [jobs]}}\n");
     assert_verdict(run, "held", "bitwise-reproducible", NULL);
     assert_verdict(run, "from_data", "bitwise-reproducible", NULL);
     assert_verdict(run, "racing", "racy", "data-race");

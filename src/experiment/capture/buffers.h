@@ -20,6 +20,7 @@ bool sb_hides_undefined(const SbCapturedLaunch *captured, const SbCapturedMemory
                         const SbCapturedBuffer *buffer);
 
 /* `x` or `x + 4`, for an address in the memory that became the buffer. */
-const char *sb_pointer_text(SbPool *pool, const SbCapturedMemory *memory, const SbCapturedBuffer *buffer, uint64_t address);
+const char *sb_pointer_text(SbPool *pool, const SbCapturedMemory *memory, const SbCapturedBuffer *buffer,
+                            uint64_t address);
 /* An expression that gives exactly these bits; NULL for a NaN with a payload. */
 const char *sb_number_text(SbPool *pool, SbType type, uint64_t bits);

@@ -58,7 +58,9 @@ static bool plan_contents(SbCellScope *scope, const SbBufferSpec *spec, SbBuffer
         return sb_recipe_element(recipe->init, &(SbInitScope){0}, spec->name, buffer->type, &buffer->constant,
                                  scope->error);
     }
-    buffer->fill = recipe->init || recipe->file ? SB_FILL_DATA : spec->pointer_count > 0 ? SB_FILL_CONSTANT : SB_FILL_POISON;
+    buffer->fill = recipe->init || recipe->file ? SB_FILL_DATA
+                   : spec->pointer_count > 0    ? SB_FILL_CONSTANT
+                                                : SB_FILL_POISON;
     return true;
 }
 

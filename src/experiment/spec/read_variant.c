@@ -202,7 +202,8 @@ static bool read_pointers(const SbReader *reader, const SbNode *node, SbBufferSp
 
 static bool read_buffer(const SbReader *reader, SbEntry entry, SbBufferSpec *buffer)
 {
-    static const char *const keys[] = {"type", "count", "init", "file", "output", "order", "symbol", "tolerance", "pointers", NULL};
+    static const char *const keys[] = {"type",  "count",  "init",      "file",     "output",
+                                       "order", "symbol", "tolerance", "pointers", NULL};
     const SbNode *map = entry.value, *type = sb_node_get(map, "type"), *file = sb_node_get(map, "file");
     *buffer = (SbBufferSpec){.name = entry.key->text, .at = entry.key->at, .has_type = type != NULL};
     if (!check_name(reader, entry.key, "a buffer", is_keyword(buffer->name)) ||
@@ -211,7 +212,8 @@ static bool read_buffer(const SbReader *reader, SbEntry entry, SbBufferSpec *buf
         (file && !sb_read_file(reader, file, "file", &buffer->file)) ||
         !sb_field_expr(reader, map, "count", &buffer->count) || !sb_field_expr(reader, map, "init", &buffer->init) ||
         !sb_field_text(reader, map, "symbol", &buffer->symbol) || !read_output(reader, map, buffer) ||
-        !read_tolerance(reader, map, &buffer->tolerance) || !read_pointers(reader, sb_node_get(map, "pointers"), buffer))
+        !read_tolerance(reader, map, &buffer->tolerance) ||
+        !read_pointers(reader, sb_node_get(map, "pointers"), buffer))
         return false;
     if (file && buffer->init)
         return sb_fail(reader->error, buffer->at, "the buffer %s has both init and file; keep one", buffer->name);

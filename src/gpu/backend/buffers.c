@@ -165,8 +165,10 @@ static bool overlay_pointers(SbBuffers *buffers, uint32_t index, GError **error)
     else
         sb_pattern_fill(sb_pattern_constant(buffer->type, buffer->constant), bytes, size);
     for (const SbHeldPointer *held = first; held < end; held++)
-        sb_element_set(SB_U64, bytes + (held->offset - first->offset), 0, buffers->placed[held->target].address + held->target_offset);
-    return sb_buffers_overlay(buffers, (SbPointer){.buffer = index, .byte_offset = (int64_t)first->offset}, bytes, size, error);
+        sb_element_set(SB_U64, bytes + (held->offset - first->offset), 0,
+                       buffers->placed[held->target].address + held->target_offset);
+    return sb_buffers_overlay(buffers, (SbPointer){.buffer = index, .byte_offset = (int64_t)first->offset}, bytes, size,
+                              error);
 }
 
 static bool upload_regions(SbBuffers *buffers, GError **error)

@@ -61,7 +61,8 @@ static Image *find_image(const SbTextures *textures, const SbTextureArgument *ar
 }
 
 /* Whether `other` can change the buffer behind `argument` unseen, or miss a change that a surface makes. */
-static bool goes_out_of_step(const SbCell *cell, const SbLaunch *launch, const SbTextureArgument *argument, const SbLaunch *other)
+static bool goes_out_of_step(const SbCell *cell, const SbLaunch *launch, const SbTextureArgument *argument,
+                             const SbLaunch *other)
 {
     uint32_t buffer = argument->base.buffer;
     for (const SbTextureArgument *view = other->textures; view < other->textures + other->texture_count; view++)

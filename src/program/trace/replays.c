@@ -174,8 +174,9 @@ static void add_replay(SbPool *pool, const SbTraceJob *job, const SbLog *log, co
     for (size_t i = 0; i < preamble->count; i++) {
         const char *name = sb_output_frame_name(pool, log, preamble->outputs[i]);
         const char *how = is_named_workspace(job, variant->name, name) ? "as --workspace says"
-                          : preamble->is_unread[i] && !is_rounding(preamble->outputs[i], variant) ? "since nothing read it"
-                                                                       : NULL;
+                          : preamble->is_unread[i] && !is_rounding(preamble->outputs[i], variant)
+                              ? "since nothing read it"
+                              : NULL;
         if (how)
             count_unchecked(pool, variant,
                             sb_pool_printf(pool,

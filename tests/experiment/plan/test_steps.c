@@ -118,9 +118,9 @@ static void a_pointer_that_a_buffer_cannot_hold_is_refused(void)
     g_autoptr(Trial) trial = ptx_trial();
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         const char *yaml = sb_pool_printf(trial->pool,
-                           "source: k.ptx\nbuffers: {x: {type: f32, count: 4, %s},\n"
-                           "  y: {type: f32, count: 4, output: true}}\nlaunch: " KERNEL "\n",
-                           cases[i][0]);
+                                          "source: k.ptx\nbuffers: {x: {type: f32, count: 4, %s},\n"
+                                          "  y: {type: f32, count: 4, output: true}}\nlaunch: " KERNEL "\n",
+                                          cases[i][0]);
         assert_refused(trial, trial_compile(trial, yaml), cases[i][1]);
     }
 }
