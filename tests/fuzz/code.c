@@ -2,8 +2,10 @@
 #include "binary/binary.h"
 #include "experiment/compile/source.h"
 #include "experiment/draft/draft.h"
+#include "experiment/draft/host_code.h"
 #include "fuzz/targets.h"
 #include "gpu/disturb/rewrite.h"
+#include "program/code/link.h"
 #include "ptx/describe.h"
 #include "sim/run.h"
 #include "sim/sim.h"
@@ -21,6 +23,10 @@ bool fuzz_source(GBytes *input)
     g_autofree char *device_code = sb_source_without_host_functions(text);
     g_auto(GStrv) before = g_strsplit(text, "\n", -1), after = g_strsplit(device_code, "\n", -1);
     g_assert_cmpuint(g_strv_length(before), ==, g_strv_length(after));
+    g_autofree char *path = fuzz_file("host.cu", input);
+    sb_host_code(pool, &(SbUnit){.request.build = &(SbBuild){.kind = SB_SOURCE_CUDA},
+                                 .sources = &(SbSetting){.name = path},
+                                 .source_count = 1});
     return kernels.count > 0;
 }
 
@@ -102,6 +108,15 @@ bool fuzz_ptx(GBytes *input)
         if (code.kernels[i].static_shared <= sb_sim_device().shared_limit)
             use_kernel(&code, i);
     return true;
+}
+
+/* With itself, every name collides. */
+bool fuzz_link(GBytes *input)
+{
+    g_autoptr(SbPool) pool = sb_pool_new();
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) linked = sb_link_ptx((GBytes *[]){input, input}, 2, 0, "fuzz.ptx", &error);
+    return (linked && sb_ptx_parse(pool, &(SbCode){linked, .is_ptx = true}, "fuzz.ptx", &error)) || fuzz_refused(error);
 }
 
 bool fuzz_binary(GBytes *input)
