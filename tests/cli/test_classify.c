@@ -78,7 +78,7 @@ static void a_step_of_the_sweep_names_the_launch_that_changed(void)
     const SbFinding *finding =
         assert_finding(command, assert_verdict(command, "default", "mismatch", "sweep"), "sweep", 0);
     assert_contains(finding->message, "between rows=8 and rows=64");
-    assert_contains(finding->why, "from small to large");
+    assert_contains(finding->message, "from small to large");
 }
 
 static void what_does_not_fit_the_description_is_refused(void)

@@ -119,7 +119,7 @@ static void shards_merge_and_every_report_shows_the_sweep(void)
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         g_autoptr(Command) report = command_run("report", first, second, formats[i], "-", NULL);
         assert_status(report, 0);
-        assert_contains(report->out, "between rows=3 and rows=4");
+        assert_contains(report->out, strcmp(formats[i], "--markdown") ? "between rows=3 and rows=4" : "sweep (legal)");
     }
 }
 

@@ -22,7 +22,7 @@ enum { BLOCK = 64, BLOCKS = 256, THREADS = BLOCK * BLOCKS, SIZE = 2 * THREADS };
 
 static const char ptx[] = ".version 8.0\n.target sm_80\n.address_size 64\n" KERNEL("increment", INCREMENT)
     KERNEL("wait", "W: ld.global.u8 %v, [%from]; add.u32 %b, %b, 1; setp.eq.u32 %p, %v, 0; @%p bra W;"
-                   "st.global.u8 [%to], %v;")
+                   "st.global.u8 [%to], %v;") KERNEL("placed", "mov.u32 %b, %smid;" INCREMENT)
         KERNEL("count", "setp.eq.u64 %p, %from, 0; @%p red.global.add.u32 [%to], 1; @%p ret;" INCREMENT);
 
 typedef struct {
@@ -219,6 +219,11 @@ static void an_atomic_ends_the_slices_only_if_it_is_reached(void)
     g_free(compare("count", count_in_the_last_block, 0, false));
 }
 
+static void a_kernel_that_asks_where_it_runs_is_not_sliced(void)
+{
+    g_free(compare("placed", leave, 0, false));
+}
+
 static const char *findings_in_output(const Bench *bench, uint64_t count)
 {
     static const SbBuffer bytes = {.name = "y", .type = SB_U8, .count = SIZE, .output_count = SIZE};
@@ -267,6 +272,7 @@ int main(int argc, char **argv)
     ADD_TEST(a_defect_within_a_slice_is_reported_as_without_slices);
     ADD_TEST(a_plain_wait_for_another_slice_ends);
     ADD_TEST(an_atomic_ends_the_slices_only_if_it_is_reached);
+    ADD_TEST(a_kernel_that_asks_where_it_runs_is_not_sliced);
     ADD_TEST(slices_define_just_what_they_write);
     ADD_TEST(garbage_that_is_stored_keeps_its_origin);
     ADD_TEST(the_steps_of_all_slices_count_against_the_limit);

@@ -1,5 +1,6 @@
 /* What execute/slices.h needs to know of a kernel. */
 #include "sim/decode/decoder.h"
+#include "sim/decode/special.h"
 
 /* False for whatever lets a block learn of the others or of the schedule, or uses more of the device than its memory.
  */
@@ -55,5 +56,7 @@ void sb_assess_independence(SbDecodedKernel *decoded)
         decoded->has_loops |= op->kind == SB_OP_BRANCH && op->target <= i;
         cost += cost_of(op);
     }
+    for (size_t i = 0; i < decoded->preset_count; i++)
+        decoded->reads_sm_id |= decoded->presets[i].special == SB_SREG_SMID;
     decoded->step_cost = (uint32_t)MAX((cost + decoded->op_count / 2) / MAX(decoded->op_count, 1), 1);
 }

@@ -312,7 +312,7 @@ typedef struct {
     SbRow carry;
     uint32_t stack_size; /* bytes of local memory per thread */
     bool syncs_grid, uses_wgmma, uses_tensor_memory, uses_heap, reads_clock;
-    bool has_loops;
+    bool has_loops, reads_sm_id;
     uint32_t step_cost;        /* what its average operation takes, against one that only computes */
     uint32_t fewest_registers; /* that a setmaxnreg leaves to a thread; 0 if none gives any up */
     SbSharedVariable *shared;

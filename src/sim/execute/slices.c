@@ -150,7 +150,8 @@ static bool may_be_sliced(const SbGrid *grid)
             return false;
     double likely_work = (double)grid->block_count * sb_warps_per_block(grid) * (double)decoded->op_count *
                          decoded->step_cost * (decoded->has_loops ? ASSUMED_ITERATIONS : 1);
-    return !grid->launch->cooperative && !grid->launch->dependent && !device->policy.samples &&
+    /* A block's multiprocessor has to vary from run to run, as it does when all blocks start in a shuffled order. */
+    return !decoded->reads_sm_id && !grid->launch->cooperative && !grid->launch->dependent && !device->policy.samples &&
            likely_work >= FEWEST_SLICES * SLICE_WORK &&
            grid->block_count >= FEWEST_SLICES * sb_dim_volume(sb_cluster_shape(grid->launch));
 }
