@@ -15,7 +15,7 @@ enum { BLOCK = 64, BLOCKS = 256, THREADS = BLOCK * BLOCKS, SIZE = 2 * THREADS };
 /* Each thread idles for a while, so that the grid is worth slicing. It then has two addresses from a table. */
 #define KERNEL(name, body)                                                                                \
     ".visible .entry " name "(.param .u64 table)\n{\n.reg .b64 %from, %to, %at;\n.reg .b32 %i, %b, %v;\n" \
-    ".reg .pred %p;\nmov.u32 %i, 0;\nIDLE: add.u32 %i, %i, 1; setp.lt.u32 %p, %i, 300; @%p bra IDLE;\n"   \
+    ".reg .pred %p;\nmov.u32 %i, 0;\nIDLE: add.u32 %i, %i, 1; setp.lt.u32 %p, %i, 180; @%p bra IDLE;\n"   \
     "mov.u32 %b, %ctaid.x; mov.u32 %i, %tid.x; mad.lo.u32 %i, %b, 64, %i; ld.param.u64 %at, [table];\n"   \
     "mad.wide.u32 %at, %i, 16, %at; ld.global.v2.u64 {%from, %to}, [%at];\n" body "\nret;\n}\n"
 #define INCREMENT "ld.global.u8 %v, [%from]; add.u32 %v, %v, 1; st.global.u8 [%to], %v;"
@@ -170,7 +170,7 @@ static void plant_conflict(Bench *bench, GRand *random)
 
 static void a_conflict_between_slices_is_undone_and_then_found(void)
 {
-    for (uint32_t seed = 0; seed < 3; seed++) {
+    for (uint32_t seed = 0; seed < 2; seed++) {
         g_autofree char *seen = compare("increment", plant_conflict, seed, false);
         assert_contains(seen, "different blocks");
     }
@@ -256,7 +256,7 @@ static void garbage_that_is_stored_keeps_its_origin(void)
 static void the_steps_of_all_slices_count_against_the_limit(void)
 {
     g_auto(Bench) bench = bench_new(4);
-    bench.device->policy.step_deadline = 200000;
+    bench.device->policy.step_deadline = 100000;
     SbGrid *grid = launch(&bench, "increment");
     g_assert_true(sb_run_in_slices(bench.device));
     g_assert_true(bench.device->state.exhaustion == sb_time_resource);

@@ -9,7 +9,7 @@
 
 enum { PARKED_SHARE = 16, STEPS_PER_CLOCK_CHECK = 1 << 14, STEPS_AFTER_FAULT = 1 << 20, IDLE_ROUNDS = 1 << 12 };
 /* A slice whose warps have all spun for this many rounds may be waiting for another slice, which it would never see. */
-enum { IDLE_ROUNDS_OF_SLICE = 32 };
+enum { IDLE_ROUNDS_OF_SLICE = 8 };
 
 typedef struct SbSchedule {
     SbSimDevice *device;
@@ -138,10 +138,10 @@ static void check_limits(Schedule *schedule, const SbGrid *grid)
     SbRunState *state = &device->state;
     schedule->next_clock_check = state->steps + STEPS_PER_CLOCK_CHECK / grid->decoded->step_cost;
     sb_tell_progress(grid, grid->blocks_finished);
-    if (state->steps > state->step_limit ||
-        (device->sharing && (state->findings.count > 0 || schedule->idle_turns > (uint64_t)IDLE_ROUNDS_OF_SLICE *
-                                                                                     grid->admission->resident *
-                                                                                     sb_warps_per_block(grid))))
+    bool slice_gives_up =
+        device->sharing && (state->findings.count > 0 ||
+                            schedule->idle_turns > (uint64_t)IDLE_ROUNDS_OF_SLICE * (schedule->parked.length + 1));
+    if (state->steps > state->step_limit || slice_gives_up)
         sb_state_abandon(state);
     if ((state->policy->step_deadline && state->steps >= state->policy->step_deadline) ||
         sb_clock_seconds(state->policy->clock) > state->policy->deadline || sb_interrupted() ||
