@@ -81,5 +81,7 @@ else
     use_conda
 fi
 
+# It builds sooner than make. A folder that has been configured keeps its generator.
+! have ninja || export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
 cmake -S . -B "$build" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF "${settings[@]}" "$@"
 cmake --build "$build" --parallel "$(nproc)" ${SAMEBITS_TARGET:+--target "$SAMEBITS_TARGET"}

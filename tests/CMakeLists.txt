@@ -4,6 +4,11 @@ get_property(modules GLOBAL PROPERTY SB_MODULES)
 
 set(SAMEBITS_TEST_CACHE "${PROJECT_BINARY_DIR}/cache" CACHE PATH "The tests' compile cache, which builds may share")
 
+# Optimising the tests takes longer than it saves, but for the few that do much work of their own.
+if(NOT SAMEBITS_SANITIZE)
+    set(unoptimised -O0)
+endif()
+
 function(sb_add_test name)
     add_test(NAME ${name} COMMAND ${ARGN})
     # The default quarantine, 256 MB, costs a quarter of the simulator's time in page faults.
@@ -44,6 +49,9 @@ foreach(source IN LISTS tests)
     add_executable(${name} "${source}")
     target_link_libraries(${name} PRIVATE $<TARGET_NAME_IF_EXISTS:${group}_helpers> test_support)
     sb_precompile(${name})
+    if(NOT group MATCHES "^(property|isa|wgmma|tcgen05|tensor|texture|order)$")
+        target_compile_options(${name} PRIVATE ${unoptimised})
+    endif()
     add_dependencies(${name} samebits)
     sb_add_test(${name} ${name})
 endforeach()
@@ -55,6 +63,7 @@ target_link_libraries(test_programs PRIVATE dep::cuda_headers)
 
 # The longest start first, so that no core idles at the end.
 set_tests_properties(cli.cases sim.kernels PROPERTIES COST 100)
+set_tests_properties(trace.culprits slurm.submit gpu.simulated PROPERTIES COST 50)
 
 # Benchmarks and recorders, which are built with the tests but are not run by them.
 file(GLOB programs CONFIGURE_DEPENDS */CMakeLists.txt bench/*/CMakeLists.txt)

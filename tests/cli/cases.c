@@ -72,7 +72,8 @@ static bool mentions(const char *folder, const char *file, const char *word)
     return strstr(text, word);
 }
 
-/* nvcc takes as long over a target as the simulator does, so a case that is the same on both gets one of them. */
+/* nvcc takes as long over a target as the simulator does, so a case that is the same on both gets one of them.
+ * Half of the cases get NVRTC, which is what a user of the wheel has, and starts sooner. */
 static size_t check_briefly(const char *cases)
 {
     static const char *const targets[] = {"--archs=sm_80", "--archs=sm_90"};
@@ -83,7 +84,14 @@ static size_t check_briefly(const char *cases)
         bool needs_both =
             mentions(folder, "expected.json", "architecture") || mentions(folder, "kernel.cu", "__CUDA_ARCH__");
         const char *target = needs_both ? NULL : targets[strlen(name) % G_N_ELEMENTS(targets)];
+        g_autofree char *nvcc = g_strdup(g_getenv("SAMEBITS_NVCC"));
+        if (g_str_hash(name) % 2)
+            g_setenv("SAMEBITS_NVCC", "/nonexistent/nvcc", true);
         variant_count += check_run(folder, "sim", (const char *[]){SIMULATED_RUNS, target});
+        if (nvcc)
+            g_setenv("SAMEBITS_NVCC", nvcc, true);
+        else
+            g_unsetenv("SAMEBITS_NVCC");
     }
     return variant_count;
 }
