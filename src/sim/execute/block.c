@@ -4,25 +4,21 @@
 #include "sim/device/checker.h"
 #include "sim/execute/special.h"
 
-static void set_preset(SbWarp *warp, const SbPreset *preset)
+SB_HOT static void set_preset(SbWarp *warp, const SbPreset *preset)
 {
-    uint32_t values[SB_WARP_SIZE];
+    uint32_t values[SB_WARP_SIZE] = {0};
     if (preset->special >= 0)
         sb_special_values(preset->special, warp, values);
     uint64_t constant =
         preset->value + (preset->variable ? warp->grid->module->variables[preset->variable->index]->address : 0);
     unsigned shift = preset->special == SB_SREG_LOCAL_OWNER ? SB_LOCAL_OWNER_SHIFT : 0;
     void *row = sb_row(warp->rows, preset->row);
-    if (preset->special >= 0 && !preset->wide && constant == 0) {
-        memcpy(row, values, sizeof values);
-        return;
-    }
-    for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++) {
-        if (preset->wide)
-            ((uint64_t *)row)[lane] = constant + (preset->special >= 0 ? (uint64_t)values[lane] << shift : 0);
-        else
-            ((uint32_t *)row)[lane] = constant + (preset->special >= 0 ? values[lane] : 0);
-    }
+    if (preset->wide)
+        for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
+            ((uint64_t *)row)[lane] = constant + ((uint64_t)values[lane] << shift);
+    else
+        for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
+            ((uint32_t *)row)[lane] = (uint32_t)constant + values[lane];
 }
 
 static SbRegion scratch_region(const SbGrid *grid, const char *name, SbSpace space, uint64_t address, uint64_t size)

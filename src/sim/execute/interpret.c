@@ -347,6 +347,8 @@ SB_HOT SbYield sb_warp_run(SbWarp *warp, uint32_t budget)
             branch(warp, op, lanes);
         else if (op->kind == SB_OP_LOAD)
             sb_load(warp, op, lanes);
+        else if (op->kind == SB_OP_BARRIER)
+            sb_barrier_arrive(warp, op, lanes);
         else if (op->kind == SB_OP_PARAMETER)
             load_parameter(warp, op, lanes);
         else

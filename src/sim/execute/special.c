@@ -23,10 +23,21 @@ static uint32_t lane_value(int special, const SbWarp *warp, unsigned lane)
         return own | (own - 1);
     case SB_SREG_LANEMASK_GT:
         return ~(own | (own - 1));
-    case SB_SREG_LANEMASK_GE:
-        return ~(own - 1);
     default:
-        return axis(sb_dim_at(warp->grid->launch->block, sb_thread_of(warp, lane)), special - SB_SREG_TID_X);
+        return ~(own - 1);
+    }
+}
+
+/* By counting, since a division for each lane would take most of a small launch's time. */
+static void thread_indices(int index, const SbWarp *warp, uint32_t *values)
+{
+    SbDim block = warp->grid->launch->block, at = sb_dim_at(block, sb_thread_of(warp, 0));
+    for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++) {
+        values[lane] = axis(at, index);
+        at.x = at.x + 1 < block.x ? at.x + 1 : 0;
+        at.y += at.x == 0;
+        at.z += at.y == block.y;
+        at.y = at.y < block.y ? at.y : 0;
     }
 }
 
@@ -84,8 +95,9 @@ static uint32_t warp_value(int special, const SbWarp *warp)
 
 void sb_special_values(int special, const SbWarp *warp, uint32_t *values)
 {
-    if (special == SB_SREG_LOCAL_OWNER || (special >= SB_SREG_TID_X && special <= SB_SREG_TID_Z) ||
-        (special >= SB_SREG_LANEID && special <= SB_SREG_LANEMASK_GE)) {
+    if (special >= SB_SREG_TID_X && special <= SB_SREG_TID_Z)
+        return thread_indices(special - SB_SREG_TID_X, warp, values);
+    if (special == SB_SREG_LOCAL_OWNER || (special >= SB_SREG_LANEID && special <= SB_SREG_LANEMASK_GE)) {
         for (unsigned lane = 0; lane < SB_WARP_SIZE; lane++)
             values[lane] = lane_value(special, warp, lane);
         return;
