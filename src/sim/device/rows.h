@@ -41,19 +41,11 @@ SB_INLINE SbLanes sb_row_lanes(const uint32_t *row)
     return lanes;
 }
 
-/* memcpy would store in halves, which stalls the next operation's full-width loads. */
 SB_INLINE void sb_row_copy(void *restrict to, const void *restrict from, bool wide)
 {
-    typedef uint8_t Chunk __attribute__((vector_size(32), aligned(1), may_alias));
-    const size_t count = SB_ROW_SIZE / sizeof(Chunk);
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++)
-        ((Chunk *)to)[i] = ((const Chunk *)from)[i];
-    if (!wide)
-        return;
-#pragma GCC unroll 4
-    for (size_t i = count; i < 2 * count; i++)
-        ((Chunk *)to)[i] = ((const Chunk *)from)[i];
+    sb_copy_vectors(to, from, SB_ROW_SIZE);
+    if (wide)
+        sb_copy_vectors((char *)to + SB_ROW_SIZE, (const char *)from + SB_ROW_SIZE, SB_ROW_SIZE);
 }
 
 void sb_row_merge(void *to, const void *from, bool wide, SbLanes lanes);

@@ -1,6 +1,7 @@
 /* How computing instructions are defined: a rule ties a pattern of mnemonics to a loop over a warp's lanes. */
 #pragma once
 
+#include "sim/isa/hot.h"
 #include "sim/isa/mnemonic.h"
 
 /* One loop, compiled for any host and again for x86-64 with AVX2 and FMA. Both give the same bits. */
@@ -66,15 +67,6 @@ SB_INLINE uint32_t f32_extreme(const SbModifiers *modifiers, uint32_t a, uint32_
 #define SB_TERNARY(name, Result, A, B, C, expression) \
     SB_LOOP(name, Result, SB_SOURCE(A, a, 0) SB_SOURCE(B, b, 1) SB_SOURCE(C, c, 2), expression)
 
-/* memcpy would store in halves, which stalls the next instruction's full-width loads. */
-SB_INLINE void store_row(void *row, const void *results, size_t size)
-{
-    typedef uint32_t Chunk __attribute__((vector_size(32), aligned(4), may_alias));
-#pragma GCC unroll 8
-    for (size_t i = 0; i < size / sizeof(Chunk); i++)
-        ((Chunk *)row)[i] = ((const Chunk *)results)[i];
-}
-
 #define SB_SOURCE(Type, variable, index) const Type variable = ((const Type *)sources[index])[lane];
 
 #define SB_LOOP_FUNCTION(name, Result, loads, expression)                                            \
@@ -89,7 +81,7 @@ SB_INLINE void store_row(void *row, const void *results, size_t size)
         {                                                                                            \
             loads results[lane] = (Result)(expression);                                              \
         }                                                                                            \
-        store_row(destinations[0], results, sizeof results);                                         \
+        sb_copy_vectors(destinations[0], results, sizeof results);                                   \
     }
 
 #ifdef __x86_64__
