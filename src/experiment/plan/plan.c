@@ -209,7 +209,6 @@ static bool same_steps(const SbCell *a, SbCellSteps in_a, const SbCell *b, SbCel
     return true;
 }
 
-/* The shape of a setup launch is left out: it only spreads the same work, and inputs should not differ by cell. */
 /* A setup may reach any of them. */
 static bool same_held_pointers(const SbCell *a, const SbCell *b, size_t index)
 {
@@ -221,6 +220,7 @@ static bool same_held_pointers(const SbCell *a, const SbCell *b, size_t index)
     return true;
 }
 
+/* The shape of a setup launch is left out: it only spreads the same work, and inputs should not differ by cell. */
 static bool same_setup(const SbCell *a, const SbCell *b)
 {
     for (size_t i = 0; i < a->build->option_count; i++)

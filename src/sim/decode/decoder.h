@@ -139,8 +139,10 @@ size_t sb_shared_index(const SbDecoder *decoder, const SbPtxVariable *variable);
 /* annotate.c: once all the functions are decoded. */
 void sb_annotate_accesses(SbDecoder *decoder, const SbPtxFunction *kernel);
 
-/* barrier_copies.c */
+/* independence.c */
 void sb_assess_independence(SbDecodedKernel *decoded);
+
+/* barrier_copies.c */
 void sb_find_barrier_copies(SbDecodedKernel *decoded);
 
 /* unset.c: lists each routine's `unset`. */
