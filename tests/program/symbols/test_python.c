@@ -18,10 +18,10 @@ static const char *callers_text(SbPool *pool, const char *traceback)
 static void only_the_users_own_lines_remain(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
-    const char *traceback = "Stack (most recent call first):\n" IN_TORCH "  File \"/work/train.py\", line 7 in step\n"
+    const char *traceback = "Stack (most recent call first):\n" IN_TORCH "  File \"/code/train.py\", line 7 in step\n"
                             "  File \"<frozen runpy>\", line 88 in _run_code\n"
-                            "  File \"/work/cut_short.py\", line 1";
-    g_assert_cmpstr(callers_text(pool, traceback), ==, "op.cu:4;/work/train.py:7;");
+                            "  File \"/code/cut_short.py\", line 1";
+    g_assert_cmpstr(callers_text(pool, traceback), ==, "op.cu:4;/code/train.py:7;");
 }
 
 static void escaped_names_get_their_bytes_back(void)
