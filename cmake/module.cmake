@@ -15,12 +15,12 @@ function(sb_add_module name)
     set_property(GLOBAL APPEND PROPERTY SB_MODULES sb_${name})
 endfunction()
 
-# sb_add_ptx(OUTPUT SOURCE OPTIONS...) compiles samebits' own device code to PTX that any supported driver can load.
-function(sb_add_ptx ptx source)
+# sb_add_ptx(OUTPUT SOURCE ARCH OPTIONS...) compiles samebits' own device code to PTX that any supported driver can load.
+function(sb_add_ptx ptx source arch)
     set(stamp "${PROJECT_SOURCE_DIR}/cmake/oldest_ptx.cmake")
     add_custom_command(OUTPUT "${ptx}" DEPENDS "${source}" "${stamp}" DEPFILE "${ptx}.d"
-                       COMMAND "${SAMEBITS_NVCC}" -ptx -arch=sm_75 ${ARGN} -I "${PROJECT_SOURCE_DIR}/src"
+                       COMMAND "${SAMEBITS_NVCC}" -ptx -arch=${arch} ${ARGN} -I "${PROJECT_SOURCE_DIR}/src"
                                -MD -MF "${ptx}.d" -o "${ptx}" "${CMAKE_CURRENT_SOURCE_DIR}/${source}"
                        COMMAND "${CMAKE_COMMAND}" "-DPTX=${ptx}" -P "${stamp}"
-                       COMMAND "${SAMEBITS_NVCC}" -cubin -arch=sm_75 -o "${ptx}.cubin" "${ptx}")
+                       COMMAND "${SAMEBITS_NVCC}" -cubin -arch=${arch} -o "${ptx}.cubin" "${ptx}")
 endfunction()

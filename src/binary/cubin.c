@@ -98,12 +98,10 @@ static bool read_symbol(SbPool *pool, const SbCubin *cubin, SbCubinSymbol symbol
         kernel->entry = symbol.name;
         return read_kernel(pool, cubin, kernel);
     }
-    const char *section = sb_cubin_section_name(cubin, symbol.section);
-    bool constant = strcmp(section, ".nv.constant3") == 0;
-    /* Names with $ or __unnamed are the compiler's strings, which the driver does not export. */
-    if (symbol.size && (constant || g_str_has_prefix(section, ".nv.global")) && !strchr(symbol.name, '$') &&
-        !g_str_has_prefix(symbol.name, "__unnamed"))
-        *SB_APPEND(pool, code->variables, code->variable_count) = (SbVariable){symbol.name, symbol.size, constant};
+    SbCubinVariableKind kind = sb_cubin_variable_kind(cubin, symbol);
+    if (kind != SB_NO_VARIABLE)
+        *SB_APPEND(pool, code->variables, code->variable_count) =
+            (SbVariable){symbol.name, symbol.size, kind == SB_CONSTANT_VARIABLE};
     return true;
 }
 

@@ -98,6 +98,18 @@ SbCubinSymbol sb_cubin_symbol(const SbCubin *cubin, size_t index)
     };
 }
 
+SbCubinVariableKind sb_cubin_variable_kind(const SbCubin *cubin, SbCubinSymbol symbol)
+{
+    /* Names with $ or __unnamed are the compiler's strings. */
+    if (symbol.type == STT_SECTION || symbol.size == 0 || strchr(symbol.name, '$') ||
+        strstr(symbol.name, "__unnamed") == symbol.name)
+        return SB_NO_VARIABLE;
+    const char *section = sb_cubin_section_name(cubin, symbol.section);
+    return strstr(section, ".nv.global") == section ? SB_GLOBAL_VARIABLE
+           : strcmp(section, ".nv.constant3") == 0  ? SB_CONSTANT_VARIABLE
+                                                    : SB_NO_VARIABLE;
+}
+
 bool sb_cubin_next_attribute(SbCubinBytes *rest, SbCubinAttribute *attribute)
 {
     struct {

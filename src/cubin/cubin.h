@@ -46,6 +46,11 @@ typedef struct {
 /* One that does not exist is undefined, with an empty name. */
 SbCubinSymbol sb_cubin_symbol(const SbCubin *cubin, size_t index);
 
+typedef enum { SB_NO_VARIABLE, SB_GLOBAL_VARIABLE, SB_CONSTANT_VARIABLE } SbCubinVariableKind;
+
+/* Whether the driver exports the symbol as a variable of the module. */
+SbCubinVariableKind sb_cubin_variable_kind(const SbCubin *cubin, SbCubinSymbol symbol);
+
 typedef struct {
     uint8_t kind;
     uint16_t value;       /* of an attribute without a payload */

@@ -194,6 +194,12 @@ typedef struct {
     };
 } SbDeviceRequest;
 
+/* Where a report says that an operation was made. A node that was not seen being made has its graph's launch. */
+static inline SbHandle sb_request_stack(const SbDeviceRequest *request)
+{
+    return request->stack ? request->stack : request->graph_stack;
+}
+
 typedef struct {
     uint64_t start, end;
 } SbByteRange;

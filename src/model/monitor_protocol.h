@@ -40,6 +40,7 @@ typedef enum {
     SB_SEEN_RACE_CHECK,
     SB_SEEN_RACING_PAIR,
     SB_SEEN_UNDEFINED_READ,
+    SB_SEEN_OVERRUN,
     SB_SEEN_FAULT, /* the text is the driver's */
 } SbObservationKind;
 
@@ -75,6 +76,10 @@ typedef struct {
             SbInstructionSpan instructions;
             SbHandle allocation_stack, other_stack;
         } undefined;
+        struct {
+            uint64_t allocation_end;
+            SbInstructionSpan instructions;
+        } overrun;
         bool is_assert;
     };
 } SbObservation;

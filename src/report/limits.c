@@ -6,6 +6,10 @@
 #include "report/phrases.h"
 #include "report/swept_sms.h"
 
+static const char UNSEEN_ON_GPU[] =
+    "On a GPU, most accesses out of bounds are not seen. Unwritten shared memory, divergent "
+    "barriers and missing fences need PTX. `--backend sim` looks for all of these";
+
 /* A statement, and the variants that it is true of. */
 typedef struct {
     const char *text;
@@ -134,6 +138,8 @@ static void gather(Limits *limits, const SbVariantResult *variant)
     SbPool *pool = limits->pool;
     const SbChecks *checks = &variant->checks;
     state_check(limits, variant, "Race check", checks->races, checks->races_detail);
+    if (g_strcmp0(variant->backend, "gpu") == 0 && variant->kernel.is_checked)
+        state(limits, variant, UNSEEN_ON_GPU);
     if (lacks_lines(&variant->findings))
         state(limits, variant, "For source lines in place of functions, build with `nvcc -lineinfo -g`");
     if (simulates_blackwell(variant))

@@ -1,7 +1,7 @@
 # The tracer runs in the user's program, so it links none of our libraries.
 set(ptx "${CMAKE_CURRENT_BINARY_DIR}/tracer.ptx")
 set(shared_ptx "${PROJECT_BINARY_DIR}/src/gpu/backend/device.ptx")
-sb_add_ptx("${ptx}" device/device.cu)
+sb_add_ptx("${ptx}" device/device.cu sm_75)
 set_source_files_properties(embedded.c PROPERTIES OBJECT_DEPENDS "${ptx};${shared_ptx}"
                             COMPILE_DEFINITIONS "SB_TRACER_PTX=\"${ptx}\";SB_DEVICE_PTX=\"${shared_ptx}\"")
 

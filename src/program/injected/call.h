@@ -10,6 +10,7 @@ typedef struct {
     bool per_thread;       /* it is the variant whose stream 0 is the thread's own */
     bool is_later_version; /* its name has a _v2 or the like */
     CUresult result;       /* on exit */
+    CUresult *returned;    /* on exit: what the program will get, which a hook may change */
 } SbCall;
 
 static inline CUstream sb_call_stream(const SbCall *call, CUstream stream)

@@ -45,14 +45,14 @@ void sb_run_as_hook(void (*action)(void *data), void *data)
     in_tracer = false;
 }
 
-void sb_route_call(const SbRoute *route, const void *params, const CUresult *result)
+void sb_route_call(const SbRoute *route, const void *params, CUresult *result)
 {
     if (!sb_is_following || in_tracer || (result && depth == 0))
         return;
     bool outermost = result ? --depth == 0 : depth++ == 0;
     if (!outermost)
         return;
-    SbCall call = {params, route->per_thread, route->is_later_version, result ? *result : CUDA_SUCCESS};
+    SbCall call = {params, route->per_thread, route->is_later_version, result ? *result : CUDA_SUCCESS, result};
     in_tracer = true;
     sb_gate_lock();
     (result ? leave : enter)(route, &call);

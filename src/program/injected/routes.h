@@ -30,7 +30,7 @@ bool sb_routes_prepare(void);
 /* False if no hook wants the driver's function of that name. */
 bool sb_route_find(const char *name, SbRoute *route);
 /* `result` is NULL on entry. */
-void sb_route_call(const SbRoute *route, const void *params, const CUresult *result);
+void sb_route_call(const SbRoute *route, const void *params, CUresult *result);
 /* Calls `action` as if it were a hook: under the lock, and with its own driver calls unseen. It does nothing within a
  * hook, as when a program exits from a signal handler. */
 void sb_run_as_hook(void (*action)(void *data), void *data);

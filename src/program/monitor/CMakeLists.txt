@@ -1,7 +1,9 @@
 # The monitor runs in the user's program. It is made of the tracer's parts that follow and replay a program, and the
 # stand-in's that talk to the server and watch pages.
 set(ptx "${CMAKE_CURRENT_BINARY_DIR}/collect.ptx")
-sb_add_ptx("${ptx}" device/collect.cu)
+sb_add_ptx("${ptx}" device/collect.cu sm_75)
+set(overlap "${CMAKE_CURRENT_BINARY_DIR}/overlap.ptx")
+sb_add_ptx("${overlap}" device/overlap.cu sm_90)
 
 # Patches must be machine code. That of sm_90 and later knows of clusters.
 execute_process(COMMAND "${SAMEBITS_NVCC}" --list-gpu-code OUTPUT_VARIABLE known)
@@ -14,14 +16,14 @@ add_custom_command(OUTPUT "${patches}" DEPENDS device/patches.cu DEPFILE "${patc
                    COMMAND "${SAMEBITS_NVCC}" --fatbin --compile-as-tools-patch -I "${PROJECT_SOURCE_DIR}/src"
                            "-gencode=arch=compute_75,code=[${older}]" "-gencode=arch=compute_90,code=[${newer}]"
                            -MD -MF "${patches}.d" -o "${patches}" "${CMAKE_CURRENT_SOURCE_DIR}/device/patches.cu")
-set_source_files_properties(embedded.c PROPERTIES OBJECT_DEPENDS "${ptx};${patches}"
-                            COMPILE_DEFINITIONS "SB_COLLECT_PTX=\"${ptx}\";SB_PATCHES_IMAGE=\"${patches}\"")
+set_source_files_properties(embedded.c PROPERTIES OBJECT_DEPENDS "${ptx};${overlap};${patches}" COMPILE_DEFINITIONS
+                            "SB_COLLECT_PTX=\"${ptx}\";SB_OVERLAP_PTX=\"${overlap}\";SB_PATCHES_IMAGE=\"${patches}\"")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 foreach(part connection host_access input_output launch_log loaded_object python_stack signals stack watch)
     list(APPEND sources ../standin/process/${part}.c)
 endforeach()
-add_library(samebits-monitor MODULE ${sources} "${ptx}" "${patches}")
+add_library(samebits-monitor MODULE ${sources} "${ptx}" "${overlap}" "${patches}")
 target_compile_definitions(samebits-monitor PRIVATE SB_IS_MONITOR)
 target_link_libraries(samebits-monitor PRIVATE sb_following)
 # As for the stand-in, the signal handlers need their functions bound and their thread-local variables in place.

@@ -11,7 +11,7 @@ typedef struct {
     int is_exit;
     const char *name;
     const void *params;
-    const CUresult *result;
+    CUresult *result;
 } SbSanitizerCall;
 
 /* That of a context has only the first field. */
@@ -24,6 +24,7 @@ typedef struct {
 } SbSanitizerResource;
 
 typedef enum {
+    SB_AT_BLOCK_ENTRY = 1,
     SB_AT_GLOBAL_ACCESS = 3,
     SB_AT_SHARED_ACCESS = 4,
     SB_AT_BARRIER = 6,

@@ -5,14 +5,19 @@
 /* Of the last message, if that was sb_tell_unchecked's. Another there would change nothing. */
 static SbHandle unchecked_stream;
 
-uint64_t sb_tell(SbDeviceRequest request, const void *payload, size_t size)
+SbDeviceReply sb_tell_for_reply(SbDeviceRequest request, const void *payload, size_t size)
 {
     request.payload_size = size;
     SbExchange exchange = {request, .payload = payload};
     sb_standin_ask(&exchange);
     free(exchange.answer);
     unchecked_stream = 0;
-    return exchange.reply.value;
+    return exchange.reply;
+}
+
+uint64_t sb_tell(SbDeviceRequest request, const void *payload, size_t size)
+{
+    return sb_tell_for_reply(request, payload, size).value;
 }
 
 void sb_tell_seen(SbHandle kernel, SbHandle stack, SbObservation observation, const char *text)

@@ -11,6 +11,7 @@ typedef SB_LIST(SbMonitoredTouch) SbTouches;
 
 /* Returns the reply's value. */
 uint64_t sb_tell(SbDeviceRequest request, const void *payload, size_t size);
+SbDeviceReply sb_tell_for_reply(SbDeviceRequest request, const void *payload, size_t size);
 /* `text` may be NULL. */
 void sb_tell_seen(SbHandle kernel, SbHandle stack, SbObservation observation, const char *text);
 /* For streams and events. */

@@ -37,7 +37,7 @@ static SbSite site_of(SbPool *pool, SbProcess *process, const SbOperation *opera
                            ? sb_pool_printf(pool, "%s, in %s", who, sb_stream_text(pool, process, operation->stream))
                            : who;
     /* On a GPU, only a kernel that was captured has a place of its own in a graph. */
-    SbHandle stack = operation->request.stack ? operation->request.stack : operation->request.graph_stack;
+    SbHandle stack = sb_request_stack(&operation->request);
     if (is_monitored && touch->site)
         return sb_site_in_machine_code(pool, process, operation->kernel,
                                        ((const SbMonitoredSite *)touch->site)->instructions, stack, role);

@@ -91,6 +91,10 @@ typedef struct {
 
 static const Defect DEFECTS[] = {
     {"streams", SB_CAUSE_STREAM_RACE, {"PRODUCER", "CONSUMER"}, "sum 16256\n"},
+    {"stream_query", SB_CAUSE_STREAM_RACE, {"QUERIED", "UNHEEDING"}, "sum 16256\n"},
+    {"event_query", SB_CAUSE_STREAM_RACE, {"QUERIED", "UNHEEDING"}, "sum 16256\n"},
+    {"overrun", SB_CAUSE_ILLEGAL_ACCESS, {"OVERRUN", NULL}, "sum 64\n"},
+    {"overrun_into_padding", SB_CAUSE_ILLEGAL_ACCESS, {"OVERRUN", NULL}, "sum 64\n"},
     {"host", SB_CAUSE_STREAM_RACE, {"PINNED_COPY", "PINNED_READ"}, "sum 5\n"},
     {"pool", SB_CAUSE_STREAM_RACE, {"POOL_USE", "POOL_FREE"}, "sum 16256\n"},
     {"graph", SB_CAUSE_STREAM_RACE, {"BRANCH", "JOIN"}, "sum 256\n"},
@@ -98,6 +102,12 @@ static const Defect DEFECTS[] = {
     {"shared", SB_CAUSE_DATA_RACE, {"REVERSE", NULL}, "sum 8256\n"},
     {"unwritten", SB_CAUSE_UNINITIALIZED_READ, {"BINS", "HISTOGRAM"}, "sum 256\n"},
     {"address", SB_CAUSE_UNINITIALIZED_READ, {"INDICES", "GATHER"}, "sum 0\n"},
+};
+
+static const Defect DEFECTS_OF_OVERLAP[] = {
+    {"lone_wait", SB_CAUSE_STREAM_RACE, {"LONE_WAIT", "DEPENDENT"}, "sum 8128\n"},
+    {"late_wait_in_graph", SB_CAUSE_STREAM_RACE, {"LATE_WAIT", "DEPENDENT"}, "sum 8128\n"},
+    {"early_trigger", SB_CAUSE_STREAM_RACE, {"EARLY_TRIGGER", "DEPENDENT"}, "sum 8128\n"},
 };
 
 static void is_found_in_machine_code_and_its_repair_passes(const void *data)
@@ -170,13 +180,30 @@ static void a_launch_is_captured_with_what_the_program_got(void)
     }
 }
 
-void add_monitor_tests(SceneRunner *runner)
+static void a_dependent_that_cannot_overlap_says_so(void)
+{
+    g_autoptr(Command) run = run_scene(NO_OPTIONS, "lone_wait", false, false);
+    assert_status(run, 0);
+    assert_contains(kernel_named(run, "follow")->checks.races_detail, "accesses before its wait may be missed");
+    g_assert_cmpint(kernel_named(run, "count_up")->checks.races, ==, SB_CHECK_DONE);
+}
+
+static void add_defects(const Defect *defects, size_t count)
+{
+    for (const Defect *defect = defects; defect < defects + count; defect++) {
+        g_autofree char *name = g_strconcat("/is_found_in_machine_code_and_its_repair_passes/", defect->scene, NULL);
+        g_test_add_data_func(name, defect, is_found_in_machine_code_and_its_repair_passes);
+    }
+}
+
+void add_monitor_tests(SceneRunner *runner, bool launches_overlap)
 {
     run_scene = runner;
-    for (size_t i = 0; i < G_N_ELEMENTS(DEFECTS); i++) {
-        g_autofree char *name = g_strconcat("/is_found_in_machine_code_and_its_repair_passes/", DEFECTS[i].scene, NULL);
-        g_test_add_data_func(name, &DEFECTS[i], is_found_in_machine_code_and_its_repair_passes);
-    }
+    add_defects(DEFECTS, G_N_ELEMENTS(DEFECTS));
+    if (launches_overlap)
+        add_defects(DEFECTS_OF_OVERLAP, G_N_ELEMENTS(DEFECTS_OF_OVERLAP));
+    else
+        ADD_TEST(a_dependent_that_cannot_overlap_says_so);
     ADD_TEST(a_pair_that_a_fence_may_order_is_a_note_until_the_simulator_has_looked);
     ADD_TEST(with_ptx_the_simulator_finds_the_race);
     ADD_TEST(rounding_is_legal_and_has_its_launch);

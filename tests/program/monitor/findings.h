@@ -9,7 +9,8 @@
  * the program is to come with any. The command's result is set. */
 typedef Command *SceneRunner(const char *const *options, const char *scene, bool is_repaired, bool has_ptx);
 
-void add_monitor_tests(SceneRunner *runner);
+/* `launches_overlap` if a dependent launch starts while the one before it runs. */
+void add_monitor_tests(SceneRunner *runner, bool launches_overlap);
 /* For a runner: `argv` gets `samebits check` and its options, and `finish` reads the result into the command. */
 GStrv monitor_argv(Scratch *scratch, const char *const *options, const char *program, const char *scene,
                    bool is_repaired);

@@ -79,7 +79,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     skip_without_gpu();
-    add_monitor_tests(run_on_gpu);
+    add_monitor_tests(run_on_gpu, true);
     ADD_TEST(each_mistake_in_pytorch_is_found_at_its_line);
     for (size_t i = 0; i < G_N_ELEMENTS(SCRIPTS); i++) {
         g_autofree char *name = g_strconcat("/a_correct_script_passes_and_keeps_its_bits/", SCRIPTS[i].name, NULL);

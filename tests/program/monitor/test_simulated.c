@@ -52,6 +52,6 @@ static Command *run_simulated(const char *const *options, const char *scene, boo
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    add_monitor_tests(run_simulated);
+    add_monitor_tests(run_simulated, false);
     return g_test_run();
 }

@@ -35,7 +35,7 @@ struct SbGraphNode {
     CUfunction code;
     SbFunction function; /* its params are not kept */
     SbLaunchShape shape;
-    CUlaunchAttribute attributes[2];
+    CUlaunchAttribute attributes[3]; /* there is room to make it a dependent launch */
     unsigned attribute_count;
     SB_LIST(void *) values;
     SbTracedArguments arguments;

@@ -138,6 +138,12 @@ uint32_t sb_instruction_traits(const void *instruction, unsigned arch)
     return traits;
 }
 
+bool sb_instruction_is_predicated(const void *instruction)
+{
+    enum { ALWAYS = 7 };
+    return ((const uint8_t *)instruction)[1] >> 4 != ALWAYS;
+}
+
 static void scan_code(SbCubinBytes code, unsigned arch, SbKernelCode *kernel)
 {
     uint64_t halves[2];
@@ -170,14 +176,12 @@ static uint32_t scan_attributes(const SbCubin *cubin, SbCubinBytes rest)
     return hazards;
 }
 
-/* Strings, and the empty objects that Thrust's and libcu++'s headers leave in every module, are never written. */
+/* The empty objects that Thrust's and libcu++'s headers leave in every module, are never written. */
 static bool is_variable(const SbCubin *cubin, SbCubinSymbol symbol)
 {
     const char *name = symbol.name;
     bool is_tag = symbol.size == 1 && (strstr(name, "4cuda") || strstr(name, "6thrust") || strstr(name, "4cute"));
-    return symbol.type != STT_SECTION && symbol.size > 0 &&
-           sb_starts_with(sb_cubin_section_name(cubin, symbol.section), ".nv.global") && !is_tag &&
-           !sb_starts_with(name, "$str") && !sb_starts_with(name, "__unnamed_");
+    return sb_cubin_variable_kind(cubin, symbol) == SB_GLOBAL_VARIABLE && !is_tag;
 }
 
 /* Indexed by the section of the code that has them. The caller frees them. */

@@ -29,6 +29,8 @@ enum {
 
 /* `arch` is 90 for sm_90. */
 uint32_t sb_instruction_traits(const void *instruction, unsigned arch);
+/* Whether some threads may pass it by. */
+bool sb_instruction_is_predicated(const void *instruction);
 
 typedef struct {
     const char *symbol;

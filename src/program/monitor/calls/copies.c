@@ -79,7 +79,7 @@ static void tell(const Copy *copy, SbDeviceRequest request)
     sb_tell(request, touches.items, touches.count * sizeof *touches.items);
 
     if (copy->to.kind != ON_DEVICE)
-        sb_undefined_download(&read, request.stack ? request.stack : request.graph_stack);
+        sb_undefined_download(&read, sb_request_stack(&request));
     if (written.count == MOST_ROWS)
         sb_undefined_forget_all();
     else if (copy->to.kind == ON_DEVICE && read.count == 1 && written.count == 1)

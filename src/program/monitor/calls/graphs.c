@@ -85,11 +85,15 @@ static void rehearse_node(Rehearsal *rehearsal, const SbGraphNode *node, SbHandl
 {
     SbDeviceRequest place = {.stream = stream, .stack = sb_node_stack(node->handle), .graph_stack = rehearsal->stack};
     if (node->type == CU_GRAPH_NODE_TYPE_KERNEL) {
-        SbTracedLaunch launch = launch_of(rehearsal->context, node);
+        SbGraphNode alone = *node;
+        if (is_dependent)
+            alone.attributes[alone.attribute_count++] =
+                (CUlaunchAttribute){CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                                    .value.programmaticStreamSerializationAllowed = true};
+        SbTracedLaunch launch = launch_of(rehearsal->context, &alone);
         launch.stream = rehearsal->stream;
         launch.kernel = sb_kernel_named(node->function.name, node->function.code, node->function.code_hash);
         launch.number = launch.kernel->frame->launches++;
-        place.launch.dependent = is_dependent;
         rehearsal->has_failed |= !sb_monitor_node(&launch, place);
     } else if (node->type == CU_GRAPH_NODE_TYPE_GRAPH) {
         rehearse_nodes(rehearsal, &node->child, stream);

@@ -8,6 +8,8 @@
 #include "program/injected/scratch.h"
 #include "program/monitor/calls/node_stacks.h"
 #include "program/monitor/calls/streams.h"
+#include "program/monitor/checks/overlap.h"
+#include "program/monitor/checks/overruns.h"
 #include "program/monitor/checks/poison.h"
 #include "program/monitor/checks/replays.h"
 #include "program/monitor/checks/run.h"
@@ -113,7 +115,7 @@ static bool touches_managed(const SbLaunchFootprint *footprint)
     return false;
 }
 
-static void tell_limits(const SbCheckedLaunch *own)
+static void tell_limits(const SbCheckedLaunch *own, const char *unseen_overlap)
 {
     uint32_t traits = own->kernel->instructions.traits;
     if (!own->launch->kernel->wanted)
@@ -127,6 +129,8 @@ static void tell_limits(const SbCheckedLaunch *own)
     if (touches_managed(&own->footprint))
         sb_monitored_skip(own->kernel,
                           "on a GPU, the host's accesses to managed memory, and its unwritten bytes, cannot be seen");
+    if (unseen_overlap)
+        sb_monitored_skip(own->kernel, unseen_overlap);
     if (own->footprint.is_partial)
         sb_monitored_skip(own->kernel, "it touches too many pages or separate ranges for all to be compared");
 }
@@ -135,6 +139,7 @@ static void tell_limits(const SbCheckedLaunch *own)
 static const char *conclude(SbCheckedLaunch *own)
 {
     CUresult fault;
+    sb_overlap_follow(own);
     SbIdleWait wait = sb_gate_bypassed() ? SB_STILL_BUSY : sb_run_await(own, &fault);
     if (wait == SB_FAULTED) {
         sb_tell(own->request, NULL, 0);
@@ -147,8 +152,10 @@ static const char *conclude(SbCheckedLaunch *own)
     if (!sb_footprint_collect(own))
         return "the monitor failed";
     own->request.launch.changes_nothing = own->footprint.changes_nothing;
+    const char *unseen_overlap = sb_overlap_conclude(own);
     sb_tell(own->request, own->footprint.touches.items, own->footprint.touches.count * sizeof(SbMonitoredTouch));
-    tell_limits(own);
+    tell_limits(own, unseen_overlap);
+    sb_check_overruns(own);
     if (!own->no_replay && sb_printed_mark(own->launch) != own->printed_mark)
         own->no_replay = "it prints, and would have printed again";
     sb_check_by_replays(own);
@@ -207,7 +214,7 @@ void sb_monitor_after(const SbTracedLaunch *launch, CUresult result)
 bool sb_monitor_node(const SbTracedLaunch *launch, SbDeviceRequest place)
 {
     SbMonitoredKernel *kernel = sb_monitored_kernel(launch->context, launch->function);
-    bool is_new = sb_sample_node_is_new(kernel, place.stack ? place.stack : place.graph_stack);
+    bool is_new = sb_sample_node_is_new(kernel, sb_request_stack(&place));
     const char *reason = prepare(launch, kernel, place, is_new);
     if (reason)
         sb_unpatch_all();

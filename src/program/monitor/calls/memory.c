@@ -49,21 +49,16 @@ static void mapped(const SbCall *call)
     announce(((const cuMemMap_params *)call->params)->ptr, SB_MEMORY_MAPPED, 0);
 }
 
-static SbHandle id_in(const SbCall *call, CUstream stream)
-{
-    return sb_stream_id(sb_context_current(), sb_call_stream(call, stream));
-}
-
 static void allocated_async(const SbCall *call)
 {
     const cuMemAllocAsync_params *p = call->params;
-    announce(*p->dptr, SB_MEMORY_POOL, id_in(call, p->hStream));
+    announce(*p->dptr, SB_MEMORY_POOL, sb_call_stream_id(call, p->hStream));
 }
 
 static void allocated_from_pool(const SbCall *call)
 {
     const cuMemAllocFromPoolAsync_params *p = call->params;
-    announce(*p->dptr, SB_MEMORY_POOL, id_in(call, p->hStream));
+    announce(*p->dptr, SB_MEMORY_POOL, sb_call_stream_id(call, p->hStream));
 }
 
 static void allocated_host(const SbCall *call)
@@ -99,7 +94,7 @@ static void freeing(const SbCall *call)
 static void freeing_async(const SbCall *call)
 {
     const cuMemFreeAsync_params *p = call->params;
-    SbHandle stream = id_in(call, p->hStream);
+    SbHandle stream = sb_call_stream_id(call, p->hStream);
     if (stream)
         release(p->dptr, stream, false);
 }

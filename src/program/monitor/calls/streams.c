@@ -95,7 +95,7 @@ void sb_tell_host_wait(SbWaitTarget target, SbHandle id)
     sb_tell((SbDeviceRequest){SB_ASK_WAIT, id, .stack = stack_if_awake(), .wait.target = target}, NULL, 0);
 }
 
-static SbHandle id_in(const SbCall *call, CUstream stream)
+SbHandle sb_call_stream_id(const SbCall *call, CUstream stream)
 {
     return sb_stream_id(sb_context_current(), sb_call_stream(call, stream));
 }
@@ -117,7 +117,7 @@ static void destroyed(const SbCall *call)
 static void recorded(const SbCall *call)
 {
     const cuEventRecord_params *p = call->params;
-    SbHandle stream = id_in(call, p->hStream);
+    SbHandle stream = sb_call_stream_id(call, p->hStream);
     if (stream)
         sb_tell_record(sb_event_id(p->hEvent), stream);
 }
@@ -150,7 +150,7 @@ static void destroying_event(const SbCall *call)
 static void stream_waited(const SbCall *call)
 {
     const cuStreamWaitEvent_params *p = call->params;
-    SbHandle stream = id_in(call, p->hStream);
+    SbHandle stream = sb_call_stream_id(call, p->hStream);
     if (stream)
         sb_tell_stream_wait(stream, sb_event_id(p->hEvent));
 }
@@ -164,7 +164,7 @@ static void context_waited(const SbCall *call)
 /* What sets the value is not followed, so it may be anything that has been enqueued. */
 static void wait_for_all_so_far(const SbCall *call, CUstream handle)
 {
-    SbHandle stream = id_in(call, handle), event = sb_event_id(NULL);
+    SbHandle stream = sb_call_stream_id(call, handle), event = sb_event_id(NULL);
     if (!stream)
         return;
     record_device(event, NULL);
@@ -186,7 +186,7 @@ static void waited_for_semaphore(const SbCall *call)
 /* On entry, since the function may run at once. The functions that share this begin with the same argument. */
 static void calling_host(const SbCall *call)
 {
-    SbHandle stream = id_in(call, ((const cuLaunchHostFunc_params *)call->params)->hStream);
+    SbHandle stream = sb_call_stream_id(call, ((const cuLaunchHostFunc_params *)call->params)->hStream);
     if (stream)
         sb_tell((SbDeviceRequest){SB_ASK_HOST_CALL, .stream = stream, .stack = sb_standin_stack()}, NULL, 0);
 }
@@ -202,17 +202,52 @@ static bool has_waited(const SbCall *call)
     return result == CUDA_SUCCESS;
 }
 
+/* A checked launch has ended when its call returns, so a query would always succeed, and pass for a wait even if the
+ * program ignores the answer. The server has the first query of new work fail instead, as it does on the simulator. */
+static void tell_query(const SbCall *call, SbWaitTarget target, SbHandle id)
+{
+    SbDeviceRequest request = {SB_ASK_WAIT, id, .stack = stack_if_awake(), .wait = {target, sb_sampling_is_awake()}};
+    if (sb_tell_for_reply(request, NULL, 0).status == CUDA_ERROR_NOT_READY)
+        *call->returned = CUDA_ERROR_NOT_READY;
+}
+
+/* These two return 0 if the call failed. A query has the same argument as a wait. */
+static SbHandle awaited_stream(const SbCall *call)
+{
+    return has_waited(call) ? sb_call_stream_id(call, ((const cuStreamSynchronize_params *)call->params)->hStream) : 0;
+}
+
+static SbHandle awaited_event(const SbCall *call)
+{
+    return has_waited(call) ? sb_event_id(((const cuEventSynchronize_params *)call->params)->hEvent) : 0;
+}
+
 static void synchronized_stream(const SbCall *call)
 {
-    SbHandle stream = has_waited(call) ? id_in(call, ((const cuStreamSynchronize_params *)call->params)->hStream) : 0;
+    SbHandle stream = awaited_stream(call);
     if (stream)
         sb_tell_host_wait(SB_WAIT_STREAM, stream);
 }
 
 static void synchronized_event(const SbCall *call)
 {
-    if (has_waited(call))
-        sb_tell_host_wait(SB_WAIT_EVENT, sb_event_id(((const cuEventSynchronize_params *)call->params)->hEvent));
+    SbHandle event = awaited_event(call);
+    if (event)
+        sb_tell_host_wait(SB_WAIT_EVENT, event);
+}
+
+static void queried_stream(const SbCall *call)
+{
+    SbHandle stream = awaited_stream(call);
+    if (stream)
+        tell_query(call, SB_WAIT_STREAM, stream);
+}
+
+static void queried_event(const SbCall *call)
+{
+    SbHandle event = awaited_event(call);
+    if (event)
+        tell_query(call, SB_WAIT_EVENT, event);
 }
 
 static void timed(const SbCall *call)
@@ -251,9 +286,9 @@ const SbHook sb_stream_hooks[] = {
     {"cuLaunchHostFunc", calling_host, NULL, SB_HOOK_PLAIN},
     {"cuStreamAddCallback", calling_host, NULL, SB_HOOK_PLAIN},
     {"cuStreamSynchronize", NULL, synchronized_stream, SB_HOOK_WAITS_FOR_ANY_RESULT},
-    {"cuStreamQuery", NULL, synchronized_stream, SB_HOOK_WAITS_FOR_ANY_RESULT},
+    {"cuStreamQuery", NULL, queried_stream, SB_HOOK_WAITS_FOR_ANY_RESULT},
     {"cuEventSynchronize", NULL, synchronized_event, SB_HOOK_WAITS_FOR_ANY_RESULT},
-    {"cuEventQuery", NULL, synchronized_event, SB_HOOK_WAITS_FOR_ANY_RESULT},
+    {"cuEventQuery", NULL, queried_event, SB_HOOK_WAITS_FOR_ANY_RESULT},
     {"cuEventElapsedTime", NULL, timed, SB_HOOK_ONLY_WAITS},
     {"cuCtxSynchronize", NULL, synchronized_context, SB_HOOK_WAITS_FOR_ANY_RESULT},
     {0},

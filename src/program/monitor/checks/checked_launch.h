@@ -30,12 +30,6 @@ typedef struct {
     bool has_defect;
 } SbCheckedLaunch;
 
-/* Where a finding says that it was launched. */
-static inline SbHandle sb_launch_stack(const SbCheckedLaunch *checked)
-{
-    return checked->request.stack ? checked->request.stack : checked->request.graph_stack;
-}
-
 /* These are in footprint.c. The first, which is called before the program's own run, returns why it cannot be seen, or
  * NULL. */
 const char *sb_footprint_begin(SbCheckedLaunch *checked);

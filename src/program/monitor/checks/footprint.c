@@ -4,6 +4,7 @@
 #include "program/injected/program/allocations.h"
 #include "program/injected/scratch.h"
 #include "program/monitor/calls/streams.h"
+#include "program/monitor/checks/overlap.h"
 #include "program/monitor/checks/run.h"
 
 enum {
@@ -90,12 +91,14 @@ const char *sb_footprint_begin(SbCheckedLaunch *checked)
         own->table.places = sb_scratch_zeros(context, slot_count * PLACES_SIZE);
     SbRunControl control = own->table;
     control.tasks = SB_TASK_FOOTPRINT | (sb_has_several_streams() ? SB_TASK_COMPARE : 0) |
-                    (checked->kernel->instructions.has_lines && control.places ? SB_TASK_PLACES : 0);
+                    (checked->kernel->instructions.has_lines && control.places ? SB_TASK_PLACES : 0) |
+                    (sb_overlap_prepare(checked) ? SB_TASK_OVERLAP : 0);
     checked->footprint.table = control;
     own->is_clean = false;
     bool is_ready = load_collector(own) &&
                     SB_MUST(cuMemsetD8Async, control.keys, 0, slot_count * sizeof(uint64_t), context->stream) &&
-                    (own->control = sb_run_begin(checked, SB_PATCH_FOOTPRINT, control));
+                    (own->control = sb_run_begin(checked, SB_PATCH_FOOTPRINT, control)) &&
+                    sb_overlap_begin(checked, own->control);
     own->started = sb_monotonic_seconds();
     return is_ready ? NULL : "its code could not be patched";
 }

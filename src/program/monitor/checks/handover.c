@@ -47,12 +47,10 @@ static void add_variables(const SbCheckedLaunch *checked, Memories *memories)
         return;
     for (size_t i = 0; i < cubin.symbol_count; i++) {
         SbCubinSymbol symbol = sb_cubin_symbol(&cubin, i);
-        const char *section = sb_cubin_section_name(&cubin, symbol.section);
         CUdeviceptr address;
         size_t size;
-        if (symbol.type != STT_SECTION && symbol.size > 1 && !strchr(symbol.name, '$') &&
-            !sb_starts_with(symbol.name, "__unnamed") &&
-            (sb_starts_with(section, ".nv.global") || strcmp(section, ".nv.constant3") == 0) &&
+        /* A header's empty objects take a byte each, and there may be thousands. */
+        if (sb_cubin_variable_kind(&cubin, symbol) != SB_NO_VARIABLE && symbol.size > 1 &&
             SB_TRY(cuModuleGetGlobal, &address, &size, module->handle, symbol.name))
             add_memory(checked, memories, (SbInterval){address, .end = address + size}, symbol.name);
     }
@@ -135,7 +133,7 @@ static bool send(SbCheckedLaunch *checked, SbHandedLaunch head, Memories *memori
     is_read = is_read && (!head.captures || download_all(runs->map.context, memories, &payload, true));
     SbDeviceRequest request = checked->request;
     request.ask = SB_ASK_HAND_OVER;
-    request.stack = sb_launch_stack(checked);
+    request.stack = sb_request_stack(&checked->request);
     uint64_t done = is_read ? sb_tell(request, payload.items, payload.count) : 0;
     checked->kernel->spent.is_captured |= done & SB_HANDED_IS_CAPTURED;
     free(payload.items);

@@ -286,7 +286,7 @@ static SbUndefinedRead *blame(const SbCheckedLaunch *checked, const SbPoisonPlan
     for (const SbInterval *bytes = blamed + plan->unwritten.count; bytes-- > plan->unwritten.items;)
         if (!has_byte(&checked->footprint.written, bytes->start) || has_byte(&checked->footprint.updated, bytes->start))
             blamed = bytes;
-    SbUndefinedRead origin = {checked->kernel->id, sb_launch_stack(checked),
+    SbUndefinedRead origin = {checked->kernel->id, sb_request_stack(&checked->request),
                               .read = {SB_SEEN_UNDEFINED_READ, .address = blamed->start,
                                        .undefined = {.instructions = instructions_at(checked, blamed->start),
                                                      .allocation_stack = blamed->tag}}};

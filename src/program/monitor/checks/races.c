@@ -144,8 +144,8 @@ bool sb_race_search_has_defect(const SbRaceSearch *search)
 void sb_race_search_tell(const SbRaceSearch *search)
 {
     const SbCheckedLaunch *checked = search->checked;
-    sb_tell_seen(checked->kernel->id, sb_launch_stack(checked), (SbObservation){SB_SEEN_RACE_CHECK, .count = 1},
-                 search->limit);
+    sb_tell_seen(checked->kernel->id, sb_request_stack(&checked->request),
+                 (SbObservation){SB_SEEN_RACE_CHECK, .count = 1}, search->limit);
     for (const SbRacingPair *pair = search->pairs; pair < search->pairs + search->pair_count; pair++) {
         uint32_t flags = flags_of(pair);
         SbObservation seen = {SB_SEEN_RACING_PAIR, .address = pair->address,
@@ -157,6 +157,6 @@ void sb_race_search_tell(const SbRaceSearch *search)
                                        {instruction_of(pair, 0), instruction_of(pair, 1)},
                                        {pair->blocks[0], pair->blocks[1]},
                                        {pair->threads[0], pair->threads[1]}}};
-        sb_tell_seen(checked->kernel->id, sb_launch_stack(checked), seen, NULL);
+        sb_tell_seen(checked->kernel->id, sb_request_stack(&checked->request), seen, NULL);
     }
 }

@@ -135,6 +135,6 @@ CUresult sb_run_replay(const SbCheckedLaunch *checked, SbRunControl control, SbR
 void sb_tell_fault(SbCheckedLaunch *checked, CUresult fault)
 {
     checked->has_defect = true;
-    sb_tell_seen(checked->kernel->id, sb_launch_stack(checked),
+    sb_tell_seen(checked->kernel->id, sb_request_stack(&checked->request),
                  (SbObservation){SB_SEEN_FAULT, .is_assert = fault == CUDA_ERROR_ASSERT}, sb_cuda_message(fault));
 }

@@ -10,6 +10,7 @@ typedef struct {
     /* The instructions before this one certainly come before its wait for the launch that it depends on. */
     uint32_t early_end;
     bool triggers_early; /* it may let its dependent start before its own wait */
+    bool waits_late;     /* not all threads wait at `early_end`, so more than these two say may be early */
     SbInstructionSpan texture_reads;
     uint32_t *strong; /* a bit for each instruction up to SB_UNKNOWN_INSTRUCTION; NULL if none is strong */
     bool has_lines;

@@ -9,7 +9,8 @@ typedef struct {
     SbHandle id;
     SbLoadedModule *module; /* NULL if its code was not seen, so that it cannot be checked */
     SbInstructions instructions;
-    uint64_t passed_count; /* see sampling.c */
+    uint64_t passed_count;    /* see sampling.c */
+    unsigned failed_overlaps; /* in a row; see overlap.c */
 
     /* What has been spent on it, since the last test ended. */
     struct {

@@ -18,6 +18,7 @@ typedef struct {
     CUlibrary library;
     _Atomic bool is_unloaded;
     int patch_set; /* see patching.h */
+    bool marks_entries;
 } SbLoadedModule;
 
 extern const SbHook sb_image_hooks[];

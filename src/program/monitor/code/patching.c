@@ -47,8 +47,12 @@ static bool load_patches(SbContext *context)
     return *state == LOADED;
 }
 
-static bool apply(CUmodule module, SbPatchSet set)
+static bool apply(const SbLoadedModule *loaded, SbPatchSet set)
 {
+    CUmodule module = loaded->handle;
+    if (set == SB_PATCH_FOOTPRINT && loaded->marks_entries &&
+        !SB_SANITIZE(sanitizerPatchInstructions, SB_AT_BLOCK_ENTRY, module, "sb_mark_entry"))
+        return false;
     for (size_t i = 0; i < SB_LENGTH(PATCHES); i++) {
         const char *callback = PATCHES[i].callbacks[set - 1];
         int result = callback ? sb_sanitizer.sanitizerPatchInstructions(PATCHES[i].point, module, callback) : 0;
@@ -69,7 +73,7 @@ bool sb_patch(SbContext *context, SbLoadedModule *module, SbPatchSet set)
     module->patch_set = SB_PATCH_NOTHING;
     if (set == SB_PATCH_NOTHING)
         return true;
-    if (!load_patches(context) || !apply(module->handle, set))
+    if (!load_patches(context) || !apply(module, set))
         return false;
     module->patch_set = set;
     SB_EACH (listed, &patched)
@@ -77,6 +81,11 @@ bool sb_patch(SbContext *context, SbLoadedModule *module, SbPatchSet set)
             return true;
     *SB_PUSH(&patched) = (Patched){context, module};
     return true;
+}
+
+bool sb_patch_entries(SbContext *context, SbLoadedModule *module)
+{
+    return module->marks_entries = module->marks_entries || sb_patch(context, module, SB_PATCH_NOTHING);
 }
 
 void sb_unpatch_all(void)

@@ -40,6 +40,7 @@ enum {
     SB_TASK_DELAY = 1 << 4,
     SB_TASK_CONFINE = 1 << 5, /* a warp ends before it leaves the pages of the last footprint */
     SB_TASK_DEADLINE = 1 << 6,
+    SB_TASK_OVERLAP = 1 << 7, /* with a footprint: accesses are early while the predecessor runs */
 };
 
 typedef struct {
@@ -83,12 +84,22 @@ typedef struct {
     uint32_t blocks[2], threads[2]; /* linear, with the blocks of a cluster side by side */
 } SbRacingPair;
 
+/* Of a dependent launch with sb_predecessor. */
+typedef struct {
+    uint32_t has_ended;   /* the predecessor, as far as the launch can tell */
+    uint32_t has_entered; /* a block of the launch has begun before that */
+    uint32_t is_active;   /* an early access has been made since the predecessor last looked */
+    uint32_t was_cut_short;
+    uint32_t has_triggered; /* sb_successor has begun before that */
+} SbOverlap;
+
 typedef struct {
     uint32_t page_count, edge_count;
     uint32_t lost_pages;        /* the table was too full for some */
     uint32_t stray_instruction; /* that was about to leave the footprint */
     uint32_t is_overdue, lost_pairs;
     uint64_t started_at; /* on the device's clock, in nanoseconds */
+    SbOverlap overlap;
     SbRacingPair pairs[SB_MOST_RACING_PAIRS];
 } SbRunOutcome;
 
@@ -128,6 +139,12 @@ typedef struct {
     uint64_t most_edges;
 } SbCollectArguments;
 
+/* sb_predecessor and sb_successor. */
+typedef struct {
+    uint64_t overlap;
+    uint64_t is_issued; /* a uint32_t that the host sets once both later launches are in the stream */
+} SbOverlapArguments;
+
 #ifndef __CUDACC__
-extern const char sb_patches_image[], sb_patches_image_end[], sb_collect_ptx[];
+extern const char sb_patches_image[], sb_patches_image_end[], sb_collect_ptx[], sb_overlap_ptx[];
 #endif

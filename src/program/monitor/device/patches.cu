@@ -45,11 +45,27 @@ static __device__ __forceinline__ bool is_replay(const SbRunControl *control)
     return control && control->tasks & SB_TASK_DEADLINE;
 }
 
+// A thread that has waited, or that follows one which has, is sure to see that the predecessor has ended.
+static __device__ __forceinline__ bool overlaps_predecessor(const SbRunControl *control)
+{
+    return control && control->tasks & SB_TASK_OVERLAP &&
+           !((const volatile SbOverlap &)control->outcome.overlap).has_ended;
+}
+
+static __device__ __forceinline__ Access with_overlap(SbRunControl *control, Access access)
+{
+    if (overlaps_predecessor(control)) {
+        access.kind |= SB_TOUCH_EARLY;
+        ((volatile SbOverlap &)control->outcome.overlap).is_active = 1;
+    }
+    return access;
+}
+
 static __device__ __forceinline__ int mark_access(SbRunControl *control, uint64_t pc, uint64_t address, uint32_t size,
                                                   uint32_t flags, const void *data)
 {
     if (control && control->tasks & SB_TASK_FOOTPRINT && address && !(flags & PREFETCH_FLAG))
-        mark(*control, describe(*control, pc, address, size, flags, data));
+        mark(*control, with_overlap(control, describe(*control, pc, address, size, flags, data)));
     return GO_ON;
 }
 
@@ -70,7 +86,7 @@ static __device__ __forceinline__ int mark_bulk_copy(SbRunControl *control, uint
                                                      uint32_t units, uint32_t flags)
 {
     if (control && control->tasks & SB_TASK_FOOTPRINT && !(__activemask() & low_bits(lane())))
-        mark_bulk(*control, describe(*control, pc, address, units * BULK_UNIT, flags, nullptr));
+        mark_bulk(*control, with_overlap(control, describe(*control, pc, address, units * BULK_UNIT, flags, nullptr)));
     return GO_ON;
 }
 
@@ -92,6 +108,13 @@ using namespace monitor;
 #define CALLBACK extern "C" __device__ __noinline__ int
 
 // The program's own launches get these.
+CALLBACK sb_mark_entry(SbRunControl *control, uint64_t)
+{
+    if (thread_in_block() == 0 && overlaps_predecessor(control))
+        ((volatile SbOverlap &)control->outcome.overlap).has_entered = 1;
+    return GO_ON;
+}
+
 CALLBACK sb_mark_global(SbRunControl *control, uint64_t pc, uint64_t address, uint32_t size, uint32_t flags,
                         const void *data)
 {

@@ -161,6 +161,22 @@ static void tell_undefined_read(const Observed *observed)
                                  .repair = is_note ? NULL : repair});
 }
 
+static void tell_overrun(const Observed *observed)
+{
+    SbPool *pool = observed->pool;
+    const SbObservation *seen = &observed->seen;
+    uint64_t start, end = seen->overrun.allocation_end;
+    const char *name = sb_monitored_memory_name(pool, observed->process, end - 1, &start);
+    SbSite site =
+        site_at(observed, seen->overrun.instructions, sb_pool_printf(pool, "write by %s", launch_text(observed)));
+    const char *message =
+        start ? sb_pool_printf(pool, "write to byte %" PRIu64 " of %s, which has %" PRIu64 " bytes",
+                               seen->address - start, name, end - start)
+              : sb_pool_printf(pool, "write to address 0x%" PRIx64 ", past the end of an allocation", seen->address);
+    report(observed, (SbFinding){SB_CAUSE_ILLEGAL_ACCESS, false, &site, 1, name, message,
+                                 .repair = "compare the index with the array's length, or allocate more"});
+}
+
 static void tell_fault(const Observed *observed)
 {
     SbSite site = site_at(observed, (SbInstructionSpan){0}, "launch");
@@ -211,6 +227,8 @@ static void tell(const Observed *observed)
         return tell_pair(observed);
     case SB_SEEN_UNDEFINED_READ:
         return tell_undefined_read(observed);
+    case SB_SEEN_OVERRUN:
+        return tell_overrun(observed);
     case SB_SEEN_FAULT:
         return tell_fault(observed);
     }

@@ -21,12 +21,14 @@ __device__ void before_access(int line, const void *address, uint32_t size, uint
     if (ends)
         asm volatile("exit;");
 }
+#define ENTER() sb_mark_entry(callback_data, 0)
 #define BARRIER() (sb_on_barrier(callback_data, 0, 0, 0, 0), __syncthreads())
 #define WARP_BARRIER() (sb_on_syncwarp(callback_data, 0, ~0u), __syncwarp())
 #else
 __device__ __forceinline__ void before_access(int, const void *, uint32_t, uint32_t, const void *)
 {
 }
+#define ENTER()
 #define BARRIER() __syncthreads()
 #define WARP_BARRIER() __syncwarp()
 #endif

@@ -81,6 +81,37 @@ __global__ void add_floats(float *total)
     ADD(*total, 1.f / (1 + INDEX));
 }
 
+enum Waiters { ALL, FIRST_THREAD, FIRST_THREAD_AND_BARRIER };
+
+// The loop hides from a reader of the code what comes before the wait.
+__global__ void follow(const int *x, int *y, int rounds, int waiting_round, Waiters waiters, bool triggers)
+{
+    ENTER();
+#pragma unroll 1
+    for (int round = 0; round < rounds; round++) {
+#if __CUDA_ARCH__ >= 900
+        if (triggers)
+            cudaTriggerProgrammaticLaunchCompletion();
+        if (round == waiting_round && (waiters == ALL || threadIdx.x == 0))
+            cudaGridDependencySynchronize();
+#endif
+        if (waiters == FIRST_THREAD_AND_BARRIER)
+            BARRIER();
+        STORE(y[INDEX], LOAD(x[INDEX]));
+    }
+}
+
+// The simulator would stop at the store.
+__global__ void fill(int *y, int count, int allocated_count)
+{
+#ifdef CALLS_PATCHES
+    if (INDEX >= allocated_count && INDEX < count)
+        return before_access(__LINE__, y + INDEX, sizeof *y, 2, nullptr);
+#endif
+    if (INDEX < count)
+        STORE(y[INDEX], 1);
+}
+
 static int *zeros(size_t size = BYTES)
 {
     int *memory;
@@ -127,6 +158,69 @@ static void streams()
         wait_for(other, one);
     twice<<<BLOCKS, BLOCK, 0, other>>>(pairs, y, 2); // CONSUMER
     print_sum(y);
+}
+
+template <bool asks_event> static void query()
+{
+    int *x = zeros(), *y = zeros();
+    cudaStream_t one = new_stream(), other = new_stream();
+    cudaEvent_t event;
+    cudaEventCreate(&event);
+    count_up<<<BLOCKS, BLOCK, 0, one>>>(x, 1, 0); // QUERIED
+    cudaEventRecord(event, one);
+    while ((asks_event ? cudaEventQuery(event) : cudaStreamQuery(one)) != cudaSuccess && is_repaired)
+        ;
+    twice<<<BLOCKS, BLOCK, 0, other>>>(x, y, 1); // UNHEEDING
+    print_sum(y);
+}
+
+static void launch_dependent(cudaStream_t stream, const int *x, int *y, int waiting_round, Waiters waiters, bool triggers = false)
+{
+    cudaLaunchAttribute overlap = {cudaLaunchAttributeProgrammaticStreamSerialization};
+    overlap.val.programmaticStreamSerializationAllowed = 1;
+    cudaLaunchConfig_t config = {BLOCKS, BLOCK, 0, stream, &overlap, 1};
+    cudaLaunchKernelEx(&config, follow, x, y, 2, waiting_round, waiters, triggers); // DEPENDENT
+}
+
+static void lone_wait()
+{
+    int *x = zeros(), *y = zeros();
+    count_up<<<BLOCKS, BLOCK>>>(x, 1, 0); // LONE_WAIT
+    launch_dependent(0, x, y, 0, is_repaired ? FIRST_THREAD_AND_BARRIER : FIRST_THREAD);
+    print_sum(y);
+}
+
+static void late_wait_in_graph()
+{
+    int *x = zeros(), *y = zeros();
+    cudaStream_t stream = new_stream();
+    cudaGraph_t captured;
+    cudaGraphExec_t executable;
+    cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+    count_up<<<BLOCKS, BLOCK, 0, stream>>>(x, 1, 0); // LATE_WAIT
+    launch_dependent(stream, x, y, !is_repaired, ALL);
+    cudaStreamEndCapture(stream, &captured);
+    cudaGraphInstantiate(&executable, captured);
+    cudaGraphLaunch(executable, stream);
+    print_sum(y);
+}
+
+// The third launch may read the first one's output early, unless the second lets it start before that has ended.
+static void early_trigger()
+{
+    int *x = zeros(), *y = zeros(), *z = zeros();
+    cudaStream_t stream = new_stream();
+    count_up<<<BLOCKS, BLOCK, 0, stream>>>(x, 1, 0); // EARLY_TRIGGER
+    launch_dependent(stream, x, y, 0, ALL, !is_repaired);
+    launch_dependent(stream, x, z, 1, ALL);
+    print_sum(z);
+}
+
+template <int count> static void overrun()
+{
+    int *y = zeros(count * sizeof(int));
+    fill<<<BLOCKS, BLOCK>>>(y, count + !is_repaired, count); // OVERRUN
+    print_sum(y, BLOCK);
 }
 
 static void host()
@@ -255,7 +349,8 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)();
-    } scenes[] = {SCENE(streams), SCENE(host),      SCENE(pool),    SCENE(graph),    SCENE(blocks), SCENE(shared),
+    } scenes[] = {SCENE(streams), {"stream_query", query<false>}, {"event_query", query<true>}, SCENE(lone_wait), SCENE(late_wait_in_graph),
+        SCENE(early_trigger), {"overrun", overrun<BLOCK>}, {"overrun_into_padding", overrun<BLOCK + 1>}, SCENE(host), SCENE(pool), SCENE(graph), SCENE(blocks), SCENE(shared),
                   SCENE(fenced),  SCENE(unwritten), SCENE(address), SCENE(rounding), SCENE(late)};
     is_repaired = argc > 2;
     for (auto scene : scenes)

@@ -1,0 +1,45 @@
+#include "program/monitor/checks/overruns.h"
+
+#include "program/injected/program/allocations.h"
+
+/* Every allocation starts at a multiple of this. */
+enum { ALIGNMENT = 256 };
+
+/* The driver also knows what a graph or another process has allocated. */
+static bool is_allocated(uint64_t address)
+{
+    SbRange found;
+    return sb_ranges_find(sb_allocations(), address) ||
+           (sb_allocations_discover(address, &found) && address < found.end);
+}
+
+static SbInstructionSpan writers_of(const SbLaunchFootprint *footprint, uint64_t address)
+{
+    SB_EACH (touch, &footprint->touches)
+        if (touch->writes && touch->start <= address && address < touch->end)
+            return touch->instructions;
+    return (SbInstructionSpan){0};
+}
+
+void sb_check_overruns(SbCheckedLaunch *checked)
+{
+    if (!checked->launch->kernel->wanted)
+        return;
+    SB_EACH (range, sb_allocations()) {
+        /* Variables lie side by side, and the host's own memory may follow what it has pinned. */
+        if (range->variable || range->kind == SB_RANGE_HOST)
+            continue;
+        const SbInterval *written =
+            sb_intervals_find(&checked->footprint.written, range->end, sb_round_up(range->end + 1, ALIGNMENT));
+        uint64_t address = written ? SB_MAX(written->start, range->end) : 0;
+        if (!written || is_allocated(address))
+            continue;
+        checked->has_defect = true;
+        /* Those bytes are in no snapshot. */
+        checked->no_replay = "it writes outside its allocations";
+        sb_tell_seen(checked->kernel->id, sb_request_stack(&checked->request),
+                     (SbObservation){SB_SEEN_OVERRUN, .address = address,
+                                     .overrun = {range->end, writers_of(&checked->footprint, address)}},
+                     NULL);
+    }
+}
