@@ -15,6 +15,7 @@ typedef struct {
     size_t latest;        /* the block that was last taken from */
     uint64_t slack;       /* that the program can allocate before we must look at what is free */
     uint64_t reset_count; /* what was taken keeps its contents until this changes */
+    uint64_t keep_count;  /* likewise, for what is kept */
 } SbScratch;
 
 /* Host memory that our kernels can use at `device`. It outlives the context. */

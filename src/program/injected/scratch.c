@@ -53,6 +53,7 @@ void sb_scratch_reset(SbContext *context)
 
 void sb_scratch_keep(SbContext *context, bool keep)
 {
+    context->scratch.keep_count++;
     SB_EACH (block, &context->scratch.blocks)
         block->kept = keep ? block->used : 0;
 }
@@ -65,6 +66,7 @@ void sb_scratch_release(SbContext *context)
     SB_EACH (block, &scratch->blocks)
         sb_cuda.cuMemFree(block->address);
     scratch->blocks.count = 0;
+    scratch->keep_count++;
     scratch->reset_count++;
 }
 

@@ -55,6 +55,9 @@ static void the_summaries_are_as_the_format_defines_them(void)
     memcpy(after, before, sizeof after);
     for (size_t i = 100; i < 3000; i += 7)
         after[i] = i % 3 == 0 ? WINDOW.start + i : i % 3 == 1 ? 0 : after[i] + 1;
+    /* Tiles with no address in them take a shorter way. */
+    for (size_t i = 3200; i < 3500; i += 1 + i % 3)
+        after[i] = i % 5 == 0 ? after[i] << 32 : i % 5 == 1 ? after[i] ^ 1 : ~after[i];
     ((uint8_t *)after)[SIZE - 1]++;
 
     g_autofree char *ptx = NULL;

@@ -51,7 +51,7 @@ cuda() {
     nvcc "$here/programs/steps.cu" -o steps &
     nvcc -arch=native -rdc=true "$here/programs/linked.cu" -o linked &
     wait
-    for scene in verdicts hidden threads allocators entries killed faults children; do
+    for scene in verdicts hidden wide threads allocators entries killed faults children; do
         replay "$scene" ./scenes "$scene" &
     done
     replay linked ./linked &
@@ -69,7 +69,7 @@ simulated() {
     is_simulated=1
     untraced=("$samebits" check --kernel '^$' --)
     runs=8 replay verdicts ./scenes verdicts &
-    for scene in hidden threads allocators entries killed faults children; do
+    for scene in hidden wide threads allocators entries killed faults children; do
         runs=2 replay "$scene" ./scenes "$scene"
     done
     runs=2 timeout=0.2 replay unsafe ./scenes unsafe

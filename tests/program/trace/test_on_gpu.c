@@ -6,10 +6,11 @@ static SbPool *pool;
 
 static void programs_compute_what_they_would_alone(void)
 {
-    const char *const scenes[] = {"verdicts", "hidden",   "threads", "allocators", "entries", "unsafe",
-                                  "killed",   "children", "crowded", "linked",     "steps"};
+    const char *const scenes[] = {"verdicts", "hidden", "wide",     "threads", "allocators", "entries",
+                                  "unsafe",   "killed", "children", "crowded", "linked",     "steps"};
     for (size_t i = 0; i < G_N_ELEMENTS(scenes); i++)
         expect_as_untraced(scenes[i]);
+    g_assert_cmpint(kernel_named(scene_result(pool, "wide"), "through_table")->verdict, ==, SB_VERDICT_BITWISE);
     assert_contains(captured_text(pool, "killed", "report"), "failed with exit status 137");
 }
 

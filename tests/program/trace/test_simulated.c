@@ -7,10 +7,12 @@
 
 static void programs_compute_what_they_would_alone(void)
 {
-    const char *const scenes[] = {"verdicts", "hidden", "threads", "allocators",
-                                  "entries",  "unsafe", "killed",  "children"};
+    const char *const scenes[] = {"verdicts", "hidden", "wide",   "threads", "allocators",
+                                  "entries",  "unsafe", "killed", "children"};
     for (size_t i = 0; i < G_N_ELEMENTS(scenes); i++)
         expect_as_untraced(scenes[i]);
+    g_autoptr(SbPool) pool = sb_pool_new();
+    g_assert_cmpint(kernel_named(scene_result(pool, "wide"), "through_table")->verdict, ==, SB_VERDICT_BITWISE);
 }
 
 static void the_backend_is_told_and_digests_stay_within_it(void)

@@ -122,38 +122,104 @@ __device__ Vector without_addresses(const SbSummaryArguments &a, Vector vector)
     return {is_in_a_window(a, vector.x) ? 0 : vector.x, is_in_a_window(a, vector.y) ? 0 : vector.y};
 }
 
-__device__ void add_words(const SbSummaryArguments &a, uint64_t place, uint64_t before, uint64_t after, SbSummary &sums)
+// What one thread has found, in the form that takes the fewest instructions. It goes through its vectors in order.
+struct Changes {
+    uint64_t tiles_before, tiles_after, plain_values, plain_places, address_values;
+    uint32_t words, addresses;
+    uint32_t first = ~0u, last; // vectors
+};
+
+// One test that most data fails, before one for each window.
+__device__ SbAddressWindow hull_of_windows(const SbSummaryArguments &a)
 {
-    bool is_address = is_in_a_window(a, after);
+    uint64_t start = ~0ull, end = 0;
+    for (const SbAddressWindow &window : a.windows)
+        if (window.size) {
+            start = min(start, window.start);
+            end = max(end, window.start + window.size);
+        }
+    return {start, end ? end - start : 0};
+}
+
+__device__ uint64_t key_of(uint32_t index, unsigned word)
+{
+    return (uint64_t)(4 * index + word + 1) << 32;
+}
+
+__device__ uint32_t word_of(Vector vector, unsigned word)
+{
+    return (word < 2 ? vector.x : vector.y) >> word % 2 * 32;
+}
+
+// All lanes of a warp call it, and their vectors are one tile.
+__device__ void add_vector(const SbSummaryArguments &a, SbAddressWindow hull, uint32_t index, Vector before,
+                           Vector after, Changes &changes)
+{
+    bool is_changed = before.x != after.x || before.y != after.y;
+    if (!__any_sync(hash::WHOLE_WARP, is_changed))
+        return;
+    changes.tiles_before += hash_vector(index, before);
+    changes.tiles_after += hash_vector(index, after);
+    if (is_changed) {
+        changes.first = min(changes.first, index);
+        changes.last = index;
+    }
+    bool may_be_address = after.x - hull.start < hull.size || after.y - hull.start < hull.size;
+    if (__any_sync(hash::WHOLE_WARP, may_be_address)) {
 #pragma unroll
-    for (unsigned half = 0; half < 2; half++) {
-        uint32_t word = after >> 32 * half, old_word = before >> 32 * half;
-        if (word == old_word)
-            continue;
-        sums.fields[SB_SUMMARY_WORDS]++;
-        sums.fields[SB_SUMMARY_ADDRESSES] += is_address;
-        uint64_t key = (place + half + 1) << 32, value = word ? sb_hash_word(key | word) : 0;
-        // A thread goes through its words in order.
-        sums.fields[SB_SUMMARY_LAST_BEFORE] = key | old_word;
-        sums.fields[SB_SUMMARY_LAST_AFTER] = key | word;
-        sums.fields[SB_SUMMARY_NOT_FIRST] = max(sums.fields[SB_SUMMARY_NOT_FIRST], ~key);
-        sums.fields[SB_SUMMARY_VALUES] += value;
-        if (word && !is_address) {
-            sums.fields[SB_SUMMARY_PLAIN_VALUES] += value;
-            sums.fields[SB_SUMMARY_PLAIN_PLACES] += sb_hash_word(key);
+        for (unsigned word = 0; word < 4; word++) {
+            uint32_t value = word_of(after, word);
+            if (value == word_of(before, word))
+                continue;
+            bool is_address = is_in_a_window(a, word < 2 ? after.x : after.y);
+            uint64_t hashed = value ? sb_hash_word(key_of(index, word) | value) : 0;
+            changes.words++;
+            changes.addresses += is_address;
+            changes.address_values += is_address ? hashed : 0;
+            changes.plain_values += is_address ? 0 : hashed;
+            changes.plain_places += is_address || !value ? 0 : sb_hash_word(key_of(index, word));
+        }
+        return;
+    }
+#pragma unroll
+    for (unsigned word = 0; word < 4; word++) {
+        uint32_t value = word_of(after, word);
+        changes.words += value != word_of(before, word);
+        if (value != word_of(before, word) && value) {
+            changes.plain_values += sb_hash_word(key_of(index, word) | value);
+            changes.plain_places += sb_hash_word(key_of(index, word));
         }
     }
 }
 
-// All lanes of a warp call it, and their vectors are one tile.
-__device__ void add_vector(const SbSummaryArguments &a, uint64_t index, Vector before, Vector after, SbSummary &sums)
+// The first and the last changed vector are read again, which is cheaper than keeping each in case it is the last.
+__device__ SbSummary summary_of(const Share &share, const Changes &changes)
 {
-    if (!__any_sync(hash::WHOLE_WARP, before.x != after.x || before.y != after.y))
-        return;
-    sums.fields[SB_SUMMARY_TILES_BEFORE] += hash_vector(index, before);
-    sums.fields[SB_SUMMARY_TILES_AFTER] += hash_vector(index, after);
-    add_words(a, 4 * index, before.x, after.x, sums);
-    add_words(a, 4 * index + 2, before.y, after.y, sums);
+    SbSummary sums = {};
+    sums.fields[SB_SUMMARY_WORDS] = changes.words;
+    sums.fields[SB_SUMMARY_ADDRESSES] = changes.addresses;
+    sums.fields[SB_SUMMARY_TILES_BEFORE] = changes.tiles_before;
+    sums.fields[SB_SUMMARY_TILES_AFTER] = changes.tiles_after;
+    sums.fields[SB_SUMMARY_VALUES] = changes.plain_values + changes.address_values;
+    sums.fields[SB_SUMMARY_PLAIN_VALUES] = changes.plain_values;
+    sums.fields[SB_SUMMARY_PLAIN_PLACES] = changes.plain_places;
+    if (changes.words == 0)
+        return sums;
+    const uint32_t ends[] = {changes.first, changes.last};
+#pragma unroll
+    for (uint32_t index : ends) {
+        Vector before = ((const Vector *)share.area.copy)[index], after = share.load(index);
+#pragma unroll
+        for (unsigned word = 0; word < 4; word++) {
+            uint64_t key = key_of(index, word);
+            if (word_of(before, word) == word_of(after, word))
+                continue;
+            sums.fields[SB_SUMMARY_LAST_BEFORE] = key | word_of(before, word);
+            sums.fields[SB_SUMMARY_LAST_AFTER] = key | word_of(after, word);
+            sums.fields[SB_SUMMARY_NOT_FIRST] = max(sums.fields[SB_SUMMARY_NOT_FIRST], ~key);
+        }
+    }
+    return sums;
 }
 
 __device__ uint32_t index_in(uint32_t stride_start, unsigned round)
@@ -194,7 +260,8 @@ extern "C" __global__ void __launch_bounds__(SB_SUMMARY_THREADS, 3)
 {
     using namespace summary;
     Share share(a);
-    SbSummary sums = {};
+    SbAddressWindow hull = hull_of_windows(a);
+    Changes changes = {};
     for (uint32_t start = share.first; start < share.end; start += STRIDE) {
         Vector before[ROUNDS], after[ROUNDS];
 #pragma unroll
@@ -205,9 +272,9 @@ extern "C" __global__ void __launch_bounds__(SB_SUMMARY_THREADS, 3)
         }
 #pragma unroll
         for (unsigned round = 0; round < ROUNDS; round++)
-            add_vector(a, index_in(start, round), before[round], after[round], sums);
+            add_vector(a, hull, index_in(start, round), before[round], after[round], changes);
     }
-    if (__syncthreads_or(sums.fields[SB_SUMMARY_WORDS] > 0))
-        add_block<SB_SUMMARY_WORDS, SB_SUMMARY_COUNT>(sums, share.summary);
+    if (__syncthreads_or(changes.words > 0))
+        add_block<SB_SUMMARY_WORDS, SB_SUMMARY_COUNT>(summary_of(share, changes), share.summary);
     publish_if_last(a);
 }

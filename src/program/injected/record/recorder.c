@@ -202,7 +202,7 @@ static void write_launch(const SbLaunchFrame *queued, const SbSummary *summaries
     frame->reach_count = 0;
     for (uint32_t i = 0; i < queued->reach_count; i++) {
         const uint64_t *fields = summaries[i].fields;
-        if (fields[SB_SUMMARY_WORDS] > 0)
+        if (fields[SB_SUMMARY_LAST_AFTER] > 0)
             writes[frame->write_count++] = write_of(&candidates[i], frame->reach_count, fields);
         else if (candidates[i].place.argument == SB_NO_ARGUMENT)
             continue;

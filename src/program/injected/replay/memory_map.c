@@ -15,10 +15,10 @@ typedef SB_LIST(SbDeviceSpan) Spans;
 /* These lists are long in a large program, so they keep their memory from one map to the next. */
 static Spans listed, moves;
 
-static void add_spans(Spans *spans, uint64_t start, uint64_t end)
+static void add_spans(Spans *spans, uint64_t start, uint64_t end, uint64_t longest)
 {
     while (start < end) {
-        uint64_t size = SB_MIN(end - start, start % VECTOR ? VECTOR - start % VECTOR : SB_CHUNK_SIZE);
+        uint64_t size = SB_MIN(end - start, start % VECTOR ? VECTOR - start % VECTOR : longest);
         *SB_PUSH(spans) = (SbDeviceSpan){.address = start, .size = size};
         start += size;
     }
@@ -38,42 +38,56 @@ static void add_watched(Spans *spans, const SbContext *context, const SbTracedAr
     SB_EACH (range, ranges)
         if (range->kind != SB_RANGE_OWN && !range->unreadable && sb_range_is_near(range, context) &&
             !sb_range_is_own(range, context, has_pointer_into(arguments, range)))
-            add_spans(spans, range->start, range->end);
+            add_spans(spans, range->start, range->end, SB_CHUNK_SIZE);
     /* Such as what a graph allocated, or a graphics resource. */
     SbRange found = {0};
     SB_EACH (pointer, &arguments->pointers)
         if (!sb_ranges_find(ranges, pointer->address) && !sb_scratch_holds(context, pointer->address) &&
             (pointer->address < found.start || pointer->address >= found.end) &&
             sb_allocations_discover(pointer->address, &found))
-            add_spans(spans, found.start, found.end);
+            add_spans(spans, found.start, found.end, SB_CHUNK_SIZE);
 }
 
-bool sb_memory_map_make(SbMemoryMap *map, SbContext *context, const SbTracedArguments *arguments)
+static bool cut_into_spans(SbMemoryMap *map)
 {
-    map->context = context;
-    SbSegments *segments = &map->segments;
-    sb_segments_add_pointed(segments, sb_allocations(), context, arguments);
-    size_t pointed_segments = segments->count;
-    sb_segments_add_rest(segments, sb_allocations(), context, UINT64_MAX);
-
+    SbContext *context = map->context;
     listed.count = 0;
-    map->first_spans = sb_zeroed(segments->count + 1, sizeof *map->first_spans);
-    for (size_t i = 0; i < segments->count; i++) {
-        add_spans(&listed, segments->items[i].start, segments->items[i].end);
+    for (size_t i = 0; i < map->segments.count; i++) {
+        add_spans(&listed, map->segments.items[i].start, map->segments.items[i].end,
+                  map->is_coarse && i >= map->pointed_segments ? SB_WIDE_SPAN_SIZE : SB_CHUNK_SIZE);
         map->first_spans[i + 1] = listed.count;
     }
-    map->pointed_count = map->first_spans[pointed_segments];
+    map->pointed_count = map->first_spans[map->pointed_segments];
     map->own_count = listed.count;
-    add_watched(&listed, context, arguments);
+    add_watched(&listed, context, map->arguments);
     map->count = listed.count;
 
     bool fits = sb_pinned_fit(&context->spans, listed.count * sizeof(SbDeviceSpan)) &&
                 sb_pinned_fit(&context->hashes, listed.count * sizeof(uint64_t));
     if (fits && listed.count > 0)
         memcpy(context->spans.host, listed.items, listed.count * sizeof(SbDeviceSpan));
+    if (!fits)
+        map->pointed_count = map->own_count = map->count = 0;
     map->spans = context->spans.host;
     map->hashes = context->hashes.host;
     return fits;
+}
+
+bool sb_memory_map_make(SbMemoryMap *map, SbContext *context, const SbTracedArguments *arguments)
+{
+    map->context = context;
+    map->arguments = arguments;
+    sb_segments_add_pointed(&map->segments, sb_allocations(), context, arguments);
+    map->pointed_segments = map->segments.count;
+    sb_segments_add_rest(&map->segments, sb_allocations(), context, UINT64_MAX);
+    map->first_spans = sb_zeroed(map->segments.count + 1, sizeof *map->first_spans);
+    return cut_into_spans(map);
+}
+
+bool sb_memory_map_refine(SbMemoryMap *map)
+{
+    map->is_coarse = false;
+    return cut_into_spans(map);
 }
 
 void sb_memory_map_clear(SbMemoryMap *map)
@@ -110,9 +124,8 @@ void sb_memory_map_cancel_moves(void)
     moves.count = 0;
 }
 
-bool sb_memory_map_move(SbMemoryMap *map, const uint64_t **arrived)
+static bool take_queue(SbContext *context, bool is_moved, const uint64_t **arrived)
 {
-    SbContext *context = map->context;
     size_t count = moves.count;
     moves.count = 0;
     if (!sb_pinned_fit(&context->moves, count * sizeof(SbDeviceSpan)) ||
@@ -124,9 +137,19 @@ bool sb_memory_map_move(SbMemoryMap *map, const uint64_t **arrived)
         return true;
     memcpy(context->moves.host, moves.items, count * sizeof(SbDeviceSpan));
     SbSpanArguments arguments = {.spans = context->moves.device, .count = count};
-    return sb_context_launch(context->move_spans, context->stream, count, SB_SPAN_THREADS, &arguments) &&
+    return (!is_moved || sb_context_launch(context->move_spans, context->stream, count, SB_SPAN_THREADS, &arguments)) &&
            (!arrived || enqueue_hashing(context, context->moves.device, count, context->arrived.device)) &&
            SB_MUST(cuStreamSynchronize, context->stream);
+}
+
+bool sb_memory_map_move(SbMemoryMap *map, const uint64_t **arrived)
+{
+    return take_queue(map->context, true, arrived);
+}
+
+bool sb_memory_map_hash_queued(SbMemoryMap *map, const uint64_t **hashes)
+{
+    return take_queue(map->context, false, hashes);
 }
 
 SbDigest sb_hashes_combine(const uint64_t *hashes, size_t count)
@@ -162,11 +185,23 @@ bool sb_memory_map_foreign_digest(SbMemoryMap *map, SbDigest *digest)
     return true;
 }
 
+static uint64_t hash_of_zeros(bool is_wide)
+{
+    static char zeros[SB_WIDE_SPAN_SIZE];
+    static uint64_t hashes[2];
+    if (!hashes[is_wide])
+        hashes[is_wide] = XXH3_64bits(zeros, is_wide ? SB_WIDE_SPAN_SIZE : SB_CHUNK_SIZE);
+    return hashes[is_wide];
+}
+
+uint64_t sb_hash_of_zeros(void)
+{
+    return hash_of_zeros(false);
+}
+
 bool sb_memory_map_is_zeros(const SbMemoryMap *map, size_t span)
 {
-    static char zeros[SB_CHUNK_SIZE];
-    static uint64_t hash;
-    if (!hash)
-        hash = XXH3_64bits(zeros, sizeof zeros);
-    return map->spans[span].size == SB_CHUNK_SIZE && map->hashes[span] == hash;
+    uint64_t size = map->spans[span].size;
+    return (size == SB_CHUNK_SIZE || size == SB_WIDE_SPAN_SIZE) &&
+           map->hashes[span] == hash_of_zeros(size == SB_WIDE_SPAN_SIZE);
 }

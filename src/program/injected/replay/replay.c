@@ -87,6 +87,8 @@ static const char *prepare(const SbTracedLaunch *launch)
     if (wait != SB_IDLE)
         return sb_idle_wait_reason(wait);
     replay.printed = sb_printed_mark(launch);
+    /* A graph may be run again node by node, and their snapshots need the scratch memory to themselves. */
+    replay.runs.map.is_coarse = !launch->graph;
     bool mapped = sb_memory_map_make(&replay.runs.map, launch->context, arguments);
     return sb_runs_refusal(mapped ? sb_runs_snapshot(&replay.runs) : SB_RUNS_FAILED);
 }

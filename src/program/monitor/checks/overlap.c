@@ -19,7 +19,7 @@ static Neighbours *neighbours_of(const SbContext *context)
 
 static bool is_needed(const SbCheckedLaunch *checked)
 {
-    return checked->request.launch.dependent && checked->kernel->instructions.waits_late;
+    return checked->request.launch.dependent && checked->kernel->instructions.is_overlap_unclear;
 }
 
 static bool is_tried(const SbCheckedLaunch *checked)
@@ -33,8 +33,8 @@ static bool load(Neighbours *own)
     CUmodule module;
     return own->successor ||
            (sb_pinned_fit(&own->is_issued, sizeof(uint32_t)) && SB_MUST(cuModuleLoadData, &module, sb_overlap_ptx) &&
-            SB_MUST(cuModuleGetFunction, &own->predecessor, module, "sb_predecessor") &&
-            SB_MUST(cuModuleGetFunction, &own->successor, module, "sb_successor") &&
+            SB_MUST(cuModuleGetFunction, &own->predecessor, module, "sb_overlap_predecessor") &&
+            SB_MUST(cuModuleGetFunction, &own->successor, module, "sb_overlap_successor") &&
             SB_MUST(cuFuncLoad, own->predecessor) && SB_MUST(cuFuncLoad, own->successor));
 }
 

@@ -10,11 +10,13 @@ static void read_kernel(SbCubinBytes code, unsigned arch, SbInstructions *found)
     for (size_t at = 0; at + SB_INSTRUCTION_SIZE <= code.size; at += SB_INSTRUCTION_SIZE) {
         uint32_t traits = sb_instruction_traits(code.data + at, arch);
         index += index < SB_UNKNOWN_INSTRUCTION;
+        bool is_certain = !sb_instruction_is_predicated(code.data + at);
         if (!straight_end && traits & (SB_IS_BRANCH | SB_IS_FENCE | SB_IS_DEPENDENCY_WAIT)) {
             straight_end = index;
-            found->waits_late = !(traits & SB_IS_DEPENDENCY_WAIT) || sb_instruction_is_predicated(code.data + at);
+            found->is_overlap_unclear |= !(traits & SB_IS_DEPENDENCY_WAIT && is_certain);
         }
-        found->triggers_early |= !straight_end && traits & SB_IS_DEPENDENCY_TRIGGER;
+        if (!straight_end && traits & SB_IS_DEPENDENCY_TRIGGER)
+            *(is_certain ? &found->triggers_early : &found->is_overlap_unclear) = true;
         found->traits |= traits;
         if (traits & SB_IS_TEXTURE_READ)
             found->texture_reads =
@@ -54,7 +56,7 @@ bool sb_instructions_read(const void *image, size_t size, const char *symbol, Sb
     if (!(instructions->traits & SB_IS_DEPENDENCY_WAIT)) {
         instructions->early_end = SB_UNKNOWN_INSTRUCTION + 1;
         instructions->triggers_early = true;
-        instructions->waits_late = false;
+        instructions->is_overlap_unclear = false;
     }
     instructions->has_lines = sb_cubin_find_section(&cubin, ".debug_line", "") != SHN_UNDEF;
     sb_cubin_close(&cubin);

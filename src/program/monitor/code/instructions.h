@@ -9,8 +9,8 @@ typedef struct {
     uint32_t traits; /* the SB_IS_ flags of all its instructions, and of the functions that it may call */
     /* The instructions before this one certainly come before its wait for the launch that it depends on. */
     uint32_t early_end;
-    bool triggers_early; /* it may let its dependent start before its own wait */
-    bool waits_late;     /* not all threads wait at `early_end`, so more than these two say may be early */
+    bool triggers_early;     /* it lets its dependent start before its own wait */
+    bool is_overlap_unclear; /* more may happen before the wait than those two say */
     SbInstructionSpan texture_reads;
     uint32_t *strong; /* a bit for each instruction up to SB_UNKNOWN_INSTRUCTION; NULL if none is strong */
     bool has_lines;

@@ -84,13 +84,13 @@ typedef struct {
     uint32_t blocks[2], threads[2]; /* linear, with the blocks of a cluster side by side */
 } SbRacingPair;
 
-/* Of a dependent launch with sb_predecessor. */
+/* Of a dependent launch with sb_overlap_predecessor. */
 typedef struct {
     uint32_t has_ended;   /* the predecessor, as far as the launch can tell */
     uint32_t has_entered; /* a block of the launch has begun before that */
     uint32_t is_active;   /* an early access has been made since the predecessor last looked */
     uint32_t was_cut_short;
-    uint32_t has_triggered; /* sb_successor has begun before that */
+    uint32_t has_triggered; /* sb_overlap_successor has begun before that */
 } SbOverlap;
 
 typedef struct {
@@ -139,7 +139,7 @@ typedef struct {
     uint64_t most_edges;
 } SbCollectArguments;
 
-/* sb_predecessor and sb_successor. */
+/* sb_overlap_predecessor and sb_overlap_successor. */
 typedef struct {
     uint64_t overlap;
     uint64_t is_issued; /* a uint32_t that the host sets once both later launches are in the stream */

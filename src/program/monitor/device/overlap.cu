@@ -2,7 +2,7 @@
 #include "program/monitor/device/control.h"
 
 // It lets the launch start at once, and ends when that has come to a stop. A tenth of a second is the most it takes.
-extern "C" __global__ void sb_predecessor(const SbOverlapArguments a)
+extern "C" __global__ void sb_overlap_predecessor(const SbOverlapArguments a)
 {
     constexpr uint32_t NAP_NANOSECONDS = 50000, MOST_NAPS = 2000, NAPS_FOR_ENTRY = 400, QUIET_NAPS = 4;
     volatile SbOverlap *overlap = (SbOverlap *)a.overlap;
@@ -22,7 +22,7 @@ extern "C" __global__ void sb_predecessor(const SbOverlapArguments a)
     overlap->has_ended = 1;
 }
 
-extern "C" __global__ void sb_successor(const SbOverlapArguments a)
+extern "C" __global__ void sb_overlap_successor(const SbOverlapArguments a)
 {
     volatile SbOverlap *overlap = (SbOverlap *)a.overlap;
     overlap->has_triggered = !overlap->has_ended;

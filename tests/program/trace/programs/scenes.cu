@@ -107,6 +107,24 @@ __global__ void sum_into_variable(const float *x)
     atomicAdd(&module_total, x[INDEX]);
 }
 
+// A snapshot has memory that no argument points to in pieces of 1 MiB, and copies those again only if they have changed.
+static void wide()
+{
+    constexpr int PIECE = 1 << 18;
+    float *x = uploaded(noise(N, 1)), *far = zeros<float>(PIECE + (1 << 15) + N);
+    float *among_zeros = far + PIECE / 3, *in_tail = far + PIECE + (1 << 15);
+    float **table = uploaded(std::vector<float *>{among_zeros, in_tail});
+    for (int round = 0; round < 2; round++) {
+        CHECK(cudaMemcpy(in_tail, noise(N, round + 2).data(), N * sizeof(float), cudaMemcpyHostToDevice));
+        if (round == 0)
+            in_place<<<GRID, BLOCK>>>(x);
+        else
+            through_table<<<GRID, BLOCK>>>(table);
+    }
+    show("among_zeros", among_zeros, N);
+    show("in_tail", in_tail, N);
+}
+
 static void hidden()
 {
     // So much that a replay first looks only where the arguments point.
@@ -485,7 +503,8 @@ int main(int argc, char **argv)
     const struct {
         const char *name;
         void (*play)();
-    } scenes[] = {{"verdicts", verdicts}, {"hidden", hidden}, {"threads", threads},  {"allocators", allocators},
+    } scenes[] = {{"verdicts", verdicts}, {"wide", wide},
+                  {"hidden", hidden}, {"threads", threads},  {"allocators", allocators},
                   {"entries", entries},   {"unsafe", unsafe}, {"full", full},        {"crowded", crowded},
                   {"killed", killed},     {"faults", faults}, {"children", children}};
     for (const auto &scene : scenes)
