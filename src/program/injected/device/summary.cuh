@@ -255,7 +255,7 @@ extern "C" __global__ void __launch_bounds__(SB_SUMMARY_THREADS)
     publish_if_last(a);
 }
 
-extern "C" __global__ void __launch_bounds__(SB_SUMMARY_THREADS, 3)
+extern "C" __global__ void __launch_bounds__(SB_SUMMARY_THREADS, 4)
     sb_summarize_after(const __grid_constant__ SbSummaryArguments a)
 {
     using namespace summary;
