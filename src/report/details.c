@@ -182,6 +182,18 @@ static void put_heading(SbPage *page, const SbVariantResult *variant)
         sb_page_line(page, INDENT, SB_INK_FAINT, "%s", sb_checked_text(page->pool, &variant->kernel));
 }
 
+/* Among several experiments, legal variation within a tolerance that the user chose needs no more than its row's error.
+ */
+static bool is_told_by_table(const SbPage *page, const SbResult *result, const SbVariantResult *variant)
+{
+    bool is_told = !page->style.verbose && sb_has_matrix(variant) && !holds_non_finite(variant) &&
+                   g_strcmp0(result->kernels[0].experiment, result->kernels[result->kernel_count - 1].experiment) != 0;
+    for (size_t i = 0; i < variant->tolerance_count; i++)
+        is_told &=
+            strcmp(variant->tolerances[i].basis, "stated") == 0 || strcmp(variant->tolerances[i].basis, "exact") == 0;
+    return is_told;
+}
+
 void sb_section_details(SbPage *page, const SbResult *result, const SbVariantResult *variant)
 {
     bool needs_attention = !variant->passed || variant->verdict < SB_VERDICT_WITHIN_TOLERANCE;
@@ -197,7 +209,8 @@ void sb_section_details(SbPage *page, const SbResult *result, const SbVariantRes
         put_missed_lines(page, variant);
     /* The numbers add little once a defect has been named. */
     bool has_defect = variant->cause_count > 0 && sb_cause_kind(variant->causes[0]) <= SB_KIND_DEFECT;
-    sb_section_outputs(page, variant, needs_attention && !has_defect);
+    if (needs_attention || !is_told_by_table(page, result, variant))
+        sb_section_outputs(page, variant, needs_attention && !has_defect);
     const char *alternative = sb_alternative_text(page->pool, result, variant);
     if (alternative)
         sb_page_prose(page, INDENT, SB_INK_NOTICE, "%s", alternative);

@@ -67,6 +67,21 @@ static void the_terminal_names_devices_the_shard_and_the_first_change(void)
     assert_contains(text, "first changed 2026-03-03T02:00:00Z on First GPU");
 }
 
+static void among_several_experiments_only_a_derived_tolerance_is_shown(void)
+{
+    g_autoptr(SbPool) pool = sb_pool_new();
+    SbResult *result = sample_result(pool, "plain");
+    SbVariantResult pair[] = {result->kernels[0], {.experiment = "other", .name = "b"}};
+    sb_variant_add_finding(pool, pair, &(SbFinding){SB_CAUSE_FLOAT_ATOMIC_ORDER, .message = "threads add"});
+    pair->cells->plain.outputs->between_runs = &(SbErrors){.compared = 8, .differing = 1, .absolute.max = 1};
+    for (size_t count = 1; count <= 2; count++)
+        for (int is_stated = 0; is_stated < 2; is_stated++) {
+            pair->tolerances->basis = is_stated ? "stated" : "derived";
+            g_autofree char *text = terminal(&(SbResult){.kernels = pair, .kernel_count = count});
+            g_assert_cmpint(strstr(text, "smallest that passes") == NULL, ==, is_stated && count == 2);
+        }
+}
+
 static void a_difference_that_was_not_measured_is_not_called_zero(void)
 {
     g_autoptr(SbPool) pool = sb_pool_new();
@@ -219,6 +234,7 @@ int main(int argc, char **argv)
     ADD_TEST(no_report_holds_a_control_character_or_broken_utf8);
     ADD_TEST(a_result_without_variants_or_cells_is_drawn);
     ADD_TEST(the_terminal_names_devices_the_shard_and_the_first_change);
+    ADD_TEST(among_several_experiments_only_a_derived_tolerance_is_shown);
     ADD_TEST(a_difference_that_was_not_measured_is_not_called_zero);
     ADD_TEST(html_letters_digests_and_draws_the_errors_and_the_history);
     ADD_TEST(junit_counts_failures_errors_and_problems);

@@ -17,7 +17,7 @@ extern const SbTracerMode *sb_mode;
 /* Calls are followed. It is false in a forked child. */
 extern atomic_bool sb_is_following;
 
-enum { SB_MOST_CALLBACK_IDS = 2048, SB_MOST_HOOKS = 4 };
+enum { SB_MOST_CALLBACK_IDS = 2048, SB_MOST_HOOKS = 6 };
 
 typedef struct {
     const SbHook *hooks[SB_MOST_HOOKS + 1];

@@ -8,6 +8,7 @@
 #include "program/injected/program/launch_hooks.h"
 #include "program/injected/program/marking.h"
 #include "program/injected/replay/tuning.h"
+#include "program/injected/replay/workspaces.h"
 #include "program/injected/routes.h"
 #include "program/monitor/calls/copies.h"
 #include "program/monitor/calls/graphs.h"
@@ -20,10 +21,10 @@
 #include "program/monitor/sanitizer.h"
 
 /* A hook of the monitor's comes after the tracer's of the same call, and so sees what that has recorded. */
-static const SbTracerMode MONITOR = {(const SbHook *const[]){sb_launch_hooks, sb_allocation_hooks, sb_graph_hooks,
-                                                             sb_tuning_hooks, sb_stream_hooks, sb_copy_hooks,
-                                                             sb_memory_hooks, sb_graph_launch_hooks, sb_image_hooks,
-                                                             sb_descriptor_hooks, NULL},
+static const SbTracerMode MONITOR = {(const SbHook *const[]){sb_workspace_hooks, sb_launch_hooks, sb_allocation_hooks,
+                                                             sb_graph_hooks, sb_tuning_hooks, sb_stream_hooks,
+                                                             sb_copy_hooks, sb_memory_hooks, sb_graph_launch_hooks,
+                                                             sb_image_hooks, sb_descriptor_hooks, NULL},
                                      sb_monitor_before, sb_monitor_after};
 
 /* The API tells a function's name only when it is called. */

@@ -178,11 +178,9 @@ static void add_replay(SbPool *pool, const SbTraceJob *job, const SbLog *log, co
                               ? "since nothing read it"
                               : NULL;
         if (how)
-            count_unchecked(pool, variant,
-                            sb_pool_printf(pool,
-                                           "%s, which varies, is a workspace, %s (the other outputs were checked)",
-                                           name, how),
-                            result);
+            count_unchecked(
+                pool, variant,
+                sb_pool_printf(pool, "%s" SB_IS_A_WORKSPACE "%s (the other outputs were checked)", name, how), result);
         else
             preamble->outputs[kept++] = preamble->outputs[i];
     }

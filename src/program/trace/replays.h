@@ -6,6 +6,9 @@
 #include "model/result.h"
 #include "program/trace/log_set.h"
 
+/* In the reason why an output of a launch was left unchecked. */
+#define SB_IS_A_WORKSPACE ", which varies, is a workspace, "
+
 /* A waiver for the kernels whose demangled names match. */
 typedef struct {
     SbWaiver waiver;

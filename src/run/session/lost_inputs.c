@@ -263,7 +263,7 @@ void sb_find_lost_inputs(SbPool *pool, const SbJob *job, SbVariantResult *varian
         variant->checks.inputs = search.compared == search.pairs ? SB_CHECK_DONE : SB_CHECK_REDUCED;
     if (search.compared < search.pairs)
         variant->checks.inputs_detail = sb_pool_printf(
-            pool, "%zu of %zu pairs of cells were compared, since the simulator %s", search.compared, search.pairs,
+            pool, "%s pairs of cells were compared, since the simulator %s", search.compared ? "only some" : "no",
             search.budget && search.budget_to_confirm ? "could not finish the rest"
                                                       : "has a budget for this; a smaller size fits");
 }

@@ -180,6 +180,24 @@ static void a_launch_is_captured_with_what_the_program_got(void)
     }
 }
 
+static void a_workspace_is_judged_only_if_it_is_read(void)
+{
+    g_autoptr(Command) read = run_scene(NO_OPTIONS, "workspace", false, false);
+    g_assert_cmpint(kernel_named(read, "with_workspace")->verdict, !=, SB_VERDICT_BITWISE);
+    g_assert_cmpuint(read->result->unchecked_count, ==, 0);
+    g_autoptr(Command) unread = run_scene(NO_OPTIONS, "workspace", true, false);
+    g_assert_cmpint(kernel_named(unread, "with_workspace")->verdict, ==, SB_VERDICT_BITWISE);
+    g_assert_cmpuint(unread->result->unchecked_count, ==, 1);
+    assert_contains(unread->result->unchecked[0].reason, "arg1, which varies, is a workspace");
+}
+
+static void a_finding_outlasts_a_kill(void)
+{
+    g_autoptr(Command) run = run_scene(NO_OPTIONS, "killed", false, false);
+    assert_status(run, 2);
+    expect(run, SB_CAUSE_STREAM_RACE, false, "PRODUCER", "CONSUMER");
+}
+
 static void a_dependent_that_cannot_overlap_says_so(void)
 {
     g_autoptr(Command) run = run_scene(NO_OPTIONS, "lone_wait", false, false);
@@ -206,6 +224,8 @@ void add_monitor_tests(SceneRunner *runner, bool launches_overlap)
         ADD_TEST(a_dependent_that_cannot_overlap_says_so);
     ADD_TEST(a_pair_that_a_fence_may_order_is_a_note_until_the_simulator_has_looked);
     ADD_TEST(with_ptx_the_simulator_finds_the_race);
+    ADD_TEST(a_workspace_is_judged_only_if_it_is_read);
+    ADD_TEST(a_finding_outlasts_a_kill);
     ADD_TEST(rounding_is_legal_and_has_its_launch);
     ADD_TEST(the_monitor_rests_says_so_and_wakes_for_what_is_new);
     ADD_TEST(a_launch_is_captured_with_what_the_program_got);

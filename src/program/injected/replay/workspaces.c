@@ -34,7 +34,7 @@ static void note_read(uint64_t start, uint64_t size)
 }
 
 /* Under capture, a call only adds a node to a graph. */
-static void note_gone(uint64_t start, uint64_t size)
+void sb_workspaces_discard(uint64_t start, uint64_t size)
 {
     SB_EACH (memory, &written)
         if (!sb_capture_count && start <= memory->start && memory->end <= start + size) {
@@ -61,14 +61,14 @@ static void before_copy(const SbCall *call)
 static void copied(const SbCall *call)
 {
     const cuMemcpy_params *p = call->params;
-    note_gone(p->dst, p->ByteCount);
+    sb_workspaces_discard(p->dst, p->ByteCount);
 }
 
-#define FILL_HOOK(bits)                                      \
-    static void filled##bits(const SbCall *call)             \
-    {                                                        \
-        const cuMemsetD##bits##_v2_params *p = call->params; \
-        note_gone(p->dstDevice, p->N *((bits) / 8));         \
+#define FILL_HOOK(bits)                                          \
+    static void filled##bits(const SbCall *call)                 \
+    {                                                            \
+        const cuMemsetD##bits##_v2_params *p = call->params;     \
+        sb_workspaces_discard(p->dstDevice, p->N *((bits) / 8)); \
     }
 
 FILL_HOOK(8)
@@ -80,7 +80,7 @@ static void freeing(const SbCall *call)
     uint64_t address = ((const cuMemFree_v2_params *)call->params)->dptr;
     const SbRange *range = written.count > 0 ? sb_ranges_find(sb_allocations(), address) : NULL;
     if (range && range->start == address)
-        note_gone(range->start, range->end - range->start);
+        sb_workspaces_discard(range->start, range->end - range->start);
 }
 
 const SbHook sb_workspace_hooks[] = {

@@ -12,3 +12,5 @@ extern const SbHook sb_workspace_hooks[];
 /* For each stretch of memory that the launch changed. `frame`, in the log, is kept up to date; NULL if it did not vary.
  */
 void sb_workspaces_watch(uint64_t start, uint64_t end, SbWorkspaceFrame *frame);
+/* The program has freed or overwritten these bytes. */
+void sb_workspaces_discard(uint64_t start, uint64_t size);

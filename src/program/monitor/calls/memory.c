@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include "program/injected/program/allocations.h"
+#include "program/injected/replay/workspaces.h"
 #include "program/injected/routes.h"
 #include "program/monitor/calls/streams.h"
 #include "program/monitor/checks/undefined.h"
@@ -148,6 +149,7 @@ static void follow_block(void *data)
     uint64_t start = event->address, end = start + (event->size < 0 ? -event->size : event->size);
     if (event->size < 0) {
         sb_ranges_cut(&blocks, start, end);
+        sb_workspaces_discard(start, end - start);
         sb_undefined_overwrite(SB_ONLY(start, .end = end));
         return;
     }

@@ -66,7 +66,7 @@ static void check_races(SbCheckedLaunch *checked)
         sb_tell_seen(checked->kernel->id, 0, (SbObservation){SB_SEEN_UNREPLAYED, .count = 1}, checked->no_replay);
         return;
     }
-    sb_outputs_log(&checked->runs, checked->launch, false);
+    sb_outputs_log(&checked->runs, checked->launch, !checked->request.graph_stack);
     /* The simulator knows the fences, so its word stands in place of ours. */
     checked->has_defect = sb_race_search_has_defect(&search);
     if (!sb_hand_over(checked))

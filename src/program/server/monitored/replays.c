@@ -2,6 +2,7 @@
 #include "program/trace/replays.h"
 #include "program/server/server.h"
 #include "program/server/state.h"
+#include "program/server/variants.h"
 
 /* A kernel that is launched in a region is replayed there too, and reported there. */
 static SbProgramVariant *variant_named(const SbServer *server, const char *name)
@@ -35,13 +36,25 @@ static void merge(SbServer *server, SbProgramVariant *variant, const SbVariantRe
     }
 }
 
+/* The monitor itself tells of all other launches that it leaves. */
+static void tell_workspaces(SbServer *server, const SbResult *replayed)
+{
+    for (const SbUnchecked *left = replayed->unchecked; left < replayed->unchecked + replayed->unchecked_count;
+         left++) {
+        const SbProgramVariant *variant = variant_named(server, left->variant);
+        if (variant && strstr(left->reason, SB_IS_A_WORKSPACE))
+            sb_program_skip(server, variant, left->reason, left->launches);
+    }
+}
+
 void sb_server_add_replays(SbServer *server, const SbLogSet *logs)
 {
     for (size_t i = 0; i < logs->count; i++) {
         const SbLog *log = logs->logs[i];
         sb_log_problems(server->pool, log, server->result);
-        const SbVariantResult *replayed =
-            sb_replayed_variants(server->pool, &(SbTraceJob){.program = ""}, log, &(SbResult){0});
+        SbResult left = {0};
+        const SbVariantResult *replayed = sb_replayed_variants(server->pool, &(SbTraceJob){.program = ""}, log, &left);
+        tell_workspaces(server, &left);
         for (size_t id = 1; id < log->kernel_count; id++) {
             SbProgramVariant *variant = variant_named(server, replayed[id].name);
             if (variant && variant->is_chosen && variant->result.kernel.launches > 0)

@@ -1,5 +1,6 @@
 // Programs for the monitor. The first argument names one, and a second asks for its repair. The tests look for the
 // lines that are marked with a name in capitals.
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -81,6 +82,13 @@ __global__ void add_floats(float *total)
     ADD(*total, 1.f / (1 + INDEX));
 }
 
+// The threads fill the workspace in the order in which they come.
+__global__ void with_workspace(int *ticket, int *workspace, int *y)
+{
+    STORE(workspace[INDEX], 1 + ADD(*ticket, 1));
+    STORE(y[INDEX], 1);
+}
+
 enum Waiters { ALL, FIRST_THREAD, FIRST_THREAD_AND_BARRIER };
 
 // The loop hides from a reader of the code what comes before the wait.
@@ -158,6 +166,12 @@ static void streams()
         wait_for(other, one);
     twice<<<BLOCKS, BLOCK, 0, other>>>(pairs, y, 2); // CONSUMER
     print_sum(y);
+}
+
+static void killed()
+{
+    streams();
+    raise(SIGKILL);
 }
 
 template <bool asks_event> static void query()
@@ -324,6 +338,17 @@ static void rounding()
     add_floats<<<BLOCKS, BLOCK>>>((float *)zeros()); // ROUNDING
 }
 
+// The repair frees it unread.
+static void workspace()
+{
+    int *scratch = zeros(), *y = zeros();
+    with_workspace<<<BLOCKS, BLOCK>>>(zeros(), scratch, y);
+    if (!is_repaired)
+        print_sum(scratch);
+    cudaFree(scratch);
+    print_sum(y);
+}
+
 // After a long time of the same, a new kernel races.
 static void late()
 {
@@ -349,7 +374,7 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)();
-    } scenes[] = {SCENE(streams), {"stream_query", query<false>}, {"event_query", query<true>}, SCENE(lone_wait), SCENE(late_wait_in_graph),
+    } scenes[] = {SCENE(streams), SCENE(killed), SCENE(workspace), {"stream_query", query<false>}, {"event_query", query<true>}, SCENE(lone_wait), SCENE(late_wait_in_graph),
         SCENE(early_trigger), {"overrun", overrun<BLOCK>}, {"overrun_into_padding", overrun<BLOCK + 1>}, SCENE(host), SCENE(pool), SCENE(graph), SCENE(blocks), SCENE(shared),
                   SCENE(fenced),  SCENE(unwritten), SCENE(address), SCENE(rounding), SCENE(late)};
     is_repaired = argc > 2;
