@@ -138,8 +138,6 @@ static void gather(Limits *limits, const SbVariantResult *variant)
     SbPool *pool = limits->pool;
     const SbChecks *checks = &variant->checks;
     state_check(limits, variant, "Race check", checks->races, checks->races_detail);
-    if (g_strcmp0(variant->backend, "gpu") == 0 && variant->kernel.is_checked)
-        state(limits, variant, UNSEEN_ON_GPU);
     if (lacks_lines(&variant->findings))
         state(limits, variant, "For source lines in place of functions, build with `nvcc -lineinfo -g`");
     if (simulates_blackwell(variant))
@@ -204,6 +202,9 @@ const char *const *sb_limits(SbPool *pool, const SbResult *result, size_t most_n
     Limits limits = {pool, by_text, in_order};
     for (size_t i = 0; i < result->kernel_count; i++)
         gather(&limits, &result->kernels[i]);
+    for (const SbVariantResult *variant = result->kernels; variant < result->kernels + result->kernel_count; variant++)
+        if (g_strcmp0(variant->backend, "gpu") == 0 && variant->kernel.is_checked)
+            state(&limits, variant, UNSEEN_ON_GPU);
     const char **sentences = NULL;
     size_t count = 0;
     for (unsigned i = 0; i < in_order->len; i++)

@@ -73,7 +73,7 @@ static void among_several_experiments_only_a_derived_tolerance_is_shown(void)
     SbResult *result = sample_result(pool, "plain");
     SbVariantResult pair[] = {result->kernels[0], {.experiment = "other", .name = "b"}};
     sb_variant_add_finding(pool, pair, &(SbFinding){SB_CAUSE_FLOAT_ATOMIC_ORDER, .message = "threads add"});
-    pair->cells->plain.outputs->between_runs = &(SbErrors){.compared = 8, .differing = 1, .absolute.max = 1};
+    pair->cells->plain.outputs->against_first_cell = &(SbErrors){.compared = 8, .differing = 1, .absolute.max = 1};
     for (size_t count = 1; count <= 2; count++)
         for (int is_stated = 0; is_stated < 2; is_stated++) {
             pair->tolerances->basis = is_stated ? "stated" : "derived";

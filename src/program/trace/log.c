@@ -165,6 +165,8 @@ static void add_frame(SbPool *pool, SbLog *log, const SbFrame *frame)
 static bool read_header(SbLog *log, const SbLogHeader *header, size_t size, GError **error)
 {
     SbLocation at = {log->path, 0};
+    if (size == 0)
+        return sb_fail(error, at, "is empty, and so is not a record; the disk may have been full");
     log->is_record = size >= sizeof *header && memcmp(header->magic, SB_RECORD_MAGIC, sizeof header->magic) == 0;
     if (!log->is_record && (size < sizeof *header || memcmp(header->magic, SB_REPLAY_MAGIC, sizeof header->magic) != 0))
         return sb_fail(error, at, "is not a record; `samebits trace --record FILE` writes one");

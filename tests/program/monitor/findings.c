@@ -121,6 +121,7 @@ static void is_found_in_machine_code_and_its_repair_passes(const void *data)
     assert_status(repaired, 0);
     g_assert_true(g_str_has_prefix(repaired->out, defect->repaired_output));
     g_assert_cmpstr(repaired->result->kernels[0].backend, ==, "gpu");
+    assert_contains(repaired->out, "On a GPU, most accesses out of bounds are not seen");
 }
 
 static void a_pair_that_a_fence_may_order_is_a_note_until_the_simulator_has_looked(void)
