@@ -13,6 +13,17 @@ static bool is_allocated(uint64_t address)
            (sb_allocations_discover(address, &found) && address < found.end);
 }
 
+/* Returns the first byte after the allocation that was written; or 0. Where there is no padding, the driver's own
+ * memory may follow, as for a heap, printf or a grid's barrier. So the write must then go on from within, in a kernel
+ * with none of those. */
+static uint64_t first_beyond(const SbCheckedLaunch *checked, const SbRange *range)
+{
+    uint64_t end = range->end;
+    const SbInterval *written = sb_intervals_find(&checked->footprint.written, end, sb_round_up(end + 1, ALIGNMENT));
+    bool is_certain = written && (end % ALIGNMENT != 0 || (written->start < end && !checked->launch->hazards));
+    return is_certain ? SB_MAX(written->start, end) : 0;
+}
+
 static SbInstructionSpan writers_of(const SbLaunchFootprint *footprint, uint64_t address)
 {
     SB_EACH (touch, &footprint->touches)
@@ -29,10 +40,8 @@ void sb_check_overruns(SbCheckedLaunch *checked)
         /* Variables lie side by side, and the host's own memory may follow what it has pinned. */
         if (range->variable || range->kind == SB_RANGE_HOST)
             continue;
-        const SbInterval *written =
-            sb_intervals_find(&checked->footprint.written, range->end, sb_round_up(range->end + 1, ALIGNMENT));
-        uint64_t address = written ? SB_MAX(written->start, range->end) : 0;
-        if (!written || is_allocated(address))
+        uint64_t address = first_beyond(checked, range);
+        if (!address || is_allocated(address))
             continue;
         checked->has_defect = true;
         /* Those bytes are in no snapshot. */
