@@ -111,8 +111,8 @@ __global__ void sum_into_variable(const float *x)
 static void wide()
 {
     constexpr int PIECE = 1 << 18;
-    float *x = uploaded(noise(N, 1)), *far = zeros<float>(PIECE + (1 << 15) + N);
-    float *among_zeros = far + PIECE / 3, *in_tail = far + PIECE + (1 << 15);
+    float *x = uploaded(noise(N, 1)), *far = zeros<float>(PIECE + (1 << 15) + 2 * N);
+    float *among_zeros = far + PIECE / 3, *in_tail = far + PIECE + (1 << 15) + N;
     float **table = uploaded(std::vector<float *>{among_zeros, in_tail});
     for (int round = 0; round < 2; round++) {
         CHECK(cudaMemcpy(in_tail, noise(N, round + 2).data(), N * sizeof(float), cudaMemcpyHostToDevice));
