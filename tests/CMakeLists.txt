@@ -65,7 +65,7 @@ target_link_libraries(test_programs PRIVATE dep::cuda_headers)
 set_tests_properties(cli.cases sim.kernels PROPERTIES COST 100)
 set_tests_properties(trace.culprits slurm.submit gpu.simulated PROPERTIES COST 50)
 # With these, scripts/test.sh would take over five minutes on two cores.
-set_tests_properties(cli.cases trace.culprits gpu.simulated PROPERTIES LABELS long)
+set_tests_properties(cli.cases trace.culprits gpu.simulated monitor.simulated PROPERTIES LABELS long)
 
 # Benchmarks and recorders, which are built with the tests but are not run by them.
 file(GLOB programs CONFIGURE_DEPENDS */CMakeLists.txt */*/CMakeLists.txt)
