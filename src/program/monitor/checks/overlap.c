@@ -40,8 +40,9 @@ static bool load(Neighbours *own)
 
 bool sb_overlap_prepare(const SbCheckedLaunch *checked)
 {
-    return is_needed(checked) && checked->kernel->failed_overlaps < MOST_FAILURES &&
-           load(neighbours_of(checked->launch->context));
+    SbContext *context = checked->launch->context;
+    return is_needed(checked) && checked->kernel->failed_overlaps < MOST_FAILURES && load(neighbours_of(context)) &&
+           sb_patch_entries(context, checked->kernel->module);
 }
 
 bool sb_overlap_begin(const SbCheckedLaunch *checked, CUdeviceptr control)

@@ -5,7 +5,7 @@
 
 #include "program/monitor/checks/checked_launch.h"
 
-/* Whether the launch is to have SB_TASK_OVERLAP. */
+/* Before the kernel is patched. */
 bool sb_overlap_prepare(const SbCheckedLaunch *checked);
 /* Last before the program's launch, and first after it. They do nothing unless the footprint has SB_TASK_OVERLAP. */
 bool sb_overlap_begin(const SbCheckedLaunch *checked, CUdeviceptr control);

@@ -71,9 +71,7 @@ CUdeviceptr sb_run_begin(const SbCheckedLaunch *checked, SbPatchSet set, SbRunCo
     control.has_strong = instructions->strong != NULL;
     control.strong = address + sizeof control;
     bool is_ready =
-        address && SB_MUST(cuFuncLoad, function->handle) &&
-        sb_patch_prepare_tasks(context, checked->kernel->module, control.tasks) &&
-        sb_patch(context, checked->kernel->module, set) &&
+        address && SB_MUST(cuFuncLoad, function->handle) && sb_patch(context, checked->kernel->module, set) &&
         SB_SANITIZE(sanitizerGetFunctionPcAndSize, function->module, function->symbol, &control.code, &(uint64_t){0}) &&
         (!control.has_strong || sb_upload(context, control.strong, instructions->strong, SB_STRONG_BITS_SIZE)) &&
         sb_upload(context, address, &control, sizeof control) &&

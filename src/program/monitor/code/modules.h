@@ -17,8 +17,8 @@ typedef struct {
     SbCodeImage *ptx; /* text, or a fatbin that has some; NULL if there is none */
     CUlibrary library;
     _Atomic bool is_unloaded;
-    int patch_set;  /* see patching.h */
-    uint32_t tasks; /* likewise */
+    int patch_set; /* see patching.h */
+    bool marks_entries;
 } SbLoadedModule;
 
 extern const SbHook sb_image_hooks[];

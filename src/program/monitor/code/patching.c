@@ -7,10 +7,10 @@ typedef struct {
 
 static const struct {
     SbPatchPoint point;
-    const char *callbacks[3]; /* by SbPatchSet, from 1; then a quicker one for a footprint with no details */
+    const char *callbacks[2]; /* by SbPatchSet, from 1 */
 } PATCHES[] = {
-    {SB_AT_GLOBAL_ACCESS, {"sb_mark_global", "sb_on_global", "sb_mark_plain_global"}},
-    {SB_AT_ASYNC_COPY, {"sb_mark_async_copy", "sb_on_async_copy", "sb_mark_plain_async_copy"}},
+    {SB_AT_GLOBAL_ACCESS, {"sb_mark_global", "sb_on_global"}},
+    {SB_AT_ASYNC_COPY, {"sb_mark_async_copy", "sb_on_async_copy"}},
     {SB_AT_BULK_LOAD, {"sb_mark_bulk_load", "sb_on_bulk_load"}},
     {SB_AT_BULK_STORE, {"sb_mark_bulk_store", "sb_on_bulk_store"}},
     {SB_AT_BULK_REDUCTION, {"sb_mark_bulk_reduction", "sb_on_bulk_store"}},
@@ -25,8 +25,6 @@ static const struct {
     {SB_AT_CLUSTER_ARRIVAL, {NULL, "sb_on_cluster_arrival"}},
     {SB_AT_CLUSTER_WAIT, {NULL, "sb_on_cluster_wait"}},
 };
-
-enum { PLAIN = 2 };
 
 static SB_LIST(Patched) patched;
 static bool lacks_bulk_copies;
@@ -52,13 +50,11 @@ static bool load_patches(SbContext *context)
 static bool apply(const SbLoadedModule *loaded, SbPatchSet set)
 {
     CUmodule module = loaded->handle;
-    if (set == SB_PATCH_FOOTPRINT && loaded->tasks & SB_TASK_OVERLAP &&
+    if (set == SB_PATCH_FOOTPRINT && loaded->marks_entries &&
         !SB_SANITIZE(sanitizerPatchInstructions, SB_AT_BLOCK_ENTRY, module, "sb_mark_entry"))
         return false;
     for (size_t i = 0; i < SB_LENGTH(PATCHES); i++) {
         const char *callback = PATCHES[i].callbacks[set - 1];
-        if (set == SB_PATCH_FOOTPRINT && !loaded->tasks && PATCHES[i].callbacks[PLAIN])
-            callback = PATCHES[i].callbacks[PLAIN];
         int result = callback ? sb_sanitizer.sanitizerPatchInstructions(PATCHES[i].point, module, callback) : 0;
         if (result && PATCHES[i].point >= SB_AT_BULK_LOAD)
             lacks_bulk_copies = true;
@@ -87,13 +83,9 @@ bool sb_patch(SbContext *context, SbLoadedModule *module, SbPatchSet set)
     return true;
 }
 
-bool sb_patch_prepare_tasks(SbContext *context, SbLoadedModule *module, uint32_t tasks)
+bool sb_patch_entries(SbContext *context, SbLoadedModule *module)
 {
-    uint32_t added = tasks & SB_DETAILED_TASKS & ~module->tasks;
-    if (added && !sb_patch(context, module, SB_PATCH_NOTHING))
-        return false;
-    module->tasks |= added;
-    return true;
+    return module->marks_entries = module->marks_entries || sb_patch(context, module, SB_PATCH_NOTHING);
 }
 
 void sb_unpatch_all(void)

@@ -8,8 +8,8 @@ typedef enum { SB_PATCH_NOTHING, SB_PATCH_FOOTPRINT, SB_PATCH_EVERYTHING } SbPat
 
 /* False if it cannot be done; a problem has then been logged. */
 bool sb_patch(SbContext *context, SbLoadedModule *module, SbPatchSet set);
-/* From now on the module's SB_PATCH_FOOTPRINT can do these tasks. It is quicker while it need do no detailed ones. */
-bool sb_patch_prepare_tasks(SbContext *context, SbLoadedModule *module, uint32_t tasks);
+/* From now on the module's SB_PATCH_FOOTPRINT also has a callback at each block's start, which few launches need. */
+bool sb_patch_entries(SbContext *context, SbLoadedModule *module);
 /* Before any kernel runs unchecked. A graph that was made from plain code also fails if it finds that patched. */
 void sb_unpatch_all(void);
 /* Whether this library has callbacks for bulk copies, as those from CUDA 13 on do. */

@@ -41,7 +41,6 @@ enum {
     SB_TASK_CONFINE = 1 << 5, /* a warp ends before it leaves the pages of the last footprint */
     SB_TASK_DEADLINE = 1 << 6,
     SB_TASK_OVERLAP = 1 << 7, /* with a footprint: accesses are early while the predecessor runs */
-    SB_DETAILED_TASKS = SB_TASK_COMPARE | SB_TASK_PLACES | SB_TASK_OVERLAP,
 };
 
 typedef struct {

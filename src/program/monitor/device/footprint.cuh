@@ -34,9 +34,7 @@ static __device__ __forceinline__ uint32_t find_slot(SbRunControl &control, uint
 
 static __device__ __forceinline__ uint32_t *bitmap_word(const SbRunControl &control, uint32_t slot, uint64_t address)
 {
-    uint32_t *word = (uint32_t *)control.bitmaps + (uint64_t)slot * SB_BITMAP_WORDS + address / 32 % SB_BITMAP_WORDS;
-    __builtin_assume(__isGlobal(word));
-    return word;
+    return (uint32_t *)control.bitmaps + (uint64_t)slot * SB_BITMAP_WORDS + address / 32 % SB_BITMAP_WORDS;
 }
 
 static __device__ __forceinline__ void note_details(const SbRunControl &control, uint32_t slot, const Access &access)
@@ -55,46 +53,15 @@ static __device__ __forceinline__ void note_details(const SbRunControl &control,
 }
 
 // The access is aligned, so it lies in one word of the bitmap.
-static __device__ __forceinline__ void set_bits(uint32_t *word, uint32_t address, uint32_t size)
-{
-    uint32_t bits = low_bits(size) << address % 32;
-    if (~*word & bits)
-        atomicOr(word, bits);
-}
-
 static __device__ __forceinline__ void mark(SbRunControl &control, const Access &access)
 {
     uint32_t slot = find_slot(control, access.address, access.kind, true);
     if (slot == NO_SLOT)
         return;
-    set_bits(bitmap_word(control, slot, access.address), access.address, access.size);
+    uint32_t bits = low_bits(access.size) << access.address % 32, *word = bitmap_word(control, slot, access.address);
+    if (~*word & bits)
+        atomicOr(word, bits);
     note_details(control, slot, access);
-}
-
-// Whether the lanes of a whole warp access adjacent bytes of one slot, which fill whole words of its bitmap.
-static __device__ __forceinline__ bool fills_words(uint32_t slot, uint32_t offset, uint32_t size)
-{
-    constexpr uint32_t WHOLE_WARP = ~0u;
-    // Lanes from different instructions may meet here, so their sizes must agree too.
-    uint32_t start = offset - lane() * size;
-    if (__activemask() != WHOLE_WARP)
-        return false;
-    int is_same;
-    __match_all_sync(WHOLE_WARP, (u64)(slot << 8 | size) << 32 | start, &is_same);
-    return is_same && start % 32 == 0 && __popc(size) == 1;
-}
-
-// With no details to note, a callback has fewer registers to save.
-static __device__ __forceinline__ void mark_plainly(SbRunControl &control, const Access &access)
-{
-    uint32_t slot = find_slot(control, access.address, access.kind, true);
-    uint32_t offset = access.address & low_bits(SB_PAGE_BITS);
-    if (slot == NO_SLOT)
-        return;
-    if (!fills_words(slot, offset, access.size))
-        set_bits(bitmap_word(control, slot, offset), offset, access.size);
-    else if (offset % 32 == 0)
-        *bitmap_word(control, slot, offset) = ~0u;
 }
 
 // For a bulk copy, whose bytes are a multiple of 16.

@@ -61,17 +61,11 @@ static __device__ __forceinline__ Access with_overlap(SbRunControl *control, Acc
     return access;
 }
 
-template <bool has_details>
 static __device__ __forceinline__ int mark_access(SbRunControl *control, uint64_t pc, uint64_t address, uint32_t size,
                                                   uint32_t flags, const void *data)
 {
-    if (!control || !(control->tasks & SB_TASK_FOOTPRINT) || !address || flags & PREFETCH_FLAG)
-        return GO_ON;
-    Access access = describe(*control, pc, address, size, flags, data);
-    if (has_details)
-        mark(*control, with_overlap(control, access));
-    else
-        mark_plainly(*control, access);
+    if (control && control->tasks & SB_TASK_FOOTPRINT && address && !(flags & PREFETCH_FLAG))
+        mark(*control, with_overlap(control, describe(*control, pc, address, size, flags, data)));
     return GO_ON;
 }
 
@@ -124,24 +118,12 @@ CALLBACK sb_mark_entry(SbRunControl *control, uint64_t)
 CALLBACK sb_mark_global(SbRunControl *control, uint64_t pc, uint64_t address, uint32_t size, uint32_t flags,
                         const void *data)
 {
-    return mark_access<true>(control, pc, address, size, flags, data);
+    return mark_access(control, pc, address, size, flags, data);
 }
 
 CALLBACK sb_mark_async_copy(SbRunControl *control, uint64_t pc, uint64_t from, uint32_t, uint32_t size)
 {
-    return mark_access<true>(control, pc, from, size, SB_TOUCH_READS, nullptr);
-}
-
-// In place of those two, unless the run has one of SB_DETAILED_TASKS.
-CALLBACK sb_mark_plain_global(SbRunControl *control, uint64_t pc, uint64_t address, uint32_t size, uint32_t flags,
-                              const void *)
-{
-    return mark_access<false>(control, pc, address, size, flags, nullptr);
-}
-
-CALLBACK sb_mark_plain_async_copy(SbRunControl *control, uint64_t pc, uint64_t from, uint32_t, uint32_t size)
-{
-    return mark_access<false>(control, pc, from, size, SB_TOUCH_READS, nullptr);
+    return mark_access(control, pc, from, size, SB_TOUCH_READS, nullptr);
 }
 
 CALLBACK sb_mark_bulk_load(SbRunControl *control, uint64_t pc, uint64_t from, uint32_t, uint32_t, uint32_t data,

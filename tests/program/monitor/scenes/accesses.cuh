@@ -14,10 +14,9 @@ __device__ SbRunControl *callback_data;
 __device__ void before_access(int line, const void *address, uint32_t size, uint32_t flags, const void *value)
 {
     uint64_t pc = line * SB_INSTRUCTION_SIZE;
-    auto mark = callback_data && callback_data->tasks & SB_DETAILED_TASKS ? sb_mark_global : sb_mark_plain_global;
     bool ends = __isShared(address)
                     ? sb_on_shared(callback_data, pc, __cvta_generic_to_shared(address), size, flags, value)
-                    : mark(callback_data, pc, (uint64_t)address, size, flags, value) ||
+                    : sb_mark_global(callback_data, pc, (uint64_t)address, size, flags, value) ||
                           sb_on_global(callback_data, pc, (uint64_t)address, size, flags, value);
     if (ends)
         asm volatile("exit;");
