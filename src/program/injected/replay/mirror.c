@@ -27,14 +27,14 @@ static Mirror *mirror_of(const SbContext *context)
     return mirror;
 }
 
-static Reflection reflect(SbContext *context, Reflection old, SbDeviceSpan span, uint64_t hash)
+static Reflection reflect(SbContext *context, Mirror *mirror, Reflection old, SbDeviceSpan span, uint64_t hash)
 {
     if (old.size == span.size && old.hash == hash)
         return old;
     Reflection renewed = {span.address, span.size, hash, old.copy};
     if (old.size < span.size) {
         renewed.copy = sb_scratch_take(context, span.size);
-        mirror_of(context)->size += span.size;
+        mirror->size += span.size;
     }
     sb_memory_map_queue_move((SbDeviceSpan){renewed.copy, span.address, span.size});
     return renewed;
@@ -55,7 +55,8 @@ bool sb_mirror_renew(SbMemoryMap *map, SbKeptSpan *kept)
         while (next < old.count && old.items[next].address < span.address)
             *SB_PUSH(&renewed) = old.items[next++];
         bool is_known = next < old.count && old.items[next].address == span.address;
-        Reflection own = reflect(map->context, is_known ? old.items[next++] : (Reflection){0}, span, kept[i].hash);
+        Reflection own =
+            reflect(map->context, mirror, is_known ? old.items[next++] : (Reflection){0}, span, kept[i].hash);
         *SB_PUSH(&renewed) = own;
         kept[i].copy = own.copy;
         has_room = own.copy;

@@ -3,7 +3,6 @@
 #include "program/injected/program/graphs.h"
 #include "program/injected/program/launch_arguments.h"
 #include "program/injected/replay/outputs.h"
-#include "program/injected/scratch.h"
 
 static CUresult run_node(const SbTracedLaunch *launch)
 {
@@ -49,10 +48,7 @@ bool sb_nodes_replay(SbRuns *runs, const SbTracedLaunch *graph, bool *explained)
         return true;
     if (!sb_runs_restore(runs, runs->before))
         return false;
-    /* The nodes' maps take the place of the graph's, but its copies of the memory must last. */
-    size_t span_count = runs->map.own_count;
-    sb_memory_map_clear(&runs->map);
-    sb_scratch_keep(graph->context, true);
+    SbAside aside = sb_snapshot_set_aside(runs);
     SbRunsOutcome outcome = SB_RUNS_DONE;
     bool varied = false;
     for (size_t i = 0; i < steps->count && outcome == SB_RUNS_DONE; i++) {
@@ -63,12 +59,8 @@ bool sb_nodes_replay(SbRuns *runs, const SbTracedLaunch *graph, bool *explained)
         outcome =
             node->type == CU_GRAPH_NODE_TYPE_KERNEL ? replay_kernel(&launch, node, &varied) : run_once(&launch, NULL);
     }
-    sb_scratch_reset(graph->context);
-    sb_scratch_keep(graph->context, false);
     *explained = outcome == SB_RUNS_DONE && varied && !overlaps;
-    if (outcome != SB_RUNS_OVERDUE && outcome != SB_RUNS_FAULTED &&
-        sb_memory_map_make(&runs->map, graph->context, sb_launch_arguments(graph)) && runs->map.own_count == span_count)
-        return sb_runs_restore(runs, runs->after);
-    sb_log_problem("a node of a graph failed when it ran by itself, so the program's results cannot be trusted");
-    return false;
+    bool has_failed = outcome == SB_RUNS_OVERDUE || outcome == SB_RUNS_FAULTED;
+    return sb_snapshot_take_back(runs, aside, sb_launch_arguments(graph), has_failed) &&
+           sb_runs_restore(runs, runs->after);
 }

@@ -109,11 +109,11 @@ bool sb_snapshot_refine(SbRuns *runs)
 {
     SbMemoryMap *map = &runs->map;
     size_t pointed = map->pointed_count, wide = pointed;
-    SbKeptSpan *coarse = sb_duplicate(runs->before, map->own_count * sizeof *coarse);
+    SbKeptSpan *coarse = runs->before;
     SbDeviceSpan *wide_spans = sb_duplicate(map->spans, map->own_count * sizeof *wide_spans);
     bool is_refined = sb_memory_map_refine(map);
     size_t count = is_refined ? map->own_count : pointed;
-    runs->before = sb_or_abort(realloc(runs->before, (count + 1) * sizeof *coarse));
+    runs->before = memcpy(sb_zeroed(count + 1, sizeof *coarse), coarse, pointed * sizeof *coarse);
     for (size_t i = pointed; i < count; i++) {
         wide += map->spans[i].address >= wide_spans[wide].address + wide_spans[wide].size;
         CUdeviceptr copy =
@@ -135,4 +135,23 @@ bool sb_snapshot_refine(SbRuns *runs)
         memcpy(runs->after + pointed, runs->before + pointed, (count - pointed) * sizeof *coarse);
     }
     return sb_memory_map_hash(map, 0, count);
+}
+
+SbAside sb_snapshot_set_aside(SbRuns *runs)
+{
+    SbAside aside = {runs->map.context, runs->map.own_count};
+    sb_memory_map_clear(&runs->map);
+    sb_scratch_keep(aside.context, true);
+    return aside;
+}
+
+bool sb_snapshot_take_back(SbRuns *runs, SbAside aside, const SbTracedArguments *arguments, bool has_failed)
+{
+    sb_scratch_reset(aside.context);
+    sb_scratch_keep(aside.context, false);
+    if (!has_failed && sb_memory_map_make(&runs->map, aside.context, arguments) &&
+        runs->map.own_count == aside.span_count)
+        return true;
+    sb_log_problem("a node of a graph failed when it ran by itself, so the program's results cannot be trusted");
+    return false;
 }

@@ -34,3 +34,14 @@ bool sb_keep_span(SbMemoryMap *map, size_t span, SbKeptSpan *kept);
 SbRunsOutcome sb_finish_keeping(SbMemoryMap *map, bool had_room);
 /* Splits the wide spans of the map, `before` and `after`, and hashes the memory again. */
 bool sb_snapshot_refine(SbRuns *runs);
+
+typedef struct {
+    SbContext *context;
+    size_t span_count;
+} SbAside;
+
+/* While a graph's nodes run one by one, their maps take the place of this one, but its copies of the memory must last.
+ */
+SbAside sb_snapshot_set_aside(SbRuns *runs);
+/* Makes the map again, from the same arguments. If it cannot, or a node `has_failed`, a problem is logged. */
+bool sb_snapshot_take_back(SbRuns *runs, SbAside aside, const SbTracedArguments *arguments, bool has_failed);

@@ -7,7 +7,6 @@
 #include "program/injected/program/graphs.h"
 #include "program/injected/program/marking.h"
 #include "program/injected/replay/safety.h"
-#include "program/injected/scratch.h"
 #include "program/monitor/calls/copies.h"
 #include "program/monitor/calls/launches.h"
 #include "program/monitor/calls/node_stacks.h"
@@ -199,16 +198,10 @@ static const char *rehearse(Rehearsal *rehearsal, const SbGraphNodes *nodes, SbH
         sb_runs_clear(&runs);
         return sb_runs_refusal(outcome == SB_RUNS_DONE ? SB_RUNS_NO_ROOM : outcome);
     }
-    /* The nodes' maps take the place of this one, but its copies of the memory must last. */
-    size_t span_count = runs.map.own_count;
-    sb_memory_map_clear(&runs.map);
-    sb_scratch_keep(context, true);
+    SbAside aside = sb_snapshot_set_aside(&runs);
     rehearse_nodes(rehearsal, nodes, stream);
-    sb_scratch_reset(context);
-    sb_scratch_keep(context, false);
-    if (rehearsal->has_failed || !sb_memory_map_make(&runs.map, context, &none) || runs.map.own_count != span_count ||
-        !sb_runs_restore(&runs, runs.before))
-        sb_log_problem("a node of a graph failed when it ran by itself, so the program's results cannot be trusted");
+    if (sb_snapshot_take_back(&runs, aside, &none, rehearsal->has_failed))
+        sb_runs_restore(&runs, runs.before);
     sb_runs_clear(&runs);
     return NULL;
 }

@@ -35,3 +35,6 @@ typedef struct {
 const char *sb_footprint_begin(SbCheckedLaunch *checked);
 bool sb_footprint_collect(SbCheckedLaunch *checked);
 void sb_footprint_clear(SbLaunchFootprint *footprint);
+/* Those that wrote the byte, or else that read it. An atomic does both. */
+SbInstructionSpan sb_footprint_instructions(const SbLaunchFootprint *footprint, uint64_t address, bool writes,
+                                            SbInstructionSpan otherwise);

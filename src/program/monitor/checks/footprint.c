@@ -212,3 +212,12 @@ void sb_footprint_clear(SbLaunchFootprint *footprint)
     sb_intervals_clear(&footprint->updated);
     *footprint = (SbLaunchFootprint){0};
 }
+
+SbInstructionSpan sb_footprint_instructions(const SbLaunchFootprint *footprint, uint64_t address, bool writes,
+                                            SbInstructionSpan otherwise)
+{
+    SB_EACH (touch, &footprint->touches)
+        if (touch->start <= address && address < touch->end && (touch->writes == writes || touch->atomic))
+            return touch->instructions;
+    return otherwise;
+}

@@ -24,14 +24,6 @@ static uint64_t first_beyond(const SbCheckedLaunch *checked, const SbRange *rang
     return is_certain ? SB_MAX(written->start, end) : 0;
 }
 
-static SbInstructionSpan writers_of(const SbLaunchFootprint *footprint, uint64_t address)
-{
-    SB_EACH (touch, &footprint->touches)
-        if (touch->writes && touch->start <= address && address < touch->end)
-            return touch->instructions;
-    return (SbInstructionSpan){0};
-}
-
 void sb_check_overruns(SbCheckedLaunch *checked)
 {
     if (!checked->launch->kernel->wanted)
@@ -46,9 +38,9 @@ void sb_check_overruns(SbCheckedLaunch *checked)
         checked->has_defect = true;
         /* Those bytes are in no snapshot. */
         checked->no_replay = "it writes outside its allocations";
+        SbInstructionSpan writers =
+            sb_footprint_instructions(&checked->footprint, address, true, (SbInstructionSpan){0});
         sb_tell_seen(checked->kernel->id, sb_request_stack(&checked->request),
-                     (SbObservation){SB_SEEN_OVERRUN, .address = address,
-                                     .overrun = {range->end, writers_of(&checked->footprint, address)}},
-                     NULL);
+                     (SbObservation){SB_SEEN_OVERRUN, .address = address, .overrun = {range->end, writers}}, NULL);
     }
 }

@@ -269,14 +269,6 @@ static bool find_differences(SbCheckedLaunch *checked, SbRun *run, Differences *
     return compare_run(checked, run, found);
 }
 
-static SbInstructionSpan instructions_at(const SbCheckedLaunch *checked, uint64_t address)
-{
-    SB_EACH (touch, &checked->footprint.touches)
-        if (touch->start <= address && address < touch->end && (!touch->writes || touch->atomic))
-            return touch->instructions;
-    return checked->kernel->instructions.texture_reads;
-}
-
 /* Bytes that the launch also writes are most likely its workspace, so others are blamed first. */
 static SbUndefinedRead *blame(const SbCheckedLaunch *checked, const SbPoisonPlan *plan)
 {
@@ -286,10 +278,11 @@ static SbUndefinedRead *blame(const SbCheckedLaunch *checked, const SbPoisonPlan
     for (const SbInterval *bytes = blamed + plan->unwritten.count; bytes-- > plan->unwritten.items;)
         if (!has_byte(&checked->footprint.written, bytes->start) || has_byte(&checked->footprint.updated, bytes->start))
             blamed = bytes;
+    SbInstructionSpan readers = sb_footprint_instructions(&checked->footprint, blamed->start, false,
+                                                          checked->kernel->instructions.texture_reads);
     SbUndefinedRead origin = {checked->kernel->id, sb_request_stack(&checked->request),
                               .read = {SB_SEEN_UNDEFINED_READ, .address = blamed->start,
-                                       .undefined = {.instructions = instructions_at(checked, blamed->start),
-                                                     .allocation_stack = blamed->tag}}};
+                                       .undefined = {.instructions = readers, .allocation_stack = blamed->tag}}};
     return sb_duplicate(&origin, sizeof origin);
 }
 
