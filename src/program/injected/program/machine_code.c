@@ -176,12 +176,16 @@ static uint32_t scan_attributes(const SbCubin *cubin, SbCubinBytes rest)
     return hazards;
 }
 
-/* The empty objects that Thrust's and libcu++'s headers leave in every module, are never written. */
+/* Strings, and the empty objects that Thrust's and libcu++'s headers leave in every module, are never written. Whatever
+ * else is left out would not be put back after a replay, so this asks less of a name than sb_cubin_variable_kind does.
+ */
 static bool is_variable(const SbCubin *cubin, SbCubinSymbol symbol)
 {
     const char *name = symbol.name;
     bool is_tag = symbol.size == 1 && (strstr(name, "4cuda") || strstr(name, "6thrust") || strstr(name, "4cute"));
-    return sb_cubin_variable_kind(cubin, symbol) == SB_GLOBAL_VARIABLE && !is_tag;
+    return symbol.type != STT_SECTION && symbol.size > 0 &&
+           sb_starts_with(sb_cubin_section_name(cubin, symbol.section), ".nv.global") && !is_tag &&
+           !sb_starts_with(name, "$str") && !sb_starts_with(name, "__unnamed_");
 }
 
 /* Indexed by the section of the code that has them. The caller frees them. */

@@ -64,7 +64,7 @@ void sb_overlap_follow(const SbCheckedLaunch *checked)
                                    .value.programmaticStreamSerializationAllowed = true};
     CUlaunchConfig config = {1, 1, 1, 1, 1, 1, 0, checked->launch->stream, &dependent, 1};
     if (checked->request.launch.triggers_late)
-        sb_cuda.cuLaunchKernelEx(&config, own->successor, (void *[]){&own->arguments}, NULL);
+        SB_MUST(cuLaunchKernelEx, &config, own->successor, (void *[]){&own->arguments}, NULL);
     *(volatile uint32_t *)own->is_issued.host = true;
 }
 
